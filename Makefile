@@ -1,0 +1,38 @@
+# Every target sets up what it needs; only Python 3.11 or newer and make have to be installed.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+
+.PHONY: demo test lint format bench
+
+demo: .venv/product
+	$(BIN)/firth demo
+
+test: .venv/tools
+	$(BIN)/pytest
+
+lint: .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/tools
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+# TASKS="skipgram cbow" runs only those tasks and keeps the other tables.
+bench: .venv/tools
+	$(BIN)/python -m benchmarks $(TASKS)
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/product: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/tools: .venv/product
+	$(INSTALL) --group test --group lint
+	touch $@

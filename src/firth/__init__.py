@@ -1,0 +1,32 @@
+"""firth takes raw text to tokens, word vectors and answers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from firth.core.errors import FirthError as FirthError
+    from firth.core.errors import FirthWarning as FirthWarning
+    from firth.core.errors import InputError as InputError
+    from firth.core.ragged import Ragged as Ragged
+
+# Names load on first use, so that a query or `firth --help` never pays for Numba.
+_HOMES = {
+    "FirthError": "core.errors",
+    "FirthWarning": "core.errors",
+    "InputError": "core.errors",
+    "Ragged": "core.ragged",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'firth' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"firth.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,86 @@
+"""The command line: each command parses, calls the library and prints."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from firth import __version__
+from firth.core.errors import FirthError, FirthWarning
+
+# A command's module is imported only when it runs, so its summary has to stand here.
+_COMMANDS = {
+    "demo": ("demo:demo", "Train on text that is already on this machine, and try the result."),
+    "train": ("train:train", "Learn word vectors from text."),
+    "similar": ("query:similar", "List the nearest neighbours of words."),
+    "analogy": ("query:analogy", "A is to B as C is to what?"),
+    "evaluate": ("evaluate:evaluate", "Score vectors on benchmarks."),
+    "convert": ("convert:convert", "Write vectors in another format."),
+}
+
+
+def build_app() -> App:
+    app = App(
+        name="firth",
+        help="From raw text to tokens, word vectors and answers.",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for position, (name, (home, summary)) in enumerate(_COMMANDS.items()):
+        app.command(f"firth.cli.{home}", name=name, help=summary, sort_key=position)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command and return its exit status. A user's mistake is one line and status 2."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", FirthWarning)
+            warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
+            build_app()(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes standard output again as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        _tell("interrupted")
+        return 130
+    except (FirthError, CycloptsError, OSError, MemoryError) as error:
+        _tell(f"error: {_describe(error)}")
+        return 2
+    return 0
+
+
+def main() -> NoReturn:
+    _report_compiling()
+    sys.exit(run(sys.argv[1:]))
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}"
+    return str(error)
+
+
+def _tell(message: str) -> None:
+    print("firth:", *message.splitlines(), file=sys.stderr)
+
+
+class _Once(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)
+        self.setLevel(logging.CRITICAL)
+
+
+def _report_compiling() -> None:
+    log = logging.getLogger("firth.compile")
+    log.setLevel(logging.INFO)
+    log.addHandler(_Once())

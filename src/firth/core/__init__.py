@@ -1,0 +1,1 @@
+"""Mechanisms that know nothing about language: JIT policy, SIMD, scanning, interning, storage."""

@@ -1,0 +1,1 @@
+"""A corpus as raw documents, and as word ids with their vocabulary."""

@@ -1,0 +1,32 @@
+"""The blocks of text that readers produce and word rules consume."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from firth.core.arrays import Bytes, Offsets
+from firth.core.strings import Strings
+
+BLOCK_BYTES = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class TextBlock:
+    """About BLOCK_BYTES of consecutive documents, as valid UTF-8 with their line ends.
+
+    If `unfinished`, the last document was cut and goes on as the first of the next block.
+    """
+
+    texts: Strings
+    unfinished: bool = False
+
+
+class WordBlock(NamedTuple):
+    """Documents as words: word `i` is `data[starts[i]:ends[i]]`, in a padded buffer.
+
+    Document `d` has the words from `offsets[d]` up to `offsets[d + 1]`.
+    """
+
+    data: Bytes
+    starts: Offsets
+    ends: Offsets
+    offsets: Offsets

@@ -1,0 +1,72 @@
+"""Word rules: how text becomes words."""
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+from firth.core.strings import Strings
+from firth.text.blocks import WordBlock
+
+# Scripts that put no spaces between words. With no segmenter, a character is the safest unit.
+UNSPACED = (
+    r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+    r"\p{Tai_Le}\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Yi}\p{Javanese}\p{Balinese}"
+)
+_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{UNSPACED}]]"
+_LETTER_OR_MARK = rf"[\p{{M}}{_LETTER}]"
+# The soft hyphen, the joiners and the word joiner are invisible, and occur inside words.
+_INVISIBLE = r"[\u00ad\u200c\u200d\u2060]"
+
+
+@runtime_checkable
+class WordRule(Protocol):
+    """Splitting runs once a token, in a kernel. Normalizing runs once a distinct word."""
+
+    def split(self, texts: Strings) -> WordBlock: ...
+
+    def normalize(self, words: list[str]) -> list[str]:
+        """The form under which each word is counted and looked up; "" drops the word.
+
+        Queries call this, so it should not need Numba.
+        """
+
+    def describe(self) -> dict[str, Any]:
+        """JSON from which `firth.corpus.rules.word_rule` rebuilds this rule whole."""
+
+
+@dataclass(frozen=True)
+class PatternWords:
+    """Words are the matches of a regular expression."""
+
+    pattern: str
+    lowercase: bool = False
+    compose: bool = False
+    """Whether to drop soft hyphens and apply NFC, so that words which look equal are equal."""
+
+    def split(self, texts: Strings) -> WordBlock:
+        from firth.core.scanner import scanner_for
+
+        return WordBlock(texts.data, *scanner_for(self.pattern).spans(texts))
+
+    def normalize(self, words: list[str]) -> list[str]:
+        if self.lowercase:
+            words = list(map(str.lower, words))
+        if self.compose:
+            words = [word if word.isascii() else _compose(word) for word in words]
+        return words
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "pattern", **vars(self)}
+
+
+def _compose(word: str) -> str:
+    return unicodedata.normalize("NFC", word.replace("\u00ad", "").replace("\u2060", ""))
+
+
+CASED_WORDS = PatternWords(
+    rf"{_LETTER}(?:{_INVISIBLE}?{_LETTER_OR_MARK})*|[[\p{{L}}\p{{N}}]&&[{UNSPACED}]]\p{{M}}*",
+    compose=True,
+)
+DEFAULT_WORDS = PatternWords(CASED_WORDS.pattern, lowercase=True, compose=True)
+# Only ASCII whitespace separates, as in word2vec and fastText: a no-break space stays in its word.
+WHITESPACE_WORDS = PatternWords(r"[^ \t\n\r\x0b\x0c]+")
