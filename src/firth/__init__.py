@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from firth.core.errors import FirthWarning as FirthWarning
     from firth.core.errors import InputError as InputError
     from firth.core.ragged import Ragged as Ragged
+    from firth.vectors import UnknownWordError as UnknownWordError
+    from firth.vectors import Vectors as Vectors
 
 # Names load on first use, so that a query or `firth --help` never pays for Numba.
 _HOMES = {
@@ -17,6 +19,8 @@ _HOMES = {
     "FirthWarning": "core.errors",
     "InputError": "core.errors",
     "Ragged": "core.ragged",
+    "UnknownWordError": "vectors",
+    "Vectors": "vectors",
 }
 __all__ = list(_HOMES)
 

@@ -1,1 +1,6 @@
-"""Word vectors: queries and file formats."""
+"""Word vectors: look-up, exact search and file formats."""
+
+from firth.vectors.keys import UnknownWordError
+from firth.vectors.vectors import Vectors
+
+__all__ = ["UnknownWordError", "Vectors"]

@@ -1,0 +1,160 @@
+"""Words, their vectors, and the look-ups on which queries and formats stand."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from firth.core.arrays import Array, Floats
+from firth.core.errors import InputError
+from firth.corpus.rules import WordRuleLike, word_rule
+from firth.text.rules import WordRule
+from firth.vectors.keys import Keys, UnknownWordError
+from firth.vectors.measures import lengths
+
+MAX_DIM = 1 << 16
+
+Key = str | int | np.integer[Any]
+
+_NO_NGRAMS = "a .vec file has no character n-grams, which only fastText's .bin file keeps"
+
+
+class Table:
+    """The part of `Vectors` that holds data.
+
+    `rows` is the only reader of the stored numbers, and `lookup` the only way from words to them.
+    A float32 matrix is shared, not copied, so it must not be changed afterwards.
+    """
+
+    def __init__(
+        self,
+        words: Iterable[str],
+        matrix: ArrayLike,
+        *,
+        counts: ArrayLike | None = None,
+        rule: WordRuleLike | None = None,
+        info: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._keys = Keys(words, None if rule is None else word_rule(rule))
+        self._matrix = _checked_matrix(matrix, len(self))
+        self.counts = None if counts is None else _checked_counts(counts, len(self))
+        self.info = dict(info or {})
+
+    @property
+    def words(self) -> list[str]:
+        return self._keys.words
+
+    @property
+    def rule(self) -> WordRule | None:
+        return self._keys.rule
+
+    @property
+    def matrix(self) -> Floats:
+        """A read-only float32 row for each word."""
+        return self.rows(slice(None))
+
+    @property
+    def dim(self) -> int:
+        return int(self._matrix.shape[1])
+
+    @cached_property
+    def norms(self) -> Floats:
+        """The length of each word's vector."""
+        norms = lengths(self.matrix)
+        if not np.isfinite(norms).all():
+            word = self.words[np.isfinite(norms).argmin()]
+            raise InputError(f"the vector of {word!r} holds NaN, infinity or too large a number")
+        return _read_only(norms)
+
+    def rows(self, ids: Array | slice) -> Floats:
+        """The vectors with these ids. A slice is not copied."""
+        rows: Floats = self._matrix[ids]
+        return rows
+
+    def lookup(self, words: Iterable[Key]) -> Floats:
+        """A new matrix with a row for each word or id."""
+        return self.rows(self.ids(words))
+
+    def find(self, word: str) -> int | None:
+        """The id of a word, as it is written or else as the word rule normalizes it, or None."""
+        return self._keys.find(word)
+
+    def id(self, word: Key) -> int:
+        """As `find`, but an unknown word is an error that suggests close spellings."""
+        if isinstance(word, int | np.integer):
+            if not 0 <= word < len(self):
+                raise UnknownWordError(f"there is no id {word} among {len(self):,} words")
+            return int(word)
+        if not isinstance(word, str):
+            raise TypeError(f"expected a word or an id, not {type(word).__name__}")
+        found = self.find(word)
+        if found is None:
+            raise self._keys.unknown(word, _NO_NGRAMS if self.info.get("source") == ".vec" else "")
+        return found
+
+    def ids(self, words: Iterable[Key]) -> Array:
+        if isinstance(words, str):
+            raise TypeError(f"expected a list of words, not one string: write [{words!r}]")
+        return np.fromiter(map(self.id, words), np.int64)
+
+    def one_hot(self, words: Key | Iterable[Key]) -> Floats:
+        """Zeros with a 1 at the word's id, or a row of that for each of several words."""
+        if isinstance(words, str | int | np.integer):
+            row: Floats = self.one_hot([words])[0]
+            return row
+        ids = self.ids(words)
+        encoded = np.zeros((len(ids), len(self)), np.float32)
+        encoded[np.arange(len(ids)), ids] = 1
+        return encoded
+
+    def __getitem__(self, words: Key | Iterable[Key]) -> Floats:
+        """A copy of the vector of a word or id, or a matrix for several."""
+        if isinstance(words, str | int | np.integer):
+            row: Floats = self.lookup([words])[0]
+            return row
+        return self.lookup(words)
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.find(word) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({len(self):,} words, dim={self.dim})"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._matrix = _read_only(self._matrix)
+
+
+def _checked_matrix(matrix: ArrayLike, words: int) -> Floats:
+    try:
+        numbers = np.asarray(matrix, np.float32, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the matrix must be a dense array of numbers: {error}") from None
+    if numbers.ndim != 2 or len(numbers) != words or not numbers.shape[1]:
+        raise InputError(
+            f"{words:,} words need a matrix of shape ({words}, dim), not {numbers.shape}"
+        )
+    if numbers.shape[1] > MAX_DIM:
+        raise InputError(f"vectors have at most {MAX_DIM:,} dimensions, not {numbers.shape[1]:,}")
+    return _read_only(numbers)
+
+
+def _checked_counts(counts: ArrayLike, words: int) -> Array:
+    numbers = np.asarray(counts)
+    if numbers.shape != (words,) or (words and numbers.dtype.kind not in "iu"):
+        raise InputError(f"counts must be {words:,} whole numbers, one for each word")
+    return _read_only(numbers.astype(np.int64, copy=False))
+
+
+def _read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,219 @@
+"""Word vectors, and the questions that they answer."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from firth.core.arrays import Array, Floats
+from firth.core.errors import InputError, check_choice, check_integer
+from firth.core.files import Location
+from firth.core.ragged import Ragged
+from firth.vectors import formats
+from firth.vectors.measures import ANALOGY_METHODS, METRICS, analogy_query, lengths, unit
+from firth.vectors.search import Candidates, search
+from firth.vectors.table import Table
+
+Term = str | Array | Sequence[float]
+Query = Term | Iterable[Term]
+Neighbours = list[tuple[str, float]]
+
+
+class Vectors(Table):
+    """Words with a vector each, whatever method or program made them.
+
+    >>> vectors = Vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+    >>> [word for word, cosine in vectors.most_similar("cat")]
+    ['dog', 'car']
+
+    `counts` are the words' frequencies, `rule` is the word rule under which they were counted,
+    and `info` is JSON that describes the model. Searches are exact, and ties go to the lower id.
+    """
+
+    @classmethod
+    def load(cls, location: Location, *, limit: int | None = None) -> Self:
+        """Read firth's, word2vec's or GloVe's format, or only its first `limit` words."""
+        return cls(**formats.read(location, limit)._asdict())
+
+    @classmethod
+    def from_gensim(cls, model: Any) -> Self:
+        """A copy of the word vectors of a gensim model or of its `KeyedVectors`."""
+        keyed = getattr(model, "wv", model)
+        if not hasattr(keyed, "index_to_key"):
+            raise TypeError(
+                f"expected a gensim model or KeyedVectors, not {type(model).__name__}; "
+                "Vectors.load reads files"
+            )
+        # gensim leaves None in the slots that duplicates in a file did not fill.
+        ids = [i for i, key in enumerate(keyed.index_to_key) if key is not None]
+        counts = keyed.expandos.get("count")
+        return cls(
+            [str(keyed.index_to_key[i]) for i in ids],
+            keyed.vectors[ids],
+            counts=None if counts is None else counts[ids],
+        )
+
+    def save(self, location: Location, format: str | None = None) -> None:
+        """Write a file whole or not at all, in the format that its suffix implies by default."""
+        formats.write(self, location, format)
+
+    def most_similar(
+        self,
+        positive: Query,
+        k: int = 10,
+        *,
+        negative: Query = (),
+        metric: str = "cosine",
+        within: Iterable[str] | None = None,
+    ) -> Neighbours:
+        """The k words nearest to a word, a vector, or the sum of several less the `negative` ones.
+
+        `metric` is "cosine", "dot" or "distance". Under cosine, words are scaled to length 1 before
+        they are summed. The query's own words are left out.
+        """
+        query = self._combined(positive, negative, metric)
+        return self._named(*self._nearest([query], k, metric, within))[0]
+
+    def most_similar_batch(
+        self,
+        queries: Iterable[Query],
+        k: int = 10,
+        *,
+        metric: str = "cosine",
+        within: Iterable[str] | None = None,
+    ) -> list[Neighbours]:
+        """`most_similar` for each query, many times faster than one by one."""
+        return self._named(*self.nearest(queries, k, metric=metric, within=within))
+
+    def nearest(
+        self,
+        queries: Iterable[Query],
+        k: int = 10,
+        *,
+        metric: str = "cosine",
+        within: Iterable[str] | None = None,
+    ) -> tuple[Ragged, Ragged]:
+        """`most_similar_batch` as arrays: ids and scores, with a row for each query."""
+        if isinstance(queries, str):
+            raise TypeError(f"expected a list of queries, not one string: write [{queries!r}]")
+        combined = [self._combined(query, (), metric) for query in queries]
+        return self._nearest(combined, k, metric, within)
+
+    def analogy(
+        self,
+        a: str,
+        b: str,
+        c: str,
+        k: int = 10,
+        *,
+        method: str = "3cosadd",
+        within: Iterable[str] | None = None,
+    ) -> Neighbours:
+        """The best answers to "a is to b as c is to what?", other than a, b and c.
+
+        `method` is "3cosadd", "3cosmul" or "direction" (Levy and Goldberg 2014).
+        """
+        return self.analogy_batch([(a, b, c)], k, method=method, within=within)[0]
+
+    def analogy_batch(
+        self,
+        questions: Iterable[Sequence[str]],
+        k: int = 10,
+        *,
+        method: str = "3cosadd",
+        within: Iterable[str] | None = None,
+    ) -> list[Neighbours]:
+        """`analogy` for each (a, b, c)."""
+        check_integer("k", k, 1)
+        check_choice("method", method, ANALOGY_METHODS)
+        questions = list(questions)
+        if any(isinstance(question, str) or len(question) != 3 for question in questions):
+            raise InputError("each analogy question must be three words: (a, b, c)")
+        a, b, c = (self.lookup(question[i] for question in questions) for i in range(3))
+        excluded = Ragged.from_rows(map(self._known_ids, questions), np.int64)
+        query = analogy_query(method, a, b, c)
+        return self._named(*search(*query, self._candidates(within), k, excluded))
+
+    def similarity(self, first: Term, second: Term) -> float:
+        """The cosine of two words or vectors."""
+        one, other = unit(np.array([self._vector(first), self._vector(second)], np.float64))
+        return float(np.float32(one @ other))
+
+    def odd_one_out(self, words: Iterable[str]) -> str:
+        """The word with the lowest cosine to the mean of them all."""
+        words = words if isinstance(words, str) else list(words)
+        directions = unit(self.lookup(words).astype(np.float64))
+        if len(words) < 3:
+            raise InputError(f"an odd one out needs at least 3 words, not {len(words)}")
+        return words[int(np.argmin(directions @ directions.mean(0)))]
+
+    def _nearest(
+        self,
+        queries: list[tuple[Array, list[int]]],
+        k: int,
+        metric: str,
+        within: Iterable[str] | None,
+    ) -> tuple[Ragged, Ragged]:
+        check_integer("k", k, 1)
+        check_choice("metric", metric, METRICS)
+        terms = np.array([vector for vector, _ in queries], np.float64).reshape(1, -1, self.dim)
+        if metric == "cosine":
+            terms = unit(terms)
+        excluded = Ragged.from_rows([own for _, own in queries], np.int64)
+        ids, scores = search(METRICS[metric], terms, self._candidates(within), k, excluded)
+        return ids, Ragged(np.abs(scores.values), ids.offsets) if metric == "distance" else scores
+
+    def _combined(self, positive: Query, negative: Query, metric: str) -> tuple[Array, list[int]]:
+        """A query's vector, and the ids of its words."""
+        signed = [(1, term) for term in _terms(positive)] + [(-1, t) for t in _terms(negative)]
+        if not signed:
+            raise InputError("a query needs at least one word or vector")
+        total = np.zeros(self.dim)
+        for sign, term in signed:
+            vector = self._vector(term).astype(np.float64)
+            size = lengths(vector) if metric == "cosine" and isinstance(term, str) else 1
+            total += vector * (sign / (size or 1))
+        return total, self._known_ids(term for _, term in signed)
+
+    def _vector(self, term: Term) -> Floats:
+        if isinstance(term, str):
+            return self[term]
+        vector = np.asarray(term)
+        if vector.shape != (self.dim,) or vector.dtype.kind not in "fiu":
+            raise InputError(
+                f"a query must be a word or {self.dim} numbers, "
+                f"not {vector.dtype} values of shape {vector.shape}"
+            )
+        if not (np.abs(vector) <= np.finfo(np.float32).max).all():
+            raise InputError("a query vector holds NaN, infinity or too large a number")
+        return vector.astype(np.float32)
+
+    def _known_ids(self, terms: Iterable[Term]) -> list[int]:
+        ids = (self.find(term) for term in terms if isinstance(term, str))
+        return [found for found in ids if found is not None]
+
+    def _candidates(self, within: Iterable[str] | None) -> Candidates:
+        if within is None:
+            return Candidates(np.arange(len(self)), self.norms, self.rows)
+        ids = np.unique(self.ids(within))
+        return Candidates(ids, self.norms[ids], self.rows)
+
+    def _named(self, ids: Ragged, scores: Ragged) -> list[Neighbours]:
+        words = self.words
+        return [
+            [(words[i], score) for i, score in zip(*row, strict=True)]
+            for row in zip(ids.tolist(), scores.tolist(), strict=True)
+        ]
+
+
+def _terms(query: Query) -> list[Any]:
+    if isinstance(query, str) or (isinstance(query, np.ndarray) and _is_vector(query)):
+        return [query]
+    if not isinstance(query, Iterable):
+        raise InputError(f"a query must be a word, a vector or a list of them, not {query!r}")
+    terms = list(query)
+    return [terms] if terms and isinstance(terms[0], int | float | np.number) else terms
+
+
+def _is_vector(array: Array) -> bool:
+    return array.ndim == 1 and array.dtype.kind in "fiu"
