@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from firth.core.errors import FirthWarning as FirthWarning
     from firth.core.errors import InputError as InputError
     from firth.core.ragged import Ragged as Ragged
+    from firth.corpus.corpus import Corpus as Corpus
     from firth.vectors import UnknownWordError as UnknownWordError
     from firth.vectors import Vectors as Vectors
 
 # Names load on first use, so that a query or `firth --help` never pays for Numba.
 _HOMES = {
+    "Corpus": "corpus.corpus",
     "FirthError": "core.errors",
     "FirthWarning": "core.errors",
     "InputError": "core.errors",

@@ -86,9 +86,8 @@ def open_output(location: Location) -> Iterator[BinaryIO]:
     if is_url(location):
         raise InputError(f"cannot write {display_name(location)}: name a local file")
     suffix = Path(location).suffix.lower()
-    with replacing(location) as path, path.open("wb") as file:
-        with _compressing(file, suffix) as stream:
-            yield stream
+    with replacing(location) as path, path.open("wb") as file, _compressing(file, suffix) as stream:
+        yield stream
 
 
 @contextmanager

@@ -1,0 +1,98 @@
+"""The options of every command that reads a corpus."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+from firth.core.errors import InputError
+
+if TYPE_CHECKING:
+    from firth.corpus.corpus import Corpus
+
+
+@Parameter(name="*", group=Group("Corpus"))
+@dataclass(frozen=True, kw_only=True)
+class CorpusOptions:
+    """How to read the corpus.
+
+    Parameters
+    ----------
+    field
+        The field or column with the text, if not `text`. Repeat it to join several.
+    words
+        The word rule: `default` lower-cases raw text, `cased` keeps capitals, and `whitespace`
+        takes prepared text as it is.
+    document
+        What a document is in plain text. Articles are those of WikiExtractor.
+    input_format
+        The format of the files, if their names and contents do not tell.
+    columns
+        Names for the columns of a table without a header, with commas between them.
+    encoding
+        The encoding of the files.
+    errors
+        Whether undecodable bytes stop the command or are replaced.
+    id_field
+        The field that identifies a document, if not `id`.
+    where
+        Keep documents with FIELD=VALUE. Repeat it to allow more values or test more fields.
+    unique
+        Keep only the first copy of each text.
+    sample
+        Keep a random share (0.1) or number (5000) of the documents.
+    """
+
+    field: tuple[str, ...] | None = None
+    words: str = "default"
+    document: Literal["line", "paragraph", "file", "article"] = "line"
+    input_format: (
+        Literal["text", "wiki", "jsonl", "csv", "tsv", "unquoted-tsv", "parquet"] | None
+    ) = None
+    columns: str | None = None
+    encoding: str = "utf-8"
+    errors: Literal["strict", "replace"] = "strict"
+    id_field: str | None = None
+    where: Annotated[tuple[str, ...] | None, Parameter(metavar="FIELD=VALUE")] = None
+    unique: bool = False
+    sample: Annotated[str | None, Parameter(metavar="NUMBER")] = None
+
+    def open(self, sources: list[str], seed: int = 0) -> "Corpus":
+        from firth.corpus.corpus import Corpus
+
+        if not sources:
+            raise InputError("name the files to read, or - for standard input")
+        return Corpus(
+            *sources,
+            field=self.field,
+            words=self.words,
+            document=self.document,
+            format=self.input_format,
+            columns=[name.strip() for name in self.columns.split(",")] if self.columns else None,
+            encoding=self.encoding,
+            errors=self.errors,
+            id_field=self.id_field,
+            where=_conditions(self.where or ()),
+            unique=self.unique,
+            sample=None if self.sample is None else _sample_size(self.sample),
+            seed=seed,
+        )
+
+
+def _conditions(pairs: tuple[str, ...]) -> dict[str, list[str]]:
+    conditions: dict[str, list[str]] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not name or not equals or name[-1] in "!<>" or value.startswith("="):
+            raise InputError(f"--where takes FIELD=VALUE, not {pair!r}")
+        conditions.setdefault(name.strip(), []).append(value)
+    return conditions
+
+
+def _sample_size(text: str) -> float:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise InputError(
+            f"--sample takes a share such as 0.1, or a number of documents, not {text!r}"
+        ) from None

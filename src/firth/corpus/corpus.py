@@ -1,0 +1,283 @@
+"""A corpus as raw documents."""
+
+import copy
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from firth.core.errors import InputError
+from firth.core.files import Location
+from firth.core.strings import Strings
+from firth.corpus.rules import WordRuleLike, word_rule
+from firth.corpus.selection import Selection, field_values, matching
+from firth.corpus.sources import TOKEN_END, Files, Items, Source, Stored
+from firth.text.batches import Batch, numbered, regroup, whole
+from firth.text.blocks import TextBlock, WordBlock
+from firth.text.fields import Fields, as_text, lookup
+from firth.text.locations import find_files
+from firth.text.plain import ArticleFields
+from firth.text.readers import Errors, Format, Reader, Unit
+
+# A list of more strings than this is taken for texts without a look at the disk.
+_MAX_SUSPECTED_PATHS = 100
+_BOTH_WAYS = "use Corpus(path, ...) for files, or Corpus.from_texts([text, ...]) for text"
+
+
+class Document(NamedTuple):
+    text: str
+    id: Any
+    """The value of its id field, or else its position from 0 among all documents read."""
+    fields: Fields
+    """Its whole record, or its article's id, url and title."""
+    file: str | None
+    line: int
+    """Where it starts in its file, or its row or item number, from 1."""
+
+
+class Corpus:
+    """Documents that are read afresh, a block at a time, on every pass.
+
+    >>> Corpus("wiki/*.txt.xz")
+    >>> Corpus("news.csv", field="body", where={"date.year": 2020}, unique=True)
+
+    Parameters
+    ----------
+    sources
+        Files, patterns, folders, URLs, objects in stores, or `-` for standard input.
+    field
+        The field of a record that holds its text, or several to join. By default, `text`.
+    words
+        The word rule, or its name.
+    document
+        What a document is in plain text. Articles are those of WikiExtractor.
+    format
+        By default, each file's format is recognised from its name and its content.
+    columns
+        Names for the columns of a CSV or TSV file that has no header.
+    errors
+        `replace` reads undecodable bytes as U+FFFD instead of stopping.
+    id_field
+        The field that identifies a document. By default `id` or `_id`, if there is one.
+    where
+        For each field, the value that it must have, a collection of values, or a test.
+    unique
+        Keep only the first copy of each text.
+    sample
+        A share (a float) or a number (an int) of documents, chosen by `seed`.
+    by
+        The field by which `groups` divides the corpus; `date.year` is the year of field `date`.
+    """
+
+    def __init__(
+        self,
+        *sources: Location,
+        field: str | Sequence[str] | None = None,
+        words: WordRuleLike = "default",
+        document: Unit = "line",
+        format: Format | None = None,
+        columns: Sequence[str] | None = None,
+        encoding: str = "utf-8",
+        errors: Errors = "strict",
+        id_field: str | None = None,
+        where: Mapping[str, Any] | None = None,
+        unique: bool = False,
+        sample: float | None = None,
+        seed: int = 0,
+        by: str | None = None,
+    ) -> None:
+        if not sources or not all(isinstance(source, str | os.PathLike) for source in sources):
+            raise TypeError(f"Corpus takes one or more locations: {_BOTH_WAYS}")
+        names = _names("field", field), _names("columns", columns)
+        reader = Reader(names[0], document, format, names[1], encoding, errors)
+        selection = Selection(where or {}, unique, sample, seed)
+        files = [file for source in sources for file in find_files(source)]
+        self._set_up(Files(files, reader), words, selection, id_field, by)
+        self.locations = tuple(file.location for file in files)
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[str] | Iterable[Iterable[str]] | Iterable[Fields],
+        *,
+        words: WordRuleLike | None = None,
+        field: str | Sequence[str] | None = None,
+        errors: Errors = "strict",
+        id_field: str | None = None,
+        where: Mapping[str, Any] | None = None,
+        unique: bool = False,
+        sample: float | None = None,
+        seed: int = 0,
+        by: str | None = None,
+    ) -> Self:
+        """A corpus of strings, of token lists or of mappings. A generator allows one pass.
+
+        Token lists are never split, and their word rule changes nothing unless `words` is given.
+        """
+        if isinstance(texts, str | bytes | os.PathLike) or not hasattr(texts, "__iter__"):
+            raise TypeError(f"expected many texts, not one {type(texts).__name__}: {_BOTH_WAYS}")
+        if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+            raise TypeError(
+                f"iterating a {type(texts).__name__} gives its keys: pass the texts themselves"
+            )
+        selection = Selection(where or {}, unique, sample, seed)
+        source = Items(texts, Reader(_names("field", field), errors=errors))
+        if words is None:
+            words = "whitespace" if source.tokenized else "default"
+        corpus = cls.__new__(cls)
+        corpus._set_up(source, words, selection, id_field, by)
+        corpus.tokenized = source.tokenized
+        return corpus
+
+    def _set_up(
+        self,
+        source: Source,
+        words: WordRuleLike,
+        selection: Selection,
+        id_field: str | None,
+        by: str | None,
+    ) -> None:
+        self.rule = word_rule(words)
+        self.tokenized = False
+        self.locations = ()
+        self._source = source
+        self._selection = selection
+        self._id_field = id_field
+        self._by = by
+        self._group: tuple[tuple[str, str], ...] = ()
+
+    locations: tuple[str, ...]
+    """Every file that the corpus reads, in order."""
+
+    @property
+    def one_shot(self) -> bool:
+        """Whether a second pass is an error, as it is for a pipe or a generator."""
+        return self._source.one_shot
+
+    @property
+    def size_hint(self) -> int | None:
+        """Roughly how many bytes of text there are, if that is known without reading them."""
+        selects = self._group or self._selection != Selection(seed=self._selection.seed)
+        return None if selects else self._source.size_hint()
+
+    def __iter__(self) -> Iterator[str]:
+        for block in self.blocks():
+            yield from block.texts.decode()
+
+    def documents(self) -> Iterator[Document]:
+        for batch, ids in self._with_ids(whole(self._batches(all_fields=True))):
+            texts = self._texts(batch).decode()
+            yield from map(Document, texts, ids, batch.fields, batch.files, batch.lines.tolist())
+
+    def blocks(self, cut: bool = False) -> Iterator[TextBlock]:
+        """The texts, in blocks for kernels. With `cut`, a very long one spans several blocks."""
+        for batch, unfinished in regroup(self._batches(), cut and not self.tokenized):
+            yield TextBlock(self._texts(batch), unfinished)
+
+    def word_blocks(self) -> Iterator[WordBlock]:
+        """The words of whole documents, before the rule normalizes them."""
+        for batch in whole(self._batches()):
+            if self.tokenized:
+                data = batch.texts.data
+                ends = np.flatnonzero(data == ord(TOKEN_END))
+                starts = np.r_[0, ends + 1][:-1]
+                yield WordBlock(data, starts, ends, np.searchsorted(ends, batch.texts.offsets))
+            else:
+                yield self.rule.split(batch.texts)
+
+    def groups(self, by: str | None = None) -> dict[Any, Self]:
+        """A corpus for each value of a field, in order. Documents without one go under None."""
+        if (by := by or self._by) is None:
+            raise InputError("set by to the field that groups the documents")
+        if self.one_shot:
+            self._source = Stored(self._source.batches(all_fields=True))
+        keys: dict[str, Any] = {}
+        for _, values in field_values(self._batches(all_fields=True), by):
+            for value in values:
+                if isinstance(value, list | dict):
+                    raise InputError(f"cannot group by {by!r}: it holds a {type(value).__name__}")
+                text = as_text(value)
+                keys.setdefault(text, value if text else None)
+        groups = {}
+        for text, key in sorted(keys.items(), key=lambda item: _group_order(*item)):
+            groups[key] = group = copy.copy(self)
+            group._group = (*self._group, (by, text))
+        return groups
+
+    def __repr__(self) -> str:
+        count = len(self.locations)
+        return f"<Corpus of {count:,} file{'s' * (count > 1)}>" if count else "<Corpus of texts>"
+
+    def _batches(self, all_fields: bool = False) -> Iterator[Batch]:
+        all_fields = bool(all_fields or self._selection.where or self._group)
+        batches = self._selection.apply(numbered(self._source.batches(all_fields)))
+        for name, value in self._group:
+            batches = matching(batches, name, value)
+        return batches
+
+    def _texts(self, batch: Batch) -> Strings:
+        if not self.tokenized:
+            return batch.texts
+        token_lists = batch.texts.to_bytes()
+        return Strings.from_bytes([text[:-1].replace(TOKEN_END, b" ") for text in token_lists])
+
+    def _with_ids(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, list[Any]]]:
+        if self._id_field is None:
+            for batch in batches:
+                yield batch, list(map(_default_id, batch.fields, batch.positions.tolist()))
+            return
+        for batch, ids in field_values(batches, self._id_field):
+            if None in ids:
+                row = ids.index(None)
+                place = f"{batch.files[row]}, line" if batch.files[row] else "item"
+                raise InputError(f"{place} {batch.lines[row]}: there is no {self._id_field!r}")
+            yield batch, ids
+
+
+CorpusLike = Corpus | os.PathLike[str] | Iterable[Any]
+
+
+def as_corpus(source: CorpusLike) -> Corpus:
+    """Accept a Corpus, paths, texts or token lists wherever a corpus is due."""
+    if isinstance(source, Corpus):
+        return source
+    if isinstance(source, os.PathLike):
+        return Corpus(source)
+    if isinstance(source, str):
+        raise TypeError(f"a string could be a location or a text: {_BOTH_WAYS}")
+    if isinstance(source, list | tuple) and source:
+        if all(isinstance(item, os.PathLike) for item in source):
+            return Corpus(*source)
+        if len(source) <= _MAX_SUSPECTED_PATHS and all(map(_names_a_file, source)):
+            raise TypeError(f"these strings are all names of files: {_BOTH_WAYS}")
+    return Corpus.from_texts(source)
+
+
+def _names_a_file(item: object) -> bool:
+    # Unlike Path.is_file, this answers False for a text that is too long to be a name.
+    return isinstance(item, str) and os.path.isfile(os.path.expanduser(item))  # noqa: PTH111, PTH113
+
+
+def _names(setting: str, names: str | Sequence[str] | None) -> tuple[str, ...]:
+    if names is None or isinstance(names, str):
+        return () if names is None else (names,)
+    if not isinstance(names, Iterable) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{setting} must be a name or a list of names, not {names!r}")
+    return tuple(names)
+
+
+def _default_id(fields: Fields, position: int) -> Any:
+    if fields and not isinstance(fields, ArticleFields):
+        for name in ("id", "_id"):
+            if as_text(value := lookup(fields, name)):
+                return value
+    return position
+
+
+def _group_order(text: str, key: object) -> tuple[int, float, str]:
+    """Numbers in order of size, then other values, then None."""
+    if isinstance(key, Real) or text.removeprefix("-").isdecimal():
+        return 0, float(key if isinstance(key, Real) else text), text
+    return 1 if text else 2, 0, text

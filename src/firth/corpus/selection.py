@@ -1,0 +1,140 @@
+"""Choosing documents: by their fields, once each, and at random."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from firth.core.arrays import Array, Offsets
+from firth.core.errors import InputError, check_integer
+from firth.text.batches import Batch, concatenate, pieces, whole
+from firth.text.fields import MISSING, as_text, listing, lookup
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The steps apply in this order, so a sample is drawn from what the others leave."""
+
+    where: Mapping[str, Any] = field(default_factory=dict)
+    unique: bool = False
+    sample: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.where, Mapping) or not all(isinstance(k, str) for k in self.where):
+            raise InputError("where must map names of fields to values, as in {'lang': 'en'}")
+        check_integer("seed", self.seed, 0, 2**64 - 1)
+        if isinstance(self.sample, Integral):
+            check_integer("sample", self.sample, 1)
+        elif self.sample is not None and not (
+            isinstance(self.sample, Real) and 0 < self.sample <= 1
+        ):
+            raise InputError(
+                "sample must be a share above 0 and up to 1.0, or a whole number of documents, "
+                f"not {self.sample!r}"
+            )
+
+    def apply(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        for name, wanted in self.where.items():
+            batches = matching(batches, name, wanted)
+        if self.unique:
+            batches = _first_copies(batches)
+        if isinstance(self.sample, Integral):
+            return _some(batches, int(self.sample), self.seed)
+        if (share := self.sample) is not None:
+            return _keeping(batches, lambda batch: _draws(batch.positions, self.seed) < share)
+        return batches
+
+
+def field_values(batches: Iterable[Batch], name: str) -> Iterator[tuple[Batch, list[Any]]]:
+    """Yield each batch with its values of a field. It is an error if no document has the field."""
+    found, example = False, None
+    for batch in batches:
+        values: list[Any] = []
+        previous, value = None, MISSING
+        for fields, file, line in zip(batch.fields, batch.files, batch.lines, strict=True):
+            if fields is not previous:
+                try:
+                    previous, value = fields, lookup(fields, name)
+                except InputError as error:
+                    place = f"{file}, line {line}" if file else f"item {line}"
+                    raise InputError(f"{place}: {error}") from None
+            values.append(file if value is MISSING and name == "file" and file else value)
+        found, example = found or any(value is not MISSING for value in values), previous
+        yield batch, [None if value is MISSING else value for value in values]
+    if example is not None and not found:
+        raise InputError(f"no document has a field {name!r}; their fields are {listing(example)}")
+
+
+def matching(batches: Iterable[Batch], name: str, wanted: Any) -> Iterator[Batch]:
+    """Keep a document if its field is the value, is among the values or passes the test."""
+    several = isinstance(wanted, Collection) and not isinstance(wanted, str)
+    texts = set(map(as_text, wanted if several else [wanted]))
+
+    def accepts(value: Any) -> bool:
+        if callable(wanted):
+            return value is not None and bool(wanted(value))
+        if isinstance(value, list) and any(as_text(item) in texts for item in value):
+            return True
+        return as_text(value) in texts
+
+    for batch, values in field_values(batches, name):
+        if (mask := np.fromiter(map(accepts, values), bool, len(batch))).any():
+            yield batch.keep(mask)
+
+
+def _keeping(batches: Iterable[Batch], choose: Callable[[Batch], Array]) -> Iterator[Batch]:
+    return (batch.keep(mask) for batch in batches if (mask := choose(batch)).any())
+
+
+def _first_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Line ends do not tell copies apart. Blank documents are layout, and all stay."""
+    seen: set[bytes] = set()
+
+    def is_new(text: bytes) -> bool:
+        text = text.rstrip(b"\r\n")
+        if not text or text.isspace():
+            return True
+        count = len(seen)
+        seen.add(hashlib.sha256(text).digest()[:15])
+        return len(seen) > count
+
+    return _keeping(
+        whole(batches), lambda batch: np.fromiter(map(is_new, batch.texts.to_bytes()), bool)
+    )
+
+
+def _some(batches: Iterable[Batch], count: int, seed: int) -> Iterator[Batch]:
+    """The `count` documents with the lowest draws, in one pass that holds twice as many."""
+    held: list[Batch] = []
+    total, limit = 0, 1.0
+
+    def lowest() -> tuple[Batch, float]:
+        joined = concatenate(held)
+        draws = _draws(joined.positions, seed)
+        chosen = np.argsort(draws, kind="stable")[:count]
+        mask = np.zeros(len(joined), bool)
+        mask[chosen] = True
+        return joined.keep(mask), draws[chosen[-1]]
+
+    for batch in _keeping(whole(batches), lambda batch: _draws(batch.positions, seed) < limit):
+        held.append(batch)
+        total += len(batch)
+        if total >= 2 * count:
+            batch, limit = lowest()
+            held, total = [batch], count
+    if held:
+        yield from whole(pieces([lowest()[0]]))
+
+
+def _draws(positions: Offsets, seed: int) -> Array:
+    """A number in [0, 1) for each position, by SplitMix64, so that it depends on nothing else."""
+    start = np.random.SeedSequence(int(seed)).generate_state(1, np.uint64)
+    state = positions.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + start
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    draws: Array = ((state ^ (state >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+    return draws

@@ -1,0 +1,171 @@
+"""Where a corpus's documents come from: files, or Python objects."""
+
+import inspect
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from firth.core.errors import InputError
+from firth.core.streams import COMPRESSIONS, is_url
+from firth.text.batches import Batch
+from firth.text.fields import Fields
+from firth.text.lines import NO_FIELDS
+from firth.text.locations import File
+from firth.text.readers import Reader
+from firth.text.records import pack, utf8, with_texts
+
+# Follows each token in the text of a token list. UTF-8 never has this byte.
+TOKEN_END = b"\xff"
+
+
+class Source(Protocol):
+    one_shot: bool
+
+    def batches(self, all_fields: bool) -> Iterator[Batch]: ...
+
+    def size_hint(self) -> int | None: ...
+
+
+class Files:
+    def __init__(self, files: Sequence[File], reader: Reader) -> None:
+        self._files = files
+        self._reader = reader
+        self._pipes = {file for file in files if file.is_pipe}
+        self._drained: set[File] = set()
+        self.one_shot = bool(self._pipes)
+
+    def batches(self, all_fields: bool) -> Iterator[Batch]:
+        for file in self._files:
+            if file in self._drained:
+                raise InputError(f"{file.name} can be read only once; save it to a file first")
+            if file in self._pipes:
+                self._drained.add(file)
+            yield from self._reader.batches(file, all_fields)
+
+    def size_hint(self) -> int | None:
+        opaque = (*COMPRESSIONS, ".parquet")
+        locations = [file.location for file in self._files]
+        if self.one_shot or any(is_url(at) or at.lower().endswith(opaque) for at in locations):
+            return None
+        return sum(Path(location).stat().st_size for location in locations)
+
+
+class Items:
+    """Strings, token lists or mappings. The first item says which."""
+
+    def __init__(self, items: Iterable[Any], reader: Reader) -> None:
+        if inspect.isgenerator(items) and inspect.getgeneratorstate(items) == inspect.GEN_CLOSED:
+            raise _used_up()
+        self._items = items
+        self._reader = reader
+        iterator = iter(items)
+        self._head = list(islice(iterator, 1))
+        self.one_shot = iterator is items
+        # The first pass goes on from here, since starting again may be costly or impossible.
+        self._started = None if isinstance(items, Sequence) else iterator
+        self.tokenized = any(map(_is_token_list, self._head))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_started": None}
+
+    def batches(self, all_fields: bool) -> Iterator[Batch]:
+        items = enumerate(self._next_pass(), 1)
+        if any(isinstance(item, Mapping) for item in self._head):
+            documents = with_texts(
+                _records(items), self._reader.fields, "item", self._reader.errors
+            )
+        else:
+            documents = self._encoded(items)
+        return pack(documents, None)
+
+    def size_hint(self) -> int | None:
+        if isinstance(self._items, list | tuple) and set(map(type, self._items)) <= {str}:
+            return sum(map(len, self._items))
+        return None
+
+    def _next_pass(self) -> Iterator[Any]:
+        started, self._started = self._started, None
+        if started is not None:
+            return chain(self._head, started)
+        if self.one_shot:
+            raise _used_up()
+        iterator = iter(self._items)
+        head = list(islice(iterator, 1))
+        if self._head and not head:
+            raise _used_up()
+        return chain(head, iterator)
+
+    def _encoded(self, items: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Fields, bytes]]:
+        errors, tokenized = self._reader.errors, self.tokenized
+        if self._reader.fields and self._head:
+            raise InputError("field is for items that are mappings, and these are not")
+        for number, item in items:
+            try:
+                if isinstance(item, str) and not tokenized:
+                    yield number, NO_FIELDS, utf8(item, errors)
+                elif tokenized and _is_token_list(item):
+                    yield number, NO_FIELDS, _token_bytes(item, errors)
+                else:
+                    raise _wrong_item(item, "a list of tokens" if tokenized else "a string", number)
+            except InputError as error:
+                raise InputError(f"item {number}: {error}") from None
+
+
+class Stored:
+    """The batches of a source that could be read only once."""
+
+    one_shot = False
+
+    def __init__(self, batches: Iterable[Batch]) -> None:
+        self._batches = list(batches)
+
+    def batches(self, all_fields: bool) -> Iterator[Batch]:
+        return iter(self._batches)
+
+    def size_hint(self) -> int | None:
+        return sum(batch.size for batch in self._batches)
+
+
+def _is_token_list(item: object) -> bool:
+    if isinstance(item, list | tuple | np.ndarray):
+        return True
+    return isinstance(item, Iterable) and not isinstance(item, str | bytes | bytearray | Mapping)
+
+
+def _token_bytes(item: Iterable[str], errors: str) -> bytes:
+    tokens = [*item, ""]
+    try:
+        joined = "\0".join(tokens)
+    except TypeError:
+        token = next(token for token in tokens if not isinstance(token, str))
+        raise InputError(f"a token must be a string, not {token!r:.40}") from None
+    if joined.count("\0") >= len(tokens):
+        return TOKEN_END.join(utf8(token, errors) for token in tokens)
+    return utf8(joined, errors).translate(_NUL_TO_TOKEN_END)
+
+
+_NUL_TO_TOKEN_END = bytes.maketrans(b"\0", TOKEN_END)
+
+
+def _records(items: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Fields]]:
+    for number, item in items:
+        if not isinstance(item, Mapping):
+            raise InputError(f"item {number}: {_wrong_item(item, 'a mapping', number)}")
+        yield number, dict(item)  # A generator may yield one mapping again and again, altered.
+
+
+def _wrong_item(item: object, expected: str, number: int) -> InputError:
+    if isinstance(item, os.PathLike):
+        return InputError("this is a path, not a text; use Corpus(*paths) for files")
+    expected += ", like the first item" if number > 1 else " or a list of tokens"
+    return InputError(f"expected {expected}, not the {type(item).__name__} {item!r:.40}")
+
+
+def _used_up() -> InputError:
+    return InputError(
+        "these texts can be read only once, and have been; pass a list, or a Corpus of files"
+    )

@@ -1,0 +1,95 @@
+"""Bytes to lines of valid UTF-8, a block at a time, with no Python object for a line."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import replace
+from io import BufferedReader
+from types import MappingProxyType
+
+import numpy as np
+
+from firth.core.errors import InputError
+from firth.core.strings import Strings, padded
+from firth.text.batches import Batch, cut_point, repeated, whole
+from firth.text.blocks import BLOCK_BYTES
+
+NO_FIELDS: MappingProxyType[str, object] = MappingProxyType({})
+_LF, _CR = b"\n\r"
+
+
+def line_batches(stream: BufferedReader, file: str, encoding: str, errors: str) -> Iterator[Batch]:
+    """Yield the lines of a stream with their ends. One longer than a block comes in pieces.
+
+    LF ends a line. A lone CR does so only in a file without LF, as old Macs wrote: elsewhere it
+    is a stray character, and splitting there would shift every later line number.
+    """
+    rest = b""
+    line, newline, continues = 1, _CR, False
+
+    def lines_of(*parts: bytes | memoryview) -> Batch:
+        data, size = padded(*parts), sum(map(len, parts))
+        offsets = np.concatenate(([0], np.flatnonzero(data[: size - 1] == newline) + 1, [size]))
+        count = len(offsets) - 1
+        numbers = np.arange(line, line + count, dtype=np.int64)
+        batch = Batch.of_file(Strings(data, offsets), file, repeated(NO_FIELDS, count), numbers)
+        return replace(batch, continues=continues)
+
+    try:
+        for chunk in _utf8_chunks(stream, encoding, errors):
+            if newline == _CR and _LF in chunk:
+                newline = _LF
+            # A CR at the very end may be half of a CRLF.
+            end = chunk.rfind(newline, 0, len(chunk) - (newline == _CR)) + 1
+            if end:
+                batch = lines_of(rest, memoryview(chunk)[:end])
+            else:
+                chunk = rest + chunk
+                if len(chunk) < BLOCK_BYTES:
+                    rest = chunk
+                    continue
+                end = cut_point(chunk)
+                batch = lines_of(memoryview(chunk)[:end])
+            rest, continues = chunk[end:], chunk[end - 1] != newline
+            line += len(batch) - continues
+            yield batch
+    except UnicodeError as error:
+        raise _undecodable(error, f"{file}, line {line + rest.count(newline)}", encoding) from None
+    if rest:
+        yield lines_of(rest)
+
+
+def numbered_lines(batches: Iterator[Batch]) -> Iterator[tuple[int, str]]:
+    for batch in whole(batches):
+        yield from zip(batch.lines.tolist(), batch.texts.decode(), strict=True)
+
+
+def _utf8_chunks(stream: BufferedReader, encoding: str, errors: str) -> Iterator[bytes]:
+    """Yield the text as UTF-8 without a BOM. Before a UnicodeError, yield all that precedes it."""
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
+    is_utf8 = codecs.lookup(encoding).name == "utf-8" and errors == "strict"
+    mark = codecs.BOM_UTF8
+    while True:
+        data = stream.read(BLOCK_BYTES)
+        state = decoder.getstate()
+        try:
+            text = decoder.decode(data, final=not data)
+        except UnicodeDecodeError as error:
+            decoder.setstate(state)
+            yield decoder.decode(
+                data[: max(0, len(data) - len(error.object) + error.start)]
+            ).encode()
+            raise
+        if not data and not text:
+            return
+        yield (data if is_utf8 else text.encode()).removeprefix(mark)
+        mark = b""
+
+
+def _undecodable(error: UnicodeError, place: str, encoding: str) -> InputError:
+    what = "the text"
+    if isinstance(error, UnicodeDecodeError):
+        what = f"byte 0x{error.object[error.start]:02X}"
+    return InputError(
+        f"{place}: {what} is not valid {encoding}; name the file's encoding (such as cp1252 or "
+        "utf-16), or set errors to 'replace'"
+    )

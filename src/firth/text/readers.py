@@ -1,0 +1,118 @@
+"""Choosing a reader for a file."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Literal, get_args
+
+from firth.core.errors import InputError, check_choice
+from firth.core.streams import COMPRESSIONS, open_input
+from firth.text import plain
+from firth.text.batches import Batch
+from firth.text.lines import line_batches, numbered_lines
+from firth.text.locations import File
+from firth.text.records import json_records, pack, parquet_records, with_texts
+from firth.text.tables import table_records
+
+Unit = Literal["line", "paragraph", "file", "article"]
+Format = Literal["text", "wiki", "jsonl", "csv", "tsv", "unquoted-tsv", "parquet"]
+Errors = Literal["strict", "replace"]
+
+_SUFFIXES: dict[str, Format] = {
+    ".csv": "csv",
+    ".json": "jsonl",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+    ".tab": "tsv",
+    ".tsv": "tsv",
+}
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How files become documents. `firth.Corpus` describes the settings."""
+
+    fields: tuple[str, ...] = ()
+    document: Unit = "line"
+    format: Format | None = None
+    columns: tuple[str, ...] = ()
+    encoding: str = "utf-8"
+    errors: Errors = "strict"
+
+    def __post_init__(self) -> None:
+        check_choice("document", self.document, get_args(Unit))
+        check_choice("errors", self.errors, get_args(Errors))
+        if self.format is not None:
+            check_choice("format", self.format, get_args(Format))
+        try:
+            "".encode(self.encoding).decode(self.encoding)
+            codecs.getincrementaldecoder(self.encoding)
+        except (LookupError, TypeError, ValueError):
+            raise InputError(f"there is no text encoding named {self.encoding!r}") from None
+
+    def batches(self, file: File, all_fields: bool) -> Iterator[Batch]:
+        """Unless `all_fields` is set, a reader may leave out the fields that hold no text."""
+        name = file.name
+        with open_input(file.location) as stream:
+            format = self.format or self._recognise(name, stream.peek())
+            lines = line_batches(stream, name, self.encoding, self.errors)
+            if format in ("text", "wiki"):
+                yield from self._text_batches(lines, name, format)
+                return
+            if self.document != "line":
+                raise InputError(f"each record of {name} is a document, so leave document unset")
+            if format == "parquet":
+                records = parquet_records(stream, name, self.fields, all_fields)
+            elif format == "jsonl":
+                records = json_records(numbered_lines(lines), name)
+            else:
+                texts = (text for _, text in numbered_lines(lines))
+                records = table_records(texts, name, format, self.fields, self.columns)
+            place = f"{name}, {'row' if format == 'parquet' else 'line'}"
+            yield from pack(with_texts(records, self.fields, place, self.errors), name)
+
+    def _text_batches(self, lines: Iterator[Batch], name: str, format: str) -> Iterator[Batch]:
+        if self.fields:
+            raise InputError(f"{name} is plain text, which has no field {self.fields[0]!r}")
+        if format == "wiki":
+            lines = plain.without_tags(lines)
+        elif self.document == "article" and next(lines, None):
+            raise InputError(f"{name} is not WikiExtractor's output, so it has no articles")
+        if self.document == "paragraph":
+            return plain.paragraphs(lines)
+        if self.document == "article":
+            return plain.articles(lines)
+        return plain.whole_file(lines, name) if self.document == "file" else lines
+
+    def _recognise(self, name: str, head: bytes) -> Format:
+        if head.startswith(b"PAR1\x15"):
+            return "parquet"
+        path = PurePosixPath(name.lower())
+        suffix = PurePosixPath(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
+        text = head[:4096].decode(self.encoding, "replace").removeprefix("\ufeff")
+        if suffix != ".parquet" and ("\0" in text[:512] or text.startswith("%PDF-")):
+            raise InputError(f"{name} {_binary_advice(head)}")
+        if plain.WIKI_START.match(text):
+            return "wiki"
+        if self.document != "line":
+            return "text" if self.document == "file" else _SUFFIXES.get(suffix, "text")
+        if suffix in _SUFFIXES:
+            return _SUFFIXES[suffix]
+        if _JSON_START.match(text) and (self.fields or suffix != ".txt"):
+            return "jsonl"
+        return "csv" if self.fields or self.columns else "text"
+
+
+def _binary_advice(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "seems to be UTF-16; set encoding to 'utf-16'"
+    if head.startswith(b"PK\x03\x04") or head[257:262] == b"ustar":
+        return "is an archive or an office document, not text; unpack it, or save it as text"
+    return (
+        "is a binary file, not text; leave it out, name its encoding, "
+        "or set format to read it anyway"
+    )
