@@ -26,6 +26,8 @@ COMPRESSIONS = {
     ".zstd": (_ZSTD, rb"\x28\xb5\x2f\xfd"),
 }
 _URL = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
+# A password, unlike a port, may hold "/", "?", "#" or "@".
+_CREDENTIALS = re.compile(r"^(?:[^/:?#]*:(?!\d{1,5}[/?#])[^@]*@(?:[^/?#]*@)?|[^/?#]*@)")
 
 
 def is_url(location: Location) -> bool:
@@ -44,8 +46,7 @@ def display_name(location: Location) -> str:
     if not (scheme := _URL.match(name)):
         return name
     address = name[scheme.end() :]
-    # A password may itself hold "/", "?", "#" or "@".
-    address = re.sub(r"^(?:[^/:]*:[^@]*@(?:[^/]*@)?|[^/?#]*@)", "", address)
+    address = _CREDENTIALS.sub("", address)
     if is_web(name):
         address = re.split("[?#]", address)[0]
     return scheme[0] + re.sub(r"\?[^/]*=.*", "", address)
@@ -155,7 +156,10 @@ def _compressing(file: BinaryIO, suffix: str) -> AbstractContextManager[Any]:
     if suffix == ".gz":
         # With no name and no time in the header, equal contents give equal files.
         return io.BufferedWriter(module.GzipFile("", "wb", 6, file, mtime=0), HEAD_BYTES)
-    return io.BufferedWriter(module.open(file, "wb"), HEAD_BYTES)
+    settings = {}
+    if module.__name__ == _ZSTD:  # Only zstd leaves out its checksum unless asked.
+        settings["options"] = {module.CompressionParameter.checksum_flag: 1}
+    return io.BufferedWriter(module.open(file, "wb", **settings), HEAD_BYTES)
 
 
 def _buffered(stream: IO[bytes], location: Location) -> io.BufferedReader:

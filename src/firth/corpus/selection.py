@@ -63,7 +63,8 @@ def field_values(batches: Iterable[Batch], name: str) -> Iterator[tuple[Batch, l
                     place = f"{file}, line {line}" if file else f"item {line}"
                     raise InputError(f"{place}: {error}") from None
             values.append(file if value is MISSING and name == "file" and file else value)
-        found, example = found or any(value is not MISSING for value in values), previous
+        found = found or any(value is not MISSING for value in values)
+        example = example or batch.fields[0]
         yield batch, [None if value is MISSING else value for value in values]
     if example is not None and not found:
         raise InputError(f"no document has a field {name!r}; their fields are {listing(example)}")
@@ -120,7 +121,10 @@ def _some(batches: Iterable[Batch], count: int, seed: int) -> Iterator[Batch]:
         mask[chosen] = True
         return joined.keep(mask), draws[chosen[-1]]
 
-    for batch in _keeping(whole(batches), lambda batch: _draws(batch.positions, seed) < limit):
+    def may_stay(batch: Batch) -> Array:
+        return _draws(batch.positions, seed) < limit
+
+    for batch in _keeping(whole(batches), may_stay):
         held.append(batch)
         total += len(batch)
         if total >= 2 * count:

@@ -10,7 +10,8 @@ from firth.core.errors import InputError
 Fields = Mapping[str, Any]
 MISSING: Any = object()
 
-_YEAR = re.compile(r"(?<![\d+:.-])(\d{4})(?:\d{4}(?:\d{6})?)?(?!\d)|\d[.-]\w+[.-](\d{4})(?!\d)")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d[\d:.,]*(?: ?[+-]\d{4})?")
+_YEAR = re.compile(r"(?<!\d)([12]\d{3})(?:[01]\d[0-3]\d(?:\d{6})?)?(?!\d)")
 _TIMESTAMP = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
 
 
@@ -44,8 +45,8 @@ def year_of(value: object) -> int | None:
         return None
     if seconds := _TIMESTAMP.fullmatch(text):
         return (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=int(seconds[1]))).year
-    if year := _YEAR.search(text):
-        return int(year[1] or year[2])
+    if year := _YEAR.search(_TIME_OF_DAY.sub(" ", text)):
+        return int(year[1])
     raise InputError(f"{text[:40]!r} is not a date with a year of four digits")
 
 

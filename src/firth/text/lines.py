@@ -68,21 +68,42 @@ def _utf8_chunks(stream: BufferedReader, encoding: str, errors: str) -> Iterator
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     is_utf8 = codecs.lookup(encoding).name == "utf-8" and errors == "strict"
     mark = codecs.BOM_UTF8
+
+    def converted(data: bytes, final: bool) -> bytes:
+        if not is_utf8:
+            return decoder.decode(data, final).encode()
+        if not data.isascii() or decoder.getstate()[0]:
+            decoder.decode(_without_ascii_runs(data), final)
+        return data
+
     while True:
-        data = stream.read(BLOCK_BYTES)
-        state = decoder.getstate()
+        data, state = stream.read(BLOCK_BYTES), decoder.getstate()
         try:
-            text = decoder.decode(data, final=not data)
-        except UnicodeDecodeError as error:
+            chunk = converted(data, final=not data)
+        except UnicodeDecodeError:
             decoder.setstate(state)
-            yield decoder.decode(
-                data[: max(0, len(data) - len(error.object) + error.start)]
-            ).encode()
+            try:
+                decoder.decode(data, final=not data)
+            except UnicodeDecodeError as error:
+                decoder.setstate(state)
+                valid = max(0, len(data) - len(error.object) + error.start)
+                yield converted(data[:valid], final=False)
             raise
-        if not data and not text:
-            return
-        yield (data if is_utf8 else text.encode()).removeprefix(mark)
+        yield chunk.removeprefix(mark)
         mark = b""
+        if not data:
+            return
+
+
+def _without_ascii_runs(data: bytes) -> bytes:
+    """Shorten long runs of ASCII, which leaves UTF-8 as valid or invalid as it was."""
+    words = np.frombuffer(data, np.uint64, len(data) // 8)
+    needed = words & np.uint64(0x8080808080808080) != 0
+    if np.count_nonzero(needed) >= len(words) // 4:
+        return data
+    needed[1:] |= needed[:-1]
+    needed[0] = True
+    return words[needed].tobytes() + data[words.nbytes :]
 
 
 def _undecodable(error: UnicodeError, place: str, encoding: str) -> InputError:

@@ -42,12 +42,10 @@ def _local_files(name: str) -> list[File]:
     matches = [expanded]
     if not os.path.lexists(expanded):
         matches = glob.glob(expanded, recursive=True)  # noqa: PTH207
-    if not matches and glob.has_magic(name):
-        raise InputError(f"no files match {name}")
     if not matches:
-        if len(name.split()) > 4 or "\n" in name:
+        if "\n" in name or (len(name.split()) > 4 and not Path(name).suffix):
             raise InputError(f"there is no file {name[:60]!r}; Corpus.from_texts takes text itself")
-        raise FileNotFoundError
+        raise InputError(f"no files match {name}") if glob.has_magic(name) else FileNotFoundError
     paths = {path for match in matches for path in _walk(Path(match), frozenset())}
     ordered = sorted(paths, key=lambda path: path.parts)
     return [File(str(path), str(path.absolute())) for path in ordered]

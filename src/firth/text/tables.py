@@ -1,7 +1,7 @@
 """CSV and TSV files as people and spreadsheets save them."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -32,7 +32,11 @@ def table_records(
         header = _column_names(_cells(sample[skipped - 1], separator), file, names)
         spaced = f"{separator} " in sample[skipped - 1]
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": spaced, "strict": True}
-    if format == "unquoted-tsv" or (separator == "\t" and _misquoted(sample[skipped:], dialect)):
+    if format == "unquoted-tsv" or (
+        format == "tsv"
+        and separator == "\t"
+        and _is_unquoted(sample[max(0, skipped - 1) :], file, dialect)
+    ):
         dialect["quoting"] = csv.QUOTE_NONE
 
     width, line = len(header), skipped + 1
@@ -58,30 +62,31 @@ def _find_header(
     sample: Sequence[str], file: str, separators: str, names: Sequence[str]
 ) -> tuple[int, str]:
     """The header's line number and separator. It is the first line to name the text's field."""
-    top = [
-        (number, separator, _cells(line, separator))
-        for number, line in enumerate(sample[:_HEADER_LINES], 1)
-        if line.strip()
-        for separator in separators
-    ]
     wanted = names[0] if names else DEFAULT_FIELD
-    found = [entry for entry in top if fold(wanted) in map(fold, entry[2])]
+    top = {s: [_cells(line, s) for line in sample[:_HEADER_LINES]] for s in separators}
+    found = []
+    for separator, rows in top.items():
+        widths = list(map(_filled, rows))
+        for index, cells in enumerate(rows):
+            # Under rows that are as wide, the name is a value in a table that lacks the column.
+            is_data = index > 0 and widths[0] >= widths[index] <= widths[index - 1]
+            if fold(wanted) in map(fold, cells) and not is_data:
+                # A title may be the very name of the field, so a header must fit the next row.
+                below = next((row for row in rows[index + 1 :] if any(row)), cells)
+                is_title = widths[index] == 1 < _filled(below) and fold(wanted) in map(fold, below)
+                found.append((index, is_title, -widths[index], separator))
     if not found:
-        widest = max((cells for _, _, cells in top), key=len, default=[])
-        tabular = (cells for _, _, cells in top if sum(map(bool, cells)) > 1)
+        header = max(chain.from_iterable(rows[:5] for rows in top.values()), key=_filled)
         raise InputError(
-            f"{file}: {no_such_field(wanted, next(tabular, widest))} "
-            "(if there is no header, name the columns with columns)"
+            f"{file}: {no_such_field(wanted, header)} (set columns if there is no header)"
         )
-    number, separator, cells = found[0]
-    # A title above the table may be the very name of the field.
-    if sum(map(bool, cells)) == 1:
-        for later, other, wider in found:
-            if sum(map(bool, wider)) > 1 and not any(
-                number < between < later and any(row) for between, _, row in top if _ == other
-            ):
-                return later, other
-    return number, separator
+    titles = {index for index, is_title, _, _ in found if is_title}
+    index, _, _, separator = min(found, key=lambda entry: (entry[0] in titles, entry[:3]))
+    return index + 1, separator
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -100,14 +105,18 @@ def _column_names(header: list[str], file: str, names: Sequence[str]) -> list[st
     ]
 
 
-def _misquoted(lines: Iterable[str], dialect: dict[str, Any]) -> bool:
+def _is_unquoted(lines: Sequence[str], file: str, dialect: dict[str, Any]) -> bool:
     """Much TSV is written with no quoting at all, and shows it by breaking the rules for quotes."""
-    lines = list(lines)
+    tabs = {line.count("\t") for line in lines if line.strip()}
+    each_line_is_a_row = len(tabs) == 1 and tabs != {0}
     try:
-        for _ in csv.reader(lines, **dialect):
-            pass
+        rows = list(csv.reader(lines, **dialect))
     except csv.Error as error:
-        # The sample may end inside a quoted cell. Then not every line has every column.
-        tabs = {line.count("\t") for line in lines if line.strip()}
-        return "end of data" not in str(error) or (len(tabs) == 1 and tabs != {0})
+        # A sample of properly quoted rows may end inside a cell.
+        return each_line_is_a_row or "end of data" not in str(error)
+    if each_line_is_a_row and len(rows) < len(lines):
+        raise InputError(
+            f"{file}: its quotes may be text or may join lines; "
+            "set format to 'unquoted-tsv' for the first or to 'csv' for the second"
+        )
     return False
