@@ -9,8 +9,8 @@ import math
 import mmap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Any, TypeVar
+from io import BufferedReader
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -19,14 +19,14 @@ from firth.core.arrays import CACHE_LINE, Array, Bytes, Offsets
 from firth.core.errors import InputError
 from firth.core.files import Location
 from firth.core.ragged import Ragged
-from firth.core.streams import open_input, open_output
+from firth.core.streams import display_name, open_input, open_output
 from firth.core.strings import Strings
 
 Value = TypeVar("Value")
 
 _PREFIX_BYTES = 8
 _MAX_HEADER_BYTES = 100_000_000  # The limit of safetensors itself.
-_WRITE_BYTES = 1 << 24
+_BLOCK_BYTES = 1 << 24
 _DTYPES: dict[str, np.dtype[Any]] = {"BOOL": np.dtype(bool)} | {
     f"{letter}{8 * size}": np.dtype(f"<{letter.lower()}{size}")
     for letter, sizes in {"U": (1, 2, 4, 8), "I": (1, 2, 4, 8), "F": (2, 4, 8)}.items()
@@ -42,13 +42,13 @@ class Stored:
     Arrays are read-only, and memory-mapped unless the file is compressed or remote.
     """
 
-    location: str
+    name: str
     version: int
     metadata: dict[str, Any]
     arrays: dict[str, Array]
 
     def damaged(self, reason: str) -> InputError:
-        return InputError(f"{self.location} is damaged: {reason}")
+        return InputError(f"{self.name} is damaged: {reason}")
 
     def field(self, name: str, kind: type[Value]) -> Value:
         value = self.metadata.get(name)
@@ -139,13 +139,13 @@ def save(
         output.write(len(text).to_bytes(_PREFIX_BYTES, "little") + text)
         for name in names:
             array = np.atleast_1d(arrays[name])
-            step = max(1, _WRITE_BYTES // max(1, array[:1].nbytes))
+            step = max(1, _BLOCK_BYTES // max(1, array[:1].nbytes))
             for start in range(0, len(array), step):
                 output.write(array[start : start + step].tobytes())
 
 
 def is_stored(head: bytes) -> bool:
-    """Whether a file that starts with these bytes, nine or more, is a safetensors file."""
+    """Whether a file that starts with these bytes is a safetensors file."""
     size = int.from_bytes(head[:_PREFIX_BYTES], "little")
     return size <= _MAX_HEADER_BYTES and head[_PREFIX_BYTES : _PREFIX_BYTES + 1] == b"{"
 
@@ -153,68 +153,63 @@ def is_stored(head: bytes) -> bool:
 def load(location: Location, kind: str, version: int) -> Stored:
     """Open a file of this kind, and of this version or an older one."""
     with open_input(location) as stream:
-        return load_opened(location, stream.read(_PREFIX_BYTES + 1), stream, kind, version)
+        return load_opened(stream, display_name(location), kind, version)
 
 
-def load_opened(
-    location: Location, head: bytes, rest: IO[bytes], kind: str, version: int
-) -> Stored:
-    """As `load`, for a caller that has read the file's first bytes to learn its format."""
-    if not is_stored(head):
-        raise InputError(f"{location} is not a firth {kind} file")
-    content = _mapped(location, head)
-    if content is None:
-        content = np.frombuffer(head + rest.read(), np.uint8)
-    start = _PREFIX_BYTES + int.from_bytes(head[:_PREFIX_BYTES], "little")
-    _check_length(location, content, start)
+def load_opened(stream: BufferedReader, name: str, kind: str, version: int) -> Stored:
+    """As `load`, for a caller that has opened the file and peeked to learn its format."""
+    if not is_stored(stream.peek()):
+        raise InputError(f"{name} is not a firth {kind} file")
+    content = _content(stream)
+    start = _PREFIX_BYTES + int.from_bytes(content[:_PREFIX_BYTES].tobytes(), "little")
+    _check_length(name, content, start)
     try:
         header = json.loads(content[_PREFIX_BYTES:start].tobytes())
         described = header.pop("__metadata__", {}).get("firth")
         if described is None:
-            raise InputError(f"{location} is a safetensors file, but not a firth {kind} file")
+            raise InputError(f"{name} is a safetensors file, but not a firth {kind} file")
         description = json.loads(described)
-        _check_description(location, description, kind, version)
-        arrays = {name: _view(location, content, start, entry) for name, entry in header.items()}
-        return Stored(str(location), description["version"], dict(description["metadata"]), arrays)
+        _check_description(name, description, kind, version)
+        arrays = {key: _view(name, content, start, entry) for key, entry in header.items()}
+        return Stored(name, description["version"], dict(description["metadata"]), arrays)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError(f"{location} is damaged: its header is invalid") from None
+        raise InputError(f"{name} is damaged: its header is invalid") from None
 
 
-def _mapped(location: Location, head: bytes) -> Bytes | None:
-    """The file in memory without being read, if it is local and not compressed."""
-    path = Path(location).expanduser()
-    if str(location) == "-" or "://" in str(location) or not path.is_file():
-        return None
-    with path.open("rb") as file:
-        if file.read(len(head)) != head:
-            return None
-        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+def _content(stream: BufferedReader) -> Bytes:
+    if stream.seekable():
+        return np.frombuffer(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+    content = bytearray()
+    while block := stream.read(_BLOCK_BYTES):
+        content += block
+    # Read-only like a mapped file, so that kernels compile once for both.
+    return np.frombuffer(memoryview(content).toreadonly(), np.uint8)
 
 
-def _check_description(location: Location, found: dict[str, Any], kind: str, version: int) -> None:
+def _check_description(name: str, found: dict[str, Any], kind: str, version: int) -> None:
     if found["kind"] != kind:
-        raise InputError(f"{location} is a firth {found['kind']!r} file, not a {kind!r} file")
+        raise InputError(f"{name} is a firth {found['kind']!r} file, not a {kind!r} file")
     if found["version"] > version:
         raise InputError(
-            f"{location} has version {found['version']} of the {kind} format, and this firth "
+            f"{name} has version {found['version']} of the {kind} format, and this firth "
             f"reads up to version {version}: upgrade firth"
         )
 
 
-def _view(location: Location, content: Bytes, start: int, entry: dict[str, Any]) -> Array:
+def _view(name: str, content: Bytes, start: int, entry: dict[str, Any]) -> Array:
     dtype, shape, (first, end) = _DTYPES[entry["dtype"]], entry["shape"], entry["data_offsets"]
     if min([first, *shape]) < 0 or end - first != math.prod(shape) * dtype.itemsize:
         raise ValueError(entry)
-    _check_length(location, content, start + end)
+    _check_length(name, content, start + end)
     return content[start + first : start + end].view(dtype).reshape(shape)
 
 
-def _check_length(location: Location, content: Bytes, needed: int) -> None:
+def _check_length(name: str, content: Bytes, needed: int) -> None:
     if len(content) < needed:
         raise InputError(
-            f"{location} is cut off: it has {len(content):,} bytes and needs at least {needed:,}; "
+            f"{name} is cut off: it has {len(content):,} bytes and needs at least {needed:,}; "
             "copy or download it again"
         )
 

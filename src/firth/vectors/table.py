@@ -62,11 +62,13 @@ class Table:
     @cached_property
     def norms(self) -> Floats:
         """The length of each word's vector."""
-        norms = lengths(self.matrix)
-        if not np.isfinite(norms).all():
-            word = self.words[np.isfinite(norms).argmin()]
+        return _read_only(lengths(self.matrix))
+
+    def check_finite(self) -> None:
+        """Searching and saving call this. Opening does not, so that a mapped file stays unread."""
+        if not (finite := np.isfinite(self.norms)).all():
+            word = self.words[finite.argmin()]
             raise InputError(f"the vector of {word!r} holds NaN, infinity or too large a number")
-        return _read_only(norms)
 
     def rows(self, ids: Array | slice) -> Floats:
         """The vectors with these ids. A slice is not copied."""

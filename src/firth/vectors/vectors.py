@@ -193,6 +193,7 @@ class Vectors(Table):
         return [found for found in ids if found is not None]
 
     def _candidates(self, within: Iterable[str] | None) -> Candidates:
+        self.check_finite()
         if within is None:
             return Candidates(np.arange(len(self)), self.norms, self.rows)
         ids = np.unique(self.ids(within))

@@ -1,16 +1,56 @@
 """Vector files: read by their content, and written by their name."""
 
+from collections.abc import Callable
+from pathlib import PurePath
+
+from firth.core import storage
+from firth.core.errors import check_choice, check_integer
 from firth.core.files import Location
-from firth.core.streams import open_input
-from firth.vectors.formats import native
+from firth.core.streams import COMPRESSIONS, display_name, open_input
+from firth.vectors.formats import binary, detect, native, projector, text
 from firth.vectors.formats.contents import Contents
 from firth.vectors.table import Table
 
+WRITERS: dict[str, Callable[[Table, Location], None]] = {
+    "firth": native.write,
+    "word2vec": text.write_word2vec,
+    "word2vec-binary": binary.write,
+    "glove": text.write_glove,
+    "projector": projector.write,
+}
+_SUFFIXES = {
+    ".firth": "firth",
+    ".txt": "word2vec",
+    ".vec": "word2vec",
+    ".bin": "word2vec-binary",
+    ".glove": "glove",
+    ".tsv": "projector",
+}
+
 
 def read(location: Location, limit: int | None) -> Contents:
+    if limit is not None:
+        check_integer("limit", limit, 1)
+    name = display_name(location)
     with open_input(location) as stream:
-        return native.read(location, stream.read(9), stream, limit)
+        if storage.is_stored(stream.peek()):
+            return native.read(stream, name, limit)
+        contents = detect.read(stream, name, limit)
+    return contents._replace(info={"source": ".vec"}) if _suffix(name) == ".vec" else contents
 
 
 def write(table: Table, location: Location, format: str | None) -> None:
-    native.write(table, location)
+    if format is None:
+        format = implied_format(location) or "firth"
+    check_choice("format", format, WRITERS)
+    table.check_finite()
+    WRITERS[format](table, location)
+
+
+def implied_format(location: Location) -> str | None:
+    return _SUFFIXES.get(_suffix(location))
+
+
+def _suffix(location: Location) -> str:
+    path = PurePath(location)
+    return (PurePath(path.stem) if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()

@@ -1,21 +1,21 @@
 """firth's own format, which alone keeps counts, the word rule and the model's description."""
 
-from typing import IO
+from io import BufferedReader
 
 import numpy as np
 
 from firth.core import storage
 from firth.core.files import Location
 from firth.core.strings import Strings
-from firth.vectors.formats.contents import Contents
+from firth.vectors.formats.contents import Contents, encoded_words
 from firth.vectors.table import Table
 
 KIND = "vectors"
 VERSION = 1
 
 
-def read(location: Location, head: bytes, rest: IO[bytes], limit: int | None) -> Contents:
-    stored = storage.load_opened(location, head, rest, KIND, VERSION)
+def read(stream: BufferedReader, name: str, limit: int | None) -> Contents:
+    stored = storage.load_opened(stream, name, KIND, VERSION)
     matrix = stored.array("matrix", np.float32, [None, None])
     words = stored.strings("words", len(matrix))
     counted = "counts" in stored.arrays
@@ -29,7 +29,7 @@ def read(location: Location, head: bytes, rest: IO[bytes], limit: int | None) ->
 
 
 def write(table: Table, location: Location) -> None:
-    words = Strings.encode(table.words, "surrogateescape")
+    words = Strings.from_bytes(encoded_words(table.words))
     arrays = {"matrix": table.matrix, **storage.string_arrays("words", words)}
     metadata = {"info": table.info}
     if table.counts is not None:

@@ -1,0 +1,14 @@
+"""Users' text, made safe to show."""
+
+_JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling of Persian and Indic words.
+
+
+def printable(text: str) -> str:
+    """The text on one visible line: controls, stray bytes and outer spaces become escapes."""
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in text)
+    if text.startswith(" "):
+        text = "\\x20" + text[1:]
+    if text.endswith(" "):
+        text = text[:-1] + "\\x20"
+    return text or '""'

@@ -1,0 +1,103 @@
+"""Analogies: how often the best answer to "a is to b as c is to what?" is the expected word."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from firth.core.arrays import Array
+from firth.core.ragged import Ragged
+from firth.evaluate.benchmark import Lexicon, Score, Settings
+from firth.evaluate.sheets import Row, Sheet, column, word_column
+from firth.vectors.measures import analogy_query
+from firth.vectors.search import Candidates, search
+
+_WORD_NAMES = [*map(word_column, (1, 2, 3)), word_column(4) | {"target", "answer", "expected"}]
+_SECTION_NAMES = {"type", "section", "category", "relation"}
+_QUESTIONS_A_BLOCK = 2048
+_ANSWERS_TRIED = 5
+
+
+@dataclass(frozen=True)
+class Analogies:
+    questions: list[tuple[str, ...]]
+    sections: list[str]
+
+    @classmethod
+    def recognize(cls, sheet: Sheet) -> Self | None:
+        """Four words: alone on lines under `: section` lines, or in named columns."""
+        parse = _plain_question
+        if headed := sheet.under_header(*_WORD_NAMES):
+            names, sheet = headed
+            columns = [column(names, choices) or 0 for choices in _WORD_NAMES]
+            parse = partial(_named_question, columns=columns, section=column(names, _SECTION_NAMES))
+        if not sheet.mostly(parse):
+            return None
+        items = sheet.items(parse, "four words")
+        return cls([words for words, _ in items], [section for _, section in items])
+
+    def score(self, lexicon: Lexicon, settings: Settings) -> Score:
+        ids = lexicon.ids(self.questions, 4)
+        covered = (ids >= 0).all(1)
+        asked, places = np.unique(ids[covered, :3], axis=0, return_inverse=True)
+        correct = np.zeros(len(ids), bool)
+        answers = _answers(lexicon, asked, settings.analogy_method)
+        correct[covered] = answers[places.ravel()] == ids[covered, 3]
+        members: dict[str, list[int]] = {}
+        for position, section in enumerate(self.sections):
+            members.setdefault(section, []).append(position)
+        sections = {name: _tally(covered[at], correct[at]) for name, at in members.items() if name}
+        return replace(_tally(covered, correct), sections=sections)
+
+
+def _plain_question(row: Row) -> tuple[tuple[str, ...], str] | None:
+    if len(row.fields) != 4 or not all(row.fields):
+        return None
+    # Outside sections, a number shows a table of something else.
+    if not row.section and row.has_number():
+        return None
+    return tuple(row.fields), row.section
+
+
+def _named_question(
+    row: Row, columns: list[int], section: int | None
+) -> tuple[tuple[str, ...], str] | None:
+    fields = dict(enumerate(row.fields))
+    words = tuple(fields.get(position, "") for position in columns)
+    name = row.section if section is None else fields.get(section, "")
+    return (words, name) if all(words) else None
+
+
+def _answers(lexicon: Lexicon, questions: Array, method: str) -> Array:
+    """As in gensim, the first of the best five that is no case variant of a, b or c."""
+    answers = _best(lexicon, questions, method, 1)[:, 0]
+    again = np.flatnonzero((answers[:, None] == questions).any(1))
+    for position, best in zip(
+        again, _best(lexicon, questions[again], method, _ANSWERS_TRIED).tolist(), strict=True
+    ):
+        answers[position] = next((i for i in best if i not in questions[position]), best[-1])
+    return answers
+
+
+def _best(lexicon: Lexicon, questions: Array, method: str, k: int) -> Array:
+    """The first variants of each question's k best answers, and -1 where there are too few."""
+    vectors = lexicon.vectors
+    candidates = Candidates(np.arange(len(lexicon)), vectors.norms[: len(lexicon)], vectors.rows)
+    best = np.full((len(questions), k), -1)
+    for start in range(0, len(questions), _QUESTIONS_A_BLOCK):
+        block = slice(start, start + _QUESTIONS_A_BLOCK)
+        own = Ragged(questions[block].ravel(), np.arange(0, questions[block].size + 1, 3))
+        query = analogy_query(method, *vectors.rows(questions[block].T))
+        ids, _ = search(*query, candidates, k, own)
+        best[block][np.arange(k) < ids.lengths[:, None]] = lexicon.first_variant[ids.values]
+    return best
+
+
+def _tally(covered: Array, correct: Array) -> Score:
+    answered, right = int(covered.sum()), int(correct.sum())
+    figures = {
+        "accuracy": right / answered if answered else None,
+        "accuracy_of_all": right / len(covered) if answered else None,
+    }
+    return Score("analogy", len(covered), answered, figures)
