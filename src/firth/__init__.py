@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from firth.core.errors import InputError as InputError
     from firth.core.ragged import Ragged as Ragged
     from firth.corpus.corpus import Corpus as Corpus
+    from firth.evaluate import evaluate_vectors as evaluate_vectors
     from firth.vectors import UnknownWordError as UnknownWordError
     from firth.vectors import Vectors as Vectors
 
@@ -23,6 +24,7 @@ _HOMES = {
     "Ragged": "core.ragged",
     "UnknownWordError": "vectors",
     "Vectors": "vectors",
+    "evaluate_vectors": "evaluate",
 }
 __all__ = list(_HOMES)
 
