@@ -145,6 +145,11 @@ def test_wiki_tags_become_fields(path, bodies, size):
     assert "".join(Corpus(path, format="text")) == "".join(tagged)
 
 
+def test_a_stray_nul_is_text(path):
+    path.write_bytes(b"a\0\nb\n")
+    assert list(Corpus(path)) == ["a\0\n", "b\n"]
+
+
 def test_real_wikipedia():
     documents = Corpus(shared_data("corpora/enwiki-AA.txt.xz")).documents()
     first, blank = next(documents), next(documents)
@@ -156,7 +161,7 @@ def test_real_wikipedia():
     ("data", "message"),
     [
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary file"),
-        (b"PK\x03\x04\x14\0\0\0", "unpack it"),
+        (b"PK\x03\x04\x14\0\0\0\x08\0", "unpack it"),
         ("hello".encode("utf-16"), "set encoding to 'utf-16'"),
     ],
 )

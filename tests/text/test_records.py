@@ -86,6 +86,7 @@ def test_json_values(read):
         ("a.csv", "text,text\na,b\n", "more than one column"),
         ("a.jsonl", '{"text": "a"}\n\n{"text": "b\n', "line 3: this is not valid JSON"),
         ("a.jsonl", '{"text": "a"}\n{"body": "b"}\n', "line 2: there is no field 'text'.*'body'"),
+        ("a.jsonl", '{"id": 1}\n', "line 1: there is no field 'text'"),
         ("a.jsonl", '{"text": ["a"]}\n', "line 1: field 'text' holds a list"),
         ("a.jsonl", '"a"\n', "line 1: a document must be a JSON object"),
         ("a.jsonl", r'{"text": "a\ud83d"}', "line 1: character 1 is a lone surrogate"),

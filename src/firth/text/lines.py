@@ -103,7 +103,7 @@ def _without_ascii_runs(data: bytes) -> bytes:
         return data
     needed[1:] |= needed[:-1]
     needed[0] = True
-    return words[needed].tobytes() + data[words.nbytes :]
+    return b"".join([words[needed].data, data[words.nbytes :]])
 
 
 def _undecodable(error: UnicodeError, place: str, encoding: str) -> InputError:

@@ -94,7 +94,7 @@ class Reader:
         path = PurePosixPath(name.lower())
         suffix = PurePosixPath(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
         text = head[:4096].decode(self.encoding, "replace").removeprefix("\ufeff")
-        if suffix != ".parquet" and ("\0" in text[:512] or text.startswith("%PDF-")):
+        if suffix != ".parquet" and _is_binary(text):
             raise InputError(f"{name} {_binary_advice(head)}")
         if plain.WIKI_START.match(text):
             return "wiki"
@@ -105,6 +105,12 @@ class Reader:
         if _JSON_START.match(text) and (self.fields or suffix != ".txt"):
             return "jsonl"
         return "csv" if self.fields or self.columns else "text"
+
+
+def _is_binary(text: str) -> bool:
+    """Exports leave a stray NUL in real text, so one alone proves nothing."""
+    nuls = text.count("\0", 0, 512)
+    return nuls > 3 or (nuls > 0 and "\ufffd" in text[:512]) or text.startswith("%PDF-")
 
 
 def _binary_advice(head: bytes) -> str:

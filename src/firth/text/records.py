@@ -49,9 +49,8 @@ def with_texts(
     records: Iterable[Record], names: Sequence[str], place: str, errors: str
 ) -> Iterator[tuple[int, Fields, bytes]]:
     """Add each record's text: the named fields, a line apart. `place` goes before its number."""
+    names = names or [DEFAULT_FIELD]
     for number, record in records:
-        if not names:
-            names = [default_field(record)]
         try:
             text = record.get(names[0]) if len(names) == 1 else None
             if not isinstance(text, str):
@@ -59,12 +58,6 @@ def with_texts(
             yield number, record, utf8(text, errors)
         except InputError as error:
             raise InputError(f"{place} {number}: {error}") from None
-
-
-def default_field(names: Iterable[str]) -> str:
-    """The only field, if there is just one."""
-    names = list(names)
-    return names[0] if len(names) == 1 else DEFAULT_FIELD
 
 
 def no_such_field(name: str, names: Iterable[object]) -> str:
