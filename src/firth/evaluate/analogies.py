@@ -39,7 +39,7 @@ class Analogies:
 
     def score(self, lexicon: Lexicon, settings: Settings) -> Score:
         ids = lexicon.ids(self.questions, 4)
-        covered = (ids >= 0).all(1)
+        covered = ids.min(1) >= 0
         asked, places = np.unique(ids[covered, :3], axis=0, return_inverse=True)
         correct = np.zeros(len(ids), bool)
         answers = _answers(lexicon, asked, settings.analogy_method)

@@ -74,8 +74,8 @@ def read_sheet(location: Location) -> Sheet:
     try:
         lines = re.split(r"\r\n?|\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise NotABenchmarkError(f"{name}, line {line}: not UTF-8; save it as UTF-8") from None
+        bad_line = content.count(b"\n", 0, error.start) + 1
+        raise NotABenchmarkError(f"{name}, line {bad_line}: not UTF-8; save it as UTF-8") from None
     kept = [(i, line) for i, line in enumerate(lines, 1) if line.strip() and line[0] != "#"]
     separator = _separator([line for _, line in kept[:_SAMPLE_LINES]])
     rows, section = [], ""

@@ -1,8 +1,9 @@
 """How well a candidate answers a query, as a function of dot products.
 
 A query is one or more vectors, its terms. Every function here takes the dot products of terms and
-candidates (term, query, candidate), which it may overwrite, the candidates' lengths, and the terms
-(term, query, dim). It returns scores (query, candidate), of which the highest is the best.
+candidates (term, query, candidate), which it may overwrite, the candidates' squared lengths in
+double precision, and the terms (term, query, dim). It returns scores (query, candidate), of which
+the highest is the best.
 """
 
 from collections.abc import Callable
@@ -19,10 +20,15 @@ class Measure(NamedTuple):
     """Whether it subtracts near-equal numbers, and so needs double precision throughout."""
 
 
+def squared_lengths(matrix: Array) -> Array:
+    squares: Array = np.einsum("...d,...d->...", matrix, matrix)
+    return squares
+
+
 def lengths(matrix: Array) -> Array:
     """The Euclidean length of each row, with no temporary of the matrix's size."""
     with np.errstate(over="ignore", invalid="ignore"):
-        result: Array = np.sqrt(np.einsum("...d,...d->...", matrix, matrix))
+        result: Array = np.sqrt(squared_lengths(matrix))
         if matrix.dtype == np.float32:
             extreme = np.isinf(result) | (result < 1e-15)  # Their squares leave float32's range.
             rows = (matrix[index].astype(np.float64) for index in map(tuple, np.argwhere(extreme)))
@@ -42,39 +48,42 @@ def _inverse(values: Array) -> Array:
     return inverse
 
 
-def _dot(dots: Array, sizes: Array, terms: Array) -> Array:
+def _to_cosines(dots: Array, squares: Array) -> Array:
+    dots *= _inverse(np.sqrt(squares).astype(dots.dtype))
+    return dots
+
+
+def _dot(dots: Array, squares: Array, terms: Array) -> Array:
     first: Array = dots[0]
     return first
 
 
-def _cosine(dots: Array, sizes: Array, terms: Array) -> Array:
-    dots *= _inverse(sizes)
-    return _dot(dots, sizes, terms)
+def _cosine(dots: Array, squares: Array, terms: Array) -> Array:
+    return _dot(_to_cosines(dots, squares), squares, terms)
 
 
-def _negated_distance(dots: Array, sizes: Array, terms: Array) -> Array:
-    squares = lengths(terms[0])[:, None] ** 2 + sizes**2 - 2 * dots[0]
-    negated: Array = -np.sqrt(np.maximum(squares, 0))
+def _negated_distance(dots: Array, squares: Array, terms: Array) -> Array:
+    gaps = squared_lengths(terms[0])[:, None] + squares - 2 * dots[0]
+    negated: Array = -np.sqrt(np.maximum(gaps, 0))
     return negated
 
 
-def _cosine_product(dots: Array, sizes: Array, terms: Array) -> Array:
+def _cosine_product(dots: Array, squares: Array, terms: Array) -> Array:
     """3CosMul (Levy and Goldberg 2014), with gensim's shift to (1 + cos) / 2 and its epsilon."""
-    dots *= _inverse(sizes) / 2
-    dots += 0.5
-    a, b, c = dots
-    product: Array = b * c / (a + 1e-6)
+    # Rounding can take a cosine below -1, by as much as the epsilon.
+    a, b, c = np.add(_to_cosines(dots, squares), 1, out=dots)
+    product: Array = b * c / (2 * np.abs(a) + 4e-6)
     return product
 
 
-def _pair_direction(dots: Array, sizes: Array, terms: Array) -> Array:
+def _pair_direction(dots: Array, squares: Array, terms: Array) -> Array:
     """cos(b - a, d - c) on unit vectors, from the terms unit(b - a) and c."""
     direction, c = terms
-    dots *= _inverse(sizes)
+    dots = _to_cosines(dots, squares)
     along = dots[0] - np.einsum("qd,qd->q", direction, c)[:, None]
-    squares = (sizes > 0) + lengths(c)[:, None] ** 2 - 2 * dots[1]
+    gaps = (squares > 0) + squared_lengths(c)[:, None] - 2 * dots[1]
     # A candidate that points the same way as c has no direction from it, only rounding error.
-    cosines: Array = along * _inverse(np.sqrt(np.where(squares > 1e-10, squares, 0)))
+    cosines: Array = along * _inverse(np.sqrt(np.where(gaps > 1e-10, gaps, 0)))
     return cosines
 
 

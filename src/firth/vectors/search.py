@@ -7,7 +7,7 @@ import numpy as np
 
 from firth.core.arrays import Array, Floats, offsets_from
 from firth.core.ragged import Ragged
-from firth.vectors.measures import Measure, lengths
+from firth.vectors.measures import Measure, squared_lengths
 
 _TILE_QUERIES = 512
 _TILE_VALUES = 1 << 21
@@ -64,9 +64,10 @@ def _select(
     for start in range(0, len(candidates.ids), step):
         end = start + step
         block = candidates.block(start, end).astype(terms.dtype, copy=False)
-        sizes = lengths(block) if measure.cancels else candidates.sizes[start:end]
+        sizes = candidates.sizes[start:end].astype(np.float64)
+        squares = squared_lengths(block) if measure.cancels else sizes**2
         dots = (terms.reshape(-1, dim) @ block.T).reshape(count, queries, -1)
-        scores = measure.score(dots, sizes, terms)
+        scores = measure.score(dots, squares, terms)
         here = (barred_places >= start) & (barred_places < end)
         scores[barred_queries[here], barred_places[here] - start] = -np.inf
         _merge(best, places, scores, start)
@@ -105,7 +106,8 @@ def _top_columns(scores: Array, k: int) -> Array:
         surplus = chosen.sum(1) - k
         for row in np.flatnonzero(surplus):
             chosen[row, np.flatnonzero(scores[row] == cut[row])[-surplus[row] :]] = False
-    return np.flatnonzero(chosen).reshape(-1, k) % scores.shape[1]
+    columns: Array = np.flatnonzero(chosen).reshape(-1, k) % scores.shape[1]
+    return columns
 
 
 def _rescore(measure: Measure, terms: Array, ids: Array, candidates: Candidates) -> Floats:
@@ -116,5 +118,5 @@ def _rescore(measure: Measure, terms: Array, ids: Array, candidates: Candidates)
     for start in range(0, ids.shape[1], step):
         rows = candidates.rows(ids[:, start : start + step]).astype(np.float64)
         dots = np.einsum("tqd,qkd->tqk", terms, rows)
-        scores[:, start : start + step] = measure.score(dots, lengths(rows), terms)
+        scores[:, start : start + step] = measure.score(dots, squared_lengths(rows), terms)
     return scores

@@ -12,7 +12,7 @@ _DOUBT = 2e-15
 _ONE = np.uint64(1)
 _TEN = np.uint64(10)
 _FULL = np.uint64(10**17)
-_TAB, _NEWLINE, _RETURN, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _E = b"\t\n\r +-.0e"
+_TAB, _NEWLINE, _RETURN, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E = b"\t\n\r +-.09e"
 
 
 @kernel
@@ -72,9 +72,9 @@ def _number(data: Bytes, at: np.uint64) -> tuple[np.float32, np.uint64, bool]:
 def _digits(data: Bytes, at: np.uint64, value: np.uint64) -> tuple[np.uint64, np.uint64, int]:
     """Append digits to `value`. Returns it, their end, and how many had no room."""
     dropped = 0
-    while (digit := np.uint64(data[at]) - np.uint64(_ZERO)) < _TEN:
+    while _ZERO <= data[at] <= _NINE:
         if value < _FULL:
-            value = value * _TEN + digit
+            value = value * _TEN + np.uint64(data[at] & 15)
         else:
             dropped += 1
         at += _ONE
