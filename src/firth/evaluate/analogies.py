@@ -40,10 +40,8 @@ class Analogies:
     def score(self, lexicon: Lexicon, settings: Settings) -> Score:
         ids = lexicon.ids(self.questions, 4)
         covered = ids.min(1) >= 0
-        asked, places = np.unique(ids[covered, :3], axis=0, return_inverse=True)
         correct = np.zeros(len(ids), bool)
-        answers = _answers(lexicon, asked, settings.analogy_method)
-        correct[covered] = answers[places.ravel()] == ids[covered, 3]
+        correct[_answered_right(lexicon, ids, covered, settings.analogy_method)] = True
         members: dict[str, list[int]] = {}
         for position, section in enumerate(self.sections):
             members.setdefault(section, []).append(position)
@@ -69,21 +67,39 @@ def _named_question(
     return (words, name) if all(words) else None
 
 
-def _answers(lexicon: Lexicon, questions: Array, method: str) -> Array:
+def _answered_right(lexicon: Lexicon, ids: Array, covered: Array, method: str) -> Array:
+    """The positions of the questions that the model gets right.
+
+    One that is lost among a few words is lost among all, so each round searches more words for
+    fewer questions: first the benchmark's own, and then ever more of the frequent ones too.
+    """
+    hopeful = np.flatnonzero(covered)
+    searched = np.isin(lexicon.first_variant, ids[covered])
+    for frequent in (0, len(lexicon) // 8, len(lexicon)):
+        searched[:frequent] = True
+        questions, expected = ids[hopeful, :3], ids[hopeful, 3]
+        kept = _answers(lexicon, np.flatnonzero(searched), questions, method) == expected
+        if frequent < len(lexicon):  # A question's own word can still win, as the fifth answer.
+            kept |= (questions == expected[:, None]).any(1)
+        hopeful = hopeful[kept]
+    return hopeful
+
+
+def _answers(lexicon: Lexicon, among: Array, questions: Array, method: str) -> Array:
     """As in gensim, the first of the best five that is no case variant of a, b or c."""
-    answers = _best(lexicon, questions, method, 1)[:, 0]
+    answers = _best(lexicon, among, questions, method, 1)[:, 0]
     again = np.flatnonzero((answers[:, None] == questions).any(1))
-    for position, best in zip(
-        again, _best(lexicon, questions[again], method, _ANSWERS_TRIED).tolist(), strict=True
-    ):
-        answers[position] = next((i for i in best if i not in questions[position]), best[-1])
+    tried = _best(lexicon, among, questions[again], method, _ANSWERS_TRIED)
+    is_variant = (tried[:, :, None] == questions[again, None]).any(2)
+    is_variant[:, -1] = False
+    answers[again] = tried[np.arange(len(again)), is_variant.argmin(1)]
     return answers
 
 
-def _best(lexicon: Lexicon, questions: Array, method: str, k: int) -> Array:
+def _best(lexicon: Lexicon, among: Array, questions: Array, method: str, k: int) -> Array:
     """The first variants of each question's k best answers, and -1 where there are too few."""
     vectors = lexicon.vectors
-    candidates = Candidates(np.arange(len(lexicon)), vectors.norms[: len(lexicon)], vectors.rows)
+    candidates = Candidates(among, vectors.norms[among], vectors.rows)
     best = np.full((len(questions), k), -1)
     for start in range(0, len(questions), _QUESTIONS_A_BLOCK):
         block = slice(start, start + _QUESTIONS_A_BLOCK)

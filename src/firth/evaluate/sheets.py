@@ -111,7 +111,7 @@ def _separator(lines: list[str]) -> str | None:
 
 def _split(line: str, separator: str | None) -> list[str]:
     if separator is None:
-        return re.findall(r"[^ \t]+", line)
+        return list(filter(None, line.replace("\t", " ").split(" ")))
     is_quoted = '"' in line and line.count('"') % 2 == 0 and len(line) < csv.field_size_limit()
     if is_quoted:
         fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))

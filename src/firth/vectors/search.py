@@ -7,9 +7,9 @@ import numpy as np
 
 from firth.core.arrays import Array, Floats, offsets_from
 from firth.core.ragged import Ragged
-from firth.vectors.measures import Measure, squared_lengths
+from firth.vectors.measures import Measure, divided, lengths
 
-_TILE_QUERIES = 512
+_TILE_QUERIES = 2048
 _TILE_VALUES = 1 << 21
 
 
@@ -60,18 +60,29 @@ def _select(
     places = np.zeros((queries, k), np.int64)
     best = np.full((queries, k), -np.inf, terms.dtype)
     barred_queries, barred_places = _places(excluded, candidates.ids)
-    step = max(k, _TILE_VALUES // max(count * queries, dim))
+    # Rows that are copied count towards the tile in full; BLAS likes a long view of the others.
+    step = max(k, _TILE_VALUES // max(count * queries, dim if measure.cancels else dim // 4))
     for start in range(0, len(candidates.ids), step):
         end = start + step
         block = candidates.block(start, end).astype(terms.dtype, copy=False)
-        sizes = candidates.sizes[start:end].astype(np.float64)
-        squares = squared_lengths(block) if measure.cancels else sizes**2
-        dots = (terms.reshape(-1, dim) @ block.T).reshape(count, queries, -1)
-        scores = measure.score(dots, squares, terms)
+        scores = _score(measure, terms, block, candidates.sizes[start:end])
         here = (barred_places >= start) & (barred_places < end)
         scores[barred_queries[here], barred_places[here] - start] = -np.inf
         _merge(best, places, scores, start)
     return candidates.ids[places], best > -np.inf
+
+
+def _score(measure: Measure, terms: Array, block: Array, sizes: Array) -> Array:
+    count, queries, dim = terms.shape
+    if measure.angular and measure.cancels:
+        sizes = lengths(block)
+    # Scale whichever is smaller, the candidates or their dot products.
+    is_batch = count * queries > dim
+    scaled = divided(block, sizes[:, None]) if measure.angular and is_batch else block
+    dots = (terms.reshape(-1, dim) @ scaled.T).reshape(count, queries, -1)
+    if measure.angular and not is_batch:
+        divided(dots, sizes, out=dots)
+    return measure.score(dots, terms, block)
 
 
 def _places(excluded: Ragged, ids: Array) -> tuple[Array, Array]:
@@ -86,7 +97,7 @@ def _merge(best: Array, places: Array, scores: Array, start: int) -> None:
     """Update each query's sorted `best` and their `places` with a tile that begins at `start`."""
     k = best.shape[1]
     # After the first tiles few queries improve, and finding them is one fast pass.
-    live = np.flatnonzero(scores.max(1) > best[:, -1])
+    live = np.flatnonzero(scores.max(1) > best[:, -1]) if start and k > 1 else slice(None)
     scores = scores[live]
     columns = _top_columns(scores, min(k, scores.shape[1]))
     joined = np.hstack([best[live], np.take_along_axis(scores, columns, 1)])
@@ -118,5 +129,7 @@ def _rescore(measure: Measure, terms: Array, ids: Array, candidates: Candidates)
     for start in range(0, ids.shape[1], step):
         rows = candidates.rows(ids[:, start : start + step]).astype(np.float64)
         dots = np.einsum("tqd,qkd->tqk", terms, rows)
-        scores[:, start : start + step] = measure.score(dots, squared_lengths(rows), terms)
+        if measure.angular:
+            dots = divided(dots, lengths(rows))
+        scores[:, start : start + step] = measure.score(dots, terms, rows)
     return scores
