@@ -130,7 +130,7 @@ def test_too_little_covered_gives_no_figure(write, content):
         ("\ufeff# a comment\r\n", "{1}\t{2}\t{3}\r\n\r\n"),
         ("", "{1}\t{2}\t{3}\r"),
         ("Ratings of 2020\n\nWord 1,Word 2,Human (mean)\n", '"{1}", {2},{3},,\n'),
-        ("My ratings\nleft;right;value\n", "{1};{2};{4}\n"),
+        ("My ratings\nleft;right;rating\n", "{1};{2};{4}\n"),
         (",word1,word2,similarity\n", "{0},{1},{2},{3}\n"),
         ("Score,WORD2,word1\n", "{3},{2},{1}\n"),
         ("word1\tword2\tPOS\tSimLex999\tconc(w1)\n", "{1}\t{2}\tN\t{3}\t{0}\n"),
@@ -164,6 +164,16 @@ def test_layouts_of_analogies(write, content):
 def test_a_malformed_row_is_reported_with_its_line(write, content):
     with pytest.warns(FirthWarning, match="line 3: skipped"):
         assert evaluate_vectors(ROYALS, write(content))["benchmark"].items == 2
+
+
+def test_a_malformed_first_row_is_not_taken_for_a_header(write):
+    with pytest.warns(FirthWarning, match="line 1: skipped"):
+        assert load_benchmarks(write("a b n/a\na c 1\nb c 2"))["benchmark"].ratings == [1, 2]
+
+
+def test_decomposed_accents_match(write):
+    vectors = Vectors(["café", "tea"], np.eye(2))
+    assert evaluate_vectors(vectors, write("cafe\u0301 tea 1"))["benchmark"].covered == 1
 
 
 def test_folders_are_searched_at_any_depth(write, tmp_path):

@@ -1,5 +1,6 @@
 """What every kind of benchmark is given, and what it returns."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
@@ -33,6 +34,8 @@ class Lexicon:
 
     def _id(self, word: str) -> int:
         found = self._ids.get(word.upper())
+        if found is None:
+            found = self._ids.get(unicodedata.normalize("NFC", word).upper())
         if found is None and (normalized := self.vectors.find(word)) is not None:
             return int(self.first_variant[normalized]) if normalized < len(self) else -1
         return -1 if found is None else found

@@ -31,11 +31,12 @@ class WordPairs:
             named = column(names, _RATING_NAMES)
             ratings = range(second + 1, len(names)) if named is None else [named]
         else:
-            body = _without_heading(sheet)
-            # Rare Words and SimVerb have further columns; under unknown names, so may anything.
+            rated = sheet.under_header(_RATING_NAMES)
+            body = rated[1] if rated else sheet
+            # Rare Words and SimVerb have further columns; under an unknown header, so may anything.
             is_wide = body.mostly(lambda row: row.fields[3:] or None)
             has_one_word = body.mostly(lambda row: number("".join(row.fields[1:2])))
-            if has_one_word or (is_wide and body is not sheet):
+            if has_one_word or (is_wide and not sheet.rows[0].has_number()):
                 return None
             first, second, ratings = 0, 1, [2, 3]
         parsers = [partial(_pair, columns=(first, second, rating)) for rating in ratings]
@@ -67,14 +68,6 @@ def _pair(row: Row, columns: tuple[int, int, int]) -> tuple[tuple[str, str], flo
     first, second, field = (row.fields[position] for position in columns)
     rating = number(field)
     return ((first, second), rating) if first and second and rating is not None else None
-
-
-def _without_heading(sheet: Sheet) -> Sheet:
-    """Drop a title and a header with unknown names: up to two first rows that hold no number."""
-    for count in (2, 1):
-        if not any(row.has_number() for row in sheet.rows[:count]):
-            return Sheet(sheet.name, sheet.rows[count:])
-    return sheet
 
 
 def _ranks(values: Array) -> Array:
