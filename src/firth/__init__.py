@@ -12,19 +12,25 @@ if TYPE_CHECKING:
     from firth.core.ragged import Ragged as Ragged
     from firth.corpus.corpus import Corpus as Corpus
     from firth.evaluate import evaluate_vectors as evaluate_vectors
+    from firth.models.training import train as train
+    from firth.models.word2vec import CBOW as CBOW
+    from firth.models.word2vec import SkipGram as SkipGram
     from firth.vectors import UnknownWordError as UnknownWordError
     from firth.vectors import Vectors as Vectors
 
 # Names load on first use, so that a query or `firth --help` never pays for Numba.
 _HOMES = {
+    "CBOW": "models.word2vec",
     "Corpus": "corpus.corpus",
     "FirthError": "core.errors",
     "FirthWarning": "core.errors",
     "InputError": "core.errors",
     "Ragged": "core.ragged",
+    "SkipGram": "models.word2vec",
     "UnknownWordError": "vectors",
     "Vectors": "vectors",
     "evaluate_vectors": "evaluate",
+    "train": "models.training",
 }
 __all__ = list(_HOMES)
 

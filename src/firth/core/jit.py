@@ -9,15 +9,15 @@ import hashlib
 import inspect
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, singledispatch
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import extending
 from numba.core import caching
-from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,12 +38,36 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A helper that is compiled into the kernels that call it."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, extending.register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def subroutine(function: Function) -> Function:
     """A helper for kernels that is too large or too rarely run to be worth copying into each."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, extending.register_jitable(**_OPTIONS)(function))
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that is written in LLVM's instructions."""
+    return cast(Callable[..., Any], extending.intrinsic(function))
+
+
+def polymorphic(function: Function) -> Function:
+    """A helper with a version for each named tuple that its first argument may be.
+
+    The version is chosen as the kernel is compiled, so swapping a part costs nothing in the loop.
+    """
+    generic = singledispatch(function)
+
+    def choose(first: Any, *rest: Any) -> Any:
+        return generic.dispatch(first.instance_class)
+
+    extending.overload(generic, strict=False, jit_options={"forceinline": True, **_OPTIONS})(choose)
+    return cast(Function, generic)
+
+
+def implements(generic: Any, kind: type) -> Callable[[Function], Function]:
+    """Register a version of a `polymorphic` helper."""
+    return cast(Callable[[Function], Function], generic.register(kind))
 
 
 class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
@@ -63,6 +87,17 @@ class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
         if compiled is None:
             log.info("Compiling for this machine; later runs skip this step.")
         return compiled
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        # An argument's class may bring code from a module that the kernel does not import.
+        return *super()._index_key(signature, codegen), tuple(_class_stamps(signature))
+
+
+def _class_stamps(kinds: Iterable[Any]) -> Iterator[bytes]:
+    for kind in kinds:
+        if isinstance(kind, numba.types.BaseNamedTuple):
+            yield _source_stamp(Path(inspect.getfile(kind.instance_class)))
+            yield from _class_stamps(kind.types)
 
 
 @cache

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from firth.core.arrays import Bytes, Offsets, offsets_from
+from firth.core.arrays import Array, Bytes, Offsets, offsets_from
 from firth.core.errors import InputError
+from firth.core.ragged import Ragged
 
 PADDING = 64
 
@@ -45,6 +46,11 @@ class Strings:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def take(self, indices: Array) -> "Strings":
+        """A copy of the strings with these indices."""
+        rows = Ragged(self.data, self.offsets).take(indices)
+        return Strings(padded(rows.values.data), rows.offsets)
 
     def to_bytes(self) -> list[bytes]:
         data = self.data[: self.offsets[-1]].tobytes()

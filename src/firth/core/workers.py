@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -29,14 +29,17 @@ def thread_count(threads: int | None) -> int:
 
 
 def map_shards(
-    function: Callable[[Shard], Result], shards: Iterable[Shard], threads: int
-) -> Iterator[Result]:
+    function: Callable[[Shard], Result],
+    shards: Iterable[Shard],
+    threads: int,
+    abort: Callable[[], object] | None = None,
+) -> Generator[Result, None, None]:
     """Yield `function(shard)` in order, reading only a few shards ahead of the consumer.
 
-    The function should spend its time in kernels, which release the GIL, and take a fraction of a
-    second, because Ctrl-C waits for the calls in flight.
+    The function should spend its time in kernels, which release the GIL. An error or Ctrl-C waits
+    for the calls in flight, so each should take a fraction of a second, or be ended by `abort`.
     """
-    if threads == 1:
+    if threads == 1 and abort is None:
         yield from map(function, shards)
         return
     pending: deque[Future[Result]] = deque()
@@ -48,5 +51,9 @@ def map_shards(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except BaseException:
+        if abort:
+            abort()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)

@@ -1,0 +1,115 @@
+"""`firth train`."""
+
+import secrets
+import sys
+import time
+from dataclasses import asdict, dataclass
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+from firth.cli.corpus_options import CorpusOptions
+from firth.cli.output import JsonFlag, print_json
+from firth.core.errors import InputError
+from firth.core.files import check_output
+from firth.models.training import METHODS, model_for
+from firth.vectors import Vectors
+
+Method = Annotated[str | None, Parameter(help=f"One of {', '.join(METHODS)}.")]
+
+
+@Parameter(name="*", group=Group("Settings"))
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each method has its own default for a setting that is left out.
+
+    Parameters
+    ----------
+    dim
+        The length of a vector.
+    window
+        The most words on each side that count as context.
+    negatives
+        Random words to tell each target apart from.
+    epochs
+        Passes over the corpus.
+    learning_rate
+        The rate at the start.
+    min_count
+        Words with fewer uses are left out.
+    max_words
+        Keep at most this many of the most frequent words.
+    subsample
+        The share of the corpus above which a word is thinned out; 0 keeps every word.
+    threads
+        By default, every core.
+    seed
+        Seeds every random choice.
+    """
+
+    dim: int | None = None
+    window: int | None = None
+    negatives: int | None = None
+    epochs: int | None = None
+    learning_rate: float | None = None
+    min_count: int | None = None
+    max_words: int | None = None
+    subsample: float | None = None
+    threads: int | None = None
+    seed: int = 0
+
+
+def train(
+    *corpus: str,
+    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    method: Method = None,
+    settings: Settings = Settings(),
+    reading: CorpusOptions = CorpusOptions(),
+    json: JsonFlag = False,
+) -> None:
+    """Learn word vectors from text.
+
+    Parameters
+    ----------
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    output
+        The model to write. Its suffix can choose another format, as for `firth convert`.
+    """
+    text = reading.open(list(corpus), settings.seed)
+    check_output(output, text.locations)
+    given = {name: value for name, value in asdict(settings).items() if value is not None}
+    model = model_for(method, progress=True, **given)
+    started = time.perf_counter()
+    vectors = model.fit(text).vectors_
+    _save(vectors, output)
+    print(
+        summary(vectors, time.perf_counter() - started),
+        f"Saved {output}.",
+        sep="\n",
+        file=sys.stderr,
+    )
+    if json:
+        print_json({"words": len(vectors), **vectors.info})
+
+
+def _save(vectors: Vectors, output: str) -> None:
+    """A word that the chosen format cannot hold must not cost the whole run."""
+    try:
+        vectors.save(output)
+    except InputError as error:
+        rescue = f"{output}.{secrets.token_hex(2)}.firth"
+        vectors.save(rescue)
+        raise InputError(f"{error}; the model is in {rescue}") from None
+
+
+def summary(vectors: Vectors, seconds: float) -> str:
+    info, tokens = vectors.info, vectors.info["corpus"]["tokens"]
+    settings = ", ".join(f"{k} {v}" for k, v in info["settings"].items() if v is not None)
+    lines = [
+        f"Learned {len(vectors):,} vectors from {tokens:,} words in {seconds:.1f} s.",
+        f"Settings: {info['method']}, {settings}.",
+    ]
+    if "losses" in info:
+        lines.append(f"Loss by epoch: {' '.join(f'{loss:.3f}' for loss in info['losses'])}.")
+    return "\n".join(lines)

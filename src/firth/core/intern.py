@@ -1,0 +1,165 @@
+"""A hash table that numbers byte strings in the order in which it first sees them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import int64, uint64
+
+from firth.core.arrays import Array, Bytes, Ids, Offsets, aligned_zeros, grown
+from firth.core.errors import InputError
+from firth.core.hashing import GOLDEN, hash_bytes, load_prefix, same_bytes
+from firth.core.jit import inline, kernel
+from firth.core.memory import prefetch
+from firth.core.strings import PADDING, Strings
+
+MAX_STRINGS = 1 << 30
+
+# A slot is two 64-bit words: a 96-bit key, then the id plus one. A short string with its size is
+# its own key, so most look-ups touch one cache line. A longer one has its hash there.
+_SHORT = 11
+_LONG = np.uint64(0xFF << 56)
+_ID_BITS = np.uint64(0xFFFFFFFF)
+_AHEAD = 12
+
+
+class _Store(NamedTuple):
+    slots: Array
+    data: Bytes
+    offsets: Offsets
+
+
+class InternTable:
+    """Spans come as a padded buffer with their starts and ends. Only `find` is thread-safe."""
+
+    def __init__(self, expected: int = 1024) -> None:
+        capacity = 1 << max(expected - 1, 1).bit_length()
+        self._size = 0
+        self._store = _Store(
+            aligned_zeros((4 * capacity,), np.uint64),
+            np.zeros(8 * capacity + PADDING, np.uint8),
+            np.zeros(capacity + 1, np.int64),
+        )
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def strings(self) -> Strings:
+        """Every string so far, by id."""
+        return Strings(self._store.data, self._store.offsets[: self._size + 1])
+
+    def add(self, data: Bytes, starts: Offsets, ends: Offsets) -> Ids:
+        """The id of each span, new if need be."""
+        ids = np.empty(len(starts), np.int32)
+        done = 0
+        while True:
+            done, self._size = _intern(self._store, self._size, True, data, starts, ends, ids, done)
+            if done == len(ids):
+                return ids
+            self._make_room(ends[done] - starts[done])
+
+    def find(self, data: Bytes, starts: Offsets, ends: Offsets) -> Ids:
+        """The id of each span, or -1."""
+        ids = np.empty(len(starts), np.int32)
+        _intern(self._store, self._size, False, data, starts, ends, ids, 0)
+        return ids
+
+    def add_strings(self, strings: Strings) -> Ids:
+        return self.add(strings.data, strings.offsets[:-1], strings.offsets[1:])
+
+    def find_strings(self, strings: Strings) -> Ids:
+        return self.find(strings.data, strings.offsets[:-1], strings.offsets[1:])
+
+    def _make_room(self, size: int) -> None:
+        slots, data, offsets = self._store
+        if self._size == MAX_STRINGS:
+            raise InputError(f"there are more than {MAX_STRINGS:,} distinct words")
+        if self._size == len(offsets) - 1:
+            offsets = np.pad(offsets, (0, self._size))
+            slots = aligned_zeros((2 * len(slots),), np.uint64)
+            _rehash(self._store.slots, slots)
+        self._store = _Store(slots, grown(data, offsets[self._size] + size + PADDING), offsets)
+
+
+@inline
+def _key(data: Bytes, start: int, end: int) -> tuple[int, int]:
+    size = end - start
+    if size > _SHORT:
+        return hash_bytes(data, start, end), uint64(_LONG)
+    tail = load_prefix(data, start + 8, size - 8) << uint64(32) | uint64(size) << uint64(56)
+    return load_prefix(data, start, size), tail
+
+
+@inline
+def _home(slots: Array, head: int, tail: int) -> int:
+    """The first slot to try, as an index into `slots`."""
+    folded = (head ^ head >> uint64(29) ^ tail >> uint64(32) ^ tail) * GOLDEN
+    home: int = (folded >> uint64(32)) * uint64(len(slots) // 2) >> uint64(32) << uint64(1)
+    return home
+
+
+@inline
+def _next(slots: Array, slot: int) -> int:
+    following: int = (slot + uint64(2)) & uint64(len(slots) - 1)
+    return following
+
+
+@kernel
+def _intern(
+    store: _Store,
+    size: int,
+    insert: bool,
+    data: Bytes,
+    starts: Offsets,
+    ends: Offsets,
+    ids: Ids,
+    first: int,
+) -> tuple[int, int]:
+    """Fill `ids` from `first` on, until the table is full. Return how far it got, and its size."""
+    slots = store.slots
+    for span in range(first, len(ids)):
+        ahead = uint64(min(span + _AHEAD, len(ids) - 1))
+        head, tail = _key(data, starts[ahead], ends[ahead])
+        prefetch(slots, _home(slots, head, tail))
+
+        start, end = starts[uint64(span)], ends[uint64(span)]
+        head, tail = _key(data, start, end)
+        slot = _home(slots, head, tail)
+        while True:
+            entry = slots[slot | uint64(1)]
+            found = int64(entry & _ID_BITS) - 1
+            if found < 0:
+                break
+            matches = (slots[slot] ^ head) | (entry & ~_ID_BITS ^ tail) == 0
+            if matches and (tail != _LONG or _holds(store, found, data, start, end)):
+                break
+            slot = _next(slots, slot)
+
+        if found < 0 and insert:
+            at = store.offsets[size]
+            if size == len(store.offsets) - 1 or at + end - start + PADDING > len(store.data):
+                return span, size
+            for index in range(end - start):
+                store.data[uint64(at + index)] = data[uint64(start + index)]
+            found, size = size, size + 1
+            store.offsets[size] = at + end - start
+            slots[slot], slots[slot | uint64(1)] = head, tail | uint64(size)
+        ids[uint64(span)] = found
+    return len(ids), size
+
+
+@inline
+def _holds(store: _Store, string: int, data: Bytes, start: int, end: int) -> bool:
+    at, size = store.offsets[string], end - start
+    return store.offsets[string + 1] - at == size and same_bytes(store.data, at, data, start, size)
+
+
+@kernel
+def _rehash(old: Array, new: Array) -> None:
+    for source in range(0, len(old), 2):
+        head, entry = old[source], old[source + 1]
+        if entry:
+            slot = _home(new, head, entry & ~_ID_BITS)
+            while new[slot | uint64(1)]:
+                slot = _next(new, slot)
+            new[slot], new[slot | uint64(1)] = head, entry

@@ -1,0 +1,152 @@
+"""Parsing the regular expressions that a finite automaton can run.
+
+The syntax is that of the `regex` library in its version 1 mode. Only structure is parsed here: what
+a character class contains is left to that library.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+MAX_REPEAT = 100
+
+
+class UnsupportedPatternError(Exception):
+    """The pattern is valid, but needs a backtracking matcher."""
+
+
+@dataclass(frozen=True)
+class Character:
+    """One character that `expression` matches."""
+
+    expression: str
+
+
+@dataclass(frozen=True)
+class Peek:
+    """Nothing, provided that the next character is (or is not) the given one."""
+
+    character: Character
+    wanted: bool
+
+
+@dataclass(frozen=True)
+class Chain:
+    parts: tuple["Node", ...]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The first option that leads to a match."""
+
+    options: tuple["Node", ...]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    part: "Node"
+    least: int
+    most: int | None
+    mode: Literal["greedy", "lazy", "possessive"]
+
+
+Node = Character | Peek | Chain | Choice | Repeat
+
+_GROUP = re.compile(r"\((\?(?:[:!=]|i:|P?<\w+>))?(?![?*])")
+_END_OF_TEXT = re.compile(r"\\[Zz]")
+_CHARACTER = re.compile(
+    r"\\[pP](?:\{[^}]*\}|\w) | \\N\{[^}]*\} | \\x\w\w | \\u\w{4} | \\U\w{8} | \\[dDsSwWafnrtv]"
+    r"| \\\W | [^\\()\[|*+?{^$]",
+    re.VERBOSE,
+)
+_SET_PART = re.compile(r"\[:\^?\w+:\]|\[\^?\]?|\\.|.", re.DOTALL)
+_QUANTIFIER = re.compile(r"(?:([*+?])|\{(\d+)\}|\{(\d*),(\d*)\})([?+]?)")
+_BOUNDS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
+_MODES: dict[str, Literal["greedy", "lazy", "possessive"]] = {
+    "": "greedy",
+    "?": "lazy",
+    "+": "possessive",
+}
+
+
+def parse(pattern: str) -> Node:
+    """The syntax tree of a pattern that `regex.compile` has accepted."""
+    return _Parser(pattern).choice(ignore_case=False)
+
+
+def can_be_empty(node: Node) -> bool:
+    match node:
+        case Character():
+            return False
+        case Peek():
+            return True
+        case Chain(parts):
+            return all(map(can_be_empty, parts))
+        case Choice(options):
+            return any(map(can_be_empty, options))
+        case Repeat(part, least):
+            return least == 0 or can_be_empty(part)
+
+
+class _Parser:
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+        self.at = 0
+
+    def choice(self, ignore_case: bool) -> Node:
+        options = [self.chain(ignore_case)]
+        while self.pattern.startswith("|", self.at):
+            self.at += 1
+            options.append(self.chain(ignore_case))
+        return options[0] if len(options) == 1 else Choice(tuple(options))
+
+    def chain(self, ignore_case: bool) -> Node:
+        parts = []
+        while self.at < len(self.pattern) and self.pattern[self.at] not in "|)":
+            parts.append(self.quantified(self.atom(ignore_case)))
+        return parts[0] if len(parts) == 1 else Chain(tuple(parts))
+
+    def quantified(self, part: Node) -> Node:
+        if not (quantifier := self.take(_QUANTIFIER)):
+            return part
+        sign, exactly, low, high, suffix = quantifier.groups()
+        least, most = _BOUNDS.get(sign) or (
+            int(exactly or low or 0),
+            int(exactly or high) if exactly or high else None,
+        )
+        possessive_group = suffix == "+" and not isinstance(part, Character)
+        if possessive_group or can_be_empty(part) or max(least, most or 0) > MAX_REPEAT:
+            raise UnsupportedPatternError
+        return Repeat(part, least, most, _MODES[suffix])
+
+    def atom(self, ignore_case: bool) -> Node:
+        if group := self.take(_GROUP):
+            inner = self.choice(ignore_case or group[1] == "?i:")
+            self.at += len(")")
+            if group[1] not in ("?!", "?="):
+                return inner
+            if not isinstance(inner, Character):
+                raise UnsupportedPatternError
+            return Peek(inner, wanted=group[1] == "?=")
+        if self.take(_END_OF_TEXT):
+            return Peek(Character("(?s:.)"), wanted=False)
+        start = self.at
+        if self.pattern[start] == "[":
+            self.skip_set()
+        elif not self.take(_CHARACTER):
+            raise UnsupportedPatternError
+        expression = self.pattern[start : self.at]
+        return Character(f"(?i:{expression})" if ignore_case else expression)
+
+    def skip_set(self) -> None:
+        depth = 0
+        while part := self.take(_SET_PART):
+            depth += (part[0][0] == "[" and not part[0].endswith(":]")) - (part[0] == "]")
+            if depth == 0:
+                return
+        raise UnsupportedPatternError
+
+    def take(self, token: re.Pattern[str]) -> re.Match[str] | None:
+        if found := token.match(self.pattern, self.at):
+            self.at = found.end()
+        return found

@@ -1,0 +1,34 @@
+"""Sorting code points into the classes that a set of expressions can tell apart."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import regex
+
+from firth.core.arrays import Array
+
+CODE_POINTS = 0x110000
+
+
+def compile_pattern(pattern: str) -> regex.Pattern[str]:
+    """Compile with nested sets and set operations, and with one-to-one case folding."""
+    return regex.compile(f"(?V1)(?-f){pattern}")
+
+
+def character_classes(expressions: Sequence[str]) -> tuple[Array, Array]:
+    """The class of each code point, and a matrix that says which expression holds which class."""
+    edges = [_edges(expression) for expression in expressions]
+    starts = np.unique(np.concatenate([[0, CODE_POINTS], *edges]))
+    inside = np.array([np.searchsorted(row, starts[:-1], "right") % 2 for row in edges], bool)
+    members, range_classes = np.unique(inside, axis=1, return_inverse=True)
+    dtype = np.min_scalar_type(members.shape[1])
+    return np.repeat(range_classes.ravel().astype(dtype), np.diff(starts)), members
+
+
+@cache
+def _edges(expression: str) -> Array:
+    """The starts and ends, in turn, of the ranges of code points that an expression matches."""
+    everything = str(np.arange(CODE_POINTS, dtype="<u4").data, "utf-32-le", "surrogatepass")
+    ranges = compile_pattern(f"{expression}+").finditer(everything)
+    return np.array([match.span() for match in ranges], np.int64).ravel()

@@ -1,0 +1,107 @@
+"""A corpus as word ids. Text is scanned once; every later pass reads the ids."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from firth.core.arrays import Ids, Offsets
+from firth.core.jit import kernel
+from firth.core.progress import progress_bar
+from firth.core.ragged import Ragged
+from firth.core.spool import Spool
+from firth.core.workers import map_shards
+from firth.corpus.corpus import Corpus
+from firth.corpus.vocabulary import Tally, Vocabulary, WordCounter, tally
+from firth.text.blocks import TextBlock, WordBlock
+from firth.text.rules import WordRule
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedCorpus:
+    vocabulary: Vocabulary
+    documents: Ragged
+    """The ids of every document, empty ones too, mapped from temporary files."""
+    tokens: int
+    """How many words the text had, including those that the vocabulary left out."""
+    rule: WordRule
+
+
+class TalliedBlock(NamedTuple):
+    tally: Tally
+    ends: Offsets
+    """Where each document that this block finishes ends, among its tokens."""
+    text_bytes: int
+
+
+def tally_blocks(corpus: Corpus, threads: int) -> Iterator[TalliedBlock]:
+    """Split and count each block of a corpus, before any normalization."""
+
+    def from_text(block: TextBlock) -> TalliedBlock:
+        return from_words(corpus.rule.split(block.texts), block.unfinished)
+
+    def from_words(block: WordBlock, unfinished: bool = False) -> TalliedBlock:
+        ends = block.offsets[1 : len(block.offsets) - unfinished]
+        return TalliedBlock(tally(block), ends, len(block.data))
+
+    if corpus.tokenized:
+        return map_shards(from_words, corpus.word_blocks(), threads)
+    return map_shards(from_text, corpus.blocks(cut=True), threads)
+
+
+def encode_corpus(
+    corpus: Corpus,
+    *,
+    min_count: int = 1,
+    max_words: int | None = None,
+    threads: int = 1,
+    progress: bool = False,
+) -> EncodedCorpus:
+    """Build the vocabulary, and write each document as ids, without the words that have none."""
+    counter = WordCounter()
+    with (
+        Spool(np.int32) as ids,
+        Spool(np.int64) as offsets,
+        progress_bar("Reading", corpus.size_hint, progress) as advance,
+    ):
+        offsets.append(np.zeros(1))
+        for (words, counts, local_ids), ends, text_bytes in tally_blocks(corpus, threads):
+            offsets.append(len(ids) + ends)
+            ids.append(counter.add(words, counts).take(local_ids))
+            advance(text_bytes)
+        documents = Ragged(ids.map(), offsets.map())
+
+    forms, form_ids = counter.normalized(corpus.rule)
+    vocabulary, ranks = forms.ranked(min_count, max_words)
+    renumbered = renumber(documents, ranks[form_ids])
+    return EncodedCorpus(vocabulary, renumbered, len(documents.values), corpus.rule)
+
+
+def renumber(documents: Ragged, new_ids: Ids) -> Ragged:
+    """Replace each id in place, and close up where the new id is -1."""
+    ids, offsets = documents.values, documents.offsets
+    read = document = written = 0
+    while read < len(ids):  # In slices, so that Ctrl-C is heard.
+        stop = min(read + (1 << 24), len(ids))
+        document, written = _renumber(ids, offsets, new_ids, read, stop, document, written)
+        read = stop
+    offsets[document:] = written
+    return Ragged(ids[:written], offsets)
+
+
+@kernel
+def _renumber(
+    ids: Ids, offsets: Offsets, new_ids: Ids, read: int, stop: int, document: int, written: int
+) -> tuple[int, int]:
+    while read < stop:
+        while offsets[document] == read:
+            offsets[document] = written
+            document += 1
+        end = min(offsets[document], stop)
+        for at in range(read, end):
+            new_id = ids[uint64(written)] = new_ids[uint64(ids[uint64(at)])]
+            written += new_id >= 0
+        read = end
+    return document, written

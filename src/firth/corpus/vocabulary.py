@@ -1,0 +1,82 @@
+"""Counting words, and ranking them into a vocabulary."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.core.arrays import Array, Ids, Offsets, grown
+from firth.core.intern import InternTable
+from firth.core.strings import Strings
+from firth.text.blocks import WordBlock
+from firth.text.rules import WordRule
+
+_BATCH = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Words by falling count. Ties are in code point order, whatever the order of the corpus."""
+
+    words: list[str]
+    counts: Offsets
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+
+class Tally(NamedTuple):
+    """The distinct words of one block with their counts, and each token's place among them."""
+
+    words: Strings
+    counts: Offsets
+    ids: Ids
+
+
+def tally(block: WordBlock) -> Tally:
+    table = InternTable(min(len(block.starts) // 8, _BATCH))
+    ids = table.add(block.data, block.starts, block.ends)
+    return Tally(table.strings, np.bincount(ids), ids)
+
+
+class WordCounter:
+    """Sums tallies. Blocks are tallied on any thread, and only their distinct words come here."""
+
+    def __init__(self) -> None:
+        self._table = InternTable()
+        self._counts = np.zeros(0, np.int64)
+
+    @property
+    def words(self) -> Strings:
+        return self._table.strings
+
+    @property
+    def counts(self) -> Offsets:
+        return self._counts[: len(self._table)]
+
+    def add(self, words: Strings, counts: Offsets) -> Ids:
+        """Add to the counts of these words, and return their ids."""
+        ids = self._table.add_strings(words)
+        self._counts = grown(self._counts, len(self._table))
+        np.add.at(self._counts, ids, counts)
+        return ids
+
+    def normalized(self, rule: WordRule) -> tuple["WordCounter", Ids]:
+        """The counts of the words' normal forms, and the id there of each word here."""
+        forms = WordCounter()
+        ids = np.empty(len(self._table), np.int32)
+        for start in range(0, len(ids), _BATCH):
+            batch = slice(start, start + _BATCH)
+            words = rule.normalize(self.words.take(np.arange(*batch.indices(len(ids)))).decode())
+            ids[batch] = forms.add(Strings.encode(words), self.counts[batch])
+        return forms, ids
+
+    def ranked(self, min_count: int, max_words: int | None) -> tuple[Vocabulary, Ids]:
+        """The frequent words, and the rank of every word, or -1. The empty word is never kept."""
+        kept = np.flatnonzero((self.counts >= min_count) & (np.diff(self.words.offsets) > 0))
+        words = self.words.take(kept).decode()
+        order: Array = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
+        order = order[np.argsort(-self.counts[kept[order]], kind="stable")][:max_words]
+        ranks = np.full(len(self._table), -1, np.int32)
+        ranks[kept[order]] = np.arange(len(order))
+        return Vocabulary([words[i] for i in order.tolist()], self.counts[kept[order]]), ranks

@@ -1,0 +1,1 @@
+"""Stochastic gradient descent on tables of vectors: the step, and the driver around it."""
