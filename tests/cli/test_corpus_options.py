@@ -14,7 +14,7 @@ def read(tmp_path):
     app = App(result_action="return_value")
 
     @app.default
-    def texts(sources: list[str], *, corpus: CorpusOptions = CorpusOptions()):  # noqa: B008
+    def texts(sources: list[str], *, corpus: CorpusOptions = CorpusOptions()):
         return "".join(corpus.open(sources))
 
     common = [str(tmp_path), "--columns", "lang,body", "--field", "body"]

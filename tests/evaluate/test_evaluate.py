@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
-from resources import shared_data
 
 from firth import FirthWarning, InputError, Vectors, evaluate_vectors
 from firth.evaluate import load_benchmarks
+from resources import shared_data
 
 ROYALS = Vectors(
     ["man", "king", "woman", "queen", "apple"],

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from resources import shared_data
 
 from firth import Corpus, InputError
 from firth.core.strings import PADDING
+from resources import shared_data
 
 PIECES = ["a", "word", " ", "\n", "\n", "\r\n", "é", "語", "🙂", "\u2028", "<", "many words " * 4]
 texts = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)

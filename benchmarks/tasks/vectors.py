@@ -1,0 +1,114 @@
+"""Loading, querying and scoring vectors, and the time that commands take to answer."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import Clock, Contender, Figures, Task
+from benchmarks.inputs import made, prepared_corpus
+from benchmarks.quality import ANALOGY_WORDS, keyed_vectors
+
+
+def model() -> Path:
+    def write(path: Path) -> None:
+        import firth
+
+        firth.train(firth.Corpus(prepared_corpus(), words="whitespace"), "cbow").save(path)
+
+    return made("model.firth", write)
+
+
+def loaded():
+    import firth
+
+    return firth.Vectors.load(model())
+
+
+def text_model() -> Path:
+    return made("model.vec", lambda path: loaded().save(path))
+
+
+def load_with_firth(clock: Clock) -> None:
+    import firth
+
+    firth.Vectors.load(text_model())  # Compile.
+    with clock:
+        firth.Vectors.load(text_model())
+
+
+def load_with_gensim(clock: Clock) -> None:
+    from gensim.models import KeyedVectors
+
+    with clock:
+        KeyedVectors.load_word2vec_format(text_model())
+
+
+def analogies(clock: Clock, program: str) -> Figures:
+    from gensim.test.utils import datapath
+
+    from firth import evaluate_vectors
+
+    vectors, questions = loaded(), datapath("questions-words.txt")
+    keyed = keyed_vectors(vectors.words, vectors.matrix)
+    with clock:
+        if program == "firth":
+            (score,) = evaluate_vectors(vectors, questions, restrict=ANALOGY_WORDS).values()
+            return {"Accuracy": f"{score['accuracy']:.5f}"}
+        accuracy, _ = keyed.evaluate_word_analogies(questions, restrict_vocab=ANALOGY_WORDS)
+        return {"Accuracy": f"{accuracy:.5f}"}
+
+
+def neighbours(clock: Clock, program: str) -> None:
+    vectors = loaded()
+    keyed, queries = keyed_vectors(vectors.words, vectors.matrix), vectors.words[:5000]
+    with clock:
+        if program == "firth":
+            vectors.most_similar_batch(queries)
+        else:
+            for word in queries:
+                keyed.most_similar(word)
+
+
+def command(clock: Clock, line: str, cold: bool = False) -> None:
+    arguments = [str(model()) if word == "MODEL" else word for word in line.split()]
+    with tempfile.TemporaryDirectory() as folder, clock:
+        environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if cold else {})
+        program = [sys.executable, "-m", "firth", *arguments]
+        subprocess.run(program, check=True, capture_output=True, cwd=folder, env=environment)
+
+
+def both(run) -> list[Contender]:
+    return [Contender(name, partial(run, program=name)) for name in ("firth", "gensim")]
+
+
+TASKS = [
+    Task(
+        "vectors",
+        "Loading, querying and scoring vectors",
+        {
+            "Load word2vec text": [
+                Contender("firth", load_with_firth),
+                Contender("gensim", load_with_gensim),
+            ],
+            "Score analogies": both(analogies),
+            "Neighbours of 5,000 words": both(neighbours),
+        },
+        text_model,
+    ),
+    Task(
+        "commands",
+        "Commands, start-up included",
+        {
+            "Queries": [
+                Contender(f"`firth {line}`", partial(command, line=line), runs=5)
+                for line in ("--help", "similar MODEL paris")
+            ],
+            "First compile": [Contender("`firth demo`", partial(command, line="demo", cold=True))],
+        },
+        model,
+        ratio=None,
+    ),
+]

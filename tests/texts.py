@@ -1,0 +1,20 @@
+"""Small corpora whose structure is known."""
+
+import numpy as np
+
+TOPICS = 8
+
+
+def topical_texts(documents=2000, seed=0):
+    """Each document has words such as `t3w7` of one topic. The documents are sorted by topic."""
+    generator = np.random.default_rng(seed)
+    return [
+        " ".join(f"t{n * TOPICS // documents}w{word}" for word in generator.integers(20, size=15))
+        for n in range(documents)
+    ]
+
+
+def topic_purity(vectors):
+    """The share of the words' nearest neighbours that have their topic."""
+    pairs = zip(vectors.words, vectors.most_similar_batch(vectors.words, 5), strict=True)
+    return np.mean([word[:2] == other[:2] for word, near in pairs for other, _ in near])
