@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from firth.models.training import train as train
     from firth.models.word2vec import CBOW as CBOW
     from firth.models.word2vec import SkipGram as SkipGram
+    from firth.text.normalization import Normalizer as Normalizer
+    from firth.text.normalization import normalize as normalize
+    from firth.text.stems import stem as stem
     from firth.vectors import UnknownWordError as UnknownWordError
     from firth.vectors import Vectors as Vectors
 
@@ -25,11 +28,14 @@ _HOMES = {
     "FirthError": "core.errors",
     "FirthWarning": "core.errors",
     "InputError": "core.errors",
+    "Normalizer": "text.normalization",
     "Ragged": "core.ragged",
     "SkipGram": "models.word2vec",
     "UnknownWordError": "vectors",
     "Vectors": "vectors",
     "evaluate_vectors": "evaluate",
+    "normalize": "text.normalization",
+    "stem": "text.stems",
     "train": "models.training",
 }
 __all__ = list(_HOMES)

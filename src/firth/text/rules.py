@@ -1,10 +1,12 @@
 """Word rules: how text becomes words."""
 
 import unicodedata
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from firth.core.strings import Strings
+from firth.core.unicode import compile_pattern
 from firth.text.blocks import WordBlock
 
 # Scripts that put no spaces between words. With no segmenter, a character is the safest unit.
@@ -70,3 +72,19 @@ CASED_WORDS = PatternWords(
 DEFAULT_WORDS = PatternWords(CASED_WORDS.pattern, lowercase=True, compose=True)
 # Only ASCII whitespace separates, as in word2vec and fastText: a no-break space stays in its word.
 WHITESPACE_WORDS = PatternWords(r"[^ \t\n\r\x0b\x0c]+")
+
+
+def as_words(words: Iterable[str]) -> list[str]:
+    """A caller's words as a list, or a TypeError that says what was found in their place."""
+    listed = list(words)
+    for word in listed:
+        if not isinstance(word, str):
+            raise TypeError(f"expected strings, not a {type(word).__name__} such as {word!r:.40}")
+    return listed
+
+
+def rewrite_words(text: str, rewrite: Callable[[list[str]], list[str]]) -> str:
+    """The text with its words rewritten, and all that lies between them kept."""
+    parts = compile_pattern(r"(\w+(?:['’]\w+)*)").split(text)
+    parts[1::2] = rewrite(parts[1::2])
+    return "".join(parts)

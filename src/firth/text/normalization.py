@@ -1,0 +1,140 @@
+"""Normalization, as steps that compose."""
+
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import regex
+
+from firth.core.errors import InputError
+from firth.core.strings import Strings
+from firth.text.blocks import WordBlock
+from firth.text.rules import WordRule, rewrite_words
+
+Step = str | Mapping[str, str]
+_Rewrite = Callable[[list[str]], list[str]]
+
+# In other scripts a combining mark is a vowel or a voicing sign, and the word needs it.
+_ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Hebrew}\p{Arabic}])\p{Mn}+")
+_STROKES = str.maketrans("øØłŁđĐħĦ", "oOlLdDhH")
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("‘’‚‛′‹›", "'")
+    | dict.fromkeys("“”„‟″«»", '"')
+    | dict.fromkeys("‐‑‒–—―−", "-")
+    | {"…": "..."}
+)
+
+
+def _strip_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    plain = _ACCENT.sub("", unicodedata.normalize("NFD", text)).translate(_STROKES)
+    return unicodedata.normalize("NFC", plain)
+
+
+# Saved models hold these names, so a step's meaning must never change.
+_CHARACTER_STEPS: dict[str, Callable[[str], str]] = {
+    "nfc": partial(unicodedata.normalize, "NFC"),
+    "nfd": partial(unicodedata.normalize, "NFD"),
+    "nfkc": partial(unicodedata.normalize, "NFKC"),
+    "nfkd": partial(unicodedata.normalize, "NFKD"),
+    "lowercase": str.lower,
+    "casefold": str.casefold,
+    "strip-accents": _strip_accents,
+    "zero-digits": partial(regex.compile(r"\d").sub, "0"),
+    "strip-digits": partial(regex.compile(r"\d+").sub, ""),
+    "plain-punctuation": lambda text: text.translate(_TYPOGRAPHY),
+    "strip-punctuation": partial(regex.compile(r"\p{P}+").sub, ""),
+}
+
+
+def _stems(language: str = "english") -> _Rewrite:
+    from firth.text.stems import stem, stemmer_for
+
+    stemmer_for(language)
+    # Porter's algorithm leaves nothing of "s", and a rule would take that for "drop it".
+    return lambda words: [
+        short or word for short, word in zip(stem(words, language), words, strict=True)
+    ]
+
+
+_WORD_STEPS: dict[str, Callable[..., _Rewrite]] = {"stem": _stems}
+STEPS = (*_CHARACTER_STEPS, *_WORD_STEPS)
+
+
+class Normalizer:
+    """Steps that run in order, on a text or on each of a list of words.
+
+    >>> Normalizer("nfkc", "lowercase", "strip-accents", {"colour": "color"})("Café Colour")
+    'cafe color'
+
+    A step is a name from `STEPS`, with `:language` after `stem` or `lemma`, or a mapping that
+    respells whole words.
+    """
+
+    def __init__(self, *steps: Step) -> None:
+        self._rewrites = [_rewrite_for(step) for step in steps]
+        self.steps = tuple(step if isinstance(step, str) else dict(step) for step in steps)
+
+    def __call__(self, text: str) -> str:
+        for step, rewrite in zip(self.steps, self._rewrites, strict=True):
+            by_character = isinstance(step, str) and step in _CHARACTER_STEPS
+            text = rewrite([text])[0] if by_character else rewrite_words(text, rewrite)
+        return text
+
+    def words(self, words: list[str]) -> list[str]:
+        for rewrite in self._rewrites:
+            words = rewrite(words)
+        return words
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Normalizer) and self.steps == other.steps
+
+    def __hash__(self) -> int:
+        return len(self.steps)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Normalizer, self.steps
+
+    def __repr__(self) -> str:
+        return f"Normalizer({', '.join(map(repr, self.steps))})"
+
+
+def normalize(text: str, *steps: Step) -> str:
+    """Apply the steps of a `Normalizer` to a text; with none, `nfkc` and `lowercase`."""
+    return Normalizer(*(steps or ("nfkc", "lowercase")))(text)
+
+
+def _rewrite_for(step: Step) -> _Rewrite:
+    if isinstance(step, Mapping):
+        spellings = dict(step)
+        if not all(isinstance(word, str) for pair in spellings.items() for word in pair):
+            raise InputError("a spelling map must take strings to strings")
+        return lambda words: [spellings.get(word, word) for word in words]
+    if isinstance(step, str):
+        if step in _CHARACTER_STEPS:
+            return lambda words: list(map(_CHARACTER_STEPS[step], words))
+        name, *language = step.split(":", 1)
+        if name in _WORD_STEPS:
+            return _WORD_STEPS[name](*language)
+    raise InputError(f"a step is one of {', '.join(STEPS)}, or a spelling map; not {step!r}")
+
+
+@dataclass(frozen=True)
+class NormalizedWords:
+    """Another rule's words, after further steps."""
+
+    rule: WordRule
+    normalizer: Normalizer
+
+    def split(self, texts: Strings) -> WordBlock:
+        return self.rule.split(texts)
+
+    def normalize(self, words: list[str]) -> list[str]:
+        return self.normalizer.words(self.rule.normalize(words))
+
+    def describe(self) -> dict[str, Any]:
+        steps = list(self.normalizer.steps)
+        return {"kind": "normalized", "rule": self.rule.describe(), "steps": steps}
