@@ -38,6 +38,10 @@ class Keys:
             return self._ids.get(form)
         return found
 
+    def forms(self, words: list[str]) -> list[str]:
+        """The words as the rule would have counted them."""
+        return words if self.rule is None else self.rule.normalize(words)
+
     def unknown(self, word: str, advice: str = "") -> UnknownWordError:
         close = ", ".join(map(repr, self._close_spellings(word)))
         parts = [f"{word!r} is not in the vocabulary", advice, close and f"did you mean {close}?"]

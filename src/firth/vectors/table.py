@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from firth.corpus.rules import WordRuleLike, word_rule
 from firth.text.rules import WordRule
 from firth.vectors.keys import Keys, UnknownWordError
 from firth.vectors.measures import lengths
+from firth.vectors.ngrams import NGrams
+from firth.vectors.precision import Matrix, Narrow, precision_of, row_blocks
 
 MAX_DIM = 1 << 16
 
@@ -31,16 +34,20 @@ class Table:
     def __init__(
         self,
         words: Iterable[str],
-        matrix: ArrayLike,
+        matrix: ArrayLike | Narrow,
         *,
         counts: ArrayLike | None = None,
         rule: WordRuleLike | None = None,
         info: Mapping[str, Any] | None = None,
+        ngrams: NGrams | None = None,
     ) -> None:
         self._keys = Keys(words, None if rule is None else word_rule(rule))
         self._matrix = _checked_matrix(matrix, len(self))
         self.counts = None if counts is None else _checked_counts(counts, len(self))
         self.info = dict(info or {})
+        if ngrams is not None and ngrams.matrix.shape[1] != self.dim:
+            raise InputError(f"words have dim {self.dim}, and n-grams {ngrams.matrix.shape[1]}")
+        self.ngrams = ngrams
 
     @property
     def words(self) -> list[str]:
@@ -50,10 +57,19 @@ class Table:
     def rule(self) -> WordRule | None:
         return self._keys.rule
 
-    @property
+    @cached_property
     def matrix(self) -> Floats:
         """A read-only float32 row for each word."""
-        return self.rows(slice(None))
+        return _read_only(self.rows(slice(None)))
+
+    @property
+    def stored_matrix(self) -> Matrix:
+        """The matrix in the precision in which it is held and saved."""
+        return self._matrix
+
+    @property
+    def precision(self) -> str:
+        return precision_of(self._matrix)
 
     @property
     def dim(self) -> int:
@@ -62,7 +78,8 @@ class Table:
     @cached_property
     def norms(self) -> Floats:
         """The length of each word's vector."""
-        return _read_only(lengths(self.matrix))
+        blocks = row_blocks(self._matrix)
+        return _read_only(np.concatenate([lengths(self.rows(block)) for block in blocks]))
 
     def check_finite(self) -> None:
         """Searching and saving call this. Opening does not, so that a mapped file stays unread."""
@@ -71,13 +88,34 @@ class Table:
             raise InputError(f"the vector of {word!r} holds NaN, infinity or too large a number")
 
     def rows(self, ids: Array | slice) -> Floats:
-        """The vectors with these ids. A slice is not copied."""
+        """The vectors with these ids. A slice of a float32 matrix is not copied."""
         rows: Floats = self._matrix[ids]
         return rows
 
     def lookup(self, words: Iterable[Key]) -> Floats:
-        """A new matrix with a row for each word or id."""
-        return self.rows(self.ids(words))
+        """A new matrix with a row for each word or id. Unseen words need `ngrams`."""
+        if self.ngrams is None or isinstance(words, str):
+            return self.rows(self.ids(words))
+        keys = list(words)
+        is_unseen = np.array([isinstance(key, str) and key not in self for key in keys], bool)
+        matrix = np.empty((len(keys), self.dim), np.float32)
+        matrix[~is_unseen] = self.rows(self.ids(compress(keys, ~is_unseen)))
+        if is_unseen.any():
+            unseen = self._keys.forms(list(map(str, compress(keys, is_unseen))))
+            matrix[is_unseen] = self.ngrams.vectors(unseen)
+            if not np.isfinite(matrix[is_unseen]).all():
+                raise InputError("the model is damaged: its n-grams hold NaN or infinity")
+        return matrix
+
+    def directions(self, words: Iterable[str]) -> Floats:
+        """As `lookup`, for queries, to which the zeros of a wholly unknown word are no use."""
+        words = words if isinstance(words, str) else list(words)
+        matrix = self.lookup(words)
+        if self.ngrams is not None:
+            for word in compress(words, ~matrix.any(1)):
+                if isinstance(word, str) and word not in self:
+                    raise self._keys.unknown(word, "nor are any of its character n-grams")
+        return matrix
 
     def find(self, word: str) -> int | None:
         """The id of a word, as it is written or else as the word rule normalizes it, or None."""
@@ -130,23 +168,27 @@ class Table:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({len(self):,} words, dim={self.dim})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "matrix"}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._matrix = _read_only(self._matrix)
+        self._matrix = _checked_matrix(self._matrix, len(self))
 
 
-def _checked_matrix(matrix: ArrayLike, words: int) -> Floats:
+def _checked_matrix(matrix: ArrayLike | Narrow, words: int) -> Matrix:
+    numbers: Matrix
     try:
-        numbers = np.asarray(matrix, np.float32, order="C")
+        numbers = matrix if isinstance(matrix, Narrow) else np.asarray(matrix, np.float32, "C")
     except (TypeError, ValueError) as error:
         raise InputError(f"the matrix must be a dense array of numbers: {error}") from None
-    if numbers.ndim != 2 or len(numbers) != words or not numbers.shape[1]:
+    if len(numbers.shape) != 2 or len(numbers) != words or not numbers.shape[1]:
         raise InputError(
             f"{words:,} words need a matrix of shape ({words}, dim), not {numbers.shape}"
         )
     if numbers.shape[1] > MAX_DIM:
         raise InputError(f"vectors have at most {MAX_DIM:,} dimensions, not {numbers.shape[1]:,}")
-    return _read_only(numbers)
+    return numbers if isinstance(numbers, Narrow) else _read_only(numbers)
 
 
 def _checked_counts(counts: ArrayLike, words: int) -> Array:

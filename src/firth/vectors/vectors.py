@@ -27,7 +27,8 @@ class Vectors(Table):
     ['dog', 'car']
 
     `counts` are the words' frequencies, `rule` is the word rule under which they were counted,
-    and `info` is JSON that describes the model. Searches are exact, and ties go to the lower id.
+    `ngrams` give vectors to unseen words, and `info` is JSON that describes the model. Searches
+    are exact, and ties go to the lower id.
     """
 
     @classmethod
@@ -129,7 +130,7 @@ class Vectors(Table):
         questions = list(questions)
         if any(isinstance(question, str) or len(question) != 3 for question in questions):
             raise InputError("each analogy question must be three words: (a, b, c)")
-        a, b, c = (self.lookup(question[i] for question in questions) for i in range(3))
+        a, b, c = (self.directions(question[i] for question in questions) for i in range(3))
         excluded = Ragged.from_rows(map(self._known_ids, questions), np.int64)
         query = analogy_query(method, a, b, c)
         return self._named(*search(*query, self._candidates(within), k, excluded))
@@ -142,7 +143,7 @@ class Vectors(Table):
     def odd_one_out(self, words: Iterable[str]) -> str:
         """The word with the lowest cosine to the mean of them all."""
         words = words if isinstance(words, str) else list(words)
-        directions = unit(self.lookup(words).astype(np.float64))
+        directions = unit(self.directions(words).astype(np.float64))
         if len(words) < 3:
             raise InputError(f"an odd one out needs at least 3 words, not {len(words)}")
         return words[int(np.argmin(directions @ directions.mean(0)))]
@@ -177,7 +178,8 @@ class Vectors(Table):
 
     def _vector(self, term: Term) -> Floats:
         if isinstance(term, str):
-            return self[term]
+            row: Floats = self.directions([term])[0]
+            return row
         vector = np.asarray(term)
         if vector.shape != (self.dim,) or vector.dtype.kind not in "fiu":
             raise InputError(

@@ -50,7 +50,7 @@ def read(blocks: Iterator[bytes], name: str, header: Header, limit: int | None) 
             "line promises; that line is wrong, or a word holds a space"
         )
     contents = from_rows(name, keys, numbers, header.dim)
-    if not (finite := np.isfinite(lengths(contents.matrix))).all():
+    if not (finite := np.isfinite(lengths(contents.matrix[:]))).all():
         word = contents.words[finite.argmin()]
         raise InputError(
             f"{name}: the vector of {word!r} holds NaN, infinity or too large a number"

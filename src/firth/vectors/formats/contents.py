@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
+from firth.core.arrays import Array
 from firth.core.errors import FirthWarning, InputError
+from firth.vectors.ngrams import NGrams
+from firth.vectors.precision import Matrix
 
 BLOCK_BYTES = 1 << 21
 
@@ -20,10 +22,11 @@ class Contents(NamedTuple):
     """The arguments of `Vectors`."""
 
     words: list[str]
-    matrix: Floats
+    matrix: Matrix
     counts: Array | None = None
     rule: dict[str, Any] | None = None
     info: dict[str, Any] | None = None
+    ngrams: NGrams | None = None
 
 
 class Header(NamedTuple):

@@ -5,35 +5,55 @@ from io import BufferedReader
 import numpy as np
 
 from firth.core import storage
+from firth.core.errors import InputError
 from firth.core.files import Location
 from firth.core.strings import Strings
 from firth.vectors.formats.contents import Contents, encoded_words
+from firth.vectors.ngrams import NGrams
+from firth.vectors.precision import matrix_arrays, selected, stored_matrix
 from firth.vectors.table import Table
 
 KIND = "vectors"
 VERSION = 1
 
+_NGRAM_SETTINGS = ("min_n", "max_n", "buckets", "skip_missing")
+
 
 def read(stream: BufferedReader, name: str, limit: int | None) -> Contents:
     stored = storage.load_opened(stream, name, KIND, VERSION)
-    matrix = stored.array("matrix", np.float32, [None, None])
+    matrix = stored_matrix(stored, "matrix", None, None)
     words = stored.strings("words", len(matrix))
+    kept = selected(matrix, slice(limit))
     counted = "counts" in stored.arrays
     return Contents(
-        Strings(words.data, words.offsets[: len(matrix[:limit]) + 1]).decode("surrogateescape"),
-        matrix[:limit],
+        Strings(words.data, words.offsets[: len(kept) + 1]).decode("surrogateescape"),
+        kept,
         stored.array("counts", np.int64, [len(matrix)])[:limit] if counted else None,
         stored.field("rule", dict) if "rule" in stored.metadata else None,
         stored.field("info", dict),
+        _read_ngrams(stored, matrix.shape[1]) if "ngrams" in stored.metadata else None,
     )
+
+
+def _read_ngrams(stored: storage.Stored, dim: int) -> NGrams:
+    settings = stored.field("ngrams", dict)
+    used = stored.array("ngrams.used", np.int32, [None])
+    matrix = stored_matrix(stored, "ngrams.matrix", len(used), dim)
+    try:
+        return NGrams(**settings, used=used, matrix=matrix)
+    except (InputError, TypeError) as error:
+        raise stored.damaged(f"its n-grams are invalid: {error}") from None
 
 
 def write(table: Table, location: Location) -> None:
     words = Strings.from_bytes(encoded_words(table.words))
-    arrays = {"matrix": table.matrix, **storage.string_arrays("words", words)}
+    arrays = matrix_arrays("matrix", table.stored_matrix) | storage.string_arrays("words", words)
     metadata = {"info": table.info}
     if table.counts is not None:
         arrays["counts"] = table.counts
     if table.rule is not None:
         metadata["rule"] = table.rule.describe()
+    if (ngrams := table.ngrams) is not None:
+        arrays |= {"ngrams.used": ngrams.used, **matrix_arrays("ngrams.matrix", ngrams.matrix)}
+        metadata["ngrams"] = {name: getattr(ngrams, name) for name in _NGRAM_SETTINGS}
     storage.save(location, KIND, VERSION, arrays, metadata)
