@@ -7,6 +7,7 @@ arrays where firth maps them, and writes only to local paths.
 import json
 import math
 import mmap
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import BufferedReader
@@ -150,6 +151,12 @@ def is_stored(head: bytes) -> bool:
     return size <= _MAX_HEADER_BYTES and head[_PREFIX_BYTES : _PREFIX_BYTES + 1] == b"{"
 
 
+def kind_of(head: bytes) -> str | None:
+    """The kind of a firth file that starts with these bytes."""
+    found = re.match(rb'{"__metadata__":{"firth":"{\\"kind\\": \\"([\w -]+)', head[_PREFIX_BYTES:])
+    return found[1].decode() if found else None
+
+
 def load(location: Location, kind: str, version: int) -> Stored:
     """Open a file of this kind, and of this version or an older one."""
     with open_input(location) as stream:
@@ -160,7 +167,7 @@ def load_opened(stream: BufferedReader, name: str, kind: str, version: int) -> S
     """As `load`, for a caller that has opened the file and peeked to learn its format."""
     if not is_stored(stream.peek()):
         raise InputError(f"{name} is not a firth {kind} file")
-    content = _content(stream)
+    content = whole_content(stream)
     start = _PREFIX_BYTES + int.from_bytes(content[:_PREFIX_BYTES].tobytes(), "little")
     _check_length(name, content, start)
     try:
@@ -178,7 +185,8 @@ def load_opened(stream: BufferedReader, name: str, kind: str, version: int) -> S
         raise InputError(f"{name} is damaged: its header is invalid") from None
 
 
-def _content(stream: BufferedReader) -> Bytes:
+def whole_content(stream: BufferedReader) -> Bytes:
+    """The bytes of a stream that nothing has read from yet: mapped, or else in memory."""
     if stream.seekable():
         return np.frombuffer(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
     content = bytearray()
