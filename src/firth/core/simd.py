@@ -114,6 +114,18 @@ def absolute(typing_context: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def inverse_root(typing_context: Any, vector: Any) -> Any:
+    """1 / sqrt of positive numbers, by the CPU's estimate and a step of Newton's if it has one."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        root = call_llvm(builder, f"llvm.sqrt.v{LANES}f32", _LLVM_VECTOR, args[0])
+        root.fastmath.add("fast")
+        return builder.fdiv(ir.Constant(_LLVM_VECTOR, [1.0] * LANES), root, flags=["fast"])
+
+    return _VECTOR(_VECTOR), emit
+
+
+@intrinsic
 def if_less(typing_context: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     """`then` in the lanes where `left < right`, and `otherwise` in the rest. Numbers will do."""
 

@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
@@ -167,32 +168,47 @@ class Corpus:
             yield from block.texts.decode()
 
     def documents(self) -> Iterator[Document]:
-        for batch, ids in self._with_ids(whole(self._batches(all_fields=True))):
-            texts = self._texts(batch).decode()
+        for batch, ids in self.identified_batches():
+            texts = self.texts_of(batch).decode()
             yield from map(Document, texts, ids, batch.fields, batch.files, batch.lines.tolist())
 
     def blocks(self, cut: bool = False) -> Iterator[TextBlock]:
         """The texts, in blocks for kernels. With `cut`, a very long one spans several blocks."""
         for batch, unfinished in regroup(self._batches(), cut and not self.tokenized):
-            yield TextBlock(self._texts(batch), unfinished)
+            yield TextBlock(self.texts_of(batch), unfinished)
 
     def word_blocks(self) -> Iterator[WordBlock]:
         """The words of whole documents, before the rule normalizes them."""
-        for batch in whole(self._batches()):
-            if self.tokenized:
-                data = batch.texts.data
-                ends = np.flatnonzero(data == ord(TOKEN_END))
-                starts = np.r_[0, ends + 1][:-1]
-                yield WordBlock(data, starts, ends, np.searchsorted(ends, batch.texts.offsets))
-            else:
-                yield self.rule.split(batch.texts)
+        return (self.split(batch.texts) for batch in self.batches())
+
+    def batches(self) -> Iterator[Batch]:
+        """Whole documents as they were read, for `split` and `texts_of`."""
+        return whole(self._batches())
+
+    def identified_batches(self, first: int = 0) -> Iterator[tuple[Batch, list[Any]]]:
+        """`batches` with all fields, and their ids. Positions, the default ids, start at `first`."""
+        batches = whole(self._batches(all_fields=True))
+        return self._with_ids(replace(part, positions=part.positions + first) for part in batches)
+
+    def split(self, texts: Strings) -> WordBlock:
+        """The words of a batch's texts. Any thread may call this."""
+        if not self.tokenized:
+            return self.rule.split(texts)
+        ends = np.flatnonzero(texts.data == ord(TOKEN_END))
+        starts = np.r_[0, ends + 1][:-1]
+        return WordBlock(texts.data, starts, ends, np.searchsorted(ends, texts.offsets))
+
+    def repeatable(self) -> Self:
+        """Allow more passes over a pipe or a generator, by reading it into memory now."""
+        if self.one_shot:
+            self._source = Stored(self._source.batches(all_fields=True))
+        return self
 
     def groups(self, by: str | None = None) -> dict[Any, Self]:
         """A corpus for each value of a field, in order. Documents without one go under None."""
         if (by := by or self._by) is None:
             raise InputError("set by to the field that groups the documents")
-        if self.one_shot:
-            self._source = Stored(self._source.batches(all_fields=True))
+        self.repeatable()
         keys: dict[str, Any] = {}
         for _, values in field_values(self._batches(all_fields=True), by):
             for value in values:
@@ -217,7 +233,7 @@ class Corpus:
             batches = matching(batches, name, value)
         return batches
 
-    def _texts(self, batch: Batch) -> Strings:
+    def texts_of(self, batch: Batch) -> Strings:
         if not self.tokenized:
             return batch.texts
         token_lists = batch.texts.to_bytes()

@@ -5,6 +5,7 @@ from typing import Any
 
 from firth.core.errors import InputError, check_choice
 from firth.text.normalization import STEPS, NormalizedWords, Normalizer, Step
+from firth.text.phrases import PhraseWords
 from firth.text.rules import CASED_WORDS, DEFAULT_WORDS, WHITESPACE_WORDS, PatternWords, WordRule
 
 WordRuleLike = str | WordRule | Mapping[str, Any]
@@ -13,6 +14,7 @@ _NAMED: dict[str, WordRule] = {
     "default": DEFAULT_WORDS,
     "cased": CASED_WORDS,
     "whitespace": WHITESPACE_WORDS,
+    "sklearn": PatternWords(r"[\p{L}\p{N}_][\p{L}\p{N}_]+", lowercase=True),
 }
 
 
@@ -20,7 +22,11 @@ def _normalized(rule: WordRuleLike, steps: Sequence[Step]) -> WordRule:
     return NormalizedWords(word_rule(rule), Normalizer(*steps))
 
 
-_KINDS: dict[str, Callable[..., WordRule]] = {"pattern": PatternWords, "normalized": _normalized}
+_KINDS: dict[str, Callable[..., WordRule]] = {
+    "pattern": PatternWords,
+    "phrases": lambda rule, phrases: PhraseWords(word_rule(rule), phrases),
+    "normalized": _normalized,
+}
 
 
 def word_rule(rule: WordRuleLike) -> WordRule:

@@ -70,8 +70,8 @@ def field_values(batches: Iterable[Batch], name: str) -> Iterator[tuple[Batch, l
         raise InputError(f"no document has a field {name!r}; their fields are {listing(example)}")
 
 
-def matching(batches: Iterable[Batch], name: str, wanted: Any) -> Iterator[Batch]:
-    """Keep a document if its field is the value, is among the values or passes the test."""
+def value_test(wanted: Any) -> Callable[[Any], bool]:
+    """Whether a field is the wanted value, is among the wanted values or passes the test."""
     several = isinstance(wanted, Collection) and not isinstance(wanted, str)
     texts = set(map(as_text, wanted if several else [wanted]))
 
@@ -82,6 +82,11 @@ def matching(batches: Iterable[Batch], name: str, wanted: Any) -> Iterator[Batch
             return True
         return as_text(value) in texts
 
+    return accepts
+
+
+def matching(batches: Iterable[Batch], name: str, wanted: Any) -> Iterator[Batch]:
+    accepts = value_test(wanted)
     for batch, values in field_values(batches, name):
         if (mask := np.fromiter(map(accepts, values), bool, len(batch))).any():
             yield batch.keep(mask)
