@@ -11,10 +11,15 @@ if TYPE_CHECKING:
     from firth.core.errors import InputError as InputError
     from firth.core.ragged import Ragged as Ragged
     from firth.corpus.corpus import Corpus as Corpus
+    from firth.corpus.phrases import Phrases as Phrases
     from firth.evaluate import evaluate_vectors as evaluate_vectors
     from firth.models.training import train as train
     from firth.models.word2vec import CBOW as CBOW
+    from firth.models.word2vec import VLBL as VLBL
+    from firth.models.word2vec import FastText as FastText
     from firth.models.word2vec import SkipGram as SkipGram
+    from firth.models.word2vec.documents import Doc2Vec as Doc2Vec
+    from firth.models.word2vec.pairs import Pairs as Pairs
     from firth.text.normalization import Normalizer as Normalizer
     from firth.text.normalization import normalize as normalize
     from firth.text.stems import stem as stem
@@ -25,13 +30,18 @@ if TYPE_CHECKING:
 _HOMES = {
     "CBOW": "models.word2vec",
     "Corpus": "corpus.corpus",
+    "Doc2Vec": "models.word2vec.documents",
+    "FastText": "models.word2vec",
     "FirthError": "core.errors",
     "FirthWarning": "core.errors",
     "InputError": "core.errors",
     "Normalizer": "text.normalization",
+    "Pairs": "models.word2vec.pairs",
+    "Phrases": "corpus.phrases",
     "Ragged": "core.ragged",
     "SkipGram": "models.word2vec",
     "UnknownWordError": "vectors",
+    "VLBL": "models.word2vec",
     "Vectors": "vectors",
     "evaluate_vectors": "evaluate",
     "normalize": "text.normalization",

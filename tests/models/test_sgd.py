@@ -74,7 +74,9 @@ def test_the_kernel_equals_its_twin(kind, dim, radius, negatives, threads):
         table.synchronize()
     twins = [table.matrix.astype(float) for table in tables]
     inputs, outputs = (table.views[-1] for table in tables)
-    loss = NegativeSampling.allocate(outputs, alias_table(counts**0.75), negatives, 2 * radius)
+    loss = NegativeSampling.allocate(
+        outputs, outputs.stride, alias_table(counts**0.75), negatives, 2 * radius
+    )
     batch, window = Batch.allocate(), kind.allocate(radius, inputs.stride)
 
     for seed in (1, 2):  # Twice, because scratch memory is used again.
@@ -133,7 +135,7 @@ def batches(runs):
 def test_windows_shrink_evenly_and_stay_in_their_document():
     documents = Ragged.from_rows([[n] * (n % 60) for n in range(600)], np.int32)
     reaches = []
-    for words, lows, highs in batches(Runs.of(documents, np.ones(600), 0, 4)):
+    for words, lows, highs, _ in batches(Runs.of(documents, np.ones(600), 0, 4)):
         assert (words[lows] == words).all()
         assert (words[highs - 1] == words).all()
         tokens = np.arange(4, len(words) - 4)

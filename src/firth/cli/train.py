@@ -4,7 +4,8 @@ import secrets
 import sys
 import time
 from dataclasses import asdict, dataclass
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
@@ -41,6 +42,28 @@ class Settings:
         Keep at most this many of the most frequent words.
     subsample
         The share of the corpus above which a word is thinned out; 0 keeps every word.
+    phrases
+        Passes that join words which belong together. One gives new_york.
+    loss
+        Negative sampling, hierarchical softmax, or noise-contrastive estimation.
+    noise_power
+        Negatives are drawn in proportion to this power of their counts.
+    positional
+        Tell the positions in the window apart.
+    ngrams
+        Also learn character n-grams from this length to that, so that unseen words get vectors.
+    buckets
+        N-grams are hashed to this many rows.
+    ngram_min_count
+        N-grams that occur less often in the vocabulary's spellings are left out.
+    word_share
+        The weight of a word's own row beside its n-grams.
+    result
+        Which table gives the vectors.
+    reproducible
+        Give the same bytes every time. Training then uses one core.
+    checkpoint
+        A file to save the run in after each epoch. Run the same command again to resume from it.
     threads
         By default, every core.
     seed
@@ -55,6 +78,17 @@ class Settings:
     min_count: int | None = None
     max_words: int | None = None
     subsample: float | None = None
+    phrases: int | None = None
+    loss: Literal["negative", "hierarchical", "nce"] | None = None
+    noise_power: float | None = None
+    positional: bool | None = None
+    ngrams: tuple[int, int] | None = None
+    buckets: int | None = None
+    ngram_min_count: int | None = None
+    word_share: float | None = None
+    result: Literal["word", "context", "sum"] | None = None
+    reproducible: bool | None = None
+    checkpoint: Path | None = None
     threads: int | None = None
     seed: int = 0
 
@@ -63,6 +97,8 @@ def train(
     *corpus: str,
     output: Annotated[str, Parameter(name=["-o", "--output"])],
     method: Method = None,
+    start: str | None = None,
+    freeze: bool = False,
     settings: Settings = Settings(),
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
@@ -75,14 +111,30 @@ def train(
         Files, patterns, folders or URLs, or - for standard input.
     output
         The model to write. Its suffix can choose another format, as for `firth convert`.
+    start
+        Vectors to go on from, in any format. Their word rule is used, if they have one.
+    freeze
+        Keep the vectors of `--start` as they are, and learn only the new words.
     """
     text = reading.open(list(corpus), settings.seed)
     check_output(output, text.locations)
+    if settings.checkpoint:
+        check_output(settings.checkpoint, text.locations)
+        if settings.checkpoint.expanduser().resolve() == Path(output).expanduser().resolve():
+            raise InputError("the checkpoint and the output must be different files")
     given = {name: value for name, value in asdict(settings).items() if value is not None}
+    if freeze:
+        given["frozen"] = True
+    if start:
+        given["start"] = old = Vectors.load(start)
+        if old.rule and reading.words == "default":
+            text.rule = old.rule
     model = model_for(method, progress=True, **given)
     started = time.perf_counter()
     vectors = model.fit(text).vectors_
     _save(vectors, output)
+    if settings.checkpoint:
+        settings.checkpoint.expanduser().unlink()
     print(
         summary(vectors, time.perf_counter() - started),
         f"Saved {output}.",

@@ -19,6 +19,7 @@ from firth.text.batches import Batch, numbered, regroup, whole
 from firth.text.blocks import TextBlock, WordBlock
 from firth.text.fields import Fields, as_text, lookup
 from firth.text.locations import find_files
+from firth.text.passages import passages
 from firth.text.plain import ArticleFields
 from firth.text.readers import Errors, Format, Reader, Unit
 
@@ -176,6 +177,10 @@ class Corpus:
         """The texts, in blocks for kernels. With `cut`, a very long one spans several blocks."""
         for batch, unfinished in regroup(self._batches(), cut and not self.tokenized):
             yield TextBlock(self.texts_of(batch), unfinished)
+
+    def passages(self) -> Iterator[Strings]:
+        """Blocks of running text: blank and indented lines stay with the line before them."""
+        return map(self._texts, passages(self._batches(), cut=not self.tokenized))
 
     def word_blocks(self) -> Iterator[WordBlock]:
         """The words of whole documents, before the rule normalizes them."""

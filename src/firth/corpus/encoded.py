@@ -1,7 +1,7 @@
 """A corpus as word ids. Text is scanned once; every later pass reads the ids."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,10 @@ from firth.core.jit import kernel
 from firth.core.progress import progress_bar
 from firth.core.ragged import Ragged
 from firth.core.spool import Spool
+from firth.core.strings import Strings
 from firth.core.workers import map_shards
 from firth.corpus.corpus import Corpus
-from firth.corpus.vocabulary import Tally, Vocabulary, WordCounter, tally
+from firth.corpus.vocabulary import MinCount, Tally, Vocabulary, WordCounter, tally
 from firth.text.blocks import TextBlock, WordBlock
 from firth.text.rules import WordRule
 
@@ -27,6 +28,15 @@ class EncodedCorpus:
     tokens: int
     """How many words the text had, including those that the vocabulary left out."""
     rule: WordRule
+
+    def restricted(
+        self, min_count: MinCount = 1, max_words: int | None = None, keep: Sequence[str] = ()
+    ) -> "EncodedCorpus":
+        """Rank the words again, as `encode_corpus` does. This rewrites the ids in place."""
+        counter = WordCounter()
+        ids = counter.add(Strings.encode(self.vocabulary.words), self.vocabulary.counts)
+        vocabulary, ranks = counter.ranked(min_count, max_words, keep)
+        return replace(self, vocabulary=vocabulary, documents=renumber(self.documents, ranks[ids]))
 
 
 class TalliedBlock(NamedTuple):
@@ -54,8 +64,9 @@ def tally_blocks(corpus: Corpus, threads: int) -> Iterator[TalliedBlock]:
 def encode_corpus(
     corpus: Corpus,
     *,
-    min_count: int = 1,
+    min_count: MinCount = 1,
     max_words: int | None = None,
+    keep: Sequence[str] = (),
     threads: int = 1,
     progress: bool = False,
 ) -> EncodedCorpus:
@@ -74,7 +85,7 @@ def encode_corpus(
         documents = Ragged(ids.map(), offsets.map())
 
     forms, form_ids = counter.normalized(corpus.rule)
-    vocabulary, ranks = forms.ranked(min_count, max_words)
+    vocabulary, ranks = forms.ranked(min_count, max_words, keep)
     renumbered = renumber(documents, ranks[form_ids])
     return EncodedCorpus(vocabulary, renumbered, len(documents.values), corpus.rule)
 

@@ -1,5 +1,6 @@
 """Counting words, and ranking them into a vocabulary."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from firth.core.intern import InternTable
 from firth.core.strings import Strings
 from firth.text.blocks import WordBlock
 from firth.text.rules import WordRule
+
+MinCount = int | Callable[[int], int]
+"""A count, or a function that chooses one from the number of tokens."""
 
 _BATCH = 1 << 16
 
@@ -71,9 +75,20 @@ class WordCounter:
             ids[batch] = forms.add(Strings.encode(words), self.counts[batch])
         return forms, ids
 
-    def ranked(self, min_count: int, max_words: int | None) -> tuple[Vocabulary, Ids]:
-        """The frequent words, and the rank of every word, or -1. The empty word is never kept."""
-        kept = np.flatnonzero((self.counts >= min_count) & (np.diff(self.words.offsets) > 0))
+    def ranked(
+        self, min_count: MinCount, max_words: int | None, keep: Sequence[str] = ()
+    ) -> tuple[Vocabulary, Ids]:
+        """The frequent words, and the rank of every word, or -1.
+
+        The words in `keep` need only one use. The empty word is never kept.
+        """
+        needed = np.full(
+            len(self._table),
+            min_count(int(self.counts.sum())) if callable(min_count) else min_count,
+        )
+        found = self._table.find_strings(Strings.encode(keep, "surrogateescape"))
+        needed[found[found >= 0]] = 1
+        kept = np.flatnonzero((self.counts >= needed.clip(1)) & (np.diff(self.words.offsets) > 0))
         words = self.words.take(kept).decode()
         order: Array = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
         order = order[np.argsort(-self.counts[kept[order]], kind="stable")][:max_words]

@@ -1,7 +1,7 @@
 """What every method that learns word vectors from a corpus has in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
 from firth.core.errors import InputError, check_integer
@@ -9,13 +9,16 @@ from firth.core.estimator import Estimator
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.encoded import EncodedCorpus, encode_corpus
+from firth.corpus.phrases import MAX_PASSES, Phrases
 from firth.vectors import Vectors
 
 MAX_DIM = 10_000
 MAX_WINDOW = 500
 
-# These say how a model is run, not what it is, so they are not stored with it.
-_UNSTORED = {"threads", "progress"}
+
+def unstored(default: Any) -> Any:
+    """A setting that says how a model is run, not what it is, and so is not saved with it."""
+    return field(default=default, metadata={"stored": False})
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -29,6 +32,8 @@ class VectorModel(Estimator, ABC):
         Words with fewer uses are left out.
     max_words
         Keep at most this many of the most frequent words.
+    phrases
+        Passes that join words which belong together, as `Phrases` does. One gives `new_york`.
     threads
         By default, every core.
     progress
@@ -40,9 +45,10 @@ class VectorModel(Estimator, ABC):
     dim: int = 100
     min_count: int = 5
     max_words: int | None = None
+    phrases: int = 0
     seed: int = 0
-    threads: int | None = None
-    progress: bool = False
+    threads: int | None = unstored(None)
+    progress: bool = unstored(False)
 
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         """Learn `vectors_`."""
@@ -55,19 +61,25 @@ class VectorModel(Estimator, ABC):
         self.vectors_ = self._learn(corpus)
         return self
 
-    def encode(self, corpus: CorpusLike) -> EncodedCorpus:
+    def encode(self, corpus: CorpusLike, **options: Any) -> EncodedCorpus:
+        """Read a corpus. `options` override what the settings pass to `encode_corpus`."""
+        limits = {"min_count": self.min_count, "max_words": self.max_words, **options}
+        threads = thread_count(self.threads)
         encoded = encode_corpus(
             as_corpus(corpus),
-            min_count=self.min_count,
-            max_words=self.max_words,
-            threads=thread_count(self.threads),
+            threads=threads,
             progress=self.progress,
+            **({} if self.phrases else limits),
         )
-        if not encoded.tokens:
+        if not encoded.vocabulary and (not encoded.tokens or self.phrases):
             raise InputError("the corpus is empty: it has no words")
+        if self.phrases:
+            encoded = (
+                Phrases(passes=self.phrases, threads=threads).fit_join(encoded).restricted(**limits)
+            )
         if not encoded.vocabulary:
             raise InputError(
-                f"none of the corpus's {encoded.tokens:,} words occurs {self.min_count} times: "
+                f"none of the corpus's {encoded.tokens:,} words occurs often enough: "
                 "lower min_count, or give more text"
             )
         return encoded
@@ -75,23 +87,30 @@ class VectorModel(Estimator, ABC):
     def check_settings(self) -> None:
         check_integer("dim", self.dim, 1, MAX_DIM)
         check_integer("min_count", self.min_count, 0)
+        check_integer("phrases", self.phrases, 0, MAX_PASSES)
         check_integer("seed", self.seed, 0)
         if self.max_words is not None:
             check_integer("max_words", self.max_words, 1)
         thread_count(self.threads)
 
+    def stored_settings(self) -> dict[str, Any]:
+        stored = (setting.name for setting in fields(self) if setting.metadata.get("stored", True))
+        return {name: getattr(self, name) for name in stored}
+
     @abstractmethod
     def _learn(self, corpus: EncodedCorpus) -> Vectors: ...
 
-    def _labelled(self, corpus: EncodedCorpus, matrix: Any, **details: Any) -> Vectors:
-        """A row for each word of the corpus, with all that describes how they were made."""
-        info = {
+    def described(self, corpus: EncodedCorpus, **details: Any) -> dict[str, Any]:
+        """The `info` of this model's vectors."""
+        return {
             "method": self.method,
-            "settings": {k: v for k, v in self.get_params().items() if k not in _UNSTORED},
+            "settings": self.stored_settings(),
             "corpus": {"documents": len(corpus.documents), "tokens": corpus.tokens},
             **details,
         }
-        vocabulary = corpus.vocabulary
-        return Vectors(
-            vocabulary.words, matrix, counts=vocabulary.counts, rule=corpus.rule, info=info
-        )
+
+    def _labelled(self, corpus: EncodedCorpus, matrix: Any, **details: Any) -> Vectors:
+        """A row for each word of the corpus, with all that describes how they were made."""
+        words, counts = corpus.vocabulary.words, corpus.vocabulary.counts
+        info = self.described(corpus, **details)
+        return Vectors(words, matrix, counts=counts, rule=corpus.rule, info=info)

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 METHODS = {
     "skipgram": ("word2vec", "SkipGram"),
     "cbow": ("word2vec", "CBOW"),
+    "fasttext": ("word2vec", "FastText"),
+    "vlbl": ("word2vec", "VLBL"),
+    "pairs": ("word2vec.pairs", "Pairs"),
+    "doc2vec": ("word2vec.documents", "Doc2Vec"),
 }
 
 
@@ -22,6 +26,8 @@ def model_for(method: str | None = None, **settings: Any) -> "VectorModel":
     check_choice("method", method, METHODS)
     module, name = METHODS[method]
     model: VectorModel = getattr(import_module(f"firth.models.{module}"), name)()
+    if hasattr(start := settings.get("start"), "dim"):
+        settings.setdefault("dim", start.dim)
     model.set_params(**settings).check_settings()
     return model
 

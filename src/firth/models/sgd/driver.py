@@ -1,7 +1,8 @@
 """The loop around every training kernel: epochs, shards, learning rate, threads and Ctrl-C."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import NamedTuple, Protocol
 
@@ -16,6 +17,7 @@ from firth.core.sampling import stream_seed
 from firth.core.workers import map_shards
 
 FINAL_RATE_SHARE = 0.004
+SHARDS_BETWEEN_PAUSES = 4000
 _SHARD_TOKENS = 100_000
 _DIVERGED = 10
 
@@ -62,17 +64,41 @@ class Task(Protocol):
         """Return the summed loss, and the number of predictions behind it."""
 
     def synchronize(self) -> None:
-        """Called before and after each epoch, while no thread runs."""
+        """Called at the start, and on both sides of each pause, while no thread runs."""
+
+
+@dataclass
+class History:
+    """How far a run has come. With the tables, it is all that resuming needs."""
+
+    losses: list[float] = field(default_factory=list)
+    position: int = 0
+    loss: float = 0.0
+    predictions: int = 0
+    """These three describe the unfinished epoch."""
 
 
 def run_epochs(
-    task: Task, *, epochs: int, learning_rate: float, seed: int, threads: int, progress: bool
+    task: Task,
+    *,
+    epochs: int,
+    learning_rate: float,
+    seed: int,
+    threads: int,
+    progress: bool,
+    history: History | None = None,
+    on_pause: Callable[[History], None] = lambda history: None,
 ) -> Iterator[float]:
-    """Train, and yield the mean loss after each epoch."""
+    """Train on from `history`, and yield the mean loss after each epoch.
+
+    All threads pause at the end of each epoch, and every few minutes within a very long one.
+    """
+    history = history or History()
+    size = _shard_size(task)
+    stop = np.zeros(1, np.bool_)
     idle: SimpleQueue[int] = SimpleQueue()
     for thread in range(threads):
         idle.put(thread)
-    stop = np.zeros(1, np.bool_)
 
     def train(shard: Shard) -> tuple[float, int, int]:
         thread = idle.get()
@@ -81,32 +107,38 @@ def run_epochs(
         finally:
             idle.put(thread)
 
-    def shards(epoch: int) -> Iterator[Shard]:
+    def shards(epoch: int, start: int) -> Iterator[Shard]:
         def rate(position: int) -> float:
             done = (epoch + position / task.items) / epochs
-            return learning_rate * (1 - done * (1 - FINAL_RATE_SHARE))
+            return float(learning_rate * (1 - done * (1 - FINAL_RATE_SHARE)))
 
         order_seed = stream_seed(seed, epoch)
-        size = _shard_size(task)
-        for first in range(0, task.items, size):
+        for first in range(start, task.items, size)[:SHARDS_BETWEEN_PAUSES]:
             last = min(first + size, task.items)
             shard_seed = stream_seed(seed, epoch, first + 1)
             yield Shard(first, last, order_seed, shard_seed, rate(first), rate(last), stop)
 
     train(Shard(0, 0, 0, 0, 0.0, 0.0, stop))  # Compile here, where Ctrl-C is heard.
-    with progress_bar("Training", epochs * task.items, progress) as advance:
-        for epoch in range(epochs):
+    remaining = (epochs - len(history.losses)) * task.items - history.position
+    with progress_bar("Training", remaining, progress) as advance:
+        while len(history.losses) < epochs:
             task.synchronize()
-            total_loss, predictions = 0.0, 0
-            results = map_shards(train, shards(epoch), threads, abort=lambda: stop.fill(True))
-            with closing(results):
-                for loss, count, items in results:
-                    if not loss <= _DIVERGED * task.untrained_loss * count:  # NaN fails too.
+            stretch = shards(len(history.losses), history.position)
+            with closing(map_shards(train, stretch, threads, lambda: stop.fill(True))) as results:
+                for loss, predictions, items in results:
+                    if not loss <= _DIVERGED * task.untrained_loss * predictions:  # NaN fails too.
                         raise DivergenceError(learning_rate)
-                    total_loss, predictions = total_loss + loss, predictions + count
+                    history.loss += loss
+                    history.predictions += predictions
+                    history.position += items
                     advance(items)
             task.synchronize()
-            yield total_loss / max(predictions, 1)
+            if history.position == task.items:
+                history.losses.append(history.loss / max(history.predictions, 1))
+                history.position, history.loss, history.predictions = 0, 0.0, 0
+            on_pause(history)
+            if history.position == 0:
+                yield history.losses[-1]
 
 
 def _shard_size(task: Task) -> int:

@@ -25,14 +25,20 @@ class Block(NamedTuple):
     rows: Offsets
     signs: Floats
     """1 for a row that should score high, -1 for low, and 0 if it only fills the block."""
+    biases: Floats
+    """Added to the rows' scores."""
+    column: Offsets
+    """One number: where the step starts in each row, for rows that hold several vectors."""
     scores: Floats
+    """GROUP for each input. A step leaves their gradients here, times the rate."""
     score_signs: Floats
 
     @classmethod
     def allocate(cls, inputs: int) -> "Block":
-        sizes = (LANES, inputs * GROUP + LANES, inputs * GROUP + LANES)
-        floats = (aligned_zeros((size,), np.float32) for size in sizes)
-        return cls(aligned_zeros((BLOCK,), np.int64), *floats)
+        rows, column = (aligned_zeros((size,), np.int64) for size in (BLOCK, 1))
+        signs, biases = (aligned_zeros((LANES,), np.float32) for _ in range(2))
+        scratch = [aligned_zeros((inputs * GROUP + LANES,), np.float32) for _ in range(2)]
+        return cls(rows, signs, biases, column, *scratch)
 
 
 @inline
@@ -60,8 +66,9 @@ def logistic_step(
     rate: float,
 ) -> Vector:
     """Update the first `count` input rows and the block's output rows. Return lanes of loss."""
-    o0, o1, o2 = block.rows[0], block.rows[1], block.rows[2]
-    o3, o4, o5 = block.rows[3], block.rows[4], block.rows[5]
+    rows, column = block.rows, block.column[0]
+    o0, o1, o2 = rows[0] + column, rows[1] + column, rows[2] + column
+    o3, o4, o5 = rows[3] + column, rows[4] + column, rows[5] + column
 
     for i in range(count):
         row = input_rows[uint64(i)]
@@ -71,7 +78,7 @@ def logistic_step(
             s0, s1 = s0 + x * load(outputs, o0 + d), s1 + x * load(outputs, o1 + d)
             s2, s3 = s2 + x * load(outputs, o2 + d), s3 + x * load(outputs, o3 + d)
             s4, s5 = s4 + x * load(outputs, o4 + d), s5 + x * load(outputs, o5 + d)
-        store(block.scores, i * GROUP, sums((s0, s1, s2, s3, s4, s5)))
+        store(block.scores, i * GROUP, sums((s0, s1, s2, s3, s4, s5)) + load(block.biases, 0))
         store(block.score_signs, i * GROUP, load(block.signs, 0))
 
     losses = splat(0)

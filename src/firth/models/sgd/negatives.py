@@ -11,10 +11,10 @@ import numpy as np
 from numba import float32, uint64
 
 from firth.core.arrays import Array, Floats, Offsets
-from firth.core.jit import implements
+from firth.core.jit import implements, inline
 from firth.core.sampling import draw, random_bits
 from firth.core.simd import Vector, splat
-from firth.models.sgd.logistic import BLOCK, Block, logistic_step
+from firth.models.sgd.logistic import BLOCK, GROUP, Block, logistic_step
 from firth.models.sgd.parts import predict, prefetch_outputs, start_batch
 from firth.models.sgd.rows import prefetch_row
 from firth.models.sgd.runs import BATCH
@@ -28,6 +28,7 @@ class NegativeSampling(NamedTuple):
     """Negative `k` of token `t`, counted from 1, is `pool[t * blocks + k * SPREAD]`."""
 
     outputs: View
+    stride: int
     noise: Array
     negatives: int
     blocks: int
@@ -36,11 +37,24 @@ class NegativeSampling(NamedTuple):
 
     @classmethod
     def allocate(
-        cls, outputs: View, noise: Array, negatives: int, inputs: int
+        cls, outputs: View, stride: int, noise: Array, negatives: int, inputs: int
     ) -> "NegativeSampling":
+        """For steps of up to `inputs` rows of this stride."""
         blocks = negatives // BLOCK + 1
         pool = np.zeros(BATCH * blocks + negatives * SPREAD, np.int64)
-        return cls(outputs, noise, negatives, blocks, pool, Block.allocate(inputs))
+        return cls(outputs, stride, noise, negatives, blocks, pool, Block.allocate(inputs))
+
+
+class NoiseContrast(NamedTuple):
+    """Noise-contrastive estimation (Mnih and Kavukcuoglu 2013), in which scores are normalized.
+
+    It adds a learned bias to a word's score, and subtracts ln(negatives × the word's share of the
+    noise). `biases` holds the sum of the two.
+    """
+
+    sampling: NegativeSampling
+    biases: Floats
+    block: Block
 
 
 @implements(start_batch, NegativeSampling)
@@ -68,13 +82,64 @@ def _tell_apart(
     count: int,
     rate: float,
 ) -> Vector:
-    outputs, block, losses = loss.outputs, loss.block, splat(0)
+    losses = splat(0)
     for first in range(0, loss.negatives + 1, BLOCK):
+        _fill_block(loss, token, target, first)
+        losses += logistic_step(
+            values, rows, count, loss.outputs.values, loss.block, loss.stride, rate
+        )
+    return losses
+
+
+@inline
+def _word(loss: NegativeSampling, token: int, target: int, k: int) -> int:
+    """The target, then its negatives, then the target again to fill the last block."""
+    is_negative = 0 < k <= loss.negatives
+    return loss.pool[uint64(token * loss.blocks + k * SPREAD)] if is_negative else target
+
+
+@inline
+def _fill_block(loss: NegativeSampling, token: int, target: int, first: int) -> None:
+    for lane in range(BLOCK):
+        word = _word(loss, token, target, first + lane)
+        loss.block.rows[lane] = use(loss.outputs, word)
+        # A negative that happens to be the target gets 0, as in word2vec.
+        loss.block.signs[lane] = float32((first + lane == 0) - (word != target))
+
+
+@implements(start_batch, NoiseContrast)
+def _draw_noise(loss: NoiseContrast, tokens: int, seed: int) -> None:
+    start_batch(loss.sampling, tokens, seed)
+
+
+@implements(prefetch_outputs, NoiseContrast)
+def _prefetch_noise(loss: NoiseContrast, token: int, target: int) -> None:
+    prefetch_outputs(loss.sampling, token, target)
+
+
+@implements(predict, NoiseContrast)
+def _contrast(
+    loss: NoiseContrast,
+    token: int,
+    target: int,
+    values: Floats,
+    rows: Offsets,
+    count: int,
+    rate: float,
+) -> Vector:
+    sampling, block, losses = loss.sampling, loss.block, splat(0)
+    for first in range(0, sampling.negatives + 1, BLOCK):
+        _fill_block(sampling, token, target, first)
         for lane in range(BLOCK):
-            k = first + lane
-            is_negative = 0 < k <= loss.negatives
-            word = loss.pool[uint64(token * loss.blocks + k * SPREAD)] if is_negative else target
-            block.rows[lane] = use(outputs, word)
-            block.signs[lane] = float32((k == 0) - (word != target))  # 0 if the target was drawn.
-        losses += logistic_step(values, rows, count, outputs.values, block, outputs.stride, rate)
+            block.biases[lane] = loss.biases[_word(sampling, token, target, first + lane)]
+            if 0 < first + lane <= sampling.negatives:
+                block.signs[lane] = -1  # Even the target, or the scores would not be normalized.
+        losses += logistic_step(
+            values, rows, count, sampling.outputs.values, block, sampling.stride, rate
+        )
+        for lane in range(BLOCK):
+            for i in range(count):
+                loss.biases[_word(sampling, token, target, first + lane)] += block.scores[
+                    i * GROUP + lane
+                ]
     return losses

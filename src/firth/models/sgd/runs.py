@@ -23,6 +23,8 @@ class Runs(NamedTuple):
     keep: Array
     """For each word, the threshold of the coin that keeps a token of it."""
     radius: int
+    fewest: int = 2
+    """A run with fewer kept tokens is skipped."""
 
     @classmethod
     def of(cls, documents: Ragged, counts: Offsets, subsample: float, radius: int) -> "Runs":
@@ -37,6 +39,7 @@ class Batch(NamedTuple):
     words: Offsets
     lows: Offsets
     highs: Offsets
+    runs: Offsets
 
     @classmethod
     def allocate(cls) -> "Batch":
@@ -66,10 +69,10 @@ def fill_batch(batch: Batch, runs: Runs, shard: Shard, position: int) -> tuple[i
             word, bits = runs.ids[uint64(at)], random_bits(shard.seed, at)
             reach = 1 + below(bits, runs.radius)
             slot = uint64(length)
-            batch.words[slot] = word
+            batch.words[slot], batch.runs[slot] = word, run
             batch.lows[slot], batch.highs[slot] = max(first, length - reach), length + reach + 1
             length += happens(bits, runs.keep[uint64(word)])
-        if length - first < 2:
+        if length - first < runs.fewest:
             length = first
         for token in range(max(first, length - runs.radius), length):
             batch.highs[uint64(token)] = min(batch.highs[uint64(token)], length)

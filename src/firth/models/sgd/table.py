@@ -44,7 +44,8 @@ class Table:
         patience = int(min(UNMERGED_LEARNING / learning_rate, 64) / threads)
         private = min(rows, PRIVATE_ROWS) if threads > 1 and patience > 1 else 0
         self.values = aligned_zeros(((rows + 2 * private * threads) * stride,), np.float32)
-        self.matrix = self.values.reshape(-1, stride)[:rows, :dim]
+        self.padded = self.values.reshape(-1, stride)[:rows]
+        self.matrix = self.padded[:, :dim]
         self.views = [
             View(
                 self.values,

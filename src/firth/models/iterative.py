@@ -1,0 +1,110 @@
+"""What the methods that learn by stochastic gradient descent have in common."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from firth.core.arrays import Array
+from firth.core.errors import FirthWarning, InputError, check_integer, check_number
+from firth.core.files import Location, check_output
+from firth.core.workers import thread_count
+from firth.corpus.encoded import EncodedCorpus
+from firth.models.base import VectorModel, unstored
+from firth.models.checkpoint import Checkpoint
+from firth.models.sgd.driver import DivergenceError, History, Task, run_epochs
+from firth.vectors import Vectors
+
+
+class Epoch(NamedTuple):
+    """What a callback is told."""
+
+    number: int
+    """From 1."""
+    loss: float
+    vectors: Callable[[], Vectors]
+    """Call it, before the callback returns, for a copy of the vectors so far."""
+
+
+class VectorTask(Task, Protocol):
+    tables: dict[str, Array]
+    """Every float32 array that training changes. Writing to them must be enough to resume."""
+
+    def vectors(self, losses: list[float]) -> Vectors:
+        """The result so far, in memory of its own."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class IterativeModel(VectorModel):
+    """After `fit`, `vectors_` is the result and `losses_` has each epoch's mean loss.
+
+    Parameters
+    ----------
+    learning_rate
+        The rate at the start.
+    reproducible
+        Give the same bytes for any `threads`, and after a resume. The updates then take turns, so
+        only reading uses more than one core.
+    checkpoint
+        A file to save the run in after each epoch. If it is there, the run goes on from it.
+    callback
+        Called with an `Epoch` after each. If it returns True, training ends early.
+    """
+
+    epochs: int = 5
+    learning_rate: float = 0.025
+    reproducible: bool = False
+    checkpoint: Location | None = unstored(None)
+    callback: Callable[[Epoch], bool | None] | None = unstored(None)
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_integer("epochs", self.epochs, 1)
+        check_number("learning_rate", self.learning_rate, 1e-9, 1e6)
+        if self.checkpoint is not None:
+            check_output(self.checkpoint)
+        if not (self.callback is None or callable(self.callback)):
+            raise InputError(f"callback must be a function, not {self.callback!r}")
+
+    @abstractmethod
+    def _task(self, corpus: EncodedCorpus, threads: int) -> VectorTask: ...
+
+    def _learn(self, corpus: EncodedCorpus) -> Vectors:
+        threads = 1 if self.reproducible else thread_count(self.threads)
+        task = self._task(corpus, threads)
+        checkpoint = self.checkpoint and Checkpoint(
+            self.checkpoint, {"method": self.method, **self.stored_settings()}, corpus, task.tables
+        )
+        history = checkpoint.restore() if checkpoint else History()
+
+        def on_pause(history: History) -> None:
+            # The loss does not see the last steps, and nothing broken may be saved or returned.
+            saved = checkpoint or self.callback or len(history.losses) == self.epochs
+            if saved and not all(np.isfinite(table.sum()) for table in task.tables.values()):
+                raise DivergenceError(self.learning_rate)
+            if checkpoint:
+                checkpoint.save(history)
+
+        def vectors() -> Vectors:
+            return task.vectors(list(history.losses))
+
+        for loss in run_epochs(
+            task,
+            epochs=self.epochs,
+            learning_rate=self.learning_rate,
+            seed=self.seed,
+            threads=threads,
+            progress=self.progress,
+            history=history,
+            on_pause=on_pause,
+        ):
+            if self.callback and self.callback(Epoch(len(history.losses), loss, vectors)) is True:
+                break
+        if not any(history.losses):
+            message = "subsampling left no pair of words to train on: set subsample to 0"
+            warnings.warn(message, FirthWarning, stacklevel=4)
+        self.losses_ = history.losses
+        return vectors()

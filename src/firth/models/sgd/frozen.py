@@ -1,0 +1,28 @@
+"""Inputs of which some words do not learn."""
+
+from typing import Any, NamedTuple
+
+from firth.core.arrays import Array, Floats
+from firth.core.jit import implements
+from firth.models.sgd.parts import gather, prefetch_input, scatter
+
+
+class PartlyFrozen(NamedTuple):
+    inputs: Any
+    is_frozen: Array
+
+
+@implements(prefetch_input, PartlyFrozen)
+def _prefetch(frozen: PartlyFrozen, word: int) -> None:
+    prefetch_input(frozen.inputs, word)
+
+
+@implements(gather, PartlyFrozen)
+def _gather(frozen: PartlyFrozen, word: int, target: Floats, row: int) -> None:
+    gather(frozen.inputs, word, target, row)
+
+
+@implements(scatter, PartlyFrozen)
+def _scatter(frozen: PartlyFrozen, word: int, changes: Floats, row: int) -> None:
+    if not frozen.is_frozen[word]:
+        scatter(frozen.inputs, word, changes, row)

@@ -1,0 +1,120 @@
+"""The input table of a model, and how words' vectors are made from its rows."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from firth.core.arrays import Array, Floats, offsets_from
+from firth.core.ragged import Ragged
+from firth.corpus.vocabulary import Vocabulary
+from firth.models.sgd.subwords import Subwords, share_rows
+from firth.models.sgd.table import Table
+from firth.models.word2vec.start import Start
+from firth.vectors.ngrams import NGrams, ngram_buckets
+
+if TYPE_CHECKING:
+    from firth.models.word2vec.models import Word2Vec
+
+
+class WordInputs:
+    """A row for each word."""
+
+    def __init__(
+        self, model: "Word2Vec", vocabulary: Vocabulary, start: Start | None, threads: int
+    ) -> None:
+        self.table = _random_table(model, len(vocabulary), threads)
+        self.parts: list[Any] = list(self.table.views)
+        self._start = start
+        if start:
+            self.table.matrix[start.is_old] = start.rows
+
+    def matrix(self) -> Floats:
+        return self.table.matrix.copy()
+
+    def ngrams(self) -> NGrams | None:
+        return self._start.vectors.ngrams if self._start else None
+
+
+class SubwordInputs:
+    """Rows for words and for the buckets of their character n-grams.
+
+    A piece is a word or a bucket: the words are pieces 0 and up, and the buckets in use follow.
+    """
+
+    def __init__(
+        self, model: "Word2Vec", vocabulary: Vocabulary, start: Start | None, threads: int
+    ) -> None:
+        assert model.ngrams is not None
+        self._shape = (int(model.ngrams[0]), int(model.ngrams[1]), int(model.buckets))
+        self._size = len(vocabulary)
+        buckets = ngram_buckets(vocabulary.words, *self._shape)
+        # A frozen word keeps no n-grams, as other words would move them.
+        kept = np.bincount(buckets.values)[buckets.values] >= model.ngram_min_count
+        if start:
+            kept &= ~np.repeat(start.is_frozen, buckets.lengths)
+        self._used, numbers = np.unique(buckets.values[kept], return_inverse=True)
+        grams = Ragged(self._size + numbers, offsets_from(kept)[buckets.offsets])
+        self._rows, self._weights, self._piece_rows = share_rows(
+            *_weighted_pieces(grams, model.word_share), vocabulary.counts
+        )
+        self.table = _random_table(model, int(self._piece_rows.max()) + 1, threads)
+        self.parts: list[Any] = [
+            Subwords(view, self._rows.values, self._weights, self._rows.offsets)
+            for view in self.table.views
+        ]
+        self._old_ngrams: NGrams | None = None
+        if start:
+            self._start_from(start)
+
+    def matrix(self) -> Floats:
+        product: Floats = self._mixing() @ self.table.padded
+        return product[:, : self.table.matrix.shape[1]].copy()
+
+    def ngrams(self) -> NGrams:
+        rows = self.table.matrix[self._piece_rows[self._size :]]
+        if (old := self._old_ngrams) is None:
+            return NGrams(*self._shape, self._used, rows)
+        used = np.union1d(old.used, self._used)
+        matrix = np.zeros((len(used), rows.shape[1]), np.float32)
+        matrix[np.searchsorted(used, old.used)] = old.matrix
+        matrix[np.searchsorted(used, self._used)] += rows - self._inherited
+        return NGrams(*self._shape, used, matrix)
+
+    def _mixing(self) -> Any:
+        from scipy.sparse import csr_array
+
+        shape = (self._size, len(self.table.matrix))
+        return csr_array((self._weights, self._rows.values, self._rows.offsets), shape)
+
+    def _start_from(self, start: Start) -> None:
+        """Take over the old n-grams. An old word's own row then makes up the rest of its vector."""
+        matrix, bucket_rows, old = (
+            self.table.matrix,
+            self._piece_rows[self._size :],
+            start.vectors.ngrams,
+        )
+        inherits = np.zeros(len(self._used), bool)
+        if old is not None and (old.min_n, old.max_n, old.buckets) == self._shape:
+            self._old_ngrams, inherits = old, np.isin(self._used, old.used)
+            matrix[bucket_rows[inherits]] = old.matrix[
+                np.searchsorted(old.used, self._used[inherits])
+            ]
+        words = np.flatnonzero(start.is_old)
+        own_rows, own_weights = self._piece_rows[words], self._weights[self._rows.offsets[words]]
+        matrix[own_rows] += (start.rows - self.matrix()[words]) / own_weights[:, None]
+        self._inherited = matrix[bucket_rows] * inherits[:, None]
+
+
+def _weighted_pieces(grams: Ragged, word_share: float | None) -> tuple[Ragged, Array]:
+    """Put each word before its n-grams, and divide a weight of 1 among them."""
+    sizes, starts = grams.lengths, grams.offsets[:-1]
+    own = 1 / (1 + sizes) if word_share is None else np.where(sizes > 0, word_share, 1.0)
+    weights = np.insert(np.repeat((1 - own) / np.maximum(sizes, 1), sizes), starts, own)
+    pieces = np.insert(grams.values, starts, np.arange(len(grams)))
+    return Ragged(pieces, offsets_from(sizes + 1)), weights
+
+
+def _random_table(model: "Word2Vec", rows: int, threads: int) -> Table:
+    table = Table(rows, int(model.dim), threads, model.learning_rate)
+    table.randomize(1 / model.dim, model.seed)
+    return table

@@ -1,0 +1,196 @@
+"""The models' settings. Skip-gram and CBOW have gensim's defaults, and FastText has fastText's."""
+
+import copy
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from firth.core.errors import InputError, check_choice, check_integer, check_number
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
+from firth.corpus.encoded import EncodedCorpus
+from firth.models.base import MAX_WINDOW, unstored
+from firth.models.iterative import IterativeModel
+from firth.models.sgd.cbow import CbowWindow
+from firth.models.sgd.positional import StructuredWindow, WeightedWindow
+from firth.models.sgd.runs import Runs
+from firth.models.sgd.skipgram import SkipGramWindow
+from firth.models.word2vec.task import SlidingTask
+from firth.vectors import Vectors
+
+MAX_NEGATIVES = 500
+MAX_NGRAM = 32
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Word2Vec(IterativeModel):
+    """The settings of the whole family.
+
+    Parameters
+    ----------
+    window
+        The most words on each side that count as context. Each token draws its own radius.
+    subsample
+        A word with a share f of the corpus is kept with probability √(t/f) + t/f, for this t.
+        0 keeps every word.
+    loss
+        Negative sampling, hierarchical softmax, or noise-contrastive estimation.
+    negatives
+        Random words to tell each target apart from.
+    noise_power
+        Negatives are drawn in proportion to this power of their counts.
+    positional
+        Tell the context's positions apart: skip-gram by an output table for each, CBOW by weights.
+    ngrams
+        The least and greatest length of the character n-grams that words are also made of.
+    buckets
+        N-grams are hashed to this many rows, of which only those in use take memory.
+    ngram_min_count
+        N-grams that occur less often in the vocabulary's spellings are left out.
+    word_share
+        The weight of a word's own row in its vector. By default, that of one of its n-grams.
+    result
+        Which table gives the vectors: the input table, the output table, or their sum.
+    start
+        Vectors to go on from. Their words keep their ids, and new words are added after them.
+    frozen
+        The words of `start` that must not change, or True for all.
+    """
+
+    window: int = 5
+    subsample: float = 1e-3
+    loss: Literal["negative", "hierarchical", "nce"] = "negative"
+    negatives: int = 5
+    noise_power: float = 0.75
+    positional: bool = False
+    ngrams: tuple[int, int] | None = None
+    buckets: int = 2_000_000
+    ngram_min_count: int = 1
+    word_share: float | None = None
+    result: Literal["word", "context", "sum"] = "word"
+    start: Vectors | None = unstored(None)
+    frozen: bool | Collection[str] = unstored(False)
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_integer("window", self.window, 1, MAX_WINDOW)
+        check_number("subsample", self.subsample, 0, 1)
+        check_choice("loss", self.loss, ["negative", "hierarchical", "nce"])
+        check_integer("negatives", self.negatives, 1, MAX_NEGATIVES)
+        check_number("noise_power", self.noise_power, -2, 2)
+        check_choice("result", self.result, ["word", "context", "sum"])
+        if self.result != "word" and (self.loss == "hierarchical" or self.start is not None):
+            raise InputError("result must be word with hierarchical softmax, or with a start")
+        self._check_ngrams()
+        self._check_start()
+
+    def _check_ngrams(self) -> None:
+        if self.ngrams is None:
+            return
+        if not isinstance(self.ngrams, Sequence) or len(self.ngrams) != 2:
+            raise InputError(f"ngrams must be two lengths, such as (3, 6), not {self.ngrams!r}")
+        check_integer("the least length of ngrams", self.ngrams[0], 1, MAX_NGRAM)
+        check_integer("the greatest length of ngrams", self.ngrams[1], self.ngrams[0], MAX_NGRAM)
+        check_integer("buckets", self.buckets, 1, 10**8)
+        check_integer("ngram_min_count", self.ngram_min_count, 1)
+        if self.word_share is not None:
+            check_number("word_share", self.word_share, 0.01, 1)
+
+    def _check_start(self) -> None:
+        if self.start is None:
+            if self.frozen:
+                raise InputError("frozen needs start: the vectors whose words are to be frozen")
+        elif not isinstance(self.start, Vectors):
+            raise InputError("start must be Vectors, such as Vectors.load gives")
+        elif self.start.dim != self.dim:
+            raise InputError(
+                f"dim is {self.dim}, but the vectors to start from have {self.start.dim}"
+            )
+        elif not isinstance(self.frozen, bool):
+            self.start.ids(self.frozen)
+
+    def encode(self, corpus: CorpusLike, **options: Any) -> EncodedCorpus:
+        if self.start is None:
+            return super().encode(corpus, **options)
+        text, rule = as_corpus(corpus), self.start.rule
+        if rule is not None and rule.describe() != text.rule.describe():
+            if isinstance(corpus, Corpus) and not corpus.tokenized:
+                raise InputError(
+                    "the corpus has another word rule than the vectors to start from: "
+                    "give it words=start.rule"
+                )
+            text = copy.copy(text)
+            text.rule = rule
+        return super().encode(text, keep=self.start.words, **options)
+
+    def _runs(self, corpus: EncodedCorpus) -> Runs:
+        runs = Runs.of(corpus.documents, corpus.vocabulary.counts, self.subsample, int(self.window))
+        if len(runs.bounds) - 1 == len(runs.ids):
+            raise InputError(
+                "no document has two words of the vocabulary, so no word has a context: "
+                "if the text has one word a line, set document to paragraph or file"
+            )
+        return runs
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SkipGram(Word2Vec):
+    """Each word near a token predicts that token (Mikolov et al. 2013)."""
+
+    method = "skipgram"
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        if self.positional and self.result != "word":
+            raise InputError("result must be word when each position has its own output table")
+
+    def _task(self, corpus: EncodedCorpus, threads: int) -> SlidingTask:
+        runs = self._runs(corpus)
+        positions = 2 * runs.radius if self.positional else 1
+        task = SlidingTask(self, corpus, runs, corpus.vocabulary.counts, threads, positions)
+
+        def window(thread: int) -> Any:
+            plain = SkipGramWindow.allocate(runs.radius, task.stride)
+            return StructuredWindow(plain) if self.positional else plain
+
+        return task.with_windows(window)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CBOW(Word2Vec):
+    """The mean of the words near a token predicts that token (Mikolov et al. 2013)."""
+
+    method = "cbow"
+
+    def _task(self, corpus: EncodedCorpus, threads: int) -> SlidingTask:
+        runs = self._runs(corpus)
+        task = SlidingTask(self, corpus, runs, corpus.vocabulary.counts, threads)
+        if not self.positional:
+            return task.with_windows(lambda _: CbowWindow.allocate(runs.radius, task.stride))
+        weights = task.add_table("position weights", 2 * runs.radius, int(self.dim))
+        weights.matrix[:] = 1
+        return task.with_windows(
+            lambda thread: WeightedWindow.allocate(runs.radius, weights.views[thread])
+        )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class FastText(SkipGram):
+    """Skip-gram with character n-grams, which give unseen words vectors (Bojanowski et al. 2017)."""
+
+    method = "fasttext"
+
+    learning_rate: float = 0.05
+    subsample: float = 1e-4
+    noise_power: float = 0.5
+    ngrams: tuple[int, int] | None = (3, 6)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class VLBL(CBOW):
+    """CBOW with position weights and noise-contrastive estimation (Mnih and Kavukcuoglu 2013)."""
+
+    method = "vlbl"
+
+    loss: Literal["negative", "hierarchical", "nce"] = "nce"
+    noise_power: float = 1.0
+    positional: bool = True

@@ -1,0 +1,120 @@
+"""Skip-gram on given (word, context) pairs, such as dependencies (Levy and Goldberg 2014)."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from firth.core.arrays import Array, Ids, Offsets
+from firth.core.errors import InputError
+from firth.core.jit import implements
+from firth.core.ragged import Ragged
+from firth.core.simd import Vector, splat
+from firth.core.spool import Spool
+from firth.corpus.corpus import CorpusLike
+from firth.corpus.encoded import EncodedCorpus
+from firth.corpus.vocabulary import Vocabulary
+from firth.models.sgd.parts import enter, learn, leave
+from firth.models.sgd.runs import Batch, Runs
+from firth.models.sgd.skipgram import SkipGramWindow
+from firth.models.word2vec.models import Word2Vec
+from firth.models.word2vec.task import SlidingTask
+
+_CHUNK = 1 << 22
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Pairs(Word2Vec):
+    """Each document is a word and then one context of it. Only the words get vectors.
+
+    `min_count` applies to words and to contexts apart. There is no window, and no subsampling.
+    """
+
+    method = "pairs"
+
+    window: int = 1
+    subsample: float = 0
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        fixed = Pairs()
+        for name in ("window", "subsample", "positional", "ngrams", "result", "start", "phrases"):
+            if getattr(self, name) != getattr(fixed, name):
+                raise InputError(f"{name} does not apply to training on pairs")
+
+    def encode(self, corpus: CorpusLike, **options: Any) -> EncodedCorpus:
+        return super().encode(corpus, min_count=1, max_words=None)
+
+    def _task(self, corpus: EncodedCorpus, threads: int) -> SlidingTask:
+        _check_pairs(corpus.documents.offsets)
+        pairs = corpus.documents.values.reshape(-1, 2)
+        words, word_counts, word_ids = self._ranked(corpus, pairs[:, 0], self.max_words)
+        contexts, context_counts, context_ids = self._ranked(corpus, pairs[:, 1], None)
+        with Spool(np.int32) as ids, Spool(np.int64) as offsets:
+            offsets.append(np.zeros(1))
+            for start in range(0, len(pairs), _CHUNK):
+                word, context = pairs[start : start + _CHUNK].T
+                new = np.stack([word_ids[word], context_ids[context]], axis=1)
+                kept = new[(new >= 0).all(axis=1)]
+                offsets.append(len(ids) + 2 * np.arange(1, len(kept) + 1))
+                ids.append(kept.ravel())
+            documents = Ragged(ids.map(), offsets.map())
+        if not len(documents):
+            raise InputError(f"no pair has a word and a context that occur {self.min_count} times")
+        vocabulary = Vocabulary([corpus.vocabulary.words[word] for word in words], word_counts)
+        runs = Runs.of(documents, np.ones(max(len(words), len(contexts)), np.int64), 0, 1)
+        task = SlidingTask(
+            self, replace(corpus, vocabulary=vocabulary), runs, context_counts, threads
+        )
+        return task.with_windows(lambda _: _PairWindow(SkipGramWindow.allocate(1, task.stride)))
+
+    def _ranked(
+        self, corpus: EncodedCorpus, column: Ids, most: int | None
+    ) -> tuple[Array, Offsets, Ids]:
+        """The frequent ids of a column by falling count, their counts, and each id's rank or -1."""
+        counts = np.zeros(len(corpus.vocabulary), np.int64)
+        np.add.at(counts, column, 1)
+        order = np.argsort(-counts, kind="stable")[: (counts >= max(self.min_count, 1)).sum()][
+            :most
+        ]
+        ranks = np.full(len(counts), -1, np.int32)
+        ranks[order] = np.arange(len(order))
+        return order, counts[order], ranks
+
+
+def _check_pairs(offsets: Offsets) -> None:
+    for start in range(0, len(offsets), _CHUNK):
+        lengths = np.diff(offsets[start : start + _CHUNK + 1])
+        for wrong in np.flatnonzero((lengths != 2) & (lengths != 0)):
+            raise InputError(
+                f"document {start + wrong + 1} has {lengths[wrong]} words, not a word and a "
+                "context; set words to whitespace if contexts hold punctuation"
+            )
+
+
+class _PairWindow(NamedTuple):
+    """Even tokens are words, and odd tokens their contexts."""
+
+    tokens: SkipGramWindow
+
+
+@implements(enter, _PairWindow)
+def _enter(window: _PairWindow, inputs: Any, token: int, word: int) -> None:
+    if token % 2 == 0:
+        enter(window.tokens, inputs, token, word)
+
+
+@implements(learn, _PairWindow)
+def _learn(
+    window: _PairWindow, loss: Any, batch: Batch, centre: int, rate: float
+) -> tuple[Vector, int]:
+    if centre % 2 == 0:
+        return splat(0), 0
+    losses, count = learn(window.tokens, loss, batch, centre, rate)
+    return losses, count
+
+
+@implements(leave, _PairWindow)
+def _leave(window: _PairWindow, inputs: Any, token: int, word: int) -> None:
+    if token % 2 == 0:
+        leave(window.tokens, inputs, token, word)

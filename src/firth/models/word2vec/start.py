@@ -1,0 +1,47 @@
+"""Training that goes on from existing vectors."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from firth.core.arrays import Floats
+from firth.core.errors import InputError
+from firth.corpus.vocabulary import Vocabulary
+from firth.vectors import Vectors
+
+
+class Start:
+    """How a corpus's vocabulary lines up with the vectors that training starts from."""
+
+    def __init__(
+        self, vectors: Vectors, frozen: bool | Iterable[str], vocabulary: Vocabulary
+    ) -> None:
+        vectors.check_finite()
+        self.vectors = vectors
+        self._vocabulary = vocabulary
+        old_ids = {word: old_id for old_id, word in enumerate(vectors.words)}
+        self._old_ids = np.array([old_ids.get(word, -1) for word in vocabulary.words])
+        self.is_old = self._old_ids >= 0
+        frozen_ids = (
+            np.arange(len(vectors) * frozen) if isinstance(frozen, bool) else vectors.ids(frozen)
+        )
+        self.is_frozen = np.isin(self._old_ids, frozen_ids)
+        if self.is_frozen.all():
+            raise InputError("every word of the corpus is frozen, so there is nothing to learn")
+
+    @property
+    def rows(self) -> Floats:
+        """The vectors of the vocabulary's old words."""
+        return self.vectors.rows(self._old_ids[self.is_old])
+
+    def merged(self, trained: Floats) -> tuple[Vocabulary, Floats]:
+        """Every old word under its old id, and then the new words."""
+        old, is_new = self.vectors, ~self.is_old
+        learned = self.is_old & ~self.is_frozen
+        matrix = np.concatenate([old.matrix, trained[is_new]])
+        matrix[self._old_ids[learned]] = trained[learned]
+        old_counts = np.zeros(len(old), np.int64) if old.counts is None else old.counts
+        counts = np.concatenate([old_counts, self._vocabulary.counts[is_new]])
+        counts[self._old_ids[self.is_old]] += self._vocabulary.counts[self.is_old]
+        new_words = [self._vocabulary.words[i] for i in np.flatnonzero(is_new)]
+        return Vocabulary([*old.words, *new_words], counts), matrix

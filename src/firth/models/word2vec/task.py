@@ -1,0 +1,116 @@
+"""A model's tables, and each thread's parts of the kernel."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from firth.core.arrays import Array, Offsets
+from firth.core.sampling import alias_table
+from firth.corpus.encoded import EncodedCorpus
+from firth.models.sgd.driver import Shard
+from firth.models.sgd.frozen import PartlyFrozen
+from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
+from firth.models.sgd.negatives import NegativeSampling, NoiseContrast
+from firth.models.sgd.rows import stride_for
+from firth.models.sgd.runs import Batch, Runs
+from firth.models.sgd.sliding import slide
+from firth.models.sgd.table import Table
+from firth.models.word2vec.inputs import SubwordInputs, WordInputs
+from firth.models.word2vec.start import Start
+from firth.vectors import Vectors
+
+if TYPE_CHECKING:
+    from firth.models.word2vec.models import Word2Vec
+
+
+class SlidingTask:
+    """`corpus` names the inputs, and `target_counts` says how often each target occurs.
+
+    With several `positions`, an output row holds a vector for each.
+    """
+
+    def __init__(
+        self,
+        model: "Word2Vec",
+        corpus: EncodedCorpus,
+        runs: Runs,
+        target_counts: Offsets,
+        threads: int,
+        positions: int = 1,
+    ) -> None:
+        self._model, self._corpus, self._runs, self._threads = model, corpus, runs, threads
+        self.items, self.tokens = len(runs.bounds) - 1, len(runs.ids)
+        self.stride = stride_for(int(model.dim))
+        self._start = (
+            None if model.start is None else Start(model.start, model.frozen, corpus.vocabulary)
+        )
+        kind = WordInputs if model.ngrams is None else SubwordInputs
+        self._inputs = kind(model, corpus.vocabulary, self._start, threads)
+        self._shared = [self._inputs.table]
+        self.tables: dict[str, Array] = {"inputs": self._inputs.table.matrix}
+        self._outputs = self.add_table("outputs", len(target_counts), positions * self.stride)
+        self._losses = self._allocate_losses(target_counts)
+
+    def add_table(self, name: str, rows: int, dim: int) -> Table:
+        table = Table(rows, dim, self._threads, self._model.learning_rate)
+        self._shared.append(table)
+        self.tables[name] = table.matrix
+        return table
+
+    def with_windows(self, window: Callable[[int], Any]) -> "SlidingTask":
+        """Complete the parts, given a function from a thread's number to its window."""
+        inputs = self._inputs.parts
+        if self._start and self._start.is_frozen.any():
+            inputs = [PartlyFrozen(part, self._start.is_frozen) for part in inputs]
+        self._parts = [
+            (Batch.allocate(), inputs[thread], window(thread), self._losses[thread])
+            for thread in range(self._threads)
+        ]
+        return self
+
+    def train(self, shard: Shard, thread: int) -> tuple[float, int]:
+        return slide(shard, self._runs, *self._parts[thread])
+
+    def synchronize(self) -> None:
+        for table in self._shared:
+            table.synchronize()
+
+    def vectors(self, losses: list[float]) -> Vectors:
+        model, vocabulary = self._model, self._corpus.vocabulary
+        contexts = self._outputs.matrix[:, : model.dim]
+        if model.result == "context":
+            matrix, ngrams = contexts.copy(), None
+        else:
+            matrix, ngrams = self._inputs.matrix(), self._inputs.ngrams()
+            if model.result == "sum":
+                matrix += contexts
+        if self._start:
+            vocabulary, matrix = self._start.merged(matrix)
+        info = model.described(self._corpus, losses=losses)
+        rule = self._corpus.rule
+        return Vectors(
+            vocabulary.words, matrix, counts=vocabulary.counts, rule=rule, info=info, ngrams=ngrams
+        )
+
+    def _allocate_losses(self, counts: Offsets) -> list[Any]:
+        model, views, most_inputs = self._model, self._outputs.views, 2 * self._runs.radius
+        if model.loss == "hierarchical":
+            paths = huffman_paths(counts)
+            self.untrained_loss = paths.lengths.max() * math.log(2)
+            return [
+                HierarchicalSoftmax.allocate(view, self.stride, paths, most_inputs)
+                for view in views
+            ]
+        negatives, noise = int(model.negatives), alias_table(counts ** float(model.noise_power))
+        self.untrained_loss = (1 + negatives) * math.log(2)
+        losses = [
+            NegativeSampling.allocate(view, self.stride, noise, negatives, most_inputs)
+            for view in views
+        ]
+        if model.loss == "negative":
+            return losses
+        # At first the model is the noise itself, so that only the number of negatives is left.
+        biases = self.tables["biases"] = np.full(len(counts), -math.log(negatives), np.float32)
+        return [NoiseContrast(loss, biases, loss.block) for loss in losses]
