@@ -180,7 +180,7 @@ class Corpus:
 
     def passages(self) -> Iterator[Strings]:
         """Blocks of running text: blank and indented lines stay with the line before them."""
-        return map(self._texts, passages(self._batches(), cut=not self.tokenized))
+        return map(self.texts_of, passages(self._batches(), cut=not self.tokenized))
 
     def word_blocks(self) -> Iterator[WordBlock]:
         """The words of whole documents, before the rule normalizes them."""
