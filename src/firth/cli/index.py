@@ -1,0 +1,263 @@
+"""`firth index`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import App, Parameter
+
+from firth.cli.corpus_options import CorpusOptions, conditions
+from firth.cli.output import JsonFlag, Table, print_text, render, show
+from firth.core.errors import InputError
+from firth.core.files import check_output
+from firth.core.streams import open_output
+
+if TYPE_CHECKING:
+    from firth.counts.bm25 import BM25, Hit
+
+Variant = Literal["lucene", "robertson", "okapi", "atire", "bm25l", "bm25+"]
+StopWordsOption = Annotated[
+    str, Parameter(help="`english`, `none`, or a file that lists the words to leave out.")
+]
+Where = Annotated[tuple[str, ...], Parameter(metavar="FIELD=VALUE")]
+Run = dict[Any, dict[Any, float]]
+
+_RUN_DEPTH = 1000
+
+app = App(name="index")
+
+
+@app.command(sort_key=0)
+def build(
+    *corpus: str,
+    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    keep: tuple[str, ...] = (),
+    no_texts: bool = False,
+    stop_words: StopWordsOption = "auto",
+    variant: Variant = "lucene",
+    k1: float = 1.5,
+    b: float = 0.75,
+    delta: float = 0.5,
+    threads: int | None = None,
+    reading: CorpusOptions = CorpusOptions(words="stem"),
+) -> None:
+    """Index documents for search by BM25.
+
+    Parameters
+    ----------
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    output
+        The index to write.
+    keep
+        A field to show with hits and to filter by. Repeat it for more.
+    no_texts
+        Leave the texts out of the index. It is smaller, and shows no snippets.
+    variant
+        The formula.
+    k1
+        How slowly repeats of a term stop counting.
+    b
+        How much a document's length counts, from 0 to 1.
+    delta
+        The floor of bm25l and bm25+.
+    threads
+        By default, every core.
+    """
+    from firth.counts.bm25 import BM25
+
+    documents = reading.open(list(corpus))
+    check_output(output, [*documents.locations, stop_words])
+    index = BM25(
+        variant=variant,
+        k1=k1,
+        b=b,
+        delta=delta,
+        words=documents.rule,
+        stop_words=listed_stop_words(stop_words),
+        fields=keep,
+        keep_texts=not no_texts,
+        threads=threads,
+        progress=True,
+    ).fit(documents)
+    if not index.ids_:
+        raise InputError("the corpus is empty: it has no documents")
+    _save(index, output)
+
+
+@app.command(sort_key=2)
+def add(
+    index: str, /, *corpus: str, replace: bool = False, reading: CorpusOptions = CorpusOptions()
+) -> None:
+    """Add documents to an index, under the index's own word rule.
+
+    Parameters
+    ----------
+    index
+        The index to change.
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    replace
+        Let a document take the place of one with the same id.
+    """
+    documents = reading.open(list(corpus))
+    check_output(index, documents.locations)
+    _save(_load(index).set_params(progress=True).add(documents, replace=replace), index)
+
+
+@app.command(sort_key=3)
+def remove(index: str, /, *ids: str) -> None:
+    """Remove documents from an index.
+
+    Parameters
+    ----------
+    index
+        The index to change.
+    ids
+        The documents' ids.
+    """
+    if not ids:
+        raise InputError("name at least one id: firth index remove INDEX ID...")
+    _save(_load(index).remove(ids), index)
+
+
+@app.command(sort_key=1)
+def search(
+    index: str,
+    /,
+    *query: str,
+    k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
+    where: Where = (),
+    queries: str | None = None,
+    query_field: str | None = None,
+    judgements: Annotated[str | None, Parameter(name=["--judgements", "--qrels"])] = None,
+    run: str | None = None,
+    threads: int | None = None,
+    json: JsonFlag = False,
+) -> None:
+    """Find documents, or score the index on queries with known answers.
+
+    Parameters
+    ----------
+    index
+        A file from `firth index build`.
+    query
+        The words of one query.
+    k
+        How many documents to list, or the cut-off for the scores.
+    where
+        Search only documents with FIELD=VALUE. Repeat it to allow more values or test more fields.
+    queries
+        A file of queries: records with an id and a text, or lines, whose numbers are their ids.
+    query_field
+        The field of those records with the text, if not `text`.
+    judgements
+        Relevance judgements in TREC's or BEIR's layout. Prints nDCG, MAP, recall and MRR.
+    run
+        Write each query's best 1,000 documents to this file, in TREC's format.
+    threads
+        By default, every core.
+    """
+    if bool(query) == bool(queries):
+        raise InputError("give either the words of a query, or a file of them with --queries")
+    if (judgements or run) and not queries:
+        raise InputError("--judgements and --run need --queries, whose ids they go by")
+    if run:
+        check_output(run, filter(None, [index, queries, judgements]))
+    model, filters = _load(index).set_params(threads=threads), conditions(where)
+    texts = _read_queries(queries, query_field) if queries else {"": " ".join(query)}
+    if judgements or run:
+        found = _run(model, texts, max(k, _RUN_DEPTH), filters)
+        if judgements:
+            _score(model, found, judgements, k, json)
+        if run:
+            _write_run(found, run)
+        return
+    hits = dict(zip(texts, model.find_batch(list(texts.values()), k, where=filters), strict=True))
+    if json:
+        records = {name: [hit._asdict() for hit in row] for name, row in hits.items()}
+        show(records if queries else records[""], as_json=True)
+    elif not any(hits.values()):
+        print("No document matches.", file=sys.stderr)
+    else:
+        print_text(render(_table(hits, bool(queries))))
+
+
+def listed_stop_words(option: str) -> str | list[str]:
+    from firth.text.rows import read_rows
+
+    if option in ("auto", "english", "none"):
+        return option
+    rows = read_rows(option, even=False)
+    return [word for row in rows for field in row.fields for word in field.split()]
+
+
+def _load(location: str) -> "BM25":
+    from firth.counts.bm25 import BM25
+
+    return BM25.load(location)
+
+
+def _save(index: "BM25", location: str) -> None:
+    index.save(location)
+    print(f"Saved {location}, with {len(index.ids_):,} documents.", file=sys.stderr)
+
+
+def _read_queries(location: str, field: str | None) -> dict[str, str]:
+    from firth.corpus.corpus import Corpus
+    from firth.text.fields import as_text
+
+    texts: dict[str, str] = {}
+    for batch, ids in (corpus := Corpus(location, field=field)).identified_batches(first=1):
+        for name, text in zip(map(as_text, ids), corpus.texts_of(batch).decode(), strict=True):
+            if name in texts:
+                raise InputError(f"{location} gives the id {name!r} to more than one query")
+            if text.strip():
+                texts[name] = text
+    if not texts:
+        raise InputError(f"{location} has no queries")
+    return texts
+
+
+def _run(model: "BM25", texts: dict[str, str], depth: int, where: dict[str, list[str]]) -> Run:
+    indices, scores = model.search(list(texts.values()), depth, where=where)
+    ids = [[model.ids_[place] for place in row] for row in indices.tolist()]
+    rows = zip(texts, ids, scores.tolist(), strict=True)
+    return {name: dict(zip(*row, strict=True)) for name, *row in rows}
+
+
+def _score(model: "BM25", found: Run, location: str, k: int, as_json: bool) -> None:
+    from firth.evaluate.retrieval import read_judgements, score_run
+
+    judgements = read_judgements(location)
+    if not any(name in model.catalog_.places for row in judgements.values() for name in row):
+        raise InputError(
+            f"{location} names none of the index's documents, whose ids start with "
+            f"{model.ids_[:3]}: build the index with --id-field"
+        )
+    scores = score_run(found, judgements, k)
+    show(scores, Table(list(scores), [list(scores.values())]), as_json=as_json)
+
+
+def _write_run(found: Run, location: str) -> None:
+    with open_output(location) as output:
+        for query, row in found.items():
+            for rank, (document, score) in enumerate(row.items(), 1):
+                line = f"{query} Q0 {document} {rank} {score:.7g} firth"
+                if len(line.split()) != 6:
+                    raise InputError(f"TREC's format cannot hold the ids {query!r}, {document!r}")
+                output.write(f"{line}\n".encode())
+
+
+def _table(hits: dict[str, list["Hit"]], names_queries: bool) -> Table:
+    rows = [(name, hit) for name, row in hits.items() for hit in row]
+    first = rows[0][1]
+    kept = slice(not names_queries, -1 if first.snippet is None else None)
+    cells = [
+        [name, str(hit.id), hit.score, *map(_shown, hit.fields.values()), hit.snippet][kept]
+        for name, hit in rows
+    ]
+    return Table(["query", "id", "score", *first.fields, "text"][kept], cells)
+
+
+def _shown(value: object) -> str | None:
+    return None if value is None else str(value)

@@ -1,0 +1,88 @@
+"""`firth reduce`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from firth.cli.query import Limit
+from firth.core.errors import InputError
+from firth.core.files import check_output
+from firth.evaluate.sheets import read_sheet
+from firth.vectors import Vectors
+from firth.vectors.reduce import LABELLED, Reduction
+
+Method = Literal["pca", "svd", "factor", "ica", "fisher", "select", "forward"]
+
+
+def reduce(
+    model: str,
+    /,
+    *,
+    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    dim: int | None = None,
+    method: Method | None = None,
+    labels: str | None = None,
+    save_map: str | None = None,
+    use_map: str | None = None,
+    limit: Limit = None,
+    seed: int = 0,
+) -> None:
+    """Give vectors fewer dimensions.
+
+    Parameters
+    ----------
+    model
+        A file of vectors, in any format.
+    output
+        The vectors to write. The suffix can choose another format, as for `firth convert`.
+    dim
+        How many dimensions to keep.
+    method
+        By default pca, or with labels fisher. select and forward keep some of the old dimensions.
+    labels
+        A table with the columns `word` and `label`. The map is fitted on its words.
+    save_map
+        Also write the fitted map to this file.
+    use_map
+        Apply a saved map instead of fitting one.
+    seed
+        Seeds every random choice.
+    """
+    inputs = [name for name in (model, labels, use_map) if name]
+    check_output(output, inputs)
+    if save_map:
+        check_output(save_map, inputs)
+        if Path(save_map).expanduser().resolve() == Path(output).expanduser().resolve():
+            raise InputError("the map and the output must be different files")
+    if use_map and (dim or method or labels):
+        raise InputError("a saved map has its own --dim, --method and --labels: leave them out")
+    if labels and method and method not in LABELLED:
+        raise InputError(f"{method} uses no labels; those that do are {', '.join(LABELLED)}")
+    if use_map:
+        reduction, vectors = Reduction.load(use_map), Vectors.load(model, limit=limit)
+    elif dim is None:
+        raise InputError("say how many dimensions to keep, with --dim")
+    else:
+        classes = _read_labels(labels) if labels else None
+        vectors = Vectors.load(model, limit=limit)
+        reduction = Reduction(method or ("fisher" if labels else "pca"), dim, seed)
+        reduction.fit(vectors, classes)
+    reduction.transform(vectors).save(output)
+    if save_map:
+        reduction.save(save_map)
+    shares = reduction.shares_
+    kept = "" if shares is None or labels else f", which keep {shares.sum():.1%} of the variance"
+    print(
+        f"Saved {output}, with {reduction.dim} of {vectors.dim} dimensions{kept}.", file=sys.stderr
+    )
+
+
+def _read_labels(location: str) -> dict[str, str]:
+    from firth.evaluate.kinds.categories import Categories
+
+    sheet = read_sheet(location)
+    if (found := Categories.recognize(sheet)) is None:
+        raise InputError(f"{sheet.name} must be a table with the columns word and label")
+    return dict(zip(found.words, map(str.casefold, found.categories), strict=True))

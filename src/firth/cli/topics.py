@@ -1,0 +1,102 @@
+"""`firth topics`."""
+
+import json as jsonlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from firth.cli.corpus_options import CorpusOptions
+from firth.cli.index import StopWordsOption, listed_stop_words
+from firth.cli.output import JsonFlag, Table, show
+from firth.core.errors import InputError, check_integer
+from firth.core.files import check_output
+from firth.core.streams import open_output
+
+if TYPE_CHECKING:
+    from firth.corpus.corpus import Corpus
+
+
+def topics(
+    *corpus: str,
+    topics: Annotated[int, Parameter(name=["-n", "--topics"])] = 20,
+    k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
+    output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
+    mixes: str | None = None,
+    epochs: int = 10,
+    stop_words: StopWordsOption = "english",
+    min_df: int = 2,
+    max_df: float = 1.0,
+    max_terms: int = 50_000,
+    seed: int = 0,
+    threads: int | None = None,
+    reading: CorpusOptions = CorpusOptions(),
+    json: JsonFlag = False,
+) -> None:
+    """Find the topics of documents, by latent Dirichlet allocation.
+
+    Parameters
+    ----------
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    topics
+        How many topics to find.
+    k
+        How many words to list for each.
+    output
+        Write vectors that hold each word's probability under each topic.
+    mixes
+        Write each document's id and mix of topics, as a line of JSON.
+    epochs
+        Passes over the documents.
+    min_df
+        Leave out words that are in fewer documents.
+    max_df
+        Leave out words that are in a greater share of the documents.
+    max_terms
+        Keep at most this many of the most used words.
+    seed
+        Seeds every random choice.
+    threads
+        By default, every core.
+    """
+    from firth.models.topics import LDA
+
+    check_integer("k", k, 2)
+    documents = reading.open(list(corpus), seed)
+    outputs = [path for path in (output, mixes) if path]
+    for path in outputs:
+        check_output(path, [*documents.locations, stop_words])
+    if len({Path(path).expanduser().resolve() for path in outputs}) < len(outputs):
+        raise InputError("the vectors and the mixes must go to different files")
+    model = LDA(
+        topics,
+        epochs,
+        stop_words=listed_stop_words(stop_words),
+        min_df=min_df,
+        max_df=max_df,
+        max_terms=max_terms,
+        seed=seed,
+        threads=threads,
+        progress=True,
+    ).fit(documents.repeatable() if mixes else documents)
+    if output:
+        model.vectors_.save(output)
+    if mixes:
+        with open_output(mixes) as file:
+            for name, mix in zip(_ids(documents), model.documents_, strict=True):
+                record = {"id": name, "topics": [round(share, 4) for share in mix.tolist()]}
+                file.write(f"{jsonlib.dumps(record, default=str)}\n".encode())
+    columns = model.shares_.tolist(), model.coherence(k).tolist(), map(dict, model.top_words(k))
+    rows = [(number, *row) for number, row in enumerate(zip(*columns, strict=True))]
+    names = ["topic", "share", "coherence", "words"]
+    show(
+        [dict(zip(names, row, strict=True)) for row in rows],
+        Table(names, [(*row[:3], " ".join(row[3])) for row in rows]),
+        as_json=json,
+    )
+
+
+def _ids(documents: "Corpus") -> Iterator[Any]:
+    return (name for _, ids in documents.identified_batches() for name in ids)

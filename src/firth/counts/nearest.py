@@ -1,0 +1,57 @@
+"""The greatest cells and the nearest rows of sparse matrices."""
+
+import numpy as np
+
+from firth.core.arrays import Array
+from firth.core.errors import check_integer
+from firth.core.ragged import Ragged
+from firth.counts.cells import Cells, Sparse
+from firth.vectors.measures import divided
+
+_PRODUCT_CELLS = 1 << 23
+
+
+def best(scores: Array, ids: Array, k: int) -> Array:
+    """The places of the k highest scores, from the highest. Ties go to the lower id."""
+    places = np.arange(len(scores))
+    if len(scores) > 4 * k:
+        places = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
+    chosen: Array = places[np.lexsort((ids[places], -scores[places]))[:k]]
+    return chosen
+
+
+def best_cells(cells: Cells, k: int) -> tuple[Ragged, Ragged]:
+    """The columns and values of each row's k greatest cells."""
+    check_integer("k", k, 1)
+    rows = zip(
+        *(Ragged(array, cells.offsets) for array in (cells.values, cells.columns)), strict=True
+    )
+    chosen = Ragged.from_rows([best(values, columns, k) for values, columns in rows], np.int64)
+    places = chosen.values + np.repeat(cells.offsets[:-1], chosen.lengths)
+    return Ragged(cells.columns[places], chosen.offsets), Ragged(
+        cells.values[places], chosen.offsets
+    )
+
+
+def row_lengths(cells: Cells) -> Array:
+    squares = np.zeros(cells.height)
+    for rows in cells.blocks():
+        block = cells.rows(rows)
+        squares[rows] = block.by_row(np.add, np.square(block.values, dtype=float))
+    return np.sqrt(squares)
+
+
+def nearest_rows(queries: Sparse, matrix: Sparse, k: int) -> tuple[Ragged, Ragged]:
+    """For each query, the k rows with the greatest cosine, of those that share a column with it."""
+    matrix = matrix.tocsr()
+    used = np.unique(queries.indices)
+    by_column, queries = matrix[:, used].T.tocsr(), queries[:, used]
+    lengths, query_lengths = row_lengths(Cells.of(matrix)), row_lengths(Cells.of(queries))
+    step, found = max(1, _PRODUCT_CELLS // max(matrix.shape[0], 1)), []
+    for start in range(0, max(queries.shape[0], 1), step):
+        dots = Cells.of(queries[start : start + step] @ by_column)
+        sizes = lengths[dots.columns] * dots.spread(query_lengths[start : start + step])
+        cosines = divided(dots.values, sizes).astype(np.float32)
+        found.append(best_cells(dots._replace(values=cosines), k))
+    indices, scores = zip(*found, strict=True)
+    return Ragged.concatenate(indices), Ragged.concatenate(scores)

@@ -1,0 +1,231 @@
+"""Term-document matrices with TF-IDF weights."""
+
+import math
+from dataclasses import asdict, dataclass, fields
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from firth.core import storage
+from firth.core.arrays import Array, Offsets
+from firth.core.errors import InputError, check_choice, check_integer, check_number
+from firth.core.estimator import Estimator
+from firth.core.files import Location
+from firth.core.intern import InternTable
+from firth.core.ragged import Ragged
+from firth.core.workers import thread_count
+from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.rules import WordRuleLike, word_rule
+from firth.counts.analyzer import Analyzer, ngram_range
+from firth.counts.cells import Cells, Sparse
+from firth.counts.lexicon import Lexicon, alphabetical
+from firth.counts.nearest import best_cells, nearest_rows
+from firth.counts.stop_words import StopWords, stop_set
+from firth.counts.terms import count_terms
+from firth.counts.weights import Weighting
+from firth.counts.word_matrix import WordMatrix
+
+KIND = "tfidf"
+VERSION = 1
+_DTYPES = ("float32", "float64")
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Tfidf(Estimator):
+    """A row for each document and a column for each term, in alphabetical order.
+
+    >>> Tfidf(idf="none", norm=None).fit_transform(["red fox", "red red owl"]).toarray().tolist()
+    [[1.0, 0.0, 1.0], [0.0, 1.0, 2.0]]
+
+    The default weights are scikit-learn's. Below, a term has the count f in a document, and is in
+    n of the N documents.
+
+    Parameters
+    ----------
+    words
+        The word rule, such as `stem`. By default, that of the corpus.
+    stop_words
+        `english`, or a list of words to leave out.
+    ngrams
+        The most words in a term, or the fewest and the most.
+    bigrams
+        Also count pairs of characters in scripts without spaces.
+    min_df, max_df
+        Limits on n, as a number (an int) or a share (a float) of the documents.
+    max_terms
+        Keep at most this many of the most used terms.
+    tf
+        `raw` f, `binary` 1, `power` f^tf_power, `share` f/length, `log` log(1 + f), `sublinear`
+        1 + log f, or `augmented` tf_floor + (1 - tf_floor)·f/(the document's greatest f).
+    idf
+        `sklearn` log((1 + N)/(1 + n)) + 1, `none` 1, `plain` log(N/n), `plus-one` log(N/n) + 1,
+        `smooth` log(N/(1 + n)) + 1, `max` log((the document's greatest n)/(1 + n)), or
+        `probabilistic` log((N - n)/n).
+    norm
+        `l2` or `l1` scales each row to length 1, and None leaves it.
+    """
+
+    words: WordRuleLike | None = None
+    stop_words: StopWords = None
+    ngrams: int | tuple[int, int] = 1
+    bigrams: bool = False
+    min_df: float = 1
+    max_df: float = 1.0
+    max_terms: int | None = None
+    tf: str = "raw"
+    idf: str = "sklearn"
+    norm: str | None = "l2"
+    tf_power: float = 0.5
+    tf_floor: float = 0.5
+    log_base: float = math.e
+    dtype: Any = "float32"
+    threads: int | None = None
+    progress: bool = False
+
+    def fit(self, documents: CorpusLike, y: object = None) -> Self:
+        """Learn `terms_`, their `document_frequencies_` and their `idf_`."""
+        self._fit(documents)
+        return self
+
+    def fit_transform(self, documents: CorpusLike, y: object = None) -> Sparse:
+        return self._weighted(*self._fit(documents))
+
+    def transform(self, documents: CorpusLike) -> Sparse:
+        """Weights under the learned terms and IDF. Other terms are left out."""
+        terms, cells = count_terms(
+            as_corpus(documents), self.analyzer_, self.threads, self.progress
+        )
+        lengths = self._lengths(cells)
+        columns = self.lexicon_.find(terms.strings)
+        return self._weighted(cells.renumbered(columns, len(self.lexicon_)), lengths)
+
+    @property
+    def terms_(self) -> list[str]:
+        return self.lexicon_.terms
+
+    @property
+    def vocabulary_(self) -> dict[str, int]:
+        """The column of each term."""
+        return self.lexicon_.columns
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        return np.array(self.terms_, object)
+
+    def keywords(self, documents: CorpusLike, k: int = 10) -> list[list[tuple[str, float]]]:
+        """Each document's k terms of greatest weight."""
+        terms = self.terms_
+        columns, weights = best_cells(Cells.of(self.transform(documents)), k)
+        return [
+            [(terms[column], weight) for column, weight in zip(*row, strict=True)]
+            for row in zip(columns.tolist(), weights.tolist(), strict=True)
+        ]
+
+    def similar(self, queries: CorpusLike, matrix: Sparse, k: int = 10) -> tuple[Ragged, Ragged]:
+        """The rows of `matrix` with the greatest cosine to each text: indices and cosines."""
+        if matrix.shape[1] != len(self.lexicon_):
+            raise InputError("the matrix must come from this Tfidf's fit_transform or transform")
+        return nearest_rows(self.transform(queries), matrix, k)
+
+    def word_matrix(self, documents: CorpusLike) -> WordMatrix:
+        """The transpose of `transform`, in which a term's row is its vector."""
+        matrix = self.transform(documents).T.tocsr()
+        columns = list(map(str, range(matrix.shape[1])))
+        return WordMatrix(matrix, self.terms_, columns, rule=self.analyzer_.rule)
+
+    def save(self, location: Location) -> None:
+        arrays = self.lexicon_.arrays() | {"frequencies": self.document_frequencies_}
+        metadata = {
+            "analyzer": self.analyzer_.describe(),
+            "weighting": asdict(self.weighting_),
+            "documents": self.documents_,
+            "dtype": np.dtype(self.dtype).name,
+            "limits": {name: getattr(self, name) for name in ("min_df", "max_df", "max_terms")},
+        }
+        storage.save(location, KIND, VERSION, arrays, metadata)
+
+    @classmethod
+    def load(cls, location: Location) -> Self:
+        stored = storage.load(location, KIND, VERSION)
+        analyzer, lexicon = Analyzer.restore(stored), Lexicon.restore(stored)
+        model = cls(
+            words=analyzer.rule,
+            stop_words=sorted(analyzer.stop_words) or None,
+            ngrams=analyzer.ngrams,
+            bigrams=analyzer.bigrams,
+            dtype=stored.field("dtype", str),
+        ).set_params(**stored.field("weighting", dict), **stored.field("limits", dict))
+        documents = stored.field("documents", int)
+        frequencies = stored.indices("frequencies", np.int64, [len(lexicon)], documents + 1)
+        if not frequencies.all():
+            raise stored.damaged("it has a term that no document holds")
+        model._learn(analyzer, model._checked_weighting(), lexicon, frequencies, documents)
+        return model
+
+    def _fit(self, documents: CorpusLike) -> tuple[Cells, Array]:
+        weighting, corpus = self._checked_weighting(), as_corpus(documents)
+        rule = corpus.rule if self.words is None else word_rule(self.words)
+        analyzer = Analyzer(rule, stop_set(self.stop_words), ngram_range(self.ngrams), self.bigrams)
+        terms, cells = count_terms(corpus, analyzer, self.threads, self.progress)
+        frequencies, uses = cells.column_totals()
+        kept = self._chosen(terms, frequencies, uses, cells.height)
+        lexicon = Lexicon(terms.strings.take(kept))
+        self._learn(analyzer, weighting, lexicon, frequencies[kept], cells.height)
+        columns = np.full(len(terms), -1, np.int32)
+        columns[kept] = np.arange(len(kept))
+        lengths = self._lengths(cells)
+        return cells.renumbered(columns, len(kept)), lengths
+
+    def _learn(
+        self,
+        analyzer: Analyzer,
+        weighting: Weighting,
+        lexicon: Lexicon,
+        frequencies: Offsets,
+        documents: int,
+    ) -> None:
+        self.analyzer_, self.weighting_, self.lexicon_ = analyzer, weighting, lexicon
+        self.document_frequencies_, self.documents_ = frequencies, documents
+        self.idf_ = weighting.inverse_frequencies(frequencies, documents)
+
+    def _checked_weighting(self) -> Weighting:
+        for name in ("min_df", "max_df"):
+            if isinstance(limit := getattr(self, name), Integral):
+                check_integer(name, limit, 0)
+            else:
+                check_number(f"{name}, as a share,", limit, 0, 1)
+        if self.max_terms is not None:
+            check_integer("max_terms", self.max_terms, 1)
+        check_choice("dtype", getattr(self.dtype, "__name__", str(self.dtype)), _DTYPES)
+        return Weighting(**{field.name: getattr(self, field.name) for field in fields(Weighting)})
+
+    def _chosen(
+        self, terms: InternTable, frequencies: Offsets, uses: Array, documents: int
+    ) -> Array:
+        """The terms within the limits, in alphabetical order."""
+        if not frequencies.any():
+            raise InputError("the documents have no terms: they are empty, or all stop words")
+        fewest, most = (
+            limit if isinstance(limit, Integral) else limit * documents
+            for limit in (self.min_df, self.max_df)
+        )
+        kept = np.flatnonzero((frequencies >= max(fewest, 1)) & (frequencies <= most))
+        if not len(kept):
+            raise InputError(
+                f"no term is in at least {fewest:g} and at most {most:g} of the {documents:,} "
+                "documents: lower min_df or raise max_df"
+            )
+        kept = alphabetical(terms.strings, kept)
+        if self.max_terms is not None:
+            kept = kept[np.sort(np.argsort(-uses[kept], kind="stable")[: self.max_terms])]
+        return kept
+
+    def _lengths(self, counts: Cells) -> Array:
+        """Each document's terms before any are left out. Only one variant needs them."""
+        return counts.row_sums() if self.weighting_.tf == "share" else np.zeros(counts.height)
+
+    def _weighted(self, counts: Cells, lengths: Array) -> Sparse:
+        cells = counts._replace(values=counts.values.astype(self.dtype, copy=False))
+        threads = thread_count(self.threads)
+        self.weighting_.apply(cells, lengths, self.document_frequencies_, self.idf_, threads)
+        return cells.to_scipy()

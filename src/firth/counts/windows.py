@@ -1,0 +1,176 @@
+"""Counting which words occur near which, in one shard of a corpus.
+
+The shard's positions are sorted by word. A row of the matrix is then summed in one dense array that
+fits in the cache, and written once, in order: there is no hash table and no sorting of pairs.
+"""
+
+import threading
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numba import int64, uint64
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from firth.core.arrays import Array, Ids, Offsets, offsets_from
+from firth.core.jit import inline, kernel
+from firth.core.memory import prefetch
+from firth.core.ragged import Ragged
+from firth.core.workers import map_shards
+from firth.counts.cells import Cells, row_blocks
+
+SHARD_TOKENS = 1 << 24
+MAX_REACH = (1 << 19) - 1
+
+# An occurrence is one integer: its place in the shard, and how far its document reaches each way.
+_REACH_BITS = 19
+_AHEAD = 8
+
+
+class Window(NamedTuple):
+    """The weights of the words at distance 1, 2 and so on, to each side. All are positive."""
+
+    left: Array
+    right: Array
+
+
+class _Row(NamedTuple):
+    """A thread's sums for one row, the columns that have one, and a bitmap of two levels."""
+
+    sums: Array
+    touched: Ids
+    bits: Array
+    bit_words: Array
+
+
+def count_shard(
+    documents: Ragged, tokens: slice, words: int, window: Window, threads: int, budget: int
+) -> Iterator[Cells]:
+    """Yield the counts around these tokens, in blocks of rows. Contexts may lie outside them.
+
+    Neither `threads` nor `budget`, the bytes to work in, changes a bit of the result.
+    """
+    ids = documents.values
+    uses = np.zeros(words, np.int64)
+    _count_uses(ids[tokens], uses)
+    starts = offsets_from(uses)
+    bounds = offsets_from(np.minimum(uses * (len(window.left) + len(window.right)), words))
+    block_cells = int(np.clip(budget // (64 * threads), 1 << 14, 1 << 20))
+    scratch = threading.local()
+
+    def count(occurrences: Offsets, origin: int, rows: slice) -> Cells:
+        if not hasattr(scratch, "row"):
+            bitmaps = (np.zeros(words // size + 1, np.uint64) for size in (64, 4096))
+            scratch.row = _Row(np.zeros(words), np.empty(words + 1, np.int32), *bitmaps)
+        room = bounds[rows.stop] - bounds[rows.start]
+        offsets = np.zeros(rows.stop - rows.start + 1, np.int64)
+        cells = Cells(offsets, np.empty(room, np.int32), np.empty(room, np.float32), words)
+        own = starts[rows.start : rows.stop + 1] - origin
+        _count_rows(ids, tokens.start, occurrences, own, window, scratch.row, cells)
+        return cells.rows(slice(0, cells.height))
+
+    def count_group(group: slice) -> Iterator[Cells]:
+        origin = starts[group.start]
+        occurrences = np.empty(starts[group.stop] - origin + 1, np.int64)
+        places = starts[group] - origin
+        first = int(np.searchsorted(documents.offsets, tokens.start, "right")) - 1
+        ends = documents.offsets[first:]
+        _locate(ids, ends, tokens.start, tokens.stop, group.start, places, occurrences)
+        blocks = [
+            slice(group.start + rows.start, group.start + rows.stop)
+            for rows in row_blocks(
+                bounds[group.start : group.stop + 1] - bounds[group.start], block_cells
+            )
+        ]
+        workers = min(threads, len(blocks))
+        return map_shards(lambda rows: count(occurrences, origin, rows), blocks, workers)
+
+    for group in row_blocks(starts, max(budget // 16, SHARD_TOKENS // 16)):
+        yield from count_group(group)
+
+
+@kernel
+def _count_uses(ids: Ids, uses: Offsets) -> None:
+    for word in ids:
+        uses[uint64(word)] += 1
+
+
+@kernel
+def _locate(
+    ids: Ids,
+    ends: Offsets,
+    first: int,
+    last: int,
+    first_word: int,
+    places: Offsets,
+    occurrences: Offsets,
+) -> None:
+    """Sort the occurrences of a run of words. The last place takes those of all other words."""
+    document = 0
+    while document + 1 < len(ends) and ends[document] < last:
+        start, end = ends[document], ends[document + 1]
+        for at in range(max(start, first), min(end, last)):
+            word = uint64(ids[uint64(at)] - first_word)
+            is_wanted = word < uint64(len(places))
+            word = word if is_wanted else uint64(0)
+            place = places[word] if is_wanted else len(occurrences) - 1
+            places[word] += is_wanted
+            left, right = min(at - start, MAX_REACH), min(end - at - 1, MAX_REACH)
+            occurrences[uint64(place)] = ((at - first) << _REACH_BITS | left) << _REACH_BITS | right
+        document += 1
+
+
+@kernel
+def _count_rows(
+    ids: Ids,
+    first: int,
+    occurrences: Offsets,
+    starts: Offsets,
+    window: Window,
+    row: _Row,
+    cells: Cells,
+) -> None:
+    for word in range(len(starts) - 1):
+        touched = 0
+        for place in range(starts[word], starts[word + 1]):
+            soon = first + (occurrences[min(place + _AHEAD, starts[-1] - 1)] >> 2 * _REACH_BITS)
+            prefetch(ids, soon - 8)
+            prefetch(ids, soon + 8)
+            packed = occurrences[uint64(place)]
+            at = first + (packed >> 2 * _REACH_BITS)
+            for gap in range(min(packed >> _REACH_BITS & MAX_REACH, len(window.left))):
+                touched = _add(row, touched, ids[uint64(at - 1 - gap)], window.left[uint64(gap)])
+            for gap in range(min(packed & MAX_REACH, len(window.right))):
+                touched = _add(row, touched, ids[uint64(at + 1 + gap)], window.right[uint64(gap)])
+        size = cells.offsets[word]
+        cells.offsets[word + 1] = _write(row, touched, cells, size) if touched else size
+
+
+@inline
+def _add(row: _Row, touched: int, column: int, weight: float) -> int:
+    earlier = row.sums[uint64(column)]
+    row.sums[uint64(column)] = earlier + weight
+    row.touched[uint64(touched)] = column
+    return touched + int64(earlier == 0)  # type: ignore[no-any-return]
+
+
+@inline
+def _write(row: _Row, touched: int, cells: Cells, size: int) -> int:
+    """Write the row's cells by rising column, and clear it."""
+    one = uint64(1)
+    for column in row.touched[:touched]:
+        row.bits[uint64(column >> 6)] |= one << uint64(column & 63)
+        row.bit_words[uint64(column >> 12)] |= one << uint64(column >> 6 & 63)
+    for high in range(len(row.bit_words)):
+        filled, row.bit_words[high] = row.bit_words[high], 0
+        while filled:
+            middle = uint64(high << 6) | trailing_zeros(filled)
+            filled &= filled - one
+            bits, row.bits[middle] = row.bits[middle], 0
+            while bits:
+                found = middle << uint64(6) | trailing_zeros(bits)
+                bits &= bits - one
+                cells.columns[uint64(size)], cells.values[uint64(size)] = found, row.sums[found]
+                row.sums[found] = 0
+                size += 1
+    return size

@@ -1,0 +1,81 @@
+"""Scoring a search against relevance judgements, by trec_eval's definitions."""
+
+import re
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any
+
+from firth.core.errors import InputError, check_integer
+from firth.core.files import Location
+from firth.evaluate.sheets import Row, read_sheet
+
+Judgements = dict[str, dict[str, int]]
+
+_GRADE = re.compile(r"([-+]?\d{1,4})(?:[.,]0*)?")
+_TITLE_ROWS = 5
+_COLUMNS = (
+    {"queryid", "query", "qid", "topic", "topicid"},
+    {"corpusid", "docid", "documentid", "document", "doc", "docno", "did"},
+    {"score", "relevance", "rel", "grade", "label"},
+)
+
+
+def read_judgements(location: Location) -> Judgements:
+    """Rows of query, document and grade, as BEIR has them, or with TREC's second column."""
+    sheet, columns = read_sheet(location), [0, -2, -1]
+    if headed := sheet.under_header(*_COLUMNS):
+        names, sheet = headed
+        columns = [next(at for at, name in enumerate(names) if name in known) for known in _COLUMNS]
+
+    def parsed(row: Row) -> tuple[str, str, int] | None:
+        if len(row.fields) <= max(columns) if headed else len(row.fields) not in (3, 4):
+            return None
+        query, document, grade = (row.fields[column] for column in columns)
+        whole = _GRADE.fullmatch(grade)
+        return (query, document, int(whole[1])) if whole and query and document else None
+
+    judgements: Judgements = {}
+    for position, row in enumerate(sheet.rows):
+        if item := parsed(row):
+            judgements.setdefault(item[0], {})[item[1]] = item[2]
+        elif judgements or headed or position >= _TITLE_ROWS:
+            raise InputError(
+                f"{sheet.name}, line {row.line}: expected a query, a document and a whole grade"
+            )
+    if not judgements:
+        raise InputError(f"{sheet.name} has no rows of a query, a document and a whole grade")
+    return judgements
+
+
+def score_run(
+    run: Mapping[Any, Mapping[Any, float]], judgements: Mapping[Any, Mapping[Any, int]], k: int = 10
+) -> dict[str, float]:
+    """Means over the run's judged queries. One that found nothing scores 0.
+
+    Both arguments map a query's id to documents' ids, and those to scores or to grades. A higher
+    grade is better, and one of 1 or more is relevant. MAP and `recall` cover all that was found.
+    """
+    import pytrec_eval
+
+    check_integer("k", k, 1, 10**6)
+    grades = {str(q): {str(d): int(g) for d, g in row.items()} for q, row in judgements.items()}
+    found = {str(q): {str(d): float(s) for d, s in row.items()} for q, row in run.items()}
+    judged = [query for query in found if grades.get(query)]
+    if not judged:
+        raise InputError(
+            f"no query has judgements: the queries' ids start with {list(found)[:3]}, "
+            f"and the judgements' with {list(grades)[:3]}"
+        )
+    names = {
+        f"ndcg@{k}": f"ndcg_cut_{k}",
+        "map": "map",
+        f"recall@{k}": f"recall_{k}",
+        "recall": "set_recall",
+        "mrr": "recip_rank",
+    }
+    evaluator = pytrec_eval.RelevanceEvaluator(grades, set(names.values()))
+    scores = evaluator.evaluate({query: found[query] for query in judged if found[query]})
+    return {"queries": len(judged)} | {
+        name: fmean(scores.get(query, {}).get(measure, 0) for query in judged)
+        for name, measure in names.items()
+    }

@@ -1,0 +1,19 @@
+"""The counts from which GloVe and SVD start."""
+
+from firth.core.errors import InputError
+from firth.corpus.encoded import EncodedCorpus
+from firth.counts.cells import Cells
+from firth.counts.cooccurrence import Context, count_contexts
+
+
+def context_counts(
+    corpus: EncodedCorpus, context: Context, budget: int, threads: int, progress: bool
+) -> Cells:
+    words = len(corpus.vocabulary)
+    counts = count_contexts(corpus.documents, words, context, budget, threads, progress)
+    if not len(counts.values):
+        raise InputError(
+            "no document has two words of the vocabulary, so no word has a context: "
+            "if the text has one word a line, set document to paragraph or file"
+        )
+    return counts

@@ -1,0 +1,190 @@
+"""Vectors from counts, by truncated SVD: of PPMI (Levy et al. 2015), or LSA (Deerwester 1990)."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from firth.core import storage
+from firth.core.arrays import Array, Floats
+from firth.core.budget import DEFAULT_MEMORY, memory_bytes
+from firth.core.errors import FirthWarning, InputError, check_integer, check_number
+from firth.core.files import Location
+from firth.core.strings import Strings
+from firth.core.workers import thread_count
+from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.encoded import EncodedCorpus
+from firth.corpus.rules import word_rule
+from firth.counts.analyzer import Analyzer
+from firth.counts.association import Association, check_association, rewritten
+from firth.counts.cells import Cells
+from firth.counts.cooccurrence import Context, count_documents
+from firth.counts.factorization import Factors, truncated_svd
+from firth.counts.lexicon import Lexicon
+from firth.counts.terms import count_terms
+from firth.counts.weights import Weighting
+from firth.models.base import VectorModel, unstored
+from firth.models.counted import context_counts
+from firth.vectors import Vectors
+
+KIND = "lsa"
+VERSION = 1
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Factored(VectorModel):
+    """After `fit`, `vectors_` is the result and `singular_values_` has one value a dimension.
+
+    Parameters
+    ----------
+    eigenvalue_power
+        Each dimension is scaled by its singular value to this power.
+    iterations
+        More of them bring the last dimensions closer to those of an exact SVD.
+    memory
+        Counts that do not fit go to temporary files.
+    reproducible
+        Has no effect: a seed always gives the same vectors, for any `threads`.
+    """
+
+    eigenvalue_power: float = 0.5
+    iterations: int = 4
+    memory: str | int = unstored(DEFAULT_MEMORY)
+    reproducible: bool = unstored(True)
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_number("eigenvalue_power", self.eigenvalue_power, 0, 2)
+        check_integer("iterations", self.iterations, 1, 1000)
+        memory_bytes(self.memory)
+
+    def _factored(self, matrix: Cells) -> Factors:
+        """The factors, with both sides scaled."""
+        threads = thread_count(self.threads)
+        left, values, right = truncated_svd(
+            matrix, int(self.dim), self.iterations, self.seed, threads, self.progress
+        )
+        if not (rank := np.count_nonzero(values)):
+            raise InputError("every weight is zero, so there is nothing to factor: give more text")
+        if rank < self.dim:
+            message = f"the matrix has rank {rank}, so the last {self.dim - rank} dimensions are 0"
+            warnings.warn(message, FirthWarning, stacklevel=5)
+        self.singular_values_ = values
+        scales = (values**self.eigenvalue_power).astype(np.float32)
+        left *= scales
+        right *= scales
+        return Factors(left, values, right)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SVD(Factored):
+    """The word-word matrix, weighted by positive PMI and reduced.
+
+    `window`, `side` and `distance` are those of `cooccurrence`, and `smoothing` and `shift` those
+    of `WordMatrix.weighted`.
+    """
+
+    method = "svd"
+
+    window: int | str = 5
+    side: str = "both"
+    distance: str = "linear"
+    smoothing: float = 0.75
+    shift: float = 1.0
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        Context(self.window, self.side, self.distance)
+        check_association("ppmi", self.smoothing, self.shift)
+
+    def _learn(self, corpus: EncodedCorpus) -> Vectors:
+        return self._labelled(corpus, self._factored(self._ppmi(corpus)).left)
+
+    def _ppmi(self, corpus: EncodedCorpus) -> Cells:
+        budget, threads = memory_bytes(self.memory), thread_count(self.threads)
+        context = Context(self.window, self.side, self.distance)
+        counts = context_counts(corpus, context, budget, threads, self.progress)
+        ppmi = Association(counts, "ppmi", self.smoothing, self.shift)
+        return rewritten(counts, ppmi.of_rows, budget // 4, threads)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LSA(Factored):
+    """The term-document matrix, weighted and reduced. `documents_` has a row for each document.
+
+    `tf`, `idf` and `norm` are those of `Tfidf`.
+    """
+
+    method = "lsa"
+
+    eigenvalue_power: float = 0.0
+    tf: str = "log"
+    idf: str = "sklearn"
+    norm: str | None = "l2"
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        self._weighting()
+
+    def fit_transform(self, documents: CorpusLike, y: None = None) -> Floats:
+        return self.fit(documents).documents_
+
+    def transform(self, documents: CorpusLike) -> Floats:
+        """Fold documents in. Those that `fit` saw land on their rows of `documents_`."""
+        vectors, values = self.vectors_, self.singular_values_
+        assert vectors.rule is not None
+        terms, counts = count_terms(as_corpus(documents), Analyzer(vectors.rule), self.threads)
+        counts = counts.renumbered(self._lexicon.find(terms.strings), len(vectors))
+        self._weigh(counts)
+        inverses = 1 / np.where(values > 0, values, np.inf)
+        folded: Floats = counts.to_scipy() @ vectors.matrix * inverses.astype(np.float32)
+        return folded
+
+    def save(self, location: Location) -> None:
+        """Store all that `transform` needs, which `vectors_.save` does not."""
+        vectors = self.vectors_
+        assert vectors.rule is not None
+        arrays = self._lexicon.arrays() | {
+            "matrix": vectors.matrix,
+            "singular_values": self.singular_values_,
+            "frequencies": self._frequencies,
+        }
+        metadata = {"rule": vectors.rule.describe(), "documents": self._documents}
+        storage.save(
+            location, KIND, VERSION, arrays, metadata | {"settings": self.stored_settings()}
+        )
+
+    @classmethod
+    def load(cls, location: Location) -> Self:
+        stored = storage.load(location, KIND, VERSION)
+        model = cls().set_params(**stored.field("settings", dict))
+        model.check_settings()
+        lexicon, documents = Lexicon.restore(stored), stored.field("documents", int)
+        matrix = stored.array("matrix", np.float32, [len(lexicon), model.dim])
+        model.vectors_ = Vectors(lexicon.terms, matrix, rule=word_rule(stored.field("rule", dict)))
+        model.singular_values_ = stored.array("singular_values", np.float64, [model.dim])
+        frequencies = stored.indices("frequencies", np.int64, [len(lexicon)], documents + 1)
+        model._know(lexicon, frequencies, documents)
+        return model
+
+    def _learn(self, corpus: EncodedCorpus) -> Vectors:
+        words, allowance = corpus.vocabulary.words, memory_bytes(self.memory) // 2
+        blocks = count_documents(corpus.documents, len(words))
+        counts = Cells.gathered(blocks, len(words), allowance, len(corpus.documents.values))
+        self._know(Lexicon(Strings.encode(words)), counts.column_totals()[0], counts.height)
+        self._weigh(counts)
+        factors = self._factored(counts)
+        self.documents_ = factors.left
+        return self._labelled(corpus, factors.right)
+
+    def _know(self, lexicon: Lexicon, frequencies: Array, documents: int) -> None:
+        self._lexicon, self._frequencies, self._documents = lexicon, frequencies, documents
+
+    def _weighting(self) -> Weighting:
+        return Weighting(self.tf, self.idf, self.norm)
+
+    def _weigh(self, counts: Cells) -> None:
+        weighting, threads = self._weighting(), thread_count(self.threads)
+        idf = weighting.inverse_frequencies(self._frequencies, self._documents)
+        weighting.apply(counts, counts.row_sums(), self._frequencies, idf, threads)

@@ -1,0 +1,280 @@
+"""Fewer dimensions for any vectors or count matrix. scikit-learn finds the map, which is affine."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from firth.core import storage
+from firth.core.arrays import Array
+from firth.core.errors import FirthWarning, InputError, check_choice, check_integer
+from firth.core.estimator import Estimator
+from firth.core.files import Location
+from firth.vectors.vectors import Vectors
+
+KIND = "reduction"
+VERSION = 1
+MAX_DENSE_CELLS = 1 << 28
+MAX_FORWARD_FITS = 20_000
+
+Labels = Mapping[str, Any] | Sequence[Any] | Array | None
+
+
+class _Problem(NamedTuple):
+    rows: Any
+    labels: Array | None
+    dim: int
+    seed: int
+
+
+class _Map(NamedTuple):
+    """A row x becomes `x @ components.T + offset`, or `x[columns]`."""
+
+    components: Array | None = None
+    offset: Array | None = None
+    shares: Array | None = None
+    columns: Array | None = None
+
+
+def _centred(components: Array, mean: Array, shares: Array | None = None) -> _Map:
+    return _Map(components, -components @ np.asarray(mean, np.float64).ravel(), shares)
+
+
+def _pca(problem: _Problem) -> _Map:
+    from sklearn.decomposition import PCA
+
+    # The solver for sparse rows cannot find every component.
+    rows = problem.rows if problem.dim < min(problem.rows.shape) else _dense(problem.rows, "pca")
+    model = PCA(problem.dim, random_state=problem.seed).fit(rows)
+    return _centred(model.components_, model.mean_, model.explained_variance_ratio_)
+
+
+def _svd(problem: _Problem) -> _Map:
+    from sklearn.decomposition import TruncatedSVD
+
+    model = TruncatedSVD(problem.dim, n_iter=7, random_state=problem.seed).fit(problem.rows)
+    return _Map(model.components_, np.zeros(problem.dim), model.explained_variance_ratio_)
+
+
+def _factor(problem: _Problem) -> _Map:
+    from sklearn.decomposition import FactorAnalysis
+
+    rows = _dense(problem.rows, "factor").astype(np.float64)
+    model = FactorAnalysis(problem.dim, random_state=problem.seed).fit(rows)
+    # The factors' expected values, given a row.
+    weighted = model.components_ / model.noise_variance_
+    precision = np.eye(len(weighted)) + weighted @ model.components_.T
+    return _centred(np.linalg.solve(precision, weighted), model.mean_)
+
+
+def _ica(problem: _Problem) -> _Map:
+    from sklearn.decomposition import FastICA
+
+    model = FastICA(problem.dim, random_state=problem.seed).fit(_dense(problem.rows, "ica"))
+    return _centred(model.components_, model.mean_)
+
+
+def _fisher(problem: _Problem) -> _Map:
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    classes, dim = len(np.unique(_needed(problem.labels, "fisher"))), problem.dim
+    if dim >= classes:
+        raise InputError(
+            f"{classes} classes have {classes - 1} discriminants, not {dim}: lower dim"
+        )
+    rows = _dense(problem.rows, "fisher").astype(np.float64)
+    model = LinearDiscriminantAnalysis(n_components=dim).fit(rows, problem.labels)
+    if model.scalings_.shape[1] < dim:
+        raise InputError(f"the classes differ in only {model.scalings_.shape[1]} ways: lower dim")
+    return _centred(model.scalings_[:, :dim].T, model.xbar_, model.explained_variance_ratio_)
+
+
+def _select(problem: _Problem) -> _Map:
+    from sklearn.feature_selection import VarianceThreshold, f_classif
+
+    if problem.labels is None:
+        scores = VarianceThreshold().fit(problem.rows).variances_
+    else:
+        with warnings.catch_warnings(action="ignore"):  # A constant column scores NaN, so is last.
+            scores = f_classif(problem.rows, problem.labels)[0]
+    return _Map(columns=np.sort(np.argsort(-scores, kind="stable")[: problem.dim]))
+
+
+def _forward(problem: _Problem) -> _Map:
+    from sklearn.feature_selection import SequentialFeatureSelector
+    from sklearn.neighbors import NearestCentroid
+
+    labels, width = _needed(problem.labels, "forward"), problem.rows.shape[1]
+    if problem.dim == width:
+        return _Map(columns=np.arange(width))
+    if problem.dim * width > MAX_FORWARD_FITS:
+        raise InputError(f"forward allows dim times columns up to {MAX_FORWARD_FITS:,}: use select")
+    search = SequentialFeatureSelector(NearestCentroid(), n_features_to_select=problem.dim, cv=2)
+    with warnings.catch_warnings(action="ignore"):  # Constant columns fail, and are not chosen.
+        search.fit(_dense(problem.rows, "forward"), labels)
+    return _Map(columns=search.get_support(indices=True))
+
+
+METHODS: dict[str, Callable[[_Problem], _Map]] = {
+    "pca": _pca,
+    "svd": _svd,
+    "factor": _factor,
+    "ica": _ica,
+    "fisher": _fisher,
+    "select": _select,
+    "forward": _forward,
+}
+LABELLED = ("fisher", "select", "forward")
+
+
+@dataclass(eq=False, repr=False)
+class Reduction(Estimator):
+    """Takes `Vectors` or a `WordMatrix` to `Vectors`, and a dense or sparse matrix to an array.
+
+    After `fit`, `components_` has a row for each new dimension, or for a selection `columns_` has
+    the old ones that stay. `shares_` has each one's share of the variance, if the method says.
+
+    Parameters
+    ----------
+    method
+        `pca`, `svd` (not centred), `factor` analysis, `ica`, `fisher` (needs labels), `select` the
+        columns of greatest variance or, given labels, F-score, or `forward` search for the columns
+        that best tell the labels.
+    """
+
+    method: str = "pca"
+    dim: int = 2
+    seed: int = 0
+
+    def fit(self, X: Any, y: Labels = None) -> Self:
+        """`y` has a label for each row, or maps some words to labels: only those are fitted."""
+        check_choice("method", self.method, METHODS)
+        check_integer("seed", self.seed, 0, 2**32 - 1)
+        rows, labels = _labelled(X, y if self.method in LABELLED else None)
+        if rows.shape[0] < 2:
+            raise InputError(f"a reduction needs at least 2 rows, not {rows.shape[0]}")
+        most = rows.shape[1] if self.method in LABELLED else min(rows.shape)
+        check_integer("dim", self.dim, 1, most)
+        try:
+            with np.errstate(all="ignore"):
+                found = METHODS[self.method](_Problem(rows, labels, self.dim, self.seed))
+        except InputError:
+            raise
+        except (ValueError, IndexError) as error:
+            raise InputError(f"{self.method} cannot fit these rows: {error}") from None
+        if found.components is not None and not np.isfinite(found.components).all():
+            raise InputError(f"the rows vary in fewer than {self.dim} ways: lower dim")
+        self._hold(found, rows.shape[1])
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Apply the fitted map to any rows with the same columns."""
+        rows = _rows(X)
+        if rows.shape[1] != self.n_features_in_:
+            raise InputError(f"the map takes {self.n_features_in_} columns, not {rows.shape[1]}")
+        if self.components_ is None:
+            reduced = _dense(rows[:, self.columns_], self.method).astype(np.float32)
+        else:
+            reduced = np.asarray(rows @ self.components_.T + self.offset_, np.float32)
+        if not hasattr(X, "words"):
+            return reduced
+        info = {"method": self.method, "settings": {"dim": self.dim, "seed": self.seed}}
+        info |= {"reduced_from": X.info} if getattr(X, "info", None) else {}
+        return Vectors(X.words, reduced, counts=getattr(X, "counts", None), rule=X.rule, info=info)
+
+    def fit_transform(self, X: Any, y: Labels = None) -> Any:
+        return self.fit(X, y).transform(X)
+
+    def save(self, location: Location) -> None:
+        found = _Map(self.components_, self.offset_, self.shares_, self.columns_)
+        arrays = {name: array for name, array in found._asdict().items() if array is not None}
+        metadata = {"settings": self.get_params(), "width": self.n_features_in_}
+        storage.save(location, KIND, VERSION, arrays, metadata)
+
+    @classmethod
+    def load(cls, location: Location) -> Self:
+        stored = storage.load(location, KIND, VERSION)
+        model, width = (
+            cls().set_params(**stored.field("settings", dict)),
+            stored.field("width", int),
+        )
+        if "columns" in stored.arrays:
+            found = _Map(columns=stored.indices("columns", np.int64, [model.dim], width))
+        else:
+            components = stored.array("components", np.float32, [model.dim, width])
+            offset = stored.array("offset", np.float32, [model.dim])
+            found = _Map(components, offset, stored.arrays.get("shares"))
+        model._hold(found, width)
+        return model
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.sparse, tags.input_tags.string = (
+            True,
+            True,
+            False,
+        )
+        return tags
+
+    def _hold(self, found: _Map, width: int) -> None:
+        self.components_, self.offset_, self.shares_ = (
+            None if array is None else np.nan_to_num(array).astype(np.float32)
+            for array in found[:3]
+        )
+        self.columns_ = None if found.columns is None else found.columns.astype(np.int64)
+        self.n_features_in_ = width
+
+
+def _rows(source: Any) -> Any:
+    from scipy.sparse import issparse
+
+    matrix = source.matrix if hasattr(source, "words") else source
+    try:
+        rows = matrix.tocsr() if issparse(matrix) else np.asarray(matrix)
+        rows = rows if rows.dtype in (np.float32, np.float64) else rows.astype(np.float64)
+    except (TypeError, ValueError):
+        rows = None
+    if rows is None or rows.ndim != 2:
+        raise InputError("expected Vectors, a WordMatrix, or a matrix of numbers")
+    if not np.isfinite(rows.data if issparse(rows) else rows).all():
+        raise InputError("the rows hold NaN or infinity")
+    return rows
+
+
+def _labelled(source: Any, labels: Labels) -> tuple[Any, Array | None]:
+    rows = _rows(source)
+    if labels is None:
+        return rows, None
+    if isinstance(labels, Mapping):
+        if not hasattr(source, "words"):
+            raise InputError("a bare matrix has no words: give a label for each row")
+        known = {word: at for word in labels if (at := source.find(word)) is not None}
+        if unknown := len(labels) - len(known):
+            message = f"{unknown:,} of the {len(labels):,} labelled words are unknown, and left out"
+            warnings.warn(message, FirthWarning, stacklevel=3)
+        rows, labels = rows[list(known.values())], [labels[word] for word in known]
+    if len(labels) != rows.shape[0]:
+        raise InputError(f"there are {len(labels):,} labels for {rows.shape[0]:,} rows")
+    if not 2 <= len(np.unique(np.asarray(labels))) < len(labels):
+        raise InputError("the labels must have at least 2 classes, and more rows than classes")
+    return rows, np.asarray(labels)
+
+
+def _needed(labels: Array | None, method: str) -> Array:
+    if labels is None:
+        raise InputError(f"{method} needs labels")
+    return labels
+
+
+def _dense(rows: Any, method: str) -> Array:
+    if isinstance(rows, np.ndarray):
+        return rows
+    if rows.shape[0] * rows.shape[1] > MAX_DENSE_CELLS:
+        raise InputError(
+            f"{method} needs a dense matrix, and {rows.shape[0]:,} by {rows.shape[1]:,} is too "
+            "large for one: reduce it by svd first"
+        )
+    dense: Array = rows.toarray()
+    return dense
