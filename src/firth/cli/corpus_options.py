@@ -72,21 +72,21 @@ class CorpusOptions:
             encoding=self.encoding,
             errors=self.errors,
             id_field=self.id_field,
-            where=_conditions(self.where or ()),
+            where=conditions(self.where or ()),
             unique=self.unique,
             sample=None if self.sample is None else _sample_size(self.sample),
             seed=seed,
         )
 
 
-def _conditions(pairs: tuple[str, ...]) -> dict[str, list[str]]:
-    conditions: dict[str, list[str]] = {}
+def conditions(pairs: tuple[str, ...]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
         if not name or not equals or name[-1] in "!<>" or value.startswith("="):
             raise InputError(f"--where takes FIELD=VALUE, not {pair!r}")
-        conditions.setdefault(name.strip(), []).append(value)
-    return conditions
+        values.setdefault(name.strip(), []).append(value)
+    return values
 
 
 def _sample_size(text: str) -> float:

@@ -11,7 +11,9 @@ import numpy as np
 
 from firth.core.errors import InputError
 from firth.core.streams import COMPRESSIONS, is_url
-from firth.text.batches import Batch
+from firth.core.strings import Strings
+from firth.text.batches import Batch, repeated
+from firth.text.blocks import BLOCK_BYTES
 from firth.text.fields import Fields
 from firth.text.lines import NO_FIELDS
 from firth.text.locations import File
@@ -20,6 +22,7 @@ from firth.text.records import pack, utf8, with_texts
 
 # Follows each token in the text of a token list. UTF-8 never has this byte.
 TOKEN_END = b"\xff"
+_MOST_LISTED = 8192
 
 
 class Source(Protocol):
@@ -73,6 +76,9 @@ class Items:
         return vars(self) | {"_started": None}
 
     def batches(self, all_fields: bool) -> Iterator[Batch]:
+        is_plain = any(isinstance(item, str) for item in self._head) and not self._reader.fields
+        if is_plain and isinstance(self._items, list | tuple):
+            return self._listed_strings(self._items)
         items = enumerate(self._next_pass(), 1)
         if any(isinstance(item, Mapping) for item in self._head):
             documents = with_texts(
@@ -86,6 +92,21 @@ class Items:
         if isinstance(self._items, list | tuple) and set(map(type, self._items)) <= {str}:
             return sum(map(len, self._items))
         return None
+
+    def _listed_strings(self, items: Sequence[Any]) -> Iterator[Batch]:
+        """As `pack`, with no Python code for each item unless one of them is at fault."""
+        start, step = 0, _MOST_LISTED
+        while chunk := items[start : start + step]:
+            try:
+                ends = np.fromiter(map(len, chunk), np.int64, len(chunk)).cumsum()
+                chunk = chunk[: np.searchsorted(ends, BLOCK_BYTES) + 1]
+                texts = Strings.from_bytes(list(map(str.encode, chunk)))
+            except (TypeError, UnicodeEncodeError):
+                yield from pack(self._encoded(enumerate(chunk, start + 1)), None)
+            else:
+                numbers = np.arange(start + 1, start + len(chunk) + 1)
+                yield Batch.of_file(texts, None, repeated(NO_FIELDS, len(chunk)), numbers)
+            start, step = start + len(chunk), min(2 * len(chunk), _MOST_LISTED)
 
     def _next_pass(self) -> Iterator[Any]:
         started, self._started = self._started, None
