@@ -19,7 +19,18 @@ _COMMANDS = {
     "similar": ("query:similar", "List the nearest neighbours of words."),
     "analogy": ("query:analogy", "A is to B as C is to what?"),
     "evaluate": ("evaluate:evaluate", "Score vectors on benchmarks."),
-    "convert": ("convert:convert", "Write vectors in another format."),
+    "text": ("text:app", "Split text into words and sentences, and count its words."),
+    "segmenter": ("segmenter:app", "Split Chinese, Japanese and other text without spaces."),
+    "senses": ("senses:app", "Look words up in WordNet, and find their senses in text."),
+    "index": ("index:app", "Build a search index of documents, and search it."),
+    "topics": ("topics:topics", "Find the topics of documents."),
+    "reduce": ("reduce:reduce", "Give vectors fewer dimensions."),
+    "convert": ("convert:convert", "Write vectors in another format, or make a model smaller."),
+    "classifier": ("classifier:app", "Learn to label texts, and label or filter them."),
+    "align": ("align:align", "Map one model's space onto another's, and translate words."),
+    "shift": ("shift:shift", "Find the words that changed meaning between periods or groups."),
+    "bias": ("bias:bias", "Measure associations between groups of words."),
+    "graph": ("graph:graph", "Learn vectors for a graph's nodes, or for items in sequences or sets."),
 }
 
 

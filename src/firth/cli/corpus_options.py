@@ -22,7 +22,9 @@ class CorpusOptions:
         The field or column with the text, if not `text`. Repeat it to join several.
     words
         The word rule: `default` lower-cases raw text, `cased` keeps capitals, and `whitespace`
-        takes prepared text as it is.
+        takes prepared text as it is. `stem` and `lemma` reduce words (`stem:spanish`). `english`
+        and `unicode` keep capitals and punctuation. Or name the file of a segmenter. Steps may
+        follow any of these, as in `english+lowercase+strip-accents`.
     document
         What a document is in plain text. Articles are those of WikiExtractor.
     input_format

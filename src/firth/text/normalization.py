@@ -60,7 +60,18 @@ def _stems(language: str = "english") -> _Rewrite:
     ]
 
 
-_WORD_STEPS: dict[str, Callable[..., _Rewrite]] = {"stem": _stems}
+def _lemmas(language: str = "english") -> _Rewrite:
+    from firth.text.lemmas import lemmatizer_for
+
+    look_up = lemmatizer_for(language)
+    # Dictionaries restore the capitals of names, which an earlier step may have removed.
+    return lambda words: [
+        lemma.lower() if word.islower() else lemma
+        for lemma, word in zip(look_up(words), words, strict=True)
+    ]
+
+
+_WORD_STEPS: dict[str, Callable[..., _Rewrite]] = {"stem": _stems, "lemma": _lemmas}
 STEPS = (*_CHARACTER_STEPS, *_WORD_STEPS)
 
 

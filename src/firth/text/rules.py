@@ -3,7 +3,12 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from itertools import groupby
+from operator import itemgetter
+from os.path import commonprefix
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+import regex
 
 from firth.core.strings import Strings
 from firth.core.unicode import compile_pattern
@@ -15,9 +20,17 @@ UNSPACED = (
     r"\p{Tai_Le}\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Yi}\p{Javanese}\p{Balinese}"
 )
 _LETTER = rf"[[\p{{L}}\p{{N}}_]--[{UNSPACED}]]"
-_LETTER_OR_MARK = rf"[\p{{M}}{_LETTER}]"
+LETTER_OR_MARK = rf"[\p{{M}}{_LETTER}]"
 # The soft hyphen, the joiners and the word joiner are invisible, and occur inside words.
-_INVISIBLE = r"[\u00ad\u200c\u200d\u2060]"
+INVISIBLE = r"[\u00ad\u200c\u200d\u2060]"
+
+
+class Span(NamedTuple):
+    """A word or a sentence, which is `whole_text[start:end]`."""
+
+    text: str
+    start: int
+    end: int
 
 
 @runtime_checkable
@@ -66,7 +79,7 @@ def _compose(word: str) -> str:
 
 
 CASED_WORDS = PatternWords(
-    rf"{_LETTER}(?:{_INVISIBLE}?{_LETTER_OR_MARK})*|[[\p{{L}}\p{{N}}]&&[{UNSPACED}]]\p{{M}}*",
+    rf"{_LETTER}(?:{INVISIBLE}?{LETTER_OR_MARK})*|[[\p{{L}}\p{{N}}]&&[{UNSPACED}]]\p{{M}}*",
     compose=True,
 )
 DEFAULT_WORDS = PatternWords(CASED_WORDS.pattern, lowercase=True, compose=True)
@@ -74,8 +87,37 @@ DEFAULT_WORDS = PatternWords(CASED_WORDS.pattern, lowercase=True, compose=True)
 WHITESPACE_WORDS = PatternWords(r"[^ \t\n\r\x0b\x0c]+")
 
 
-def as_words(words: Iterable[str]) -> list[str]:
-    """A caller's words as a list, or a TypeError that says what was found in their place."""
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def word_pairs(text: str) -> dict[str, str]:
+    """A mapping that is written as `went:go mice:mouse`."""
+    return dict(pair.split(":") for pair in text.split())
+
+
+def any_of(strings: Iterable[str], ending: Callable[[str], str] = lambda last: "") -> str:
+    """A pattern for the longest of these strings, which tests each shared beginning only once.
+
+    `ending` gives what must follow a string with a certain last character.
+    """
+
+    def branch(tails: list[str], last: str) -> str:
+        options = []
+        for _, group in groupby(filter(None, tails), itemgetter(0)):
+            members = list(group)
+            shared = commonprefix(members)  # noqa: RUF071
+            rest = branch([tail[len(shared) :] for tail in members], shared[-1])
+            options.append(regex.escape(shared) + rest)
+        if not tails[0]:
+            options.append(ending(last))
+        return options[0] if len(options) == 1 else f"(?:{'|'.join(options)})"
+
+    return branch(sorted(set(strings)), "")
+
+
+def as_strings(words: Iterable[str]) -> list[str]:
+    """A caller's strings as a list, or a TypeError that says what was found in their place."""
     listed = list(words)
     for word in listed:
         if not isinstance(word, str):

@@ -1,0 +1,180 @@
+"""`firth segmenter`."""
+
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, Group, Parameter
+
+from firth.cli.output import JsonFlag, Table, show
+from firth.cli.word_output import Destination, RawOptions, write_words
+from firth.core.errors import InputError
+from firth.core.files import check_output
+from firth.core.storage import is_stored
+from firth.core.streams import open_input
+from firth.segment.files import read_segmented
+from firth.segment.segmenter import Segmenter
+from firth.text.wordlists import read_word_counts
+
+app = App(name="segmenter", help="Split Chinese, Japanese and other text without spaces.")
+
+UserWords = Annotated[Path | None, Parameter(help="A list of words that stay whole, one a line.")]
+
+
+@Parameter(name="*", group=Group("Settings"))
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """
+    Parameters
+    ----------
+    tags
+        A tagger's tag set; by default BIES.
+    epochs
+        Passes over the text, for crf and local.
+    learning_rate
+        For crf and local.
+    smoothing
+        What a language model adds to each word's count.
+    discount
+        What the bigram model takes from each pair's count.
+    word_reward
+        Added to a language model's score for each word.
+    length_power
+        A language model's score is divided by the number of words to this power.
+    join_unknown
+        Let a language model make one word of a run of unknown characters.
+    whole_latin
+        Whether numbers and Latin words stay whole.
+    seed
+        Seeds every random choice.
+    """
+
+    tags: Literal["BIES", "B1B2IE", "IBE", "IB"] | None = None
+    epochs: int | None = None
+    learning_rate: float | None = None
+    smoothing: float | None = None
+    discount: float | None = None
+    word_reward: float | None = None
+    length_power: float | None = None
+    join_unknown: bool = False
+    whole_latin: Annotated[bool, Parameter(negative="--split-latin")] = True
+    seed: int = 0
+
+
+@app.command
+def train(
+    *files: str,
+    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    method: Literal["crf", "local", "hmm", "unigram", "bigram", "words", "raw"] = "crf",
+    vocab_size: int | None = None,
+    user_words: UserWords = None,
+    encoding: str = "utf-8",
+    settings: Settings = Settings(),
+) -> None:
+    """Learn a segmenter from segmented text, a word list or raw text.
+
+    Parameters
+    ----------
+    files
+        Segmented text: CoNLL-U, or lines of words or word/tag with spaces between them.
+    output
+        The segmenter to write.
+    method
+        With `words`, the files are word lists such as jieba's dict.txt. With `raw`, they are
+        text that nobody has segmented.
+    vocab_size
+        With `raw`, how many words to look for.
+    encoding
+        The encoding of the files.
+    """
+    if not files:
+        raise InputError("name the files to learn from, or - for standard input")
+    if vocab_size is not None and method != "raw":
+        raise InputError("--vocab-size is for --method raw")
+    check_output(output, [*files, *filter(None, [user_words])])
+    given: dict[str, Any] = {k: v for k, v in asdict(settings).items() if v is not None}
+    given |= {"user_words": user_words or (), "progress": True}
+    if method == "raw":
+        from firth.corpus.corpus import Corpus
+        from firth.corpus.unsupervised import learn_segmenter
+
+        segmenter = learn_segmenter(Corpus(*files, encoding=encoding), vocab_size, **given)
+    elif method == "words":
+        counts: dict[str, float] = {}
+        for file in files:
+            counts |= read_word_counts(file, encoding)
+        segmenter = Segmenter.from_words(counts, **given)
+    else:
+        segmenter = Segmenter(method, **given).fit(_sentences(files, encoding))
+    segmenter.save(output)
+    print(f"Saved {output}, which knows {len(segmenter.words_):,} words.", file=sys.stderr)
+
+
+@app.command
+def run(
+    model: str,
+    /,
+    *corpus: str,
+    user_words: UserWords = None,
+    separator: str = " ",
+    threads: int | None = None,
+    destination: Destination = Destination(),  # noqa: B008
+    reading: RawOptions = RawOptions(),
+) -> None:
+    """Write the words of each document on a line.
+
+    Parameters
+    ----------
+    model
+        A segmenter, or a word list such as jieba's dict.txt.
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    separator
+        What stands between words.
+    threads
+        By default, every core.
+    """
+    text = reading.open(list(corpus))
+    if destination.output != "-":
+        check_output(destination.output, [model, *filter(None, [user_words])])
+    split = _open(model, user_words).model_.split
+    write_words(text, split, list, destination, separator, threads)
+
+
+@app.command
+def score(
+    model: str,
+    /,
+    *files: str,
+    user_words: UserWords = None,
+    encoding: str = "utf-8",
+    json: JsonFlag = False,
+) -> None:
+    """Compare a segmenter's words with those of segmented text.
+
+    Parameters
+    ----------
+    model
+        A segmenter, or a word list such as jieba's dict.txt.
+    files
+        Segmented text, as for `train`.
+    encoding
+        The encoding of the files.
+    """
+    if not files:
+        raise InputError("name the segmented files to score on")
+    scores = _open(model, user_words).evaluate(_sentences(files, encoding))
+    columns = ["precision", "recall", "F1", "unseen recall", "words", "unseen"]
+    show(scores._asdict(), Table(columns, [scores]), as_json=json)
+
+
+def _sentences(files: tuple[str, ...], encoding: str) -> list[list[str]]:
+    return [words for file in files for words in read_segmented(file, encoding)]
+
+
+def _open(model: str, user_words: Path | None) -> Segmenter:
+    with open_input(model) as stream:
+        is_segmenter = is_stored(stream.peek())
+    segmenter = Segmenter.load(model) if is_segmenter else Segmenter.from_words(model)
+    return segmenter.with_words(user_words) if user_words else segmenter

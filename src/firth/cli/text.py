@@ -1,0 +1,130 @@
+"""`firth text`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cyclopts import App, Parameter
+
+from firth.cli.corpus_options import CorpusOptions
+from firth.cli.output import Figure, JsonFlag, Table, show
+from firth.cli.word_output import Destination, RawOptions, write_words
+from firth.core.errors import InputError
+from firth.text.wordlists import text_lines
+
+app = App(name="text", help="Split text into words and sentences, and count its words.")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class _EnglishOptions(CorpusOptions):
+    words: str = "english"
+
+
+@app.command
+def words(
+    *corpus: str,
+    keep: Path | None = None,
+    pattern: tuple[str, ...] = (),
+    separator: str = " ",
+    threads: int | None = None,
+    destination: Destination = Destination(),  # noqa: B008
+    reading: _EnglishOptions = _EnglishOptions(),
+) -> None:
+    """Write the words of each document on a line.
+
+    Parameters
+    ----------
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    keep
+        A file of words and phrases that stay whole, one a line.
+    pattern
+        A regular expression whose matches stay whole. Repeat it for more.
+    separator
+        What stands between words.
+    threads
+        By default, every core.
+    """
+    from firth.corpus.rules import word_rule
+    from firth.text.words import splitter
+
+    text = reading.open(list(corpus))
+    rule = text.rule
+    if keep or pattern:
+        name, *steps = reading.words.split("+")
+        if name not in ("english", "unicode"):
+            raise InputError("--keep and --pattern need --words english or unicode")
+        phrases = [line for _, line in text_lines(keep)] if keep else []
+        rule = word_rule(splitter(name, keep=phrases, patterns=pattern), *steps)
+    write_words(text, rule.split, rule.normalize, destination, separator, threads)
+
+
+@app.command
+def sentences(
+    *corpus: str,
+    abbreviation: tuple[str, ...] = (),
+    destination: Destination = Destination(),  # noqa: B008
+    reading: RawOptions = RawOptions(),
+) -> None:
+    """Write a sentence a line. For text whose sentences span lines, add --document paragraph.
+
+    Parameters
+    ----------
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    abbreviation
+        A word whose full stop never ends a sentence. Repeat it for more.
+    """
+    from firth.text.sentences import sentences as split
+
+    def lines(documents: list[str]) -> str:
+        rows = split(documents, offsets=destination.offsets, abbreviations=abbreviation)
+        if not destination.is_json:
+            rows = [[*map(str.strip, sentence.splitlines())] for row in rows for sentence in row]
+        return destination.lines(rows, " ")
+
+    text = reading.open(list(corpus))
+    destination.write(text, (lines(block.texts.decode()) for block in text.blocks()))
+
+
+@app.command
+def stats(
+    *corpus: str,
+    threads: int | None = None,
+    reading: CorpusOptions = CorpusOptions(),
+    json: JsonFlag = False,
+) -> None:
+    """Count tokens and types, and fit Zipf's and Heaps' laws.
+
+    Parameters
+    ----------
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    threads
+        By default, every core.
+    """
+    from firth.corpus.statistics import text_statistics
+
+    found = text_statistics(reading.open(list(corpus)), threads=threads, progress=True)
+    data = found.to_dict()
+    totals = Table(
+        ["documents", "tokens", "types", "types/tokens", "seen once"],
+        [[found.documents, found.tokens, found.types, _ratio(data), found.seen_once]],
+    )
+    fits = {"Zipf: count by rank": found.zipf, "Heaps: types by tokens": found.heaps}
+    laws = Table(
+        ["law", "scale", "exponent", "R²"], [[name, *fit] for name, fit in fits.items() if fit]
+    )
+    growth = Table(
+        ["first tokens", "types", "types/tokens"],
+        [[row["tokens"], row["types"], _ratio(row)] for row in data["growth"]],
+    )
+    coverage = Table(
+        ["most frequent types", "share of tokens"],
+        [[row["types"], Figure(f"{row['share']:.1%}")] for row in data["coverage"]],
+    )
+    show(data, totals, laws, growth, coverage, as_json=json)
+
+
+def _ratio(figures: dict[str, float]) -> Figure:
+    return Figure(f"{figures['type_token_ratio']:.4f}")

@@ -1,0 +1,99 @@
+"""Writing a corpus as words or sentences."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from firth.cli.corpus_options import CorpusOptions
+from firth.core.escapes import printable
+from firth.core.files import check_output
+from firth.core.streams import open_output
+from firth.core.strings import Strings
+from firth.core.workers import map_shards, thread_count
+from firth.text.blocks import WordBlock
+
+if TYPE_CHECKING:
+    from firth.corpus.corpus import Corpus
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class RawOptions(CorpusOptions):
+    words: Annotated[str, Parameter(parse=False)] = "default"
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Destination:
+    """
+    Parameters
+    ----------
+    output
+        The file to write, if not standard output.
+    json
+        Write a JSON list for each document.
+    offsets
+        Write JSON, with the start and end of each item, in characters.
+    """
+
+    output: Annotated[str, Parameter(name=["-o", "--output"])] = "-"
+    json: bool = False
+    offsets: bool = False
+
+    @property
+    def is_json(self) -> bool:
+        return self.json or self.offsets
+
+    def write(self, corpus: "Corpus", texts: Iterable[str]) -> None:
+        if self.output != "-":
+            check_output(self.output, corpus.locations)
+        with open_output(self.output) as stream:
+            stream.writelines(text.encode() for text in texts)
+
+    def lines(self, rows: list[list[Any]], separator: str) -> str:
+        """A line for each row. Only a terminal gets escapes, so that files lose nothing."""
+        is_terminal = self.output == "-" and sys.stdout.isatty()
+        if self.is_json:
+            lines = [json.dumps(row, ensure_ascii=False) for row in rows]
+            if is_terminal:
+                lines = [s if s.isprintable() else json.dumps(json.loads(s)) for s in lines]
+        else:
+            lines = [separator.join(map(printable, row) if is_terminal else row) for row in rows]
+        return "\n".join([*lines, ""])
+
+
+def write_words(
+    corpus: "Corpus",
+    split: Callable[[Strings], WordBlock],
+    normalize: Callable[[list[str]], list[str]],
+    destination: Destination,
+    separator: str,
+    threads: int | None,
+) -> None:
+    """Write a line for each document. A word that `normalize` makes empty is left out."""
+    from firth.text.lists import WordStrings
+
+    any_dropped = False
+
+    def rewrite(words: list[str]) -> list[str]:
+        nonlocal any_dropped
+        forms = normalize(words)
+        any_dropped |= not all(forms)
+        return forms
+
+    def texts() -> Iterator[str]:
+        strings, blocks = WordStrings(rewrite), corpus.blocks(cut=not destination.is_json)
+        workers = thread_count(threads)
+        for block, words in map_shards(lambda block: (block, split(block.texts)), blocks, workers):
+            rows = strings.rows(words, block.texts if destination.offsets else None)
+            if any_dropped:
+                is_kept = (lambda span: span.text) if destination.offsets else None
+                rows = [list(filter(is_kept, row)) for row in rows]
+            text = destination.lines(rows, separator)
+            yield text[:-1] + separator * bool(rows[-1]) if block.unfinished else text
+
+    destination.write(corpus, texts())

@@ -1,0 +1,1 @@
+"""Finding the words of Chinese, Japanese and other scripts without spaces."""

@@ -1,0 +1,126 @@
+"""Segmenting by language model: the likeliest path through a lattice of known words."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from firth.core.arrays import Array, Bytes, Offsets
+from firth.core.intern import InternTable
+from firth.core.lattice import Lexicon, make_lattice, make_lexicon, make_ranking, make_trellis
+from firth.core.trie import Trie, build_trie
+from firth.segment import search
+from firth.segment.search import UNKNOWN_BEGINS, WIDTH, Bigrams, Path, Ranked
+from firth.segment.units import DIGIT, FIRST, LETTER, SIGN, Units
+
+# The search under `length_power`: how many paths are rescored, and how many times.
+_CANDIDATES = 16
+_ROUNDS = 2
+
+
+class Scoring(NamedTuple):
+    smoothing: float
+    discount: float
+    word_reward: float
+    length_power: float
+    join_unknown: bool
+
+
+class LanguageModel:
+    def __init__(self, words: Units, counts: Array, pairs: Array, scoring: Scoring) -> None:
+        """Each text of `words` is a word. A row of `pairs` is two words and their count.
+
+        There, the word after the last stands for the edge of a sentence.
+        """
+        self._scoring = scoring
+        # Words with the same symbols, such as all years, are one word to the model.
+        table, edges = InternTable(len(counts)), WIDTH * words.offsets
+        ids = table.add(search.spelled(words.symbols), edges[:-1], edges[1:])
+        totals = np.bincount(ids, counts) + scoring.smoothing
+        probabilities = totals / max(totals.sum(), 1)  # Less than 1: these are probabilities.
+        trie = build_trie(table.strings)
+        self._lexicon = _lexicon(trie, probabilities, 0)
+        self._rewarded = _lexicon(trie, probabilities, scoring.word_reward)
+        merged = np.append(ids, len(table))[pairs[:, :2]]
+        self._bigrams = _bigrams(merged, pairs[:, 2], probabilities, scoring.discount)
+
+    def begins(self, units: Units) -> Array:
+        """Whether each unit begins a word."""
+        if len(self._bigrams.followers) or self._scoring.length_power:
+            begins: Array = self.ranked(units, 1)[0][0]
+            return begins
+        edges = np.append(np.flatnonzero(units.places == FIRST), len(units.places))
+        longest = int(np.diff(edges).max(initial=0))
+        marks = np.zeros(len(units.places), np.uint8)
+        trellis = make_trellis(self._rewarded, WIDTH * longest)
+        data = search.spelled(units.symbols)
+        search.mark_best(self._rewarded, data, edges, trellis, _path(longest), marks)
+        return self._joined(units, marks)
+
+    def ranked(self, units: Units, count: int) -> tuple[Array, Array]:
+        """`begins[rank, unit]` and `scores[text, rank]`, which is -inf if there are too few."""
+        reward, power = self._scoring.word_reward, self._scoring.length_power
+        rewards = np.full(len(units.offsets) - 1, float(reward))
+        for _ in range(_ROUNDS if power else 1):
+            found = self._search(units, max(count, _CANDIDATES) if power else count, rewards)
+            totals = found.log_probabilities + reward * found.lengths
+            scores = totals / np.maximum(found.lengths, 1) ** power
+            order = np.argsort(-scores, axis=1, kind="stable")[:, :count]
+            if power:
+                # Near the best path so far, the division acts as this reward for each word.
+                best = np.arange(len(order)), order[:, 0]
+                slopes = power * totals[best] / np.maximum(found.lengths[best], 1)
+                rewards = reward - np.nan_to_num(slopes, neginf=0)
+        ranks = np.repeat(order, np.diff(units.offsets), axis=0).T
+        marks = np.take_along_axis(found.begins, ranks, axis=0)
+        return self._joined(units, marks), np.take_along_axis(scores, order, axis=1)
+
+    def _search(self, units: Units, count: int, rewards: Array) -> Ranked:
+        longest = int(np.diff(units.offsets).max(initial=0))
+        lattice = make_lattice(self._lexicon, WIDTH * longest)
+        ranking = make_ranking(len(lattice.ids) // WIDTH, count)
+        found = Ranked(
+            np.zeros((count, len(units.places)), np.uint8),
+            np.full((len(rewards), count), -np.inf),
+            np.zeros((len(rewards), count), np.int64),
+        )
+        data, scratch = search.spelled(units.symbols), (lattice, ranking, _path(longest))
+        search.mark_ranked(
+            self._lexicon, self._bigrams, rewards, data, units.offsets, units.places, scratch, found
+        )
+        return found
+
+    def _joined(self, units: Units, marks: Bytes) -> Array:
+        """With `join_unknown`, unknown characters of one script make one word."""
+        begins: Array = marks != 0
+        if self._scoring.join_unknown:
+            kinds = units.kinds
+            unknown = (marks == UNKNOWN_BEGINS) & ~np.isin(kinds, [DIGIT, LETTER, SIGN])
+            begins[..., 1:] &= ~(unknown[..., 1:] & unknown[..., :-1] & (kinds[1:] == kinds[:-1]))
+        return begins
+
+
+def _path(units: int) -> Path:
+    return Path(np.empty(units, np.int32), np.empty(units, np.int64))
+
+
+def _lexicon(trie: Trie, probabilities: Array, reward: float) -> Lexicon:
+    """An unknown character is half as likely as the rarest word."""
+    scores = np.log(probabilities) + reward
+    return make_lexicon(trie, scores, float(scores.min()) - math.log(2))
+
+
+def _bigrams(pairs: Array, counts: Offsets, unigrams: Array, discount: float) -> Bigrams:
+    """Absolute discounting: what each seen pair gives up is shared out by the unigram model."""
+    size = len(unigrams) + 1
+    matrix = scipy.sparse.coo_array((counts.astype(float), tuple(pairs.T)), (size, size)).tocsr()
+    matrix.sum_duplicates()
+    seen, uses = np.diff(matrix.indptr), matrix.sum(axis=1)
+    backoffs = np.where(seen, discount * seen / np.maximum(uses, 1), 1)
+    ending = uses[-1] / max(uses.sum(), 1)
+    priors = np.append(unigrams, ending)[matrix.indices]
+    own = (matrix.data - discount) / np.repeat(uses, seen)
+    gains = np.log(own / priors + np.repeat(backoffs, seen))
+    offsets, followers = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+    return Bigrams(offsets, followers, gains, np.log(backoffs), 0.0)

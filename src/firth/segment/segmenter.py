@@ -1,0 +1,191 @@
+"""The segmenter that users call. Its kernels load when it first splits a text."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
+
+from firth.core import storage
+from firth.core.errors import InputError, check_choice, check_integer, check_number
+from firth.core.estimator import Estimator
+from firth.core.files import Location
+from firth.core.strings import Strings
+from firth.core.workers import thread_count
+from firth.segment.files import read_segmented
+from firth.segment.scores import SegmentationScores, score_segmentation
+from firth.segment.tags import TAG_SETS
+from firth.text.rules import Span, as_strings
+from firth.text.wordlists import read_word_counts
+
+if TYPE_CHECKING:
+    from firth.segment.model import Model
+
+KIND = "segmenter"
+VERSION = 1
+TAGGERS = ("crf", "local", "hmm")
+METHODS = (*TAGGERS, "unigram", "bigram")
+MAX_RANKS = 1000
+
+Segmented = os.PathLike[str] | Iterable[str] | Iterable[Sequence[str]]
+
+# These say how a segmenter is run, not what it is, so they are not stored with it.
+_UNSTORED = {"threads", "progress"}
+
+
+@dataclass(eq=False, repr=False)
+class Segmenter(Estimator):
+    """Splits Chinese, Japanese or any other text without spaces into words.
+
+    >>> Segmenter("crf").fit([["机器翻译", "是", "梦想"]]).segment("机器翻译是梦想")
+    ['机器翻译', '是', '梦想']
+
+    Parameters
+    ----------
+    method
+        `crf`, `local` and `hmm` tag each character. `unigram` and `bigram` are language models.
+    user_words
+        Words that always stay whole, or the `Path` of a list of them.
+    whole_latin
+        Never split a number, a web address, or a word in a script that has spaces.
+    tags
+        A tagger's tag set: `BIES`, `B1B2IE`, `IBE` or `IB`.
+    epochs, learning_rate
+        For `crf` and `local`.
+    smoothing
+        A language model adds this to each word's count.
+    discount
+        What `bigram` takes from each pair's count, for the pairs that it has not seen.
+    word_reward, length_power
+        A language model picks the m words with the most (log P + word_reward·m) / m^length_power.
+    join_unknown
+        Whether a language model makes one word of a run of characters that it does not know.
+    """
+
+    method: str = "crf"
+    _: KW_ONLY
+    user_words: Iterable[str] | os.PathLike[str] = ()
+    whole_latin: bool = True
+    tags: str = "BIES"
+    epochs: int = 15
+    learning_rate: float = 0.1
+    smoothing: float = 0.0
+    discount: float = 0.75
+    word_reward: float = 0.0
+    length_power: float = 0.0
+    join_unknown: bool = False
+    seed: int = 0
+    threads: int | None = None
+    progress: bool = False
+
+    def fit(self, sentences: Segmented, y: None = None) -> Self:
+        """Learn from lists of words, strings with spaces between words, or a file's `Path`."""
+        from firth.segment.model import Model
+
+        self.model_ = Model.trained(self._settings(), _word_lists(sentences), self.progress)
+        return self
+
+    @classmethod
+    def from_words(
+        cls, words: Location | Mapping[str, float] | Iterable[str], **settings: Any
+    ) -> Self:
+        """A unigram model from a word list, with or without counts, such as jieba's `dict.txt`."""
+        from firth.segment.model import Model
+
+        if isinstance(words, str | os.PathLike):
+            words = read_word_counts(words)
+        counts = words if isinstance(words, Mapping) else dict.fromkeys(as_strings(words), 1.0)
+        segmenter = cls("unigram", **settings)
+        segmenter.model_ = Model.counted(segmenter._settings(), counts)
+        return segmenter
+
+    @overload
+    def segment(self, text: str, *, offsets: Literal[False] = ...) -> list[str]: ...
+    @overload
+    def segment(self, text: str, *, offsets: Literal[True]) -> list[Span]: ...
+    @overload
+    def segment(self, text: Iterable[str], *, offsets: bool = ...) -> list[Any]: ...
+    def segment(self, text: str | Iterable[str], *, offsets: bool = False) -> list[Any]:
+        """The words of a text, or a list of them for each of many texts, which is far faster."""
+        from firth.text.lists import word_lists
+
+        texts = [text] if isinstance(text, str) else as_strings(text)
+        rows = word_lists(self.model_.split, texts, offsets, self.threads)
+        return rows[0] if isinstance(text, str) else rows
+
+    def alternatives(self, text: str, n: int = 5) -> list[tuple[list[str], float]]:
+        """A language model's `n` best splits of a text, each with its score."""
+        check_integer("n", n, 1, MAX_RANKS)
+        return self.model_.alternatives(Strings.encode([text]), n)
+
+    def evaluate(self, sentences: Segmented) -> SegmentationScores:
+        """Split the text of segmented sentences afresh, and compare."""
+        reference = _word_lists(sentences)
+        found = self.segment(["".join(words) for words in reference])
+        return score_segmentation(found, reference, set(self.words_))
+
+    def score(self, sentences: Segmented, y: None = None) -> float:
+        """The F1 of `evaluate`."""
+        return self.evaluate(sentences).f1
+
+    @property
+    def words_(self) -> list[str]:
+        """The words of the training text or the word list, and the user's."""
+        return [*self.model_.words.decode(), *self.model_.settings["user_words"]]
+
+    def with_words(self, user_words: Iterable[str] | os.PathLike[str]) -> Self:
+        """A copy that keeps these words whole too."""
+        words = [*self.model_.settings["user_words"], *_user_words(user_words)]
+        model = self.model_.with_user_words(list(dict.fromkeys(words)))
+        return self._around(model, threads=self.threads)
+
+    def save(self, location: Location) -> None:
+        storage.save(location, KIND, VERSION, self.model_.arrays(), self.model_.settings)
+
+    @classmethod
+    def load(cls, location: Location) -> Self:
+        return cls.restore(storage.load(location, KIND, VERSION))
+
+    @classmethod
+    def restore(cls, stored: storage.Stored) -> Self:
+        from firth.segment.model import Model
+
+        try:
+            settings = cls(**stored.metadata)._settings()
+        except (TypeError, InputError) as error:
+            raise stored.damaged(f"its settings are invalid: {error}") from None
+        return cls._around(Model.restore(settings, stored))
+
+    @classmethod
+    def _around(cls, model: "Model", **settings: Any) -> Self:
+        segmenter = cls(**model.settings, **settings)
+        segmenter.model_ = model
+        return segmenter
+
+    def _settings(self) -> dict[str, Any]:
+        check_choice("method", self.method, METHODS)
+        check_choice("tags", self.tags, TAG_SETS)
+        check_integer("epochs", self.epochs, 1)
+        check_integer("seed", self.seed, 0)
+        check_number("learning_rate", self.learning_rate, 1e-6, 2)
+        check_number("smoothing", self.smoothing, 0, 1e12)
+        check_number("discount", self.discount, 1e-6, 1)
+        check_number("word_reward", self.word_reward, -1000, 1000)
+        check_number("length_power", self.length_power, 0, 10)
+        thread_count(self.threads)
+        settings = {k: v for k, v in self.get_params().items() if k not in _UNSTORED}
+        return settings | {"user_words": _user_words(self.user_words)}
+
+
+def _user_words(words: Iterable[str] | os.PathLike[str]) -> list[str]:
+    if isinstance(words, str):
+        raise TypeError("user_words must be a list of words or a Path, not one string")
+    listed = read_word_counts(words) if isinstance(words, os.PathLike) else as_strings(words)
+    return [word for word in dict.fromkeys(map(str.strip, listed)) if word]
+
+
+def _word_lists(sentences: Segmented) -> list[list[str]]:
+    if isinstance(sentences, os.PathLike):
+        return read_segmented(sentences)
+    if isinstance(sentences, str):
+        raise TypeError("expected lists of words or a Path, not one string")
+    return [words.split() if isinstance(words, str) else list(words) for words in sentences]

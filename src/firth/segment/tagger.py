@@ -1,0 +1,97 @@
+"""Segmenting by tagging. An HMM, a local classifier and a CRF differ only in how they learn."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numba import float32, uint64
+
+from firth.core.arrays import Array, Bytes, Floats, Ids
+from firth.core.jit import kernel
+from firth.core.memory import prefetch
+from firth.core.storage import Stored
+from firth.core.viterbi import viterbi
+from firth.segment.crf import Examples, train_crf
+from firth.segment.features import TEMPLATES, Features
+from firth.segment.tags import TagSet
+from firth.segment.units import FIRST, FREE, Units
+
+_CONTEXT = [name for name in TEMPLATES if name != "symbol"]
+_UNSEEN_EMISSION = 0.1
+_UNSEEN_TRANSITION = 1e-6  # Not 0, so that users' words can force any sequence of tags.
+_AHEAD = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Tagger:
+    tag_set: TagSet
+    features: Features
+    weights: Floats
+    transitions: Floats
+
+    @classmethod
+    def hmm(cls, tag_set: TagSet, units: Units, tags: Bytes) -> Self:
+        """Weights are log P(symbol | tag), and transitions log P(tag | the tag before)."""
+        features, edge = Features.seen_in(units, ["symbol"]), len(tag_set.names)
+        emissions = np.full((features.size, edge), _UNSEEN_EMISSION)
+        np.add.at(emissions, (features.rows(units)[0], tags), 1)
+        sequence = np.insert(tags, np.unique(units.offsets), edge)
+        pairs = np.full((edge + 1, edge + 1), _UNSEEN_TRANSITION)
+        np.add.at(pairs, (sequence[:-1], sequence[1:]), 1)
+        transitions = np.log(pairs / pairs.sum(axis=1, keepdims=True)).astype(np.float32)
+        return cls(tag_set, features, _rounded(np.log(emissions / emissions.sum(0))), transitions)
+
+    @classmethod
+    def discriminative(cls, tag_set: TagSet, units: Units, tags: Bytes, **settings: Any) -> Self:
+        features = Features.seen_in(units, _CONTEXT)
+        paces = np.array([p for name in _CONTEXT for p in TEMPLATES[name].shifts.values()], "f4")
+        rows = np.ascontiguousarray(features.rows(units).T)
+        is_single = (np.bincount(rows.ravel()) == 1).take(rows)
+        examples = Examples(rows, is_single * features.unseen_rows, tags, units.offsets, paces)
+        weights, transitions = train_crf(examples, features.size, len(tag_set.names), **settings)
+        return cls(tag_set, features, _rounded(weights), transitions)
+
+    def begins(self, units: Units) -> Array:
+        """Whether each unit begins a word."""
+        begins_word = self.tag_set.begins_word
+        scores = np.empty((len(units.symbols), len(begins_word)), np.float32)
+        _score(self.weights, self.features.rows(units), units.places, begins_word, scores)
+        return begins_word.take(viterbi(scores, self.transitions, units.offsets))
+
+    def arrays(self) -> dict[str, Array]:
+        keys = {f"keys.{name}": known for name, known in self.features.keys.items()}
+        return {"weights": self.weights.astype(np.float16), "transitions": self.transitions, **keys}
+
+    @classmethod
+    def restore(cls, stored: Stored, tag_set: TagSet) -> Self:
+        names = [name for name in TEMPLATES if f"keys.{name}" in stored.arrays]
+        features = Features({n: stored.array(f"keys.{n}", np.int64, [None]) for n in names})
+        tags = len(tag_set.names)
+        weights = stored.array("weights", np.float16, [features.size, tags]).astype(np.float32)
+        transitions = stored.array("transitions", np.float32, [tags + 1, tags + 1])
+        if not (names and np.isfinite(weights).all() and np.isfinite(transitions).all()):
+            raise stored.damaged("its weights are missing or not finite")
+        return cls(tag_set, features, weights, transitions)
+
+
+def _rounded(weights: Array) -> Floats:
+    """To the precision in which they are stored, so that a loaded model gives the same words."""
+    return weights.astype(np.float16).astype(np.float32)
+
+
+@kernel
+def _score(weights: Floats, rows: Ids, places: Bytes, begins_word: Array, scores: Floats) -> None:
+    units, tags = scores.shape
+    last = uint64(tags - 1)
+    for unit in range(uint64(units)):
+        ahead = uint64(min(np.int64(unit) + _AHEAD, units - 1))
+        a = b = c = d = float32(0)
+        for feature in range(uint64(len(rows))):
+            prefetch(weights, np.int64(rows[feature, ahead]) * tags)
+            row = uint64(rows[feature, unit])
+            a, b = a + weights[row, 0], b + weights[row, 1]
+            c, d = c + weights[row, min(uint64(2), last)], d + weights[row, last]
+        sums, place = (a, b, c, d), places[unit]
+        for tag in range(tags):
+            is_allowed = place == FREE or begins_word[tag] == (place == FIRST)
+            scores[unit, tag] = sums[tag] if is_allowed else -np.inf

@@ -1,0 +1,54 @@
+"""Tag sets, which give each unit its place in its word (Zhao et al. 2006)."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.core.arrays import Array, Bytes, offsets_from
+from firth.core.errors import check_choice
+
+
+class TagSet(NamedTuple):
+    """The tag for each place. In a word of two units, `second` outranks `last` if it is given."""
+
+    alone: str
+    first: str
+    second: str | None
+    inside: str
+    last: str
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, self)))
+
+    @property
+    def begins_word(self) -> Array:
+        return np.isin(self.names, [self.alone, self.first])
+
+    def tags(self, lengths: Array) -> Bytes:
+        """The tags of the units of words with these lengths."""
+        number = self.names.index
+        offsets = offsets_from(lengths[lengths > 0])
+        firsts, lasts = offsets[:-1], offsets[1:] - 1
+        tags = np.full(offsets[-1], number(self.inside), np.uint8)
+        tags[lasts] = number(self.last)
+        if self.second:
+            tags[firsts[firsts < lasts] + 1] = number(self.second)
+        tags[firsts] = np.where(firsts == lasts, number(self.alone), number(self.first))
+        return tags
+
+
+TAG_SETS = {
+    "IB": TagSet("B", "B", None, "I", "I"),
+    "IBE": TagSet("B", "B", None, "I", "E"),
+    "B1B2IE": TagSet("B1", "B1", "B2", "I", "E"),
+    "BIES": TagSet("S", "B", None, "I", "E"),
+}
+
+
+def character_tags(words: Iterable[str], tags: str = "BIES") -> list[str]:
+    """The tag of each character of these words."""
+    check_choice("tags", tags, TAG_SETS)
+    tag_set = TAG_SETS[tags]
+    return [tag_set.names[tag] for tag in tag_set.tags(np.fromiter(map(len, words), np.int64))]

@@ -1,0 +1,142 @@
+"""Text as units: the characters, numbers and Latin words between which a word may end.
+
+Stored models hold the symbols of units, so a change here needs a new version of their format.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from firth.core.arrays import Array, Bytes, Offsets
+from firth.core.jit import kernel
+from firth.core.scanner import scanner_for
+from firth.core.strings import Strings
+from firth.core.trie import ROOT, Trie, id_at, walk
+from firth.core.unicode import character_classes
+from firth.core.utf8 import read_character
+from firth.text.blocks import WordBlock
+from firth.text.english import EMOJI
+from firth.text.rules import UNSPACED
+
+# Whitespace as Python has it, which counts four control characters that Unicode does not.
+_VISIBLE = r"[^\s\x1c-\x1f]"
+_LETTER = rf"[\p{{L}}--[{UNSPACED}\p{{Tibetan}}\p{{Grapheme_Extend}}〆]]"
+_WHOLE = (
+    r"(?:https?://|www\.)[A-Za-z0-9./:?=&%#_~+\-]*[A-Za-z0-9/]|"
+    rf"(?:\d++(?:,\d{{3}}(?!\d))*(?:[.．](?=\d))?|{_LETTER}\p{{M}}*(?:['’](?={_LETTER}))?)+"
+)
+
+# Where a unit may stand in a word.
+FREE, FIRST, ATTACHED, KEPT = range(4)
+"""KEPT is after the first unit of a user's word, and ATTACHED is a combining mark."""
+
+# Kinds of character. Han and the letters of other unspaced scripts are OTHER.
+OTHER, DIGIT, LETTER, MARK, HIRAGANA, KATAKANA, NUMERAL, DATE, SIGN = range(9)
+_KINDS = {
+    DIGIT: r"\d",
+    LETTER: _LETTER,
+    MARK: r"[\p{M}\p{Grapheme_Extend}]",
+    HIRAGANA: r"\p{Hiragana}",
+    KATAKANA: r"[\p{Katakana}ーｰ]",
+    NUMERAL: "[〇○零一二两三四五六七八九十百千万萬亿億]",
+    DATE: "[年月日时時分秒]",
+    SIGN: r"[[\p{P}\p{S}]--○]",
+}
+
+# Symbols are code points, but for these, which take the place of surrogates.
+EDGE, _LATIN_WORD, _NUMBER = 0xD800, 0xD801, 0xD802
+_MAX_DIGITS = 5
+_MAX_SYMBOL = 0xFFFFF
+
+
+class Units(NamedTuple):
+    """Unit `u` is the bytes from `starts[u]` to `ends[u]`. Text `t` has those from `offsets[t]`."""
+
+    starts: Offsets
+    ends: Offsets
+    offsets: Offsets
+    symbols: Array
+    """What a model sees. Widths are folded, and all numbers of one length are alike."""
+    kinds: Bytes
+    places: Bytes
+
+
+def find_units(texts: Strings, whole_latin: bool, user_words: Trie | None = None) -> Units:
+    pattern = f"{_WHOLE}|{EMOJI}|{_VISIBLE}" if whole_latin else f"{EMOJI}|{_VISIBLE}"
+    starts, ends, offsets = scanner_for(pattern).spans(texts)
+    kinds, places = np.empty((2, len(starts)), np.uint8)
+    units = Units(starts, ends, offsets, np.empty(len(starts), np.uint32), kinds, places)
+    _describe(texts.data, _kind_table(), units)
+    if user_words is not None:
+        _keep(texts.data, user_words, units)
+    return units
+
+
+def words_of(texts: Strings, units: Units, begins: Array) -> WordBlock:
+    """The words that begin at these units, as far as the units' places allow."""
+    starts, ends = np.empty((2, len(begins) + 1), np.int64)
+    words = WordBlock(texts.data, starts, ends, np.empty(len(units.offsets), np.int64))
+    count = _join(units, begins.view(np.uint8), words)
+    return words._replace(starts=starts[:count], ends=ends[1 : count + 1])
+
+
+@cache
+def _kind_table() -> Bytes:
+    classes, members = character_classes(list(_KINDS.values()))
+    kinds = np.where(members.any(axis=0), np.array(list(_KINDS))[members.argmax(axis=0)], OTHER)
+    return kinds.astype(np.uint8).take(classes)
+
+
+@kernel
+def _describe(data: Bytes, kind_table: Bytes, units: Units) -> None:
+    for text in range(len(units.offsets) - 1):
+        previous_end = -1
+        for unit in range(uint64(units.offsets[text]), uint64(units.offsets[text + 1])):
+            start, end = units.starts[unit], units.ends[unit]
+            point, size = read_character(data, start)
+            symbol, kind = min(np.int64(point), _MAX_SYMBOL), kind_table[point]
+            if 0xFF01 <= symbol <= 0xFF5E:
+                symbol -= 0xFEE0
+            if kind == DIGIT:
+                symbol = _NUMBER + min((end - start) // size, _MAX_DIGITS)
+            elif kind == LETTER and end - start > size:
+                symbol = _LATIN_WORD
+            units.symbols[unit], units.kinds[unit] = symbol, kind
+            units.places[unit] = FIRST if start != previous_end else ATTACHED * (kind == MARK)
+            previous_end = end
+
+
+@kernel
+def _keep(data: Bytes, user_words: Trie, units: Units) -> None:
+    """Mark the leftmost, longest user words that start and end where units do."""
+    for text in range(len(units.offsets) - 1):
+        unit, stop = units.offsets[text], units.offsets[text + 1]
+        while unit < stop:
+            node, at, after = uint64(ROOT), units.starts[unit], unit
+            for last in range(unit, stop if units.places[unit] != ATTACHED else unit):
+                node, at = walk(user_words, node, data, at, units.ends[last]), units.ends[last]
+                if not node:
+                    break
+                if id_at(node) >= 0 and (last + 1 == stop or units.places[last + 1] != ATTACHED):
+                    after = last + 1
+            for inside in range(unit, after):
+                units.places[inside] = KEPT if inside > unit else FIRST
+            if unit < after < stop:
+                units.places[after] = FIRST
+            unit = max(after, unit + 1)
+
+
+@kernel
+def _join(units: Units, begins: Bytes, words: WordBlock) -> int:
+    """The end of word `w` goes to `words.ends[w + 1]`, which saves an unpredictable branch."""
+    count = words.offsets[0] = 0
+    for text in range(len(units.offsets) - 1):
+        for unit in range(uint64(units.offsets[text]), uint64(units.offsets[text + 1])):
+            place = units.places[unit]
+            words.starts[uint64(count)] = units.starts[unit]
+            count += (place == FIRST) | (place == FREE) & (begins[unit] != 0)
+            words.ends[uint64(count)] = units.ends[unit]
+        words.offsets[text + 1] = count
+    return count

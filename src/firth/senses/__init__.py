@@ -1,0 +1,1 @@
+"""Word senses: WordNet, disambiguation, and vectors made from or fitted to a dictionary."""

@@ -1,0 +1,207 @@
+"""All of WordNet as arrays: its senses, its glosses, and a graph of its synsets.
+
+Reading it takes several seconds, so the arrays are kept in the user's cache folder.
+"""
+
+import hashlib
+import logging
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+from platformdirs import user_cache_path
+
+from firth.core import storage
+from firth.core.arrays import Array, Floats, Ids, Offsets
+from firth.core.errors import InputError
+from firth.counts.stop_words import ENGLISH
+from firth.senses.reader import open_reader
+from firth.text.lists import collector_paused
+from firth.text.rules import word_set
+
+KIND = "wordnet"
+VERSION = 1
+
+FUNCTION_WORDS = ENGLISH | word_set(
+    """am us may mine s t n't 's 'm 're 've 'll 'd ca wo one ones itself himself herself
+    themselves oneself something someone somebody up out off over under down through between
+    without against within during before after more most only too especially usually e g etc"""
+)
+"""WordNet has no entry for these in their usual use: "in" is an inch there, and "he" is helium."""
+
+_TAGS = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
+_WORD = re.compile(r"[a-z]+")
+# A word in a gloss links to each sense that has at least this share of its uses.
+_LEAST_SHARE = 0.15
+_EXAMPLE_WEIGHT = 0.5
+
+
+class Graph(NamedTuple):
+    """Undirected, with each edge listed from both its ends."""
+
+    offsets: Offsets
+    neighbours: Ids
+    weights: Floats
+    degrees: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Inventory:
+    """Senses are numbered by word, then by part of speech, then commonest first."""
+
+    keys: list[str]
+    synsets: Ids
+    uses: Floats
+    """How often each was tagged in a corpus, plus a little that falls with its rank."""
+
+    def entry(self, form: str, tag: str) -> range:
+        return self._entries.get((form, tag), range(0))
+
+    def readings(self, word: str, base_forms: Callable[[str, str], Iterable[str]]) -> list[int]:
+        """The senses of a word in any inflection and any part of speech."""
+        return [
+            s for tag in "nvar" for form in base_forms(word, tag) for s in self.entry(form, tag)
+        ]
+
+    @cached_property
+    def _entries(self) -> dict[tuple[str, str], range]:
+        entries = list(map(_entry_of, self.keys))
+        firsts = {entry: sense for sense, entry in reversed(list(enumerate(entries)))}
+        lasts = {entry: sense for sense, entry in enumerate(entries)}
+        return {entry: range(first, lasts[entry] + 1) for entry, first in firsts.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    inventory: Inventory
+    names: list[str]
+    glosses: list[str]
+    examples: list[str]
+    synonyms: list[str]
+    """For each synset, its words with commas between them."""
+    graph: Graph
+
+
+_TEXTS = ("names", "glosses", "examples", "synonyms")
+
+
+@cache
+def load_network(path: Path) -> Network:
+    files = sorted(path.glob("*.*")) if path.is_dir() else [path]
+    stamp = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    digest = hashlib.sha256(repr([VERSION, stamp]).encode()).hexdigest()[:16]
+    cached = user_cache_path("firth", False) / f"wordnet-{digest}.firth"
+    with suppress(InputError):
+        return _restored(storage.load(cached, KIND, VERSION))
+    logging.getLogger("firth.compile").info("Reading all of WordNet; later runs skip this step.")
+    with collector_paused():
+        network = _read(open_reader.__wrapped__(path), path)  # A reader keeps all that it reads.
+    with suppress(InputError, OSError):  # Without a cache, each run reads it again.
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        storage.save(cached, KIND, VERSION, _arrays(network), {})
+    return network
+
+
+def _arrays(network: Network) -> dict[str, Array]:
+    inventory = network.inventory
+    arrays = {"synsets": inventory.synsets, "uses": inventory.uses, **network.graph._asdict()}
+    texts = {name: getattr(network, name) for name in _TEXTS} | {"keys": inventory.keys}
+    return arrays | {k: np.frombuffer("\n".join(v).encode(), np.uint8) for k, v in texts.items()}
+
+
+def _restored(stored: storage.Stored) -> Network:
+    keys, *texts = (
+        str(stored.array(name, np.uint8, [None]).data, "utf-8", "replace").split("\n")
+        for name in ("keys", *_TEXTS)
+    )
+    size = len(texts[0])
+    neighbours = stored.indices("neighbours", np.int32, [None], size)
+    graph = Graph(
+        stored.offsets("offsets", len(neighbours), size).copy(),
+        neighbours.copy(),
+        stored.array("weights", np.float32, [len(neighbours)]).copy(),
+        stored.array("degrees", np.float32, [size]).copy(),
+    )
+    synsets = stored.indices("synsets", np.int32, [len(keys)], size)
+    inventory = Inventory(keys, synsets, stored.array("uses", np.float32, [len(keys)]))
+    return Network(inventory, texts[0], texts[1], texts[2], texts[3], graph)
+
+
+def _entry_of(key: str) -> tuple[str, str]:
+    form, _, rest = key.partition("%")
+    return form, _TAGS[rest[0]]
+
+
+def _read(reader: Any, path: Path) -> Network:
+    try:
+        with reader.open("index.sense") as file:
+            rows = [line.split() for line in file.read().splitlines()]
+    except OSError:
+        raise InputError(
+            f"{path} has no index.sense, which Debian keeps in the package wordnet-sense-index"
+        ) from None
+    rows.sort(key=lambda row: (_entry_of(row[0]), int(row[2])))
+    synsets = list(reader.all_synsets())
+    numbers = {(s.pos(), s.offset()): number for number, s in enumerate(synsets)}
+    numbers |= {("a", offset): number for (tag, offset), number in numbers.items() if tag == "s"}
+    inventory = Inventory(
+        [row[0] for row in rows],
+        np.array([numbers[_entry_of(row[0])[1], int(row[1])] for row in rows], np.int32),
+        np.array([int(row[3]) + 1 / int(row[2]) for row in rows], np.float32),
+    )
+    glosses = [synset.definition() for synset in synsets]
+    examples = ["; ".join(synset.examples()) for synset in synsets]
+    links = _relations(synsets, numbers) + _mentions(glosses, examples, inventory, reader._morphy)
+    links = (links + links.T).tocsr().astype(np.float32)
+    offsets, neighbours = links.indptr.astype(np.int64), links.indices.astype(np.int32)
+    graph = Graph(offsets, neighbours, links.data, np.maximum(links.sum(axis=1), np.float32(1)))
+    synonyms = [",".join(synset.lemma_names()).replace("_", " ") for synset in synsets]
+    names = [synset.name() for synset in synsets]
+    return Network(inventory, names, glosses, examples, synonyms, graph)
+
+
+def _relations(synsets: list[Any], numbers: dict[tuple[str, int], int]) -> Any:
+    """Half a link for each pointer, as nearly every one has its reverse."""
+    pairs = {
+        (number, numbers[target[:2]])
+        for number, synset in enumerate(synsets)
+        # The public way asks for each of two dozen relations in turn, at ten times the cost.
+        for targets in (*synset._pointers.values(), *synset._lemma_pointers.values())
+        for target in targets
+    }
+    cells = (np.full(len(pairs), 0.5), tuple(np.array(sorted(pairs)).T))
+    return scipy.sparse.csr_array(cells, (len(synsets), len(synsets)))
+
+
+def _mentions(
+    glosses: list[str], examples: list[str], inventory: Inventory, base_forms: Any
+) -> Any:
+    """Links from each synset to the likely senses of the words in its gloss and examples."""
+    columns: dict[str, int] = {}
+    cells = [
+        (weight, row, columns.setdefault(word, len(columns)))
+        for texts, weight in ((glosses, 1), (examples, _EXAMPLE_WEIGHT))
+        for row, text in enumerate(texts)
+        for word in dict.fromkeys(_WORD.findall(text.lower()))
+        if word not in FUNCTION_WORDS
+    ]
+    readings = []
+    uses, synsets = inventory.uses.tolist(), inventory.synsets.tolist()
+    for word, column in columns.items():
+        senses = inventory.readings(word, base_forms)
+        total = sum(uses[sense] for sense in senses)
+        shares = ((uses[sense] / total, column, synsets[sense]) for sense in senses)
+        readings += [share for share in shares if share[0] >= _LEAST_SHARE]
+    size = len(glosses)
+    return _sparse(cells, (size, len(columns))) @ _sparse(readings, (len(columns), size))
+
+
+def _sparse(cells: list[Any], shape: tuple[int, int]) -> Any:
+    values, rows, columns = zip(*cells, strict=True)
+    return scipy.sparse.csr_array((np.array(values, float), (rows, columns)), shape)

@@ -1,0 +1,95 @@
+"""Retrofitting vectors to a lexicon (Faruqui et al. 2015)."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import scipy.sparse
+
+from firth.core.errors import InputError, check_integer, check_number
+from firth.core.files import Location
+from firth.senses.network import load_network
+from firth.senses.wordnet import WordNet
+from firth.text.wordlists import text_lines
+from firth.vectors import Vectors
+
+
+def retrofit(
+    vectors: Vectors,
+    lexicon: Mapping[str, Iterable[str]] | WordNet | Location | None = None,
+    *,
+    strength: float = 1.0,
+    iterations: int = 10,
+) -> Vectors:
+    """New vectors, in which each word has moved toward its neighbours in a lexicon.
+
+    Each step gives a word the direction (its own at the start + strength · the mean of its
+    neighbours') / (1 + strength). Lengths are kept, so words without neighbours do not change.
+
+    `lexicon` gives each word its neighbours: a mapping, a file with a word and its neighbours on
+    each line, or WordNet's synonyms, which are the default.
+    """
+    check_number("strength", strength, 0, 1000)
+    check_integer("iterations", iterations, 1, 1000)
+    if isinstance(lexicon, str | os.PathLike):
+        lexicon = read_lexicon(lexicon)
+    elif not isinstance(lexicon, Mapping):
+        lexicon = synonym_lexicon(lexicon)
+    pairs = np.array(sorted(_pairs(vectors, lexicon)), np.int64)
+    if not len(pairs):
+        raise InputError("no word of the lexicon has a vector and a neighbour with one")
+    ids, cells = np.unique(pairs, return_inverse=True)
+    rows, columns = cells.reshape(-1, 2).T
+    degrees = np.bincount(rows, minlength=len(ids))
+    pull = strength / (1 + strength)
+    shares = (pull / degrees[rows]).astype(np.float32)
+    means = scipy.sparse.csr_array((shares, (rows, columns)), (len(ids), len(ids)))
+
+    matrix = np.array(vectors.matrix)
+    lengths = np.linalg.norm(matrix[ids], axis=1, keepdims=True)
+    current = matrix[ids] / np.maximum(lengths, 1e-30)
+    anchors = current * np.where(degrees, 1 - pull, 1).astype(np.float32)[:, None]
+    for _ in range(iterations):
+        current = anchors + means @ current
+    current *= lengths / np.maximum(np.linalg.norm(current, axis=1, keepdims=True), 1e-30)
+    matrix[ids[degrees > 0]] = current[degrees > 0]
+    info = vectors.info | {"retrofitted": {"strength": strength, "iterations": iterations}}
+    return Vectors(
+        vectors.words,
+        matrix,
+        counts=vectors.counts,
+        rule=vectors.rule,
+        info=info,
+        ngrams=vectors.ngrams,
+    )
+
+
+def synonym_lexicon(wordnet: WordNet | None = None) -> dict[str, list[str]]:
+    """Each word of WordNet with its synonyms in all senses. Phrases have underscores."""
+    lexicon: dict[str, list[str]] = {}
+    for listed in load_network((wordnet or WordNet()).path).synonyms:
+        if len(synonyms := listed.replace(" ", "_").split(",")) > 1:
+            for word in synonyms:
+                lexicon.setdefault(word, []).extend(other for other in synonyms if other != word)
+    return lexicon
+
+
+def read_lexicon(location: Location) -> dict[str, list[str]]:
+    """Lines of a word and its neighbours, with tabs, commas, semicolons or else spaces between."""
+    lexicon: dict[str, list[str]] = {}
+    for _, line in text_lines(location):
+        fields = re.split(r"[\t,;]", line) if re.search(r"[\t,;]", line) else line.split()
+        if words := [word for field in fields if (word := field.strip().strip('"'))]:
+            lexicon.setdefault(words[0], []).extend(words[1:])
+    return lexicon
+
+
+def _pairs(vectors: Vectors, lexicon: Mapping[str, Iterable[str]]) -> set[tuple[int, int]]:
+    pairs = set()
+    for word, neighbours in lexicon.items():
+        if isinstance(neighbours, str):
+            raise TypeError(f"the neighbours of {word!r} must be a list, not one string")
+        if (own := vectors.find(word)) is not None:
+            pairs |= {(own, i) for i in map(vectors.find, neighbours) if i is not None and i != own}
+    return pairs

@@ -1,0 +1,86 @@
+"""Many texts as lists of words. Equal words share one string, which saves most of the time."""
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from firth.core.arrays import Array, grown, offsets_from
+from firth.core.intern import InternTable
+from firth.core.strings import Strings
+from firth.core.workers import map_shards, thread_count
+from firth.text.blocks import WordBlock
+from firth.text.rules import Span
+
+# Small enough that a block and its spans stay in the cache.
+_BLOCK_CHARACTERS = 1 << 18
+
+
+class WordStrings:
+    """Turns blocks of words into lists. Each distinct word is decoded and rewritten only once."""
+
+    def __init__(self, rewrite: Callable[[list[str]], list[str]] = list) -> None:
+        self._rewrite = rewrite
+        self._table = InternTable()
+        self._strings = np.empty(0, object)
+
+    def rows(self, block: WordBlock, texts: Strings | None = None) -> list[list[Any]]:
+        """A list for each text: of strings, or of spans if the `texts` are given."""
+        known, ids = len(self._table), self._table.add(block.data, block.starts, block.ends)
+        size = len(self._table)
+        self._strings = grown(self._strings, size)
+        self._strings[known:size] = self._rewrite(_decoded(self._table.strings, known))
+        words = self._strings.take(ids).tolist()
+        if texts is not None:
+            words = list(map(Span, words, *_character_offsets(texts, block)))
+        return [words[start:end] for start, end in pairwise(block.offsets.tolist())]
+
+
+def word_lists(
+    split: Callable[[Strings], WordBlock],
+    texts: Sequence[str],
+    offsets: bool = False,
+    threads: int | None = None,
+) -> list[list[Any]]:
+    """The words of each text, as strings or with `offsets` as spans."""
+    cuts = _block_starts(texts)
+    blocks = (Strings.encode(texts[start:end]) for start, end in pairwise(cuts))
+    threads = min(thread_count(threads), len(cuts) - 1)
+    strings, rows = WordStrings(), []
+    with collector_paused():
+        for block, words in map_shards(lambda block: (block, split(block)), blocks, threads):
+            rows += strings.rows(words, block if offsets else None)
+    return rows
+
+
+def _decoded(strings: Strings, first: int) -> list[str]:
+    """The strings from `first` on. One call decodes all, around a byte that UTF-8 never has."""
+    offsets = strings.offsets[first:]
+    data = np.insert(strings.data[offsets[0] : offsets[-1]], offsets[1:] - offsets[0], 0xFF)
+    return str(data.data, "utf-8", "surrogateescape").split("\udcff")[:-1]
+
+
+def _block_starts(texts: Sequence[str]) -> list[int]:
+    positions = offsets_from(np.fromiter(map(len, texts), np.int64, len(texts)))[:-1]
+    return [0, *(np.flatnonzero(np.diff(positions // _BLOCK_CHARACTERS)) + 1).tolist(), len(texts)]
+
+
+def _character_offsets(texts: Strings, words: WordBlock) -> tuple[list[int], list[int]]:
+    before: Array = offsets_from(texts.data & 0xC0 != 0x80)
+    origins = np.repeat(before[texts.offsets[:-1]], np.diff(words.offsets))
+    return (before[words.starts] - origins).tolist(), (before[words.ends] - origins).tolist()
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """The lists hold no cycles, yet the garbage collector would walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
