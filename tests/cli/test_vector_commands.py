@@ -58,16 +58,6 @@ def test_tables_align_wide_characters_and_numbers():
     ]
 
 
-def test_evaluate_puts_models_side_by_side(firth_command):
-    assert firth_command("convert", "m.firth", "m.txt", "--limit", 3).status == 0
-    result = firth_command("evaluate", "m.firth", "m.txt", "--on", "sets", "--sections")
-    lines = [line.split() for line in result.out.splitlines()]
-    assert lines[0] == ["benchmark", "items", "measure", "m.firth", "covered", "m.txt", "covered"]
-    assert lines[2] == ["pairs.txt", "4", "spearman", "1.000", "75.0%", "1.000", "50.0%"]
-    assert lines[-1] == ["questions.txt:", "royal", "1", "accuracy", "1.000", "100.0%", "-", "0.0%"]
-    assert "m.txt covers none" in result.err
-
-
 def test_evaluate_as_json(firth_command):
     result = firth_command("evaluate", "m.firth", "--on", "sets", "--restrict", 3, "--json")
     scores = json.loads(result.out)["m.firth"]

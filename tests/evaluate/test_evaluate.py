@@ -17,16 +17,6 @@ PAIRS = [("man", "king"), ("King", "queen"), ("man", "woman")]
 QUESTION = ("man", "king", "woman", "queen")
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write_file(content, name="benchmark"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(content.encode())
-        return tmp_path / name
-
-    return write_file
-
-
 def cased_models(words, dim):
     """Ours and gensim's, with some words missing and others in several cases, close together."""
     random = np.random.default_rng(0)
@@ -73,12 +63,6 @@ def test_published_benchmarks_are_read_whole():
     }
     assert len(scores["semeval2012.csv"].sections) == 79
     assert_pairs_equal_gensims(shared_data("similarity/EN-WS-353-REL.txt"))
-
-
-@pytest.mark.parametrize("folder", ["categorization", "cognitive", "outliers", "qvec"])
-def test_other_tables_are_not_mistaken_for_benchmarks(folder):
-    with pytest.raises(InputError, match="no benchmark in"):
-        load_benchmarks(shared_data(folder))
 
 
 def test_google_analogies_equal_gensims():

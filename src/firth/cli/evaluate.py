@@ -1,25 +1,36 @@
 """`firth evaluate`."""
 
+import sys
 import warnings
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
 from firth.cli.query import AnalogyMethod
 from firth.core.errors import FirthWarning, InputError, check_integer
-from firth.core.streams import display_name
-from firth.evaluate.benchmark import Score
-from firth.evaluate.suite import DEFAULT_RESTRICT, evaluate_vectors, load_benchmarks
+from firth.core.files import check_output
+from firth.core.streams import display_name, open_output
+from firth.evaluate import Comparison, Score, compare_vectors, fetch_benchmarks, load_benchmarks
+from firth.evaluate.download import GITHUB
+from firth.evaluate.scoring import DEFAULT_RESTRICT
 from firth.vectors import Vectors
+
+_BLANK = Figure()
 
 
 def evaluate(
     *models: str,
-    on: Annotated[list[str], Parameter(consume_multiple=True)],
+    on: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     restrict: int = DEFAULT_RESTRICT,
     analogy_method: AnalogyMethod = "3cosadd",
+    metric: Literal["cosine", "distance"] = "cosine",
     sections: bool = False,
+    html: str | None = None,
+    fetch: bool = False,
+    mirror: str = GITHUB,
+    seed: int = 0,
     json: JsonFlag = False,
 ) -> None:
     """Score vectors on benchmarks.
@@ -27,55 +38,98 @@ def evaluate(
     Parameters
     ----------
     models
-        Files of vectors, in any format.
+        Files of vectors, in any format. Several are compared on the items that all of them cover.
     on
-        Benchmark files, or folders of them: word pairs with ratings, or analogies.
+        Benchmark files, or folders of them; by default, those that --fetch has downloaded.
+        A row may be: two words and a rating; four words, or a pair in one relation (analogies);
+        a word, its synonym and three or more other words; a word and its category; columns
+        `words` and `outliers`; `word` and measurements; `prime`, `target` and `rt`; a word and JSON
+        of its features (QVEC); a label and a text; a word and its tag, or CoNLL-U.
     restrict
         Use only this many words, from the start of each model.
     analogy_method
         How to answer analogies.
+    metric
+        How to measure the nearness of a pair of words.
     sections
         Add a row for each section of a benchmark. JSON always has them.
+    html
+        Also write a report to this file.
+    fetch
+        Download the published English benchmarks, about 7 MB, each under its authors' terms.
+    mirror
+        Where to download from.
+    seed
+        Seeds resampling, folds and shuffled baselines.
     """
-    if not models:
+    if not models and not fetch:
         raise InputError("name at least one model: firth evaluate MODEL... --on FILE_OR_FOLDER...")
     check_integer("restrict", restrict, 1)
+    if html:
+        check_output(html, [*models, *(on or ())])
+    if fetch:
+        folder = fetch_benchmarks(mirror=mirror, progress=True)
+        print(f"The benchmarks are in {folder}.", file=sys.stderr)
+    if not models:
+        return
     benchmarks = load_benchmarks(on)
-    results = {
-        display_name(model): evaluate_vectors(
-            Vectors.load(model, limit=restrict),
-            benchmarks,
-            restrict=restrict,
-            analogy_method=analogy_method,
-        )
-        for model in models
-    }
-    data = {
-        model: {name: score.to_dict() for name, score in scores.items()}
-        for model, scores in results.items()
-    }
-    rows = []
-    for name in benchmarks:
-        scores = [result[name] for result in results.values()]
-        rows += _rows(name, scores, list(scores[0].figures))
-        for section in scores[0].sections if sections else ():
-            parts = [score.sections[section] for score in scores]
-            rows += _rows(f"{name}: {section}", parts, list(parts[0].figures)[:1])
-        for model, score in zip(results, scores, strict=True):
+    comparison = compare_vectors(
+        {display_name(model): Vectors.load(model, limit=restrict) for model in models},
+        benchmarks,
+        restrict=restrict,
+        analogy_method=analogy_method,
+        metric=metric,
+        seed=seed,
+        progress=True,
+    )
+    _warn_of_missing_scores(comparison)
+    if html:
+        with open_output(html) as stream:
+            stream.write(comparison.to_html(sections).encode())
+    show(comparison.to_dict(), _table(comparison, sections), as_json=json)
+
+
+def _warn_of_missing_scores(comparison: Comparison) -> None:
+    for name, scores in comparison.by_benchmark().items():
+        for model, score in zip(comparison.models, scores, strict=True):
             if not score.covered:
-                message = f"{name} has no score, as {model} covers none of its items"
-                warnings.warn(message, FirthWarning, stacklevel=1)
-    columns = ["benchmark", "items", "measure", *(c for m in results for c in (m, "covered"))]
-    show(data, Table(columns, rows), as_json=json)
+                reason = f"{model} covers none of its items"
+            elif not score.scored:
+                others = ", together with the other models," * (len(scores) > 1)
+                reason = f"{model}{others} covers too few of its items that differ"
+            else:
+                continue
+            warnings.warn(f"{name} has no score, as {reason}", FirthWarning, stacklevel=1)
 
 
-def _rows(name: str, scores: list[Score], figures: list[str]) -> list[list[Cell]]:
+def _table(comparison: Comparison, sections: bool) -> Table:
+    columns = ["benchmark", "scored", "measure", "chance"]
+    for position, model in enumerate(comparison.models):
+        columns += [model, "95% interval", "covered", *(["gain", "p"] if position else [])]
+    whole = comparison.by_benchmark()
+    rows = [
+        row
+        for name, scores in comparison.by_benchmark(sections).items()
+        for row in _rows(name, scores, list(scores[0].figures)[: None if name in whole else 1])
+    ]
+    return Table(columns, rows)
+
+
+def _rows(name: str, scores: list[Score], figures: list[str]) -> Iterator[list[Cell]]:
     """A row for each figure. Only the first names the benchmark and gives its coverage."""
-    blank = Figure()
-    rows: list[list[Cell]] = []
     for figure in figures:
-        row: list[Cell] = [blank, blank, figure] if rows else [name, scores[0].items, figure]
-        for score in scores:
-            row += [score[figure], blank if rows else Figure(f"{score.coverage:.1%}")]
-        rows.append(row)
-    return rows
+        is_main = figure == figures[0]
+        row: list[Cell] = [name, max(s.scored for s in scores)] if is_main else [_BLANK, _BLANK]
+        row += [figure, max((s.chance[figure] for s in scores if figure in s.chance), default=None)]
+        for position, score in enumerate(scores):
+            interval = score.intervals.get(figure)
+            row += [
+                score[figure],
+                Figure("[{:z.3f}, {:z.3f}]".format(*interval) if interval else ""),
+            ]
+            row.append(Figure(f"{score.coverage:.1%}") if is_main else _BLANK)
+            if gap := score.versus_first.get(figure):
+                row += [Figure(f"{gap.gain:+z.3f}{'*' if gap.significant else ' '}"), gap.p]
+            elif position:
+                row += [None, None]
+        yield row

@@ -60,6 +60,18 @@ class Settings:
         The weight of a word's own row beside its n-grams.
     result
         Which table gives the vectors.
+    distance
+        For glove and svd: what a word at distance d adds to a count. 1, 1/d, or window + 1 - d.
+    x_max
+        For glove: the count at which a pair has its full weight.
+    smoothing
+        For svd: the power of the contexts' counts in PMI.
+    shift
+        For svd: its logarithm is taken from each PMI.
+    eigenvalue_power
+        For svd and lsa: each dimension is scaled by its singular value to this power.
+    memory
+        For glove, svd and lsa: counts past this size, such as 500MB, go to temporary files.
     reproducible
         Give the same bytes every time. Training then uses one core.
     checkpoint
@@ -87,6 +99,12 @@ class Settings:
     ngram_min_count: int | None = None
     word_share: float | None = None
     result: Literal["word", "context", "sum"] | None = None
+    distance: Literal["flat", "harmonic", "linear"] | None = None
+    x_max: float | None = None
+    smoothing: float | None = None
+    shift: float | None = None
+    eigenvalue_power: float | None = None
+    memory: str | None = None
     reproducible: bool | None = None
     checkpoint: Path | None = None
     threads: int | None = None
@@ -132,7 +150,7 @@ def train(
     model = model_for(method, progress=True, **given)
     started = time.perf_counter()
     vectors = model.fit(text).vectors_
-    _save(vectors, output)
+    save_or_rescue(vectors, output)
     if settings.checkpoint:
         settings.checkpoint.expanduser().unlink()
     print(
@@ -145,7 +163,7 @@ def train(
         print_json({"words": len(vectors), **vectors.info})
 
 
-def _save(vectors: Vectors, output: str) -> None:
+def save_or_rescue(vectors: Vectors, output: str) -> None:
     """A word that the chosen format cannot hold must not cost the whole run."""
     try:
         vectors.save(output)

@@ -1,6 +1,16 @@
 """Scoring vectors on benchmarks."""
 
-from firth.evaluate.benchmark import Score
-from firth.evaluate.suite import evaluate_vectors, load_benchmarks
+from firth.evaluate.download import fetch_benchmarks
+from firth.evaluate.scores import Comparison, Difference, Score
+from firth.evaluate.scoring import compare_vectors, evaluate_vectors
+from firth.evaluate.suite import load_benchmarks
 
-__all__ = ["Score", "evaluate_vectors", "load_benchmarks"]
+__all__ = [
+    "Comparison",
+    "Difference",
+    "Score",
+    "compare_vectors",
+    "evaluate_vectors",
+    "fetch_benchmarks",
+    "load_benchmarks",
+]

@@ -1,14 +1,22 @@
 """What every kind of benchmark is given, and what it returns."""
 
 import unicodedata
-from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 
 from firth.core.arrays import Array
+from firth.core.filtering import row_counts
+from firth.core.ragged import Ragged
 from firth.evaluate.sheets import Sheet
+from firth.evaluate.statistics import Statistic
 from firth.vectors import Vectors
+from firth.vectors.measures import unit
+
+Statistics = Sequence[Statistic | None]
 
 
 class Lexicon:
@@ -26,56 +34,102 @@ class Lexicon:
     def __len__(self) -> int:
         return len(self.first_variant)
 
-    def ids(self, rows: list[tuple[str, ...]], width: int) -> Array:
-        """The id of each word of each row, or -1."""
-        words = [word for row in rows for word in row]
-        known = {word: self._id(word) for word in set(words)}
-        return np.fromiter(map(known.__getitem__, words), np.int64).reshape(-1, width)
+    def ids(self, words: Sequence[str]) -> Array:
+        """The id of each word, or -1."""
+        known = {word: self.id(word) for word in set(words)}
+        return np.fromiter(map(known.__getitem__, words), np.int64, len(words))
 
-    def _id(self, word: str) -> int:
+    def rows_of_ids(self, rows: Sequence[Sequence[str]]) -> Ragged:
+        words = Ragged.from_rows(rows, object)
+        return Ragged(self.ids(words.values.tolist()), words.offsets)
+
+    def knows_all(self, rows: Sequence[Sequence[str]]) -> Array:
+        ids = self.rows_of_ids(rows)
+        known: Array = row_counts(ids.values < 0, ids.offsets) == 0
+        return known
+
+    def id(self, word: str) -> int:
         found = self._ids.get(word.upper())
         if found is None:
-            found = self._ids.get(unicodedata.normalize("NFC", word).upper())
+            found = self._ids.get(unicodedata.normalize("NFC", word).upper().replace(" ", "_"))
         if found is None and (normalized := self.vectors.find(word)) is not None:
             return int(self.first_variant[normalized]) if normalized < len(self) else -1
         return -1 if found is None else found
 
+    def directions(self, ids: Array) -> Array:
+        return unit(self.vectors.rows(ids).astype(np.float64))
+
+    def nearness(self, first: Array, second: Array, metric: str = "cosine") -> Array:
+        """The cosine, or the negated distance, of each pair of ids."""
+        result = np.empty(len(first), np.float32)
+        for start in range(0, len(first), 1024):
+            one, other = first[start : start + 1024], second[start : start + 1024]
+            if metric == "cosine":
+                near = np.einsum("pd,pd->p", self.directions(one), self.directions(other))
+            else:
+                gaps = self.vectors.rows(one).astype(np.float64) - self.vectors.rows(other)
+                near = -np.linalg.norm(gaps, axis=1)
+            result[start : start + 1024] = near
+        return result
+
 
 @dataclass(frozen=True)
 class Settings:
-    """The choices that only some kinds of benchmark have."""
-
     analogy_method: str = "3cosadd"
+    metric: str = "cosine"
+    seed: int = 0
 
 
-@dataclass(frozen=True)
-class Score:
-    """One model's result on one benchmark. A figure is None if too few items are covered."""
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One model's turn at a benchmark."""
 
-    kind: str
-    items: int
-    covered: int
-    figures: dict[str, float | None]
-    """The main figure comes first."""
-    sections: dict[str, "Score"] = field(default_factory=dict)
+    lexicon: Lexicon
+    items: Array
+    """The positions of the items to score: at least one, and all covered by every rival."""
+    rivals: Sequence[Lexicon]
+    """All the models that are being compared, this one too."""
+    settings: Settings
 
-    @property
-    def coverage(self) -> float:
-        return self.covered / self.items if self.items else 0.0
+    def shuffled(self, rows: Array) -> Array:
+        """The rows in a random order, which is the same for every model."""
+        return np.random.default_rng([self.settings.seed, 1]).permutation(rows)
 
-    def __getitem__(self, figure: str) -> float | None:
-        return self.figures[figure]
-
-    def to_dict(self) -> dict[str, Any]:
-        counts = {"items": self.items, "covered": self.covered, "coverage": self.coverage}
-        sections = {name: score.to_dict() for name, score in self.sections.items()}
-        result = {"kind": self.kind, **self.figures, **counts}
-        return result | {"sections": sections} if sections else result
+    def folds(self, keys: Array, count: int) -> Array:
+        """A fold for each key. Equal keys share one, so that no copy of a test item is learned."""
+        distinct, places = np.unique(keys, return_inverse=True)
+        order = np.random.default_rng([self.settings.seed, 2]).permutation(len(distinct))
+        return order[places] % count
 
 
-class Benchmark(Protocol):
+class Benchmark(ABC):
+    kind: ClassVar[str]
+    figures: ClassVar[tuple[str, ...]]
+    """The names of what `measure` returns. The main figure comes first."""
+
     @classmethod
+    @abstractmethod
     def recognize(cls, sheet: Sheet) -> Self | None:
         """The benchmark in this file, or None if it is of another kind."""
 
-    def score(self, lexicon: Lexicon, settings: Settings) -> Score: ...
+    @abstractmethod
+    def covered(self, lexicon: Lexicon) -> Array:
+        """Whether the model has the words of each item."""
+
+    @abstractmethod
+    def measure(self, trial: Trial) -> Statistics:
+        """A statistic for each figure, or None where there are too few items for it."""
+
+    def units(self) -> Array | None:
+        """A number for each item, equal for items that stand or fall together. None if none do."""
+        return None
+
+    def section_names(self) -> Sequence[str]:
+        """Each item's section, if the benchmark has any."""
+        return ()
+
+
+def numbered(names: Sequence[object]) -> Array:
+    """Each name's place among the distinct ones, in order of first use."""
+    places: dict[object, int] = {}
+    return np.array([places.setdefault(name, len(places)) for name in names], np.int64)

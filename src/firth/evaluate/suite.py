@@ -1,53 +1,52 @@
-"""Finding benchmarks, recognizing their kind and scoring a model on them."""
+"""Finding benchmarks, and recognizing their kind."""
 
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from firth.core.errors import FirthWarning, InputError, check_choice, check_integer
+from firth.core.errors import FirthWarning, InputError
 from firth.core.files import Location
 from firth.core.streams import display_name, is_url
-from firth.evaluate.analogies import Analogies
-from firth.evaluate.benchmark import Benchmark, Lexicon, Score, Settings
+from firth.evaluate.benchmark import Benchmark
+from firth.evaluate.download import fetched_folder
+from firth.evaluate.kinds.analogies import Analogies
+from firth.evaluate.kinds.categories import Categories
+from firth.evaluate.kinds.choices import Choices
+from firth.evaluate.kinds.cognitive import Measurements, Priming
+from firth.evaluate.kinds.downstream import with_training_sets
+from firth.evaluate.kinds.outliers import Outliers
+from firth.evaluate.kinds.qvec import Features
+from firth.evaluate.kinds.relations import Relation
+from firth.evaluate.kinds.similarity import WordPairs
+from firth.evaluate.kinds.tagging import TaggedWords
+from firth.evaluate.kinds.texts import LabelledTexts
 from firth.evaluate.sheets import NotABenchmarkError, read_sheet
-from firth.evaluate.similarity import WordPairs
-from firth.vectors import Vectors
-from firth.vectors.measures import ANALOGY_METHODS
 
-DEFAULT_RESTRICT = 300_000
-
-# The first kind that recognizes a file has it.
-KINDS: list[type[Benchmark]] = [Analogies, WordPairs]
-
-
-def evaluate_vectors(
-    vectors: Vectors,
-    on: Location | Iterable[Location] | Mapping[str, Benchmark],
-    *,
-    restrict: int = DEFAULT_RESTRICT,
-    analogy_method: str = "3cosadd",
-) -> dict[str, Score]:
-    """Score vectors on benchmark files and folders, or on what `load_benchmarks` returned.
-
-    Only the first `restrict` words take part. Results are named by file.
-    """
-    if not isinstance(vectors, Vectors):
-        raise TypeError(f"expected Vectors, not {type(vectors).__name__}; Vectors.load reads files")
-    check_integer("restrict", restrict, 1)
-    check_choice("analogy_method", analogy_method, ANALOGY_METHODS)
-    benchmarks = on if isinstance(on, Mapping) else load_benchmarks(on)
-    vectors.check_finite()
-    lexicon, settings = Lexicon(vectors, restrict), Settings(analogy_method)
-    return {name: benchmark.score(lexicon, settings) for name, benchmark in benchmarks.items()}
+# The first kind that recognizes a file has it, so the most particular come first.
+KINDS: list[type[Benchmark]] = [
+    Features,
+    TaggedWords,
+    Outliers,
+    Priming,
+    LabelledTexts,
+    Choices,
+    Analogies,
+    WordPairs,
+    Measurements,
+    Categories,
+    Relation,
+]
 
 
-def load_benchmarks(on: Location | Iterable[Location]) -> dict[str, Benchmark]:
+def load_benchmarks(on: Location | Iterable[Location] | None = None) -> dict[str, Benchmark]:
     """Benchmarks by file name, or by path where names repeat.
 
-    A folder is searched at any depth, and its other files are skipped with a warning.
+    A folder is searched at any depth, and its other files are skipped with a warning. By
+    default, the folder is that of `fetch_benchmarks`.
     """
+    on = fetched_folder() if on is None else on
     found: dict[str, Benchmark] = {}
     for location in [on] if isinstance(on, str | os.PathLike) else on:
         if not is_url(location) and Path(location).expanduser().is_dir():
@@ -57,6 +56,7 @@ def load_benchmarks(on: Location | Iterable[Location]) -> dict[str, Benchmark]:
             found[display_name(path)] = _load_file(path)
     if not found:
         raise InputError("name at least one benchmark file or folder")
+    found = with_training_sets(found)
     uses = Counter(Path(path).name for path in found)
     return {
         Path(path).name if uses[Path(path).name] == 1 else path: benchmark
@@ -87,9 +87,9 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _load_file(location: Location) -> Benchmark:
     sheet = read_sheet(location)
-    for kind in KINDS:
+    for kind in KINDS if sheet.rows else ():
         if (benchmark := kind.recognize(sheet)) is not None:
             return benchmark
     raise NotABenchmarkError(
-        f"{sheet.name} is not a benchmark, whose rows are two words and a rating, or four words"
+        f"{sheet.name} is not a benchmark in any layout that `firth evaluate --help` lists"
     )

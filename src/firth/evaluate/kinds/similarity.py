@@ -8,16 +8,19 @@ from typing import Self
 import numpy as np
 
 from firth.core.arrays import Array
-from firth.evaluate.benchmark import Lexicon, Score, Settings
-from firth.evaluate.sheets import Row, Sheet, column, number, word_column
-from firth.vectors.measures import unit
+from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
+from firth.evaluate.sheets import Row, Sheet, word_column
+from firth.evaluate.statistics import correlation
+from firth.text.rows import column, number
 
 _RATING_NAMES = {"similarity", "sim", "score", "rating", "relatedness", "mean", "humanmean", "gold"}
-_PAIRS_A_BLOCK = 1024
 
 
 @dataclass(frozen=True)
-class WordPairs:
+class WordPairs(Benchmark):
+    kind = "similarity"
+    figures = ("spearman", "pearson")
+
     pairs: list[tuple[str, ...]]
     ratings: list[float]
 
@@ -46,38 +49,17 @@ class WordPairs:
         items = body.items(parse, "two words and a rating")
         return cls([words for words, _ in items], [rating for _, rating in items])
 
-    def score(self, lexicon: Lexicon, settings: Settings) -> Score:
-        ids = lexicon.ids(self.pairs, 2)
-        covered = (ids >= 0).all(1)
-        ids, ratings = ids[covered], np.array(self.ratings)[covered]
-        cosines = np.empty(len(ids), np.float32)
-        for start in range(0, len(ids), _PAIRS_A_BLOCK):
-            block = slice(start, start + _PAIRS_A_BLOCK)
-            pairs = unit(lexicon.vectors.rows(ids[block]).astype(np.float64))
-            cosines[block] = np.einsum("pd,pd->p", pairs[:, 0], pairs[:, 1])
-        figures = {
-            "spearman": _correlation(_ranks(ratings), _ranks(cosines)),
-            "pearson": _correlation(ratings, cosines),
-        }
-        return Score("similarity", len(self.pairs), len(ids), figures)
+    def covered(self, lexicon: Lexicon) -> Array:
+        return lexicon.knows_all(self.pairs)
+
+    def measure(self, trial: Trial) -> Statistics:
+        first, second = trial.lexicon.rows_of_ids(self.pairs).values.reshape(-1, 2)[trial.items].T
+        nearness = trial.lexicon.nearness(first, second, trial.settings.metric)
+        ratings = np.array(self.ratings)[trial.items]
+        return [correlation(trial.items, ratings, nearness, ranked=r) for r in (True, False)]
 
 
 def _pair(row: Row, columns: tuple[int, int, int]) -> tuple[tuple[str, str], float] | None:
-    if len(row.fields) <= max(columns):
-        return None
-    first, second, field = (row.fields[position] for position in columns)
+    first, second, field = map(row.field, columns)
     rating = number(field)
     return ((first, second), rating) if first and second and rating is not None else None
-
-
-def _ranks(values: Array) -> Array:
-    """Ranks, with ties at their mean. Importing SciPy's would take longer than the whole task."""
-    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Array = (np.cumsum(sizes) - (sizes - 1) / 2)[groups]
-    return ranks
-
-
-def _correlation(first: Array, second: Array) -> float | None:
-    if len(first) < 2 or not np.ptp(first) or not np.ptp(second):
-        return None
-    return float(np.corrcoef(first, second)[0, 1])

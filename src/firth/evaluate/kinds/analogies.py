@@ -1,15 +1,18 @@
 """Analogies: how often the best answer to "a is to b as c is to what?" is the expected word."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
 import numpy as np
 
 from firth.core.arrays import Array
+from firth.core.filtering import row_counts
 from firth.core.ragged import Ragged
-from firth.evaluate.benchmark import Lexicon, Score, Settings
-from firth.evaluate.sheets import Row, Sheet, column, word_column
+from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
+from firth.evaluate.sheets import Row, Sheet, word_column
+from firth.evaluate.statistics import Statistic
+from firth.text.rows import column
 from firth.vectors.measures import analogy_query
 from firth.vectors.search import Candidates, search
 
@@ -20,7 +23,12 @@ _ANSWERS_TRIED = 5
 
 
 @dataclass(frozen=True)
-class Analogies:
+class Analogies(Benchmark):
+    """A question's last word may be several right answers, with slashes between them."""
+
+    kind = "analogy"
+    figures = ("accuracy", "accuracy_of_all")
+
     questions: list[tuple[str, ...]]
     sections: list[str]
 
@@ -37,16 +45,35 @@ class Analogies:
         items = sheet.items(parse, "four words")
         return cls([words for words, _ in items], [section for _, section in items])
 
-    def score(self, lexicon: Lexicon, settings: Settings) -> Score:
-        ids = lexicon.ids(self.questions, 4)
-        covered = ids.min(1) >= 0
-        correct = np.zeros(len(ids), bool)
-        correct[_answered_right(lexicon, ids, covered, settings.analogy_method)] = True
-        members: dict[str, list[int]] = {}
-        for position, section in enumerate(self.sections):
-            members.setdefault(section, []).append(position)
-        sections = {name: _tally(covered[at], correct[at]) for name, at in members.items() if name}
-        return replace(_tally(covered, correct), sections=sections)
+    def covered(self, lexicon: Lexicon) -> Array:
+        return _covered(*self._ids(lexicon))
+
+    def measure(self, trial: Trial) -> Statistics:
+        correct = np.zeros(len(self.questions), bool)
+        ids, method = self._ids(trial.lexicon), trial.settings.analogy_method
+        correct[_answered_right(trial.lexicon, *ids, method)] = True
+        everything = np.arange(len(correct))
+        return Statistic(trial.items, correct[trial.items], 0.0), Statistic(
+            everything, correct, 0.0
+        )
+
+    def units(self) -> Array:
+        """Sets ask for each pair many times, and a hard pair is hard every time."""
+        return numbered([question[2:] for question in self.questions])
+
+    def section_names(self) -> list[str]:
+        return self.sections
+
+    def _ids(self, lexicon: Lexicon) -> tuple[Array, Ragged]:
+        """The three words of each question, and its right answers."""
+        asked = lexicon.ids([word for question in self.questions for word in question[:3]])
+        answers = [(d, *d.split("/")) if "/" in d else (d,) for *_, d in self.questions]
+        return asked.reshape(-1, 3), lexicon.rows_of_ids(answers)
+
+
+def _covered(asked: Array, expected: Ragged) -> Array:
+    known: Array = (asked >= 0).all(1) & (row_counts(expected.values >= 0, expected.offsets) > 0)
+    return known
 
 
 def _plain_question(row: Row) -> tuple[tuple[str, ...], str] | None:
@@ -61,27 +88,27 @@ def _plain_question(row: Row) -> tuple[tuple[str, ...], str] | None:
 def _named_question(
     row: Row, columns: list[int], section: int | None
 ) -> tuple[tuple[str, ...], str] | None:
-    fields = dict(enumerate(row.fields))
-    words = tuple(fields.get(position, "") for position in columns)
-    name = row.section if section is None else fields.get(section, "")
+    words = tuple(map(row.field, columns))
+    name = row.section if section is None else row.field(section)
     return (words, name) if all(words) else None
 
 
-def _answered_right(lexicon: Lexicon, ids: Array, covered: Array, method: str) -> Array:
+def _answered_right(lexicon: Lexicon, asked: Array, expected: Ragged, method: str) -> Array:
     """The positions of the questions that the model gets right.
 
     One that is lost among a few words is lost among all, so each round searches more words for
     fewer questions: first the benchmark's own, and then ever more of the frequent ones too.
     """
-    hopeful = np.flatnonzero(covered)
-    searched = np.isin(lexicon.first_variant, ids[covered])
+    hopeful = np.flatnonzero(_covered(asked, expected))
+    searched = np.isin(lexicon.first_variant, np.r_[asked.ravel(), expected.values])
     for frequent in (0, len(lexicon) // 8, len(lexicon)):
         searched[:frequent] = True
-        questions, expected = ids[hopeful, :3], ids[hopeful, 3]
-        kept = _answers(lexicon, np.flatnonzero(searched), questions, method) == expected
+        questions, right = asked[hopeful], expected.take(hopeful)
+        given = _answers(lexicon, np.flatnonzero(searched), questions, method)[:, None]
         if frequent < len(lexicon):  # A question's own word can still win, as the fifth answer.
-            kept |= (questions == expected[:, None]).any(1)
-        hopeful = hopeful[kept]
+            given = np.hstack([given, questions])
+        hits = (np.repeat(given, right.lengths, 0) == right.values[:, None]).any(1)
+        hopeful = hopeful[row_counts(hits & (right.values >= 0), right.offsets) > 0]
     return hopeful
 
 
@@ -108,12 +135,3 @@ def _best(lexicon: Lexicon, among: Array, questions: Array, method: str, k: int)
         ids, _ = search(*query, candidates, k, own)
         best[block][np.arange(k) < ids.lengths[:, None]] = lexicon.first_variant[ids.values]
     return best
-
-
-def _tally(covered: Array, correct: Array) -> Score:
-    answered, right = int(covered.sum()), int(correct.sum())
-    figures = {
-        "accuracy": right / answered if answered else None,
-        "accuracy_of_all": right / len(covered) if answered else None,
-    }
-    return Score("analogy", len(covered), answered, figures)

@@ -1,0 +1,88 @@
+"""`firth align`."""
+
+import sys
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from firth.cli.output import JsonFlag, Table, show
+from firth.cli.query import Count, Limit
+from firth.core.errors import InputError, check_integer
+from firth.core.files import check_output
+from firth.vectors import Vectors
+from firth.vectors.align import align as align_spaces
+from firth.vectors.dictionaries import read_dictionary
+
+
+def align(
+    source: str,
+    target: str,
+    /,
+    *,
+    dictionary: str | None = None,
+    output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
+    translate: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    test: str | None = None,
+    refine: int = 5,
+    method: Literal["csls", "cosine"] = "csls",
+    k: Count = 5,
+    limit: Limit = None,
+    json: JsonFlag = False,
+) -> None:
+    """Map one model's space onto another's, and translate words.
+
+    Parameters
+    ----------
+    source
+        The vectors to move, in any format.
+    target
+        The vectors whose space they move to.
+    dictionary
+        Lines of a source word and its translation. By default, the words that both models have.
+    output
+        Write the moved vectors here.
+    translate
+        Words of the source to translate.
+    test
+        A dictionary to measure precision on. Its source words are left out of the other one.
+    refine
+        The most rounds of self-learning.
+    method
+        How to rank translations.
+    """
+    if not (output or translate or test):
+        raise InputError("say what to do with the map: --output, --translate or --test")
+    check_integer("k", k, 1)
+    if output:
+        check_output(output, filter(None, [source, target, dictionary, test]))
+    pairs = read_dictionary(dictionary) if dictionary else None
+    held_out = read_dictionary(test) if test else []
+    sources, targets = (Vectors.load(model, limit=limit) for model in (source, target))
+    sources.lookup(translate or ())
+    if pairs and held_out:
+        tested = {sources.find(word) for word, _ in held_out} - {None}
+        pairs = [pair for pair in pairs if sources.find(pair[0]) not in tested]
+        if not any(word in sources for word, _ in pairs):
+            raise InputError("every word of the dictionary is also in --test: divide it in two")
+    alignment = align_spaces(sources, targets, pairs, refine=refine)
+    print(f"Aligned from {alignment.pairs:,} pairs of words.", file=sys.stderr)
+    if output:
+        alignment.mapped.save(output)
+    data: dict[str, Any] = {"pairs": alignment.pairs}
+    tables = []
+    if held_out:
+        data["precision"] = precision = asdict(alignment.precision(held_out))
+        columns = ["test words", "covered", "precision at 1, CSLS", "by cosine"]
+        tables.append(Table(columns, [list(precision.values())]))
+    if translate:
+        found = dict(
+            zip(translate, alignment.translate_batch(translate, k, method=method), strict=True)
+        )
+        data["translations"] = {
+            word: [{"word": other, "score": score} for other, score in near]
+            for word, near in found.items()
+        }
+        tables += [Table([f"for {word}", method], near) for word, near in found.items()]
+    if tables or json:
+        show(data, *tables, as_json=json)

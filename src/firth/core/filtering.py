@@ -1,0 +1,15 @@
+"""Counting and keeping the flagged values of ragged rows."""
+
+import numpy as np
+
+from firth.core.arrays import Array, Offsets, offsets_from
+from firth.core.ragged import Ragged
+
+
+def row_counts(flags: Array, offsets: Offsets) -> Offsets:
+    return np.diff(offsets_from(flags)[offsets])
+
+
+def kept(rows: Ragged, flags: Array) -> Ragged:
+    """Every row, with only its flagged values."""
+    return Ragged(rows.values[flags], offsets_from(flags)[rows.offsets])

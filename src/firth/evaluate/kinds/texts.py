@@ -1,0 +1,118 @@
+"""Text classification, from the mean of a text's word vectors."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+from firth.core.arrays import Array
+from firth.core.filtering import kept
+from firth.core.ragged import Ragged
+from firth.core.strings import Strings
+from firth.evaluate.benchmark import Lexicon, numbered
+from firth.evaluate.kinds.downstream import MAX_LABELS, Downstream
+from firth.evaluate.sheets import Row, Sheet
+from firth.text.fields import as_text
+from firth.text.rows import SAMPLE_LINES, column, column_name
+from firth.text.rules import CASED_WORDS
+
+_TEXT_NAMES = {"text", "sentence", "review", "content", "body", "document", "message", "tweet"}
+_LABEL_NAMES = {"label", "class", "category", "sentiment", "target", "topic", "y"}
+_LABEL_FIRST = re.compile(r"(?:__label__(\S+)|(-?\d{1,3}))\s+(?!__label__)(?=.*[^\W\d])(\S.*)")
+
+Example = tuple[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledTexts(Downstream):
+    kind = "classification"
+
+    texts: list[str]
+
+    @classmethod
+    def recognize(cls, sheet: Sheet) -> Self | None:
+        """Records with a text and a label, or lines that start or end with one of a few labels."""
+        if records := _records(sheet):
+            examples = records.items(_named, "a text and its label")
+        elif parse := _layout(sheet):
+            examples = sheet.items(parse, "a label and a text")
+        else:
+            return None
+        labels = [label for label, _ in examples]
+        if not 0 < len(set(labels)) <= MAX_LABELS:
+            return None
+        return cls(labels, None, [text for _, text in examples])
+
+    def inputs(self, lexicon: Lexicon) -> list[Ragged]:
+        block = (lexicon.vectors.rule or CASED_WORDS).split(Strings.encode(self.texts, "replace"))
+        data, spans = (
+            block.data.tobytes(),
+            zip(block.starts.tolist(), block.ends.tolist(), strict=True),
+        )
+        words = [data[start:end].decode() for start, end in spans]
+        ids = lexicon.ids(words)
+        return [kept(Ragged(ids, block.offsets), ids >= 0)]
+
+    def copies(self) -> Array:
+        return numbered(self.texts)
+
+
+def _records(sheet: Sheet) -> Sheet | None:
+    """Rows of a label and a text, if the file is JSON or a table whose fields have such names."""
+    from firth.text.records import json_records
+    from firth.text.tables import table_records
+
+    lines = (line + "\n" for line in sheet.lines)
+    if re.match(r'\s*\{\s*"', sheet.rows[0].text):
+        names = list(map(column_name, re.findall(r'"(\w+)"\s*:', sheet.rows[0].text)))
+        records = json_records(enumerate(lines, 1), sheet.name)
+    else:
+        # A text may have line breaks and any separator, so the corpus's reader takes over.
+        for row in sheet.rows[:5]:
+            fields = [field.strip('" ') for field in re.split("[\t,;|]", row.text)]
+            names = list(map(column_name, fields))
+            if (text := column(names, _TEXT_NAMES)) is not None and _LABEL_NAMES & set(names):
+                break
+        else:
+            return None
+        format = "tsv" if "\t" in row.text else "csv"
+        records = table_records(lines, sheet.name, format, [fields[text]], ())
+    wanted = [next((n for n in names if n in known), "") for known in (_LABEL_NAMES, _TEXT_NAMES)]
+    if not all(wanted):
+        return None
+    rows = []
+    for line, record in records:
+        values = {column_name(name): value for name, value in record.items()}
+        rows.append(Row(line, "", [as_text(values.get(name)) for name in wanted], ""))
+    return replace(sheet, rows=rows)
+
+
+def _layout(sheet: Sheet) -> Callable[[Row], Example | None] | None:
+    parsers: list[Callable[[Row], Example | None]] = [_label_first]
+    if sheet.separator:
+        parsers = [partial(_in_column, label=0), partial(_in_column, label=-1), *parsers]
+    for parse in filter(sheet.mostly, parsers):
+        sample = sheet.rows[:: max(1, len(sheet.rows) // SAMPLE_LINES)]
+        examples = list(filter(None, map(parse, sample)))
+        labels = {label for label, _ in examples}
+        longest = [max(len(field.split()) for field in text.split("\n")) for _, text in examples]
+        is_prose = 2 * sum(words > 3 for words in longest) > len(examples)
+        if is_prose and 2 <= 2 * len(labels) <= len(examples):
+            return parse
+    return None
+
+
+def _named(row: Row) -> Example | None:
+    return (row.fields[0], row.fields[1]) if all(row.fields) else None
+
+
+def _label_first(row: Row) -> Example | None:
+    match = _LABEL_FIRST.fullmatch(row.text.strip())
+    return (match[1] or match[2], match[3]) if match else None
+
+
+def _in_column(row: Row, label: int) -> Example | None:
+    fields = list(row.fields)
+    name = fields.pop(label)
+    return (name, "\n".join(fields)) if name and name.count(" ") < 3 and any(fields) else None

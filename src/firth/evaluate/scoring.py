@@ -1,0 +1,156 @@
+"""Scoring one model, or several on the items that they all cover."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from firth.core.arrays import Array
+from firth.core.errors import InputError, check_choice, check_integer
+from firth.core.files import Location
+from firth.core.progress import progress_bar
+from firth.evaluate.benchmark import Benchmark, Lexicon, Settings, Trial, numbered
+from firth.evaluate.scores import Comparison, Difference, Score
+from firth.evaluate.statistics import Statistic, central_interval, paired_p, unit_sums
+from firth.evaluate.suite import load_benchmarks
+from firth.vectors import Vectors
+from firth.vectors.measures import ANALOGY_METHODS
+
+DEFAULT_RESTRICT = 300_000
+
+Benchmarks = Location | Iterable[Location] | Mapping[str, Benchmark] | None
+
+
+def evaluate_vectors(
+    vectors: Vectors,
+    on: Benchmarks = None,
+    *,
+    restrict: int = DEFAULT_RESTRICT,
+    analogy_method: str = "3cosadd",
+    metric: str = "cosine",
+    seed: int = 0,
+) -> dict[str, Score]:
+    """Score vectors on benchmark files and folders, or on what `load_benchmarks` returned.
+
+    By default, on the benchmarks that `fetch_benchmarks` has downloaded. Only the first `restrict`
+    words take part. Results are named by file.
+    """
+    return compare_vectors(
+        {"": vectors},
+        on,
+        restrict=restrict,
+        analogy_method=analogy_method,
+        metric=metric,
+        seed=seed,
+    ).scores[""]
+
+
+def compare_vectors(
+    models: Mapping[str, Vectors],
+    on: Benchmarks = None,
+    *,
+    restrict: int = DEFAULT_RESTRICT,
+    analogy_method: str = "3cosadd",
+    metric: str = "cosine",
+    seed: int = 0,
+    progress: bool = False,
+) -> Comparison:
+    """Score named models on the items that all of them cover, and test each against the first.
+
+    A model that covers nothing of a benchmark is left out of that benchmark's comparison.
+    """
+    if not isinstance(models, Mapping) or not models:
+        raise InputError("give the models by name, as in {'old': vectors, 'new': other}")
+    for vectors in models.values():
+        if not isinstance(vectors, Vectors):
+            kind = type(vectors).__name__
+            raise TypeError(f"expected Vectors, not {kind}; Vectors.load reads files")
+        vectors.check_finite()
+    check_integer("restrict", restrict, 1)
+    check_choice("analogy_method", analogy_method, ANALOGY_METHODS)
+    check_choice("metric", metric, ("cosine", "distance"))
+    check_integer("seed", seed, 0)
+    benchmarks = on if isinstance(on, Mapping) else load_benchmarks(on)
+    lexicons = [Lexicon(vectors, restrict) for vectors in models.values()]
+    settings = Settings(analogy_method, metric, seed)
+    scores: dict[str, dict[str, Score]] = {model: {} for model in models}
+    with progress_bar("Scoring", len(benchmarks), progress) as advance:
+        for name, benchmark in benchmarks.items():
+            for model, score in zip(models, _compare(benchmark, lexicons, settings), strict=True):
+                scores[model][name] = score
+            advance(1)
+    return Comparison(scores)
+
+
+class _Result:
+    """One model's statistics on a benchmark, or on one section of it."""
+
+    def __init__(
+        self, covered: Array, statistics: dict[str, Statistic | None], units: Array, seed: int
+    ) -> None:
+        self.covered, self.names, self.units, self.seed = covered, list(statistics), units, seed
+        self.statistics = {k: v for k, v in statistics.items() if v is not None and len(v.items)}
+
+    @cached_property
+    def draws(self) -> dict[str, Array]:
+        return {k: v.bootstrap(self.units, self.seed) for k, v in self.statistics.items()}
+
+    def section(self, members: Array) -> "_Result":
+        parts = {name: statistic.within(members) for name, statistic in self.statistics.items()}
+        everything = dict.fromkeys(self.names) | parts
+        return _Result(self.covered[members], everything, self.units, self.seed)
+
+    def score(self, kind: str, first: "_Result") -> Score:
+        main = self.statistics.get(self.names[0])
+        counts = len(self.covered), int(self.covered.sum()), len(main.items) if main else 0
+        score = Score(kind, *counts, dict.fromkeys(self.names))
+        for name, statistic in self.statistics.items():
+            score.figures[name] = statistic.value
+            score.intervals[name] = statistic.interval(self.draws[name])
+            if statistic.chance is not None:
+                score.chance[name] = float(np.mean(statistic.chance))
+            if isinstance(statistic.chance, np.ndarray):
+                shuffled = Statistic(statistic.items, statistic.chance)
+                draws = shuffled.bootstrap(self.units, self.seed)
+                score.versus_shuffled[name] = self._difference(name, shuffled, draws)
+            if first is not self and name in first.statistics:
+                rival = first.statistics[name]
+                score.versus_first[name] = self._difference(name, rival, first.draws[name])
+        return score
+
+    def _difference(self, name: str, other: Statistic, other_draws: Array) -> Difference:
+        own = self.statistics[name]
+        gaps = unit_sums(own.values.astype(float) - other.values, self.units[own.items])
+        interval = central_interval(self.draws[name] - other_draws)
+        return Difference(own.value - other.value, interval, paired_p(gaps, self.seed))
+
+
+def _compare(benchmark: Benchmark, lexicons: Sequence[Lexicon], settings: Settings) -> list[Score]:
+    coverage = [benchmark.covered(lexicon) for lexicon in lexicons]
+    rivals = [lexicon for lexicon, own in zip(lexicons, coverage, strict=True) if own.any()]
+    shared = np.flatnonzero(np.all([own for own in coverage if own.any()] or coverage, 0))
+    units = benchmark.units()
+    units = np.arange(len(coverage[0])) if units is None else units
+    results = []
+    for lexicon, own in zip(lexicons, coverage, strict=True):
+        statistics = dict.fromkeys(benchmark.figures)
+        if len(shared) and own.any():
+            measured = benchmark.measure(Trial(lexicon, shared, rivals, settings))
+            statistics = dict(zip(benchmark.figures, measured, strict=True))
+        results.append(_Result(own, statistics, units, settings.seed))
+
+    def scores(parts: list[_Result]) -> list[Score]:
+        return [part.score(benchmark.kind, parts[0]) for part in parts]
+
+    names = benchmark.section_names()
+    places = numbered(names)
+    sections = {
+        name: scores([result.section(places == place) for result in results])
+        for place, name in enumerate(dict.fromkeys(names))
+        if name
+    }
+    return [
+        replace(score, sections={name: parts[model] for name, parts in sections.items()})
+        for model, score in enumerate(scores(results))
+    ]

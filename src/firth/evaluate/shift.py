@@ -1,0 +1,205 @@
+"""Which words changed meaning between periods or groups, beyond what chance does to vectors.
+
+Every run trains each group on resampled documents, rotates the models onto one another and takes
+each word's distance (Hamilton et al. 2016; Antoniak and Mimno 2018). As many control runs do the
+same after shuffling the documents among the groups (Dubossarsky et al. 2017).
+"""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from firth.core.arrays import Array
+from firth.core.errors import FirthWarning, InputError, check_integer
+from firth.core.progress import progress_bar
+from firth.core.sampling import stream_seed
+from firth.core.workers import thread_count
+from firth.corpus.corpus import Corpus, CorpusLike
+from firth.evaluate.periods import Periods
+from firth.evaluate.scores import SIGNIFICANCE
+from firth.evaluate.statistics import Interval
+from firth.models.training import model_for
+from firth.vectors import Vectors
+from firth.vectors.align import procrustes
+from firth.vectors.measures import unit
+from firth.vectors.vectors import Neighbours
+
+MIN_WORDS = 20
+_ANCHORS = 5000
+_PEERS = 100
+"""Words of like frequency, whose variance steadies that of each."""
+_PEER_WEIGHT = 4
+
+
+@dataclass(frozen=True)
+class WordShift:
+    word: str
+    change: float
+    """The cosine distance between its vectors in two groups, as a mean over pairs and runs."""
+    interval: Interval
+    """Where 95% of runs put the change."""
+    control: float
+    """The change with shuffled groups."""
+    z: float
+    """How far the change is above the control, in the control's standard deviations."""
+    q: float
+    """The expected share of false discoveries among the words with this z or more."""
+    counts: dict[Any, int]
+
+    @property
+    def significant(self) -> bool:
+        return self.q <= SIGNIFICANCE
+
+
+@dataclass(frozen=True, eq=False)
+class Shift:
+    words: list[WordShift]
+    """Every word that is frequent in all groups, by falling z."""
+    vectors: dict[Any, Vectors]
+    """Each group's frequent words, averaged over the runs, and all in one space."""
+
+    @property
+    def changed(self) -> list[WordShift]:
+        return [word for word in self.words if word.significant]
+
+    def neighbours(self, word: str, k: int = 10) -> dict[Any, Neighbours]:
+        return {group: vectors.most_similar(word, k) for group, vectors in self.vectors.items()}
+
+    def __contains__(self, word: str) -> bool:
+        """Whether the word was tested."""
+        return all(word in vectors for vectors in self.vectors.values())
+
+    def __getitem__(self, word: str) -> WordShift:
+        if word not in self:
+            raise InputError(f"{word!r} is too rare in some group to be tested: lower min_uses")
+        first = next(iter(self.vectors.values()))
+        return next(found for found in self.words if found.word == first.words[first.id(word)])
+
+
+def meaning_shift(
+    corpus: Corpus | Mapping[Any, CorpusLike],
+    by: str | None = None,
+    *,
+    runs: int = 5,
+    min_uses: int = 30,
+    method: str = "skipgram",
+    progress: bool = False,
+    **settings: Any,
+) -> Shift:
+    """Compare the groups that the field `by` divides a corpus into, or corpora given by name.
+
+    A word is tested if every group has `min_uses` of it. Other settings go to the `method`.
+    """
+    check_integer("runs", runs, 3, 1000)
+    check_integer("min_uses", min_uses, 1)
+    model = model_for(method, **settings)
+    periods = Periods(_groups(corpus, by), model.min_count, min_uses, thread_count(model.threads))
+    if len(periods.tested) < MIN_WORDS:
+        raise InputError(
+            f"only {len(periods.tested)} words have {min_uses} uses in every group: "
+            "lower min_uses, leave out small groups or give more text"
+        )
+    if getattr(model, "checkpoint", None) or getattr(model, "phrases", None):
+        raise InputError("a shift trains many models on one vocabulary: no checkpoint or phrases")
+    seed, groups = model.seed, len(periods.counts)
+    means = np.zeros((groups, len(periods.words), model.dim), np.float32)
+    changes = np.empty((2, runs, len(periods.tested)))
+    with progress_bar("Training", 2 * runs * groups, progress) as advance:
+        for is_control, run in np.ndindex(2, runs):
+            random = np.random.default_rng([seed, is_control, run])
+            members = random.permutation(periods.members) if is_control else periods.members
+            total = np.zeros((len(periods.tested), model.dim))
+            for group, sample in enumerate(periods.resamples(members, random)):
+                model.seed = stream_seed(seed, is_control, run, group)
+                space = _in_pooled_order(model.fit_encoded(sample).vectors_, periods)
+                space = _rotated(
+                    space, periods.tested, total if group else means[0, periods.tested]
+                )
+                total += space[periods.tested]
+                if not is_control:
+                    means[group] += space / runs
+                advance(1)
+            # The mean cosine of all pairs of unit vectors follows from the length of their sum.
+            changes[is_control, run] = (groups**2 - np.square(total).sum(1)) / (groups**2 - groups)
+    return _summary(periods, np.maximum(changes, 0), means, min_uses)
+
+
+def _groups(corpus: Corpus | Mapping[Any, CorpusLike], by: str | None) -> Mapping[Any, CorpusLike]:
+    if isinstance(corpus, Mapping):
+        return corpus
+    if not isinstance(corpus, Corpus):
+        raise TypeError("expected a Corpus with a field to group by, or a dict of corpora")
+    groups = corpus.groups(by)
+    if groups.pop(None, None) is not None:
+        warnings.warn("documents with no group are left out", FirthWarning, stacklevel=3)
+    return groups
+
+
+def _in_pooled_order(vectors: Vectors, periods: Periods) -> Array:
+    rows = np.zeros((len(periods.words), vectors.dim), np.float32)
+    rows[[periods.ids[word] for word in vectors.words]] = vectors.matrix
+    return rows
+
+
+def _rotated(space: Array, tested: Array, reference: Array) -> Array:
+    """Centred unit rows, with the frequent tested words turned onto the reference, if any."""
+    anchors = space[tested[:_ANCHORS]]
+    rotation = procrustes(anchors, reference[:_ANCHORS] if reference.any() else anchors)
+    return rotation.of_source(space)
+
+
+def _summary(periods: Periods, changes: Array, means: Array, min_uses: int) -> Shift:
+    from scipy.special import stdtrit
+
+    real, control = changes
+    counts = periods.counts[:, periods.tested]
+    z, q = _significance(np.sqrt(real), np.sqrt(control), counts.min(0))
+    margin = stdtrit(len(real) - 1, 0.975) * real.std(0, ddof=1)
+    change, usual = real.mean(0), control.mean(0)
+    low, high = np.clip([change - margin, change + margin], 0, 2)
+    words = [
+        WordShift(
+            periods.words[periods.tested[i]],
+            float(change[i]),
+            (float(low[i]), float(high[i])),
+            float(usual[i]),
+            float(z[i]),
+            float(q[i]),
+            dict(zip(periods.names, counts[:, i].tolist(), strict=True)),
+        )
+        for i in np.argsort(-z, kind="stable")
+    ]
+    vectors = {}
+    for name, uses, rows in zip(periods.names, periods.counts, means, strict=True):
+        ids = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses >= min_uses)]
+        known = [periods.words[i] for i in ids]
+        vectors[name] = Vectors(known, unit(rows[ids]), counts=uses[ids], rule=periods.rule)
+    return Shift(words, vectors)
+
+
+def _significance(real: Array, control: Array, counts: Array) -> tuple[Array, Array]:
+    """Each word's z and q. Control runs, each scored against the others, show how z falls."""
+    from scipy.special import ndtr
+
+    peers = np.argsort(np.argsort(counts)) * max(1, len(counts) // _PEERS) // len(counts)
+    z = _z(real.mean(0), control, peers)
+    null = np.sort(
+        [_z(run, np.delete(control, i, 0), peers) for i, run in enumerate(control)], None
+    )
+    # The controls cannot show how rare a z beyond all of theirs is, so the normal tail is a floor.
+    p = np.maximum(1 - np.searchsorted(null, z) / len(null), ndtr(-z))
+    falling = np.argsort(-p)
+    q = np.empty(len(p))  # Benjamini and Hochberg 1995.
+    q[falling] = np.minimum.accumulate(p[falling] * len(p) / np.arange(len(p), 0, -1))
+    return z, q
+
+
+def _z(observed: Array, control: Array, peers: Array) -> Array:
+    runs, own = len(control), control.var(0, ddof=1)
+    typical = (np.bincount(peers, own) / np.bincount(peers))[peers]
+    variance = ((runs - 1) * own + _PEER_WEIGHT * typical) / (runs - 1 + _PEER_WEIGHT)
+    z: Array = (observed - control.mean(0)) / np.sqrt(variance * (1 + 1 / runs) + 1e-12)
+    return z

@@ -1,0 +1,108 @@
+"""A graph as sorted lists of neighbours."""
+
+import os
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from firth.core.arrays import Array, offsets_from
+from firth.core.errors import InputError
+from firth.core.files import Location
+from firth.core.ragged import Ragged
+from firth.models.graphs.edge_lists import MAX_WEIGHT, read_edges
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Repeated edges count once, or with the sum of their weights if any has a weight."""
+
+    nodes: list[str]
+    neighbours: Ragged
+    """The ends of each node's edges, in rising order. An undirected edge is in two rows."""
+    weights: Array | None
+
+    @classmethod
+    def load(cls, location: Location, *, directed: bool = False, weighted: bool = True) -> Self:
+        """Read an edge list: two nodes on each line, and perhaps a weight."""
+        return cls.from_edges(read_edges(location, weighted), directed=directed)
+
+    @classmethod
+    def from_edges(cls, edges: Iterable[Sequence[Any]], *, directed: bool = False) -> Self:
+        """From pairs of nodes, or triples with a weight. A node's name is its `str`."""
+        ids: dict[str, int] = {}
+        ends, weights, is_weighted = array("i"), array("d"), False
+        for edge in edges:
+            if isinstance(edge, str) or not 2 <= len(edge) <= 3:
+                raise InputError(f"an edge is two nodes and perhaps a weight, not {edge!r}")
+            ends.append(ids.setdefault(str(edge[0]), len(ids)))
+            ends.append(ids.setdefault(str(edge[1]), len(ids)))
+            if len(edge) == 3 and not isinstance(edge[2], float | Real):
+                raise _bad_weight(*edge)
+            weights.append(edge[2] if len(edge) == 3 else 1)
+            is_weighted |= len(edge) == 3
+        sources, targets = np.array(ends).reshape(-1, 2).T
+        given = np.array(weights) if is_weighted else None
+        return cls._build(list(ids), sources, targets, given, directed)
+
+    @classmethod
+    def from_matrix(cls, adjacency: Any) -> Self:
+        """From a square SciPy matrix, whose rows are named "0", "1" and so on."""
+        if adjacency.shape[0] != adjacency.shape[1]:
+            raise InputError(f"an adjacency matrix must be square, not {adjacency.shape}")
+        edges, nodes = adjacency.tocoo(), list(map(str, range(adjacency.shape[0])))
+        return cls._build(nodes, edges.row, edges.col, edges.data.astype(np.float64), True)
+
+    @classmethod
+    def _build(
+        cls, nodes: list[str], sources: Array, targets: Array, weights: Array | None, directed: bool
+    ) -> Self:
+        size = len(nodes)
+        if weights is not None:
+            if not (valid := (weights >= 0) & (weights <= MAX_WEIGHT)).all():
+                at = valid.argmin()
+                raise _bad_weight(nodes[sources[at]], nodes[targets[at]], float(weights[at]))
+            sources, targets, weights = (part[weights > 0] for part in (sources, targets, weights))
+        if not len(sources):
+            raise InputError("the graph has no edges")
+        cells = sources.astype(np.int64) * size + targets
+        back = np.flatnonzero((sources != targets) & (not directed))
+        cells = np.r_[cells, targets[back].astype(np.int64) * size + sources[back]]
+        cells, places = np.unique(cells, return_inverse=True)
+        if weights is not None:
+            weights = np.bincount(places, np.r_[weights, weights[back]])
+        offsets = offsets_from(np.bincount(cells // size, minlength=size))
+        is_even = weights is None or not np.ptp(weights)
+        return cls(
+            nodes, Ragged((cells % size).astype(np.int32), offsets), None if is_even else weights
+        )
+
+    def __repr__(self) -> str:
+        return f"<Graph of {len(self.nodes):,} nodes>"
+
+
+def as_graph(source: Any) -> Graph:
+    """Accept a Graph, a path, a SciPy matrix, a NetworkX graph or edges where a graph is due."""
+    if isinstance(source, Graph):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return Graph.load(source)
+    if hasattr(source, "tocoo"):
+        return Graph.from_matrix(source)
+    if hasattr(source, "is_directed"):
+        return Graph.from_edges(
+            source.edges(data="weight", default=1), directed=source.is_directed()
+        )
+    if hasattr(source, "itertuples"):
+        source = source.itertuples(index=False)
+    return Graph.from_edges(source)
+
+
+def _bad_weight(source: object, target: object, weight: object) -> InputError:
+    return InputError(
+        f"the edge from {source!r} to {target!r} has the weight {weight!r}, "
+        "which is not a finite number of at least 0"
+    )

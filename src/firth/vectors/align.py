@@ -1,0 +1,203 @@
+"""Mapping one space of vectors onto another, and translating between them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.core.arrays import Array, Floats
+from firth.core.errors import InputError, check_choice, check_integer
+from firth.vectors.dictionaries import DictionaryLike, as_pairs
+from firth.vectors.measures import unit
+from firth.vectors.vectors import Neighbours, Vectors
+
+NEIGHBOURHOOD = 10
+"""CSLS discounts a word by its mean cosine to this many of its neighbours in the other space."""
+CROWD_WORDS = 30_000
+"""Those neighbours are among this many of the most frequent words."""
+SELF_LEARNING_WORDS = 10_000
+_CELLS_A_BLOCK = 1 << 22
+
+
+class Rotation(NamedTuple):
+    """Of unit vectors, about the centres of two spaces."""
+
+    source_centre: Floats
+    target_centre: Floats
+    matrix: Floats
+
+    def of_source(self, rows: Array) -> Array:
+        """Rows of the source in the space that the two share, where they have length 1."""
+        return unit((unit(rows) - self.source_centre) @ self.matrix)
+
+    def of_target(self, rows: Array) -> Array:
+        return unit(unit(rows) - self.target_centre)
+
+
+def procrustes(source: Array, target: Array) -> Rotation:
+    """The rotation that brings these paired rows closest (Schönemann 1966)."""
+    x, y = unit(source), unit(target)
+    # Centring uses up a dimension, which too few pairs cannot spare.
+    centres = [rows.mean(0) * (len(x) > min(x.shape[1], y.shape[1])) for rows in (x, y)]
+    moments = unit(x - centres[0]).T @ unit(y - centres[1])
+    left, _, right = np.linalg.svd(moments.astype(np.float64), full_matrices=False)
+    return Rotation(centres[0], centres[1], (left @ right).astype(np.float32))
+
+
+@dataclass(frozen=True)
+class Precision:
+    """Of a dictionary's source words, those with a translation in the vocabulary are covered."""
+
+    words: int
+    covered: int
+    csls: float | None
+    cosine: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    source: Vectors
+    target: Vectors
+    rotation: Rotation
+    pairs: int
+    """How many pairs of the dictionary, or shared words, the map started from."""
+
+    @cached_property
+    def mapped(self) -> Vectors:
+        """The source's words in the target's space, each with the length that it had."""
+        source, (source_centre, target_centre, matrix) = self.source, self.rotation
+        rows = unit((unit(source.matrix) - source_centre) @ matrix + target_centre)
+        rows *= source.norms[:, None]
+        return Vectors(source.words, rows, counts=source.counts, rule=source.rule, info=source.info)
+
+    def translate(self, word: str, k: int = 10, *, method: str = "csls") -> Neighbours:
+        """The target's words that best match a word of the source, by "csls" or "cosine".
+
+        CSLS (Conneau et al. 2018) marks down the hubs that are near everything.
+        """
+        return self.translate_batch([word], k, method=method)[0]
+
+    def translate_batch(
+        self, words: Iterable[str], k: int = 10, *, method: str = "csls"
+    ) -> list[Neighbours]:
+        check_integer("k", k, 1)
+        check_choice("method", method, ("csls", "cosine"))
+        results = []
+        for scores in _cosines(self.rotation.of_source(self.source.lookup(words)), self._targets):
+            if method == "csls":
+                scores = 2 * scores - _crowding(scores)[:, None] - self._target_crowding
+            best = _best_columns(scores, k)
+            for ids, row in zip(best.tolist(), np.take_along_axis(scores, best, 1), strict=True):
+                results.append(
+                    list(zip((self.target.words[i] for i in ids), row.tolist(), strict=True))
+                )
+        return results
+
+    def precision(self, dictionary: DictionaryLike, k: int = 1) -> Precision:
+        """How often a right translation is among the best k. Use pairs that `align` never saw."""
+        pairs = as_pairs(dictionary)
+        right: dict[str, set[str]] = {}
+        for source, target in _known_ids(self.source, self.target, pairs).tolist():
+            right.setdefault(self.source.words[source], set()).add(self.target.words[target])
+
+        def share(method: str) -> float | None:
+            found = zip(right.values(), self.translate_batch(right, k, method=method), strict=True)
+            hits = sum(any(word in wanted for word, _ in near) for wanted, near in found)
+            return hits / len(right) if right else None
+
+        return Precision(
+            len({word for word, _ in pairs}), len(right), share("csls"), share("cosine")
+        )
+
+    @cached_property
+    def _targets(self) -> Array:
+        return self.rotation.of_target(self.target.matrix)
+
+    @cached_property
+    def _target_crowding(self) -> Array:
+        sources = self.rotation.of_source(self.source.rows(slice(CROWD_WORDS)))
+        return np.concatenate(list(map(_crowding, _cosines(self._targets, sources))))
+
+
+def align(
+    source: Vectors, target: Vectors, dictionary: DictionaryLike | None = None, *, refine: int = 5
+) -> Alignment:
+    """Map `source` onto `target`, from pairs of translations or else from the words they share.
+
+    Each of at most `refine` rounds adds the frequent words that are each other's best translation
+    to the pairs, and fits again (Artetxe et al. 2017).
+    """
+    check_integer("refine", refine, 0, 1000)
+    for vectors in (source, target):
+        vectors.check_finite()
+    if dictionary is None:
+        seeds = _known_ids(source, target, [(word, word) for word in source.words])
+        seeds = seeds[:SELF_LEARNING_WORDS]  # Rare words are noise, or false friends.
+    else:
+        seeds = _known_ids(source, target, as_pairs(dictionary))
+    if len(seeds) < 2:
+        raise InputError(
+            f"the two models share {len(seeds)} words: give a dictionary"
+            if dictionary is None
+            else f"the models cover {len(seeds)} pairs of the dictionary: is the source word first?"
+        )
+
+    def fit(pairs: Array) -> Rotation:
+        return procrustes(source.rows(pairs[:, 0]), target.rows(pairs[:, 1]))
+
+    frequent = slice(SELF_LEARNING_WORDS)
+    rotation, induced = fit(seeds), seeds[:0]
+    for _ in range(refine):
+        sources, targets = source.rows(frequent), target.rows(frequent)
+        before, induced = induced, _mutual(rotation.of_source(sources), rotation.of_target(targets))
+        if np.array_equal(before, induced):
+            break
+        rotation = fit(np.unique(np.vstack([seeds, induced]), axis=0))
+    return Alignment(source, target, rotation, len(seeds))
+
+
+def _known_ids(source: Vectors, target: Vectors, pairs: Iterable[tuple[str, str]]) -> Array:
+    ids = ((source.find(first), target.find(second)) for first, second in pairs)
+    return np.array([pair for pair in dict.fromkeys(ids) if None not in pair], np.int64).reshape(
+        -1, 2
+    )
+
+
+def _mutual(sources: Array, targets: Array) -> Array:
+    """The pairs of rows that are each other's best match under CSLS."""
+    crowding = np.concatenate(list(map(_crowding, _cosines(targets, sources))))
+    choices, best_scores, column_best = [], [], np.full(len(targets), -np.inf, np.float32)
+    for scores in _cosines(sources, targets):
+        scores -= _crowding(scores)[:, None] / 2
+        scores -= crowding / 2
+        choices.append(scores.argmax(1))
+        best_scores.append(scores[np.arange(len(scores)), choices[-1]])
+        np.maximum(column_best, scores.max(0), out=column_best)
+    chosen = np.concatenate(choices)
+    mutual = np.flatnonzero(np.concatenate(best_scores) == column_best[chosen])
+    return np.column_stack([mutual, chosen[mutual]])
+
+
+def _cosines(queries: Array, candidates: Array) -> Iterator[Array]:
+    step = max(64, _CELLS_A_BLOCK // len(candidates))
+    return (queries[start : start + step] @ candidates.T for start in range(0, len(queries), step))
+
+
+def _crowding(cosines: Array) -> Array:
+    means: Array = np.take_along_axis(cosines, _best_columns(cosines, NEIGHBOURHOOD), 1).mean(1)
+    return means
+
+
+def _best_columns(scores: Array, k: int) -> Array:
+    """Each row's k highest, best first. They lie in the k stripes with the highest maxima."""
+    rows, width = scores.shape
+    depth = max(1, int((width / k) ** 0.5) // 2)
+    stripes = width // depth
+    maxima = scores[:, : depth * stripes].reshape(rows, depth, stripes).max(1)
+    chosen = np.argpartition(maxima, -min(k, stripes), 1)[:, -k:]
+    inside = (chosen[:, :, None] + stripes * np.arange(depth)).reshape(rows, -1)
+    columns = np.hstack([inside, np.tile(np.arange(depth * stripes, width), (rows, 1))])
+    order = np.argsort(-np.take_along_axis(scores, columns, 1), 1)[:, :k]
+    return np.take_along_axis(columns, order, 1)
