@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from firth.corpus.statistics import text_statistics as text_statistics
     from firth.counts.bm25 import BM25 as BM25
     from firth.counts.cooccurrence import cooccurrence as cooccurrence
+    from firth.counts.semantic import VectorSearch as VectorSearch
+    from firth.counts.semantic import fuse as fuse
+    from firth.counts.sentences import SentenceVectors as SentenceVectors
     from firth.counts.tfidf import Tfidf as Tfidf
     from firth.counts.word_matrix import WordMatrix as WordMatrix
     from firth.evaluate import compare_vectors as compare_vectors
@@ -29,6 +32,9 @@ if TYPE_CHECKING:
     from firth.models.graphs import Graph as Graph
     from firth.models.graphs import Item2Vec as Item2Vec
     from firth.models.graphs import Node2Vec as Node2Vec
+    from firth.models.neural import NNLM as NNLM
+    from firth.models.neural import SoftmaxCBOW as SoftmaxCBOW
+    from firth.models.neural import SoftmaxSkipGram as SoftmaxSkipGram
     from firth.models.svd import LSA as LSA
     from firth.models.svd import SVD as SVD
     from firth.models.topics import LDA as LDA
@@ -77,6 +83,7 @@ _HOMES = {
     "Item2Vec": "models.graphs",
     "LDA": "models.topics",
     "LSA": "models.svd",
+    "NNLM": "models.neural",
     "Node2Vec": "models.graphs",
     "Normalizer": "text.normalization",
     "Pairs": "models.word2vec.pairs",
@@ -85,10 +92,14 @@ _HOMES = {
     "Reduction": "vectors.reduce",
     "SVD": "models.svd",
     "Segmenter": "segment.segmenter",
+    "SentenceVectors": "counts.sentences",
     "SkipGram": "models.word2vec",
+    "SoftmaxCBOW": "models.neural",
+    "SoftmaxSkipGram": "models.neural",
     "Tfidf": "counts.tfidf",
     "UnknownWordError": "vectors",
     "VLBL": "models.word2vec",
+    "VectorSearch": "counts.semantic",
     "Vectors": "vectors",
     "WordMatrix": "counts.word_matrix",
     "WordNet": "senses.wordnet",
@@ -96,6 +107,7 @@ _HOMES = {
     "compare_vectors": "evaluate",
     "cooccurrence": "counts.cooccurrence",
     "evaluate_vectors": "evaluate",
+    "fuse": "counts.semantic",
     "gloss_vectors": "senses.glosses",
     "join_words": "text.joining",
     "lemmatize": "text.lemmas",

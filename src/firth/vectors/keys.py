@@ -38,6 +38,9 @@ class Keys:
             return self._ids.get(form)
         return found
 
+    def exact(self, words: Iterable[str]) -> list[int]:
+        return [self._ids.get(word, -1) for word in words]
+
     def forms(self, words: list[str]) -> list[str]:
         """The words as the rule would have counted them."""
         return words if self.rule is None else self.rule.normalize(words)

@@ -12,6 +12,7 @@ from firth.core.arrays import Array
 from firth.core.errors import FirthWarning, InputError, check_choice, check_integer
 from firth.core.estimator import Estimator
 from firth.core.files import Location
+from firth.vectors.autoencoder import train_encoder
 from firth.vectors.vectors import Vectors
 
 KIND = "reduction"
@@ -117,6 +118,10 @@ def _forward(problem: _Problem) -> _Map:
     return _Map(columns=search.get_support(indices=True))
 
 
+def _autoencoder(problem: _Problem) -> _Map:
+    return _Map(*train_encoder(problem.rows, problem.dim, problem.seed))
+
+
 METHODS: dict[str, Callable[[_Problem], _Map]] = {
     "pca": _pca,
     "svd": _svd,
@@ -125,6 +130,7 @@ METHODS: dict[str, Callable[[_Problem], _Map]] = {
     "fisher": _fisher,
     "select": _select,
     "forward": _forward,
+    "autoencoder": _autoencoder,
 }
 LABELLED = ("fisher", "select", "forward")
 
@@ -141,7 +147,7 @@ class Reduction(Estimator):
     method
         `pca`, `svd` (not centred), `factor` analysis, `ica`, `fisher` (needs labels), `select` the
         columns of greatest variance or, given labels, F-score, or `forward` search for the columns
-        that best tell the labels.
+        that best tell the labels. `autoencoder` needs PyTorch, and takes the tanh of its map.
     """
 
     method: str = "pca"
@@ -178,6 +184,8 @@ class Reduction(Estimator):
             reduced = _dense(rows[:, self.columns_], self.method).astype(np.float32)
         else:
             reduced = np.asarray(rows @ self.components_.T + self.offset_, np.float32)
+        if self.method == "autoencoder":
+            reduced = np.tanh(reduced)
         if not hasattr(X, "words"):
             return reduced
         info = {"method": self.method, "settings": {"dim": self.dim, "seed": self.seed}}

@@ -121,6 +121,10 @@ class Table:
         """The id of a word, as it is written or else as the word rule normalizes it, or None."""
         return self._keys.find(word)
 
+    def exact_ids(self, words: Iterable[str]) -> list[int]:
+        """The id of each word exactly as it is written, or -1."""
+        return self._keys.exact(words)
+
     def id(self, word: Key) -> int:
         """As `find`, but an unknown word is an error that suggests close spellings."""
         if isinstance(word, int | np.integer):

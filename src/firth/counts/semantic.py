@@ -1,0 +1,89 @@
+"""Search over documents by their vectors, alone or fused with BM25."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from firth.core.arrays import offsets_from
+from firth.core.errors import InputError, check_integer, check_number
+from firth.core.estimator import Estimator
+from firth.core.ragged import Ragged
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
+from firth.counts.bm25 import BM25
+from firth.counts.cells import Cells
+from firth.counts.nearest import best_cells
+from firth.counts.sentences import SentenceVectors
+from firth.vectors import Vectors
+from firth.vectors.measures import METRICS, lengths, unit
+from firth.vectors.search import Candidates, search
+
+FUSED_DEPTH = 100
+
+
+@dataclass(eq=False, repr=False)
+class VectorSearch(Estimator):
+    """Exact search by cosine. A document or a query with no known word matches nothing.
+
+    Parameters
+    ----------
+    encoder
+        `Vectors`, which are composed by SIF, or any transformer from texts to rows.
+    bm25
+        True or a `BM25` with your settings, to fuse its ranking with that of the vectors.
+    """
+
+    encoder: Any
+    bm25: bool | BM25 = False
+
+    def fit(self, documents: CorpusLike, y: None = None) -> Self:
+        corpus = as_corpus(documents).repeatable()
+        is_words = isinstance(self.encoder, Vectors)
+        self.encoder_ = SentenceVectors(self.encoder, "sif") if is_words else self.encoder
+        self.matrix_ = np.asarray(self.encoder_.fit_transform(corpus), np.float32)
+        self._sizes = lengths(self.matrix_)
+        settings = self.bm25.get_params() if isinstance(self.bm25, BM25) else {}
+        self.bm25_ = None if self.bm25 is False else BM25(**settings).fit(corpus)
+        return self
+
+    def search(self, queries: CorpusLike, k: int = 10) -> tuple[Ragged, Ragged]:
+        """The indices of each query's k best documents, and their cosines or fused scores."""
+        check_integer("k", k, 1)
+        corpus = as_corpus(queries) if isinstance(queries, Corpus) else Corpus.from_texts(queries)  # type: ignore[arg-type]
+        corpus = corpus.repeatable()
+        if self.bm25_ is None:
+            return self._nearest(corpus, k)
+        depth = max(k, FUSED_DEPTH)
+        return fuse([self._nearest(corpus, depth)[0], self.bm25_.search(corpus, depth)[0]], k)
+
+    def _nearest(self, queries: Corpus, k: int) -> tuple[Ragged, Ragged]:
+        rows = unit(np.asarray(self.encoder_.transform(queries), np.float64))
+        asked, ids = rows.any(1), np.flatnonzero(self._sizes)
+        candidates = Candidates(ids, self._sizes[ids], self.matrix_.__getitem__)
+        nothing = Ragged(np.empty(0, np.int64), np.zeros(asked.sum() + 1, np.int64))
+        found, scores = search(METRICS["cosine"], rows[None, asked], candidates, k, nothing)
+        sizes = np.zeros(len(rows), np.int64)
+        sizes[asked] = found.lengths
+        offsets = offsets_from(sizes)
+        return Ragged(found.values, offsets), Ragged(scores.values, offsets)
+
+
+def fuse(rankings: Sequence[Ragged], k: int = 10, constant: float = 60) -> tuple[Ragged, Ragged]:
+    """Reciprocal rank fusion (Cormack et al. 2009) of the indices that several searches returned.
+
+    A document scores the sum of 1 / (constant + its rank from 1) over the rankings that have it.
+    """
+    from scipy.sparse import csr_array
+
+    check_number("constant", constant, 0, 1e9)
+    if len({len(ranking) for ranking in rankings}) != 1:
+        raise InputError("each ranking must have a row for each of the same queries")
+    width = max(int(ranking.values.max(initial=0)) for ranking in rankings) + 1
+    total = csr_array((len(rankings[0]), width))
+    for ranking in rankings:
+        ranks = np.arange(len(ranking.values)) - np.repeat(ranking.offsets[:-1], ranking.lengths)
+        total += csr_array(
+            (1 / (constant + 1 + ranks), ranking.values, ranking.offsets), total.shape
+        )
+    return best_cells(Cells.of(total), k)

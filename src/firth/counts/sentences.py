@@ -1,0 +1,184 @@
+"""Vectors for phrases, sentences and documents, composed of their words' vectors."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from firth.core.arrays import Array, Floats
+from firth.core.errors import InputError, check_choice, check_number
+from firth.core.estimator import Estimator
+from firth.core.ragged import Ragged
+from firth.core.strings import Strings
+from firth.core.workers import thread_count
+from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.counts.analyzer import Analyzer
+from firth.counts.cells import Cells
+from firth.counts.pooling import weighted_sums
+from firth.counts.terms import count_terms
+from firth.text.blocks import WordBlock
+from firth.text.rules import CASED_WORDS, DEFAULT_WORDS
+from firth.vectors import Vectors
+from firth.vectors.measures import divided, lengths
+
+METHODS = ("mean", "product", "idf", "sif")
+_LOG_RANGE = 87  # Of float32, either way.
+_ROWS_A_BLOCK = 1 << 12
+
+
+class _Bags(NamedTuple):
+    """How often each document has each of `words`."""
+
+    words: list[str]
+    ids: Array
+    """The words' ids in the model, or -1 for those that only have n-grams."""
+    cells: Cells
+
+
+@dataclass(eq=False, repr=False)
+class SentenceVectors(Estimator):
+    """Takes texts to a float32 row each. Unknown words are skipped; with no known word, zeros.
+
+    >>> vectors = Vectors(["red", "fox"], [[1, 0], [0, 3]])
+    >>> SentenceVectors(vectors).transform(["A red fox.", ""]).tolist()
+    [[0.5, 1.5], [0.0, 0.0]]
+
+    Parameters
+    ----------
+    method
+        `mean`; `product`, element by element (Mitchell and Lapata 2010); `idf`, the mean weighted
+        by inverse document frequency; or `sif` (Arora et al. 2017). The last two need `fit`.
+    normalize
+        Scale each result to length 1.
+    smoothing
+        SIF weighs a word with a share p of the text by a / (a + p), for this a.
+    """
+
+    vectors: Vectors
+    method: str = "mean"
+    normalize: bool = False
+    smoothing: float = 1e-3
+    threads: int | None = None
+
+    def fit(self, X: CorpusLike, y: object = None) -> Self:
+        self._check()
+        if self.method in ("idf", "sif"):
+            self.fit_transform(X)
+        self.dim_ = self.vectors.dim
+        return self
+
+    def fit_transform(self, X: CorpusLike, y: object = None) -> Floats:
+        """Learn `weights_`, with a last one for unseen words, and SIF's `common_` direction."""
+        bags = self._bags(X)
+        if self.method in ("idf", "sif"):
+            self.weights_ = self._weights(bags)
+        rows = self._composed(bags)
+        if self.method == "sif":
+            blocks = (rows[block].astype(np.float64) for block in _blocks(rows))
+            moments = sum((block.T @ block for block in blocks), np.zeros((rows.shape[1],) * 2))
+            spectrum, axes = np.linalg.eigh(moments)
+            # Texts that all point one way would be left with nothing.
+            is_varied = spectrum[:-1].sum() > 1e-9 * spectrum[-1]
+            self.common_ = (axes[:, -1] * is_varied).astype(np.float32)
+        self.dim_ = self.vectors.dim
+        return self._finished(rows)
+
+    def transform(self, X: CorpusLike) -> Floats:
+        return self._finished(self._composed(self._bags(X)))
+
+    def __sklearn_clone__(self) -> Self:
+        """The word vectors never change, so clones share them."""
+        return type(self)(**self.get_params())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = self.method in ("idf", "sif")
+        return tags
+
+    def _check(self) -> None:
+        if not isinstance(self.vectors, Vectors):
+            kind = type(self.vectors).__name__
+            raise TypeError(f"expected Vectors, not {kind}; Vectors.load reads files")
+        check_choice("method", self.method, METHODS)
+        check_number("smoothing", self.smoothing, 1e-12, 1e6)
+        self.vectors.check_finite()
+
+    def _bags(self, texts: CorpusLike) -> _Bags:
+        self._check()
+        analyzer = Analyzer(_KnownWords(self.vectors))
+        terms, cells = count_terms(as_corpus(texts), analyzer, self.threads)
+        words = terms.strings.decode()
+        ids = [-1 if (found := self.vectors.find(word)) is None else found for word in words]
+        return _Bags(words, np.array(ids, np.int64), cells)
+
+    def _weights(self, bags: _Bags) -> Array:
+        cells, counts = bags.cells, np.zeros(len(self.vectors) + 1)
+        uses = None if self.method == "idf" else cells.values
+        counts[bags.ids] = np.bincount(cells.columns, uses, len(bags.ids))
+        if self.method == "sif" and self.vectors.counts is not None and self.vectors.counts.any():
+            counts[:-1] = self.vectors.counts
+        counts[-1] = 0
+        if self.method == "idf":
+            return np.log((1 + cells.height) / (1 + counts)) + 1
+        weights: Array = self.smoothing / (self.smoothing + counts / max(counts.sum(), 1))
+        return weights
+
+    def _composed(self, bags: _Bags) -> Floats:
+        cells = bags.cells
+        table = self.vectors.lookup(bags.words) if -1 in bags.ids else self.vectors.rows(bags.ids)
+        columns, threads = Ragged(cells.columns, cells.offsets), thread_count(self.threads)
+        counts = weights = cells.values.astype(np.float32)
+        if self.method == "product":
+            return self._products(table, columns, counts, threads)
+        if self.method != "mean":
+            weights = counts * self.weights_[bags.ids].astype(np.float32)[cells.columns]
+        totals = cells.by_row(np.add, counts if self.method == "sif" else weights)
+        return weighted_sums(table, columns, weights, 1 / np.where(totals, totals, 1), threads)
+
+    def _products(self, table: Floats, columns: Ragged, counts: Array, threads: int) -> Floats:
+        """By logarithms, since a long product leaves the range of any float."""
+
+        def sums(values: Array) -> Floats:
+            return weighted_sums(values, columns, counts, np.ones(len(columns)), threads)
+
+        with np.errstate(divide="ignore"):
+            logs = sums(np.log(np.abs(table)))
+        logs[columns.lengths == 0] = -np.inf
+        tops = np.nan_to_num(logs.max(1, keepdims=True), neginf=0)
+        if not self.normalize and (np.abs(tops) > _LOG_RANGE).any():
+            raise InputError("a text's product is too large or small for float32: set normalize")
+        products: Floats = np.exp(logs - tops if self.normalize else logs)
+        products[sums(table < 0) % 2 == 1] *= -1
+        return products
+
+    def _finished(self, rows: Floats) -> Floats:
+        for block in _blocks(rows) if self.method == "sif" else ():
+            rows[block] -= np.outer(rows[block] @ self.common_, self.common_)
+        return divided(rows, lengths(rows)[:, None], out=rows) if self.normalize else rows
+
+
+@dataclass(frozen=True)
+class _KnownWords:
+    """A model's word rule, under which words that it lacks are dropped.
+
+    A model with no rule has its words looked up as they are written, and then in lower case.
+    """
+
+    vectors: Vectors
+
+    def split(self, texts: Strings) -> WordBlock:
+        return (self.vectors.rule or CASED_WORDS).split(texts)
+
+    def normalize(self, words: list[str]) -> list[str]:
+        vectors = self.vectors
+        forms = (vectors.rule or DEFAULT_WORDS).normalize(words)
+        pairs = zip(forms, vectors.exact_ids(words), vectors.exact_ids(forms), strict=True)
+        known, unseen = vectors.words, vectors.ngrams is not None
+        return [known[i] if i >= 0 else form * (j >= 0 or unseen) for form, i, j in pairs]
+
+    def describe(self) -> dict[str, Any]:
+        return (self.vectors.rule or DEFAULT_WORDS).describe()
+
+
+def _blocks(rows: Array) -> list[slice]:
+    return [slice(start, start + _ROWS_A_BLOCK) for start in range(0, len(rows), _ROWS_A_BLOCK)]
