@@ -11,7 +11,7 @@ from sklearn.base import clone
 from examples import FRUIT
 from firth import BM25, Corpus, InputError
 from firth.core import storage
-from firth.counts.inverted import VARIANTS
+from firth.counts.searcher import VARIANTS
 
 RECORDS = [
     {"id": "a", "text": "red fox fox", "lang": "en", "day": date(2020, 1, 1), "tags": ["x", "y"]},

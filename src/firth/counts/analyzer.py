@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress, count
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,6 @@ from firth.core import storage
 from firth.core.arrays import Array, Bytes, Offsets
 from firth.core.errors import InputError, check_integer
 from firth.core.jit import kernel
-from firth.core.strings import Strings
 from firth.core.unicode import character_classes
 from firth.core.utf8 import read_character
 from firth.corpus.rules import word_rule
@@ -19,10 +19,9 @@ from firth.text.blocks import WordBlock
 from firth.text.rules import UNSPACED, WordRule
 
 MAX_NGRAM = 10
-STOP_MARK = b"\xff"
+STOP_BYTE = 0xFF
 """Starts the term of a stop word that is kept. UTF-8 never has this byte."""
-
-_STOP_PREFIX = STOP_MARK.decode(errors="surrogateescape")
+STOP_MARK = bytes([STOP_BYTE]).decode(errors="surrogateescape")
 
 
 @dataclass(frozen=True)
@@ -34,19 +33,17 @@ class Analyzer:
     """Whether touching words of scripts without spaces also count as a pair."""
     keeps_stop_words: bool = False
 
-    def forms(self, words: Strings) -> Strings:
-        """The term of each distinct word, or an empty string.
+    def terms(self, words: list[str]) -> list[str]:
+        """The term of each word, or an empty string.
 
         Stop words are found before stemming, so that `willing` is not taken for `will`.
         """
-        written = words.decode()
-        forms = self.rule.normalize(written)
-        if stop_words := self.stop_words:
-            forms = list(forms)
-            is_stop = np.fromiter(map(stop_words.__contains__, map(str.lower, written)), bool)
-            for at in np.flatnonzero(is_stop).tolist():
-                forms[at] = _STOP_PREFIX + written[at].lower() if self.keeps_stop_words else ""
-        return Strings.encode(forms, "surrogateescape")
+        terms = list(self.rule.normalize(words))
+        if self.stop_words:
+            is_stop = map(self.stop_words.__contains__, map(str.lower, words))
+            for at in compress(count(), is_stop):
+                terms[at] = STOP_MARK + words[at].lower() if self.keeps_stop_words else ""
+        return terms
 
     def with_pairs(self, block: WordBlock) -> WordBlock:
         """The block, with a word for each pair of characters if the settings ask for them."""
@@ -54,8 +51,8 @@ class Analyzer:
             return block
         data, starts, ends, offsets = block
         seconds = np.flatnonzero(ends[:-1] == starts[1:]) + 1
-        seconds = seconds[offsets[np.searchsorted(offsets, seconds)] != seconds]
-        seconds = seconds[data[starts[seconds]] >= 0xE0]  # ASCII text needs no table of scripts.
+        if len(seconds):
+            seconds = seconds[offsets[np.searchsorted(offsets, seconds)] != seconds]
         if not len(seconds):
             return block
         seconds = seconds[: _keep_unspaced(data, starts, seconds, _unspaced())]
@@ -82,6 +79,11 @@ class Analyzer:
             )
         except KeyError as error:
             raise stored.damaged(f"its analyzer has no {error}") from None
+
+
+def words_of(block: WordBlock) -> list[str]:
+    data, spans = block.data.tobytes(), zip(block.starts.tolist(), block.ends.tolist(), strict=True)
+    return [data[start:end].decode() for start, end in spans]
 
 
 def ngram_range(ngrams: Any) -> tuple[int, int]:

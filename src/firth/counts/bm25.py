@@ -11,15 +11,18 @@ from firth.core.errors import InputError, check_integer
 from firth.core.estimator import Estimator
 from firth.core.files import Location
 from firth.core.ragged import Ragged
+from firth.core.strings import Strings
 from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.rules import WordRuleLike, word_rule
 from firth.counts.analyzer import Analyzer
 from firth.counts.catalog import Catalog, CatalogReader, Id
-from firth.counts.inverted import Formula, InvertedIndex, Searcher
+from firth.counts.inverted import InvertedIndex
+from firth.counts.searcher import Formula, Searcher
 from firth.counts.snippets import snippet
 from firth.counts.stop_words import StopWords, stop_set
 from firth.counts.terms import count_terms
+from firth.text.blocks import WordBlock
 from firth.text.rules import DEFAULT_WORDS
 
 KIND = "bm25"
@@ -89,8 +92,8 @@ class BM25(Estimator):
         index, catalog = self._read(corpus, analyzer, reader, ids)
         if catalog.ids and reader.unseen_fields:
             raise InputError(f"no document has a field {min(reader.unseen_fields)!r}")
-        self._hold(index, catalog)
         self.analyzer_ = analyzer
+        self._hold(index, catalog)
         return self
 
     def add(
@@ -127,14 +130,10 @@ class BM25(Estimator):
         """
         check_integer("k", k, 1)
         _check_many("queries", queries)
-        analyzer, allowed = self.analyzer_, self.catalog_.allowed(where) if where else None
-        if self._formula() != self._searcher.formula:
+        allowed = self.catalog_.allowed(where) if where else None
+        if not vars(self._searcher.formula).items() <= vars(self).items():  # Settings changed.
             self._hold(self._searcher.index, self.catalog_)
-        # Short queries may well be the names of files, which `as_corpus` would refuse.
-        is_texts = isinstance(queries, list | tuple)
-        corpus = Corpus.from_texts(queries) if is_texts else as_corpus(queries)  # type: ignore[arg-type]
-        counts = count_terms(corpus, analyzer, self.threads)
-        return self._searcher.search(counts, k, allowed, thread_count(self.threads))
+        return self._searcher.search(self._split(queries), k, allowed, thread_count(self.threads))
 
     def find(self, query: str, k: int = 10, *, where: Where = None) -> list[Hit]:
         """`search` for one query, with each match's id, fields and snippet."""
@@ -176,9 +175,17 @@ class BM25(Estimator):
             fields=tuple(catalog.fields),
             keep_texts=catalog.texts is not None,
         ).set_params(**stored.field("formula", dict))
-        model._hold(index, catalog)
         model.analyzer_ = analyzer
+        model._hold(index, catalog)
         return model
+
+    def _split(self, queries: CorpusLike) -> Iterable[WordBlock]:
+        split = self.analyzer_.rule.split
+        if isinstance(queries, list | tuple) and set(map(type, queries)) == {str}:
+            return [split(Strings.encode(queries))]  # Opening a corpus takes longer than a search.
+        corpus = as_corpus(queries)
+        split = corpus.split if corpus.tokenized else split
+        return (split(batch.texts) for batch in corpus.batches())
 
     def _hit(self, query: str, place: int, score: float) -> Hit:
         text = self.catalog_.text_of(place)
@@ -214,7 +221,7 @@ class BM25(Estimator):
     def _hold(self, index: InvertedIndex, catalog: Catalog) -> None:
         if len(catalog.ids) > MAX_DOCUMENTS:
             raise InputError(f"an index holds at most {MAX_DOCUMENTS:,} documents")
-        self._searcher: Searcher = Searcher(index, self._formula())
+        self._searcher: Searcher = Searcher(index, self.analyzer_, self._formula())
         self.catalog_: Catalog = catalog
 
 

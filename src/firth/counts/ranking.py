@@ -40,21 +40,22 @@ class Queries(NamedTuple):
 
 
 class Results(NamedTuple):
-    """A row of k places for each query, and how many of them are filled."""
+    """Each query's best documents, from the best. There is room for k of them."""
 
+    offsets: Offsets
     documents: Ids
     scores: Floats
-    found: Offsets
 
 
 @kernel
 def rank(
-    postings: Postings, queries: Queries, sums: Floats, candidates: Ids, results: Results
-) -> None:
+    postings: Postings, queries: Queries, k: int, sums: Floats, candidates: Ids, results: Results
+) -> int:
     """`sums` has UNSEEN or BARRED for each document, and is left so. `candidates` is one longer."""
     for query in range(len(queries.offsets) - 1):
         first, last = queries.offsets[query], queries.offsets[query + 1]
-        documents, scores = results.documents[query], results.scores[query]
+        row = results.offsets[query]
+        documents, scores = results.documents[row : row + k], results.scores[row : row + k]
         left = 0.0
         for at in range(first, last):
             weight = queries.weights[at]
@@ -76,13 +77,15 @@ def rank(
                 if 4 * (postings.offsets[following + 1] - postings.offsets[following]) > count:
                     _select(sums, candidates[:count], bar, documents, scores)
                     bar = scores[0] if slack < np.inf else UNSEEN
-        found = results.found[query] = _select(sums, candidates[:count], bar, documents, scores)
+        found = _select(sums, candidates[:count], bar, documents, scores)
+        results.offsets[query + 1] = row + found
         for size in range(found - 1, 0, -1):
             document, score = documents[size], scores[size]
             documents[size], scores[size] = documents[0], scores[0]
             _sink(documents, scores, size, document, score)
         for document in candidates[:count]:
             sums[uint64(document)] = UNSEEN
+    return int(results.offsets[-1])
 
 
 @inline

@@ -1,10 +1,10 @@
 """Counting the terms of documents, in one pass over the text.
 
 Workers split a block and number its distinct words. One thread gives those their terms, which costs
-Python's time only for words never seen before. Workers then count each document's terms.
+Python's time only for words never seen before, and counts them in each document.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +15,16 @@ from firth.core.intern import InternTable
 from firth.core.jit import kernel
 from firth.core.progress import progress_bar
 from firth.core.ragged import Ragged
-from firth.core.strings import PADDING, Strings
+from firth.core.strings import PADDING, Strings, padded
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import Corpus
 from firth.corpus.encoded import renumber
 from firth.counts.analyzer import Analyzer
-from firth.counts.cells import Cells, count_rows
+from firth.counts.cells import Cells, count_rows, row_blocks
 from firth.text.blocks import BLOCK_BYTES, WordBlock
 
 _BYTES_A_CELL = 6
+_PIECE_BYTES = 1 << 19
 
 
 class TermCounts(NamedTuple):
@@ -57,20 +58,27 @@ def count_terms(
     translator = _Translator(analyzer)
 
     def number(block: Strings) -> _Numbered:
-        data, starts, ends, offsets = analyzer.with_pairs(split(block))
-        table = InternTable(min(len(starts) // 8, 1 << 16))
-        documents = Ragged(table.add(data, starts, ends), offsets)
-        return _Numbered(table.strings, documents, len(block.data))
+        table, parts = InternTable(min(len(block.data) // 48, 1 << 16)), []
+        for piece in _pieces(block):
+            data, starts, ends, offsets = analyzer.with_pairs(split(piece))
+            parts.append(Ragged(table.add(data, starts, ends), offsets))
+        return _Numbered(table.strings, Ragged.concatenate(parts), len(block.data))
 
-    def counting() -> Iterator[Callable[[], Cells]]:
+    def counted() -> Iterator[Cells]:
         with progress_bar("Reading", size, progress) as advance:
             for block in map_shards(number, texts, workers):
-                yield translator.counter(block)
+                yield translator.count(block)
                 advance(block.text_bytes)
 
-    blocks = map_shards(lambda count: count(), counting(), workers)
-    cells = Cells.gathered(blocks, 0, expected=min((size or 0) // _BYTES_A_CELL, 1 << 28))
+    cells = Cells.gathered(counted(), 0, expected=min((size or 0) // _BYTES_A_CELL, 1 << 28))
     return TermCounts(translator.terms, cells._replace(width=len(translator.terms)))
+
+
+def _pieces(block: Strings) -> Iterator[Strings]:
+    """A few documents at a time, since their spans take several times the room of their text."""
+    for rows in row_blocks(block.offsets, _PIECE_BYTES):
+        offsets = block.offsets[rows.start : rows.stop + 1]
+        yield Strings(padded(block.data[offsets[0] : offsets[-1]].data), offsets - offsets[0])
 
 
 class _Translator:
@@ -82,24 +90,20 @@ class _Translator:
         self._words = InternTable()
         self._term_of: Ids = np.zeros(0, np.int32)
 
-    def counter(self, block: _Numbered) -> Callable[[], Cells]:
-        """Learn the block's terms, and return the rest of the work, which any thread may do."""
-        term_ids = self._term_ids(block.words)
-        if self._analyzer.ngrams == (1, 1):
-            width = len(self.terms)
-            return lambda: count_rows(renumber(block.documents, term_ids), width)
-        documents = renumber(block.documents, term_ids)
-        spans = _ngrams(documents, self.terms.strings, *self._analyzer.ngrams)
-        ngrams = Ragged(self.terms.add(spans.data, spans.starts, spans.ends), spans.offsets)
-        width = len(self.terms)
-        return lambda: count_rows(ngrams, width)
+    def count(self, block: _Numbered) -> Cells:
+        documents = renumber(block.documents, self._term_ids(block.words))
+        if self._analyzer.ngrams != (1, 1):
+            spans = _ngrams(documents, self.terms.strings, *self._analyzer.ngrams)
+            documents = Ragged(self.terms.add(spans.data, spans.starts, spans.ends), spans.offsets)
+        return count_rows(documents, len(self.terms))
 
     def _term_ids(self, words: Strings) -> Ids:
         known = len(self._words)
         ids = self._words.add_strings(words)
         seen = self._words.strings
         start = seen.offsets[known]
-        forms = self._analyzer.forms(Strings(seen.data[start:], seen.offsets[known:] - start))
+        new_words = Strings(seen.data[start:], seen.offsets[known:] - start).decode()
+        forms = Strings.encode(self._analyzer.terms(new_words), "surrogateescape")
         kept = np.flatnonzero(np.diff(forms.offsets))
         self._term_of = grown(self._term_of, len(seen))
         self._term_of[known : len(seen)] = -1

@@ -1,0 +1,142 @@
+"""TF-IDF and BM25, on the lines of the raw corpus, and retrieval quality on Cranfield."""
+
+import gzip
+import random
+import re
+from functools import partial
+
+from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
+from benchmarks.inputs import DATA, raw_corpus, read_lines
+
+QUERIES, QUERY_WORDS, SINGLE_QUERIES = 10_000, 8, 1000
+
+
+def tfidf_firth(clock: Clock, lines: int | None = None, **settings) -> Figures:
+    import firth
+
+    texts = read_lines(raw_corpus())[:lines]
+    model = firth.Tfidf(words="sklearn", threads=THREADS, **settings)
+    model.fit_transform(texts[:100])  # Compile.
+    with clock:
+        matrix = model.fit_transform(texts)
+    return {"Cells": matrix.nnz}
+
+
+def tfidf_sklearn(clock: Clock, lines: int | None = None, **settings) -> Figures:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    texts = read_lines(raw_corpus())[:lines]
+    with clock:
+        matrix = TfidfVectorizer(**settings).fit_transform(texts)
+    return {"Cells": matrix.nnz}
+
+
+class FirthIndex:
+    def __init__(self, texts: list[str], stems: bool = True) -> None:
+        import firth
+
+        settings = {} if stems else {"words": "default", "stop_words": "english"}
+        self.model = firth.BM25(threads=THREADS, **settings).fit(texts)
+
+    def search(self, queries: list[str], k: int = 10):
+        return self.model.search(queries, k)
+
+
+class Bm25sIndex:
+    def __init__(self, texts: list[str], stems: bool = True) -> None:
+        import bm25s
+        import Stemmer
+
+        stemmer = Stemmer.Stemmer("english") if stems else None
+        self.tokenize = partial(bm25s.tokenize, stemmer=stemmer, show_progress=False)
+        self.model = bm25s.BM25(backend="numba")
+        self.model.index(self.tokenize(texts), show_progress=False)
+
+    def search(self, queries: list[str], k: int = 10):
+        threads = THREADS if len(queries) > 1 else 1
+        tokens = self.tokenize(queries)
+        return self.model.retrieve(tokens, k=k, n_threads=threads, show_progress=False)
+
+
+def sample_queries(texts: list[str]) -> list[str]:
+    """Words that are drawn from one line, stop words and all."""
+    generator = random.Random(0)
+    lines = generator.choices([text for text in texts if len(text) > 200], k=QUERIES)
+    return [" ".join(generator.choices(line.split(), k=QUERY_WORDS)) for line in lines]
+
+
+def cranfield() -> tuple[list[str], list[str], dict[str, dict[str, int]]]:
+    """Titles with abstracts, queries, and grades from 1 to 4 (the best) by position."""
+    folder = DATA / "retrieval" / "cranfield"
+
+    def texts(content: str) -> list[str]:
+        records = re.split(r"(?m)^\.I \d+\s*$", content)[1:]
+        return [
+            " ".join(re.findall(r"(?ms)^\.[TW]\s*$(.*?)(?=^\.[A-Z]\s*$|\Z)", r)) for r in records
+        ]
+
+    judgements: dict[str, dict[str, int]] = {}
+    for line in read_lines(folder / "cranqrel"):
+        query, document, grade = map(int, line.split())
+        if grade > 0:
+            judgements.setdefault(str(query - 1), {})[str(document - 1)] = 5 - grade
+    documents = gzip.decompress((folder / "cran.all.1400.gz").read_bytes()).decode()
+    return texts(documents), texts((folder / "cran.qry").read_text()), judgements
+
+
+def search(clock: Clock, kind: type, stems: bool) -> Figures:
+    from firth.evaluate.retrieval import score_run
+
+    abstracts, questions, judgements = cranfield()
+    small = kind(abstracts, stems)  # This compiles, too.
+    small.search(questions[:1])
+    rows = zip(*(part.tolist() for part in small.search(questions)), strict=True)
+    run = {query: dict(zip(*row, strict=True)) for query, row in enumerate(rows)}
+
+    texts = read_lines(raw_corpus())
+    queries, batch, single = sample_queries(texts), Clock(), Clock()
+    with clock:
+        index = kind(texts, stems)
+    with batch:
+        index.search(queries)
+    with single:
+        for query in queries[:SINGLE_QUERIES]:
+            index.search([query])
+    return {
+        "Queries a second": QUERIES / batch.seconds,
+        "One at a time": SINGLE_QUERIES / single.seconds,
+        "Cranfield nDCG@10": score_run(run, judgements)["ndcg@10"],
+    }
+
+
+def tfidf_case(lines: int | None = None, most: int = 1) -> list[Contender]:
+    return [
+        Contender("firth", partial(tfidf_firth, lines=lines, ngrams=most), runs=3),
+        Contender("scikit-learn", partial(tfidf_sklearn, lines=lines, ngram_range=(1, most))),
+    ]
+
+
+TASKS = [
+    Task(
+        "tfidf",
+        "TF-IDF",
+        {
+            "words": tfidf_case(),
+            "words, 2,000 lines": tfidf_case(2000),
+            "words and pairs, 50,000 lines": tfidf_case(50_000, 2),
+        },
+        raw_corpus,
+    ),
+    Task(
+        "bm25",
+        "BM25",
+        {
+            case: [
+                Contender("firth", partial(search, kind=FirthIndex, stems=stems), runs=3),
+                Contender("bm25s", partial(search, kind=Bm25sIndex, stems=stems)),
+            ]
+            for case, stems in {"stems": True, "no stems": False}.items()
+        },
+        raw_corpus,
+    ),
+]
