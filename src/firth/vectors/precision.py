@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from firth.core.arrays import Array, Floats
-from firth.core.errors import check_choice
+from firth.core.errors import InputError, check_choice
 from firth.core.storage import Stored
 
 PRECISIONS = ("float32", "float16", "int8")
@@ -57,7 +57,7 @@ def selected(matrix: Matrix, rows: Array | slice) -> Matrix:
 
 
 def with_precision(matrix: Matrix, precision: str | None) -> Matrix:
-    """The nearest matrix in this precision. Its numbers must be finite."""
+    """The nearest matrix in this precision."""
     if precision is None or precision == precision_of(matrix):
         return matrix
     check_choice("precision", precision, PRECISIONS)
@@ -67,6 +67,8 @@ def with_precision(matrix: Matrix, precision: str | None) -> Matrix:
     for block in row_blocks(matrix):
         rows = matrix[block]
         scales = np.maximum(np.abs(rows).max(1) / _PEAKS[precision], np.finfo(np.float32).tiny)
+        if not np.isfinite(scales).all():
+            raise InputError("the model is damaged: it holds NaN or infinity")
         scaled = rows / scales[:, None]
         narrow.codes[block] = np.rint(scaled) if precision == "int8" else scaled
         narrow.scales[block] = scales

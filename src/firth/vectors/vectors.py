@@ -8,10 +8,13 @@ import numpy as np
 from firth.core.arrays import Array, Floats
 from firth.core.errors import InputError, check_choice, check_integer
 from firth.core.files import Location
+from firth.core.pytorch import import_torch
 from firth.core.ragged import Ragged
 from firth.vectors import formats
 from firth.vectors.measures import ANALOGY_METHODS, METRICS, analogy_query, lengths, unit
+from firth.vectors.ngrams import NGrams
 from firth.vectors.search import Candidates, search
+from firth.vectors.shrinking import shrunk
 from firth.vectors.table import Table
 
 Term = str | Array | Sequence[float]
@@ -33,7 +36,7 @@ class Vectors(Table):
 
     @classmethod
     def load(cls, location: Location, *, limit: int | None = None) -> Self:
-        """Read firth's, word2vec's or GloVe's format, or only its first `limit` words."""
+        """Read firth's, word2vec's, fastText's or GloVe's format, or its first `limit` words."""
         return cls(**formats.read(location, limit)._asdict())
 
     @classmethod
@@ -48,15 +51,37 @@ class Vectors(Table):
         # gensim leaves None in the slots that duplicates in a file did not fill.
         ids = [i for i, key in enumerate(keyed.index_to_key) if key is not None]
         counts = keyed.expandos.get("count")
+        ngrams = None
+        if getattr(keyed, "bucket", 0) and keyed.max_n >= (min_n := max(keyed.min_n, 1)):
+            used = np.arange(keyed.bucket, dtype=np.int32)
+            ngrams = NGrams(min_n, keyed.max_n, keyed.bucket, used, keyed.vectors_ngrams.copy())
         return cls(
             [str(keyed.index_to_key[i]) for i in ids],
             keyed.vectors[ids],
             counts=None if counts is None else counts[ids],
+            ngrams=ngrams,
         )
+
+    def to_torch(self, *, freeze: bool = True, padding: bool = False) -> Any:
+        """A copy as a `torch.nn.Embedding`. With `padding`, a last row of zeros is added."""
+        torch = import_torch()
+        weights = torch.from_numpy(np.pad(self.matrix, [(0, int(padding)), (0, 0)]))
+        padding_id = len(self) if padding else None
+        return torch.nn.Embedding.from_pretrained(weights, freeze=freeze, padding_idx=padding_id)
 
     def save(self, location: Location, format: str | None = None) -> None:
         """Write a file whole or not at all, in the format that its suffix implies by default."""
         formats.write(self, location, format)
+
+    def shrink(
+        self,
+        *,
+        max_words: int | None = None,
+        max_ngrams: int | None = None,
+        precision: str | None = None,
+    ) -> Self:
+        """A copy with only the first words and the most useful n-grams, or in float16 or int8."""
+        return type(self)(**shrunk(self, max_words, max_ngrams, precision))
 
     def most_similar(
         self,

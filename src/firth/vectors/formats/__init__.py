@@ -1,13 +1,14 @@
 """Vector files: read by their content, and written by their name."""
 
 from collections.abc import Callable
+from io import BufferedReader
 from pathlib import PurePath
 
 from firth.core import storage
 from firth.core.errors import check_choice, check_integer
 from firth.core.files import Location
 from firth.core.streams import COMPRESSIONS, display_name, open_input
-from firth.vectors.formats import binary, detect, native, projector, text
+from firth.vectors.formats import binary, detect, fasttext, fasttext_file, native, projector, text
 from firth.vectors.formats.contents import Contents
 from firth.vectors.table import Table
 
@@ -16,6 +17,7 @@ WRITERS: dict[str, Callable[[Table, Location], None]] = {
     "word2vec": text.write_word2vec,
     "word2vec-binary": binary.write,
     "glove": text.write_glove,
+    "fasttext": fasttext.write,
     "projector": projector.write,
 }
 _SUFFIXES = {
@@ -29,25 +31,33 @@ _SUFFIXES = {
 
 
 def read(location: Location, limit: int | None) -> Contents:
+    with open_input(location) as stream:
+        return read_opened(stream, display_name(location), limit)
+
+
+def read_opened(stream: BufferedReader, name: str, limit: int | None) -> Contents:
     if limit is not None:
         check_integer("limit", limit, 1)
-    name = display_name(location)
-    with open_input(location) as stream:
-        if storage.is_stored(stream.peek()):
-            return native.read(stream, name, limit)
-        contents = detect.read(stream, name, limit)
+    if storage.is_stored(stream.peek()):
+        return native.read(stream, name, limit)
+    if stream.peek().startswith(fasttext_file.MAGIC):
+        return fasttext.read(stream, name, limit)
+    contents = detect.read(stream, name, limit)
     return contents._replace(info={"source": ".vec"}) if _suffix(name) == ".vec" else contents
 
 
 def write(table: Table, location: Location, format: str | None) -> None:
     if format is None:
-        format = implied_format(location) or "firth"
+        format = implied_format(location, table) or "firth"
     check_choice("format", format, WRITERS)
     table.check_finite()
     WRITERS[format](table, location)
 
 
-def implied_format(location: Location) -> str | None:
+def implied_format(location: Location, table: Table | None = None) -> str | None:
+    """Two formats are named `.bin`. Vectors with n-grams get the one that keeps them."""
+    if _suffix(location) == ".bin" and table is not None and table.ngrams is not None:
+        return "fasttext"
     return _SUFFIXES.get(_suffix(location))
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.core.arrays import Array, Floats
 from firth.core.errors import FirthWarning, InputError
 from firth.vectors.ngrams import NGrams
 from firth.vectors.precision import Matrix
@@ -43,18 +43,24 @@ class Header(NamedTuple):
 
 
 def from_rows(name: str, keys: list[bytes], numbers: bytearray, dim: int) -> Contents:
+    return from_keys(name, keys, np.frombuffer(numbers, "<f4").reshape(len(keys), dim))
+
+
+def from_keys(
+    name: str, keys: list[bytes], matrix: Floats, counts: Array | None = None
+) -> Contents:
     """A foreign file's rows. Bytes that are not UTF-8 stay in their word, as lone surrogates."""
     words = [key.decode("utf-8", "surrogateescape") for key in keys]
-    matrix = np.frombuffer(numbers, "<f4").reshape(len(words), dim)
     if len(set(words)) < len(words):
         firsts: dict[str, int] = {}
         kept = [firsts.setdefault(word, row) == row for row, word in enumerate(words)]
         repeats = [word for word, first in zip(words, kept, strict=True) if not first]
         warn_of(name, "repeated words keep their first vector", repeats)
         words, matrix = list(firsts), matrix[np.array(kept)]
+        counts = None if counts is None else counts[np.array(kept)]
     if broken := _matching(_SURROGATE, words):
         warn_of(name, "words that are not valid UTF-8 keep their bytes", broken)
-    return Contents(words, matrix)
+    return Contents(words, matrix, counts)
 
 
 def warn_of(name: str, what: str, words: Sequence[object]) -> None:

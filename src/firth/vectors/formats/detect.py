@@ -26,7 +26,6 @@ _OTHER_FILES = {
         "trust it, export it with: m = gensim.utils.SaveLoad.load({name!r}); "
         "getattr(m, 'wv', m).save_word2vec_format('vectors.bin', binary=True)"
     ),
-    rb"\xba\x16\x4f\x2f": "is a fastText model; load the .vec file that was made with it",
     rb"PK\x03\x04": "is a zip archive; unpack it and name the file of vectors",
     rb"(?s).{257}ustar[ \0]": "is a tar archive; unpack it and name the file of vectors",
     rb"\x93NUMPY": "is a NumPy array, with no words; use Vectors(words, numpy.load({name!r}))",

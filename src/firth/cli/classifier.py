@@ -1,0 +1,211 @@
+"""`firth classifier`."""
+
+import sys
+import time
+from dataclasses import asdict, dataclass
+from typing import Annotated, Literal
+
+from cyclopts import App, Group, Parameter
+
+from firth.cli.corpus_options import CorpusOptions
+from firth.cli.output import JsonFlag, Table, print_json, show
+from firth.cli.word_output import RawOptions
+from firth.core.files import check_output
+from firth.core.streams import open_output
+from firth.core.workers import map_shards, thread_count
+
+app = App(name="classifier", help="Learn to label texts, and label or filter them.")
+
+Count = Annotated[int | None, Parameter(name=["-k", "--k"], help="The most labels for a text.")]
+Threshold = Annotated[float | None, Parameter(help="The lowest probability of a label.")]
+Threads = Annotated[int | None, Parameter(help="By default, every core.")]
+
+
+@Parameter(name="*", group=Group("Labels"))
+@dataclass(frozen=True, kw_only=True)
+class LabelOptions:
+    """Plain text has its labels as words that start with `__label__`.
+
+    Parameters
+    ----------
+    labels
+        The field or column with the labels, if not `label`.
+    separator
+        What stands between several labels in that field.
+    """
+
+    labels: Annotated[str | None, Parameter(name=["--labels", "--label"])] = None
+    separator: str | None = None
+
+
+@Parameter(name="*", group=Group("Settings"))
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A setting that is left out follows from the data.
+
+    Parameters
+    ----------
+    loss
+        one-vs-all is for several labels a text, and hierarchical for very many labels.
+    dim
+        The length of a vector.
+    epochs
+        Passes over the texts.
+    learning_rate
+        The rate at the start.
+    word_ngrams
+        The most words in a row that have a vector together.
+    min_n
+        The shortest character n-gram.
+    max_n
+        The longest character n-gram; 0 for none.
+    buckets
+        How many places n-grams are hashed to.
+    min_count
+        Words and n-grams with fewer uses get no vector.
+    vectors
+        A file of pretrained vectors to start from.
+    freeze
+        Keep those as they are.
+    seed
+        Seeds every random choice.
+    reproducible
+        Give the same model for any number of threads.
+    """
+
+    loss: Literal["softmax", "one-vs-all", "hierarchical"] | None = None
+    dim: int | None = None
+    epochs: int | None = None
+    learning_rate: float | None = None
+    word_ngrams: int | None = None
+    min_n: int | None = None
+    max_n: int | None = None
+    buckets: int | None = None
+    min_count: int | None = None
+    vectors: str | None = None
+    freeze: bool = False
+    seed: int = 0
+    reproducible: bool = False
+    threads: Threads = None
+
+
+@app.command(sort_key=0)
+def train(
+    *corpus: str,
+    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    labelling: LabelOptions = LabelOptions(),
+    settings: Settings = Settings(),
+    reading: CorpusOptions = CorpusOptions(),
+    json: JsonFlag = False,
+) -> None:
+    """Learn from labelled texts.
+
+    Parameters
+    ----------
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    output
+        The classifier to write, in firth's format.
+    """
+    from firth.models.classifier import Classifier
+
+    texts = reading.open(list(corpus), settings.seed)
+    check_output(output, [*texts.locations, *filter(None, [settings.vectors])])
+    started = time.perf_counter()
+    classifier = Classifier(progress=True, **asdict(settings))
+    classifier.fit(texts, labelling.labels, separator=labelling.separator).save(output)
+    info, seconds = classifier.info_, time.perf_counter() - started
+    print(
+        f"Learned {len(classifier.classes_):,} labels from {info['corpus']['documents']:,} texts "
+        f"in {seconds:.1f} s.",
+        f"Settings: {', '.join(f'{name} {value}' for name, value in info['settings'].items())}.",
+        f"Loss: {info['losses'][0]:.3f} in the first epoch, {info['losses'][-1]:.3f} in the last.",
+        f"Saved {output}.",
+        sep="\n",
+        file=sys.stderr,
+    )
+    if json:
+        print_json({"labels": classifier.classes_.tolist(), **info})
+
+
+@app.command(sort_key=1)
+def predict(
+    model: str,
+    /,
+    *corpus: str,
+    k: Count = None,
+    threshold: Threshold = None,
+    keep: list[str] | None = None,
+    output: Annotated[str, Parameter(name=["-o", "--output"])] = "-",
+    reading: RawOptions = RawOptions(),
+    threads: Threads = None,
+    json: Annotated[bool, Parameter(name="--json")] = False,
+) -> None:
+    """Write each text's labels and their probabilities, or keep the texts with some label.
+
+    Parameters
+    ----------
+    model
+        A classifier: firth's, or fastText's .bin or .ftz.
+    corpus
+        Files, patterns, folders or URLs. By default, standard input.
+    keep
+        Write only the records that get this label, whole, as JSON Lines. Repeat it to allow more.
+    output
+        The file to write, if not standard output.
+    json
+        Write every record whole, with its labels and scores, as JSON Lines.
+    """
+    from firth.cli.predictions import Predictions
+    from firth.models.classifier import Classifier
+
+    texts = reading.open(list(corpus or ["-"]))
+    if output != "-":
+        check_output(output, [model, *texts.locations])
+    is_terminal = output == "-" and sys.stdout.isatty()
+    predictions = Predictions(Classifier.load(model).predictor_, k, threshold, keep, is_terminal)
+    if keep or json:
+        batches, write = (batch for batch, _ in texts.identified_batches()), predictions.records
+    else:
+        batches, write = texts.batches(), predictions.lines
+    with open_output(output) as stream:
+        for lines in map_shards(write, batches, thread_count(threads)):
+            stream.write(lines)
+            stream.flush()
+
+
+@app.command(sort_key=2)
+def test(
+    model: str,
+    /,
+    *corpus: str,
+    k: Count = None,
+    threshold: Threshold = None,
+    labelling: LabelOptions = LabelOptions(),
+    reading: RawOptions = RawOptions(),
+    threads: Threads = None,
+    json: JsonFlag = False,
+) -> None:
+    """Score a classifier on labelled texts: precision, recall and F1 by label.
+
+    Parameters
+    ----------
+    model
+        A classifier: firth's, or fastText's .bin or .ftz.
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    """
+    from firth.models.classifier import Classifier
+
+    texts = reading.open(list(corpus))
+    report = Classifier.load(model, threads=threads).evaluate(
+        texts, labelling.labels, k=k, threshold=threshold, separator=labelling.separator
+    )
+    figures = ["precision", "recall", "F1", "support"]
+    show(
+        report.to_dict(),
+        Table(["label", *figures], [[str(label), *row] for label, row in report.by_label.items()]),
+        Table(["average", *figures], [["micro", *report.micro], ["macro", *report.macro]]),
+        Table(["texts", "accuracy"], [[report.texts, report.accuracy]]),
+        as_json=json,
+    )

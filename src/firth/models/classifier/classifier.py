@@ -1,0 +1,154 @@
+"""The classifier as users see it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from firth.core.arrays import Array, Floats
+from firth.core.files import Location
+from firth.core.ragged import Ragged
+from firth.core.streams import display_name, open_input
+from firth.core.strings import Strings
+from firth.core.workers import map_shards, thread_count
+from firth.corpus.corpus import CorpusLike
+from firth.models.classifier.examples import Examples, LabelsLike, text_blocks
+from firth.models.classifier.model import Model, read_model
+from firth.models.classifier.predictor import Predictor, Ranking, joined
+from firth.models.classifier.report import Report, compare
+from firth.models.classifier.settings import Settings
+from firth.models.classifier.shrinking import shrunk
+from firth.models.classifier.training import train
+
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Classifier(Settings):
+    """Labels a text by the weighted mean of the vectors of its words and n-grams.
+
+    >>> classifier = Classifier().fit(["a fine film", "a dull film"], ["good", "bad"])
+    >>> classifier.predict(["Fine!"]).tolist()
+    ['good']
+
+    A setting that is left at None follows from the data; `info_` has what was chosen.
+
+    Parameters
+    ----------
+    loss
+        `softmax`, `one-vs-all` for several labels a text, or `hierarchical` for very many labels.
+    learning_rate
+        The rate at the start. It falls linearly, almost to zero.
+    word_ngrams
+        The most words in a row that have a vector together.
+    min_n, max_n
+        The lengths of character n-grams. A `max_n` of 0 turns them off.
+    buckets
+        How many places n-grams are hashed to. Only those in use take room.
+    min_count
+        Words and n-grams with fewer uses get no vector.
+    words
+        The word rule. By default that of the corpus, with punctuation and symbols as words.
+    vectors
+        Pretrained vectors, or their file, to start from.
+    freeze
+        Keep those as they are.
+    reproducible
+        Give the same model for any `threads`, by training on one.
+    """
+
+    def fit(
+        self, texts: CorpusLike, labels: LabelsLike = None, *, separator: str | None = None
+    ) -> Self:
+        """Learn from a label, or a list of labels, for each text.
+
+        `labels` may also name a field of the corpus, in which `separator` stands between several.
+        Without it, they are the `__label__` words of plain text, or the field `label` of records.
+        """
+        return self._adopt(train(self, Examples(texts, labels, separator)))
+
+    @classmethod
+    def load(cls, location: Location, *, threads: int | None = None) -> Self:
+        """Read firth's format, or fastText's `.bin` or `.ftz`."""
+        with open_input(location) as stream:
+            return cls(threads=threads)._adopt(read_model(stream, display_name(location)))
+
+    def save(self, location: Location) -> None:
+        self.predictor_.model.save(location)
+
+    def shrink(
+        self,
+        *,
+        max_words: int | None = None,
+        max_ngrams: int | None = None,
+        precision: str | None = None,
+    ) -> Self:
+        """A copy with only the most useful words and n-grams, or to save in float16 or int8."""
+        model = shrunk(self.predictor_.model, max_words, max_ngrams, precision)
+        return type(self)(**self.get_params())._adopt(model)
+
+    def predict(self, texts: CorpusLike) -> Array | list[list[Any]]:
+        """A label for each text, or a list of labels if `fit` was given lists."""
+        ids, _ = self._ranked(text_blocks(texts), None, None)
+        labels = Ragged(self.classes_[ids.values], ids.offsets)
+        return labels.values if self.predictor_.model.answer == "one" else labels.tolist()
+
+    def predict_proba(self, texts: CorpusLike) -> Floats:
+        """A row for each text, with a column for each of `classes_`."""
+        return np.concatenate(list(self._map(self.predictor_.probabilities, text_blocks(texts))))
+
+    def predict_top(
+        self, texts: CorpusLike, k: int | None = 1, threshold: float = 0
+    ) -> list[list[tuple[Any, float]]]:
+        """Each text's k likeliest labels, or with None all, that have at least this probability."""
+        ids, probabilities = self.rank(texts, k, threshold)
+        pairs = zip(self.classes_[ids.values].tolist(), probabilities.values.tolist(), strict=True)
+        return [list(islice(pairs, count)) for count in ids.lengths.tolist()]
+
+    def rank(self, texts: CorpusLike, k: int | None = 1, threshold: float = 0) -> Ranking:
+        """`predict_top` as arrays: places in `classes_`, and probabilities."""
+        return self._ranked(text_blocks(texts), k, threshold)
+
+    def evaluate(
+        self,
+        texts: CorpusLike,
+        labels: LabelsLike = None,
+        *,
+        k: int | None = None,
+        threshold: float | None = None,
+        separator: str | None = None,
+    ) -> Report:
+        """Score what `predict` gives or, with `k` or `threshold`, what `predict_top` gives."""
+        examples = Examples(texts, labels, separator)
+        ids, _ = self._ranked((block.texts for block in examples.blocks()), k, threshold)
+        return compare(ids, self.classes_, examples.labels())
+
+    def score(self, texts: CorpusLike, labels: LabelsLike = None) -> float:
+        """The share of texts that `predict` gets wholly right."""
+        return self.evaluate(texts, labels).accuracy
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        tags.target_tags.required = True
+        return tags
+
+    def _adopt(self, model: Model) -> Self:
+        self.predictor_ = Predictor(model)
+        self.classes_, self.info_ = self.predictor_.classes, model.info
+        return self
+
+    def _ranked(self, blocks: Iterator[Strings], k: int | None, threshold: float | None) -> Ranking:
+        return joined(self._map(self.predictor_.ranker(k, threshold), blocks))
+
+    def _map(
+        self, function: Callable[[Strings], Result], blocks: Iterator[Strings]
+    ) -> Iterable[Result]:
+        """One block is not worth starting threads for, and none still gives an empty result."""
+        first = list(islice(blocks, 2)) or [Strings.encode([])]
+        threads = thread_count(self.threads) if len(first) > 1 else 1
+        return map_shards(function, chain(first, blocks), threads)

@@ -1,0 +1,105 @@
+"""Texts to classify or to learn from, a block at a time."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from firth.core.errors import FirthWarning, InputError
+from firth.core.strings import Strings
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
+from firth.models.classifier.labels import (
+    PREFIX,
+    Labels,
+    cut_labels,
+    field_labels,
+    given_labels,
+    marked_labels,
+)
+from firth.text.batches import Batch
+from firth.text.blocks import TextBlock, WordBlock
+from firth.text.fields import MISSING, lookup
+from firth.text.plain import ArticleFields
+
+LabelsLike = Iterable[Any] | str | None
+
+DEFAULT_FIELD = "label"
+
+
+def text_blocks(texts: CorpusLike) -> Iterator[Strings]:
+    if isinstance(texts, str):
+        raise TypeError("expected many texts, not one string: write [text], or Corpus(path)")
+    return (block.texts for block in _corpus_of(texts).blocks())
+
+
+def _corpus_of(texts: CorpusLike) -> Corpus:
+    """A list is read several times faster than an array or a column of a data frame."""
+    return as_corpus(texts.tolist() if hasattr(texts, "tolist") else texts)
+
+
+class Examples(Corpus):
+    """A corpus without its `__label__` words. One pass over its blocks collects the labels."""
+
+    def __init__(self, texts: CorpusLike, labels: LabelsLike, separator: str | None) -> None:
+        self._corpus = _corpus_of(texts)
+        vars(self).update(vars(self._corpus), tokenized=False)
+        self._field, self._separator = labels if isinstance(labels, str) else None, separator
+        self._given = None if labels is None or isinstance(labels, str) else given_labels(labels)
+        if separator is not None and (self._given or not separator):
+            raise InputError("separator must be what stands between the labels in a field")
+        self._found: list[Labels] = []
+        self._count = self._unlabelled = 0
+        self._first_unlabelled = ""
+
+    def blocks(self, cut: bool = False) -> Iterator[TextBlock]:
+        corpus = self._corpus
+        batches = corpus.batches() if self._given else (b for b, _ in corpus.identified_batches())
+        for batch in batches:
+            texts, marked = cut_labels(corpus.texts_of(batch))
+            self._count += len(batch)
+            if not self._given:
+                self._found.append(self._labels_of(batch, marked))
+            yield TextBlock(texts)
+
+    def labels(self) -> Labels:
+        """After the pass."""
+        if not self._count:
+            raise InputError("there are no texts")
+        labels = self._given or Labels.concatenate(self._found)
+        if len(labels.sets) != self._count:
+            raise InputError(f"there are {self._count:,} texts, but {len(labels.sets):,} labels")
+        if not labels.names:
+            raise InputError(
+                f"no text has a label: give labels, or write them in the texts as {PREFIX}name"
+            )
+        if self._unlabelled:
+            message = f"texts with no label are left out: {self._first_unlabelled}"
+            more = f" and {self._unlabelled - 1:,} more" * (self._unlabelled > 1)
+            warnings.warn(message + more, FirthWarning, stacklevel=3)
+        return labels
+
+    def _labels_of(self, batch: Batch, marked: WordBlock) -> Labels:
+        record = batch.fields[0]
+        if not record or isinstance(record, ArticleFields):
+            if self._field is not None:
+                raise InputError(f"plain text has no field {self._field!r} to take labels from")
+            labels = marked_labels(marked)
+        elif (
+            self._field is None and len(marked.starts) and lookup(record, DEFAULT_FIELD) is MISSING
+        ):
+            labels = marked_labels(marked)
+        else:
+            labels = field_labels(batch, self._field or DEFAULT_FIELD, self._separator)
+        self._note_unlabelled(batch, labels)
+        return labels
+
+    def _note_unlabelled(self, batch: Batch, labels: Labels) -> None:
+        if labels.known.all():
+            return
+        texts = batch.texts.take(rows := np.flatnonzero(~labels.known)).to_bytes()
+        rows = rows[[bool(text.strip()) for text in texts]]  # A blank line is no loss.
+        if len(rows) and not self._unlabelled:
+            file, line = batch.files[rows[0]], batch.lines[rows[0]]
+            self._first_unlabelled = f"{file}, line {line}" if file else f"item {line}"
+        self._unlabelled += len(rows)

@@ -1,0 +1,102 @@
+"""Training texts as lists of rows: one for each word, and one for each bucket of n-grams in use."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from firth.core.arrays import Array, Floats, Ids, Offsets, offsets_from
+from firth.core.ragged import Ragged
+from firth.core.spool import Spool
+from firth.core.strings import Strings
+from firth.corpus.encoded import EncodedCorpus, renumber
+from firth.models.classifier.hashing import Hashing, word_hashes
+from firth.vectors.ngrams import END_OF_LINE
+
+_TOKENS_A_BLOCK = 1 << 20
+_CHARACTER_WEIGHT = 0.35
+"""A word has several character n-grams, which would otherwise drown it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    words: list[str]
+    """Those with a row of their own."""
+    used: Ids
+    """The buckets with a row."""
+    rows: Ids
+    """The row of each of `words`, and then of each of `used`."""
+    weights: Floats
+    """For each row. A rare feature says more than a common one."""
+    spellings: Ragged
+    """For each word of the corpus, its own row and those of its character n-grams."""
+    phrases: Ragged
+    """For each text, the rows of its word n-grams."""
+    end_row: int
+
+    @classmethod
+    def of(
+        cls, corpus: EncodedCorpus, hashing: Hashing, has_row: Array, min_count: int, by_count: bool
+    ) -> Self:
+        """`has_row` marks words. With `by_count`, rows are in the order that threads need."""
+        words, counts = corpus.vocabulary.words, corpus.vocabulary.counts
+        strings, texts = Strings.encode(words), len(corpus.documents)
+        characters = hashing.of_characters(strings)
+        bucket_counts = np.zeros(hashing.buckets, np.int64)
+        phrases = _word_ngrams(corpus.documents, word_hashes(strings), hashing, bucket_counts)
+        has_phrases = bucket_counts > 0
+        np.add.at(bucket_counts, characters.values, np.repeat(counts, characters.lengths))
+        used = np.flatnonzero(bucket_counts >= min_count).astype(np.int32)
+
+        # Every text ends with this word, so it gets a row below whether it is written or not.
+        is_end = np.arange(len(words)) == (words.index(END_OF_LINE) if END_OF_LINE in words else -1)
+        kept = np.flatnonzero(has_row & ~is_end)
+        own_words = [words[i] for i in kept.tolist()]
+        row_counts = np.r_[counts[kept], texts, bucket_counts[used]]
+        weights = np.log1p(texts / row_counts).astype(np.float32)
+        weights[len(kept) + 1 :][~has_phrases[used]] *= _CHARACTER_WEIGHT
+        rows = np.arange(len(weights), dtype=np.int32)
+        if by_count:
+            order = np.argsort(-np.log2(row_counts).astype(np.int8), kind="stable")
+            rows[order], weights = rows.copy(), weights[order]
+
+        end_row = int(rows[len(kept)])
+        word_rows = np.full(len(words), end_row, np.int32)
+        word_rows[kept] = rows[: len(kept)]
+        bucket_rows = np.full(hashing.buckets, -1, np.int32)
+        bucket_rows[used] = rows[len(kept) + 1 :]
+        characters, has_row = renumber(characters, bucket_rows), has_row | is_end
+        spellings = Ragged(
+            np.insert(characters.values, characters.offsets[:-1][has_row], word_rows[has_row]),
+            characters.offsets + offsets_from(has_row),
+        )
+        phrases = renumber(phrases, bucket_rows)
+        return cls([*own_words, END_OF_LINE], used, rows, weights, spellings, phrases, end_row)
+
+    def most_rows(self, documents: Ragged) -> int:
+        """How many rows the longest text has."""
+        most, sizes = 0, self.spellings.lengths
+        for block in _blocks(documents):
+            texts = documents[block]
+            spelt = np.diff(offsets_from(sizes[texts.values])[texts.offsets])
+            most = max(most, int((spelt + self.phrases[block].lengths).max()))
+        return most + 1
+
+
+def _blocks(documents: Ragged) -> list[slice]:
+    marks = np.arange(_TOKENS_A_BLOCK, len(documents.values), _TOKENS_A_BLOCK)
+    bounds = sorted({0, *np.searchsorted(documents.offsets, marks).tolist(), len(documents)})
+    return list(map(slice, bounds, bounds[1:]))
+
+
+def _word_ngrams(documents: Ragged, hashes: Array, hashing: Hashing, counts: Offsets) -> Ragged:
+    """The buckets of each text, which are also added to `counts`."""
+    with Spool(np.int32) as buckets, Spool(np.int64) as offsets:
+        offsets.append(np.zeros(1))
+        for block in _blocks(documents):
+            texts = documents[block]
+            found = hashing.of_words(Ragged(hashes.take(texts.values), texts.offsets))
+            np.add.at(counts, found.values, 1)
+            offsets.append(len(buckets) + found.offsets[1:])
+            buckets.append(found.values)
+        return Ragged(buckets.map(), offsets.map())

@@ -1,0 +1,147 @@
+"""The labels of many texts: from Python's values, from a field, or from `__label__` words."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from firth.core.arrays import Array, Bytes, Offsets, offsets_from
+from firth.core.errors import InputError
+from firth.core.jit import kernel
+from firth.core.memory import load_u64
+from firth.core.ragged import Ragged
+from firth.core.strings import Strings
+from firth.corpus.vocabulary import tally
+from firth.text.batches import Batch
+from firth.text.blocks import WordBlock
+from firth.text.fields import MISSING, listing, lookup
+
+PREFIX = "__label__"
+
+_PREFIX_BYTES = len(PREFIX)
+_FIRST_EIGHT, _LAST_EIGHT = np.frombuffer((PREFIX[:8] + PREFIX[1:]).encode(), "<u8")
+_SEPARATES = np.isin(np.arange(256), list(b" \t\n\r\v\f\0"))
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+
+
+class Labels(NamedTuple):
+    names: list[Any]
+    sets: Ragged
+    """Each text's distinct labels, as places in `names`."""
+    known: Array
+    """Whether each text is labelled. One with an empty list is; one with nothing at all is not."""
+    listed: bool
+    """Whether a text may have several."""
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Labels"]) -> "Labels":
+        places: dict[Hashable, int] = {}
+        sets = []
+        for part in parts:
+            moved = np.int32([places.setdefault(name, len(places)) for name in part.names])
+            sets.append(Ragged(moved[part.sets.values], part.sets.offsets))
+        known = np.concatenate([part.known for part in parts])
+        return cls(list(places), Ragged.concatenate(sets), known, any(p.listed for p in parts))
+
+
+def given_labels(labels: Iterable[Any]) -> Labels:
+    """From a label, or a list of labels, for each text."""
+    if isinstance(labels, Mapping) or hasattr(labels, "columns") or hasattr(labels, "toarray"):
+        raise TypeError(f"expected a label for each text, not a {type(labels).__name__}")
+    if isinstance(labels, np.ndarray) and labels.shape[1:] == (1,):
+        labels = labels[:, 0]
+    found = _of_values(labels.tolist() if hasattr(labels, "tolist") else list(labels))
+    if not found.known.all():
+        raise InputError(f"text {found.known.argmin() + 1:,} has no label: it is None or NaN")
+    return found
+
+
+def field_labels(batch: Batch, field: str, separator: str | None) -> Labels:
+    values = [lookup(record, field) for record in batch.fields]
+    if batch.fields[0] and all(value is MISSING for value in values):
+        raise InputError(
+            f"{batch.files[0] or 'the corpus'}: there is no field {field!r}; "
+            f"set labels to the one with the labels: {listing(batch.fields[0])}"
+        )
+    for row, value in enumerate(values):
+        if separator and isinstance(value, str):
+            values[row] = list(filter(None, map(str.strip, value.split(separator))))
+        elif isinstance(value, str):
+            values[row] = value.strip() or None
+    return _of_values(values)
+
+
+def _of_values(values: list[Any]) -> Labels:
+    listed = any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, values)))
+    try:
+        if not listed:
+            flat, lengths = values, np.ones(len(values), np.int64)
+        else:
+            rows = [value if isinstance(value, _COLLECTIONS) else [value] for value in values]
+            flat = list(chain.from_iterable(rows))
+            lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        distinct = dict.fromkeys(flat)
+    except TypeError as error:
+        raise InputError(f"a label must be a string or a number ({error})") from None
+    names = [name for name in distinct if not _is_missing(name)]
+    if listed and set(names) <= {0, 1} and lengths.min() == lengths.max() > 1:
+        raise InputError("the labels are a matrix of 0 and 1; give a list of labels for each text")
+    places = dict.fromkeys(distinct, -1) | {name: place for place, name in enumerate(names)}
+    ids = np.fromiter(map(places.__getitem__, flat), np.int32, len(flat))
+    names = [name.item() if isinstance(name, np.generic) else name for name in names]
+    sets = _distinct(Ragged(ids, offsets_from(lengths)), len(names))
+    return Labels(names, sets, (sets.lengths > 0) | (lengths == 0), listed)
+
+
+def _is_missing(value: object) -> bool:
+    # NaN differs from itself, and pandas's NA does not even know.
+    return value is None or value is MISSING or str(value == value) != "True"
+
+
+def _distinct(sets: Ragged, names: int) -> Ragged:
+    """Without repeats within a row, and without -1."""
+    if sets.lengths.max(initial=0) <= 1 and sets.values.min(initial=0) >= 0:
+        return sets
+    cells = np.repeat(np.arange(len(sets)), sets.lengths) * names + sets.values
+    rows, values = np.divmod(np.unique(cells[sets.values >= 0]), max(names, 1))
+    return Ragged(values.astype(np.int32), offsets_from(np.bincount(rows, minlength=len(sets))))
+
+
+def cut_labels(texts: Strings) -> tuple[Strings, WordBlock]:
+    """The texts with spaces in place of their `__label__` words, and those labels."""
+    room = texts.offsets[-1] // _PREFIX_BYTES + 1
+    starts, ends, offsets = (np.empty(size, np.int64) for size in (room, room, len(texts) + 1))
+    data = texts.data.copy()
+    count = _cut(data, texts.offsets, starts, ends, offsets)
+    return Strings(data, texts.offsets), WordBlock(
+        texts.data, starts[:count], ends[:count], offsets
+    )
+
+
+def marked_labels(spans: WordBlock) -> Labels:
+    """What `cut_labels` found."""
+    names, _, ids = tally(spans)
+    sets = _distinct(Ragged(ids, spans.offsets), len(names))
+    return Labels(names.decode(), sets, sets.lengths > 0, bool((sets.lengths > 1).any()))
+
+
+@kernel
+def _cut(data: Bytes, texts: Offsets, starts: Offsets, ends: Offsets, offsets: Offsets) -> int:
+    count = offsets[0] = 0
+    for text in range(len(texts) - 1):
+        first, end = texts[text], texts[text + 1]
+        for start in range(first, end - _PREFIX_BYTES + 1):
+            if load_u64(data, start) != _FIRST_EIGHT or load_u64(data, start + 1) != _LAST_EIGHT:
+                continue
+            if start > first and not _SEPARATES[data[start - 1]]:
+                continue
+            at = start
+            while at < end and not _SEPARATES[data[uint64(at)]]:
+                data[uint64(at)] = ord(" ")
+                at += 1
+            starts[count], ends[count] = start + _PREFIX_BYTES, at
+            count += at > start + _PREFIX_BYTES
+        offsets[text + 1] = count
+    return count

@@ -1,0 +1,65 @@
+"""Starting a classifier's word rows from vectors that were learned elsewhere."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from firth.core.arrays import Floats
+from firth.core.errors import InputError
+from firth.core.strings import Strings
+from firth.corpus.encoded import EncodedCorpus
+from firth.models.classifier.features import Features
+from firth.models.classifier.model import Model
+from firth.models.classifier.task import ClassifierTask
+from firth.vectors import Vectors
+from firth.vectors.measures import unit
+
+_MEAN_LENGTH = 1.0
+"""About how long a text's mean starts out. The longer, the sooner the outputs make use of it."""
+
+
+class Pretrained:
+    """Only directions are taken: the classifier has its own weight for each word."""
+
+    def __init__(self, vectors: Vectors, corpus: EncodedCorpus, features: Features) -> None:
+        vectors.check_finite()
+        self._vectors, self._features = vectors, features
+        # Under a rule that lower-cases, "Paris" stands in for a "paris" that the vectors lack.
+        forms = corpus.rule.normalize(vectors.words)
+        self._ids = dict(zip(reversed(forms), range(len(forms) - 1, -1, -1), strict=True))
+        self._ids.pop("", None)
+        self._rarest = np.log1p(np.float32(len(corpus.documents)))
+        rows = features.spellings.lengths @ corpus.vocabulary.counts + len(features.phrases.values)
+        self._scale = _MEAN_LENGTH * float(rows / np.sqrt(corpus.tokens * len(corpus.documents)))
+
+    def fill(self, task: ClassifierTask, freeze: bool) -> None:
+        vectors, words = self._vectors, self._features.words[:-1]
+        keys = [word if word in vectors else self._ids.get(word, word) for word in words]
+        found = [
+            place
+            for place, key in enumerate(keys)
+            if vectors.ngrams is not None or isinstance(key, int) or key in vectors
+        ]
+        if not found:
+            raise InputError("the vectors have none of the words of the texts")
+        rows = self._features.rows[found]
+        weights = self._features.weights[rows, None]
+        task.inputs.matrix[rows, : vectors.dim] = self._rows([keys[i] for i in found]) * weights
+        if freeze:
+            task.gains[rows] = 0
+
+    def with_other_words(self, model: Model) -> Model:
+        """Add the words that no training text had, which is much of what vectors are good for."""
+        seen = set(self._features.words)
+        words = [word for word in reversed(self._ids) if word not in seen]
+        rows = self._rows([word if word in self._vectors else self._ids[word] for word in words])
+        rows = np.pad(rows * self._rarest, [(0, 0), (0, model.outputs.shape[1] - rows.shape[1])])
+        return replace(
+            model,
+            words=Strings.encode(self._features.words + words, "surrogateescape"),
+            word_rows=np.concatenate([model.word_rows[:], rows]),
+            word_weights=np.r_[model.word_weights, np.full(len(words), self._rarest)],
+        )
+
+    def _rows(self, keys: list[str | int]) -> Floats:
+        return unit(self._vectors.lookup(keys)) * np.float32(self._scale)

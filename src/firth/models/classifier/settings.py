@@ -1,0 +1,111 @@
+"""A classifier's settings, and how those that are left open follow from the data."""
+
+import math
+import os
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from firth.core.errors import InputError, check_choice, check_integer, check_number
+from firth.core.estimator import Estimator
+from firth.core.files import Location
+from firth.core.workers import thread_count
+from firth.corpus.encoded import EncodedCorpus
+from firth.corpus.rules import WordRuleLike
+from firth.models.base import MAX_DIM
+from firth.models.classifier.hashing import MAX_BUCKETS
+from firth.models.classifier.labels import Labels
+from firth.models.classifier.model import Loss
+from firth.models.sgd.rows import stride_for
+from firth.vectors import Vectors
+from firth.vectors.ngrams import MAX_N
+
+_BOUNDS = {
+    "dim": (1, MAX_DIM),
+    "epochs": (1,),
+    "word_ngrams": (1, MAX_N),
+    "min_n": (0, MAX_N),
+    "max_n": (0, MAX_N),
+    "buckets": (1, MAX_BUCKETS),
+    "min_count": (0,),
+}
+_USUAL_N = 4
+_MOST_SOFTMAX_LABELS = 5000
+_MUCH_TEXT = 1_000_000
+
+
+class Chosen(NamedTuple):
+    loss: Loss
+    dim: int
+    epochs: int
+    learning_rate: float
+    word_ngrams: int
+    min_n: int
+    max_n: int
+    buckets: int
+    min_count: int
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Settings(Estimator):
+    loss: Loss | None = None
+    dim: int | None = None
+    epochs: int | None = None
+    learning_rate: float | None = None
+    word_ngrams: int | None = None
+    min_n: int | None = None
+    max_n: int | None = None
+    buckets: int | None = None
+    min_count: int | None = None
+    words: WordRuleLike | None = None
+    vectors: Vectors | Location | None = None
+    freeze: bool = False
+    seed: int = 0
+    reproducible: bool = False
+    threads: int | None = None
+    progress: bool = False
+
+    def check_settings(self) -> None:
+        for name, bounds in _BOUNDS.items():
+            if (value := getattr(self, name)) is not None:
+                check_integer(name, value, *bounds)
+        if self.loss is not None:
+            check_choice("loss", self.loss, get_args(Loss))
+        if self.learning_rate is not None:
+            check_number("learning_rate", self.learning_rate, 1e-9, 1e6)
+        if self.min_n and self.max_n and self.min_n > self.max_n:
+            raise InputError(f"min_n, {self.min_n}, must not be more than max_n, {self.max_n}")
+        if not isinstance(self.vectors, Vectors | str | os.PathLike | None):
+            raise InputError(f"vectors must be Vectors or a file, not {self.vectors!r:.40}")
+        if self.freeze and self.vectors is None:
+            raise InputError("freeze keeps pretrained vectors as they are, so it needs vectors")
+        check_integer("seed", self.seed, 0)
+        thread_count(self.threads)
+
+
+def choose(given: Settings, corpus: EncodedCorpus, labels: Labels) -> Chosen:
+    counts, texts, classes = corpus.vocabulary.counts, len(corpus.documents), len(labels.names)
+    loss: Loss = "hierarchical" if classes > _MOST_SOFTMAX_LABELS else "softmax"
+    loss = given.loss or ("one-vs-all" if labels.listed else loss)
+
+    # The share of tokens that occur once is the chance that a new text's token is unseen.
+    wants_characters = np.count_nonzero(counts == 1) > 0.02 * corpus.tokens
+    max_n = given.max_n
+    if max_n is None:
+        max_n = max(given.min_n or 0, _USUAL_N) if wants_characters or given.min_n else 0
+    word_ngrams = given.word_ngrams or 2
+    ngrams = corpus.tokens * (word_ngrams - 1) + 8 * len(counts) * max_n // _USUAL_N
+    return Chosen(
+        loss=loss,
+        dim=int(given.dim or min(stride_for(classes), 128)),
+        epochs=int(given.epochs or min(max(math.ceil(25_000 / texts), 4), 100)),
+        learning_rate=float(given.learning_rate or 0.5),
+        word_ngrams=int(word_ngrams),
+        min_n=int(given.min_n or min(max_n, _USUAL_N) or 1) if given.min_n != 0 else 1,
+        max_n=int(max_n),
+        buckets=int(given.buckets or min(max(1 << (3 * ngrams).bit_length(), 1 << 16), 1 << 23)),
+        min_count=int(
+            given.min_count or (1 if given.min_count == 0 else 1 + (corpus.tokens > _MUCH_TEXT))
+        ),
+    )

@@ -1,0 +1,202 @@
+"""The classifier's part of stochastic gradient descent.
+
+A step moves a text's mean by exactly what the loss asks for, however long the text is, and shares
+the move among its rows by their squared weights. So one learning rate suits tweets and books.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import float32, uint64
+
+from firth.core.arrays import Floats, Ids, Offsets, aligned_zeros
+from firth.core.jit import inline, kernel
+from firth.core.ragged import Ragged
+from firth.core.sampling import below, random_bits, shuffled
+from firth.core.simd import LANES, load, splat, store, total
+from firth.models.classifier.features import Features
+from firth.models.classifier.model import Loss
+from firth.models.sgd.driver import Shard, rate_at
+from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
+from firth.models.sgd.one_vs_all import OneVsAll
+from firth.models.sgd.parts import predict
+from firth.models.sgd.rows import add_row, prefetch_row
+from firth.models.sgd.softmax import Softmax
+from firth.models.sgd.table import Table, View, offset_of, use
+from firth.vectors.measures import unit
+
+OUTPUT_LENGTH = 3.0
+"""Long output rows change slowly, which keeps the problem close to a convex one."""
+_ROW_RATE = 1 / 64
+"""About how far a step moves a frequent row, which is what a `Table` takes the rate for."""
+
+
+class _Texts(NamedTuple):
+    """What all threads share. Each array of values is followed by its offsets."""
+
+    examples: Offsets
+    words: Ids
+    word_offsets: Offsets
+    spellings: Ids
+    spelling_offsets: Offsets
+    phrases: Ids
+    phrase_offsets: Offsets
+    labels: Ids
+    label_offsets: Offsets
+    end_row: int
+    weights: Floats
+    gains: Floats
+    """Each row's share in a step: its squared weight, or 0 if it is frozen."""
+    scales: Floats
+    """For each text, the factors of its mean and of its step. They are 0 until its first use."""
+
+
+class _Scratch(NamedTuple):
+    rows: Ids
+    repeats: Floats
+    """Zeros between steps, one for each row of the table."""
+    mean: Floats
+    """The mean for the loss to move, and then a copy of it."""
+    first_row: Offsets
+
+
+class ClassifierTask:
+    """Labels must be numbered by falling count. Only the texts in `examples` are used.
+
+    Rows have `reserved` columns for pretrained vectors, on which the outputs start with no opinion,
+    and then `dim` more.
+    """
+
+    def __init__(
+        self,
+        documents: Ragged,
+        features: Features,
+        labels: Ragged,
+        examples: Offsets,
+        *,
+        loss: Loss,
+        dim: int,
+        reserved: int = 0,
+        seed: int,
+        threads: int,
+    ) -> None:
+        counts = np.bincount(labels.values)
+        classes = len(counts)
+        self.items, self.tokens = len(examples), len(documents.values) + len(examples)
+        self.untrained_loss = math.log(2) * classes if loss == "one-vs-all" else math.log(classes)
+        self.inputs = Table(len(features.rows), reserved + dim, threads, _ROW_RATE)
+        outputs = classes - (loss == "hierarchical")
+        self.outputs = Table(outputs, reserved + dim, threads, _ROW_RATE)
+        self.outputs.matrix[:, reserved:] = OUTPUT_LENGTH * _spread_out(outputs, dim, seed)
+        self.gains = features.weights**2
+
+        lists = documents, features.spellings, features.phrases, labels
+        arrays: list[Any] = [array for part in lists for array in (part.values, part.offsets)]
+        arrays += features.end_row, features.weights, self.gains
+        self._texts = _Texts._make([examples, *arrays, np.zeros((len(documents), 2), np.float32)])
+
+        paths = huffman_paths(counts) if loss == "hierarchical" else None
+        room = features.most_rows(documents)
+
+        def parts(inputs: View, outputs: View) -> tuple[View, Any, _Scratch]:
+            scratch = _Scratch(
+                np.empty(room, np.int32),
+                np.zeros(len(self.gains), np.float32),
+                aligned_zeros((2 * inputs.stride,), np.float32),
+                np.zeros(1, np.int64),
+            )
+            if paths is not None:
+                return (
+                    inputs,
+                    HierarchicalSoftmax.allocate(outputs, inputs.stride, paths, 1),
+                    scratch,
+                )
+            if loss == "softmax":
+                return inputs, Softmax.allocate(outputs, classes), scratch
+            return inputs, OneVsAll.allocate(outputs, classes, labels, 1), scratch
+
+        self._parts = list(map(parts, self.inputs.views, self.outputs.views))
+
+    def train(self, shard: Shard, thread: int) -> tuple[float, int]:
+        return _learn(shard, self._texts, *self._parts[thread]), shard.last - shard.first
+
+    def synchronize(self) -> None:
+        self.inputs.synchronize()
+        self.outputs.synchronize()
+
+
+def _spread_out(rows: int, dim: int, seed: int) -> Floats:
+    """Random rows of length 1, at right angles if there is room."""
+    matrix = np.random.default_rng(seed).standard_normal((rows, dim), np.float32)
+    spread: Floats = np.linalg.qr(matrix.T)[0].T if rows <= dim else unit(matrix)
+    return spread
+
+
+@kernel
+def _learn(shard: Shard, texts: _Texts, inputs: View, loss: Any, scratch: _Scratch) -> float:
+    rows, mean, values, stride = scratch.rows, scratch.mean, inputs.values, inputs.stride
+    losses = 0.0
+    for position in range(shard.first, shard.last):
+        if shard.stop[0]:
+            break
+        text = texts.examples[shuffled(position, len(texts.examples), shard.order_seed)]
+        count = _list_rows(texts, text, rows)
+        for at in range(count):
+            prefetch_row(values, offset_of(inputs, rows[uint64(at)]), stride)
+        if texts.scales[text, 0] == 0:
+            _measure(texts, text, rows, count, scratch.repeats)
+        for d in range(0, stride, LANES):
+            summed = splat(0)
+            for at in range(count):
+                summed += load(values, offset_of(inputs, rows[uint64(at)]) + d)
+            store(mean, d, summed * texts.scales[text, 0])
+            store(mean, stride + d, load(mean, d))
+
+        # A loss that takes one label gets a random one of the text's.
+        first, choices = (
+            texts.label_offsets[text],
+            texts.label_offsets[text + 1] - texts.label_offsets[text],
+        )
+        label = (
+            texts.labels[first + below(random_bits(shard.seed, position), choices)]
+            if choices
+            else 0
+        )
+        rate = rate_at(shard, position) * float32(OUTPUT_LENGTH**-2)
+        losses += total(predict(loss, text, label, mean, scratch.first_row, 1, rate))
+
+        for d in range(0, stride, LANES):
+            store(mean, d, (load(mean, d) - load(mean, stride + d)) * texts.scales[text, 1])
+        for at in range(count):
+            row = rows[uint64(at)]
+            add_row(values, use(inputs, row), mean, 0, stride, texts.gains[uint64(row)])
+    return losses
+
+
+@inline
+def _list_rows(texts: _Texts, text: int, rows: Ids) -> int:
+    rows[0], count = texts.end_row, 1
+    for token in range(texts.word_offsets[text], texts.word_offsets[text + 1]):
+        word = uint64(texts.words[uint64(token)])
+        for at in range(texts.spelling_offsets[word], texts.spelling_offsets[word + uint64(1)]):
+            rows[uint64(count)] = texts.spellings[uint64(at)]
+            count += 1
+    for at in range(texts.phrase_offsets[text], texts.phrase_offsets[text + 1]):
+        rows[uint64(count)] = texts.phrases[uint64(at)]
+        count += 1
+    return count
+
+
+@inline
+def _measure(texts: _Texts, text: int, rows: Ids, count: int, repeats: Floats) -> None:
+    """A row that is there n times gets n steps, and each of them counts n times in the mean."""
+    weight = reach = 0.0
+    for at in range(count):
+        row = uint64(rows[uint64(at)])
+        weight += texts.weights[row]
+        reach += texts.weights[row] ** 2 * (2 * repeats[row] + 1)
+        repeats[row] += 1
+    for at in range(count):
+        repeats[uint64(rows[uint64(at)])] = 0
+    texts.scales[text, 0], texts.scales[text, 1] = 1 / weight, weight / reach

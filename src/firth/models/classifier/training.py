@@ -1,0 +1,122 @@
+"""From labelled texts to a model, with the settings that the user left open chosen for the data."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from firth.core.errors import InputError
+from firth.core.ragged import Ragged
+from firth.core.strings import Strings
+from firth.core.workers import thread_count
+from firth.corpus.encoded import encode_corpus
+from firth.corpus.rules import word_rule
+from firth.models.classifier.examples import Examples
+from firth.models.classifier.features import Features
+from firth.models.classifier.hashing import Hashing
+from firth.models.classifier.labels import Labels
+from firth.models.classifier.model import Answer, Loss, Model
+from firth.models.classifier.pretrained import Pretrained
+from firth.models.classifier.settings import Settings, choose
+from firth.models.classifier.task import ClassifierTask
+from firth.models.sgd.driver import DivergenceError, run_epochs
+from firth.text.rules import DEFAULT_WORDS
+from firth.vectors import Vectors
+
+WORDS_AND_SYMBOLS = replace(DEFAULT_WORDS, pattern=DEFAULT_WORDS.pattern + r"|[[\p{P}\p{S}]--_]")
+"""The default rule, but a question mark or an emoji says much about a text."""
+
+_TOKENS_A_THREAD = 500_000
+
+
+def train(settings: Settings, examples: Examples) -> Model:
+    settings.check_settings()
+    threads = thread_count(settings.threads)
+    vectors = settings.vectors
+    if vectors is not None and not isinstance(vectors, Vectors):
+        vectors = Vectors.load(vectors)
+    if settings.words is not None:
+        examples.rule = word_rule(settings.words)
+    elif examples.rule == DEFAULT_WORDS:
+        examples.rule = WORDS_AND_SYMBOLS
+    corpus = encode_corpus(examples, threads=threads, progress=settings.progress)
+    labels = _by_count(examples.labels())
+    if not corpus.vocabulary:
+        raise InputError("the texts have no words")
+    chosen = choose(settings, corpus, labels)
+    _check_labels(labels, chosen.loss)
+    usable = np.flatnonzero(labels.known if chosen.loss == "one-vs-all" else labels.sets.lengths)
+    # On little text, threads would only fight over the same rows.
+    threads = 1 if settings.reproducible else min(threads, corpus.tokens // _TOKENS_A_THREAD + 1)
+
+    hashing = Hashing(chosen.word_ngrams, chosen.min_n, chosen.max_n, chosen.buckets)
+    has_row = corpus.vocabulary.counts >= chosen.min_count
+    if vectors is not None:
+        has_row |= [word in vectors for word in corpus.vocabulary.words]
+    features = Features.of(corpus, hashing, has_row, chosen.min_count, by_count=threads > 1)
+    task = ClassifierTask(
+        corpus.documents,
+        features,
+        labels.sets,
+        usable,
+        loss=chosen.loss,
+        dim=chosen.dim,
+        reserved=0 if vectors is None else vectors.dim,
+        seed=settings.seed,
+        threads=threads,
+    )
+    start = None if vectors is None else Pretrained(vectors, corpus, features)
+    if start is not None:
+        start.fill(task, settings.freeze)
+    losses = list(
+        run_epochs(
+            task,
+            epochs=chosen.epochs,
+            learning_rate=chosen.learning_rate,
+            seed=settings.seed,
+            threads=threads,
+            progress=settings.progress,
+        )
+    )
+    if not np.isfinite(task.inputs.values.sum() + task.outputs.values.sum()):
+        raise DivergenceError(chosen.learning_rate)
+
+    word_rows, bucket_rows = np.split(features.rows, [len(features.words)])
+    answer: Answer = "some" if labels.sets.lengths[labels.known].all() else "any"
+    model = Model(
+        rule=corpus.rule,
+        hashing=hashing,
+        words=Strings.encode(features.words),
+        used=features.used,
+        word_rows=task.inputs.matrix[word_rows],
+        bucket_rows=task.inputs.matrix[bucket_rows],
+        word_weights=features.weights[word_rows],
+        bucket_weights=features.weights[bucket_rows],
+        loss=chosen.loss,
+        labels=labels.names,
+        counts=np.bincount(labels.sets.values),
+        outputs=task.outputs.matrix.copy(),
+        answer=answer if labels.listed else "one",
+        info={
+            "settings": chosen._asdict() | {"seed": settings.seed},
+            "corpus": {"documents": len(usable), "tokens": corpus.tokens},
+            "losses": losses,
+        },
+    )
+    return model if start is None else start.with_other_words(model)
+
+
+def _by_count(labels: Labels) -> Labels:
+    order = np.argsort(-np.bincount(labels.sets.values), kind="stable")
+    sets = Ragged(np.argsort(order).astype(np.int32)[labels.sets.values], labels.sets.offsets)
+    return labels._replace(names=[labels.names[i] for i in order], sets=sets)
+
+
+def _check_labels(labels: Labels, loss: Loss) -> None:
+    names, texts = labels.names, np.count_nonzero(labels.known)
+    if len(names) == 1 and (loss != "one-vs-all" or len(labels.sets.values) == texts):
+        raise InputError(f"every text has the label {names[0]!r}; a classifier needs two labels")
+    if not labels.listed and len(names) > max(1000, 0.9 * texts):
+        raise InputError(
+            f"nearly every text has a label of its own, such as {names[-1]!r:.40}; "
+            "are these the right labels?"
+        )

@@ -1,0 +1,182 @@
+"""The layout of fastText's `.bin` and `.ftz` files, for word vectors and classifiers alike."""
+
+import math
+import re
+import struct
+from io import BufferedReader
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from firth.core.arrays import Array, Floats, Ids, Offsets
+from firth.core.errors import InputError
+from firth.core.storage import whole_content
+from firth.text.rules import PatternWords
+from firth.vectors.ngrams import MAX_N
+from firth.vectors.table import MAX_DIM
+
+MAGIC = struct.pack("<i", 793712314)
+VERSION = 12
+SETTINGS = struct.Struct("<12id")
+SIZES = struct.Struct("<3i2q")
+ENTRY = struct.Struct("<qb")
+SHAPE = struct.Struct("<2q")
+HIERARCHICAL, NEGATIVES, SOFTMAX, ONE_VS_ALL = LOSSES = range(1, 5)
+CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
+FASTTEXT_WORDS = PatternWords(r"[^ \t\n\r\x0b\x0c\x00]+")
+
+_ENTRY = re.compile(rb"([^\0]*+)\0(.{%d})" % ENTRY.size, re.DOTALL)
+_CENTROIDS = 256
+
+
+class Settings(NamedTuple):
+    """In the order of the file."""
+
+    dim: int
+    window: int = 5
+    epochs: int = 5
+    min_count: int = 5
+    negatives: int = 5
+    word_ngrams: int = 1
+    loss: int = NEGATIVES
+    model: int = SKIPGRAM
+    buckets: int = 0
+    min_n: int = 0
+    max_n: int = 0
+    rate_update: int = 100
+    subsample: float = 1e-4
+
+    @property
+    def has_ngrams(self) -> bool:
+        return self.buckets > 0 and self.max_n >= max(self.min_n, 1)
+
+
+class FastTextFile(NamedTuple):
+    settings: Settings
+    words: list[bytes]
+    labels: list[bytes]
+    counts: Offsets
+    """Of the words, and then of the labels."""
+    used: Ids
+    """The buckets that have a row, in rising order."""
+    word_rows: Floats
+    bucket_rows: Floats
+    outputs: Floats
+
+
+def is_supervised(head: bytes) -> bool:
+    """Whether a file that starts with these bytes is one of fastText's classifiers."""
+    if not head.startswith(MAGIC) or len(head) < 8 + SETTINGS.size:
+        return False
+    return Settings(*SETTINGS.unpack_from(head, 8)).model == SUPERVISED
+
+
+def read_file(stream: BufferedReader, name: str) -> FastTextFile:
+    """Matrices are memory-mapped, unless they are quantized or the file is compressed."""
+    cursor = _Cursor(stream, name)
+    settings = _read_settings(cursor)
+    size, words, labels, _, kept = cursor.unpack(SIZES)
+    cursor.require(min(words, labels) >= 0 and size == words + labels, "its word counts")
+    keys, counts = cursor.entries(size)
+    pruning = cursor.array("<i4", max(kept, 0), 2)
+    is_quantized = cursor.flag()
+    inputs = _read_matrix(cursor, is_quantized, settings.dim)
+    outputs = _read_matrix(cursor, cursor.flag() and is_quantized, settings.dim)
+
+    buckets = settings.buckets if kept < 0 else kept
+    cursor.require(len(inputs) == words + buckets, "the rows of its input matrix")
+    if kept < 0:
+        used, bucket_rows = np.arange(buckets, dtype=np.int32), inputs[words:]
+    else:
+        used, places = pruning[np.argsort(pruning[:, 0])].T
+        is_rising = (np.diff(used, prepend=-1, append=settings.buckets) > 0).all()
+        cursor.require(is_rising and ((places >= 0) & (places < kept)).all(), "its kept buckets")
+        used, bucket_rows = used.copy(), inputs[words:][places]
+    return FastTextFile(
+        settings, keys[:words], keys[words:], counts, used, inputs[:words], bucket_rows, outputs
+    )
+
+
+class _Cursor:
+    def __init__(self, stream: BufferedReader, name: str) -> None:
+        self.name = name
+        self._content = whole_content(stream)
+        self._at = len(MAGIC)
+
+    def require(self, holds: object, what: str) -> None:
+        if not holds:
+            raise InputError(f"{self.name} is a damaged fastText file: {what} are invalid")
+
+    def array(self, dtype: DTypeLike, *shape: int) -> Array:
+        self.require(min(shape) >= 0, "its sizes")
+        start = self._at
+        self._at += np.dtype(dtype).itemsize * math.prod(shape)
+        if self._at > len(self._content):
+            raise self._cut_off()
+        return self._content[start : self._at].view(dtype).reshape(shape)
+
+    def unpack(self, layout: struct.Struct) -> tuple[Any, ...]:
+        return layout.unpack(self.array(np.uint8, layout.size).data)
+
+    def flag(self) -> bool:
+        return bool(self.array(np.uint8, 1)[0])
+
+    def entries(self, count: int) -> tuple[list[bytes], Offsets]:
+        content, keys, numbers = self._content.data, [], bytearray()
+        for _ in range(count):
+            if not (entry := _ENTRY.match(content, self._at)):
+                raise self._cut_off()
+            keys.append(entry[1])
+            numbers += entry[2]
+            self._at = entry.end()
+        return keys, np.frombuffer(numbers, "<i8,i1")["f0"].copy()
+
+    def _cut_off(self) -> InputError:
+        return InputError(
+            f"{self.name} is cut off after {len(self._content):,} bytes; copy or download it again"
+        )
+
+
+def _read_settings(cursor: _Cursor) -> Settings:
+    version = int(cursor.array("<i4", 1)[0])
+    if version not in (VERSION - 1, VERSION):
+        raise InputError(
+            f"{cursor.name} has version {version} of fastText's format, and firth reads 11 and 12"
+        )
+    settings = Settings(*cursor.unpack(SETTINGS))
+    if version < VERSION and settings.model == SUPERVISED:
+        settings = settings._replace(max_n=0)
+    known = settings.loss in LOSSES and settings.model in (CBOW, SKIPGRAM, SUPERVISED)
+    fits = 1 <= settings.dim <= MAX_DIM and settings.buckets >= 0
+    cursor.require(
+        known and fits and max(settings.max_n, settings.word_ngrams) <= MAX_N, "its settings"
+    )
+    return settings
+
+
+def _read_matrix(cursor: _Cursor, is_quantized: bool, dim: int) -> Floats:
+    has_norms = is_quantized and cursor.flag()
+    rows, columns = cursor.unpack(SHAPE)
+    cursor.require(rows >= 0 and (columns == dim or not rows), "the sizes of its matrices")
+    if not is_quantized:
+        return cursor.array("<f4", rows, dim)
+    codes = cursor.array(np.uint8, int(cursor.array("<i4", 1)[0]))
+    matrix = _decoded(cursor, codes, rows, dim)
+    if has_norms:
+        with np.errstate(over="ignore", invalid="ignore"):
+            matrix *= _decoded(cursor, cursor.array(np.uint8, rows), rows, 1)
+    return matrix
+
+
+def _decoded(cursor: _Cursor, codes: Array, rows: int, dim: int) -> Floats:
+    """Read a product quantizer: each run of a few columns is one of 256 centroids."""
+    own_dim, parts, width, last_width = cursor.array("<i4", 4).tolist()
+    covers = min(parts, width, last_width) > 0 and (parts - 1) * width + last_width == dim
+    cursor.require(covers and own_dim == dim and len(codes) == rows * parts, "its quantized codes")
+    matrix = np.empty((rows, dim), np.float32)
+    for part in range(parts):
+        columns = width if part < parts - 1 else last_width
+        centroids = cursor.array("<f4", _CENTROIDS, columns).copy()
+        matrix[:, part * width : part * width + columns] = centroids.take(codes[part::parts], 0)
+    return matrix

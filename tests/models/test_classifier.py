@@ -1,0 +1,310 @@
+import gzip
+import json
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.metrics import precision_recall_fscore_support
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+
+from firth import Classifier, Corpus, FirthError, FirthWarning, InputError, Vectors
+from firth.core import storage
+from firth.core.estimator import NotFittedError
+from firth.core.ragged import Ragged
+from firth.core.strings import Strings
+from firth.corpus.encoded import encode_corpus
+from firth.models.classifier.features import Features
+from firth.models.classifier.hashing import Hashing, word_hashes
+from firth.models.classifier.task import OUTPUT_LENGTH, ClassifierTask
+from firth.models.sgd.driver import Shard
+from firth.vectors.ngrams import ngram_buckets
+from resources import shared_data
+
+LOSSES = ["softmax", "one-vs-all", "hierarchical"]
+TEXTS = ["a fine film", "a dull film", "fine acting!", "dull, dull plot"]
+LABELS = ["good", "bad", "good", "bad"]
+
+
+def topics(count, classes=8, most=1, seed=0):
+    """Texts of noise, with a few words for each of their labels."""
+    random = np.random.default_rng(seed)
+    sets = [
+        sorted(set(random.integers(classes, size=random.integers(most) + 1).tolist()))
+        for _ in range(count)
+    ]
+    texts = [
+        " ".join(
+            [f"t{c}x{random.integers(4)}" for c in labels * 2]
+            + [f"n{n}" for n in random.integers(300, size=8)]
+        )
+        for labels in sets
+    ]
+    return texts, sets if most > 1 else [labels[0] for labels in sets]
+
+
+def slow_probabilities(model, text):
+    words = [word for word in model.rule.normalize(regex_words(model, text)) if word]
+    ids = {word: i for i, word in enumerate(model.words.decode())}
+    hashing, places = model.hashing, {bucket: i for i, bucket in enumerate(model.used.tolist())}
+    own = [ids[word] for word in [*words, "</s>"] if word in ids]
+    buckets = ngram_buckets(words, hashing.min_n, hashing.max_n, hashing.buckets).values.tolist()
+    hashes = word_hashes(Strings.encode(words))
+    buckets += hashing.of_words(Ragged(hashes, np.array([0, len(words)]))).values.tolist()
+    hashed = [places[bucket] for bucket in buckets if bucket in places]
+    mean = model.word_rows[:][own].sum(0) + model.bucket_rows[:][hashed].sum(0)
+    odds = np.exp(
+        model.outputs @ mean / (model.word_weights[own].sum() + model.bucket_weights[hashed].sum())
+    )
+    return (odds / odds.sum())[np.argsort(model.labels)]
+
+
+def regex_words(model, text):
+    data, starts, ends, _ = model.rule.split(Strings.encode([text]))
+    return [data[start:end].tobytes().decode() for start, end in zip(starts, ends, strict=True)]
+
+
+@pytest.mark.parametrize("words", [None, "whitespace", "stem"])
+@pytest.mark.parametrize("dim", [3, 40])
+def test_probabilities_equal_a_slow_twin(words, dim):
+    texts, labels = topics(200, classes=20)
+    texts[0] += " Universities universe </s> Ünïcode"
+    classifier = Classifier(words=words, dim=dim, word_ngrams=3, min_n=2, max_n=4, min_count=2)
+    model = classifier.fit(texts, labels).predictor_.model
+    asked = [*texts[:5], "", "T1X2 unseen N7 univers 🙂 t3x1", "</s> n1"]
+    expected = [slow_probabilities(model, text) for text in asked]
+    np.testing.assert_allclose(classifier.predict_proba(asked), expected, atol=1e-5)
+
+
+def test_character_buckets_are_those_of_subword_vectors():
+    words = ["a", "</s>", "</s>s", "naïve", "日本語🙂", "<>"]
+    for sizes in [(1, 1), (1, 3), (3, 6)]:
+        found = Hashing(1, *sizes, 1000).of_characters(Strings.encode(words))
+        assert found.tolist() == ngram_buckets(words, *sizes, 1000).tolist()
+
+
+@pytest.mark.parametrize("loss", ["softmax", "one-vs-all"])
+def test_a_step_moves_the_mean_by_its_gradient(loss):
+    corpus = encode_corpus(Corpus.from_texts(["b a b b c", "a d", "e"]))
+    features = Features.of(corpus, Hashing(2, 2, 3, 1000), np.ones(5, bool), 1, by_count=True)
+    labels = Ragged.from_rows([[1], [0], [2]], np.int32)
+    task = ClassifierTask(
+        corpus.documents, features, labels, np.array([0]), loss=loss, dim=20, seed=0, threads=1
+    )
+    task.inputs.randomize(1, 0)
+    spelt = features.spellings.take(corpus.documents[0]).values
+    rows = np.r_[spelt, features.phrases[0], features.end_row]
+
+    def mean():
+        return task.inputs.matrix[rows].sum(0) / features.weights[rows].sum()
+
+    before, outputs, truth = mean(), task.outputs.matrix.copy(), np.array([0, 1, 0])
+    odds = np.exp(outputs @ before)
+    chances = odds / (odds.sum() if loss == "softmax" else 1 + odds)
+    right = chances[1] if loss == "softmax" else np.where(truth, chances, 1 - chances).prod()
+    found, _ = task.train(Shard(0, 1, 0, 0, 0.9, 0.9, np.zeros(1, bool)), 0)
+    step = (truth - chances) * 0.9 / OUTPUT_LENGTH**2
+    assert found == pytest.approx(-np.log(right), abs=1e-3)
+    np.testing.assert_allclose(mean(), before + step @ outputs, atol=1e-4)
+    np.testing.assert_allclose(task.outputs.matrix, outputs + np.outer(step, before), atol=1e-4)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("classes", [2, 40])
+def test_every_loss_learns_and_its_answers_agree(loss, classes):
+    classifier = Classifier(loss=loss).fit(*topics(1500, classes))
+    texts, labels = topics(200, classes, seed=1)
+    assert classifier.score(texts, labels) > 0.97
+    chances = classifier.predict_proba(texts)
+    assert (classifier.predict(texts) == classifier.classes_[chances.argmax(1)]).all()
+    assert chances.min() >= 0
+    assert chances.max() <= 1
+    assert loss == "one-vs-all" or np.allclose(chances.sum(1), 1, atol=1e-5)
+    for k, threshold in [(2, 0), (None, 0.01), (100, 0)]:
+        for row, top in zip(chances, classifier.predict_top(texts, k, threshold), strict=True):
+            best = np.sort(row[row >= threshold])[::-1][:k]
+            np.testing.assert_allclose([chance for _, chance in top], best, atol=1e-5)
+            np.testing.assert_allclose(row[[label for label, _ in top]], best, atol=1e-5)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_threads_learn_as_well(loss, monkeypatch):
+    monkeypatch.setattr("firth.models.classifier.training._TOKENS_A_THREAD", 100)
+    classifier = Classifier(loss=loss, threads=4).fit(*topics(4000))
+    assert classifier.score(*topics(200, seed=1)) > 0.97
+    twins = [Classifier(loss=loss, threads=n, reproducible=True).fit(*topics(4000)) for n in (1, 4)]
+    assert twins[0].info_ == twins[1].info_
+
+
+def test_defaults_are_good_on_sentiment():
+    def part(name):
+        with gzip.open(
+            shared_data(f"classification/sst/stsa.binary.{name}.gz"), "rt", encoding="utf-8"
+        ) as file:
+            return zip(*((line[2:], line[0]) for line in file), strict=True)
+
+    assert Classifier().fit(*part("train")).score(*part("test")) > 0.8
+
+
+@pytest.mark.parametrize("labels", [["b", "a"], [10, 9], [True, False], ["__label__x", 2.5]])
+def test_labels_come_back_as_given(labels, tmp_path):
+    Classifier().fit(TEXTS, labels * 2).save(tmp_path / "model")
+    classifier = Classifier.load(tmp_path / "model")
+    found = classifier.predict(TEXTS[:2]).tolist()
+    assert (found, list(map(type, found))) == (labels, list(map(type, labels)))
+    assert classifier.classes_.tolist() == labels[::-1]
+
+
+def test_lists_of_labels_give_lists():
+    classifier = Classifier().fit(*topics(3000, most=3))
+    texts, sets = topics(200, most=3, seed=1)
+    assert (
+        np.mean([sorted(a) == b for a, b in zip(classifier.predict(texts), sets, strict=True)])
+        > 0.9
+    )
+    assert len(classifier.predict(["n1 n2"])[0]) == 1
+    spam = Classifier().fit(TEXTS, [["good"], [], {"good"}, ()])
+    assert spam.predict(["fine", "dull"]) == [["good"], []]
+
+
+def test_every_kind_of_input_gives_one_model(tmp_path):
+    pairs = list(zip(TEXTS, LABELS, strict=True))
+    files = {
+        "a.txt": "\ufeff" + "".join(f"__label__{b} {a}\r\n" for a, b in pairs),
+        "b.txt": "".join(f"{a}\t__label__{b} __label__{b}\n" for a, b in pairs),
+        "c.csv": "Label;Text\n" + "".join(f' {b} ;"{a}"\n' for a, b in pairs),
+        "d.jsonl": "".join(json.dumps({"text": a, "label": b}) + "\n" for a, b in pairs),
+    }
+    expected = Classifier().fit(TEXTS, LABELS).predict_proba(TEXTS)
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content.encode())
+        classifier = Classifier().fit(tmp_path / name)
+        np.testing.assert_array_equal(classifier.predict_proba(tmp_path / name), expected)
+    for texts in (np.array(TEXTS), iter(TEXTS), [text + "\n" for text in TEXTS]):
+        classifier = Classifier().fit(texts, np.array(LABELS))
+        np.testing.assert_array_equal(classifier.predict_proba(TEXTS), expected)
+    tokens = [text.split() for text in TEXTS]
+    assert Classifier().fit(tokens, LABELS).predict(tokens).tolist() == LABELS
+
+
+def test_a_field_may_hold_several_labels():
+    records = [
+        {"text": text, "tags": tags}
+        for text, tags in zip(TEXTS, ["a| b", "c", "a|b", "c"], strict=True)
+    ]
+    classifier = Classifier().fit(records, "tags", separator="|")
+    assert [sorted(labels) for labels in classifier.predict(["fine", "dull"])] == [
+        ["a", "b"],
+        ["c"],
+    ]
+
+
+def test_unlabelled_lines_are_reported_and_blank_ones_are_not():
+    lines = ["__label__a x", "", "y not__label__c", "__label__b z"]
+    with pytest.warns(FirthWarning, match=r"left out: item 3$"):
+        assert Classifier().fit(lines).classes_.tolist() == ["a", "b"]
+
+
+def test_every_text_gets_a_row():
+    classifier = Classifier(threads=2).fit(TEXTS, LABELS)
+    assert classifier.predict([]).shape == (0,)
+    assert classifier.predict_proba([]).shape == (0, 2)
+    assert classifier.predict_top(["", "fine"], threshold=0.9)[0] == []
+    many = ["fine " * 50, "", "dull " * 50] * 8000
+    assert classifier.predict(many).tolist() == classifier.predict(many[:3]).tolist() * 8000
+
+
+def test_a_long_repetitive_text_does_no_harm():
+    texts, labels = topics(1000)
+    classifier = Classifier(max_n=4).fit([*texts, "n1 " * 50_000, "a" * 50_000], [*labels, 0, 1])
+    assert classifier.score(*topics(200, seed=1)) > 0.97
+
+
+def test_the_report_equals_scikit_learns():
+    classifier = Classifier(epochs=1, learning_rate=0.05).fit(*topics(60))
+    texts, labels = topics(300, classes=9, seed=1)
+    report, given = classifier.evaluate(texts, list(map(str, labels))), classifier.predict(texts)
+    expected = precision_recall_fscore_support(labels, given, zero_division=0)
+    np.testing.assert_allclose(list(report.by_label.values()), np.transpose(expected))
+    np.testing.assert_allclose(report.macro[:3], np.mean(expected, 1)[:3])
+    assert report.accuracy == report.micro.f1 == pytest.approx(np.mean(given == labels))
+    assert classifier.evaluate(texts, labels, k=8).micro.recall == np.mean(np.less(labels, 8))
+
+
+def test_scikit_learn_takes_it():
+    texts, labels = topics(300, classes=2)
+    pipeline = make_pipeline(clone(Classifier(epochs=8)))
+    assert is_classifier(pipeline)
+    assert cross_val_score(pipeline, texts, labels, cv=2, scoring="roc_auc").min() > 0.95
+    copy = pickle.loads(pickle.dumps(pipeline.fit(texts, labels)))
+    np.testing.assert_array_equal(copy.predict_proba(texts), pipeline.predict_proba(texts))
+    with pytest.raises(NotFittedError):
+        Classifier().predict(["a"])
+
+
+@pytest.mark.parametrize("freeze", [False, True])
+def test_pretrained_vectors_carry_to_words_that_no_text_had(freeze):
+    words = ["fine", "Splendid", "dull", "dreary", "film"]
+    vectors = Vectors(words, [[3, 0, 0], [2, 0.1, 0], [0, 3, 0], [0.1, 2, 0], [0, 0, 1]])
+    classifier = Classifier(vectors=vectors, freeze=freeze).fit(TEXTS, LABELS)
+    assert classifier.predict(["splendid", "so dreary"]).tolist() == ["good", "bad"]
+    model = classifier.predictor_.model
+    row = model.word_rows[model.words.decode().index("fine")]
+    assert row[1:].any() != freeze
+
+
+def test_shrinking_keeps_the_rows_that_matter(tmp_path):
+    classifier = Classifier().fit(*topics(2000))
+    classifier.shrink(max_words=40, max_ngrams=10, precision="int8").save(tmp_path / "small")
+    small = Classifier.load(tmp_path / "small")
+    assert (len(small.predictor_.model.words), len(small.predictor_.model.used)) == (40, 10)
+    assert small.score(*topics(200, seed=1)) > 0.97
+    assert small.info_ == classifier.info_
+
+
+@pytest.mark.parametrize(
+    ("settings", "texts", "labels", "message"),
+    [
+        ({}, TEXTS, LABELS[:3], "4 texts, but 3 labels"),
+        ({}, [], [], "no texts"),
+        ({}, TEXTS, None, "no text has a label"),
+        ({}, TEXTS, "tag", "plain text has no field"),
+        ({}, [{"text": "a", "tag": 1}], None, "no field 'label'.*'tag'"),
+        ({}, TEXTS, ["a"] * 4, "every text has the label 'a'"),
+        ({}, TEXTS, ["a", "b", float("nan"), None], "text 3 has no label"),
+        ({}, TEXTS, np.eye(4, dtype=int), "matrix of 0 and 1"),
+        ({}, TEXTS, [{}] * 4, "string or a number"),
+        ({}, ["", " "], ["a", "b"], "no words"),
+        ({}, ["a"] * 2000, range(2000), "label of its own"),
+        ({"dim": 0}, TEXTS, LABELS, "dim"),
+        ({"loss": "hinge"}, TEXTS, LABELS, "loss"),
+        ({"freeze": True}, TEXTS, LABELS, "needs vectors"),
+        ({"vectors": Vectors(["x"], [[1]])}, TEXTS, LABELS, "none of the words"),
+        ({"learning_rate": 1e5}, *topics(300), "learning rate 100000"),
+    ],
+)
+def test_mistakes_are_named(settings, texts, labels, message):
+    with pytest.raises(FirthError, match=message):
+        Classifier(**settings).fit(texts, labels)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "metadata"),
+    [
+        ({"used": np.array([1 << 20], np.int32)}, {}),
+        ({"outputs": np.zeros((3, 16), np.float32)}, {}),
+        ({"outputs": np.full((2, 16), np.nan, np.float32)}, {}),
+        ({}, {"hashing": {"buckets": 0}}),
+        ({}, {"loss": "hierarchical"}),
+        ({}, {"labels": [[], []]}),
+    ],
+)
+def test_a_damaged_file_is_refused(tmp_path, arrays, metadata):
+    Classifier().fit(TEXTS, LABELS).save(tmp_path / "good")
+    stored = storage.load(tmp_path / "good", "classifier", 1)
+    storage.save(
+        tmp_path / "bad", "classifier", 1, stored.arrays | arrays, stored.metadata | metadata
+    )
+    with pytest.raises(InputError, match="damaged"):
+        Classifier.load(tmp_path / "bad")
