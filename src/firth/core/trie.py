@@ -5,7 +5,7 @@ says that the slot is in use, the base of its children, and the id of its string
 for byte `b` is at `base + b`. No two nodes share a base, so the byte alone proves whose it is.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import int64, uint64
@@ -23,7 +23,7 @@ _ID_SHIFT = np.uint64(37)
 _MAX_SLOTS = 1 << 28
 MAX_ID = (1 << 27) - 2
 
-ROOT = np.uint64(1) << _BASE_SHIFT
+ROOT: Any = np.uint64(1) << _BASE_SHIFT
 """The node of the empty string. Leaves have base 0, where no children are."""
 
 # Children go in the first gap among the last slots. Older gaps are given up, to keep building fast.
