@@ -13,7 +13,7 @@ from firth.evaluate.sheets import read_sheet
 from firth.vectors import Vectors
 from firth.vectors.reduce import LABELLED, Reduction
 
-Method = Literal["pca", "svd", "factor", "ica", "fisher", "select", "forward"]
+Method = Literal["pca", "svd", "factor", "ica", "fisher", "select", "forward", "autoencoder"]
 
 
 def reduce(
