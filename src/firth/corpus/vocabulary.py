@@ -10,6 +10,7 @@ from firth.core.arrays import Array, Ids, Offsets, grown
 from firth.core.intern import InternTable
 from firth.core.strings import Strings
 from firth.text.blocks import WordBlock
+from firth.text.forms import normal_forms
 from firth.text.rules import WordRule
 
 MinCount = int | Callable[[int], int]
@@ -71,8 +72,8 @@ class WordCounter:
         ids = np.empty(len(self._table), np.int32)
         for start in range(0, len(ids), _BATCH):
             batch = slice(start, start + _BATCH)
-            words = rule.normalize(self.words.take(np.arange(*batch.indices(len(ids)))).decode())
-            ids[batch] = forms.add(Strings.encode(words), self.counts[batch])
+            words = self.words.take(np.arange(*batch.indices(len(ids))))
+            ids[batch] = forms.add(normal_forms(rule, words), self.counts[batch])
         return forms, ids
 
     def ranked(
