@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,6 +33,22 @@ class Clock:
             whose = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
             peak = max(resource.getrusage(who).ru_maxrss for who in whose)
             self.peak_mb = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def unmapped_memory() -> list[int]:
+    """A list that from now on fills with samples of the resident bytes, less mapped files."""
+    import psutil
+
+    samples = []
+
+    def sample() -> None:
+        while True:
+            memory = psutil.Process().memory_info()
+            samples.append(memory.rss - getattr(memory, "shared", 0))
+            time.sleep(0.02)
+
+    threading.Thread(target=sample, daemon=True).start()
+    return samples
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,8 @@
 """Skip-gram and CBOW, from a file to vectors."""
 
-import threading
-import time
 from functools import partial
 
-from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
+from benchmarks.harness import THREADS, Clock, Contender, Figures, Task, unmapped_memory
 from benchmarks.inputs import prepared_corpus, zipf_corpus
 from benchmarks.quality import vector_quality
 
@@ -33,17 +31,7 @@ def with_gensim(clock: Clock, method: str, dim: int = 100) -> Figures:
 
 
 def at_scale(clock: Clock, millions: int) -> Figures:
-    import psutil
-
-    samples = []
-
-    def sample() -> None:
-        while True:
-            memory = psutil.Process().memory_info()
-            samples.append(memory.rss - getattr(memory, "shared", 0))
-            time.sleep(0.02)
-
-    threading.Thread(target=sample, daemon=True).start()
+    samples = unmapped_memory()
     vectors = train_firth(clock, zipf_corpus(millions), "skipgram", epochs=1)
     return {"Unmapped MB": max(samples) / 1e6, "Words": len(vectors)}
 
