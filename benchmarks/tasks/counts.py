@@ -3,7 +3,7 @@
 import zlib
 from functools import partial
 
-from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
+from benchmarks.harness import THREADS, Clock, Contender, Figures, Task, unmapped_memory
 from benchmarks.inputs import prepared_corpus, zipf_corpus
 from benchmarks.tasks.word2vec import with_firth, with_gensim
 
@@ -12,17 +12,16 @@ def count(clock: Clock, source=prepared_corpus, **settings) -> Figures:
     """With GloVe's settings."""
     import firth
 
-    settings |= {"distance": "harmonic", "min_count": 5, "threads": THREADS}
-    firth.cooccurrence(["a b"] * 5, 10, **settings)  # Compile.
+    settings |= {"window": 10, "distance": "harmonic", "min_count": 5, "threads": THREADS}
+    firth.cooccurrence(["a b"] * 5, **settings)  # Compile.
+    samples = unmapped_memory()
     with clock:
-        matrix = firth.cooccurrence(
-            firth.Corpus(source(), words="whitespace"), 10, **settings
-        ).matrix
-    checksum = zlib.crc32(matrix.data, zlib.crc32(matrix.indices))
-    return {"Cells": matrix.nnz, "Checksum": f"{checksum:08x}"}
+        matrix = firth.cooccurrence(firth.Corpus(source(), words="whitespace"), **settings).matrix
+    figures = {"Unmapped MB": max(samples) / 1e6, "Cells": matrix.nnz}
+    return figures | {"Checksum": f"{zlib.crc32(matrix.data, zlib.crc32(matrix.indices)):08x}"}
 
 
-def without_checksum(clock: Clock) -> None:
+def only_timed(clock: Clock) -> None:
     count(clock)
 
 
@@ -33,7 +32,7 @@ TASKS = [
         {
             "prepared corpus": [
                 Contender("gensim's CBOW", partial(with_gensim, method="cbow")),
-                Contender("co-occurrence", without_checksum),
+                Contender("co-occurrence", only_timed),
                 Contender("GloVe", partial(with_firth, method="glove")),
                 Contender("SVD, dim 300", partial(with_firth, method="svd", dim=300)),
             ]
@@ -51,10 +50,10 @@ TASKS = [
             ]
             for case, source in {
                 "prepared corpus": prepared_corpus,
-                "50M generated tokens": partial(zipf_corpus, 50),
+                "100M generated tokens": partial(zipf_corpus, 100),
             }.items()
         },
-        lambda: [prepared_corpus(), zipf_corpus(50)],
+        lambda: [prepared_corpus(), zipf_corpus(100)],
         ratio=None,
     ),
 ]

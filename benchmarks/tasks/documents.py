@@ -17,18 +17,23 @@ def tfidf_firth(clock: Clock, lines: int | None = None, **settings) -> Figures:
     texts = read_lines(raw_corpus())[:lines]
     model = firth.Tfidf(words="sklearn", threads=THREADS, **settings)
     model.fit_transform(texts[:100])  # Compile.
-    with clock:
-        matrix = model.fit_transform(texts)
-    return {"Cells": matrix.nnz}
+    return measured(clock, model, texts)
 
 
 def tfidf_sklearn(clock: Clock, lines: int | None = None, **settings) -> Figures:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     texts = read_lines(raw_corpus())[:lines]
+    return measured(clock, TfidfVectorizer(**settings), texts)
+
+
+def measured(clock: Clock, model, texts: list[str]) -> Figures:
+    import psutil
+
+    before = psutil.Process().memory_info().rss / 1e6
     with clock:
-        matrix = TfidfVectorizer(**settings).fit_transform(texts)
-    return {"Cells": matrix.nnz}
+        matrix = model.fit_transform(texts)
+    return {"Added MB": (clock.peak_mb or before) - before, "Cells": matrix.nnz}
 
 
 class FirthIndex:

@@ -46,7 +46,8 @@ def test_truncated_svd_equals_lapack(shape):
 
 
 def test_svd_factors_the_smoothed_ppmi():
-    model = SVD(dim=5, min_count=1, window=3, distance="flat", eigenvalue_power=1).fit(FRUIT)
+    settings = {"window": 3, "distance": "flat", "smoothing": 0.75, "eigenvalue_power": 1}
+    model = SVD(dim=5, min_count=1, **settings).fit(FRUIT)
     ppmi = cooccurrence(FRUIT, 3).weighted("ppmi", smoothing=0.75).matrix.toarray()
     u, s, _ = np.linalg.svd(ppmi)
     np.testing.assert_allclose(abs(model.vectors_.matrix), abs(u[:, :5] * s[:5]), atol=1e-3)
