@@ -126,5 +126,38 @@ def stats(
     show(data, totals, laws, growth, coverage, as_json=json)
 
 
+@app.command
+def phrases(
+    *corpus: str,
+    passes: int = 1,
+    min_count: int = 10,
+    threshold: float = 0.6,
+    threads: int | None = None,
+    reading: CorpusOptions = CorpusOptions(),
+    json: JsonFlag = False,
+) -> None:
+    """List the words that belong together, as `firth train --phrases` joins them.
+
+    Parameters
+    ----------
+    corpus
+        Files, patterns, folders or URLs, or - for standard input.
+    passes
+        Each pass can join the phrases of the last one again.
+    min_count
+        Pairs with fewer uses are left out.
+    threshold
+        The least normalized PMI, from -1 to 1.
+    threads
+        By default, every core.
+    """
+    from firth.corpus.phrases import Phrases
+
+    model = Phrases(passes=passes, min_count=min_count, threshold=threshold, threads=threads)
+    found = model.fit(reading.open(list(corpus))).phrases_
+    columns = ["first", "second", "uses", "score"]
+    show([phrase._asdict() for phrase in found], Table(columns, found), as_json=json)
+
+
 def _ratio(figures: dict[str, float]) -> Figure:
     return Figure(f"{figures['type_token_ratio']:.4f}")

@@ -9,9 +9,10 @@ import scipy.sparse
 from firth.core.arrays import Array, Bytes, Offsets
 from firth.core.intern import InternTable
 from firth.core.lattice import Lexicon, make_lattice, make_lexicon, make_ranking, make_trellis
+from firth.core.strings import Strings
 from firth.core.trie import Trie, build_trie
 from firth.segment import search
-from firth.segment.search import UNKNOWN_BEGINS, WIDTH, Bigrams, Path, Ranked
+from firth.segment.search import UNKNOWN_BEGINS, Alphabet, Bigrams, Path, Ranked
 from firth.segment.units import DIGIT, FIRST, LETTER, SIGN, Units
 
 # The search under `length_power`: how many paths are rescored, and how many times.
@@ -35,8 +36,9 @@ class LanguageModel:
         """
         self._scoring = scoring
         # Words with the same symbols, such as all years, are one word to the model.
-        table, edges = InternTable(len(counts)), WIDTH * words.offsets
-        ids = table.add(search.spelled(words.symbols), edges[:-1], edges[1:])
+        self._alphabet = Alphabet(words.symbols, np.repeat(counts, np.diff(words.offsets)))
+        table, (data, positions) = InternTable(len(counts)), self._alphabet.spell(words.symbols)
+        ids = table.add_strings(Strings(data, positions[words.offsets]))
         totals = np.bincount(ids, counts) + scoring.smoothing
         probabilities = totals / max(totals.sum(), 1)  # Less than 1: these are probabilities.
         trie = build_trie(table.strings)
@@ -50,13 +52,13 @@ class LanguageModel:
         if len(self._bigrams.followers) or self._scoring.length_power:
             begins: Array = self.ranked(units, 1)[0][0]
             return begins
-        edges = np.append(np.flatnonzero(units.places == FIRST), len(units.places))
+        data, positions = self._alphabet.spell(units.symbols)
+        edges = positions[np.append(np.flatnonzero(units.places == FIRST), -1)]
         longest = int(np.diff(edges).max(initial=0))
-        marks = np.zeros(len(units.places), np.uint8)
-        trellis = make_trellis(self._rewarded, WIDTH * longest)
-        data = search.spelled(units.symbols)
+        marks = np.zeros(positions[-1], np.uint8)
+        trellis = make_trellis(self._rewarded, longest)
         search.mark_best(self._rewarded, data, edges, trellis, _path(longest), marks)
-        return self._joined(units, marks)
+        return self._joined(units, marks.take(positions[:-1]))
 
     def ranked(self, units: Units, count: int) -> tuple[Array, Array]:
         """`begins[rank, unit]` and `scores[text, rank]`, which is -inf if there are too few."""
@@ -77,19 +79,19 @@ class LanguageModel:
         return self._joined(units, marks), np.take_along_axis(scores, order, axis=1)
 
     def _search(self, units: Units, count: int, rewards: Array) -> Ranked:
-        longest = int(np.diff(units.offsets).max(initial=0))
-        lattice = make_lattice(self._lexicon, WIDTH * longest)
-        ranking = make_ranking(len(lattice.ids) // WIDTH, count)
+        spelling = self._alphabet.spell(units.symbols)
+        longest = int(np.diff(spelling.positions[units.offsets]).max(initial=0))
+        lattice = make_lattice(self._lexicon, longest)
+        ranking = make_ranking(len(lattice.ids), count)
         found = Ranked(
-            np.zeros((count, len(units.places)), np.uint8),
+            np.zeros((count, spelling.positions[-1]), np.uint8),
             np.full((len(rewards), count), -np.inf),
             np.zeros((len(rewards), count), np.int64),
         )
-        data, scratch = search.spelled(units.symbols), (lattice, ranking, _path(longest))
-        search.mark_ranked(
-            self._lexicon, self._bigrams, rewards, data, units.offsets, units.places, scratch, found
-        )
-        return found
+        texts = spelling, units.offsets, units.places
+        scratch = lattice, ranking, _path(longest)
+        search.mark_ranked(self._lexicon, self._bigrams, rewards, *texts, scratch, found)
+        return found._replace(begins=found.begins.take(spelling.positions[:-1], axis=1))
 
     def _joined(self, units: Units, marks: Bytes) -> Array:
         """With `join_unknown`, unknown characters of one script make one word."""
@@ -101,8 +103,8 @@ class LanguageModel:
         return begins
 
 
-def _path(units: int) -> Path:
-    return Path(np.empty(units, np.int32), np.empty(units, np.int64))
+def _path(size: int) -> Path:
+    return Path(np.empty(size, np.int32), np.empty(size, np.int64))
 
 
 def _lexicon(trie: Trie, probabilities: Array, reward: float) -> Lexicon:

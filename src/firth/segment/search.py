@@ -1,4 +1,4 @@
-"""Kernels that search the word lattice. Every unit is spelt in three bytes, its symbol's."""
+"""Kernels that search the word lattice."""
 
 from typing import NamedTuple
 
@@ -23,23 +23,54 @@ from firth.core.lattice import (
 from firth.core.strings import PADDING
 from firth.segment.units import FIRST, KEPT
 
-WIDTH = 3
 KNOWN_BEGINS, UNKNOWN_BEGINS = 1, 2
 
+# As in UTF-8, whose characters the lattice steps over, the first byte tells a code's size.
+_SHORT_CODES = 0xC0
+_MIDDLE_CODES = 0x20 << 8
 
-def spelled(symbols: Array) -> Bytes:
-    """To the lattice, each unit is then one character of UTF-8's three-byte kind."""
-    data = np.zeros(WIDTH * len(symbols) + PADDING, np.uint8)
-    _spell(symbols, data)
-    return data
+
+class Spelling(NamedTuple):
+    """Units in the bytes that the lattice reads. Unit `u` starts at `positions[u]`."""
+
+    data: Bytes
+    positions: Offsets
+
+
+class Alphabet:
+    """Gives the commonest symbols one byte each, which halves the steps through the trie."""
+
+    def __init__(self, symbols: Array, weights: Array) -> None:
+        uses = np.bincount(symbols, weights)
+        known = np.flatnonzero(uses)
+        ranks = np.arange(len(known) + 1)  # The last is for every other symbol.
+        middle, long = ranks - _SHORT_CODES, ranks - _SHORT_CODES - _MIDDLE_CODES
+        # A code has its bytes from the lowest up, and its size in the highest.
+        codes = np.select(
+            [middle < 0, long < 0],
+            [ranks | 1 << 24, 0xC0 | middle >> 8 | (middle & 0xFF) << 8 | 2 << 24],
+            0xE0 | long >> 16 | (long & 0xFFFF) << 8 | 3 << 24,
+        )
+        self._codes = np.full(len(uses) + 1, codes[-1], np.uint32)
+        self._codes[known[np.argsort(-uses[known], kind="stable")]] = codes[:-1]
+
+    def spell(self, symbols: Array) -> Spelling:
+        size = len(symbols)
+        spelling = Spelling(np.zeros(3 * size + PADDING, np.uint8), np.empty(size + 1, np.int64))
+        _spell(self._codes, symbols, spelling)
+        return spelling
 
 
 @kernel
-def _spell(symbols: Array, data: Bytes) -> None:
+def _spell(codes: Array, symbols: Array, spelling: Spelling) -> None:
+    at = 0
     for unit in range(len(symbols)):
-        symbol, at = symbols[unit], uint64(WIDTH * unit)
-        data[at] = 0xE0 | symbol >> 16
-        data[at + uint64(1)], data[at + uint64(2)] = symbol >> 8 & 0xFF, symbol & 0xFF
+        code = codes[min(uint64(symbols[unit]), uint64(len(codes) - 1))]
+        for byte in range(3):
+            spelling.data[uint64(at + byte)] = code >> 8 * byte & 0xFF
+        spelling.positions[unit] = at
+        at += code >> 24
+    spelling.positions[len(symbols)] = at
 
 
 class Bigrams(NamedTuple):
@@ -81,7 +112,7 @@ class Path(NamedTuple):
 @inline
 def _mark(path: Path, count: int, start: int, begins: Bytes) -> None:
     for word in range(uint64(count)):
-        begins[uint64(start) // uint64(WIDTH)] = KNOWN_BEGINS + (path.ids[word] == UNKNOWN)
+        begins[uint64(start)] = KNOWN_BEGINS + (path.ids[word] == UNKNOWN)
         start = path.ends[word]
 
 
@@ -89,15 +120,15 @@ def _mark(path: Path, count: int, start: int, begins: Bytes) -> None:
 def mark_best(
     lexicon: Lexicon, data: Bytes, edges: Offsets, trellis: Trellis, path: Path, begins: Bytes
 ) -> None:
-    """Mark where the words of the unigram model begin, in each stretch between two `edges`."""
+    """Mark the bytes where the unigram model's words begin, between each two `edges`."""
     for stretch in range(len(edges) - 1):
-        start, end = WIDTH * edges[stretch], WIDTH * edges[stretch + 1]
+        start, end = edges[stretch], edges[stretch + 1]
         count = best_path(lexicon, data, start, end, trellis, path.ids, path.ends, 0)
         _mark(path, count, start, begins)
 
 
 class Ranked(NamedTuple):
-    """The best paths of each text: `begins[rank, unit]`, and the rest by `[text, rank]`."""
+    """The best paths of each text: `begins[rank, byte]`, and the rest by `[text, rank]`."""
 
     begins: Bytes
     log_probabilities: Array
@@ -109,17 +140,18 @@ def mark_ranked(
     lexicon: Lexicon,
     bigrams: Bigrams,
     rewards: Array,
-    data: Bytes,
+    spelling: Spelling,
     offsets: Offsets,
     places: Bytes,
     scratch: tuple[Lattice, Ranking, Path],
     ranked: Ranked,
 ) -> None:
     lattice, ranking, path = scratch
+    data, positions = spelling
     for text in range(len(offsets) - 1):
-        start, end = WIDTH * offsets[text], WIDTH * offsets[text + 1]
+        start, end = positions[offsets[text]], positions[offsets[text + 1]]
         edges = find_edges(lexicon, data, start, end, lattice)
-        _forbid_crossings(lattice, places, offsets[text], offsets[text + 1])
+        _forbid_crossings(lattice, positions, places, offsets[text], offsets[text + 1])
         model = Bigrams(bigrams[0], bigrams[1], bigrams[2], bigrams[3], rewards[text])
         for rank in range(rank_paths(model, lattice, end - start, ranking)):
             count = ranked_path(lattice, start, end, ranking, rank, path.ids, path.ends, 0)
@@ -129,13 +161,15 @@ def mark_ranked(
 
 
 @inline
-def _forbid_crossings(lattice: Lattice, places: Bytes, first: int, stop: int) -> None:
+def _forbid_crossings(
+    lattice: Lattice, positions: Offsets, places: Bytes, first: int, stop: int
+) -> None:
     """No word spans whitespace, and a user's word has one path, so that no rank repeats it."""
-    limit = stop
+    limit = positions[stop] - positions[first]
     for unit in range(stop - 1, first - 1, -1):
-        position = WIDTH * (unit - first)
+        position = positions[unit] - positions[first]
         for edge in range(lattice.firsts[position], lattice.firsts[position + 1]):
-            if lattice.ends[edge] > WIDTH * (limit - first):
+            if lattice.ends[edge] > limit:
                 lattice.scores[edge] = -np.inf
         if places[unit] == FIRST or places[unit] == KEPT:
-            limit = unit
+            limit = position

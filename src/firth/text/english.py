@@ -54,8 +54,9 @@ def _word() -> str:
 
 
 # The first that matches wins. None looks ahead by more than a character, so they run as tables.
-PATTERN = "|".join(
+_OPTIONS = "|".join(
     [
+        r"""[A-Za-z]++(?=[ ,)])|[,(")]""",  # Only a short cut for the commonest cases.
         URL,
         EMAIL,
         # Names of sites and files.
@@ -75,3 +76,4 @@ PATTERN = "|".join(
         r"[^\s\u200b\ufeff]\p{M}*",
     ]
 )
+PATTERN = rf"(?!\s)(?:{_OPTIONS})"

@@ -16,7 +16,7 @@ from firth.text.blocks import WordBlock
 from firth.text.rules import Span
 
 # Small enough that a block and its spans stay in the cache.
-_BLOCK_CHARACTERS = 1 << 18
+_BLOCK_CHARACTERS = 1 << 17
 
 
 class WordStrings:

@@ -1,0 +1,62 @@
+import json
+
+import pytest
+
+from firth.text import batches, lines
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="text.txt"):
+        (tmp_path / name).write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+        return tmp_path / name
+
+    return save
+
+
+def test_words(firth_command, saved):
+    text, keep = saved("New York isn't [a] city.\n\nCats\n"), saved("New York\n", "keep.txt")
+    assert firth_command("text", "words", text).out == "New York is n't [ a ] city .\n\nCats\n"
+    kept = firth_command("text", "words", text, "--keep", keep, "--separator", "|", "--unique")
+    assert kept.out.startswith("New York|is|n't|")
+    rule = "english+strip-punctuation+stem"
+    assert firth_command("text", "words", text, "--words", rule).out.startswith(
+        "new york is nt a c"
+    )
+    rows = firth_command("text", "words", text, "--offsets").out.splitlines()
+    assert list(map(json.loads, rows[1:])) == [[], [["Cats", 0, 4]]]
+    assert "also an input" in firth_command("text", "words", text, "-o", text).err
+
+
+def test_a_line_longer_than_a_block_stays_one_line(firth_command, saved, monkeypatch):
+    for module in (batches, lines):
+        monkeypatch.setattr(module, "BLOCK_BYTES", 64)
+    out = firth_command("text", "words", saved("one two " * 100 + "\nthree\n")).out
+    assert [line.split() for line in out.splitlines()] == [["one", "two"] * 100, ["three"]]
+
+
+def test_sentences(firth_command, saved):
+    text = saved("Dr. Lee came\nhome. He slept.\n\nYes.\n")
+    found = firth_command("text", "sentences", text, "--document", "paragraph")
+    assert found.out == "Dr. Lee came home.\nHe slept.\nYes.\n"
+
+
+def test_stats(firth_command, saved):
+    text = saved("Cats and a cat\n")
+    figures = json.loads(firth_command("text", "stats", text, "--words", "stem", "--json").out)
+    assert (figures["tokens"], figures["types"], figures["seen_once"]) == (4, 3, 2)
+    assert "Zipf" in firth_command("text", "stats", text).out
+
+
+def test_segmenter(firth_command, saved, tmp_path):
+    gold, text = saved("人类/n 的/u 梦想/n\n" * 5, "gold.txt"), saved("人类的梦想\n\n梦想\n")
+    model, words = tmp_path / "zh.firth", saved("人类 5 n\n梦想 2 n\n", "dict.txt")
+    assert firth_command("segmenter", "train", gold, "-o", model).status == 0
+    for source in (model, words):
+        assert firth_command("segmenter", "run", source, text).out == "人类 的 梦想\n\n梦想\n"
+    assert json.loads(firth_command("segmenter", "score", model, gold, "--json").out)["f1"] == 1
+    custom = firth_command("segmenter", "run", model, text, "--user-words", saved("的梦想", "user"))
+    assert custom.out.startswith("人类 的梦想\n")
+    firth_command("segmenter", "train", words, "--method", "words", "-o", model)
+    assert firth_command("text", "words", text, "--words", model).out.startswith("人类 的 梦想\n")
+    assert "not split into words" in firth_command("segmenter", "train", text, "-o", model).err

@@ -1,0 +1,175 @@
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import firth
+import resources
+from benchmarks.treebanks import paragraphs, read_treebank, span_f1
+from firth.core.scanner import BacktrackingScanner, scanner_for
+from firth.text.lists import word_lists
+
+PIECES = [
+    *"a Z I é 1 23 000 中 タ ב ’ ' \" . , : ; - / @ # & _ ! ? ( ) $ 👍 🏽 🇫 ™".split(),
+    *"is isn't CAN’T cannot n't 's Mr etc U.S www. http:// com e- non".split(),
+    *" \n\r\t\u00a0\u200d\u0301\u00ad\ufeff",
+]
+TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=15).map("".join), max_size=5)
+
+
+@pytest.fixture(scope="module")
+def treebank():
+    return read_treebank(resources.shared_data("segmentation/en_ewt-ud-test.conllu.gz"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            'She said, "Deep learning is not the solution to all world\'s problems".',
+            'She said , " Deep learning is not the solution to all world \'s problems " .',
+        ),
+        ("Is this Tom's laptop?", "Is this Tom 's laptop ?"),
+        ("Birds aren't real.", "Birds are n't real ."),
+        ("I CAN’T, you cannot; we'll", "I CA N’T , you can not ; we 'll"),
+        ("Dr. O'Brien left the U.S. at 9:30.", "Dr. O'Brien left the U.S. at 9:30 ."),
+        ("$1,250.50 (3rd) on 2024-01-02", "$ 1,250.50 ( 3rd ) on 2024-01-02"),
+        (
+            "See https://a.org/x?y=1, or jo.b@x.co.uk.",
+            "See https://a.org/x?y=1 , or jo.b@x.co.uk .",
+        ),
+        ("a gray-brown e-mail...", "a gray - brown e-mail ..."),
+        ("hi👍🏽👨‍👩‍👧🇫🇷🇩🇪 :-) #nlp", "hi 👍🏽 👨‍👩‍👧 🇫🇷 🇩🇪 :-) #nlp"),
+        ("[a] नमस्ते दुनिया", "[ a ] नमस्ते दुनिया"),
+        (" \n", ""),
+    ],
+)
+def test_english(text, expected):
+    assert firth.words(text) == expected.split()
+
+
+def test_offsets_count_characters():
+    assert firth.words("👍 isn’t", offsets=True) == [("👍", 0, 1), ("is", 2, 4), ("n’t", 4, 7)]
+
+
+def test_phrases_and_patterns_stay_whole():
+    text = "New York's A/B测试, New Yorker, C++ don't AB-12"
+    found = firth.words(text, keep=["A/B测试", "New York", "C++", "don't"], patterns=[r"(AB)-\d+"])
+    assert "|".join(found) == "New York|'s|A/B测试|,|New|Yorker|,|C++|don't|AB-12"
+
+
+def test_bad_input_is_named():
+    with pytest.raises(firth.InputError, match=r"'\(' is invalid"):
+        firth.words("a", patterns=["("])
+    with pytest.raises(firth.InputError, match="lone surrogate"):
+        firth.words("a\ud800b")
+    with pytest.raises(TypeError, match="NoneType"):
+        firth.words(["a", None])
+
+
+@pytest.mark.parametrize("rule", ["english", "unicode"])
+@given(texts=TEXTS)
+def test_the_scanner_agrees_with_the_regex_library(rule, texts):
+    splitter = firth.splitter(rule)
+    assert not isinstance(scanner_for(splitter.pattern), BacktrackingScanner)
+    assert word_lists(splitter.split, texts) == list(map(splitter.words, texts))
+    assert word_lists(splitter.split, texts, offsets=True) == list(map(splitter.spans, texts))
+
+
+def test_a_batch_of_many_blocks_equals_its_texts(treebank):
+    texts = [sentence.text for sentence in treebank] * 10
+    assert firth.words(texts, threads=2) == list(map(firth.splitter().words, texts[:2077])) * 10
+
+
+@pytest.mark.parametrize("piece", ["a-", "a.", "1,", "'", "a@", " ", "www.!"])
+def test_a_long_run_loses_nothing(piece):
+    text = piece * 200_000
+    assert "".join(word_lists(firth.splitter().split, [text])[0]) == text.replace(" ", "")
+
+
+def test_unicode_word_break_test_file():
+    path = Path("/usr/share/unicode/auxiliary/WordBreakTest.txt")
+    if not path.exists():
+        resources.missing("install Debian's unicode-data")
+    lines = [line.split("#")[0].strip() for line in path.read_text("utf-8").splitlines()]
+    cases = [
+        [
+            "".join(chr(int(point, 16)) for point in part.split("×"))
+            for part in line[1:-1].split("÷")
+        ]
+        for line in filter(None, lines)
+    ]
+    splitter, texts = firth.splitter("unicode", spaces=True), list(map("".join, cases))
+    assert len(cases) > 1800
+    assert list(map(splitter.words, texts)) == word_lists(splitter.split, texts) == cases
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["She said, \"It isn't Tom's (or the boys') $5.\"", "I cannot go...", "机器翻译是梦想。"],
+)
+def test_joining(text):
+    assert firth.join_words(firth.words(text)) == text
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["Dr. Lee met J. R. Firth in the U.S. Army.", "It cost 3.5 dollars, e.g. in No. 5."],
+        ["He moved to the U.S.", "Then he left!", '"Why?" she asked.', "nobody knew... or cared"],
+        ["1. Mix it.", "2. Bake it."],
+        ["他来了。", "「好！」", "真的？"],
+        ["यह एक है।", "वह दो है।"],
+    ],
+)
+def test_sentences(expected):
+    assert firth.sentences(" ".join(expected)) == expected
+
+
+def test_sentence_settings():
+    text = " A title\r\n\r\nOne\r\ntwo. Vgl. Kant. "
+    assert firth.sentences(text) == ["A title", "One\r\ntwo.", "Vgl.", "Kant."]
+    spans = firth.sentences(text, lines=True, abbreviations=["Vgl."], offsets=True)
+    assert [text[start:end] for _, start, end in spans] == ["A title", "One", "two.", "Vgl. Kant."]
+    assert firth.sentences(["", "今日。明日。"]) == [[], ["今日。", "明日。"]]
+
+
+@given(TEXTS)
+def test_sentences_lose_nothing(texts):
+    text = "".join(texts)
+    assert "".join("".join(firth.sentences(text)).split()) == "".join(text.split())
+
+
+def test_accuracy_on_the_english_web_treebank(treebank):
+    assert span_f1(firth.words([s.text for s in treebank]), [s.words for s in treebank]) > 0.98
+    reference = paragraphs(treebank)
+    assert span_f1(firth.sentences(map(" ".join, reference)), reference) > 0.85
+    pairs = [p for s in treebank for p in zip(firth.lemmatize(s.words), s.lemmas, strict=True)]
+    assert sum(found == wanted for found, wanted in pairs) / len(pairs) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("stem", "the café weren t run"),
+        ("english+lowercase+lemma", "the café be not run !"),
+        ("english", "The Cafés were n't running !"),
+        ("unicode+casefold+strip-accents+strip-punctuation", "the cafes werent running"),
+    ],
+)
+def test_rules_by_name_survive_saving(name, expected):
+    corpus = firth.Corpus.from_texts(["The Cafés weren't running!"], words=name)
+    rule = firth.word_rule(json.loads(json.dumps(corpus.rule.describe())))
+    assert rule == corpus.rule == pickle.loads(pickle.dumps(rule))
+    found = rule.normalize(word_lists(rule.split, list(corpus))[0])
+    assert " ".join(filter(None, found)) == expected
+
+
+def test_a_stored_rule_cannot_name_a_file():
+    with pytest.raises(firth.InputError, match="kind must be"):
+        firth.word_rule({"kind": "normalized", "rule": __file__, "steps": []})
+    with pytest.raises(firth.InputError, match="english, unicode, stem, lemma, or the file"):
+        firth.word_rule("stemm")
