@@ -33,6 +33,12 @@ $(BIN)/uv:
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/tools: .venv/product
+# Tests pin PyTorch. pip installs it because, unlike uv, it heeds your pip.conf and PIP_* settings:
+# on Linux, name an index or a folder with a CPU build there to save the download of CUDA.
+.venv/torch: | $(BIN)/uv
+	$(BIN)/python -m pip install --quiet torch==2.13.0
+	touch $@
+
+.venv/tools: .venv/product .venv/torch
 	$(INSTALL) --group test --group lint
 	touch $@
