@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from firth.corpus.statistics import text_statistics as text_statistics
     from firth.counts.bm25 import BM25 as BM25
     from firth.counts.cooccurrence import cooccurrence as cooccurrence
+    from firth.counts.model2vec import Model2Vec as Model2Vec
     from firth.counts.semantic import VectorSearch as VectorSearch
     from firth.counts.semantic import fuse as fuse
     from firth.counts.sentences import SentenceVectors as SentenceVectors
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from firth.models.neural import NNLM as NNLM
     from firth.models.neural import SoftmaxCBOW as SoftmaxCBOW
     from firth.models.neural import SoftmaxSkipGram as SoftmaxSkipGram
+    from firth.models.neural.contextual import ContextualVectors as ContextualVectors
     from firth.models.svd import LSA as LSA
     from firth.models.svd import SVD as SVD
     from firth.models.topics import LDA as LDA
@@ -70,6 +72,7 @@ _HOMES = {
     "BM25": "counts.bm25",
     "CBOW": "models.word2vec",
     "Classifier": "models.classifier",
+    "ContextualVectors": "models.neural.contextual",
     "Corpus": "corpus.corpus",
     "DeepWalk": "models.graphs",
     "Disambiguator": "senses.disambiguation",
@@ -83,6 +86,7 @@ _HOMES = {
     "Item2Vec": "models.graphs",
     "LDA": "models.topics",
     "LSA": "models.svd",
+    "Model2Vec": "counts.model2vec",
     "NNLM": "models.neural",
     "Node2Vec": "models.graphs",
     "Normalizer": "text.normalization",

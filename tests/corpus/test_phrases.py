@@ -6,12 +6,12 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from texts import topical_texts
 
 import firth
 from firth.corpus import phrases as module
 from firth.corpus.encoded import encode_corpus
 from firth.corpus.rules import word_rule
+from texts import topical_texts
 
 TEXTS = [text + " The New York Times" * (n % 9 == 0) for n, text in enumerate(topical_texts())]
 
@@ -60,3 +60,13 @@ def test_a_model_finds_its_phrases_as_people_type_them(tmp_path):
     vectors = firth.Vectors.load(tmp_path / "model.firth")
     assert vectors.id("The New York Times") == vectors.id("the_new_york_times")
     assert "york" not in vectors
+
+
+def test_the_command_lists_phrases(firth_command, tmp_path):
+    (tmp_path / "text.txt").write_text("\n".join(TEXTS))
+    found = json.loads(firth_command("text", "phrases", tmp_path / "text.txt", "--json").out)
+    assert [(row["first"], row["uses"]) for row in found] == [
+        ("the", 223),
+        ("new", 223),
+        ("york", 223),
+    ]

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, log_expit
-from texts import topic_purity, topical_texts
 
 import firth
 from firth.core.simd import total
@@ -18,6 +17,7 @@ from firth.models.sgd.parts import gather, predict, scatter
 from firth.models.sgd.table import Table
 from firth.models.word2vec.inputs import SubwordInputs
 from firth.vectors.ngrams import ngram_buckets
+from texts import topic_purity, topical_texts
 
 TEXTS = topical_texts()
 SMALL = {"dim": 16, "subsample": 0}

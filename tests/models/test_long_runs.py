@@ -4,11 +4,11 @@ import time
 
 import numpy as np
 import pytest
-from texts import topic_purity, topical_texts
 
 import firth
 from firth.models import checkpoint
 from firth.models.sgd import driver
+from texts import topic_purity, topical_texts
 
 TEXTS = topical_texts()
 SMALL = {"dim": 16, "subsample": 0}

@@ -16,7 +16,9 @@ from firth.core.files import check_output
 from firth.models.training import METHODS, model_for
 from firth.vectors import Vectors
 
-Method = Annotated[str | None, Parameter(help=f"One of {', '.join(METHODS)}.")]
+Method = Annotated[
+    str | None, Parameter(help=f"Instead of the default recipe, one of {', '.join(METHODS)}.")
+]
 
 
 @Parameter(name="*", group=Group("Settings"))
@@ -26,6 +28,8 @@ class Settings:
 
     Parameters
     ----------
+    preset
+        How much time the default recipe spends.
     dim
         The length of a vector.
     window
@@ -52,6 +56,7 @@ class Settings:
         Tell the positions in the window apart.
     ngrams
         Also learn character n-grams from this length to that, so that unseen words get vectors.
+        0 0 learns none.
     buckets
         N-grams are hashed to this many rows.
     ngram_min_count
@@ -82,6 +87,7 @@ class Settings:
         Seeds every random choice.
     """
 
+    preset: Literal["fast", "default", "best"] | None = None
     dim: int | None = None
     window: int | None = None
     negatives: int | None = None
@@ -98,7 +104,7 @@ class Settings:
     buckets: int | None = None
     ngram_min_count: int | None = None
     word_share: float | None = None
-    result: Literal["word", "context", "sum"] | None = None
+    result: Literal["word", "context", "sum", "blend"] | None = None
     distance: Literal["flat", "harmonic", "linear"] | None = None
     x_max: float | None = None
     smoothing: float | None = None
@@ -141,6 +147,8 @@ def train(
         if settings.checkpoint.expanduser().resolve() == Path(output).expanduser().resolve():
             raise InputError("the checkpoint and the output must be different files")
     given = {name: value for name, value in asdict(settings).items() if value is not None}
+    if settings.ngrams == (0, 0):
+        given["ngrams"] = None
     if freeze:
         given["frozen"] = True
     if start:
@@ -175,7 +183,12 @@ def save_or_rescue(vectors: Vectors, output: str) -> None:
 
 def summary(vectors: Vectors, seconds: float) -> str:
     info, tokens = vectors.info, vectors.info["corpus"]["tokens"]
-    settings = ", ".join(f"{k} {v}" for k, v in info["settings"].items() if v is not None)
+    unused = () if info["settings"].get("ngrams") else ("buckets", "ngram_min_count", "word_share")
+    settings = ", ".join(
+        f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
+        for name, value in info["settings"].items()
+        if value is not None and value is not False and name not in unused
+    )
     lines = [
         f"Learned {len(vectors):,} vectors from {tokens:,} words in {seconds:.1f} s.",
         f"Settings: {info['method']}, {settings}.",

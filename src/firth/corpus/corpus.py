@@ -191,7 +191,7 @@ class Corpus:
         return whole(self._batches())
 
     def identified_batches(self, first: int = 0) -> Iterator[tuple[Batch, list[Any]]]:
-        """`batches` with all fields, and their ids. Positions, the default ids, start at `first`."""
+        """`batches` with all fields, and their ids. The default ids count from `first`."""
         batches = whole(self._batches(all_fields=True))
         return self._with_ids(replace(part, positions=part.positions + first) for part in batches)
 

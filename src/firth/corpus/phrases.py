@@ -25,7 +25,7 @@ _CHUNK = 1 << 20
 class Phrase(NamedTuple):
     first: str
     second: str
-    count: int  # type: ignore[assignment]
+    uses: int
     score: float
 
 

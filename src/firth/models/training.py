@@ -8,8 +8,10 @@ from firth.core.errors import check_choice
 if TYPE_CHECKING:
     from firth.corpus.corpus import CorpusLike
     from firth.models.base import VectorModel
+    from firth.models.recipe import Recipe
     from firth.vectors import Vectors
 
+PRESET_NAMES = ("fast", "default", "best")
 METHODS = {
     "skipgram": ("word2vec", "SkipGram"),
     "cbow": ("word2vec", "CBOW"),
@@ -26,18 +28,27 @@ METHODS = {
 }
 
 
-def model_for(method: str | None = None, **settings: Any) -> "VectorModel":
+def model_for(method: str | None = None, **settings: Any) -> "VectorModel | Recipe":
     """An unfitted model, with its settings checked."""
-    method = "skipgram" if method is None else method
-    check_choice("method", method, METHODS)
-    module, name = METHODS[method]
-    model: VectorModel = getattr(import_module(f"firth.models.{module}"), name)()
-    if hasattr(start := settings.get("start"), "dim"):
-        settings.setdefault("dim", start.dim)
-    model.set_params(**settings).check_settings()
+    if hasattr(settings.get("start"), "dim"):
+        settings.setdefault("dim", settings["start"].dim)
+    model: VectorModel | Recipe
+    if method is None or (method in PRESET_NAMES and "preset" not in settings):
+        from firth.models import recipe
+
+        model = recipe.Recipe(settings.pop("preset", method or "default"), settings)
+    else:
+        check_choice("method", method, METHODS)
+        module, name = METHODS[method]
+        model = getattr(import_module(f"firth.models.{module}"), name)().set_params(**settings)
+    model.check_settings()
     return model
 
 
 def train(corpus: "CorpusLike", method: str | None = None, **settings: Any) -> "Vectors":
-    """Learn word vectors. The settings are those of the method's class, such as `SkipGram`."""
+    """Learn word vectors, by the default recipe or by a method with fixed defaults.
+
+    The settings are those of the method's class, such as `SkipGram`. The recipe takes those too,
+    and `preset="fast"` or `preset="best"`.
+    """
     return model_for(method, **settings).fit(corpus).vectors_

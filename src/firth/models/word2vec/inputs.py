@@ -76,7 +76,7 @@ class SubwordInputs:
             return NGrams(*self._shape, self._used, rows)
         used = np.union1d(old.used, self._used)
         matrix = np.zeros((len(used), rows.shape[1]), np.float32)
-        matrix[np.searchsorted(used, old.used)] = old.matrix
+        matrix[np.searchsorted(used, old.used)] = old.matrix[:]
         matrix[np.searchsorted(used, self._used)] += rows - self._inherited
         return NGrams(*self._shape, used, matrix)
 

@@ -49,7 +49,8 @@ class Word2Vec(IterativeModel):
     word_share
         The weight of a word's own row in its vector. By default, that of one of its n-grams.
     result
-        Which table gives the vectors: the input table, the output table, or their sum.
+        Which table gives the vectors: the input table, the output table, or their sum. A blend
+        centres both, and adds the output table at 0.4 of the input table's scale.
     start
         Vectors to go on from. Their words keep their ids, and new words are added after them.
     frozen
@@ -66,9 +67,14 @@ class Word2Vec(IterativeModel):
     buckets: int = 2_000_000
     ngram_min_count: int = 1
     word_share: float | None = None
-    result: Literal["word", "context", "sum"] = "word"
+    result: Literal["word", "context", "sum", "blend"] = "word"
     start: Vectors | None = unstored(None)
     frozen: bool | Collection[str] = unstored(False)
+
+    @property
+    def has_context_vectors(self) -> bool:
+        """Whether the output table ends with one trained vector for each word of the result."""
+        return self.loss != "hierarchical" and self.start is None
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -77,9 +83,11 @@ class Word2Vec(IterativeModel):
         check_choice("loss", self.loss, ["negative", "hierarchical", "nce"])
         check_integer("negatives", self.negatives, 1, MAX_NEGATIVES)
         check_number("noise_power", self.noise_power, -2, 2)
-        check_choice("result", self.result, ["word", "context", "sum"])
-        if self.result != "word" and (self.loss == "hierarchical" or self.start is not None):
-            raise InputError("result must be word with hierarchical softmax, or with a start")
+        check_choice("result", self.result, ["word", "context", "sum", "blend"])
+        if self.result != "word" and not self.has_context_vectors:
+            raise InputError(
+                "result must be word with hierarchical softmax, positional skip-gram or a start"
+            )
         self._check_ngrams()
         self._check_start()
 
@@ -138,10 +146,9 @@ class SkipGram(Word2Vec):
 
     method = "skipgram"
 
-    def check_settings(self) -> None:
-        super().check_settings()
-        if self.positional and self.result != "word":
-            raise InputError("result must be word when each position has its own output table")
+    @property
+    def has_context_vectors(self) -> bool:
+        return super().has_context_vectors and not self.positional
 
     def _task(self, corpus: EncodedCorpus, threads: int) -> SlidingTask:
         runs = self._runs(corpus)
@@ -175,7 +182,7 @@ class CBOW(Word2Vec):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class FastText(SkipGram):
-    """Skip-gram with character n-grams, which give unseen words vectors (Bojanowski et al. 2017)."""
+    """Skip-gram with character n-grams, for unseen words too (Bojanowski et al. 2017)."""
 
     method = "fasttext"
 

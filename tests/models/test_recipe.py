@@ -1,0 +1,66 @@
+import json
+
+import numpy as np
+import pytest
+
+import firth
+from firth.models.recipe import PRESETS, Recipe
+from firth.models.training import PRESET_NAMES
+from texts import topic_purity, topical_texts
+
+TEXTS = topical_texts()
+
+
+@pytest.mark.parametrize("preset", PRESET_NAMES)
+def test_settings_follow_the_size_of_the_corpus(preset):
+    assert set(PRESETS) == set(PRESET_NAMES)
+    models = [Recipe(preset).choose(10**power) for power in range(12)]
+    for model in models:
+        model.check_settings()
+    dims, epochs, counts = (
+        [getattr(m, name) for m in models] for name in ("dim", "epochs", "min_count")
+    )
+    assert (dims, counts) == (sorted(dims), sorted(counts))
+    assert epochs == sorted(epochs, reverse=True)
+    assert (counts[0], epochs[-1]) == (1, 1)
+
+
+def test_the_choice_is_stored_and_can_be_overridden():
+    vectors = firth.train(TEXTS, preset="fast", dim=12)
+    assert topic_purity(vectors) == 1
+    assert vectors.most_similar("t3w99")[0][0].startswith("t3")
+    settings = vectors.info["settings"]
+    assert (vectors.info["preset"], settings["dim"], settings["min_count"]) == ("fast", 12, 2)
+    again = [
+        firth.train(TEXTS, dim=12, preset="fast", threads=1),
+        firth.train(TEXTS, vectors.info["method"], **settings, threads=1),
+    ]
+    assert np.array_equal(again[0].matrix, again[1].matrix)
+
+
+def test_a_blend_is_the_centred_sum_at_a_fixed_scale():
+    word, context, blend = (
+        firth.train(TEXTS, "cbow", threads=1, result=result).matrix
+        for result in ("word", "context", "blend")
+    )
+    word, context = word - word.mean(0), context - context.mean(0)
+    assert blend == pytest.approx(word + 0.4 * context * word.std() / context.std(), abs=1e-4)
+
+
+@pytest.mark.parametrize("texts", [["A cat sat.", "A dog sat."], ["猫坐着。狗坐着。"], ["a a"]])
+def test_a_few_words_are_enough(texts):
+    vectors = firth.train(texts)
+    assert np.isfinite(vectors.matrix).all()
+    assert vectors.counts.sum() == vectors.info["corpus"]["tokens"]
+
+
+def test_the_recipe_goes_on_from_its_own_model(firth_command, tmp_path):
+    (tmp_path / "old.txt").write_text("\n".join(TEXTS))
+    (tmp_path / "new.txt").write_text("\n".join(text.replace("t0w0", "owl") for text in TEXTS))
+    old, new = tmp_path / "old.firth", tmp_path / "new.firth"
+    first = firth_command("train", tmp_path / "old.txt", "-o", old, "--dim", 20, "--json")
+    assert f"epochs {json.loads(first.out)['settings']['epochs']}," in first.err
+    assert firth_command("train", tmp_path / "new.txt", "-o", new, "--start", old).status == 0
+    vectors = firth.Vectors.load(new)
+    assert vectors.words == [*firth.Vectors.load(old).words, "owl"]
+    assert vectors.most_similar("owl")[0][0].startswith("t0")
