@@ -98,3 +98,14 @@ def test_train_and_reduce(folder, firth_command, method):
     firth_command("reduce", "model", "-o", "line", "--dim", 1, "--labels", "labels.csv")
     line = Vectors.load(folder / "line")
     assert line["t0w1"] * line["t1w1"] < 0
+
+
+def test_files_as_documents_and_a_file_of_stop_words(folder, firth_command):
+    (folder / "notes").mkdir()
+    (folder / "notes" / "a.txt").write_text("Der Fuchs\nund die Eule")
+    (folder / "notes" / "b.txt").write_text("Der Hund")
+    (folder / "stop").write_bytes("\ufeffDer\r\ndie, und\r\n".encode())
+    options = ["--document", "file", "--id-field", "file", "--words", "stem:german"]
+    firth_command("index", "build", "notes", "-o", "n", "--stop-words", "stop", *options)
+    hits = BM25.load(folder / "n").find("der Füchse")
+    assert [(hit.id[-5:], hit.snippet) for hit in hits] == [("a.txt", "Der Fuchs und die Eule")]

@@ -168,6 +168,8 @@ def test_a_refused_change_leaves_the_index_whole():
         with pytest.raises(InputError, match=message):
             change()
     assert found(index, "owl") == [7, "b"]
+    with pytest.raises(ValueError, match="call fit first"):
+        BM25().search(["owl"])
     with pytest.raises(TypeError, match="not one string"):
         index.search("owl")
 

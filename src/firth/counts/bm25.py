@@ -130,9 +130,10 @@ class BM25(Estimator):
         """
         check_integer("k", k, 1)
         _check_many("queries", queries)
-        allowed = self.catalog_.allowed(where) if where else None
+        catalog = self.catalog_
+        allowed = catalog.allowed(where) if where else None
         if not vars(self._searcher.formula).items() <= vars(self).items():  # Settings changed.
-            self._hold(self._searcher.index, self.catalog_)
+            self._hold(self._searcher.index, catalog)
         return self._searcher.search(self._split(queries), k, allowed, thread_count(self.threads))
 
     def find(self, query: str, k: int = 10, *, where: Where = None) -> list[Hit]:

@@ -17,17 +17,33 @@ _ENGLISH = """
     of in on at by for from to with into onto upon about
     what which who whom whose when where why how there here also very
 """
-ENGLISH = frozenset(_ENGLISH.split())
+# Words that a query may need, but that say nothing of a text's subject, and what apostrophes leave.
+_MORE_ENGLISH = """
+    above across after again against almost along already always am among another around before
+    behind below between beyond down during even ever every few further herself himself however
+    itself just least less many may more most much myself neither never none now off often once one
+    only others out over own per quite rather said same say says several since still themselves
+    therefore though through throughout thus too toward towards two under unless until up us via
+    well whereas within without yet yourself
+    s t d m ll re ve don doesn didn isn aren wasn weren hasn haven couldn wouldn shouldn
+"""
+LISTS = {
+    "none": frozenset[str](),
+    "english": frozenset(_ENGLISH.split()),
+    "english-long": frozenset((_ENGLISH + _MORE_ENGLISH).split()),
+}
 
 
 def stop_set(stop_words: StopWords) -> frozenset[str]:
     """Validate a `stop_words` setting."""
-    if stop_words is None or (isinstance(stop_words, str) and stop_words == "none"):
+    if stop_words is None:
         return frozenset()
-    if isinstance(stop_words, str) and stop_words == "english":
-        return ENGLISH
+    if isinstance(stop_words, str) and stop_words in LISTS:
+        return LISTS[stop_words]
     if not isinstance(stop_words, str) and isinstance(stop_words, Iterable):
         words = list(stop_words)
         if all(isinstance(word, str) for word in words):
             return frozenset(word.lower() for word in words)
-    raise InputError(f"stop_words must be 'english', None or a list of words, not {stop_words!r}")
+    raise InputError(
+        f"stop_words must be {', '.join(LISTS)} or a list of words, not {stop_words!r}"
+    )

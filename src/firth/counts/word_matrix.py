@@ -55,6 +55,7 @@ class WordMatrix:
         if self.matrix.shape != (shape := (len(self.words), len(self.contexts))):
             raise InputError(f"these words need a matrix of shape {shape}, not {self.matrix.shape}")
         self._budget, self._threads = memory_bytes(memory), thread_count(threads)
+        self._associations: dict[str, Association] = {}
 
     @property
     def words(self) -> list[str]:
@@ -108,7 +109,10 @@ class WordMatrix:
         place = _place(self._rows, word)
         row = scored = self._cells.rows(slice(place, place + 1))
         if measure is not None:
-            scored = Association(self._counts, measure).of_rows(slice(place, place + 1))
+            if measure not in self._associations:
+                self._associations[measure] = Association(self._counts, measure)
+            scored = self._associations[measure].of_rows(slice(place, place + 1))
+            row = row.without_zeros()
         kept = row.values >= min_count if min_count else slice(None)
         columns, scores = row.columns[kept], scored.values[kept]
         return [(self.contexts[columns[at]], float(scores[at])) for at in best(scores, columns, k)]
