@@ -1,3 +1,5 @@
+import random
+
 import pytest
 import regex
 from hypothesis import given
@@ -71,3 +73,15 @@ def test_a_run_of_a_million_spaces_is_one_match_and_a_word():
 def test_an_invalid_pattern_is_named():
     with pytest.raises(InputError, match=r"the pattern '\(a' is invalid"):
         scanner_for("(a")
+
+
+@pytest.mark.parametrize("pattern", [GPT2, CL100K, r"\A +| +\Z|a{1,7}", r'"[^"]*"|\w+'])
+def test_long_texts_are_read_in_lanes(pattern):
+    generator = random.Random(0)
+    runs = ["a", " ", "1", "\n", "'s", "中", "🙂", '"', "é."]
+    texts = [
+        "".join(generator.choice(runs) * generator.choice([1] * 60 + [2, 3, 700]) for _ in range(n))
+        for n in (0, 5, 80, 400, 0, 9000, 1)
+    ]
+    assert isinstance(scanner_for(pattern), TableScanner)
+    assert matches(scanner_for(pattern), texts) == expected(pattern, texts)

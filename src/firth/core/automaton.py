@@ -1,11 +1,13 @@
 """Compiling a pattern to the tables that drive the scanner.
 
-A state of the automaton is the list of places in the pattern that a backtracking matcher might have
-reached, in the order in which it would try them (Thompson 1968; Cox 2010). So both find the same
-matches. Whether a match ends at a position is decided on seeing the next character, which makes one
-character of look-ahead free.
+The scanner never backtracks, because it reads the text twice (a bimachine). The first pass goes
+backward, and notes at each character which places in the pattern can still lead to a match. The
+second goes forward, and takes the first such place in the order in which a backtracking matcher
+would try them. So both find the same matches, and the time is linear for any text.
 """
 
+import math
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,35 +20,76 @@ from firth.core.patterns import (
     Node,
     Peek,
     Repeat,
+    Start,
     UnsupportedPatternError,
     can_be_empty,
     parse,
 )
 from firth.core.unicode import character_classes
 
-MAX_CELLS = 1 << 16
+MAX_CELLS = 1 << 23
 MAX_PLACES = 2000
+MAX_STATES = 1 << 14
 
-# What a step does, as bits. Each concerns the position before the character that is being read.
-ENDS = 1  # The best match ends here.
-BEGINS = 2  # An attempt at a match begins here.
-ACCEPTS = 4  # A match may end here, unless a better one follows.
-STUCK = 8  # This attempt has failed, so the match is the last one that it accepted, if any.
+# The backward pass reads a symbol for each byte: ASCII stands for itself.
+SKIP = 128  # A later byte of a character, or a byte between texts.
+FIRST_CLASS = 129
+BORDER = 512  # Added where a text begins or ends.
+
+# The low bits of a forward state. Each concerns the position before the byte just read.
+ENDS = 1
+BEGINS = 2
+_ACTIONS = 4
+_VIABLE = 1 << 15
+
+# The forward pass is outside any text, in a gap between matches, or at a place in the pattern.
+_OUTSIDE, _GAP, _IN_MATCH = range(3)
+_MATCHED = -1
+
+
+class Cuts(NamedTuple):
+    """Which spans a scan gives. Gaps are the stretches of a text between matches."""
+
+    matches: bool = True
+    gaps: bool = False
+    join_gap_to_match: bool = False
+    join_match_to_gap: bool = False
+    join_matches: bool = False
+
+    def keeps(self, is_match: bool) -> bool:
+        return self.matches if is_match else self.gaps
+
+    def joins(self, first_is_match: bool, second_is_match: bool) -> bool:
+        if first_is_match:
+            return self.join_matches if second_is_match else self.join_match_to_gap
+        return self.join_gap_to_match or not second_is_match
+
+
+MATCHES = Cuts()
+
+
+class Table(NamedTuple):
+    """A state and an input lead to `cells[state * stride + input]`. The first state is 0."""
+
+    cells: Array
+    stride: int
 
 
 class Automaton(NamedTuple):
-    """From `state`, a character of class `c` leads to `states[state + c]` and `actions[state + c]`.
-
-    State 0 is between matches. Class `end_class` stands for the end of the text.
-    """
+    """The backward pass's states are the forward pass's inputs."""
 
     classes: Bytes
-    states: Array
-    actions: Bytes
-    end_class: int
+    backward: Table
+    forward: Table
+    adjacent: Array
+    """A flat square: for two classes, whether a match can hold one right after the other."""
+
+    def may_join(self, left: str, right: str) -> bool:
+        square = self.adjacent.reshape(math.isqrt(len(self.adjacent)), -1)
+        return bool(square[self.classes[ord(left)], self.classes[ord(right)]])
 
 
-def compile_automaton(pattern: str) -> Automaton:
+def compile_automaton(pattern: str, cuts: Cuts = MATCHES) -> Automaton:
     tree = parse(pattern)
     if can_be_empty(tree):
         raise UnsupportedPatternError
@@ -54,30 +97,121 @@ def compile_automaton(pattern: str) -> Automaton:
     classes, members = character_classes(list(graph.expressions))
     if classes.dtype != np.uint8:
         raise UnsupportedPatternError
-    alphabet = [*members.T.tolist(), [False] * len(members)]
+    machine = _Machine(graph, members.T.tolist(), cuts)
 
-    # The start has a key of its own, as a loop may come back to its place in mid-match.
-    places: list[tuple[int, ...]] = [(graph.start,)]
-    numbers: dict[tuple[int, ...], int] = {(): 0}
-    cells: list[tuple[int, int]] = []
-    for number, current in enumerate(places):
-        for column, character in enumerate(alphabet):
-            accepted, following = graph.step(current, character)
-            if following and following not in numbers:
-                numbers[following] = len(places) * len(alphabet)
-                places.append(following)
-            if number == 0:
-                cells.append((numbers[following], BEGINS))
-            elif following:
-                cells.append((numbers[following], ACCEPTS * accepted))
-            elif accepted:
-                cells.append((cells[column][0], ENDS | BEGINS))
-            else:
-                cells.append((0, STUCK))
-        if len(places) * len(alphabet) > MAX_CELLS:
+    # A backward state is the forward pass's moves at a position, marked with the viable places.
+    numbers = {machine.at_border(_OUTSIDE): 0}
+    states = list(numbers)
+    rows: dict[bytes, int] = {}
+    row_numbers, targets = [], []
+    for state in states:
+        viable = np.frombuffer(state, np.uint16) >= _VIABLE
+        row_numbers.append(rows.setdefault(viable.tobytes(), len(rows)))
+        if len(rows) > len(targets):
+            targets.append(
+                [numbers.setdefault(new, len(numbers)) for new in machine.before(viable)]
+            )
+            states += reversed(list(islice(reversed(numbers), len(numbers) - len(states))))
+        if len(states) > MAX_STATES or len(states) * len(viable) > MAX_CELLS:
             raise UnsupportedPatternError
-    states, actions = np.array(cells).T
-    return Automaton(classes, states.astype(np.uint16), actions.astype(np.uint8), len(alphabet) - 1)
+
+    columns = np.r_[classes[:SKIP].astype(int) + 1, 0 : members.shape[1] + 1]
+    backward = np.zeros((len(rows), _stride(BORDER + len(columns))), np.uint16)
+    for first, half in zip((0, BORDER), np.hsplit(np.array(targets), 2), strict=True):
+        backward[:, first : first + len(columns)] = half[:, columns]
+    moves = np.frombuffer(b"".join(states), np.uint16).reshape(len(states), -1) % _VIABLE
+    forward = np.zeros((moves.shape[1], _ACTIONS, _stride(len(states))), np.uint16)
+    forward[:, :, : len(states)] = moves.T.copy()[:, None]
+    return Automaton(
+        classes,
+        Table(backward[row_numbers].ravel(), backward.shape[1]),
+        Table(forward.ravel(), forward.shape[2]),
+        machine.adjacent().ravel(),
+    )
+
+
+def _stride(size: int) -> int:
+    """An odd number of cache lines, so that rows do not compete for the same few."""
+    return 32 * (-(-size // 32) | 1)
+
+
+class _Machine:
+    """The forward pass's choices. Moves hold, for each state, the next one with its actions."""
+
+    def __init__(self, graph: "_Graph", alphabet: list[list[bool]], cuts: Cuts) -> None:
+        places = sorted({place.exits[0] for place in graph.places if place.consumes})
+        size = self.size = _IN_MATCH + len(places)
+        states = {place: _IN_MATCH + number for number, place in enumerate(places)}
+        # Among options, the state after the last stands for the match's end, and _GAP for failure.
+        states[_MATCHED] = size
+
+        def padded(lists: list[list[int]]) -> Array:
+            table = np.full((len(lists), max(map(len, lists), default=0) + 1), _GAP)
+            for row, options in zip(table, lists, strict=True):
+                row[: len(options)] = [states[place] for place in options]
+            return table
+
+        cells = {
+            (column, states[place]): options
+            for column, character in enumerate(alphabet)
+            for place in places
+            if (options := graph.options(place, character))
+        }
+        self.columns, self.states = np.array(list(cells)).T
+        self.options = padded(list(cells.values()))
+        self.openings = padded(
+            [
+                graph.options(graph.start, c, at_start)
+                for at_start in (False, True)
+                for c in alphabet
+            ]
+        )
+        nothing = [False] * len(graph.expressions)
+        at_end = [False] * _IN_MATCH + [bool(graph.options(place, nothing)) for place in places]
+        self.entering = np.array(
+            [_moves(cuts, size, state, False) for state in range(size)], np.uint16
+        )
+        bordering = np.array([_moves(cuts, size, state, True) for state in range(size)], np.uint16)
+        self._borders = [row.tobytes() for row in bordering + np.uint16(_VIABLE) * np.array(at_end)]
+
+    def at_border(self, state: int) -> bytes:
+        return self._borders[state]
+
+    def before(self, viable: Array) -> list[bytes]:
+        """The backward states at a skipped byte and at each class; then the same at a border."""
+        allowed = np.append(viable, True)
+        allowed[_GAP] = True
+
+        def best(options: Array) -> Array:
+            return options[np.arange(len(options)), allowed[options].argmax(axis=1)]
+
+        (opened, opened_first), chosen = best(self.openings).reshape(2, -1), best(self.options)
+        moves = self.entering[opened]
+        goes_on, ends = (chosen != _GAP) & (chosen != self.size), chosen == self.size
+        moves[self.columns[goes_on], self.states[goes_on]] = _ACTIONS * chosen[goes_on] + _VIABLE
+        moves[self.columns[ends], self.states[ends]] |= _VIABLE
+        idle = (_ACTIONS * np.arange(self.size) + _VIABLE * viable).astype(np.uint16)
+        borders = map(self.at_border, [_OUTSIDE, *opened_first.tolist()])
+        return [idle.tobytes(), *map(np.ndarray.tobytes, moves), *borders]
+
+    def adjacent(self) -> Array:
+        classes = len(self.openings) // 2
+        reached, reading = np.zeros((2, classes, self.size + 1), np.float32)
+        reached[self.columns[:, None], self.options] = 1
+        reached[np.arange(2 * classes)[:, None] % classes, self.openings] = 1
+        reading[self.columns, self.states] = self.options[:, 0] != self.size
+        return np.einsum("as,bs->ab", reached, reading) > 0  # type: ignore[no-any-return]
+
+
+def _moves(cuts: Cuts, size: int, target: int, border: bool) -> list[int]:
+    """The moves with which each state leaves its span, or joins it to one at `target`."""
+    is_match = target >= _IN_MATCH
+    begins = BEGINS * (target != _OUTSIDE and cuts.keeps(is_match))
+    gap, match = (
+        0 if not border and cuts.joins(was, is_match) else begins + ENDS * cuts.keeps(was)
+        for was in (False, True)
+    )
+    return [_ACTIONS * target + action for action in [begins, gap, *[match] * (size - _IN_MATCH)]]
 
 
 class _Place(NamedTuple):
@@ -87,6 +221,7 @@ class _Place(NamedTuple):
     expression: int | None = None
     wanted: bool = True
     consumes: bool = False
+    anchored: bool = False
 
 
 class _Graph:
@@ -97,26 +232,26 @@ class _Graph:
         self.places = [_Place([])]
         self.start = self._build(tree, 0)
 
-    def step(self, current: tuple[int, ...], character: list[bool]) -> tuple[bool, tuple[int, ...]]:
-        """Whether a match ends before this character, and the better places that it leads to."""
+    def options(self, place: int, character: list[bool], at_start: bool = False) -> list[int]:
+        """The places that reading a character leads to, best first; _MATCHED ends the list."""
         following: dict[int, None] = {}
         seen = set()
-        stack = list(reversed(current))
+        stack = [place]
         while stack:
             index = stack.pop()
             if index == 0:
-                return True, tuple(following)
-            if index in seen:
+                return [*following, _MATCHED]
+            exits, expression, wanted, consumes, anchored = self.places[index]
+            if index in seen or (anchored and not at_start):
                 continue
             seen.add(index)
-            exits, expression, wanted, consumes = self.places[index]
             if expression is not None and character[expression] != wanted:
                 continue
             if consumes:
                 following[exits[0]] = None
             else:
                 stack += reversed(exits)
-        return False, tuple(following)
+        return list(following)
 
     def _build(self, node: Node, then: int) -> int:
         """The place that matches `node` and goes on to `then`."""
@@ -125,6 +260,8 @@ class _Graph:
                 return self._add(_Place([then], self._number(node), consumes=True))
             case Peek(character, wanted):
                 return self._add(_Place([then], self._number(character), wanted))
+            case Start():
+                return self._add(_Place([then], anchored=True))
             case Chain(parts):
                 for part in reversed(parts):
                     then = self._build(part, then)

@@ -31,6 +31,11 @@ class Peek:
 
 
 @dataclass(frozen=True)
+class Start:
+    """Nothing, at the start of the text."""
+
+
+@dataclass(frozen=True)
 class Chain:
     parts: tuple["Node", ...]
 
@@ -50,9 +55,10 @@ class Repeat:
     mode: Literal["greedy", "lazy", "possessive"]
 
 
-Node = Character | Peek | Chain | Choice | Repeat
+Node = Character | Peek | Start | Chain | Choice | Repeat
 
 _GROUP = re.compile(r"\((\?(?:[:!=]|i:|P?<\w+>))?(?![?*])")
+_START_OF_TEXT = re.compile(r"\\A")
 _END_OF_TEXT = re.compile(r"\\[Zz]")
 _CHARACTER = re.compile(
     r"\\[pP](?:\{[^}]*\}|\w) | \\N\{[^}]*\} | \\x\w\w | \\u\w{4} | \\U\w{8} | \\[dDsSwWafnrtv]"
@@ -78,7 +84,7 @@ def can_be_empty(node: Node) -> bool:
     match node:
         case Character():
             return False
-        case Peek():
+        case Peek() | Start():
             return True
         case Chain(parts):
             return all(map(can_be_empty, parts))
@@ -128,6 +134,8 @@ class _Parser:
             if not isinstance(inner, Character):
                 raise UnsupportedPatternError
             return Peek(inner, wanted=group[1] == "?=")
+        if self.take(_START_OF_TEXT):
+            return Start()
         if self.take(_END_OF_TEXT):
             return Peek(Character("(?s:.)"), wanted=False)
         start = self.at

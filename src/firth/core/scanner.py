@@ -7,14 +7,33 @@ import numpy as np
 import regex
 from numba import uint64
 
-from firth.core.arrays import Bytes, Offsets, offsets_from
-from firth.core.automaton import ACCEPTS, BEGINS, ENDS, STUCK, Automaton, compile_automaton
+from firth.core.arrays import Array, Bytes, Offsets, offsets_from
+from firth.core.automaton import (
+    BEGINS,
+    BORDER,
+    ENDS,
+    FIRST_CLASS,
+    SKIP,
+    Automaton,
+    Table,
+    compile_automaton,
+)
+from firth.core.bulk import WIDTH, add_eight, copy_ascii, count_bits, items_having, store_u64
 from firth.core.errors import InputError
 from firth.core.jit import inline, kernel, subroutine
 from firth.core.patterns import UnsupportedPatternError
 from firth.core.strings import Strings
 from firth.core.unicode import compile_pattern
 from firth.core.utf8 import read_character
+
+# Each look-up in a table waits for the one before, so eight stretches of text are read at once.
+_LANE = 520
+_TILE = 8 * _LANE
+_SKIPS = np.uint64(SKIP << 16 | SKIP << 32 | SKIP << 48)
+_BIT_PLACES = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable")
+_BIT_PLACES = _BIT_PLACES.astype(np.uint8).ravel()
+# Texts are scanned about this many bytes at a time, so that the passes stay in the cache.
+_GROUP_BYTES = 1 << 16
 
 
 class Spans(NamedTuple):
@@ -64,61 +83,141 @@ class TableScanner:
         self.automaton = compile_automaton(pattern)
 
     def spans(self, texts: Strings) -> Spans:
-        room = texts.offsets[-1] - texts.offsets[0] + 1  # Pages that stay untouched cost nothing.
-        spans = Spans(*(np.empty(size, np.int64) for size in (room, room, len(texts) + 1)))
-        count = _scan_all(self.automaton, texts.data, texts.offsets, spans)
-        return Spans(spans.starts[:count], spans.ends[:count], spans.offsets)
+        size = int(texts.offsets[-1] - texts.offsets[0])
+        # Pages that stay untouched cost nothing.
+        starts, ends = np.empty(size + WIDTH, np.int64), np.empty(size + WIDTH, np.int64)
+        offsets = np.empty(len(texts) + 1, np.int64)
+        spans = Spans(starts, ends, offsets)
+        count = _scan_texts(self.automaton, texts.data, texts.offsets, *scan_scratch(size), spans)
+        return Spans(starts[:count], ends[:count], offsets)
+
+
+def scan_scratch(size: int) -> tuple[Array, Array]:
+    """The two buffers that a scan of `size` bytes needs."""
+    room = size + _TILE + 2 * WIDTH
+    return np.empty(room, np.uint16), np.empty(room, np.uint16)
 
 
 @kernel
-def _scan_all(automaton: Automaton, data: Bytes, offsets: Offsets, spans: Spans) -> int:
-    count = spans.offsets[0] = 0
-    for text in range(len(offsets) - 1):
-        at, end = offsets[text], offsets[text + 1]
-        while at < end:
-            at, count = _scan(automaton, data, at, end, spans, count)
-        spans.offsets[text + 1] = count
+def _scan_texts(
+    automaton: Automaton, data: Bytes, offsets: Offsets, marks: Array, notes: Array, spans: Spans
+) -> int:
+    first = count = spans.offsets[0] = 0
+    while first < len(offsets) - 1:
+        last = first + 1
+        while last < len(offsets) - 1 and offsets[last] - offsets[first] < _GROUP_BYTES:
+            last += 1
+        mark_spans(
+            automaton, data, offsets[first:last], offsets[first + 1 : last + 1], marks, notes
+        )
+        for text in range(first, last):
+            count = collect_spans(
+                marks, offsets[first], offsets[text], offsets[text + 1], spans, count
+            )
+            spans.offsets[text + 1] = count
+        first = last
     return count
 
 
 @inline
-def _scan(
-    automaton: Automaton, data: Bytes, at: int, end: int, spans: Spans, count: int
-) -> tuple[int, int]:
-    """Record matches until one needs a second look. Return where to go on, and the new count."""
-    state, start = uint64(0), at
-    while at < end:
-        point, size = read_character(data, at)
-        cell = state + uint64(automaton.classes[point])
-        action = automaton.actions[cell]
-        if action == STUCK:
-            break
-        # No branch depends on where words end, since no predictor could learn that.
-        spans.starts[uint64(count)], spans.ends[uint64(count)] = start, at
-        count += action & ENDS
-        start = at if action & BEGINS else start
-        state = uint64(automaton.states[cell])
-        at += size
-    if state == 0:
-        return end, count
-    match_end = _match_end(automaton, data, start, end)
-    if match_end == start:
-        return start + read_character(data, start)[1], count
-    spans.starts[count], spans.ends[count] = start, match_end
-    return match_end, count + 1
+def mark_spans(
+    automaton: Automaton, data: Bytes, starts: Offsets, ends: Offsets, marks: Array, notes: Array
+) -> None:
+    """Scan one or more texts, in order. `marks[0]` will stand for `data[starts[0]]`."""
+    base = starts[0]
+    size = ends[len(ends) - 1] - base
+    _classify(automaton.classes, data, base, size, marks)
+    previous = 0
+    for text in range(len(starts)):
+        start, end = starts[text] - base, ends[text] - base
+        if start < end:
+            for between in range(previous, start):
+                marks[uint64(between)] = SKIP + BORDER
+            marks[uint64(start)] |= BORDER
+            previous = end
+    size = size + 1 if size < _TILE // 4 else (size // _TILE + 1) * _TILE
+    for after in range(previous, size):
+        marks[uint64(after)] = SKIP + BORDER
+    _run(automaton.backward, marks, notes, size, np.int64(-1))
+    _run(automaton.forward, notes, marks, size, np.int64(1))
+
+
+@inline
+def collect_spans(marks: Array, base: int, start: int, end: int, spans: Spans, count: int) -> int:
+    """After `mark_spans`, add the spans from `start` to `end`. They need WIDTH spare entries."""
+    begun = ended = count
+    for at in range(start, end, WIDTH):
+        inside = (1 << min(end - at, WIDTH)) - 1
+        begun = _list_bits(items_having(marks, at - base, BEGINS) & inside, at, spans.starts, begun)
+        ending = items_having(marks, at + 1 - base, ENDS) & inside
+        ended = _list_bits(ending, at + 1, spans.ends, ended)
+    return begun
+
+
+@inline
+def _list_bits(bits: int, at: int, places: Offsets, count: int) -> int:
+    """No branch depends on where words end, since no predictor could learn that."""
+    for shift in range(0, WIDTH, 8):
+        eight = bits >> shift & 0xFF
+        add_eight(places, count, _BIT_PLACES, 8 * eight, at + shift)
+        count += count_bits(eight)
+    return count
+
+
+@inline
+def _classify(classes: Bytes, data: Bytes, base: int, size: int, symbols: Array) -> None:
+    at = 0
+    while at < size:
+        plain = copy_ascii(symbols, at, data, base + at)
+        if plain == WIDTH:
+            at += WIDTH
+            continue
+        at += plain
+        while at < size and data[uint64(base + at)] >= 0x80:
+            point, length = read_character(data, base + at)
+            store_u64(symbols, at, _SKIPS | uint64(FIRST_CLASS + classes[point]))
+            at += length
 
 
 @subroutine
-def _match_end(automaton: Automaton, data: Bytes, at: int, end: int) -> int:
-    """Where the match that starts at `at` ends; `at` itself if there is none."""
-    state, best = 0, at
-    while at < end:
-        point, size = read_character(data, at)
-        cell = state + automaton.classes[point]
-        if automaton.actions[cell] & (ENDS | ACCEPTS):
-            best = at
-        if automaton.actions[cell] & (ENDS | STUCK):
-            return best
-        state = automaton.states[cell]
-        at += size
-    return end if automaton.actions[state + automaton.end_class] & ENDS else best
+def _run(table: Table, inputs: Array, states: Array, size: int, step: int) -> None:
+    """Run a table over the inputs, in the direction of `step`, and keep the state at each.
+
+    Each lane starts from a guess. Then its start is read again, until the guess no longer matters.
+    """
+    if size >= _TILE:
+        for tile in range(0, size, _TILE):
+            a = b = c = d = e = f = g = h = uint64(0)
+            at = tile if step > 0 else tile + _LANE - 1
+            for _ in range(_LANE):
+                a = _step(table, inputs, states, at, a)
+                b = _step(table, inputs, states, at + _LANE, b)
+                c = _step(table, inputs, states, at + 2 * _LANE, c)
+                d = _step(table, inputs, states, at + 3 * _LANE, d)
+                e = _step(table, inputs, states, at + 4 * _LANE, e)
+                f = _step(table, inputs, states, at + 5 * _LANE, f)
+                g = _step(table, inputs, states, at + 6 * _LANE, g)
+                h = _step(table, inputs, states, at + 7 * _LANE, h)
+                at += step
+    origin = 0 if step > 0 else size - 1
+    if size < _TILE:
+        state = uint64(0)
+        for done in range(size):
+            state = _step(table, inputs, states, origin + done * step, state)
+        return
+    for lane in range(_LANE, size, _LANE):
+        at = origin + lane * step
+        state = uint64(states[uint64(at - step)])
+        for _ in range(_LANE):
+            guessed = states[uint64(at)]
+            state = _step(table, inputs, states, at, state)
+            if state == guessed:
+                break
+            at += step
+
+
+@inline
+def _step(table: Table, inputs: Array, states: Array, at: int, state: int) -> int:
+    following: int = uint64(table.cells[state * uint64(table.stride) + uint64(inputs[uint64(at)])])
+    states[uint64(at)] = following
+    return following

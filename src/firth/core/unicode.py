@@ -10,6 +10,9 @@ from firth.core.arrays import Array
 
 CODE_POINTS = 0x110000
 
+# A long list of ranges would be slow to match against every code point.
+_PLAIN_RANGES = regex.compile(r"\[(?:\\U\w{8}-\\U\w{8})+\]")
+
 
 def compile_pattern(pattern: str) -> regex.Pattern[str]:
     """Compile with nested sets and set operations, and with one-to-one case folding."""
@@ -29,6 +32,13 @@ def character_classes(expressions: Sequence[str]) -> tuple[Array, Array]:
 @cache
 def _edges(expression: str) -> Array:
     """The starts and ends, in turn, of the ranges of code points that an expression matches."""
+    if len(expression) == 1 and expression != ".":
+        return np.array([ord(expression), ord(expression) + 1])
+    if _PLAIN_RANGES.fullmatch(expression):
+        edges = np.array([int(digits, 16) for digits in regex.findall(r"U(\w{8})", expression)])
+        edges[1::2] += 1
+        if (np.diff(edges) > 0).all():
+            return edges
     everything = str(np.arange(CODE_POINTS, dtype="<u4").data, "utf-32-le", "surrogatepass")
     ranges = compile_pattern(f"{expression}+").finditer(everything)
     return np.array([match.span() for match in ranges], np.int64).ravel()
