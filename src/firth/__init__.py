@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from firth.senses.glosses import gloss_vectors as gloss_vectors
     from firth.senses.retrofitting import retrofit as retrofit
     from firth.senses.wordnet import WordNet as WordNet
+    from firth.subword.tokenizer import Tokenizer as Tokenizer
     from firth.text.joining import join_words as join_words
     from firth.text.lemmas import lemmatize as lemmatize
     from firth.text.normalization import Normalizer as Normalizer
@@ -101,6 +102,7 @@ _HOMES = {
     "SoftmaxCBOW": "models.neural",
     "SoftmaxSkipGram": "models.neural",
     "Tfidf": "counts.tfidf",
+    "Tokenizer": "subword.tokenizer",
     "UnknownWordError": "vectors",
     "VLBL": "models.word2vec",
     "VectorSearch": "counts.semantic",
