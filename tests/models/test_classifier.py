@@ -87,7 +87,7 @@ def test_character_buckets_are_those_of_subword_vectors():
 @pytest.mark.parametrize("loss", ["softmax", "one-vs-all"])
 def test_a_step_moves_the_mean_by_its_gradient(loss):
     corpus = encode_corpus(Corpus.from_texts(["b a b b c", "a d", "e"]))
-    features = Features.of(corpus, Hashing(2, 2, 3, 1000), np.ones(5, bool), 1, by_count=True)
+    features = Features.of(corpus, Hashing(2, 2, 3, 1000), np.ones(5, bool), 1, threads=2)
     labels = Ragged.from_rows([[1], [0], [2]], np.int32)
     task = ClassifierTask(
         corpus.documents, features, labels, np.array([0]), loss=loss, dim=20, seed=0, threads=1

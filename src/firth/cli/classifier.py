@@ -164,12 +164,10 @@ def predict(
         check_output(output, [model, *texts.locations])
     is_terminal = output == "-" and sys.stdout.isatty()
     predictions = Predictions(Classifier.load(model).predictor_, k, threshold, keep, is_terminal)
-    if keep or json:
-        batches, write = (batch for batch, _ in texts.identified_batches()), predictions.records
-    else:
-        batches, write = texts.batches(), predictions.lines
+    as_records = bool(keep or json)
+    write = predictions.records if as_records else predictions.lines
     with open_output(output) as stream:
-        for lines in map_shards(write, batches, thread_count(threads)):
+        for lines in map_shards(write, texts.batches(as_records), thread_count(threads)):
             stream.write(lines)
             stream.flush()
 

@@ -186,9 +186,9 @@ class Corpus:
         """The words of whole documents, before the rule normalizes them."""
         return (self.split(batch.texts) for batch in self.batches())
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self, all_fields: bool = False) -> Iterator[Batch]:
         """Whole documents as they were read, for `split` and `texts_of`."""
-        return whole(self._batches())
+        return whole(self._batches(all_fields))
 
     def identified_batches(self, first: int = 0) -> Iterator[tuple[Batch, list[Any]]]:
         """`batches` with all fields, and their ids. The default ids count from `first`."""

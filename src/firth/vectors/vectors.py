@@ -62,6 +62,13 @@ class Vectors(Table):
             ngrams=ngrams,
         )
 
+    @classmethod
+    def from_transformer(cls, source: Location, *, whole_words: bool = False) -> Self:
+        """A hub model's or a folder's input embeddings: of all pieces, or of those that are words."""
+        from firth.vectors.transformer import embedding_table
+
+        return cls(*embedding_table(source, whole_words))
+
     def to_torch(self, *, freeze: bool = True, padding: bool = False) -> Any:
         """A copy as a `torch.nn.Embedding`. With `padding`, a last row of zeros is added."""
         torch = import_torch()

@@ -7,6 +7,7 @@ from firth.core.arrays import Array, Floats, Ids, Offsets, aligned_zeros, offset
 from firth.core.errors import InputError
 from firth.core.intern import InternTable
 from firth.core.jit import kernel
+from firth.core.memory import prefetch
 from firth.core.ragged import Ragged
 from firth.core.simd import LANES, load, store
 from firth.core.strings import Strings
@@ -14,13 +15,14 @@ from firth.corpus.encoded import renumber
 from firth.models.classifier.hashing import word_hashes
 from firth.models.classifier.labels import cut_labels
 from firth.models.classifier.model import Model
-from firth.models.sgd.rows import prefetch_row, stride_for
-from firth.text.rules import PatternWords
+from firth.models.sgd.rows import stride_for
+from firth.text.forms import normal_forms
 from firth.vectors.formats.fasttext_file import FASTTEXT_WORDS
 from firth.vectors.ngrams import END_OF_LINE
-from firth.vectors.precision import Matrix, row_blocks
+from firth.vectors.precision import Matrix
 
-_AHEAD = 8
+_AHEAD = 24
+_ROWS_A_PRODUCT = 2048  # Too few for BLAS to wake its threads, which would cost more than it gains.
 _WORDS_A_BLOCK = 1 << 16
 
 
@@ -41,10 +43,10 @@ class Encoder:
             raise InputError("the classifier is damaged: a word occurs twice")
         self._end = int(self._table.find_strings(Strings.encode([END_OF_LINE]))[0])
         self._hashes = word_hashes(model.words)
-        self._normalizes = not isinstance(rule, PatternWords) or rule.lowercase or rule.compose
         # A stem of a stem may be shorter still, so a token that looks known may not be.
-        words = model.words.decode("surrogateescape") if self._normalizes else []
-        self._trusts_spelling = rule.normalize(words) == words
+        forms = normal_forms(rule, model.words)
+        self._normalizes = forms is not model.words
+        self._trusts_spelling = (self._table.find_strings(forms) == np.arange(len(forms))).all()
 
         self._places = np.full(hashing.buckets, -1, np.int32)
         self._places[model.used] = np.arange(len(model.used))
@@ -96,7 +98,7 @@ class Encoder:
         if not self._normalizes:
             self._add_buckets(rows, self._hashing.of_characters(words))
             return words, rows
-        forms = Strings.encode(self._rule.normalize(words.decode()))
+        forms = normal_forms(self._rule, words)
         ids = self._table.find_strings(forms)
         known, unseen = np.flatnonzero(ids >= 0), ids < 0
         rows[known] = self._words[ids[known]]
@@ -116,7 +118,8 @@ class Encoder:
     def _laid_out(self, matrix: Matrix, weights: Floats, projection: Floats | None) -> Floats:
         table = self._zeros(len(matrix))
         with np.errstate(over="ignore", invalid="ignore"):
-            for block in row_blocks(matrix):
+            for start in range(0, len(matrix), _ROWS_A_PRODUCT):
+                block = slice(start, start + _ROWS_A_PRODUCT)
                 rows = matrix[block] if projection is None else matrix[block] @ projection
                 table[block, : self.dim], table[block, -1] = rows, weights[block]
                 if not np.isfinite(table[block].sum()):
@@ -134,11 +137,13 @@ def _before_mark(is_mark: Array, offsets: Offsets) -> tuple[Array, Offsets]:
 @kernel
 def _add_rows(sums: Floats, table: Floats, rows: Ids, offsets: Offsets) -> None:
     """Add each list of a table's rows to its sum. Row -1 is left out."""
-    stride = table.shape[1]
+    stride, last = table.shape[1], len(rows) - 1
     for text in range(len(sums)):
-        for at in range(offsets[text], offsets[text + 1]):
-            prefetch_row(table, rows[uint64(min(at + _AHEAD, len(rows) - 1))] * stride, stride)
-            row, target = rows[uint64(at)] * stride, text * stride
-            if row >= 0:
-                for d in range(0, stride, LANES):
-                    store(sums, target + d, load(sums, target + d) + load(table, row + d))
+        for d in range(0, stride, LANES):
+            summed = load(sums, text * stride + d)
+            for at in range(offsets[text], offsets[text + 1]):
+                prefetch(table, rows[uint64(min(at + _AHEAD, last))] * stride + d)
+                row = rows[uint64(at)]
+                if row >= 0:
+                    summed += load(table, row * stride + d)
+            store(sums, text * stride + d, summed)

@@ -54,8 +54,7 @@ class Examples(Corpus):
 
     def blocks(self, cut: bool = False) -> Iterator[TextBlock]:
         corpus = self._corpus
-        batches = corpus.batches() if self._given else (b for b, _ in corpus.identified_batches())
-        for batch in batches:
+        for batch in corpus.batches(all_fields=not self._given):
             texts, marked = cut_labels(corpus.texts_of(batch))
             self._count += len(batch)
             if not self._given:

@@ -23,7 +23,7 @@ class Pretrained:
 
     def __init__(self, vectors: Vectors, corpus: EncodedCorpus, features: Features) -> None:
         vectors.check_finite()
-        self._vectors, self._features = vectors, features
+        self._vectors, self._features, self._words = vectors, features, features.words.decode()
         # Under a rule that lower-cases, "Paris" stands in for a "paris" that the vectors lack.
         forms = corpus.rule.normalize(vectors.words)
         self._ids = dict(zip(reversed(forms), range(len(forms) - 1, -1, -1), strict=True))
@@ -33,7 +33,7 @@ class Pretrained:
         self._scale = _MEAN_LENGTH * float(rows / np.sqrt(corpus.tokens * len(corpus.documents)))
 
     def fill(self, task: ClassifierTask, freeze: bool) -> None:
-        vectors, words = self._vectors, self._features.words[:-1]
+        vectors, words = self._vectors, self._words[:-1]
         keys = [word if word in vectors else self._ids.get(word, word) for word in words]
         found = [
             place
@@ -46,17 +46,17 @@ class Pretrained:
         weights = self._features.weights[rows, None]
         task.inputs.matrix[rows, : vectors.dim] = self._rows([keys[i] for i in found]) * weights
         if freeze:
-            task.gains[rows] = 0
+            task.gains[rows] *= -1
 
     def with_other_words(self, model: Model) -> Model:
         """Add the words that no training text had, which is much of what vectors are good for."""
-        seen = set(self._features.words)
-        words = [word for word in reversed(self._ids) if word not in seen]
+        seen = set(self._words)
+        words = [word for word in reversed(self._ids) if word not in seen and word.isprintable()]
         rows = self._rows([word if word in self._vectors else self._ids[word] for word in words])
         rows = np.pad(rows * self._rarest, [(0, 0), (0, model.outputs.shape[1] - rows.shape[1])])
         return replace(
             model,
-            words=Strings.encode(self._features.words + words, "surrogateescape"),
+            words=Strings.encode(self._words + words),
             word_rows=np.concatenate([model.word_rows[:], rows]),
             word_weights=np.r_[model.word_weights, np.full(len(words), self._rarest)],
         )

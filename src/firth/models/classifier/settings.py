@@ -31,6 +31,8 @@ _BOUNDS = {
     "min_count": (0,),
 }
 _USUAL_N = 4
+_MANY_UNSEEN = 0.04
+_FEWEST_STEPS, _STEPS_A_LABEL = 10_000, 500
 _MOST_SOFTMAX_LABELS = 5000
 _MUCH_TEXT = 1_000_000
 
@@ -85,27 +87,31 @@ class Settings(Estimator):
 
 
 def choose(given: Settings, corpus: EncodedCorpus, labels: Labels) -> Chosen:
-    counts, texts, classes = corpus.vocabulary.counts, len(corpus.documents), len(labels.names)
-    loss: Loss = "hierarchical" if classes > _MOST_SOFTMAX_LABELS else "softmax"
-    loss = given.loss or ("one-vs-all" if labels.listed else loss)
-
-    # The share of tokens that occur once is the chance that a new text's token is unseen.
-    wants_characters = np.count_nonzero(counts == 1) > 0.02 * corpus.tokens
-    max_n = given.max_n
-    if max_n is None:
-        max_n = max(given.min_n or 0, _USUAL_N) if wants_characters or given.min_n else 0
+    counts, classes = corpus.vocabulary.counts, len(labels.names)
+    usual_loss: Loss = "hierarchical" if classes > _MOST_SOFTMAX_LABELS else "softmax"
+    min_n, max_n = _character_lengths(given, np.count_nonzero(counts == 1) / corpus.tokens)
     word_ngrams = given.word_ngrams or 2
-    ngrams = corpus.tokens * (word_ngrams - 1) + 8 * len(counts) * max_n // _USUAL_N
+    ngrams = corpus.tokens * (word_ngrams - 1) + 8 * len(counts) * (max_n - min_n + 1)
+    steps = max(_FEWEST_STEPS, _STEPS_A_LABEL * classes)
+    usual_count = 2 if corpus.tokens > _MUCH_TEXT else 1
     return Chosen(
-        loss=loss,
+        loss=given.loss or ("one-vs-all" if labels.listed else usual_loss),
         dim=int(given.dim or min(stride_for(classes), 128)),
-        epochs=int(given.epochs or min(max(math.ceil(25_000 / texts), 4), 100)),
-        learning_rate=float(given.learning_rate or 0.5),
+        epochs=int(given.epochs or np.clip(math.ceil(steps / labels.known.sum()), 2, 100)),
+        learning_rate=float(given.learning_rate or 1),
         word_ngrams=int(word_ngrams),
-        min_n=int(given.min_n or min(max_n, _USUAL_N) or 1) if given.min_n != 0 else 1,
+        min_n=int(min_n),
         max_n=int(max_n),
-        buckets=int(given.buckets or min(max(1 << (3 * ngrams).bit_length(), 1 << 16), 1 << 23)),
-        min_count=int(
-            given.min_count or (1 if given.min_count == 0 else 1 + (corpus.tokens > _MUCH_TEXT))
-        ),
+        buckets=int(given.buckets or 1 << min(max(int(2 * ngrams).bit_length(), 16), 22)),
+        min_count=usual_count if given.min_count is None else max(int(given.min_count), 1),
     )
+
+
+def _character_lengths(given: Settings, share_seen_once: float) -> tuple[int, int]:
+    """The share of tokens that occur once is about the chance that a new token is unseen."""
+    min_n, max_n = given.min_n, given.max_n
+    if max_n is None:
+        max_n = max(min_n or 0, _USUAL_N) if min_n or share_seen_once > _MANY_UNSEEN else 0
+    if min_n is None:
+        min_n = min(max_n, _USUAL_N)
+    return (max(min_n, 1), max_n) if max_n else (1, 0)

@@ -12,6 +12,7 @@ from numba import float32, uint64
 
 from firth.core.arrays import Floats, Ids, Offsets, aligned_zeros
 from firth.core.jit import inline, kernel
+from firth.core.memory import prefetch
 from firth.core.ragged import Ragged
 from firth.core.sampling import below, random_bits, shuffled
 from firth.core.simd import LANES, load, splat, store, total
@@ -30,6 +31,7 @@ OUTPUT_LENGTH = 3.0
 """Long output rows change slowly, which keeps the problem close to a convex one."""
 _ROW_RATE = 1 / 64
 """About how far a step moves a frequent row, which is what a `Table` takes the rate for."""
+_SLOTS = 1 << 15
 
 
 class _Texts(NamedTuple):
@@ -45,17 +47,17 @@ class _Texts(NamedTuple):
     labels: Ids
     label_offsets: Offsets
     end_row: int
-    weights: Floats
     gains: Floats
-    """Each row's share in a step: its squared weight, or 0 if it is frozen."""
+    """Each row's share in a step: its squared weight, which is negated if the row is frozen."""
     scales: Floats
     """For each text, the factors of its mean and of its step. They are 0 until its first use."""
 
 
 class _Scratch(NamedTuple):
     rows: Ids
+    next_rows: Ids
     repeats: Floats
-    """Zeros between steps, one for each row of the table."""
+    """Zeros between steps."""
     mean: Floats
     """The mean for the loss to move, and then a copy of it."""
     first_row: Offsets
@@ -91,9 +93,12 @@ class ClassifierTask:
         self.outputs.matrix[:, reserved:] = OUTPUT_LENGTH * _spread_out(outputs, dim, seed)
         self.gains = features.weights**2
 
-        lists = documents, features.spellings, features.phrases, labels
+        spellings = Ragged(
+            np.pad(features.spellings.values, (0, LANES)), features.spellings.offsets
+        )
+        lists = documents, spellings, features.phrases, labels
         arrays: list[Any] = [array for part in lists for array in (part.values, part.offsets)]
-        arrays += features.end_row, features.weights, self.gains
+        arrays += features.end_row, self.gains
         self._texts = _Texts._make([examples, *arrays, np.zeros((len(documents), 2), np.float32)])
 
         paths = huffman_paths(counts) if loss == "hierarchical" else None
@@ -101,8 +106,9 @@ class ClassifierTask:
 
         def parts(inputs: View, outputs: View) -> tuple[View, Any, _Scratch]:
             scratch = _Scratch(
-                np.empty(room, np.int32),
-                np.zeros(len(self.gains), np.float32),
+                np.empty(room + LANES, np.int32),
+                np.empty(room + LANES, np.int32),
+                np.zeros(_SLOTS, np.float32),
                 aligned_zeros((2 * inputs.stride,), np.float32),
                 np.zeros(1, np.int64),
             )
@@ -121,6 +127,12 @@ class ClassifierTask:
     def train(self, shard: Shard, thread: int) -> tuple[float, int]:
         return _learn(shard, self._texts, *self._parts[thread]), shard.last - shard.first
 
+    def rows(self, order: Ids) -> Floats:
+        """The input rows in this order. They are copied only if it is not their own."""
+        if (order[1:] > order[:-1]).all():
+            return self.inputs.matrix
+        return self.inputs.padded.take(order, 0)[:, : self.inputs.matrix.shape[1]]
+
     def synchronize(self) -> None:
         self.inputs.synchronize()
         self.outputs.synchronize()
@@ -135,15 +147,21 @@ def _spread_out(rows: int, dim: int, seed: int) -> Floats:
 
 @kernel
 def _learn(shard: Shard, texts: _Texts, inputs: View, loss: Any, scratch: _Scratch) -> float:
-    rows, mean, values, stride = scratch.rows, scratch.mean, inputs.values, inputs.stride
-    losses = 0.0
+    """Waiting for memory is most of the work, so each step also prepares the next three."""
+    rows, next_rows, mean = scratch.rows, scratch.next_rows, scratch.mean
+    values, stride, losses = inputs.values, inputs.stride, 0.0
+    text, second, third = (
+        _text_at(texts, shard, shard.first),
+        _text_at(texts, shard, shard.first + 1),
+        _text_at(texts, shard, shard.first + 2),
+    )
+    count = _list_rows(texts, text, rows)
     for position in range(shard.first, shard.last):
         if shard.stop[0]:
             break
-        text = texts.examples[shuffled(position, len(texts.examples), shard.order_seed)]
-        count = _list_rows(texts, text, rows)
-        for at in range(count):
-            prefetch_row(values, offset_of(inputs, rows[uint64(at)]), stride)
+        fourth = _text_at(texts, shard, position + 3)
+        _prefetch_lists(texts, third)
+        next_count = _list_rows(texts, second, next_rows)
         if texts.scales[text, 0] == 0:
             _measure(texts, text, rows, count, scratch.repeats)
         for d in range(0, stride, LANES):
@@ -153,25 +171,47 @@ def _learn(shard: Shard, texts: _Texts, inputs: View, loss: Any, scratch: _Scrat
             store(mean, d, summed * texts.scales[text, 0])
             store(mean, stride + d, load(mean, d))
 
-        # A loss that takes one label gets a random one of the text's.
-        first, choices = (
-            texts.label_offsets[text],
-            texts.label_offsets[text + 1] - texts.label_offsets[text],
-        )
-        label = (
-            texts.labels[first + below(random_bits(shard.seed, position), choices)]
-            if choices
-            else 0
-        )
+        label = _any_label(texts, text, random_bits(shard.seed, position))
         rate = rate_at(shard, position) * float32(OUTPUT_LENGTH**-2)
         losses += total(predict(loss, text, label, mean, scratch.first_row, 1, rate))
 
         for d in range(0, stride, LANES):
             store(mean, d, (load(mean, d) - load(mean, stride + d)) * texts.scales[text, 1])
-        for at in range(count):
-            row = rows[uint64(at)]
-            add_row(values, use(inputs, row), mean, 0, stride, texts.gains[uint64(row)])
+        for at in range(max(count, next_count)):
+            if at < next_count:
+                prefetch_row(values, next_rows[uint64(at)] * stride, stride)
+                prefetch(texts.gains, next_rows[uint64(at)])
+            if at < count:
+                row = rows[uint64(at)]
+                offset = use(inputs, row) if inputs.private_rows else row * stride
+                add_row(values, offset, mean, 0, stride, max(texts.gains[uint64(row)], float32(0)))
+        text, second, third = second, third, fourth
+        rows, next_rows, count = next_rows, rows, next_count
     return losses
+
+
+@inline
+def _text_at(texts: _Texts, shard: Shard, position: int) -> int:
+    count = len(texts.examples)
+    text: int = texts.examples[shuffled(min(position, count - 1), count, shard.order_seed)]
+    for offsets in (texts.word_offsets, texts.phrase_offsets, texts.label_offsets):
+        prefetch(offsets, text)
+    prefetch(texts.scales, 2 * text)
+    return text
+
+
+@inline
+def _prefetch_lists(texts: _Texts, text: int) -> None:
+    prefetch(texts.labels, texts.label_offsets[text])
+    for ids, offsets in ((texts.words, texts.word_offsets), (texts.phrases, texts.phrase_offsets)):
+        prefetch_row(ids, offsets[text], min(offsets[text + 1] - offsets[text] + LANES, 256))
+
+
+@inline
+def _any_label(texts: _Texts, text: int, bits: int) -> int:
+    """For the losses that take one label a step."""
+    first, end = texts.label_offsets[text], texts.label_offsets[text + 1]
+    return int(texts.labels[first + below(bits, end - first)]) if end > first else 0
 
 
 @inline
@@ -179,9 +219,12 @@ def _list_rows(texts: _Texts, text: int, rows: Ids) -> int:
     rows[0], count = texts.end_row, 1
     for token in range(texts.word_offsets[text], texts.word_offsets[text + 1]):
         word = uint64(texts.words[uint64(token)])
-        for at in range(texts.spelling_offsets[word], texts.spelling_offsets[word + uint64(1)]):
-            rows[uint64(count)] = texts.spellings[uint64(at)]
-            count += 1
+        first, end = texts.spelling_offsets[word], texts.spelling_offsets[word + uint64(1)]
+        # A whole vector covers most words, and spares a loop whose end cannot be predicted.
+        store(rows, count, load(texts.spellings, first))
+        for at in range(first + LANES, end, LANES):
+            store(rows, count + at - first, load(texts.spellings, at))
+        count += end - first
     for at in range(texts.phrase_offsets[text], texts.phrase_offsets[text + 1]):
         rows[uint64(count)] = texts.phrases[uint64(at)]
         count += 1
@@ -190,13 +233,17 @@ def _list_rows(texts: _Texts, text: int, rows: Ids) -> int:
 
 @inline
 def _measure(texts: _Texts, text: int, rows: Ids, count: int, repeats: Floats) -> None:
-    """A row that is there n times gets n steps, and each of them counts n times in the mean."""
-    weight = reach = 0.0
+    """A row that is there n times gets n steps, and each of them counts n times in the mean.
+
+    Repeats are counted in a table small enough for the cache. A clash only shortens the step a bit.
+    """
+    weight = reach = float32(0)
     for at in range(count):
-        row = uint64(rows[uint64(at)])
-        weight += texts.weights[row]
-        reach += texts.weights[row] ** 2 * (2 * repeats[row] + 1)
-        repeats[row] += 1
+        row = rows[uint64(at)]
+        square, slot = abs(texts.gains[uint64(row)]), uint64(row & (_SLOTS - 1))
+        weight += math.sqrt(square)
+        reach += square * (float32(2) * repeats[slot] + float32(1))
+        repeats[slot] += float32(1)
     for at in range(count):
-        repeats[uint64(rows[uint64(at)])] = 0
+        repeats[uint64(rows[uint64(at)] & (_SLOTS - 1))] = 0
     texts.scales[text, 0], texts.scales[text, 1] = 1 / weight, weight / reach

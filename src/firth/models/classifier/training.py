@@ -6,7 +6,6 @@ import numpy as np
 
 from firth.core.errors import InputError
 from firth.core.ragged import Ragged
-from firth.core.strings import Strings
 from firth.core.workers import thread_count
 from firth.corpus.encoded import encode_corpus
 from firth.corpus.rules import word_rule
@@ -52,7 +51,7 @@ def train(settings: Settings, examples: Examples) -> Model:
     has_row = corpus.vocabulary.counts >= chosen.min_count
     if vectors is not None:
         has_row |= [word in vectors for word in corpus.vocabulary.words]
-    features = Features.of(corpus, hashing, has_row, chosen.min_count, by_count=threads > 1)
+    features = Features.of(corpus, hashing, has_row, chosen.min_count, threads)
     task = ClassifierTask(
         corpus.documents,
         features,
@@ -80,17 +79,18 @@ def train(settings: Settings, examples: Examples) -> Model:
     if not np.isfinite(task.inputs.values.sum() + task.outputs.values.sum()):
         raise DivergenceError(chosen.learning_rate)
 
-    word_rows, bucket_rows = np.split(features.rows, [len(features.words)])
+    word_rows, bucket_rows = np.split(task.rows(features.rows), [len(features.words)])
+    word_weights, bucket_weights = np.split(features.weights[features.rows], [len(features.words)])
     answer: Answer = "some" if labels.sets.lengths[labels.known].all() else "any"
     model = Model(
         rule=corpus.rule,
         hashing=hashing,
-        words=Strings.encode(features.words),
+        words=features.words,
         used=features.used,
-        word_rows=task.inputs.matrix[word_rows],
-        bucket_rows=task.inputs.matrix[bucket_rows],
-        word_weights=features.weights[word_rows],
-        bucket_weights=features.weights[bucket_rows],
+        word_rows=word_rows,
+        bucket_rows=bucket_rows,
+        word_weights=word_weights,
+        bucket_weights=bucket_weights,
         loss=chosen.loss,
         labels=labels.names,
         counts=np.bincount(labels.sets.values),
