@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from firth.evaluate.retrieval import read_judgements as read_judgements
     from firth.evaluate.retrieval import score_run as score_run
     from firth.evaluate.shift import meaning_shift as meaning_shift
+    from firth.explore.explorer import Explorer as Explorer
     from firth.models.classifier import Classifier as Classifier
     from firth.models.glove import GloVe as GloVe
     from firth.models.graphs import DeepWalk as DeepWalk
@@ -52,7 +53,9 @@ if TYPE_CHECKING:
     from firth.senses.glosses import gloss_vectors as gloss_vectors
     from firth.senses.retrofitting import retrofit as retrofit
     from firth.senses.wordnet import WordNet as WordNet
+    from firth.subword.compare import compare_tokenizers as compare_tokenizers
     from firth.subword.tokenizer import Tokenizer as Tokenizer
+    from firth.subword.training.trainer import TokenizerTrainer as TokenizerTrainer
     from firth.text.joining import join_words as join_words
     from firth.text.lemmas import lemmatize as lemmatize
     from firth.text.normalization import Normalizer as Normalizer
@@ -78,6 +81,7 @@ _HOMES = {
     "DeepWalk": "models.graphs",
     "Disambiguator": "senses.disambiguation",
     "Doc2Vec": "models.word2vec.documents",
+    "Explorer": "explore.explorer",
     "FastText": "models.word2vec",
     "FirthError": "core.errors",
     "FirthWarning": "core.errors",
@@ -103,6 +107,7 @@ _HOMES = {
     "SoftmaxSkipGram": "models.neural",
     "Tfidf": "counts.tfidf",
     "Tokenizer": "subword.tokenizer",
+    "TokenizerTrainer": "subword.training.trainer",
     "UnknownWordError": "vectors",
     "VLBL": "models.word2vec",
     "VectorSearch": "counts.semantic",
@@ -112,6 +117,7 @@ _HOMES = {
     "align": "vectors.align",
     "compare_vectors": "evaluate",
     "cooccurrence": "counts.cooccurrence",
+    "compare_tokenizers": "subword.compare",
     "evaluate_vectors": "evaluate",
     "fuse": "counts.semantic",
     "gloss_vectors": "senses.glosses",

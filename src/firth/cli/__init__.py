@@ -19,6 +19,8 @@ _COMMANDS = {
     "similar": ("query:similar", "List the nearest neighbours of words."),
     "analogy": ("query:analogy", "A is to B as C is to what?"),
     "evaluate": ("evaluate:evaluate", "Score vectors on benchmarks."),
+    "explore": ("explore:explore", "Look at vectors and tokenizers in a browser."),
+    "plot": ("plot:app", "Draw a figure, as PNG, SVG or PDF."),
     "text": ("text:app", "Split text into words and sentences, and count its words."),
     "segmenter": ("segmenter:app", "Split Chinese, Japanese and other text without spaces."),
     "senses": ("senses:app", "Look words up in WordNet, and find their senses in text."),

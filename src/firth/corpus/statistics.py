@@ -7,6 +7,7 @@ import numpy as np
 
 from firth.core.arrays import Array, Offsets
 from firth.core.errors import InputError
+from firth.core.html import html_table
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.encoded import encode_corpus
@@ -70,8 +71,7 @@ class TextStatistics:
     @property
     def zipf(self) -> PowerLaw | None:
         """Count against rank. Zipf's law is an exponent of -1."""
-        ranks = _spread(1, self.types)
-        return _fit(ranks, self.vocabulary.counts[ranks - 1])
+        return zipf_law(self.vocabulary.counts)
 
     @property
     def heaps(self) -> PowerLaw | None:
@@ -101,6 +101,12 @@ class TextStatistics:
     def __repr__(self) -> str:
         return f"<TextStatistics of {self.tokens:,} tokens and {self.types:,} types>"
 
+    def _repr_html_(self) -> str:
+        title = f"{self.tokens:,} tokens and {self.types:,} types in {self.documents:,} documents"
+        top = zip(self.vocabulary.words, self.vocabulary.counts[:10].tolist(), strict=False)
+        rows = [(word, count, self.coverage(rank)) for rank, (word, count) in enumerate(top, 1)]
+        return html_table(title, ["word", "count", "share so far"], rows)
+
 
 def text_statistics(
     corpus: CorpusLike, *, threads: int | None = None, progress: bool = False
@@ -118,6 +124,12 @@ def text_statistics(
         is_new[new_ids] = False
         first_uses.append(start + np.sort(fresh[firsts]))
     return TextStatistics(len(encoded.documents), encoded.vocabulary, np.concatenate(first_uses))
+
+
+def zipf_law(counts: Array) -> PowerLaw | None:
+    """The fit to counts in falling order."""
+    ranks = _spread(1, len(counts))
+    return _fit(ranks, counts[ranks - 1])
 
 
 def _spread(low: int, high: int) -> Offsets:

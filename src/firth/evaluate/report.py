@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 
 from firth.core.escapes import printable
+from firth.core.html import PLAIN_TEXT
 from firth.evaluate.scores import Score
 
 _STYLE = """
@@ -35,7 +36,8 @@ def table(models: Sequence[str], results: Mapping[str, Sequence[Score]]) -> str:
     headings = "".join(f"<th>{_text(name)}</th>" for name in ["Benchmark", "Measure", *models])
     bodies = "\n".join(f"<tbody>{''.join(_rows(*result))}</tbody>" for result in results.items())
     head = f"<thead><tr>{headings}</tr></thead>"
-    return f'<style>{_STYLE}</style>\n<table class="firth">{head}\n{bodies}</table>'
+    content = f'<table class="firth">{head}\n{bodies}</table>'
+    return f"<style>{_STYLE}</style>\n<div {PLAIN_TEXT}>{content}</div>"
 
 
 def _rows(name: str, scores: Sequence[Score]) -> Iterator[str]:

@@ -62,6 +62,13 @@ class Score:
         return {"kind": self.kind, **self.figures, **counts, "scored": self.scored, **present}
 
 
+class Scores(dict[str, Score]):
+    """One model's results by benchmark, which a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        return Comparison({"Score": self})._repr_html_()
+
+
 @dataclass(frozen=True)
 class Comparison:
     """Several models on the same benchmarks: `scores[model][benchmark]`."""

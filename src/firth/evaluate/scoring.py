@@ -11,7 +11,7 @@ from firth.core.errors import InputError, check_choice, check_integer
 from firth.core.files import Location
 from firth.core.progress import progress_bar
 from firth.evaluate.benchmark import Benchmark, Lexicon, Settings, Trial, numbered
-from firth.evaluate.scores import Comparison, Difference, Score
+from firth.evaluate.scores import Comparison, Difference, Score, Scores
 from firth.evaluate.statistics import Statistic, central_interval, paired_p, unit_sums
 from firth.evaluate.suite import load_benchmarks
 from firth.vectors import Vectors
@@ -36,14 +36,15 @@ def evaluate_vectors(
     By default, on the benchmarks that `fetch_benchmarks` has downloaded. Only the first `restrict`
     words take part. Results are named by file.
     """
-    return compare_vectors(
+    comparison = compare_vectors(
         {"": vectors},
         on,
         restrict=restrict,
         analogy_method=analogy_method,
         metric=metric,
         seed=seed,
-    ).scores[""]
+    )
+    return Scores(comparison.scores[""])
 
 
 def compare_vectors(

@@ -15,6 +15,10 @@ class UnknownWordError(InputError, KeyError):
 
     __str__ = InputError.__str__  # KeyError would quote the message.
 
+    word: str | None = None
+    suggestions: tuple[str, ...] = ()
+    """Close spellings that do have one."""
+
 
 class Keys:
     """Distinct words in the order of their ids, and the rule under which they were counted."""
@@ -46,9 +50,12 @@ class Keys:
         return words if self.rule is None else self.rule.normalize(words)
 
     def unknown(self, word: str, advice: str = "") -> UnknownWordError:
-        close = ", ".join(map(repr, self._close_spellings(word)))
+        spellings = tuple(self._close_spellings(word))
+        close = ", ".join(map(repr, spellings))
         parts = [f"{word!r} is not in the vocabulary", advice, close and f"did you mean {close}?"]
-        return UnknownWordError("; ".join(filter(None, parts)))
+        error = UnknownWordError("; ".join(filter(None, parts)))
+        error.word, error.suggestions = word, spellings
+        return error
 
     def _close_spellings(self, word: str) -> list[str]:
         typed = word.lower()

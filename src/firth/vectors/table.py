@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from firth.core.arrays import Array, Floats
 from firth.core.errors import InputError
+from firth.core.html import html_table
 from firth.corpus.rules import WordRuleLike, word_rule
 from firth.text.rules import WordRule
 from firth.vectors.keys import Keys, UnknownWordError
@@ -171,6 +172,16 @@ class Table:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({len(self):,} words, dim={self.dim})"
+
+    def _repr_html_(self) -> str:
+        rows = self.rows(slice(8))[:, :6].tolist()
+        counts = [None] * len(rows) if self.counts is None else self.counts[:8].tolist()
+        more = " …" * (self.dim > 6)
+        starts = (" ".join(f"{value:+.3f}" for value in row) + more for row in rows)
+        method = f", by {self.info['method']}" if "method" in self.info else ""
+        title = f"{len(self):,} words of dim {self.dim}{method}"
+        first = zip(self.words, counts, starts, strict=False)
+        return html_table(title, ["word", "count", "vector"], first)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "matrix"}

@@ -1,0 +1,1 @@
+"""Seeing vectors and tokenizers: the explorer in a browser, and `plot` for figures."""

@@ -1,0 +1,230 @@
+"""What the explorer answers, as plain data. docs/explorer.md describes each endpoint."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from firth import __version__
+from firth.core.arrays import Array
+from firth.core.errors import InputError
+from firth.explore import layout, pieces, tsne
+from firth.explore.atlas import Atlas
+from firth.explore.background import Runs
+from firth.explore.movement import movement
+from firth.explore.query import Query
+from firth.vectors import Vectors
+from firth.vectors.measures import ANALOGY_METHODS, METRICS, unit
+from firth.vectors.vectors import Neighbours
+
+if TYPE_CHECKING:
+    from firth.subword.tokenizer import Tokenizer
+
+Answer = dict[str, Any]
+
+_AXIS_WORDS = 5000
+_ZIPF_POINTS = 200
+_ANALOGIES = [["man", "king", "woman"], ["row", "rows", "column"]]
+_POLES = [["he", "she", "poor", "rich"], ["read", "write", "small", "large"]]
+
+
+class Api:
+    def __init__(
+        self, atlases: Mapping[str, Atlas], tokenizers: Mapping[str, "Tokenizer"], map_words: int
+    ) -> None:
+        self.atlases, self.tokenizers, self.map_words = atlases, tokenizers, map_words
+        self.runs = Runs()
+        self._movement = lru_cache(8)(movement)
+        self.endpoints: dict[str, Callable[[Query], Answer]] = {
+            "overview": self.overview,
+            "neighbours": self.neighbours,
+            "batch": self.batch,
+            "vector": self.vector,
+            "complete": self.complete,
+            "analogy": self.analogy,
+            "axes": self.axes,
+            "map": self.map,
+            "groups": self.groups,
+            "tsne": self.tsne,
+            "moved": self.moved,
+            "about": self.about,
+            "tokenize": lambda query: pieces.tokenize(query.named("tokenizer", tokenizers), query),
+            "explain": lambda query: pieces.explain(query.named("tokenizer", tokenizers), query),
+        }
+
+    def overview(self, query: Query) -> Answer:
+        return {
+            "version": __version__,
+            "models": list(map(_summary, self.atlases.values())),
+            "tokenizers": [pieces.summary(*item) for item in self.tokenizers.items()],
+            "map_words": self.map_words,
+            "max_map_words": layout.MAX_POINTS,
+            "min_tsne_words": tsne.MIN_WORDS,
+        }
+
+    def neighbours(self, query: Query) -> Answer:
+        vectors, metric = self._vectors(query), query.choice("metric", METRICS, "cosine")
+        if numbers := query.all("vector"):
+            found = vectors.most_similar(_as_vector(numbers), query.k(), metric=metric)
+            return {"neighbours": _records(found)}
+        word = query.word("word")
+        found = vectors.most_similar(word, query.k(), metric=metric)
+        return {**word_facts(vectors, word), "neighbours": _records(found)}
+
+    def batch(self, query: Query) -> Answer:
+        vectors, words = self._vectors(query), query.words("words")
+        metric = query.choice("metric", METRICS, "cosine")
+        known = [word for word in dict.fromkeys(words) if _has_vector(vectors, word)]
+        found = vectors.most_similar_batch(known, query.k(), metric=metric)
+        records = dict(zip(known, map(_records, found), strict=True))
+        return {"neighbours": list(map(records.get, words))}
+
+    def vector(self, query: Query) -> Answer:
+        vectors, word = self._vectors(query), query.word("word")
+        vectors.check_finite()
+        return {**word_facts(vectors, word), "vector": vectors.directions([word])[0].tolist()}
+
+    def complete(self, query: Query) -> Answer:
+        return {"words": self._atlas(query).complete(query.word("text"), query.k())}
+
+    def analogy(self, query: Query) -> Answer:
+        vectors, asked = self._vectors(query), [query.word(name) for name in "abc"]
+        method = query.choice("method", ANALOGY_METHODS, "3cosadd")
+        (found,) = vectors.analogy_batch([asked], query.k(), method=method)
+        rows = unit(vectors.directions([*asked, *(word for word, _ in found)]))
+        a, b, c = rows[:3]
+        plane = layout.offset_plane(np.array([a, c]), np.array([b, c + b - a]))
+        return {"answers": _records(found), **columns((rows - a) @ plane.T)}
+
+    def axes(self, query: Query) -> Answer:
+        vectors, asked = self._vectors(query), query.words("words")
+        ids = [found for found in map(vectors.find, asked) if found is not None]
+        if asked and not ids:
+            vectors.id(asked[0])
+        ids = list(dict.fromkeys(ids) or range(min(len(vectors), _AXIS_WORDS)))
+        words = [vectors.words[i] for i in ids]
+        axes = [(query.words("left"), query.words("right"))]
+        if any(upright := (query.words("bottom"), query.words("top"))):
+            axes.append(upright)
+        points = np.column_stack([layout.on_axis(vectors, poles, words) for poles in axes])
+        unknown = [word for word in asked if word not in vectors]
+        return {"words": words, "ids": ids, "unknown": unknown, **columns(points)}
+
+    def map(self, query: Query) -> Answer:
+        atlas, size = self._map(query)
+        (points, shares), ids, counts = atlas.pca(size), atlas.ids(size), atlas.vectors.counts
+        return {
+            "words": atlas.words(size),
+            "ids": ids.tolist(),
+            "counts": None if counts is None else counts[ids].tolist(),
+            "shares": shares,
+            **columns(points),
+        }
+
+    def groups(self, query: Query) -> Answer:
+        atlas, size = self._map(query)
+        by_cluster = query.choice("by", ["cluster", "label"]) == "cluster"
+        names, members = atlas.clusters(size) if by_cluster else atlas.label_groups(size)
+        return {"names": names, "members": members.tolist()}
+
+    def tsne(self, query: Query) -> Answer:
+        atlas, size = self._map(query)
+        tsne.check_size(size)
+        run = self.runs.get((atlas.name, size), lambda: atlas.rows(size))
+        if run is None:
+            return {"state": "waiting", "progress": 0}
+        state = "done" if run.is_over else "running"
+        if run.error:
+            raise InputError(run.error)
+        progress, points = run.frame
+        return {"state": state, "progress": progress, **({} if points is None else columns(points))}
+
+    def moved(self, query: Query) -> Answer:
+        atlas = self._atlas(query)
+        if not (others := {name: a for name, a in self.atlases.items() if a is not atlas}):
+            raise InputError("a comparison needs two models: firth explore OLD NEW")
+        models = atlas.vectors, query.named("other", others).vectors
+        words, distances = self._movement(*models, query.integer("among", 5000, layout.MAX_POINTS))
+        listed = words[: query.k()]
+        near = (map(_records, vectors.most_similar_batch(listed, 3)) for vectors in models)
+        rows = zip(listed, distances, *near, strict=False)
+        return {
+            "compared": len(words),
+            "median": distances[len(words) // 2],
+            "words": [
+                dict(zip(["word", "distance", "here", "there"], r, strict=True)) for r in rows
+            ],
+        }
+
+    def about(self, query: Query) -> Answer:
+        atlas = self._atlas(query)
+        vectors, zipf = atlas.vectors, None
+        if vectors.counts is not None and (used := np.count_nonzero(vectors.counts > 0)):
+            ranks = np.unique(np.geomspace(1, used, _ZIPF_POINTS).round().astype(int))
+            ids = np.argsort(-vectors.counts, kind="stable")[ranks - 1].tolist()
+            words = [vectors.words[i] for i in ids]
+            zipf = {"ranks": ranks.tolist(), "counts": vectors.counts[ids].tolist(), "words": words}
+        described = ("method", "settings", "corpus", "losses")
+        return {
+            **_summary(atlas),
+            **{name: vectors.info.get(name) for name in described},
+            "precision": vectors.precision,
+            "ngrams": None if vectors.ngrams is None else len(vectors.ngrams.used),
+            "zipf": zipf,
+        }
+
+    def _atlas(self, query: Query) -> Atlas:
+        return query.named("model", self.atlases)
+
+    def _vectors(self, query: Query) -> Vectors:
+        return self._atlas(query).vectors
+
+    def _map(self, query: Query) -> tuple[Atlas, int]:
+        atlas = self._atlas(query)
+        size = query.integer("size", self.map_words, layout.MAX_POINTS)
+        return atlas, min(size, len(atlas.vectors))
+
+
+def word_facts(vectors: Vectors, word: str) -> Answer:
+    """A word that only has character n-grams has no id."""
+    if (found := vectors.find(word)) is None:
+        return {"word": word, "id": None, "count": None}
+    count = None if vectors.counts is None else int(vectors.counts[found])
+    return {"word": vectors.words[found], "id": found, "count": count}
+
+
+def columns(points: Array) -> Answer:
+    return dict(zip("xyz", points.T.astype(np.float64).round(5).tolist(), strict=False))
+
+
+def _summary(atlas: Atlas) -> Answer:
+    vectors = atlas.vectors
+
+    def known(examples: Iterable[list[str]]) -> list[str] | None:
+        return next((words for words in examples if all(word in vectors for word in words)), None)
+
+    return {
+        "name": atlas.name,
+        "words": len(vectors),
+        "dim": vectors.dim,
+        "labelled": len(atlas.labels),
+        "examples": {"analogy": known(_ANALOGIES), "axes": known(_POLES)},
+    }
+
+
+def _records(neighbours: Neighbours) -> list[Answer]:
+    return [{"word": word, "score": score} for word, score in neighbours]
+
+
+def _has_vector(vectors: Vectors, word: str) -> bool:
+    if word in vectors or vectors.ngrams is None:
+        return word in vectors
+    return bool(vectors.lookup([word]).any())
+
+
+def _as_vector(values: list[Any]) -> Array:
+    try:
+        return np.array(values, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError("vector must be a list of numbers") from None

@@ -1,0 +1,98 @@
+"""The page and the JSON API over HTTP."""
+
+import json
+from urllib.parse import quote
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import RedirectResponse, Response
+from starlette.types import Receive, Scope, Send
+
+from firth.core.errors import FirthError
+from firth.explore.api import Answer, Api
+from firth.explore.assets import MEDIA_TYPES, page_files
+from firth.explore.hosts import Hosts
+from firth.explore.query import Query
+from firth.vectors import UnknownWordError
+
+MAX_BODY_BYTES = 1 << 20
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class App:
+    """An ASGI application. It answers under `prefix` and at the root, as some proxies strip it."""
+
+    def __init__(self, api: Api, hosts: Hosts, prefix: str) -> None:
+        self._api, self._hosts, self._prefix = api, hosts, prefix
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            response = await self._respond(request)
+        except HTTPException as error:
+            response = _failure(request, error.status_code, {"error": error.detail})
+        except UnknownWordError as error:
+            details = {"error": str(error), "word": error.word, "suggestions": error.suggestions}
+            response = _failure(request, 404, details)
+        except FirthError as error:
+            response = _failure(request, 400, {"error": str(error)})
+        except ClientDisconnect:
+            return
+        response.headers.update(_HEADERS)
+        await response(scope, receive, send)
+
+    async def _respond(self, request: Request) -> Response:
+        if not self._hosts.allows(host := request.headers.get("host", "")):
+            raise HTTPException(403, f"the host {host!r} is not allowed: see --allow-host")
+        if request.method not in ("GET", "HEAD", "POST"):
+            raise HTTPException(405, "use GET or POST")
+        path: str = request.scope["path"]
+        if path == self._prefix:
+            return RedirectResponse(f"./{quote(path.rpartition('/')[2])}/")
+        name = path.removeprefix(f"{self._prefix}/").removeprefix("/") or "index.html"
+        if name in page_files():
+            return Response(page_files()[name], media_type=MEDIA_TYPES[name.rpartition(".")[2]])
+        folder, _, name = name.partition("/")
+        if folder != "api" or name not in self._api.endpoints:
+            known = ", ".join(self._api.endpoints)
+            raise HTTPException(404, f"there is no such page; under api/ are {known}")
+        headers = request.headers
+        if headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
+            raise HTTPException(403, "other websites may not use the explorer")
+        query, endpoint = await _query(request), self._api.endpoints[name]
+        return await run_in_threadpool(lambda: _json(endpoint(query)))
+
+
+async def _query(request: Request) -> Query:
+    if request.method != "POST":
+        return Query({name: request.query_params.getlist(name) for name in request.query_params})
+    body = bytearray()
+    async for part in request.stream():
+        body += part
+        if len(body) > MAX_BODY_BYTES:
+            raise HTTPException(413, f"a request may have at most {MAX_BODY_BYTES:,} bytes")
+    try:
+        fields = json.loads(body)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise HTTPException(400, 'the body must be a JSON object, such as {"word": "paris"}')
+    return Query.of(fields)
+
+
+def _json(answer: Answer, status: int = 200) -> Response:
+    # In ASCII, since a word from another program's file may not be valid Unicode.
+    text = json.dumps(answer, separators=(",", ":"), default=str)
+    return Response(text, status, media_type="application/json")
+
+
+def _failure(request: Request, status: int, answer: Answer) -> Response:
+    # A browser logs each failed request as a fault of the page, which a mistyped word is not.
+    return _json(answer, 200 if request.headers.get("firth-status") == "200" else status)

@@ -1,0 +1,124 @@
+"""The explorer as one object, for scripts and notebooks."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from html import escape
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import quote, unquote
+
+from firth.core.errors import FirthError, InputError, check_integer
+from firth.core.files import Location
+from firth.explore.api import Api
+from firth.explore.atlas import Atlas
+from firth.explore.export import write_html
+from firth.explore.hosts import Hosts
+from firth.explore.labels import LabelsLike, as_labels
+from firth.explore.layout import MAX_POINTS
+from firth.explore.names import named
+from firth.explore.server import LOOPBACK, Server, listen
+from firth.vectors import Vectors
+
+if TYPE_CHECKING:
+    from firth.subword.tokenizer import Tokenizer
+
+MAP_WORDS = 10_000
+
+
+class Explorer:
+    """A page in the browser on which to look at models and tokenizers.
+
+    Give each as an object or a location: one, a list, or a dict with names for them. `labels` is
+    a dict or a file of words and their labels, and `map_words` how many words the map opens with.
+    As the last line of a notebook's cell, an explorer starts and shows itself.
+    """
+
+    def __init__(
+        self,
+        models: Vectors | Location | Sequence[Vectors | Location] | Mapping[str, Any] = (),
+        tokenizers: "Tokenizer | Location | Sequence[Any] | Mapping[str, Any]" = (),
+        *,
+        labels: LabelsLike | None = None,
+        map_words: int = MAP_WORDS,
+    ) -> None:
+        check_integer("map_words", map_words, 1, MAX_POINTS)
+        labels = {} if labels is None else as_labels(labels)
+        atlases = {}
+        for name, vectors in named(models, "model", Vectors.load).items():
+            if not isinstance(vectors, Vectors):
+                raise TypeError(f"expected Vectors or a file of them, not {type(vectors).__name__}")
+            atlases[name] = Atlas(name, vectors, labels)
+        self._api = Api(atlases, named(tokenizers, "tokenizer", _load_tokenizer), map_words)
+        if not atlases and not self._api.tokenizers:
+            raise InputError("name at least one model or tokenizer")
+        self._server: Server | None = None
+        self.url: str | None = None
+
+    def start(
+        self,
+        port: int | socket.socket | None = None,
+        *,
+        host: str = LOOPBACK,
+        allow_hosts: Iterable[str] = (),
+        prefix: str = "",
+    ) -> Self:
+        """Serve at `url` in the background, until `stop` or the end of a `with` block.
+
+        Behind a proxy, `allow_hosts` has the names in the browser's address bar, and `prefix` the
+        path there, in which `{port}` stands for the port. `port` may be a listening socket.
+        """
+        from firth.explore.app import App
+
+        hosts = Hosts(host, allow_hosts)
+        self.stop()
+        listener = port if isinstance(port, socket.socket) else listen(host, port)
+        port = listener.getsockname()[1]
+        parts = unquote(prefix).replace("{port}", str(port)).split("/")
+        path = "".join(f"/{part}" for part in parts if part)
+        self._server = Server(App(self._api, hosts, path), listener)
+        name = {"0.0.0.0": LOOPBACK, "::": "::1", "": LOOPBACK}.get(host, host)
+        self.url = f"http://{f'[{name}]' if ':' in name else name}:{port}{quote(path)}/"
+        # A notebook behind the same proxy reaches the page by its path alone.
+        self._frame_url = f"{quote(path)}/" if path else self.url
+        threading.Thread(target=self._warm_up, daemon=True).start()
+        return self
+
+    def wait(self) -> None:
+        """Block until the server stops or Ctrl-C is pressed."""
+        if self._server:
+            self._server.wait()
+
+    def stop(self) -> None:
+        if self._server:
+            self._server.stop()
+        self._api.runs.stop()
+        self._server = self.url = None
+
+    def save_html(self, location: Location, *, tsne: bool = True, progress: bool = False) -> None:
+        """Write one file with each model's map, neighbours and description. It needs no server."""
+        write_html(self._api, os.fspath(location), tsne, progress)
+
+    def __enter__(self) -> Self:
+        return self if self._server else self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _repr_html_(self) -> str:
+        self.__enter__()
+        style = "width: 100%; height: 680px; border: 1px solid #8884; border-radius: 8px"
+        return f'<iframe src="{escape(self._frame_url)}" title="firth" style="{style}"></iframe>'
+
+    def _warm_up(self) -> None:
+        """Make the first map while the browser starts. The page reports any error."""
+        for atlas in list(self._api.atlases.values())[:1]:
+            with suppress(FirthError):
+                atlas.pca(min(self._api.map_words, len(atlas.vectors)))
+
+
+def _load_tokenizer(location: Location) -> "Tokenizer":
+    from firth.subword.tokenizer import Tokenizer
+
+    return Tokenizer.load(location)

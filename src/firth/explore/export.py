@@ -1,0 +1,94 @@
+"""The explorer as one HTML file, which holds answers in place of the vectors."""
+
+import base64
+import hashlib
+import json
+import re
+
+from firth.core.errors import InputError
+from firth.core.files import check_output
+from firth.core.progress import progress_bar
+from firth.core.streams import open_output
+from firth.explore import tsne
+from firth.explore.api import Answer, Api, columns
+from firth.explore.assets import page_files
+from firth.explore.atlas import Atlas
+from firth.explore.query import Query
+from firth.vectors.vectors import Neighbours
+
+NEIGHBOURS = 15
+_WORDS_A_BLOCK = 2000
+
+
+def write_html(api: Api, location: str, with_tsne: bool, progress: bool) -> None:
+    if not api.atlases:
+        raise InputError("the file shows models, not tokenizers: name a model")
+    if location != "-":
+        check_output(location)
+    saved = {
+        "overview": api.overview(Query({})) | {"tokenizers": []},
+        "models": [_answers(api, atlas, with_tsne, progress) for atlas in api.atlases.values()],
+    }
+    with open_output(location) as stream:
+        stream.write(_page(saved).encode())
+
+
+def _answers(api: Api, atlas: Atlas, with_tsne: bool, progress: bool) -> Answer:
+    model, size = {"model": atlas.name}, min(api.map_words, len(atlas.vectors))
+    kinds = ["cluster", "label"] if atlas.labels else ["cluster"]
+    answers: Answer = {
+        "map": api.map(Query.of(model)),
+        "about": api.about(Query.of(model)),
+        "groups": {by: api.groups(Query.of(model | {"by": by})) for by in kinds},
+        "neighbours": _neighbours(atlas, size, progress),
+    }
+    if with_tsne and size >= tsne.MIN_WORDS:
+        points = tsne.tsne_here(atlas.rows(size), progress)
+        answers["tsne"] = {"state": "done", "progress": 1, **columns(points)}
+    return answers
+
+
+def _neighbours(atlas: Atlas, size: int, progress: bool) -> list[Neighbours]:
+    neighbours, words = [], atlas.words(size)
+    with progress_bar("Neighbours", size, progress) as advance:
+        for start in range(0, size, _WORDS_A_BLOCK):
+            block = words[start : start + _WORDS_A_BLOCK]
+            for found in atlas.vectors.most_similar_batch(block, NEIGHBOURS):
+                neighbours.append([(word, round(score, 3)) for word, score in found])
+            advance(len(block))
+    return neighbours
+
+
+def _page(saved: Answer) -> str:
+    """Scripts and styles become data URLs, and an import map lets the modules find each other."""
+    files = page_files()
+    modules = {
+        f"firth/{name}": _data_url("javascript", text.replace('from "./', 'from "firth/'))
+        for name, text in files.items()
+        if name.endswith(".js")
+    }
+    import_map = json.dumps({"imports": modules})
+    digest = base64.b64encode(hashlib.sha256(import_map.encode()).digest()).decode()
+    policy = (
+        f"default-src 'none'; script-src data: 'sha256-{digest}'; style-src data:; img-src data:"
+    )
+    # With no "<" in it, no word can end the element.
+    data = json.dumps(saved, separators=(",", ":"), default=str).replace("<", "\\u003c")
+    page = re.sub(
+        r'href="(\w+\.css)"',
+        lambda m: f'href="{_data_url("css", files[m[1]])}"',
+        files["index.html"],
+    )
+    scripts = (
+        f'<script type="importmap">{import_map}</script>\n'
+        f'<script type="module" src="{modules["firth/main.js"]}"></script>\n'
+        f'<script type="application/json" id="saved">{data}</script>'
+    )
+    page = page.replace(
+        "<title>", f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n<title>'
+    )
+    return page.replace('<script type="module" src="main.js"></script>', scripts)
+
+
+def _data_url(kind: str, text: str) -> str:
+    return f"data:text/{kind};charset=utf-8;base64,{base64.b64encode(text.encode()).decode()}"

@@ -1,0 +1,68 @@
+"""A user's own labels for words."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from firth.core.errors import FirthWarning, InputError
+from firth.core.files import Location
+from firth.evaluate.sheets import Row, read_sheet
+from firth.explore.layout import Groups
+from firth.text.rows import column
+from firth.vectors import Vectors
+
+LabelsLike = Mapping[str, object] | Location
+
+_WORD_NAMES = {"word", "words", "term", "token", "item", "concept"}
+_LABEL_NAMES = {"label", "labels", "category", "class", "group", "cluster", "tag", "type", "pos"}
+
+
+def as_labels(labels: LabelsLike) -> dict[str, str]:
+    if isinstance(labels, str | os.PathLike):
+        return read_labels(labels)
+    return {word: str(label) for word, label in labels.items()}
+
+
+def read_labels(location: Location) -> dict[str, str]:
+    """Rows of a word and its label, or columns that are so named. A word's first label counts."""
+    sheet = read_sheet(location)
+    places: Sequence[int | None] = (0, 1)
+    if headed := sheet.under_header(_WORD_NAMES, _LABEL_NAMES):
+        names, sheet = headed
+        places = column(names, _WORD_NAMES), column(names, _LABEL_NAMES)
+
+    def parse(row: Row) -> tuple[str, str] | None:
+        word, label = map(row.field, places)
+        return (word, label) if word and label and (headed or len(row.fields) == 2) else None
+
+    if not sheet.mostly(parse):
+        raise InputError(f"{sheet.name} must be a table with the columns word and label")
+    labels: dict[str, str] = {}
+    for word, label in sheet.items(parse, "a word and its label"):
+        labels.setdefault(word, label)
+    return labels
+
+
+def labels_by_id(vectors: Vectors, labels: Mapping[str, str], model: str) -> dict[int, str]:
+    found = [(vectors.find(word), label) for word, label in labels.items()]
+    if unknown := [word for word, (at, _) in zip(labels, found, strict=True) if at is None]:
+        warnings.warn(
+            f"{model} lacks {len(unknown):,} of the {len(labels):,} labelled words, "
+            f"such as {unknown[0]!r}",
+            FirthWarning,
+            stacklevel=3,
+        )
+    return {at: label for at, label in reversed(found) if at is not None}
+
+
+def grouped(labels: Sequence[str | None], most: int) -> Groups:
+    """The commonest labels first. Beyond `most`, the rarest share the last group."""
+    counts = Counter(label for label in labels if label is not None)
+    ranked = [label for label, _ in counts.most_common()]
+    places = {label: min(place, most - 1) for place, label in enumerate(ranked)}
+    if len(ranked) > most:
+        ranked[most - 1 :] = [f"{len(ranked) - most + 1:,} other labels"]
+    return Groups(ranked, np.array([-1 if label is None else places[label] for label in labels]))

@@ -1,0 +1,86 @@
+"""Places for words in a picture, which the explorer and the plots share."""
+
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.core.arrays import Array
+from firth.core.errors import InputError
+from firth.vectors import Vectors
+from firth.vectors.bias import project
+from firth.vectors.measures import unit
+from firth.vectors.reduce import Reduction
+
+MAX_POINTS = 100_000
+_FITTED_ROWS = 10_000
+_NAMING_WORDS = 3
+
+Poles = tuple[Sequence[str], Sequence[str]]
+"""The words at the low end of an axis, and those at the high end."""
+
+
+class Projection(NamedTuple):
+    points: Array
+    shares: list[float]
+    """Each axis's share of the variance."""
+
+
+class Groups(NamedTuple):
+    names: list[str]
+    members: Array
+    """Each word's place in `names`, or -1."""
+
+
+def pca(rows: Array, dim: int) -> Projection:
+    """Axes for which there are too few rows or columns are zero."""
+    points, shares = np.zeros((len(rows), dim), np.float32), np.zeros(dim)
+    if found := min(dim, len(rows) - 1, rows.shape[1]):
+        reduction = Reduction("pca", found).fit(_sample(rows))
+        points[:, :found], shares[:found] = reduction.transform(rows), reduction.shares_
+    return Projection(points, shares.tolist())
+
+
+def clusters(rows: Array, words: Sequence[str], most: int) -> Groups:
+    """By k-means, largest first, each named by its earliest words that lie near its centre."""
+    from sklearn.cluster import KMeans
+
+    means = KMeans(min(most, int((len(rows) / 2) ** 0.5) or 1), max_iter=30, random_state=0)
+    with warnings.catch_warnings(action="ignore"):  # Equal rows leave some clusters empty.
+        members = means.fit(_sample(rows)).predict(rows)
+    sizes = np.bincount(members)
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    names, places = [], np.empty(len(rows), np.int64)
+    for place, cluster in enumerate(order):
+        inside = np.flatnonzero(members == cluster)
+        central = np.argsort(-(rows[inside] @ means.cluster_centers_[cluster]), kind="stable")
+        naming = np.sort(inside[central[: max(_NAMING_WORDS, len(inside) // 20)]])
+        names.append(", ".join(words[i] for i in naming[:_NAMING_WORDS]))
+        places[inside] = place
+    return Groups(names, places)
+
+
+def offset_plane(starts: Array, ends: Array) -> Array:
+    """Two orthogonal unit rows: the pairs' mean offset, and the way they differ most across it."""
+    along = unit((ends - starts).mean(0))
+    middles = (starts + ends) / 2
+    middles -= middles.mean(0)
+    middles -= np.outer(middles @ along, along)
+    _, spreads, directions = np.linalg.svd(middles, full_matrices=False)
+    across = directions[0] * (spreads[0] > 1e-6)
+    return np.array([along, -across if middles[0] @ across < 0 else across])
+
+
+def on_axis(vectors: Vectors, poles: Poles, words: Sequence[str]) -> Array:
+    """The cosine of each word, spelled as in the model, to the line between two poles."""
+    low, high = poles
+    if not low or not high:
+        raise InputError("an axis needs at least one word at each end")
+    vectors.ids([*low, *high])  # A lost pole would change the axis, so it is an error.
+    cosines = dict(project(vectors, high, low, words))
+    return np.array([cosines[word] for word in words])
+
+
+def _sample(rows: Array) -> Array:
+    return rows[:: -(-len(rows) // _FITTED_ROWS)]

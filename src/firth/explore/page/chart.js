@@ -1,0 +1,45 @@
+// A line chart in SVG.
+
+import { svg } from "./dom.js";
+import { compact } from "./format.js";
+
+const HEIGHT = 270;
+const [LEFT, RIGHT, TOP, BOTTOM] = [48, 16, 12, 44];
+
+/** `guide` is a dashed line through two points, and `marks` are [index, text] on the line. */
+export function lineChart(width, { x, y, name, xTitle, isLog = false, guide, marks = [] }) {
+  const across = scale(x, [LEFT, width - RIGHT], isLog, 1);
+  const up = scale(y, [HEIGHT - BOTTOM, TOP], isLog, 0);
+  const path = (xs, ys) => `M${xs.map((value, i) => `${across.at(value)} ${up.at(ys[i])}`).join("L")}`;
+  const dot = (i) => svg("circle", { cx: across.at(x[i]), cy: up.at(y[i]), r: 3.2 }, svg("title", {}, `${x[i]}: ${y[i]}`));
+  const text = (left, top, anchor, content, name) =>
+    svg("text", { x: left, y: top, "text-anchor": anchor, class: name }, content);
+  const label = (tick) => (tick >= 1000 ? compact(tick) : String(+tick.toPrecision(6)));
+  return svg(
+    "svg",
+    { class: "chart", viewBox: `0 0 ${width} ${HEIGHT}`, role: "img", "aria-label": name },
+    up.ticks.map((tick) => [
+      svg("path", { class: "grid", d: `M${LEFT} ${up.at(tick)}H${width - RIGHT}` }),
+      text(LEFT - 8, up.at(tick) + 4, "end", label(tick)),
+    ]),
+    across.ticks.map((tick) => text(across.at(tick), HEIGHT - BOTTOM + 18, "middle", label(tick))),
+    text((LEFT + width - RIGHT) / 2, HEIGHT - 4, "middle", xTitle),
+    guide && svg("path", { class: "guide", d: path(...guide) }),
+    svg("path", { class: "line", d: path(x, y) }),
+    !isLog && x.length <= 50 && x.map((_, i) => dot(i)),
+    marks.map(([i, word]) => [dot(i), text(across.at(x[i]) + 7, up.at(y[i]) - 5, "start", word, "mark")]),
+  );
+}
+
+/** Ticks are round numbers at least `leastStep` apart, or powers of ten. */
+function scale(values, [start, end], isLog, leastStep) {
+  const warp = isLog ? Math.log10 : (value) => value;
+  const [least, most] = [Math.min(...values), Math.max(...values)].map(warp);
+  const padding = (most - least || 1) * (leastStep ? 0.02 : 0.08);
+  const [low, high] = [least - padding, most + padding];
+  const rough = Math.max((high - low) / 6, leastStep, isLog ? 1 : 0);
+  const step = [1, 2, 5, 10].map((m) => m * 10 ** Math.floor(Math.log10(rough))).find((s) => s >= rough);
+  const ticks = [];
+  for (let n = Math.ceil(low / step); n * step <= high; n++) ticks.push(isLog ? 10 ** (n * step) : n * step);
+  return { ticks, at: (value) => start + ((warp(value) - low) / (high - low)) * (end - start) };
+}

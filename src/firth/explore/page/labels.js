@@ -1,0 +1,86 @@
+// Labels that never overlap: each takes the first free place near its dot, or is left out.
+
+import { visible } from "./format.js";
+import { colour } from "./theme.js";
+
+const MOST_TRIED = 2500;
+const LONGEST = 32;
+const SIDES = [[1, 0], [-1, 0], [0, -1], [0, 1], [0.8, -0.8], [0.8, 0.8], [-0.8, -0.8], [-0.8, 0.8]];
+const around = (gaps) => gaps.flatMap((gap) => SIDES.map(([x, y]) => [x, y, gap]));
+const STYLES = {
+  plain: { size: 12, weight: 400, spacing: 9, places: [[0, -1, 4]] },
+  quiet: { size: 12, weight: 400, spacing: 14, places: [[0, -1, 4]], ink: "muted" },
+  marked: { size: 13, weight: 550, spacing: 2, places: around([7, 22, 40, 60]) },
+  chosen: { size: 16, weight: 700, spacing: 3, places: around([10, 26, 46]) },
+};
+const widths = new Map();
+const family = getComputedStyle(document.documentElement).fontFamily;
+
+export class Labels {
+  /** `taken` has boxes to keep clear, as [left, top, right, bottom]. */
+  constructor(context, width, height, taken) {
+    Object.assign(this, { context, width, height, taken, tried: 0 });
+    Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
+  }
+
+  get isFull() {
+    return this.tried > MOST_TRIED;
+  }
+
+  keepClear(x, y, radius) {
+    this.taken.push([x - radius, y - radius, x + radius, y + radius]);
+  }
+
+  add(word, x, y, kind) {
+    if (x < 0 || y < 0 || x > this.width || y > this.height) return;
+    this.tried++;
+    const style = STYLES[kind];
+    const [halfWidth, halfHeight] = [this.#measure(word, kind) / 2, style.size * 0.6];
+    for (const [sideX, sideY, gap] of style.places) {
+      const centreX = x + sideX * gap + Math.sign(sideX) * halfWidth;
+      const centreY = y + sideY * gap + Math.sign(sideY) * halfHeight;
+      const area = [centreX - halfWidth, centreY - halfHeight, centreX + halfWidth, centreY + halfHeight];
+      if (!this.#isFree(area, style.spacing)) continue;
+      this.taken.push(area);
+      if (gap > 20) this.#lead(x, y, x + sideX * (gap - 2), y + sideY * (gap - 2));
+      return this.#write(shortened(word), centreX, centreY, style);
+    }
+  }
+
+  #isFree([left, top, right, bottom], spacing) {
+    if (left < 2 || top < 2 || right > this.width - 2 || bottom > this.height - 2) return false;
+    return !this.taken.some((other) =>
+      left < other[2] + spacing && right > other[0] - spacing
+      && top < other[3] + spacing && bottom > other[1] - spacing);
+  }
+
+  #measure(word, kind) {
+    const key = kind + word;
+    if (!widths.has(key)) {
+      this.context.font = font(STYLES[kind]);
+      widths.set(key, this.context.measureText(shortened(word)).width);
+    }
+    return widths.get(key);
+  }
+
+  #lead(x, y, endX, endY) {
+    const { context } = this;
+    Object.assign(context, { strokeStyle: colour("muted"), lineWidth: 0.6 });
+    context.stroke(new Path2D(`M${x} ${y}L${endX} ${endY}`));
+  }
+
+  #write(text, x, y, style) {
+    const { context } = this;
+    Object.assign(context, { font: font(style), lineWidth: 3.5 });
+    Object.assign(context, { strokeStyle: colour("stage"), fillStyle: colour(style.ink ?? "text") });
+    context.strokeText(text, x, y);
+    context.fillText(text, x, y);
+  }
+}
+
+const font = ({ weight, size }) => `${weight} ${size}px ${family}`;
+
+function shortened(word) {
+  const characters = [...visible(word)];
+  return characters.length > LONGEST ? `${characters.slice(0, LONGEST - 1).join("")}…` : characters.join("");
+}

@@ -1,0 +1,86 @@
+"""What all figures share: their look, and how they are saved."""
+
+import io
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from firth.core.errors import InputError
+from firth.core.files import Location, check_output, replacing
+from firth.explore.plot.text import literal, shown
+
+COLOURS = [
+    *("#4269d0", "#e8792b", "#1fa186", "#d9486a", "#8f5fd6", "#d1a312"),
+    *("#2ea8d8", "#6ba82f", "#d56bc2", "#9c6b4e", "#17697a", "#7d8597"),
+]
+INK, MUTED, FAINT, GRID = "#1b2130", "#616a7c", "#c3c8d3", "#e8eaef"
+
+# With no date in it, the same figure makes the same file.
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+}
+
+
+class Plot(Figure):
+    """A figure that a notebook shows though pyplot, which would never free it, does not know it."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=110)
+        return image.getvalue()
+
+
+def axes(ax: Axes | None, width: float, height: float, *, grid: bool = False) -> Axes:
+    if ax is None:
+        ax = Plot((width, height), layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(FAINT)
+    ax.tick_params(which="both", color=FAINT, labelcolor=MUTED, labelsize=9)
+    ax.set_axisbelow(True)
+    if grid:
+        ax.grid(color=GRID)
+    return ax
+
+
+def finished(ax: Axes, x_title: str = "", y_title: str = "") -> Figure:
+    style = {"color": INK, "size": 10, **literal([x_title, y_title])}
+    ax.set_xlabel(x_title, **style)
+    ax.set_ylabel(y_title, **style)
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    return figure
+
+
+def legend(ax: Axes, handles: Iterable[Any], names: Iterable[str], **place: Any) -> None:
+    names = list(map(shown, names))
+    key = ax.legend(list(handles), names, frameon=False, fontsize=9, labelcolor=INK, **place)
+    style = literal(names)
+    for text in key.get_texts():
+        text.set(**style)
+
+
+def format_of(location: Location) -> str:
+    """Fails if a figure cannot be saved there."""
+    if (suffix := Path(location).suffix.lower()[1:]) not in _METADATA:
+        raise InputError(f"cannot write {location}: the name must end in .png, .svg or .pdf")
+    check_output(location)
+    return suffix
+
+
+def save(figure: Figure, location: Location, *, dpi: float = 200) -> None:
+    """Write a PNG, SVG or PDF file, whole or not at all, with fonts that publishers accept."""
+    suffix = format_of(location)
+    with (
+        replacing(location) as path,
+        rc_context({"pdf.fonttype": 42, "svg.hashsalt": "firth"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `literal` has said so, once.
+        figure.savefig(path, format=suffix, dpi=dpi, metadata=_METADATA[suffix])
