@@ -1,0 +1,138 @@
+"""Reading Python's own strings and lists in kernels, given their `id`.
+
+Python would convert them one at a time and on one thread, which takes longer than most of what is
+then done with them. The caller must keep each object alive.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import int64, types, uint64
+from numba.core import cgutils
+
+from firth.core.arrays import Array, Bytes
+from firth.core.bulk import WIDTH, copy_ascii, copy_bytes, store_u64
+from firth.core.chain import array_at
+from firth.core.jit import inline, intrinsic, subroutine
+from firth.core.memory import call_llvm
+
+_WORD = ir.IntType(64)
+_TYPE_FIELD = object.__basicsize__ - 8
+_IS_INT, _IS_STR = 1 << 24, 1 << 28  # Py_TPFLAGS_LONG_SUBCLASS and Py_TPFLAGS_UNICODE_SUBCLASS
+
+
+def _object(context: Any, builder: Any, address: Any) -> Any:
+    return builder.inttoptr(address, context.get_python_api(builder).pyobj)
+
+
+def _has_flag(context: Any, builder: Any, address: Any, flag: int) -> Any:
+    field = builder.inttoptr(builder.add(address, _WORD(_TYPE_FIELD)), _WORD.as_pointer())
+    kind = _object(context, builder, builder.load(field))
+    flags = call_llvm(builder, "PyType_GetFlags", ir.IntType(32), kind)
+    return builder.icmp_unsigned("!=", builder.and_(flags, flags.type(flag)), flags.type(0))
+
+
+@intrinsic
+def is_string(typing_context: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _has_flag(context, builder, args[0], _IS_STR)
+
+    return types.boolean(types.int64), emit
+
+
+@intrinsic
+def string_layout(typing_context: Any, address: Any) -> Any:
+    """Where a string's characters are, their number, and the bytes in each: 0 if it is UTF-8."""
+    result = types.UniTuple(types.int64, 3)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        python, string = context.get_python_api(builder), _object(context, builder, args[0])
+        _, data, length, kind, is_ascii, _ = python.string_as_string_size_and_kind(string)
+        plain = builder.icmp_unsigned("!=", is_ascii, is_ascii.type(0))
+        width = builder.select(plain, _WORD(0), builder.zext(kind, _WORD))
+        return context.make_tuple(builder, result, [builder.ptrtoint(data, _WORD), length, width])
+
+    return result(types.int64), emit
+
+
+@intrinsic
+def read_integers(typing_context: Any, address: Any, target: Any) -> Any:
+    """Copy a list into an int64 array, as far as both go, and return how many were copied.
+
+    Whatever is not an `int` that fits becomes -1.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        python, items = context.get_python_api(builder), _object(context, builder, args[0])
+        array = context.make_array(target)(context, builder, args[1])
+        overflow = cgutils.alloca_once(builder, ir.IntType(32))
+        lock = python.gil_ensure()  # Another thread could change the list.
+        size = python.list_size(items)
+        size = builder.select(builder.icmp_signed("<", size, array.nitems), size, array.nitems)
+        with cgutils.for_range(builder, size) as loop:
+            item = python.list_getitem(items, loop.index)
+            place = builder.gep(array.data, [loop.index])
+            builder.store(_WORD(-1), place)
+            with builder.if_then(
+                _has_flag(context, builder, builder.ptrtoint(item, _WORD), _IS_INT), likely=True
+            ):
+                number = call_llvm(builder, "PyLong_AsLongLongAndOverflow", _WORD, item, overflow)
+                builder.store(number, place)
+        python.gil_release(lock)
+        return size
+
+    return types.int64(types.int64, target), emit
+
+
+@inline
+def write_utf8(address: int, length: int, width: int, target: Bytes, at: int) -> int:
+    """Append characters to a padded buffer. Return their end, or -1 if one is a surrogate.
+
+    Leave room for `most_bytes`.
+    """
+    if width == 0:
+        copy_bytes(target, at, array_at(address, length, np.uint8), 0, length)
+        return at + length
+    if width == 1:
+        return _transcode(array_at(address, length, np.uint8), target, at)
+    if width == 2:
+        return _transcode(array_at(address, length, np.uint16), target, at)
+    return _transcode(array_at(address, length, np.uint32), target, at)
+
+
+@inline
+def most_bytes(length: int, width: int) -> int:
+    return length * min(width + 1, 4)
+
+
+@subroutine
+def _transcode(points: Array, target: Bytes, at: int) -> int:
+    read, size = 0, len(points)
+    while read < size:
+        point = int64(points[uint64(read)])
+        if point < 0x80 and read + WIDTH <= size:
+            plain = copy_ascii(target, at, points, read)
+            if plain == WIDTH:  # A branch, so that the next load need not wait for this one.
+                read, at = read + WIDTH, at + WIDTH
+            else:
+                read, at = read + plain, at + plain
+            continue
+        encoded, length = _encoded(point)
+        if length == 0:
+            return -1
+        store_u64(target, at, encoded)
+        read, at = read + 1, at + length
+    return at
+
+
+@inline
+def _encoded(point: int) -> tuple[int, int]:
+    if point < 0x80:
+        return point, 1
+    last, middle = point & 0x3F, point >> 6 & 0x3F
+    if point < 0x800:
+        return 0x80C0 | middle | last << 8, 2
+    if point < 0x10000:
+        return 0x8080E0 | point >> 12 | middle << 8 | last << 16, 0 if point >> 11 == 0x1B else 3
+    return 0x808080F0 | point >> 18 | (point >> 12 & 0x3F) << 8 | middle << 16 | last << 24, 4

@@ -1,0 +1,1 @@
+"""Subword tokenizers: normalizer, pre-tokenizer, model, post-processor and decoder."""

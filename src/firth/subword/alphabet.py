@@ -1,0 +1,40 @@
+"""The visible characters in which byte-level vocabularies spell bytes."""
+
+import codecs
+
+import numpy as np
+
+from firth.core.arrays import Array
+from firth.core.strings import Strings, padded
+
+_KEPT = {*range(33, 127), *range(161, 173), *range(174, 256)}
+_MOVED = [byte for byte in range(256) if byte not in _KEPT]
+
+ALPHABET = "".join(chr(byte if byte in _KEPT else 256 + _MOVED.index(byte)) for byte in range(256))
+_BYTES = {ord(character): byte for byte, character in enumerate(ALPHABET)}
+
+
+def visible(data: bytes) -> str:
+    return codecs.charmap_decode(data, "strict", ALPHABET)[0]  # type: ignore[arg-type]
+
+
+def raw(piece: str) -> bytes:
+    """The bytes that a piece spells, or its own UTF-8 if it is not all in the alphabet."""
+    try:
+        return codecs.charmap_encode(piece, "strict", _BYTES)[0]
+    except UnicodeEncodeError:
+        return piece.encode()
+
+
+def raw_strings(pieces: Strings) -> tuple[Strings, Array]:
+    """The bytes of many pieces, and which are in the alphabet. The others' bytes mean nothing."""
+    data = pieces.data[: pieces.offsets[-1]]
+    points = np.frombuffer(data.tobytes().decode().encode("utf-32-le"), "<u4")
+    table = np.full(max(_BYTES) + 2, -1, np.int16)
+    table[list(_BYTES)] = range(256)
+    spelled = table.take(points, mode="clip")
+    continuing = np.flatnonzero(data & 0xC0 == 0x80)
+    offsets = pieces.offsets - np.searchsorted(continuing, pieces.offsets)
+    valid = np.ones(len(pieces), bool)
+    valid[np.searchsorted(offsets, np.flatnonzero(spelled < 0), "right") - 1] = False
+    return Strings(padded(spelled.astype(np.uint8).data), offsets), valid

@@ -1,0 +1,58 @@
+"""Pieces of descriptions that several formats need."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from firth.core.errors import InputError, check_choice
+from firth.subword.alphabet import ALPHABET
+
+Description = dict[str, Any]
+Unit = Literal["bytes", "characters", "words"]
+
+UNKNOWN = "<unk>"
+
+
+class Options(NamedTuple):
+    """What some formats leave for the user to say."""
+
+    pattern: str | None = None
+    special_tokens: Mapping[str, int] | None = None
+    lowercase: bool | None = None
+
+
+def added_token(number: int, content: str, **flags: bool) -> Description:
+    plain = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
+    return {"id": number, "content": content, **plain, "special": True, **flags}
+
+
+def byte_level(use_regex: bool = True, add_prefix_space: bool = False) -> Description:
+    flags = {"add_prefix_space": add_prefix_space, "trim_offsets": False, "use_regex": use_regex}
+    return {"type": "ByteLevel", **flags}
+
+
+def split(pattern: str, behaviour: str = "Isolated", invert: bool = False) -> Description:
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behaviour, "invert": invert}
+
+
+def replace(old: str, new: str, kind: Literal["String", "Regex"] = "String") -> Description:
+    return {"type": "Replace", "pattern": {kind: old}, "content": new}
+
+
+def describe_plain(unit: Unit, pieces: Iterable[str]) -> Description:
+    check_choice("unit", unit, ["bytes", "characters", "words"])
+    given = list(pieces)
+    if unit == "bytes":
+        if given:
+            raise InputError("a tokenizer of bytes takes no pieces")
+        model = {"type": "BPE", "vocab": {c: byte for byte, c in enumerate(ALPHABET)}, "merges": []}
+        return {"pre_tokenizer": byte_level(False), "decoder": byte_level(), "model": model}
+    vocabulary = {piece: n for n, piece in enumerate(dict.fromkeys([UNKNOWN, *given]))}
+    model = {"vocab": vocabulary, "unk_token": UNKNOWN}
+    if unit == "words":
+        return {
+            "pre_tokenizer": {"type": "WhitespaceSplit"},
+            "model": {"type": "WordLevel", **model},
+        }
+    if long := [piece for piece in given if len(piece) != 1]:
+        raise InputError(f"{long[0]!r} is not one character")
+    return {"decoder": {"type": "Fuse"}, "model": {"type": "BPE", **model, "merges": []}}

@@ -1,0 +1,97 @@
+"""What the models share: their interface, and the reading of a vocabulary."""
+
+import reprlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.core.arrays import Array, Bytes, Ids, Offsets, offsets_from
+from firth.core.strings import Strings, padded
+from firth.subword.description import MAX_ID, Part
+from firth.subword.pipeline.block import Block, Step, Tokens, Workspace
+
+BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
+
+
+class Chance(NamedTuple):
+    """How to draw a segmentation at random. The worker sets both for each block."""
+
+    seed: Offsets
+    strength: Array
+    """BPE's dropout, or Unigram's exponent."""
+
+    @classmethod
+    def none(cls) -> "Chance":
+        return cls(np.zeros(1, np.int64), np.zeros(1))
+
+
+class Model(ABC):
+    vocabulary: Mapping[str, int]
+    listed: Sequence[str] | None = None
+    """The pieces by id, if the file lists them so. A list may name a piece twice."""
+    reads_bytes = False
+    """Whether it can take raw bytes in place of the visible alphabet."""
+    has_all_bytes = False
+    fragments: Step | None = None
+    """Cuts long pieces where that cannot change their ids, so that the cache can hold them."""
+
+    @abstractmethod
+    def bind(self, space: Workspace, source: Block, raw: bool, chance: Chance | None) -> Tokens:
+        """Add the model's call. `raw` says that the block has raw bytes."""
+
+    def pieces(self) -> dict[int, str]:
+        if self.listed is not None:
+            return dict(enumerate(self.listed))
+        return dict(zip(self.vocabulary.values(), self.vocabulary, strict=True))
+
+    def id_bounds(self) -> tuple[int, int]:
+        """The number of pieces, and one more than the largest id."""
+        if self.listed is not None:
+            return len(self.listed), len(self.listed)
+        return len(self.vocabulary), max(self.vocabulary.values(), default=-1) + 1
+
+
+def read_vocabulary(part: Part) -> tuple[dict[str, int], Ids]:
+    """The `vocab` field, and its ids in order."""
+    vocabulary = part.get("vocab", dict)
+    values = vocabulary.values()
+    if (
+        set(map(type, values)) - {int}
+        or min(values, default=0) < 0
+        or max(values, default=0) > MAX_ID
+    ):
+        for piece, number in vocabulary.items():
+            name = f"vocab[{reprlib.repr(piece)}]"
+            Part({name: number}, part.place).integer(name)
+    ids = np.fromiter(values, np.int32, len(values))
+    if (uses := np.bincount(ids)).max(initial=0) > 1:
+        first, second, *_ = (p for p, number in vocabulary.items() if number == uses.argmax())
+        raise part.error("vocab", f"gives the id {uses.argmax()} to both {first!r} and {second!r}")
+    return vocabulary, ids
+
+
+def required_id(part: Part, name: str, vocabulary: Mapping[str, int], piece: str) -> int:
+    if piece not in vocabulary:
+        raise part.error(name, f"is {reprlib.repr(piece)}, which is not in the vocabulary")
+    return vocabulary[piece]
+
+
+def byte_ids(part: Part, vocabulary: Mapping[str, int]) -> Ids:
+    """The id that each byte falls back to, or -1."""
+    pieces = BYTE_PIECES if part.get("byte_fallback", bool, False) else [None] * 256
+    return np.array([vocabulary.get(piece, -1) for piece in pieces], np.int32)  # type: ignore[arg-type]
+
+
+def as_strings(part: Part, pieces: list[str]) -> Strings:
+    """The pieces as UTF-8, without a Python object for each."""
+    try:
+        data: Bytes = padded("".join(pieces).encode())
+    except (TypeError, UnicodeEncodeError):
+        for piece in pieces:
+            if not isinstance(piece, str):
+                raise part.error("vocab", f"has {reprlib.repr(piece)} for a piece") from None
+            part.check_text(f"vocab[{piece!r}]", piece)
+    characters = offsets_from(np.fromiter(map(len, pieces), np.int64, len(pieces)))
+    return Strings(data, np.flatnonzero(data & 0xC0 != 0x80)[characters])

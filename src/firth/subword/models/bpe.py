@@ -1,0 +1,172 @@
+"""Byte-pair encoding, over bytes or characters."""
+
+import reprlib
+from collections.abc import Collection, Mapping
+from itertools import chain
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from firth.core.arrays import Array, Ids
+from firth.core.ragged import Ragged
+from firth.core.strings import PADDING, Strings, padded
+from firth.core.trie import build_trie
+from firth.subword.alphabet import ALPHABET, raw_strings
+from firth.subword.description import Part
+from firth.subword.models.base import (
+    Chance,
+    Model,
+    as_strings,
+    byte_ids,
+    read_vocabulary,
+    required_id,
+)
+from firth.subword.models.fragments import Fragments
+from firth.subword.models.merging import (
+    CONTINUES,
+    ENDS_WORD,
+    Merges,
+    Symbols,
+    bind_merging,
+    merge_words,
+)
+from firth.subword.models.pairs import NO_MERGE
+from firth.subword.pipeline.block import Block, Tokens, Workspace
+
+
+class BPE(Model):
+    def __init__(self, part: Part, special: Collection[str], byte_level: bool) -> None:
+        self.vocabulary, ids = read_vocabulary(part)
+        self.dropout = part.get("dropout", float, 0)
+        if not 0 <= self.dropout <= 1:
+            raise part.error("dropout", f"must be from 0 to 1, not {self.dropout}")
+        pieces = list(self.vocabulary)
+        strings = as_strings(part, pieces)
+        symbols = self._symbols = _symbols(part, self.vocabulary, pieces)
+        plain = len(symbols.prefix) == len(symbols.suffix) == PADDING and symbols.final < 0
+        self.lefts, self.rights, results = _read_merges(part, self.vocabulary)
+
+        by_byte = np.array([self.vocabulary.get(character, -1) for character in ALPHABET])
+        missing = np.flatnonzero(by_byte < 0).tolist()
+        self.has_all_bytes = not missing
+        has_stand_in = symbols.unknown >= 0 or symbols.byte_ids.max() >= 0
+        self.reads_bytes = byte_level and plain and not (missing and has_stand_in)
+        self._bytes = Symbols.of_bytes(by_byte)
+
+        ranks = _read_ranks(part, len(results))
+        merges = Merges.of(self.lefts, self.rights, results, ranks)
+        self._merges = self._byte_merges = merges
+        tokens, usable = raw_strings(strings) if self.reads_bytes else (strings, ids >= 0)
+        if part.get("ignore_merges", bool, False):
+            usable &= ~np.isin(ids, [self.vocabulary.get(piece, -1) for piece in special])
+            wholes = np.where(usable & ~self.reaches(tokens, self.reads_bytes, ids), ids, -1)
+            self._merges = merges._replace(wholes=build_trie(strings, wholes))
+            self._byte_merges = merges._replace(wholes=build_trie(tokens, wholes))
+
+        if self.reads_bytes:
+            self.fragments = Fragments.of(tokens, missing, ranks[:0], self._byte_merges.wholes)
+        elif plain:
+            self.fragments = Fragments.of(tokens, [], symbols.ids, self._merges.wholes)
+
+    def bind(self, space: Workspace, source: Block, raw: bool, chance: Chance | None) -> Tokens:
+        return bind_merging(space, *self._tables(raw), source, chance)
+
+    def merge_all(self, words: Strings, raw: bool, floor: int) -> Ragged:
+        """The ids of pre-tokenized words, each merged until it has `floor` tokens or no merge."""
+        return merge_words(*self._tables(raw), words, floor)
+
+    def reaches(self, tokens: Strings, raw: bool, ids: Array) -> Array:
+        """Which tokens, as words, are encoded as themselves."""
+        merged = self.merge_all(tokens, raw, floor=1)
+        return (merged.lengths == 1) & (np.append(merged.values, 0)[merged.offsets[:-1]] == ids)
+
+    def merges_as(self, lefts: Array, rights: Array) -> bool:
+        """Whether the model has all these merges, and in this order."""
+        own = {
+            pair: rank
+            for rank, pair in enumerate(zip(self.lefts.tolist(), self.rights.tolist(), strict=True))
+        }
+        ranks = [own.get(pair, -1) for pair in zip(lefts.tolist(), rights.tolist(), strict=True)]
+        return -1 not in ranks and ranks == sorted(ranks)
+
+    def _tables(self, raw: bool) -> tuple[Merges, Symbols]:
+        return (self._byte_merges, self._bytes) if raw else (self._merges, self._symbols)
+
+
+def _symbols(part: Part, vocabulary: Mapping[str, int], pieces: list[str]) -> Symbols:
+    prefix = part.get("continuing_subword_prefix", str, "")
+    suffix = part.get("end_of_word_suffix", str, "")
+    final = unknown = -1
+    if part.get("detached_suffix", bool, False):
+        final, suffix = required_id(part, "end_of_word_suffix", vocabulary, suffix), ""
+    if vocabulary and (token := part.get("unk_token", str, "")):
+        unknown = required_id(part, "unk_token", vocabulary, token)
+
+    longest = len(prefix) + 1 + len(suffix)
+    short = [piece for piece in pieces if len(piece) <= longest]
+    found = {0: 0}
+    for form in range(4):
+        before, after = prefix * bool(form & CONTINUES), suffix * bool(form & ENDS_WORD)
+        for piece in short:
+            if len(piece) == len(before) + 1 + len(after):
+                character = piece[len(before)]
+                if piece == before + character + after:
+                    found[4 * ord(character) + form] = vocabulary[piece] + 1
+    ids = np.zeros(max(found) + 1, np.int32)
+    ids[list(found)] = list(found.values())
+    marks = padded(prefix.encode()), padded(suffix.encode())
+    fuse = part.get("fuse_unk", bool, False)
+    return Symbols(ids, False, byte_ids(part, vocabulary), *marks, unknown, fuse, final)
+
+
+def merge_pairs(merges: list[Any]) -> tuple[list[str], list[str]]:
+    """The left and right pieces of merges that are all strings, or all pairs."""
+    if not merges:
+        return [], []
+    if isinstance(merges[0], str):
+        parts = " \n ".join(merges).split(" ")
+        if len(parts) == 3 * len(merges) - 1 and set(parts[2::3]) <= {"\n"}:
+            return parts[::3], parts[1::3]
+    elif set(map(len, merges)) == {2} and set(map(type, merges)) <= {list, tuple}:
+        parts = list(chain.from_iterable(merges))
+        return parts[::2], parts[1::2]
+    raise TypeError
+
+
+def _read_merges(part: Part, vocabulary: Mapping[str, int]) -> list[Ids]:
+    """The left, right and resulting id of each merge."""
+    merges, skipped = part.get("merges", list), len(part.get("continuing_subword_prefix", str, ""))
+    if len(merges) >= NO_MERGE:
+        raise part.error("merges", f"has more than {NO_MERGE - 1:,} entries")
+
+    def columns(merges: list[Any]) -> list[Ids]:
+        lefts, rights = merge_pairs(merges)
+        results = map(add, lefts, [right[skipped:] for right in rights] if skipped else rights)
+        found = (map(vocabulary.__getitem__, column) for column in (lefts, rights, results))
+        return [np.fromiter(ids, np.int32, len(merges)) for ids in found]
+
+    try:
+        return columns(merges)
+    except (TypeError, KeyError):
+        for index, merge in enumerate(merges):
+            try:
+                columns([merge])
+            except TypeError:
+                raise part.error(
+                    f"merges[{index}]", f"must be two pieces, not {reprlib.repr(merge)}"
+                ) from None
+            except KeyError as error:
+                raise part.error(
+                    f"merges[{index}]",
+                    f"is {reprlib.repr(merge)}, but {error} is not in the vocabulary",
+                ) from None
+    raise part.error("merges", "mixes strings and pairs")
+
+
+def _read_ranks(part: Part, merges: int) -> Ids:
+    """firth's own field, for SentencePiece's pieces of equal score."""
+    ranks = part.get("merge_ranks", list, [])
+    if len(ranks) not in (0, merges) or not all(type(r) is int and 0 <= r < merges for r in ranks):
+        raise part.error("merge_ranks", "must have a rank for each merge")
+    return np.array(ranks, np.int32)

@@ -1,0 +1,224 @@
+"""The Unigram model: the split whose pieces have the greatest product of probabilities."""
+
+import reprlib
+from collections.abc import Collection
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from firth.core.arrays import Array, Bytes, Ids
+from firth.core.chain import Pinned, unpin
+from firth.core.errors import InputError
+from firth.core.jit import inline, kernel
+from firth.core.lattice import (
+    Independent,
+    Lattice,
+    Lexicon,
+    Ranking,
+    best_path,
+    find_edges,
+    make_lattice,
+    make_lexicon,
+    make_ranking,
+    make_trellis,
+    normalize_edges,
+    rank_paths,
+    ranked_path,
+    sample_path,
+)
+from firth.core.sampling import random_bits
+from firth.core.strings import padded
+from firth.core.trie import build_trie
+from firth.subword.description import MAX_ID, Part
+from firth.subword.models.base import Chance, Model, as_strings, byte_ids
+from firth.subword.pipeline.block import (
+    UNKNOWN_TEXT,
+    Block,
+    Tokens,
+    Workspace,
+    add_token,
+    span_count,
+)
+
+UNKNOWN_PENALTY = 10
+
+
+class _Table(NamedTuple):
+    lexicon: Lexicon
+    unknown: int
+    byte_ids: Ids
+    bytes_apart: bool
+    """Whether a byte's token stands for that byte, or for all of the unknown text."""
+
+
+class Unigram(Model):
+    def __init__(self, part: Part, special: Collection[str]) -> None:
+        pieces, scores = _read_pieces(part)
+        ids = np.arange(len(scores), dtype=np.int32)
+        strings = as_strings(part, pieces)
+        self.listed = pieces
+        self.vocabulary = dict(zip(pieces, range(len(pieces)), strict=True))
+        ids[[self.vocabulary[piece] for piece in special if piece in self.vocabulary]] = -1
+
+        # SentencePiece adds in float32, keeps some pieces out of its trie, and favours the user's.
+        exact = part.fields.get("dialect") == "sentencepiece"
+        ordinary = np.ones(len(scores), bool)
+        if exact:
+            scores = scores.astype(np.float32)
+            hidden, favoured = (_ids(part, name, len(scores)) for name in ("hidden", "favoured"))
+            ids[hidden] = -1
+            ordinary[hidden + favoured] = False
+            scores[favoured] = 0.1 * (np.diff(strings.offsets)[favoured] - 1)
+        lowest = scores[ordinary].min() if ordinary.any() else 0
+        lexicon = make_lexicon(build_trie(strings, ids), scores, lowest - UNKNOWN_PENALTY)
+        unknown = -1
+        if part.fields.get("unk_id") is not None:
+            unknown = part.integer("unk_id", high=len(scores) - 1)
+        self._table = _Table(lexicon, unknown, byte_ids(part, self.vocabulary), exact)
+
+    def bind(self, space: Workspace, source: Block, raw: bool, chance: Chance | None) -> Tokens:
+        lexicon, path, tokens = self._table.lexicon, space.tokens(), space.tokens()
+        if chance:
+            lattice = make_lattice(lexicon, space.capacity)
+            space.add(_sample, self._table, source, lattice, chance, path, tokens)
+        else:
+            space.add(
+                _encode, self._table, source, make_trellis(lexicon, space.capacity), path, tokens
+            )
+        return tokens
+
+    def best_splits(self, word: bytes, count: int) -> list[tuple[list[int], float]]:
+        """The ids and the log probability of the best splits of a pre-tokenized word."""
+        lattice, space = make_lattice(self._table.lexicon, len(word)), Workspace(len(word), False)
+        ranking, path, tokens = (
+            make_ranking(len(lattice.ids), count),
+            space.tokens(),
+            space.tokens(),
+        )
+        data = padded(word)
+        found, edges = _rank(self._table.lexicon, data, len(word), lattice, ranking, Independent())
+        splits = []
+        for rank in range(found):
+            size = _ranked(self._table, data, len(word), lattice, ranking, rank, path, tokens)
+            if size < 0:
+                raise InputError("the vocabulary lacks a character, and has no unknown token")
+            splits.append((tokens.ids[:size].tolist(), float(ranking.totals[edges, rank])))
+        return splits
+
+
+def _read_pieces(part: Part) -> tuple[list[str], Array]:
+    entries = part.get("vocab", list)
+    if len(entries) > MAX_ID + 1:
+        raise part.error("vocab", f"has more than {MAX_ID + 1:,} pieces")
+    try:
+        scores = list(map(itemgetter(1), entries))
+        if set(map(type, scores)) <= {int, float} and set(map(len, entries)) <= {2}:
+            numbers = np.array(scores, np.float64)
+            if not np.isnan(numbers).any():
+                return list(map(itemgetter(0), entries)), numbers
+    except (TypeError, LookupError, OverflowError):
+        pass
+    index = next(index for index, entry in enumerate(entries) if not _is_entry(entry))
+    raise part.error(
+        f"vocab[{index}]", f"must be a piece and its score, not {reprlib.repr(entries[index])}"
+    )
+
+
+def _is_entry(entry: Any) -> bool:
+    if not isinstance(entry, list | tuple) or len(entry) != 2:
+        return False
+    return type(entry[1]) in (int, float) and abs(entry[1]) < 1e308
+
+
+def _ids(part: Part, name: str, size: int) -> list[int]:
+    ids = part.get(name, list, [])
+    if not all(type(number) is int and 0 <= number < size for number in ids):
+        raise part.error(name, f"must hold only ids under {size:,}")
+    return ids
+
+
+@kernel
+def _encode(arguments: Pinned) -> int:
+    table, source, trellis, path, tokens = unpin(arguments)
+    count = tokens.offsets[0] = 0
+    for span in range(span_count(source)):
+        start, end = source.spans.starts[span], source.spans.ends[span]
+        size = best_path(table.lexicon, source.data, start, end, trellis, path.ids, path.ends, 0)
+        count = tokens.offsets[span + 1] = _add_path(
+            table, source.data, start, path, size, tokens, count
+        )
+        if count < 0:
+            return UNKNOWN_TEXT
+    return 0
+
+
+@kernel
+def _sample(arguments: Pinned) -> int:
+    table, source, lattice, chance, path, tokens = unpin(arguments)
+    count = tokens.offsets[0] = 0
+    for span in range(span_count(source)):
+        start, end = source.spans.starts[span], source.spans.ends[span]
+        find_edges(table.lexicon, source.data, start, end, lattice)
+        normalize_edges(lattice, end - start, chance.strength[0])
+        size = sample_path(
+            lattice, start, end, random_bits(chance.seed[0], span), path.ids, path.ends, 0
+        )
+        count = tokens.offsets[span + 1] = _add_path(
+            table, source.data, start, path, size, tokens, count
+        )
+        if count < 0:
+            return UNKNOWN_TEXT
+    return 0
+
+
+@kernel
+def _rank(
+    lexicon: Lexicon, data: Bytes, size: int, lattice: Lattice, ranking: Ranking, model: Independent
+) -> tuple[int, int]:
+    edges = find_edges(lexicon, data, 0, size, lattice)
+    return rank_paths(model, lattice, size, ranking), edges
+
+
+@kernel
+def _ranked(
+    table: _Table,
+    data: Bytes,
+    size: int,
+    lattice: Lattice,
+    ranking: Ranking,
+    rank: int,
+    path: Tokens,
+    tokens: Tokens,
+) -> int:
+    pieces = ranked_path(lattice, 0, size, ranking, rank, path.ids, path.ends, 0)
+    return _add_path(table, data, 0, path, pieces, tokens, 0)
+
+
+@inline
+def _add_path(
+    table: _Table, data: Bytes, start: int, path: Tokens, size: int, tokens: Tokens, count: int
+) -> int:
+    """A run of unknown characters becomes its bytes, or one token, or the result -1."""
+    for step in range(size):
+        piece, end = path.ids[uint64(step)], np.int64(path.ends[uint64(step)])
+        if piece >= 0 and piece != table.unknown:
+            count = add_token(tokens, count, piece, start, end)
+        elif step + 1 < size and (path.ids[step + 1] < 0 or path.ids[step + 1] == table.unknown):
+            continue
+        else:
+            at = start
+            while at < end and table.byte_ids[data[at]] >= 0:
+                first, last = (at, at + 1) if table.bytes_apart else (start, end)
+                add_token(tokens, count + at - start, table.byte_ids[data[at]], first, last)
+                at += 1
+            if at < end and table.unknown < 0:
+                return -1
+            count = (
+                count + at - start
+                if at == end
+                else add_token(tokens, count, table.unknown, start, end)
+            )
+        start = end
+    return count

@@ -1,0 +1,83 @@
+"""WordPiece, which takes the longest piece again and again, and its limit: whole words."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from firth.core.arrays import Bytes
+from firth.core.chain import Pinned, unpin
+from firth.core.jit import kernel
+from firth.core.strings import PADDING, padded
+from firth.core.trie import ROOT, Trie, build_trie, longest_match, walk
+from firth.subword.description import Part
+from firth.subword.models.base import Chance, Model, as_strings, read_vocabulary, required_id
+from firth.subword.pipeline.block import (
+    UNKNOWN_TEXT,
+    Block,
+    Tokens,
+    Workspace,
+    add_token,
+    span_count,
+)
+
+_NO_LIMIT = 2**62
+
+
+class _Table(NamedTuple):
+    trie: Trie
+    prefix: Bytes
+    unknown: int
+    max_characters: int
+    whole_words: bool
+
+
+class WordPiece(Model):
+    def __init__(self, part: Part, special: Collection[str], whole_words: bool) -> None:
+        self.vocabulary, ids = read_vocabulary(part)
+        ids[np.isin(ids, [self.vocabulary.get(piece, -1) for piece in special])] = -1
+        unknown = part.get("unk_token", str)
+        # An empty model, and a closed list of words, may do without.
+        if self.vocabulary and not whole_words:
+            required_id(part, "unk_token", self.vocabulary, unknown)
+        self._table = _Table(
+            build_trie(as_strings(part, list(self.vocabulary)), ids),
+            padded(part.get("continuing_subword_prefix", str, "##").encode()),
+            self.vocabulary.get(unknown, -1),
+            _NO_LIMIT
+            if whole_words
+            else part.integer("max_input_chars_per_word", 100, 0, _NO_LIMIT),
+            whole_words,
+        )
+
+    def bind(self, space: Workspace, source: Block, raw: bool, chance: Chance | None) -> Tokens:
+        tokens = space.tokens()
+        space.add(_encode, self._table, source, tokens)
+        return tokens
+
+
+@kernel
+def _encode(arguments: Pinned) -> int:
+    table, source, tokens = unpin(arguments)
+    data = source.data
+    continuing = walk(table.trie, ROOT, table.prefix, 0, len(table.prefix) - PADDING)
+    count = tokens.offsets[0] = 0
+    for span in range(span_count(source)):
+        start, end = source.spans.starts[span], source.spans.ends[span]
+        characters = 0
+        if end - start > table.max_characters:
+            for byte in range(start, end):
+                characters += data[uint64(byte)] & 0xC0 != 0x80
+        at, node = start, uint64(ROOT)
+        while at < end and characters <= table.max_characters:
+            piece, stop = longest_match(table.trie, node, data, at, end)
+            if piece < 0 or (table.whole_words and stop < end):
+                break
+            count, at, node = add_token(tokens, count, piece, at, stop), stop, continuing
+        if at < end:
+            if table.unknown < 0:
+                return UNKNOWN_TEXT
+            count = add_token(tokens, tokens.offsets[span], table.unknown, start, end)
+        tokens.offsets[span + 1] = count
+    return 0

@@ -1,0 +1,129 @@
+"""The steps that put fixed text at the edge of spans, or in place of matches."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from firth.core.arrays import Bytes
+from firth.core.bulk import copy_bytes
+from firth.core.chain import Pinned, unpin
+from firth.core.hashing import same_bytes
+from firth.core.jit import inline, kernel
+from firth.core.strings import PADDING, padded
+from firth.subword.pipeline.block import (
+    FULL,
+    OPENS,
+    Block,
+    Workspace,
+    copy_text,
+    has_room,
+    set_origins,
+)
+from firth.subword.pipeline.split import Split
+
+
+class _Affix(NamedTuple):
+    text: Bytes
+    unless_present: bool
+    only_first: bool
+    at_end: bool
+
+
+@dataclass(frozen=True)
+class Affix:
+    """Puts `text` before each span that is not empty."""
+
+    text: str
+    unless_present: bool = False
+    """Whether to leave spans that start with the text, or with a space."""
+    only_first: bool = False
+    """Whether to leave all spans but one at the very start of a document."""
+    at_end: bool = False
+
+    def bind(self, space: Workspace, source: Block) -> Block:
+        affix = _Affix(
+            padded(self.text.encode()), self.unless_present, self.only_first, self.at_end
+        )
+        whole = space.whole_rows
+        heads = whole if whole and whole.data is source.data else source
+        target = space.rewritten(source)
+        space.add(_attach, affix, source, heads.spans, target)
+        return target
+
+
+@kernel
+def _attach(arguments: Pinned) -> int:
+    affix, source, heads, target = unpin(arguments)
+    starts, ends, offsets = source.spans
+    size, at, text = len(affix.text) - PADDING, 0, 0
+    for row in range(source.rows.counts[1]):
+        head = -1
+        if affix.only_first and offsets[row] < offsets[row + 1]:
+            while source.rows.firsts[text + 1] <= row:
+                text += 1
+            if source.rows.firsts[text] == row and source.rows.marks[text] & OPENS:
+                head = heads.starts[heads.offsets[row]]
+        for span in range(offsets[row], offsets[row + 1]):
+            start, end = starts[span], ends[span]
+            if not has_room(target, at + end - start + size):
+                return FULL
+            wanted = start < end and (start == head or not affix.only_first)
+            if affix.unless_present:
+                present = size <= end - start and same_bytes(
+                    source.data, start, affix.text, 0, size
+                )
+                wanted &= not present and source.data[start] != 32
+            target.spans.starts[span] = at
+            if wanted and not affix.at_end:
+                at = _insert(target, at, affix.text, source, start)
+            at = copy_text(target, at, source, start, end)
+            if wanted and affix.at_end:
+                at = _insert(target, at, affix.text, source, end - 1)
+            target.spans.ends[span] = at
+    return 0
+
+
+@dataclass(frozen=True)
+class Replace:
+    """Puts `text` in place of each match. For normalizers, whose rows have one span at most."""
+
+    matches: Split
+    text: str
+    from_first: bool = False
+    """Whether the text comes from a match's first character, and not from its last."""
+
+    def bind(self, space: Workspace, source: Block) -> Block:
+        matches, target = self.matches.bind_spans(space, source), space.rewritten(source)
+        space.add(_replace, padded(self.text.encode()), self.from_first, source, matches, target)
+        return target
+
+
+@kernel
+def _replace(arguments: Pinned) -> int:
+    text, from_first, source, matches, target = unpin(arguments)
+    starts, ends, offsets = source.spans
+    at = 0
+    for row in range(source.rows.counts[1]):
+        for span in range(offsets[row], offsets[row + 1]):
+            read, first, last = starts[span], matches.offsets[row], matches.offsets[row + 1]
+            if not has_room(
+                target, at + ends[span] - read + (last - first) * (len(text) - PADDING)
+            ):
+                return FULL
+            target.spans.starts[span] = at
+            for match in range(first, last):
+                at = copy_text(target, at, source, read, matches.starts[match])
+                read = matches.ends[match]
+                origin = matches.starts[match] if from_first else read - 1
+                at = _insert(
+                    target, at, text, source, min(max(origin, starts[span]), ends[span] - 1)
+                )
+            at = target.spans.ends[span] = copy_text(target, at, source, read, ends[span])
+    return 0
+
+
+@inline
+def _insert(target: Block, at: int, text: Bytes, source: Block, origin: int) -> int:
+    end = at + len(text) - PADDING
+    copy_bytes(target.data, at, text, 0, end - at)
+    set_origins(target, at, end, source, origin)
+    return end

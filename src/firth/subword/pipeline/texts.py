@@ -1,0 +1,120 @@
+"""The first step: copying texts, from wherever they lie, into a block of UTF-8."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numba import uint64
+
+from firth.core.arrays import Array, Offsets
+from firth.core.chain import Pinned, array_at, unpin
+from firth.core.jit import kernel
+from firth.core.memory import prefetch
+from firth.core.objects import is_string, most_bytes, string_layout, write_utf8
+from firth.core.strings import Strings
+from firth.subword.pipeline.block import (
+    CLOSES,
+    FULL,
+    OPENS,
+    SURROGATE,
+    TEMPLATE,
+    Block,
+    Workspace,
+    has_room,
+)
+
+WHOLE = OPENS | CLOSES
+ALL_MARKS = WHOLE | TEMPLATE
+
+# The columns of a table of texts.
+ADDRESS, LENGTH, WIDTH, MARKS = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Where texts lie in memory, and the objects that keep them there."""
+
+    table: Array
+    owner: Any
+
+    @classmethod
+    def of(cls, texts: Iterable[str] | Strings, marks: int) -> Self:
+        if isinstance(texts, Strings):
+            table = np.zeros((len(texts), 4), np.int64)
+            table[:, ADDRESS] = texts.data.ctypes.data + texts.offsets[:-1]
+            table[:, LENGTH], table[:, MARKS] = np.diff(texts.offsets), marks
+            return cls(table, texts)
+        if isinstance(texts, str | bytes):
+            raise TypeError(
+                f"expected many texts, not one {type(texts).__name__}: put it in a list"
+            )
+        objects = np.fromiter(texts, object, len(texts) if isinstance(texts, list | tuple) else -1)
+        table = np.empty((len(objects), 4), np.int64)
+        if (found := _locate(objects.ctypes.data, table, marks)) < len(objects):
+            raise TypeError(f"text {found} must be a str, not {type(objects[found]).__name__}")
+        return cls(table, objects)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, index: int) -> Any:
+        if isinstance(self.owner, Strings):
+            start, end = self.owner.offsets[index : index + 2]
+            return str(self.owner.data[start:end].data, "utf-8")
+        return self.owner[index]
+
+
+@kernel
+def _locate(address: int, table: Array, marks: int) -> int:
+    objects = array_at(address, len(table), np.int64)
+    for text in range(len(table)):
+        prefetch(array_at(objects[min(text + 16, len(table) - 1)], 64, np.uint8), 24)
+        if not is_string(objects[text]):
+            return text
+        table[text, ADDRESS], table[text, LENGTH], table[text, WIDTH] = string_layout(objects[text])
+        table[text, MARKS] = marks
+    return len(table)
+
+
+def bind_texts(space: Workspace, inbox: Offsets) -> Block:
+    """The chain's message is the `id` of one string plus its marks.
+
+    If it is 0, the inbox goes on with the address of rows of a table of texts, and their number.
+    """
+    block = Block(*space.text(), space.spans(), space.rows(space.array(np.uint8)))
+    space.add(_load, inbox, np.zeros(4, np.int64), block)
+    return block
+
+
+@kernel
+def _load(arguments: Pinned) -> int:
+    inbox, table, block = unpin(arguments)
+    data, origins, spans, rows = block
+    if inbox[0]:
+        table[ADDRESS], table[LENGTH], table[WIDTH] = string_layout(inbox[0] & ~ALL_MARKS)
+        table[MARKS] = inbox[0] & ALL_MARKS
+    else:
+        table = array_at(inbox[1], 4 * inbox[2], np.int64)
+    count = rows.counts[0] = rows.counts[1] = len(table) // 4
+    at = 0
+    for text in range(count):
+        length, width = table[4 * text + LENGTH], table[4 * text + WIDTH]
+        if not has_room(block, at + most_bytes(length, width)):
+            return FULL
+        ahead = array_at(table[4 * min(text + 2, count - 1) + ADDRESS], 512, np.uint8)
+        for line in range(0, 512, 64):
+            prefetch(ahead, line)
+        end = write_utf8(table[4 * text + ADDRESS], length, width, data, at)
+        if end < 0:
+            return SURROGATE
+        spans.starts[text], spans.ends[text], spans.offsets[text] = at, end, text
+        rows.firsts[text], rows.marks[text], rows.tokens[text] = text, table[4 * text + MARKS], -1
+        if len(origins):
+            character = -1
+            for byte in range(at, end):
+                character += data[uint64(byte)] & 0xC0 != 0x80
+                origins[uint64(byte)] = character
+        at = end
+    spans.offsets[count] = rows.firsts[count] = count
+    return 0

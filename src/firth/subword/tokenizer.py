@@ -1,0 +1,356 @@
+"""The tokenizer: text to ids and back."""
+
+import os
+import pickle
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+
+from firth.core.errors import InputError, check_integer, check_number
+from firth.core.files import Location
+from firth.core.ragged import Ragged
+from firth.core.streams import display_name
+from firth.core.strings import Strings
+from firth.core.workers import thread_count
+from firth.subword import explain, formats
+from firth.subword.alignment import align
+from firth.subword.chunks import cut_chunks
+from firth.subword.description import Part
+from firth.subword.inputs import Direction, ModelInputs, Padding, Strategy, Truncation, assemble
+from firth.subword.models import model_type
+from firth.subword.models.bpe import BPE
+from firth.subword.models.unigram import Unigram
+from firth.subword.parts import AllowSpecial, Parts
+from firth.subword.pipeline.batches import BLOCK, encode_texts
+from firth.subword.pipeline.texts import ALL_MARKS, WHOLE, Texts
+from firth.subword.pipeline.workers import Mode
+from firth.subword.streaming import DecodeStream
+from firth.subword.tokenization import Alternative, MergeStep, Tokenization
+
+ManyTexts = Iterable[str] | Strings
+
+_PAD_TOKENS = ("[PAD]", "<pad>", "<|pad|>", "<|padding|>")
+
+
+class Tokenizer:
+    """A subword tokenizer. It never changes, and is safe across threads, forks and pickling.
+
+    >>> tokenizer = Tokenizer.load("openai-community/gpt2")
+    >>> tokenizer.encode("Hello world")
+    [15496, 995]
+
+    Methods that encode take `template`, whether to add the file's tokens around a text, and
+    `allow_special`: True, or the special tokens that may match in it. By default they stay text.
+    """
+
+    def __init__(self, description: Mapping[str, Any]) -> None:
+        """Use `load` or `from_dict`: this keeps the description, which must not change."""
+        self._parts = Parts(description)
+        self._idle = self._parts.pipeline.idle(Mode("ids"))
+        self._skips_special = self._parts.dialect != "tiktoken"
+
+    @classmethod
+    def load(
+        cls,
+        source: Location,
+        *,
+        pattern: str | None = None,
+        special_tokens: Mapping[str, int] | None = None,
+        lowercase: bool | None = None,
+        revision: str | None = None,
+    ) -> Self:
+        """Read a file in any format, a folder, or a model on the Hugging Face hub.
+
+        Parameters
+        ----------
+        pattern
+            For a tiktoken file that is not well known: its split pattern, or the name of one.
+        special_tokens
+            For a tiktoken file: its special tokens and their ids.
+        lowercase
+            For a vocab.txt. By default its tokenizer_config.json decides, or else its pieces.
+        revision
+            For a hub name: a branch, tag or commit.
+        """
+        options = formats.Options(pattern, special_tokens, lowercase)
+        description, file = formats.read(source, options, revision)
+        try:
+            return cls(description)
+        except InputError as error:
+            raise InputError(f"{display_name(file)}: {error}") from None
+
+    @classmethod
+    def from_dict(cls, description: Mapping[str, Any]) -> Self:
+        """From a description in the schema of tokenizer.json."""
+        return cls(_copy(description))
+
+    @classmethod
+    def plain(cls, unit: formats.Unit, pieces: Iterable[str] = ()) -> Self:
+        """A tokenizer of `bytes`, or of the given `characters` or `words` and `<unk>`."""
+        return cls(formats.describe_plain(unit, pieces))
+
+    @staticmethod
+    def train(
+        corpus: Any, model: str | None = None, vocab_size: int | None = None, **settings: Any
+    ) -> "Tokenizer":
+        """Learn a `bpe`, `wordpiece` or `unigram` tokenizer; `TokenizerTrainer` has the settings."""
+        from firth.subword.training.trainer import TokenizerTrainer
+
+        return TokenizerTrainer(model, vocab_size).set_params(**settings).fit(corpus).tokenizer_
+
+    def extend(self, corpus: Any, pieces: int, **settings: Any) -> "Tokenizer":
+        """A tokenizer with this one's ids, and so many more pieces that are learned from a corpus."""
+        return self.train(corpus, like=self, add=pieces, **settings)
+
+    def to_dict(self) -> dict[str, Any]:
+        description: dict[str, Any] = {"version": "1.0", **_copy(self._parts.description)}
+        description["model"] = {**description["model"], "type": self.model}
+        return description
+
+    def save(self, path: Location, format: formats.Format | None = None) -> None:
+        """Write a tokenizer.json, or a tiktoken file if the suffix or `format` says so."""
+        formats.write(self._parts, self.to_dict(), path, format)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._parts.description,)
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer: {self.model}, {self.vocab_size:,} ids>"
+
+    @property
+    def model(self) -> str:
+        """BPE, WordPiece, Unigram or WordLevel."""
+        return model_type(Part(self._parts.description).part("model"))
+
+    @property
+    def vocab_size(self) -> int:
+        """One more than the largest id."""
+        return self._parts.size
+
+    @cached_property
+    def pieces(self) -> Sequence[str]:
+        """The vocabulary by id. An id that is not in use has an empty piece."""
+        return tuple(self._parts.pieces.get(number, "") for number in range(self.vocab_size))
+
+    @cached_property
+    def vocabulary(self) -> Mapping[str, int]:
+        added = {token.content: token.id for token in self._parts.added}
+        return MappingProxyType({**self._parts.model.vocabulary, **added})
+
+    @property
+    def special_tokens(self) -> Mapping[str, int]:
+        return MappingProxyType(self._parts.special)
+
+    def encode(
+        self, text: str, template: bool = True, allow_special: AllowSpecial = False
+    ) -> list[int]:
+        """The ids of a text, never cut or padded."""
+        # A short text takes less time than a Python call, so this path makes none.
+        if type(text) is str and len(text) < BLOCK:
+            idle = self._idle if allow_special is False else self._idle_for(allow_special)
+            try:
+                worker = idle.pop()
+            except IndexError:
+                pass
+            else:
+                count = worker.enter(
+                    worker.address, 0, id(text) + (ALL_MARKS if template else WHOLE)
+                )
+                ids: list[int] = worker.ids[:count].tolist() if count > 0 else []
+                idle.append(worker)
+                if count >= 0:
+                    return ids
+        values = self.encode_batch(_one(text), template, allow_special).values
+        if len(values) > 4 * self.vocab_size:  # Share one object among the uses of an id.
+            values = np.arange(self.vocab_size).astype(object).take(values)
+        return values.tolist()  # type: ignore[no-any-return]
+
+    def encode_batch(
+        self,
+        texts: ManyTexts,
+        template: bool = True,
+        allow_special: AllowSpecial = False,
+        *,
+        threads: int | None = None,
+    ) -> Ragged:
+        """A row of int32 ids for each text. Threads share even a single long text."""
+        mode = Mode("ids", self._parts.allowed(allow_special))
+        located = Texts.of(texts, ALL_MARKS if template else WHOLE)
+        return encode_texts(self._parts.pipeline, mode, located, thread_count(threads))
+
+    def count(self, text: str, template: bool = True, allow_special: AllowSpecial = False) -> int:
+        if isinstance(text, str) and len(text) < BLOCK:
+            return len(self.encode(text, template, allow_special))
+        return len(self.encode_batch(_one(text), template, allow_special).values)
+
+    def sample(
+        self,
+        texts: ManyTexts,
+        template: bool = True,
+        allow_special: AllowSpecial = False,
+        *,
+        dropout: float | None = None,
+        alpha: float | None = None,
+        seed: int | None = None,
+        threads: int | None = None,
+    ) -> Ragged:
+        """Encode each text with a random split. The same texts and seed give the same ids.
+
+        BPE skips each merge with the probability `dropout`: by default the file's, or 0.1.
+        Unigram draws a split in proportion to its probability to the power `alpha`, by default 0.1.
+        """
+        model = self._parts.model
+        if isinstance(model, BPE) and alpha is None:
+            strength = (model.dropout or 0.1) if dropout is None else dropout
+            check_number("dropout", strength, 0, 1)
+        elif isinstance(model, Unigram) and dropout is None:
+            strength = 0.1 if alpha is None else alpha
+            check_number("alpha", strength, 0, 1e6)
+        else:
+            raise InputError(
+                f"BPE samples with dropout and Unigram with alpha; this is {self.model}"
+            )
+        seed = int.from_bytes(os.urandom(7)) if seed is None else seed
+        check_integer("seed", seed, 0)
+        mode = Mode("sample", self._parts.allowed(allow_special))
+        located = Texts.of(texts, ALL_MARKS if template else WHOLE)
+        return encode_texts(
+            self._parts.pipeline, mode, located, thread_count(threads), seed, strength
+        )
+
+    def tokenize(
+        self, text: str, template: bool = True, allow_special: AllowSpecial = False
+    ) -> Tokenization:
+        """The ids of a text with their pieces, offsets and words."""
+        inputs = self.prepare(
+            _one(text), template=template, allow_special=allow_special, offsets=True
+        )
+        assert inputs.offsets is not None and inputs.word_ids is not None
+        ids, pieces = inputs.ids[0].tolist(), self._parts.pieces
+        offsets = list(zip(*inputs.offsets[0].T.tolist(), strict=True))
+        words = [word if word >= 0 else None for word in inputs.word_ids[0].tolist()]
+        return Tokenization(text, ids, [pieces[number] for number in ids], offsets, words)
+
+    def prepare(
+        self,
+        texts: ManyTexts,
+        pairs: ManyTexts | None = None,
+        *,
+        template: bool = True,
+        allow_special: AllowSpecial = False,
+        offsets: bool = False,
+        max_length: int | None = None,
+        truncate: Strategy = "longest_first",
+        truncate_side: Direction = "right",
+        overflow: bool = False,
+        stride: int = 0,
+        pad_id: int | None = None,
+        pad_to: int | None = None,
+        pad_multiple: int = 1,
+        pad_side: Direction = "right",
+        threads: int | None = None,
+    ) -> ModelInputs:
+        """Padded arrays for a neural model.
+
+        Parameters
+        ----------
+        pairs
+            A second text for each of `texts`.
+        offsets
+            Whether to find offsets and word ids too.
+        max_length
+            The most tokens in a row, the template's included. Nothing is cut without it.
+        overflow, stride
+            Keep what is cut off as further rows, each of which repeats `stride` tokens of the last.
+        pad_id
+            By default the file's padding token.
+        pad_to, pad_multiple
+            The width, by default that of the longest row, and a number to round it up to.
+        """
+        parts, threads = self._parts, thread_count(threads)
+        truncation = Truncation(max_length, truncate, truncate_side, overflow, stride)
+        padding = Padding(
+            self._pad_id() if pad_id is None else pad_id, pad_to, pad_multiple, pad_side
+        )
+        located = [Texts.of(side, WHOLE) for side in (texts, pairs) if side is not None]
+        if len(located[0]) != len(located[-1]):
+            raise InputError(f"there are {len(located[0]):,} texts but {len(located[1]):,} pairs")
+        allowed = parts.allowed(allow_special)
+        sides = [
+            align(parts, side, allowed, threads)
+            if offsets
+            else encode_texts(parts.pipeline, Mode("ids", allowed), side, threads)
+            for side in located
+        ]
+        forms = parts.template if template else parts.template.bare()
+        return assemble(forms.single if pairs is None else forms.pair, sides, truncation, padding)
+
+    def chunks(
+        self, text: str, max_tokens: int, *, overlap: int = 0, template: bool = True
+    ) -> list[str]:
+        """Parts of a text that each encode to `max_tokens` at most, cut between words if possible.
+
+        Joined, they are the text, unless each repeats about `overlap` tokens of the one before.
+        """
+        check_integer("max_tokens", max_tokens, 1)
+        check_integer("overlap", overlap, 0)
+        traced = align(self._parts, Texts.of(_one(text), WHOLE), frozenset(), thread_count(None))
+        return cut_chunks(text, traced, partial(self.count, template=template), max_tokens, overlap)
+
+    def merges_of(self, word: str) -> list[MergeStep]:
+        """For BPE: a word's pieces before any merge, and after each."""
+        return explain.merge_steps(self._parts, word)
+
+    def alternatives(self, text: str, n: int = 5) -> list[Alternative]:
+        """For Unigram: the `n` most probable splits of a short text, best first."""
+        return explain.alternatives(self._parts, text, n)
+
+    def decode(self, ids: Iterable[int], skip_special: bool | None = None) -> str:
+        """The text of some ids. Bytes that are not UTF-8 become U+FFFD.
+
+        By default special tokens are left out, except by a tiktoken file, whose library keeps them.
+        """
+        skip = self._skips_special if skip_special is None else bool(skip_special)
+        text = self._parts.decoding.decode(ids, skip)
+        return self._parts.denormalize([text])[0] if self._parts.denormalizer else text
+
+    def decode_batch(
+        self, rows: Ragged | Iterable[Iterable[int]], skip_special: bool | None = None
+    ) -> list[str]:
+        if not isinstance(rows, Ragged):
+            return [self.decode(row, skip_special) for row in rows]
+        skip = self._skips_special if skip_special is None else bool(skip_special)
+        return self._parts.denormalize(self._parts.decoding.decode_rows(rows, skip))
+
+    def decode_stream(self, skip_special: bool | None = None) -> DecodeStream:
+        return DecodeStream(partial(self.decode, skip_special=skip_special))
+
+    def _idle_for(self, allow_special: AllowSpecial) -> list[Any]:
+        if allow_special is True:
+            return self._parts.pipeline.idle(self._all_allowed)
+        return self._parts.pipeline.idle(Mode("ids", self._parts.allowed(allow_special)))
+
+    @cached_property
+    def _all_allowed(self) -> Mode:
+        return Mode("ids", self._parts.allowed(True))
+
+    def _pad_id(self) -> int | None:
+        root = Part(self._parts.description)
+        if root.fields.get("padding") is not None:
+            return root.part("padding").integer("pad_id", high=self.vocab_size - 1)
+        return next((self._parts.special[t] for t in _PAD_TOKENS if t in self._parts.special), None)
+
+
+def _one(text: str) -> list[str]:
+    if not isinstance(text, str):
+        hint = "decode it first" if isinstance(text, bytes) else "encode_batch takes many"
+        raise TypeError(f"expected a str, not {type(text).__name__}: {hint}")
+    return [text]
+
+
+def _copy(description: Mapping[str, Any]) -> Any:
+    """Ten times as fast as `deepcopy`. The bytes never leave this function."""
+    return pickle.loads(pickle.dumps(description))
