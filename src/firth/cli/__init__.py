@@ -22,6 +22,7 @@ _COMMANDS = {
     "explore": ("explore:explore", "Look at vectors and tokenizers in a browser."),
     "plot": ("plot:app", "Draw a figure, as PNG, SVG or PDF."),
     "text": ("text:app", "Split text into words and sentences, and count its words."),
+    "tokenizer": ("tokenizer:app", "Train subword tokenizers, and encode and decode with them."),
     "segmenter": ("segmenter:app", "Split Chinese, Japanese and other text without spaces."),
     "senses": ("senses:app", "Look words up in WordNet, and find their senses in text."),
     "index": ("index:app", "Build a search index of documents, and search it."),

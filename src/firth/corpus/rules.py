@@ -7,12 +7,13 @@ from typing import Any
 from firth.core.errors import InputError, check_choice
 from firth.segment.rule import SegmentedWords
 from firth.segment.segmenter import Segmenter
+from firth.subword.rule import MakesWordRule, PieceWords
 from firth.text.normalization import STEPS, NormalizedWords, Normalizer, Step
 from firth.text.phrases import PhraseWords
 from firth.text.rules import CASED_WORDS, DEFAULT_WORDS, WHITESPACE_WORDS, PatternWords, WordRule
 from firth.text.words import Splitter, splitter
 
-WordRuleLike = str | WordRule | Mapping[str, Any] | Segmenter | os.PathLike[str]
+WordRuleLike = str | WordRule | Mapping[str, Any] | Segmenter | MakesWordRule | os.PathLike[str]
 
 _NAMED: dict[str, WordRule] = {
     "default": DEFAULT_WORDS,
@@ -34,6 +35,7 @@ _KINDS: dict[str, Callable[..., WordRule]] = {
     "phrases": lambda rule, phrases: PhraseWords(_described(rule), phrases),
     "segmenter": SegmentedWords,
     "splitter": Splitter,
+    "tokenizer": PieceWords,
 }
 
 
@@ -53,6 +55,8 @@ def word_rule(rule: WordRuleLike, *steps: Step) -> WordRule:
         return _described(rule)
     if isinstance(rule, os.PathLike):
         return SegmentedWords.of(Segmenter.load(rule))
+    if isinstance(rule, MakesWordRule):
+        return rule.word_rule()
     if isinstance(rule, Segmenter):
         return SegmentedWords.of(rule)
     raise InputError(f"words must be a word rule, its name or a segmenter, not {rule!r:.60}")
@@ -69,6 +73,10 @@ def _described(description: Mapping[str, Any]) -> WordRule:
 
 
 def _named(name: str) -> WordRule:
+    if name.startswith("tokenizer:"):
+        from firth.subword.tokenizer import Tokenizer
+
+        return Tokenizer.load(name.removeprefix("tokenizer:")).word_rule()
     first, *steps = name.split("+")
     if first in _NAMED:
         return word_rule(_NAMED[first], *steps)

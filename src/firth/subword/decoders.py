@@ -39,6 +39,9 @@ class PieceWise:
         ]
 
 
+SPACED = PieceWise(lambda piece, place: piece if place & FIRST else f" {piece}", FIRST)
+
+
 def fuse(pieces: list[str]) -> list[str]:
     return ["".join(pieces)]
 
@@ -93,7 +96,7 @@ class SentencePiece:
 
 def read_decoders(description: Part) -> list[Decoder]:
     if description.fields.get("decoder") is None:
-        return [PieceWise(lambda piece, place: piece if place & FIRST else f" {piece}", FIRST)]
+        return [SPACED]
     if "sentencepiece" in description.part("decoder").fields:
         part = description.part("decoder").part("sentencepiece")
         texts = part.get("unknown", str), part.get("unknown_text", str)

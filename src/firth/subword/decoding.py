@@ -20,6 +20,7 @@ from firth.subword.alphabet import raw
 from firth.subword.decoders import (
     FIRST,
     LAST,
+    SPACED,
     Decoder,
     PieceWise,
     SentencePiece,
@@ -120,6 +121,11 @@ class Decoding:
         for decoder in self._after:
             pieces = decoder(pieces)
         return "".join(pieces)
+
+
+def spaced(names: Sequence[str]) -> Decoding:
+    """Writes each id as its name, with spaces between."""
+    return Decoding([SPACED], dict(enumerate(names)), ())
 
 
 def _as_array(ids: Any) -> Offsets:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from firth.core.escapes import printable
 from firth.core.html import PLAIN_TEXT
 
-_COLOURS = ["#cde8ff", "#ffe2b8", "#d2f2cf", "#f6d5f0", "#fff3ad"]
+COLOURS = ["#cde8ff", "#ffe2b8", "#d2f2cf", "#f6d5f0", "#fff3ad"]
 
 
 class Stretch(NamedTuple):
@@ -81,7 +81,7 @@ class Tokenization:
                 parts.append(html.escape(text))
                 continue
             title = ", ".join(f"{printable(self.pieces[n])} ({self.ids[n]})" for n in tokens)
-            style = f"background:{_COLOURS[shown % len(_COLOURS)]};color:#111;border-radius:3px"
+            style = f"background:{COLOURS[shown % len(COLOURS)]};color:#111;border-radius:3px"
             content = html.escape(text or self.pieces[tokens[0]])
             parts.append(f'<span title="{html.escape(title)}" style="{style}">{content}</span>')
             shown += 1

@@ -27,6 +27,7 @@ from firth.subword.parts import AllowSpecial, Parts
 from firth.subword.pipeline.batches import BLOCK, encode_texts
 from firth.subword.pipeline.texts import ALL_MARKS, WHOLE, Texts
 from firth.subword.pipeline.workers import Mode
+from firth.subword.rule import PieceWords
 from firth.subword.streaming import DecodeStream
 from firth.subword.tokenization import Alternative, MergeStep, Tokenization
 
@@ -113,6 +114,12 @@ class Tokenizer:
     def save(self, path: Location, format: formats.Format | None = None) -> None:
         """Write a tokenizer.json, or a tiktoken file if the suffix or `format` says so."""
         formats.write(self._parts, self.to_dict(), path, format)
+
+    def word_rule(self) -> PieceWords:
+        """The rule whose words are this tokenizer's pieces; `Corpus(words=tokenizer)` uses it."""
+        rule = PieceWords(self.to_dict())
+        vars(rule)["_built"] = self
+        return rule
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._parts.description,)

@@ -1,0 +1,340 @@
+"""`firth tokenizer`."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import App, Group, Parameter
+
+from firth.cli.corpus_options import CorpusOptions
+from firth.cli.output import JsonFlag, Table, print_json, print_text, show
+from firth.core.errors import InputError
+from firth.core.escapes import printable
+from firth.core.files import check_output
+
+if TYPE_CHECKING:
+    from firth.core.ragged import Ragged
+    from firth.corpus.corpus import Corpus
+    from firth.subword.tokenization import Tokenization
+    from firth.subword.tokenizer import Tokenizer
+
+app = App(name="tokenizer", help="Train subword tokenizers, and encode and decode with them.")
+app.command(
+    "firth.cli.tokenizer_training:train",
+    name="train",
+    help="Learn a BPE, WordPiece or Unigram tokenizer.",
+    sort_key=0,
+)
+app.command(
+    "firth.cli.tokenizer_training:compare",
+    name="compare",
+    help="Measure how well tokenizers fit some texts.",
+    sort_key=4,
+)
+
+Text = Annotated[
+    str | None, Parameter(help="A text to use in place of files.", allow_leading_hyphen=True)
+]
+Template = Annotated[
+    bool, Parameter(negative="--no-template", help="Add the file's tokens around each document.")
+]
+AllowSpecial = Annotated[bool, Parameter(help="Let special tokens in the text become their ids.")]
+Threads = Annotated[int | None, Parameter(help="By default, all cores.")]
+
+
+@Parameter(name="*", group=Group("Tokenizer"))
+@dataclass(frozen=True, kw_only=True)
+class LoadOptions:
+    """What some files leave unsaid.
+
+    Parameters
+    ----------
+    pattern
+        For a tiktoken file that is not well known: its split pattern, or gpt2, cl100k, o200k,
+        llama3 or qwen.
+    lowercase
+        For a vocab.txt, if its configuration and pieces do not tell.
+    revision
+        For a hub name: a branch, tag or commit.
+    """
+
+    pattern: str | None = None
+    lowercase: Annotated[bool | None, Parameter(negative="--cased")] = None
+    revision: str | None = None
+
+    def load(self, source: str) -> "Tokenizer":
+        from firth.subword.tokenizer import Tokenizer
+
+        return Tokenizer.load(source, **vars(self))
+
+
+_LOADING, _READING = LoadOptions(), CorpusOptions()
+
+
+@app.command(sort_key=1)
+def encode(
+    tokenizer: str,
+    /,
+    *files: str,
+    text: Text = None,
+    output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
+    show: Literal["ids", "pieces", "marked", "colour"] | None = None,
+    end_token: str | None = None,
+    shard_tokens: int | None = None,
+    template: Template = True,
+    allow_special: AllowSpecial = False,
+    threads: Threads = None,
+    json: JsonFlag = False,
+    loading: LoadOptions = _LOADING,
+    reading: CorpusOptions = _READING,
+) -> None:
+    """Turn text into ids: a line for each document, or files for training a language model.
+
+    Parameters
+    ----------
+    tokenizer
+        A file in any format, a folder, or a name on the Hugging Face hub.
+    files
+        The corpus; by default, standard input.
+    output
+        A folder for shards of ids. Give the same command again to finish an interrupted run.
+    show
+        By default, coloured pieces in a terminal and ids elsewhere. `marked` is subword-nmt's form.
+    end_token
+        With --output, a token to put after each document.
+    shard_tokens
+        With --output, the most tokens in a file. By default 100 million.
+    """
+    from firth.corpus.shards import SHARD_TOKENS, write_shards
+
+    if output is None and (end_token is not None or shard_tokens is not None):
+        raise InputError("--end-token and --shard-tokens need --output")
+    corpus, loaded = _corpus(files, text, reading), loading.load(tokenizer)
+    if output is not None:
+        manifest = write_shards(
+            corpus,
+            loaded,
+            output,
+            end_token=end_token,
+            shard_tokens=SHARD_TOKENS if shard_tokens is None else shard_tokens,
+            template=template,
+            allow_special=allow_special,
+            threads=threads,
+            progress=True,
+        )
+        summary = "Wrote {tokens:,} {dtype} tokens of {documents:,} documents".format(**manifest)
+        print(f"{summary} to {output}.", file=sys.stderr)
+        if json:
+            print_json(manifest)
+    elif json or (show := show or ("colour" if sys.stdout.isatty() else "ids")) in (
+        "colour",
+        "marked",
+    ):
+        for document in corpus:
+            tokens = loaded.tokenize(document, template, allow_special)
+            if json:
+                print_json({"ids": tokens.ids, "pieces": tokens.pieces, "offsets": tokens.offsets})
+            elif show == "marked":
+                _write(tokens.marked().removesuffix("\n") + "\n")
+            else:
+                _print_coloured(tokens)
+    else:
+        from firth.subword.decoding import spaced
+
+        names = list(
+            map(str, range(loaded.vocab_size)) if show == "ids" else map(_visible, loaded.pieces)
+        )
+        spell = spaced(names).decode_rows
+        for rows in _encoded(loaded, corpus, template, allow_special, threads):
+            print_text("\n".join(spell(rows, False)))
+
+
+@app.command(sort_key=2)
+def decode(
+    tokenizer: str, /, *sources: str, keep_special: bool = False, loading: LoadOptions = _LOADING
+) -> None:
+    """Turn ids into text.
+
+    Parameters
+    ----------
+    tokenizer
+        A file in any format, a folder, or a name on the Hugging Face hub.
+    sources
+        Ids, files with a line of ids for each document, or a folder of shards. By default,
+        standard input.
+    keep_special
+        Show special tokens.
+    """
+    from firth.corpus.shards import read_shards
+
+    loaded, skip = loading.load(tokenizer), False if keep_special else None
+
+    def batches() -> Iterator[list[str]]:
+        if sources and all(_ids(source) is not None for source in sources):
+            yield [loaded.decode(_ids(" ".join(sources)) or [], skip) + "\n"]
+            return
+        for source in sources or ["-"]:
+            is_folder = Path(source).is_dir()
+            for rows in read_shards(source) if is_folder else _read_ids(source):
+                yield loaded.decode_batch(rows, skip)
+
+    # Documents keep their own line ends, and get one only to set them apart.
+    pending = ""
+    for texts in batches():
+        parts = []
+        for text in texts:
+            parts += [pending, text]
+            pending = "" if text.endswith("\n") else "\n"
+        _write("".join(parts))
+    _write(pending * sys.stdout.isatty())
+
+
+@app.command(sort_key=3)
+def count(
+    tokenizer: str,
+    /,
+    *files: str,
+    text: Text = None,
+    template: Template = True,
+    allow_special: AllowSpecial = False,
+    threads: Threads = None,
+    json: JsonFlag = False,
+    loading: LoadOptions = _LOADING,
+    reading: CorpusOptions = _READING,
+) -> None:
+    """Count the tokens of a corpus.
+
+    Parameters
+    ----------
+    tokenizer
+        A file in any format, a folder, or a name on the Hugging Face hub.
+    files
+        The corpus; by default, standard input.
+    """
+    corpus, loaded = _corpus(files, text, reading), loading.load(tokenizer)
+    totals = {"documents": 0, "tokens": 0, "longest": 0}
+    for rows in _encoded(loaded, corpus, template, allow_special, threads):
+        totals["documents"] += len(rows)
+        totals["tokens"] += len(rows.values)
+        totals["longest"] = max(totals["longest"], int(rows.lengths.max(initial=0)))
+    show(totals, Table(list(totals), [list(totals.values())]), as_json=json)
+
+
+@app.command(sort_key=5)
+def convert(
+    tokenizer: str,
+    output: str,
+    /,
+    *,
+    format: Literal["json", "tiktoken"] | None = None,
+    loading: LoadOptions = _LOADING,
+) -> None:
+    """Write a tokenizer as tokenizer.json or as a tiktoken file, with the same ids.
+
+    Parameters
+    ----------
+    tokenizer
+        A file in any format, a folder, or a name on the Hugging Face hub.
+    output
+        The file to write.
+    format
+        By default the suffix decides.
+    """
+    if output != "-":
+        check_output(output, [tokenizer])
+    loading.load(tokenizer).save(output, format)
+    if output != "-":
+        print(f"Wrote {output}.", file=sys.stderr)
+
+
+def _corpus(files: Iterable[str], text: str | None, reading: CorpusOptions) -> "Corpus":
+    from firth.corpus.corpus import Corpus
+
+    if text is not None and files:
+        raise InputError("give either files or --text, not both")
+    if reading.words != _READING.words:
+        raise InputError("a tokenizer reads raw text, so --words has no meaning here")
+    if text is not None:
+        return Corpus.from_texts([text])
+    if not files and sys.stdin.isatty():
+        raise InputError("name the files to read, or give --text")
+    return reading.open(list(files) or ["-"])
+
+
+def _encoded(
+    tokenizer: "Tokenizer",
+    corpus: "Corpus",
+    template: bool,
+    allow_special: bool,
+    threads: int | None,
+) -> Iterator["Ragged"]:
+    from firth.core.workers import map_shards, thread_count
+    from firth.corpus.shards import encode_block
+
+    workers = thread_count(threads)
+    encode = partial(
+        encode_block, tokenizer, threads=workers, template=template, allow_special=allow_special
+    )
+    return map_shards(encode, (block.texts for block in corpus.blocks()), workers)
+
+
+def _ids(line: str) -> list[int] | None:
+    """Spaces, commas and a list's brackets may stand between ids."""
+    words = line.replace(",", " ").strip().strip("[]").split()
+    return list(map(int, words)) if all(map(str.isdecimal, words)) else None
+
+
+def _read_ids(source: str) -> Iterator[list[list[int]]]:
+    from firth.core.streams import display_name
+    from firth.corpus.corpus import Corpus
+
+    lines = enumerate(Corpus(source, format="text"), 1)
+    while batch := list(islice(lines, 4096)):
+        rows = []
+        for number, line in batch:
+            if (ids := _ids(line)) is None:
+                raise InputError(
+                    f"{display_name(source)}, line {number}: expected ids, not {line[:40]!r}"
+                )
+            rows.append(ids)
+        yield rows
+
+
+def _visible(piece: str) -> str:
+    return printable(piece).replace(" ", "\\x20")
+
+
+def _escaped(text: str) -> str:
+    return "".join(c if c in " \t\n" or c.isprintable() else printable(c) for c in text)
+
+
+def _write(text: str) -> None:
+    """Exact bytes for a file or a pipe. A terminal gets escapes in place of controls."""
+    if sys.stdout.isatty():
+        encoding = sys.stdout.encoding
+        sys.stdout.write(_escaped(text).encode(encoding, "backslashreplace").decode(encoding))
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+
+
+def _print_coloured(tokens: "Tokenization") -> None:
+    from rich.console import Console
+    from rich.text import Text as Styled
+
+    from firth.subword.tokenization import COLOURS
+
+    line, colours = Styled(), cycle(COLOURS)
+    for text, numbers in tokens.stretches():
+        if numbers:
+            shown = _escaped(text or tokens.pieces[numbers[0]]).replace("\n", "\\n")
+            line.append(shown, f"#111111 on {next(colours)}")
+        else:
+            line.append(_escaped(text.replace("\n", " ")))
+    console = Console(force_terminal=True, soft_wrap=True)
+    console.print(line)
+    console.print(Styled(" ".join(map(str, tokens.ids)), "dim"))
