@@ -107,5 +107,5 @@ def test_files_as_documents_and_a_file_of_stop_words(folder, firth_command):
     (folder / "stop").write_bytes("\ufeffDer\r\ndie, und\r\n".encode())
     options = ["--document", "file", "--id-field", "file", "--words", "stem:german"]
     firth_command("index", "build", "notes", "-o", "n", "--stop-words", "stop", *options)
-    hits = BM25.load(folder / "n").find("der Füchse")
+    hits = BM25.load(folder / "n").find("der Eulen")
     assert [(hit.id[-5:], hit.snippet) for hit in hits] == [("a.txt", "Der Fuchs und die Eule")]

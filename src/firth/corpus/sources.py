@@ -89,9 +89,11 @@ class Items:
         return pack(documents, None)
 
     def size_hint(self) -> int | None:
-        if isinstance(self._items, list | tuple) and set(map(type, self._items)) <= {str}:
-            return sum(map(len, self._items))
-        return None
+        if not isinstance(self._items, list | tuple):
+            return None
+        step = len(self._items) // _MOST_LISTED + 1
+        sample = self._items[::step]
+        return sum(map(len, sample)) * step if set(map(type, sample)) <= {str} else None
 
     def _listed_strings(self, items: Sequence[Any]) -> Iterator[Batch]:
         """As `pack`, with no Python code for each item unless one of them is at fault."""

@@ -8,7 +8,7 @@ from firth.core import storage
 from firth.core.arrays import Array, Offsets, offsets_from
 from firth.counts.analyzer import STOP_BYTE
 from firth.counts.cells import Cells
-from firth.counts.lexicon import Lexicon
+from firth.counts.lexicon import Lexicon, spelled
 from firth.counts.terms import TermCounts
 
 
@@ -51,7 +51,9 @@ class InvertedIndex(NamedTuple):
         postings = copy.renumbered(places, int(kept.sum()))
         used = np.flatnonzero(postings.lengths)
         postings = postings._replace(offsets=offsets_from(postings.lengths[used]))
-        return InvertedIndex(Lexicon(self.lexicon.strings.take(used)), postings, self.lengths[kept])
+        return InvertedIndex(
+            Lexicon(spelled(self.lexicon.strings, used)), postings, self.lengths[kept]
+        )
 
     def arrays(self) -> dict[str, Array]:
         return self.lexicon.arrays() | self.postings.arrays("postings") | {"lengths": self.lengths}

@@ -4,12 +4,14 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numba import uint64
 from numpy.lib.stride_tricks import sliding_window_view
 
 from firth.core import storage
-from firth.core.arrays import Array, Ids
+from firth.core.arrays import Array, Bytes, Ids, Offsets, offsets_from
 from firth.core.intern import InternTable
-from firth.core.strings import Strings, padded
+from firth.core.jit import kernel
+from firth.core.strings import PADDING, Strings, padded
 
 _SORTED_BY_NUMPY = 24
 
@@ -60,6 +62,27 @@ class Lexicon:
         return table
 
 
+def spelled(strings: Strings, ids: Array, end: bytes = b"") -> Strings:
+    """`strings.take(ids)` with no temporary for each byte, and with `end` after each string."""
+    ids = ids.astype(np.int32, copy=False)
+    offsets = offsets_from(strings.offsets[ids + 1] - strings.offsets[ids] + len(end))
+    data = np.zeros(offsets[-1] + PADDING, np.uint8)
+    _spell(ids, strings.data, strings.offsets, ord(end) if end else -1, data)
+    return Strings(data, offsets)
+
+
+@kernel
+def _spell(ids: Ids, data: Bytes, offsets: Offsets, end: int, result: Bytes) -> None:
+    size = 0
+    for string in ids:
+        for at in range(offsets[string], offsets[string + 1]):
+            result[uint64(size)] = data[uint64(at)]
+            size += 1
+        if end >= 0:
+            result[size] = end
+            size += 1
+
+
 def alphabetical(strings: Strings, ids: Array) -> Array:
     """These ids, in the order of their strings' bytes, which is that of their code points.
 
@@ -84,6 +107,6 @@ def alphabetical(strings: Strings, ids: Array) -> Array:
         unsettled = ~(differs[1:] & differs[:-1])
         tied, groups = tied[unsettled], np.cumsum(differs[:-1], dtype=np.uint64)[unsettled]
         done += step
-    rest = strings.take(order[tied]).to_bytes()
+    rest = spelled(strings, order[tied]).to_bytes()
     order[tied] = order[tied][sorted(range(len(rest)), key=rest.__getitem__)]
     return order

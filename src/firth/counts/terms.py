@@ -1,29 +1,32 @@
 """Counting the terms of documents, in one pass over the text.
 
-Workers split a block and number its distinct words. One thread gives those their terms, which costs
+Workers split a block and number its words. One thread gives those their terms, which costs
 Python's time only for words never seen before, and counts them in each document.
 """
 
+import threading
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
 
-from firth.core.arrays import Bytes, Ids, Offsets, grown, offsets_from
+from firth.core.arrays import Ids, Offsets, grown, offsets_from
 from firth.core.intern import InternTable
 from firth.core.jit import kernel
 from firth.core.progress import progress_bar
 from firth.core.ragged import Ragged
-from firth.core.strings import PADDING, Strings, padded
+from firth.core.strings import Strings, padded
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import Corpus
 from firth.corpus.encoded import renumber
 from firth.counts.analyzer import Analyzer
 from firth.counts.cells import Cells, count_rows, row_blocks
+from firth.counts.lexicon import spelled
 from firth.text.blocks import BLOCK_BYTES, WordBlock
 
 _BYTES_A_CELL = 6
+_OWN_WORDS = 100_000
+"""A worker starts afresh past this many, so that its table stays in the cache."""
 _PIECE_BYTES = 1 << 19
 
 
@@ -34,11 +37,20 @@ class TermCounts(NamedTuple):
     cells: Cells
 
 
-class _Numbered(NamedTuple):
-    """Documents as places among the block's distinct words."""
+class _Numbering:
+    """A worker's own numbers for words. They last many blocks, so few words are new in each."""
 
-    words: Strings
+    def __init__(self, expected: int) -> None:
+        self.words = InternTable(expected)
+        self.term_of: Ids = np.zeros(0, np.int32)
+        """Only the translating thread uses this."""
+
+
+class _Numbered(NamedTuple):
     documents: Ragged
+    numbering: _Numbering
+    first_new: int
+    new_words: Strings
     text_bytes: int
 
 
@@ -57,12 +69,18 @@ def count_terms(
     split = corpus.split if corpus.tokenized else analyzer.rule.split
     translator = _Translator(analyzer)
 
+    own = threading.local()
+
     def number(block: Strings) -> _Numbered:
-        table, parts = InternTable(min(len(block.data) // 48, 1 << 16)), []
+        if not hasattr(own, "numbering") or len(own.numbering.words) > _OWN_WORDS:
+            own.numbering = _Numbering(min(len(block.data) // 16, _OWN_WORDS))
+        words, parts = own.numbering.words, []
+        known = len(words)
         for piece in _pieces(block):
             data, starts, ends, offsets = analyzer.with_pairs(split(piece))
-            parts.append(Ragged(table.add(data, starts, ends), offsets))
-        return _Numbered(table.strings, Ragged.concatenate(parts), len(block.data))
+            parts.append(Ragged(words.add(data, starts, ends), offsets))
+        documents, new_words = Ragged.concatenate(parts), _since(words, known)
+        return _Numbered(documents, own.numbering, known, new_words, len(block.data))
 
     def counted() -> Iterator[Cells]:
         with progress_bar("Reading", size, progress) as advance:
@@ -81,6 +99,13 @@ def _pieces(block: Strings) -> Iterator[Strings]:
         yield Strings(padded(block.data[offsets[0] : offsets[-1]].data), offsets - offsets[0])
 
 
+def _since(table: InternTable, first: int) -> Strings:
+    """A view of the table's latest strings, which later additions leave as it is."""
+    strings = table.strings
+    start = strings.offsets[first]
+    return Strings(strings.data[start:], strings.offsets[first:] - start)
+
+
 class _Translator:
     """Every word seen so far, and its term."""
 
@@ -91,7 +116,10 @@ class _Translator:
         self._term_of: Ids = np.zeros(0, np.int32)
 
     def count(self, block: _Numbered) -> Cells:
-        documents = renumber(block.documents, self._term_ids(block.words))
+        numbering, size = block.numbering, block.first_new + len(block.new_words)
+        numbering.term_of = grown(numbering.term_of, size)
+        numbering.term_of[block.first_new : size] = self._term_ids(block.new_words)
+        documents = renumber(block.documents, numbering.term_of)
         if self._analyzer.ngrams != (1, 1):
             spans = _ngrams(documents, self.terms.strings, *self._analyzer.ngrams)
             documents = Ragged(self.terms.add(spans.data, spans.starts, spans.ends), spans.offsets)
@@ -100,13 +128,11 @@ class _Translator:
     def _term_ids(self, words: Strings) -> Ids:
         known = len(self._words)
         ids = self._words.add_strings(words)
-        seen = self._words.strings
-        start = seen.offsets[known]
-        new_words = Strings(seen.data[start:], seen.offsets[known:] - start).decode()
+        new_words, size = _since(self._words, known).decode(), len(self._words)
         forms = Strings.encode(self._analyzer.terms(new_words), "surrogateescape")
         kept = np.flatnonzero(np.diff(forms.offsets))
-        self._term_of = grown(self._term_of, len(seen))
-        self._term_of[known : len(seen)] = -1
+        self._term_of = grown(self._term_of, size)
+        self._term_of[known:size] = -1
         self._term_of[known + kept] = self.terms.add(
             forms.data, forms.offsets[kept], forms.offsets[kept + 1]
         )
@@ -115,28 +141,14 @@ class _Translator:
 
 def _ngrams(documents: Ragged, terms: Strings, fewest: int, most: int) -> WordBlock:
     """Spell the documents with single spaces, so that an n-gram is a span like any word."""
-    ids = documents.values
-    starts = offsets_from(terms.offsets[ids + 1] - terms.offsets[ids] + 1)
-    data = np.zeros(starts[-1] + PADDING, np.uint8)
-    _spell(ids, terms.data, terms.offsets, data)
+    text = spelled(terms, documents.values, b" ")
     counts = sum(np.maximum(documents.lengths - n + 1, 0) for n in range(fewest, most + 1))
     offsets = offsets_from(np.asarray(counts))
     block = WordBlock(
-        data, np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int64), offsets
+        text.data, np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int64), offsets
     )
-    _span_ngrams(documents.offsets, starts, fewest, most, block.starts, block.ends)
+    _span_ngrams(documents.offsets, text.offsets, fewest, most, block.starts, block.ends)
     return block
-
-
-@kernel
-def _spell(ids: Ids, data: Bytes, offsets: Offsets, spelled: Bytes) -> None:
-    size = 0
-    for term in ids:
-        for at in range(offsets[term], offsets[term + 1]):
-            spelled[uint64(size)] = data[uint64(at)]
-            size += 1
-        spelled[size] = ord(" ")
-        size += 1
 
 
 @kernel

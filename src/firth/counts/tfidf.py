@@ -12,14 +12,14 @@ from firth.core.arrays import Array, Offsets
 from firth.core.errors import InputError, check_choice, check_integer, check_number
 from firth.core.estimator import Estimator
 from firth.core.files import Location
-from firth.core.intern import InternTable
 from firth.core.ragged import Ragged
+from firth.core.strings import Strings
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.rules import WordRuleLike, word_rule
 from firth.counts.analyzer import Analyzer, ngram_range
 from firth.counts.cells import Cells, Sparse
-from firth.counts.lexicon import Lexicon, alphabetical
+from firth.counts.lexicon import Lexicon, alphabetical, spelled
 from firth.counts.nearest import best_cells, nearest_rows
 from firth.counts.stop_words import StopWords, stop_set
 from firth.counts.terms import count_terms
@@ -166,10 +166,12 @@ class Tfidf(Estimator):
         weighting, corpus = self._checked_weighting(), as_corpus(documents)
         rule = corpus.rule if self.words is None else word_rule(self.words)
         analyzer = Analyzer(rule, stop_set(self.stop_words), ngram_range(self.ngrams), self.bigrams)
-        terms, cells = count_terms(corpus, analyzer, self.threads, self.progress)
+        table, cells = count_terms(corpus, analyzer, self.threads, self.progress)
+        terms = table.strings
+        del table  # Its slots are as large as all that follows.
         frequencies, uses = cells.column_totals()
         kept = self._chosen(terms, frequencies, uses, cells.height)
-        lexicon = Lexicon(terms.strings.take(kept))
+        lexicon = Lexicon(spelled(terms, kept))
         self._learn(analyzer, weighting, lexicon, frequencies[kept], cells.height)
         columns = np.full(len(terms), -1, np.int32)
         columns[kept] = np.arange(len(kept))
@@ -199,9 +201,7 @@ class Tfidf(Estimator):
         check_choice("dtype", getattr(self.dtype, "__name__", str(self.dtype)), _DTYPES)
         return Weighting(**{field.name: getattr(self, field.name) for field in fields(Weighting)})
 
-    def _chosen(
-        self, terms: InternTable, frequencies: Offsets, uses: Array, documents: int
-    ) -> Array:
+    def _chosen(self, terms: Strings, frequencies: Offsets, uses: Array, documents: int) -> Array:
         """The terms within the limits, in alphabetical order."""
         if not frequencies.any():
             raise InputError("the documents have no terms: they are empty, or all stop words")
@@ -215,7 +215,7 @@ class Tfidf(Estimator):
                 f"no term is in at least {fewest:g} and at most {most:g} of the {documents:,} "
                 "documents: lower min_df or raise max_df"
             )
-        kept = alphabetical(terms.strings, kept)
+        kept = alphabetical(terms, kept)
         if self.max_terms is not None:
             kept = kept[np.sort(np.argsort(-uses[kept], kind="stable")[: self.max_terms])]
         return kept
