@@ -1,0 +1,1 @@
+"""Learning BPE, WordPiece and Unigram vocabularies."""

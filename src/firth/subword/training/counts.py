@@ -1,0 +1,80 @@
+"""Counting the words that a tokenizer's model will see: a function of a block, and a merge."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import pairwise
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from firth.core.arrays import Offsets, grown
+from firth.core.errors import InputError
+from firth.core.intern import InternTable
+from firth.core.strings import Strings
+from firth.text.blocks import WordBlock
+
+Split = Callable[[Strings], WordBlock]
+
+# Sums up to this are exact as floats, and so the same in any order.
+MAX_CHARACTERS = 2**53
+
+# The spans of a slice stay in the cache, and those of a whole block would not.
+_SLICE_BYTES = 1 << 18
+
+
+class WordCounts(NamedTuple):
+    words: Strings
+    counts: Offsets
+
+    @property
+    def size(self) -> float:
+        """The bytes of text that the words stand for."""
+        return float((np.diff(self.words.offsets) * self.counts.astype(np.float64)).sum())
+
+    def times(self, weight: float) -> "WordCounts":
+        _check_size(self.size * weight)
+        return WordCounts(self.words, np.rint(self.counts * weight).astype(np.int64))
+
+
+def count_block(split: Split, texts: Strings, repeats: Offsets | None = None) -> WordCounts:
+    """Count the words of some texts, each of which may stand for several copies of itself."""
+    size = int(texts.offsets[-1])
+    table, counts = InternTable(min(size // 32, 1 << 16)), np.zeros(0, np.int64)
+    cuts = np.searchsorted(texts.offsets, np.arange(0, size, _SLICE_BYTES))
+    for first, last in pairwise(np.unique([*cuts, len(texts)]).tolist()):
+        block = split(Strings(texts.data, texts.offsets[first : last + 1]))
+        ids = table.add(block.data, block.starts, block.ends)
+        counts = grown(counts, len(table))
+        weights = 1 if repeats is None else np.repeat(repeats[first:last], np.diff(block.offsets))
+        np.add.at(counts, ids, weights)
+    return WordCounts(table.strings, counts[: len(table)])
+
+
+def merge_counts(parts: Iterable[WordCounts]) -> WordCounts:
+    table, counts = InternTable(), np.zeros(0, np.int64)
+    for part in parts:
+        ids = table.add_strings(part.words)
+        counts = grown(counts, len(table))
+        counts[ids] += part.counts
+    merged = WordCounts(table.strings, counts[: len(table)])
+    _check_size(merged.size)
+    return merged
+
+
+def count_given(split: Split, given: Mapping[str, int]) -> WordCounts:
+    """Users' counts. Their words are normalized and split like any other text."""
+    for word, count in given.items():
+        whole = type(count) is int or (isinstance(count, Integral) and not isinstance(count, bool))
+        if not isinstance(word, str) or not whole or count < 0:
+            raise InputError(
+                f"word counts map strings to whole numbers from 0 up, not {word!r:.40} to "
+                f"{count!r:.40}; if these are records, pass their texts"
+            )
+    words = [word for word, count in given.items() if count]
+    _check_size(sum(max(len(word), 1) * int(given[word]) for word in words))
+    return count_block(split, Strings.encode(words), np.array([given[w] for w in words], np.int64))
+
+
+def _check_size(size: float) -> None:
+    if size > MAX_CHARACTERS:
+        raise InputError("the counts and weights stand for more than 2**53 bytes: scale them down")

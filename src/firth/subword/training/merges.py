@@ -1,0 +1,307 @@
+"""Merging the best pair of adjacent symbols again and again, for BPE and WordPiece.
+
+The distinct words lie in one row of cells. A symbol covers a span of cells and has its id in the
+first and the last, so its neighbours are one step away, however long the word is.
+
+Every occurrence of a pair comes into being in the merge that makes its newer symbol. So the pair's
+list of occurrences is written once, and its count can only fall. No count is kept up to date: the
+pair on top of the heap is counted again, and is merged if it stays on top.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numba import int64, uint64
+
+from firth.core.arrays import Array, Ids, Offsets, offsets_from
+from firth.core.errors import InputError
+from firth.core.jit import inline, kernel, subroutine
+from firth.core.memory import prefetch
+from firth.core.ragged import Ragged
+from firth.subword.training.pair_heap import NO_PAIR, PAIR, replace_top, rise
+
+BARRIER = -1
+"""A symbol that is never merged."""
+
+MAX_CELLS = 2**31 - 1
+
+# Words with the same count are kept together, so that each 64 cells have one count.
+_RUN_BITS = 6
+_AHEAD = 12
+_BATCH = 1024
+# In natural text the last merge has about a fiftieth of (symbols in the corpus / merges) uses.
+_FLOOR_MARGIN = 64
+
+_SYMBOL = np.dtype(
+    [
+        ("uses", np.int64),
+        ("length", np.int32),
+        ("first_pair", np.int32, (2,)),  # One in which it is the left symbol, and one the right.
+        ("seen", np.int32),  # From here on, scratch for the pairs that it forms with another.
+        ("tally", np.int64),
+    ],
+    align=True,
+)
+_STATE = np.dtype(
+    [(name, np.int64) for name in ("symbols", "pairs", "heap", "pool", "floor")], align=True
+)
+
+
+class Row(NamedTuple):
+    cells: Ids
+    weights: Offsets
+    """The count of the words in each run of cells."""
+
+
+class _Work(NamedTuple):
+    cells: Ids
+    weights: Offsets
+    spans: Ids
+    symbols: Array
+    neighbours: Ids
+    pool: Ids
+    pairs: Array
+    heap: Ids
+    state: Array
+    longest: int
+    by_likelihood: bool
+
+
+def lay_out(words: Ragged, counts: Offsets) -> Row:
+    """Put words of symbols in a row, with barriers between them."""
+    order = np.argsort(counts)
+    room = len(words.values) + len(words) + ((len(np.unique(counts)) + 2) << _RUN_BITS)
+    if room > MAX_CELLS:
+        raise InputError(
+            f"the distinct words have more than {MAX_CELLS:,} characters: train on a sample"
+        )
+    row = Row(np.full(room, BARRIER, np.int32), np.zeros((room >> _RUN_BITS) + 1, np.int64))
+    _fill_row(words.values, words.offsets, counts, order, row)
+    return row
+
+
+def best_merges(
+    row: Row, lengths: Array, limit: int, min_count: int, longest: int, by_likelihood: bool
+) -> Iterator[list[int]]:
+    """Yield up to `limit` merges as left, right and uses. Each makes the next symbol.
+
+    `lengths` has an entry for each symbol so far; no merge makes one longer than `longest`.
+    """
+    known = len(lengths)
+    capacity = known + min(limit, len(row.cells))
+    total = int(row.weights.sum()) << _RUN_BITS
+    symbols = np.zeros(capacity, _SYMBOL)
+    symbols["length"][:known] = lengths
+    spans, neighbours = np.ones((2, capacity), np.int32)
+    pool = np.empty(3 * len(row.cells), np.int32)  # A merge ends one pair and starts two at most.
+    state = np.zeros(1, _STATE)
+    state["symbols"] = known
+    merges = np.empty((_BATCH, 3), np.int64)
+
+    # Most pairs are too rare ever to win. Leave those under a floor out, and lower it if need be.
+    floor = 0 if by_likelihood else total // (_FLOOR_MARGIN * max(limit, 1))
+    while True:
+        state["floor"] = floor = max(floor, min_count)
+        room = min(len(pool), 3 * total // floor + 1)  # Pages that stay untouched cost nothing.
+        pairs, heap = np.empty(room, PAIR), np.empty(room, np.int32)
+        work = _Work(
+            *row, spans, symbols, neighbours, pool, pairs, heap, state, longest, by_likelihood
+        )
+        _index(work)
+        while made := _merge(work, merges[: min(known // 4 + 1, capacity - known)]):
+            known += made
+            yield from merges[:made].tolist()
+        if floor == min_count or known == capacity:
+            return
+        floor //= 4
+
+
+@kernel
+def _fill_row(values: Ids, offsets: Offsets, counts: Offsets, order: Offsets, row: Row) -> None:
+    at = previous = 0
+    for word in order:
+        if counts[word] != previous:
+            at, previous = ((at >> _RUN_BITS) + 1) << _RUN_BITS, counts[word]
+        for index in range(offsets[word], offsets[word + 1]):
+            row.cells[at], row.weights[at >> _RUN_BITS] = values[index], previous
+            at += 1
+        at += 1
+
+
+def _index(work: _Work) -> None:
+    """List every pair afresh."""
+    symbols = work.symbols[: work.state["symbols"][0]]
+    symbols["uses"], symbols["first_pair"] = 0, NO_PAIR
+    sizes = np.zeros(len(symbols), np.int64)
+    _sort_places(work, sizes, False)
+    # Lists are written from the start of the pool, and this gap keeps them off what is unread.
+    bounds = offsets_from(sizes) + sizes.max(initial=0)
+    _sort_places(work, bounds.copy(), True)
+    work.state["pairs"] = work.state["heap"] = work.state["pool"] = 0
+    _add_all_pairs(work, bounds)
+
+
+@kernel
+def _sort_places(work: _Work, cursors: Offsets, write: bool) -> None:
+    """The two passes of a counting sort of the symbols' places."""
+    at = 0
+    while at < len(work.cells):
+        symbol = work.cells[uint64(at)]
+        if symbol == BARRIER:
+            at += 1
+            continue
+        if write:
+            work.pool[uint64(cursors[uint64(symbol)])] = at
+            work.symbols[uint64(symbol)].uses += _weight(work, at)
+        cursors[uint64(symbol)] += 1
+        at += work.spans[uint64(symbol)]
+
+
+@kernel
+def _add_all_pairs(work: _Work, bounds: Offsets) -> None:
+    for symbol in range(len(bounds) - 1):
+        _add_pairs(work, symbol, work.spans[symbol] + 0, bounds[symbol], bounds[symbol + 1])
+
+
+@kernel
+def _merge(work: _Work, merges: Array) -> int:
+    """Fill `merges`, or as much as there are pairs for."""
+    state, pairs, heap = work.state[0], work.pairs, work.heap
+    made = 0
+    while made < len(merges) and state.heap:
+        top = int64(heap[0])
+        pair = pairs[top]
+        _recount(work, top)
+        if pair.uses >= state.floor:
+            pair.score = _score(work, top)
+            replace_top(heap, state.heap, pairs, top)
+            if heap[0] != top:
+                continue
+        state.heap -= 1
+        replace_top(heap, state.heap, pairs, int64(heap[state.heap]))
+        pair.place = NO_PAIR
+        if pair.uses >= state.floor:
+            merges[made, 0], merges[made, 1], merges[made, 2] = pair.left, pair.right, pair.uses
+            made += 1
+            _apply(work, top)
+    return made
+
+
+@inline
+def _weight(work: _Work, at: int) -> int:
+    weight: int = work.weights[uint64(at) >> uint64(_RUN_BITS)]
+    return weight
+
+
+@inline
+def _score(work: _Work, index: int) -> float:
+    pair = work.pairs[index]
+    if not work.by_likelihood:
+        return float(pair.uses)
+    return float(pair.uses / (float(work.symbols[pair.left].uses) * work.symbols[pair.right].uses))
+
+
+@inline
+def _recount(work: _Work, index: int) -> None:
+    """Drop the occurrences that other merges have broken, and count the rest."""
+    cells, pool, pair = work.cells, work.pool, work.pairs[index]
+    left, right, span = pair.left, pair.right, work.spans[pair.left]
+    kept, last, uses = pair.first, pair.first + pair.size - 1, 0
+    for entry in range(pair.first, last + 1):
+        prefetch(cells, pool[uint64(min(entry + _AHEAD, last))])
+        at = pool[uint64(entry)]
+        stands = (cells[uint64(at)] == left) & (cells[uint64(at + span)] == right)
+        pool[uint64(kept)] = at
+        kept += stands
+        uses += stands * _weight(work, at)
+    pair.size, pair.uses = kept - pair.first, uses
+
+
+@inline
+def _apply(work: _Work, index: int) -> None:
+    cells, pool, symbols, pair = work.cells, work.pool, work.symbols, work.pairs[index]
+    left, right, new = int64(pair.left), int64(pair.right), work.state[0].symbols
+    work.state[0].symbols += 1
+    middle, span = work.spans[left], work.spans[left] + work.spans[right]
+    kept, uses = pair.first, 0
+    for entry in range(pair.first, pair.first + pair.size):
+        at = pool[uint64(entry)]
+        if cells[uint64(at)] == left:  # Of two that overlap, as in "aaa", the first is merged.
+            cells[uint64(at + middle)] = BARRIER
+            cells[uint64(at)] = cells[uint64(at + span - 1)] = new
+            pool[uint64(kept)] = at
+            kept += 1
+            uses += _weight(work, at)
+    work.spans[new], symbols[new].uses = span, uses
+    symbols[new].length = symbols[left].length + symbols[right].length
+    symbols[new].first_pair[0] = symbols[new].first_pair[1] = NO_PAIR
+    symbols[left].uses -= uses
+    symbols[right].uses -= uses
+    if work.by_likelihood:
+        _raise_pairs(work, left)
+        _raise_pairs(work, right)
+    for step in (span, -1):
+        _add_pairs(work, new, step, pair.first, kept)
+
+
+@subroutine
+def _add_pairs(work: _Work, symbol: int, step: int, first: int, last: int) -> None:
+    """Add the pairs of a symbol, whose places are `pool[first:last]`, with what is `step` away."""
+    cells, pool, symbols, state = work.cells, work.pool, work.symbols, work.state[0]
+    ignored = symbol if step < 0 else BARRIER  # A symbol's pair with itself is added only once.
+    found = 0
+    for entry in range(first, last):
+        at = pool[uint64(entry)]
+        other = cells[uint64(at + step)]
+        if other != BARRIER and other != ignored:
+            record = symbols[uint64(other)]
+            if not record.seen:
+                work.neighbours[found] = other
+                found += 1
+            record.seen += 1
+            record.tally += _weight(work, at)
+
+    for other in work.neighbours[:found]:
+        record = symbols[other]
+        if record.tally < state.floor or record.length + symbols[symbol].length > work.longest:
+            record.seen = 0
+            continue
+        pair = work.pairs[state.pairs]
+        pair.left, pair.right = (int64(other), symbol) if step < 0 else (symbol, int64(other))
+        pair.uses, pair.first, pair.size = record.tally, state.pool, record.seen
+        pair.score = _score(work, state.pairs)
+        for side in range(2):
+            firsts = symbols[pair.right if side else pair.left].first_pair
+            pair.next_of[side], firsts[side] = firsts[side], state.pairs
+        rise(work.heap, work.pairs, state.pairs, state.heap)
+        record.tally = state.pool  # Now the place in its list to write to.
+        state.pairs += 1
+        state.heap += 1
+        state.pool += record.seen
+
+    for entry in range(first, last):
+        at = pool[uint64(entry)]
+        other = cells[uint64(at + step)]
+        if other != BARRIER and symbols[uint64(other)].seen:
+            record = symbols[uint64(other)]
+            pool[uint64(record.tally)] = at - work.spans[uint64(other)] if step < 0 else at + 0
+            record.tally += 1
+    for other in work.neighbours[:found]:
+        symbols[other].seen = symbols[other].tally = 0
+
+
+@subroutine
+def _raise_pairs(work: _Work, symbol: int) -> None:
+    """A symbol has become rarer, so by likelihood each of its pairs scores more."""
+    for side in range(2):
+        links = work.symbols[symbol].first_pair
+        while links[side] != NO_PAIR:
+            index = int64(links[side])
+            pair = work.pairs[index]
+            if pair.place == NO_PAIR:
+                links[side] = pair.next_of[side]
+                continue
+            pair.score = _score(work, index)
+            rise(work.heap, work.pairs, index, int64(pair.place))
+            links = pair.next_of

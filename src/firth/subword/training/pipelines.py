@@ -1,0 +1,163 @@
+"""The pipelines that a new tokenizer can have, as descriptions with an empty vocabulary."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from firth.core.errors import InputError, check_choice
+from firth.subword.patterns import PATTERNS
+from firth.subword.training.draft import Description, steps
+
+STYLES = {
+    "bpe": ("bytes", "characters", "sentencepiece"),
+    "wordpiece": ("bert",),
+    "unigram": ("sentencepiece",),
+}
+"""The first of each model is its default."""
+
+NORMALIZERS: dict[str, list[Description]] = {
+    **{form.lower(): [{"type": form}] for form in ("NFC", "NFD", "NFKC", "NFKD")},
+    "lowercase": [{"type": "Lowercase"}],
+    "strip-accents": [{"type": "NFD"}, {"type": "StripAccents"}, {"type": "NFC"}],
+}
+
+SPACE = "▁"
+END_OF_WORD = "</w>"
+# Letters apart from other signs, as in SentencePiece, and whitespace in runs.
+_MARKED_WORDS = r"▁?[\p{L}\p{M}]+|▁?[^▁\s\p{L}\p{M}]+[\r\n]*|[▁\s]+(?![^▁\s])|[▁\s]+"
+_SPLITS_WORDS = {"BertPreTokenizer", "CharDelimiterSplit", "Whitespace", "WhitespaceSplit"}
+
+
+def new_pipeline(
+    model: str,
+    style: str,
+    *,
+    normalize: Sequence[str],
+    pattern: str | None,
+    special_tokens: Sequence[str],
+    unknown_token: str | None,
+    template: str | None,
+    byte_fallback: bool,
+) -> Description:
+    for name in normalize:
+        check_choice("normalize", name.lower(), NORMALIZERS)
+    normalizers = [step for name in normalize for step in NORMALIZERS[name.lower()]]
+    splits = [_split(pattern)] if pattern is not None else []
+    decoders: list[Description] = [{"type": "ByteFallback"}] if byte_fallback else []
+    unknown = unknown_token or ("[UNK]" if style == "bert" else "<unk>")
+    options: Description = {"unk_token": unknown, "byte_fallback": byte_fallback}
+
+    if style == "bytes":
+        bytes_step = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
+        splits.append(bytes_step | {"use_regex": pattern is None})
+        decoders, options = [bytes_step | {"use_regex": True}], {"unk_token": unknown_token}
+    elif style == "characters":
+        splits = [{"type": "WhitespaceSplit"}, *splits]
+        decoders.append({"type": "BPEDecoder", "suffix": END_OF_WORD})
+        options["end_of_word_suffix"] = END_OF_WORD
+    elif style == "bert":
+        flags = {"clean_text": True, "handle_chinese_chars": True, "strip_accents": False}
+        normalizers.insert(0, {"type": "BertNormalizer", **flags, "lowercase": False})
+        splits = [{"type": "WhitespaceSplit" if splits else "BertPreTokenizer"}, *splits]
+        decoders = [{"type": "WordPiece", "prefix": "##", "cleanup": True}]
+        options = {"unk_token": unknown, "continuing_subword_prefix": "##"}
+        options["max_input_chars_per_word"] = 100
+    else:
+        normalizers += [{"type": "Prepend", "prepend": SPACE}, _replace(" ", SPACE)]
+        splits = splits or [_split(_MARKED_WORDS)]
+        strip = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
+        decoders = [_replace(SPACE, " "), *decoders, {"type": "Fuse"}, strip]
+        options["fuse_unk"] = True
+
+    specials = list(dict.fromkeys(special_tokens))
+    if options["unk_token"] and unknown not in specials:
+        specials.insert(0, unknown)
+    post_processor = _post_processor(template, specials) if template is not None else None
+    if model == "unigram":
+        vocabulary: Any = [[token, 0.0] for token in specials]
+        options = {"unk_id": specials.index(unknown), "byte_fallback": byte_fallback}
+    else:
+        vocabulary = {token: id for id, token in enumerate(specials)}
+    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
+    kind = {"bpe": "BPE", "wordpiece": "WordPiece", "unigram": "Unigram"}[model]
+    return {
+        "version": "1.0",
+        "added_tokens": [
+            {"id": id, "content": token, **flags, "special": True}
+            for id, token in enumerate(specials)
+        ],
+        "normalizer": _sequence("normalizers", normalizers),
+        "pre_tokenizer": _sequence("pretokenizers", splits),
+        "post_processor": post_processor,
+        "decoder": _sequence("decoders", decoders),
+        "model": {"type": kind, **options, "vocab": vocabulary},
+    }
+
+
+def splitting_words(pipeline: Description) -> Description:
+    """The pipeline to count words with.
+
+    Llama 2 and its kind give whole texts to the model. Their trainer still keeps pieces within
+    words, without which memory would follow the corpus.
+    """
+    splits = list(steps(pipeline.get("pre_tokenizer")))
+    marks = [*steps(pipeline.get("normalizer")), *splits]
+    marks_spaces = any(SPACE in (step.get("content"), step.get("replacement")) for step in marks)
+    if not marks_spaces or any(map(_splits_words, splits)):
+        return pipeline
+    sequence = _sequence("pretokenizers", [*splits[:1], _split(_MARKED_WORDS)])
+    return pipeline | {"pre_tokenizer": sequence}
+
+
+def _splits_words(step: Description) -> bool:
+    if step["type"] == "Metaspace":
+        return bool(step.get("split", True))
+    return step["type"] in _SPLITS_WORDS or "Regex" in step.get("pattern", {})
+
+
+def _post_processor(template: str, specials: list[str]) -> Description:
+    """A second text repeats all of the template that follows the first, as in BERT."""
+    parts = template.split()
+    if parts.count("$A") != 1 or any(part.startswith("$") and part != "$A" for part in parts):
+        raise InputError(f"template must hold $A once, as in '[CLS] $A [SEP]', not {template!r}")
+    tokens = [part for part in dict.fromkeys(parts) if part != "$A"]
+    specials += [token for token in tokens if token not in specials]
+
+    def items(parts: list[str], text: str, type_id: int) -> list[Description]:
+        return [
+            {"Sequence": {"id": text, "type_id": type_id}}
+            if part == "$A"
+            else {"SpecialToken": {"id": part, "type_id": type_id}}
+            for part in parts
+        ]
+
+    return {
+        "type": "TemplateProcessing",
+        "single": items(parts, "A", 0),
+        "pair": items(parts, "A", 0) + items(parts[parts.index("$A") :], "B", 1),
+        "special_tokens": {
+            token: {"id": token, "ids": [specials.index(token)], "tokens": [token]}
+            for token in tokens
+        },
+    }
+
+
+def _split(pattern: str) -> Description:
+    """Text between the matches is kept, as words of its own."""
+    if pattern.lower() not in PATTERNS and re.fullmatch(r"[\w-]{3,}", pattern):
+        raise InputError(
+            f"the pattern {pattern!r} matches only itself: give a regular expression for words, "
+            f"or one of {', '.join(PATTERNS)}"
+        )
+    expression = {"Regex": PATTERNS.get(pattern.lower(), pattern)}
+    return {"type": "Split", "pattern": expression, "behavior": "Isolated", "invert": False}
+
+
+def _replace(old: str, new: str) -> Description:
+    return {"type": "Replace", "pattern": {"String": old}, "content": new}
+
+
+def _sequence(name: str, parts: list[Description]) -> Description | None:
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    return {"type": "Sequence", name: parts}

@@ -1,0 +1,254 @@
+"""The settings of tokenizer training, and its steps from a corpus to a tokenizer."""
+
+import math
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+from firth.core.errors import FirthWarning, InputError, check_choice, check_integer, check_number
+from firth.core.estimator import Estimator
+from firth.core.files import Location
+from firth.core.progress import progress_bar
+from firth.core.strings import Strings
+from firth.core.workers import map_shards, thread_count
+from firth.subword.corpora import open_corpus
+from firth.subword.description import MAX_ID
+from firth.subword.splitter import Splitter
+from firth.subword.tokenizer import Tokenizer
+from firth.subword.training.counts import Split, WordCounts, count_block, count_given, merge_counts
+from firth.subword.training.draft import Draft
+from firth.subword.training.pipelines import STYLES, new_pipeline, splitting_words
+from firth.subword.training.unigram import Pruner
+from firth.subword.training.vocabulary import Goal, Merge, learn_merges, learn_unigram
+
+MAX_PIECES = MAX_ID + 1
+MAX_PIECE_LENGTH = 1 << 10
+CRITERIA = ("frequency", "likelihood")
+
+_DEFAULT_SIZE = 32_000
+_DEFAULT_LENGTHS = {"bpe": 128, "wordpiece": 100, "unigram": 16}
+_SIZE_FOR_FALLBACK = 512
+_COVERAGE_WITH_FALLBACK = 0.9999
+_PIPELINE_SETTINGS = (
+    *("style", "normalize", "pattern", "special_tokens", "unknown_token", "template"),
+    "byte_fallback",
+)
+
+
+@dataclass(eq=False, repr=False)
+class TokenizerTrainer(Estimator):
+    """Learns a tokenizer. The result depends on neither the order of the texts nor the threads.
+
+    >>> trainer = TokenizerTrainer("bpe", vocab_size=258).fit({"flow": 2, " flag": 4})
+    >>> trainer.merges_[0]
+    Merge(left='f', right='l', piece='fl', uses=6)
+
+    Parameters
+    ----------
+    model
+        `bpe` (the default), `wordpiece` or `unigram`.
+    vocab_size
+        The number of pieces, special tokens included. By default 32,000.
+    style
+        For BPE: `bytes` (the default), `characters` with an end-of-word mark, or `sentencepiece`.
+    criterion
+        Whether pieces are chosen by their `frequency`, or by what they add to the `likelihood`.
+    special_tokens, unknown_token
+        These get the first ids.
+    template
+        The special tokens to put around each text, as in `[CLS] $A [SEP]`.
+    normalize
+        Steps from `nfc`, `nfd`, `nfkc`, `nfkd`, `lowercase` and `strip-accents`.
+    pattern
+        The words that no piece crosses: a well-known pattern's name, or a regular expression.
+    max_length
+        The longest piece, in characters, or in bytes if the style is `bytes`.
+    min_count
+        The fewest uses of a piece longer than a character. By default 1, and 2 for Unigram.
+    coverage
+        The share of the text whose characters get pieces. By default 1, or 0.9999 with fallback.
+    byte_fallback
+        Spell other characters in bytes. By default on in SentencePiece's style, from 512 pieces.
+    weights, balance
+        For a list of corpora: a factor for each, or a power that their sizes are raised to.
+    like, add
+        A tokenizer whose pipeline to use. With `add`, keep its pieces too, and add this many.
+    samples, seed
+        For Unigram: estimate counts from this many sampled splits of each word, not from all.
+    """
+
+    model: str | None = None
+    vocab_size: int | None = None
+    _: KW_ONLY
+    style: str | None = None
+    criterion: str = "frequency"
+    special_tokens: Sequence[str] | None = None
+    unknown_token: str | None = None
+    template: str | None = None
+    normalize: Sequence[str] | None = None
+    pattern: str | None = None
+    max_length: int | None = None
+    min_count: int | None = None
+    coverage: float | None = None
+    byte_fallback: bool | None = None
+    weights: Sequence[float] | None = None
+    balance: float | None = None
+    like: Tokenizer | Location | None = None
+    add: int | None = None
+    samples: int = 0
+    seed: int = 0
+    threads: int | None = None
+    progress: bool = False
+
+    def fit(self, corpus: Any, y: object = None) -> Self:
+        """Learn from a corpus, from a mapping of words to counts, or from a list to be mixed."""
+        threads = thread_count(self.threads)
+        draft = self._new_draft() if self.like is None else self._copied_draft(self.like)
+        goal = self._goal(draft)
+        split = Splitter(splitting_words(draft.pipeline)).split
+        counted = self._count_all(corpus, split, threads)
+        if isinstance(corpus, Mapping) and draft.spelling.in_bytes:
+            _warn_without_spaces(counted)
+
+        by_likelihood = self.criterion == "likelihood"
+        self.merges_: list[Merge] = []
+        with progress_bar("Learning pieces", 1, self.progress) as advance:
+            if draft.kind == "unigram":
+                pruner = Pruner(counted, by_likelihood, self.samples, self.seed, threads)
+                learn_unigram(draft, counted, goal, pruner, advance)
+            else:
+                self.merges_ = learn_merges(draft, counted, goal, by_likelihood, advance)
+        if missing := goal.size - len(draft.ids):
+            message = (
+                f"the vocabulary has {len(draft.ids):,} pieces, {missing:,} fewer than asked for: "
+                "the corpus has no more"
+            )
+            warnings.warn(message, FirthWarning, stacklevel=2)
+        self.tokenizer_ = Tokenizer.from_dict(draft.description())
+        return self
+
+    def _new_draft(self) -> Draft:
+        if self.add is not None:
+            raise InputError("add needs like, the tokenizer to extend")
+        model = "bpe" if self.model is None else self.model
+        check_choice("model", model, STYLES)
+        style = STYLES[model][0] if self.style is None else self.style
+        check_choice(f"the style of {model}", style, STYLES[model])
+        if self.byte_fallback and style == "bert":
+            raise InputError("a WordPiece file cannot express byte_fallback: use BPE or Unigram")
+        fallback = self.byte_fallback
+        if fallback is None:
+            fallback = style == "sentencepiece" and self._size() >= _SIZE_FOR_FALLBACK
+        for name in ("pattern", "template", "unknown_token"):
+            if (value := getattr(self, name)) is not None and not (
+                isinstance(value, str) and value
+            ):
+                raise InputError(f"{name} must be a string that is not empty, not {value!r}")
+        draft = Draft(
+            new_pipeline(
+                model,
+                style,
+                normalize=_names("normalize", self.normalize),
+                pattern=self.pattern,
+                special_tokens=_names("special_tokens", self.special_tokens),
+                unknown_token=self.unknown_token,
+                template=self.template,
+                byte_fallback=bool(fallback),
+            )
+        )
+        draft.keep([])
+        return draft
+
+    def _copied_draft(self, like: Tokenizer | Location) -> Draft:
+        for name in _PIPELINE_SETTINGS:
+            if getattr(self, name) is not None:
+                raise InputError(f"{name} comes from the existing tokenizer, so leave it unset")
+        draft = Draft((like if isinstance(like, Tokenizer) else Tokenizer.load(like)).to_dict())
+        if self.model not in (None, draft.kind):
+            raise InputError(f"the existing tokenizer's model is {draft.kind}, not {self.model}")
+        if self.add is None:
+            draft.keep([])
+        else:
+            draft.pin_added_tokens()
+        return draft
+
+    def _size(self) -> int:
+        size = _DEFAULT_SIZE if self.vocab_size is None else self.vocab_size
+        check_integer("vocab_size", size, 1, MAX_PIECES)
+        return int(size)
+
+    def _goal(self, draft: Draft) -> Goal:
+        size = self._size()
+        if self.add is not None:
+            check_integer("add", self.add, 1, MAX_PIECES)
+            if self.vocab_size is not None:
+                raise InputError("set vocab_size for a new vocabulary, or add to extend one")
+            size = len(draft.ids) + self.add
+        is_unigram = draft.kind == "unigram"
+        check_choice("criterion", self.criterion, CRITERIA)
+        check_integer("samples", self.samples, 0, 1000)
+        check_integer("seed", self.seed, 0)
+        if self.samples and not is_unigram:
+            raise InputError(f"samples is for unigram, not for {draft.kind}")
+        coverage = _COVERAGE_WITH_FALLBACK if draft.options.get("byte_fallback") else 1.0
+        goal = Goal(
+            size,
+            self.add is not None,
+            coverage if self.coverage is None else self.coverage,
+            _DEFAULT_LENGTHS[draft.kind] if self.max_length is None else self.max_length,
+            1 + is_unigram if self.min_count is None else self.min_count,
+        )
+        check_number("coverage", goal.coverage, 0, 1)
+        check_integer("max_length", goal.longest, 1, MAX_PIECE_LENGTH)
+        check_integer("min_count", goal.min_count, 1)
+        return goal._replace(longest=int(goal.longest), min_count=int(goal.min_count))
+
+    def _count_all(self, corpus: Any, split: Split, threads: int) -> WordCounts:
+        if self.weights is None and self.balance is None:
+            return self._count(corpus, split, threads, "the corpus")
+        if not isinstance(corpus, list | tuple) or not corpus:
+            raise InputError("weights and balance are for a list of corpora")
+        weights = [1.0] * len(corpus) if self.weights is None else self.weights
+        if not isinstance(weights, Iterable) or len(weights := list(weights)) != len(corpus):
+            raise InputError(f"weights needs one number for each of the {len(corpus)} corpora")
+        for weight in weights:
+            check_number("a weight", weight, 1e-6, 1e6)
+        balance = 1.0 if self.balance is None else self.balance
+        check_number("balance", balance, 0, 1)
+        parts = [self._count(c, split, threads, f"corpus {n}") for n, c in enumerate(corpus, 1)]
+        factors = [w * math.pow(p.size, balance - 1) for w, p in zip(weights, parts, strict=True)]
+        least = min(factors)  # Counts are only ever scaled up, so rounding loses no word.
+        return merge_counts(p.times(f / least) for p, f in zip(parts, factors, strict=True))
+
+    def _count(self, source: Any, split: Split, threads: int, name: str) -> WordCounts:
+        if isinstance(source, Mapping):
+            counted = count_given(split, source)
+        else:
+            corpus = open_corpus(source)
+            with progress_bar("Counting words", corpus.size_hint, self.progress) as advance:
+
+                def count(texts: Strings) -> WordCounts:
+                    advance(int(texts.offsets[-1]))
+                    return count_block(split, texts)
+
+                counted = merge_counts(map_shards(count, corpus.passages(), threads))
+        if not len(counted.words):
+            raise InputError(f"{name} is empty: there is no text to learn from")
+        return counted
+
+
+def _warn_without_spaces(counted: WordCounts) -> None:
+    if not (counted.words.data[counted.words.offsets[:-1]] == ord(" ")).any():
+        message = (
+            "no counted word starts with a space, so no piece will: for byte-level BPE, count "
+            "words as they stand in running text (' the'), or use the sentencepiece style"
+        )
+        warnings.warn(message, FirthWarning, stacklevel=3)
+
+
+def _names(setting: str, names: Sequence[str] | None) -> list[str]:
+    listed = [] if names is None else [names] if isinstance(names, str) else names
+    if not isinstance(listed, Sequence) or not all(isinstance(n, str) and n for n in listed):
+        raise InputError(f"{setting} must be a list of strings that are not empty, not {names!r}")
+    return list(listed)
