@@ -86,6 +86,15 @@ def peoples_daily() -> Path:
     return made_of_lines("peoples-daily.txt", lines)
 
 
+def source_code() -> list[str]:
+    """The Python files of NumPy and SciPy."""
+    import numpy
+    import scipy
+
+    folders = [Path(package.__file__).parent for package in (numpy, scipy)]
+    return [file.read_text("utf-8") for folder in folders for file in sorted(folder.rglob("*.py"))]
+
+
 def zipf_corpus(millions: int) -> Path:
     """Random words with Zipf-Mandelbrot frequencies, whose vocabulary grows with the text."""
 
