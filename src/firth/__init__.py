@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from firth.corpus.phrases import Phrases as Phrases
     from firth.corpus.rules import word_rule as word_rule
     from firth.corpus.statistics import text_statistics as text_statistics
+    from firth.corpus.unsupervised import learn_segmenter as learn_segmenter
     from firth.counts.bm25 import BM25 as BM25
     from firth.counts.cooccurrence import cooccurrence as cooccurrence
     from firth.counts.model2vec import Model2Vec as Model2Vec
@@ -122,6 +123,7 @@ _HOMES = {
     "fuse": "counts.semantic",
     "gloss_vectors": "senses.glosses",
     "join_words": "text.joining",
+    "learn_segmenter": "corpus.unsupervised",
     "lemmatize": "text.lemmas",
     "meaning_shift": "evaluate.shift",
     "normalize": "text.normalization",
