@@ -101,7 +101,7 @@ class Items:
         while chunk := items[start : start + step]:
             try:
                 ends = np.fromiter(map(len, chunk), np.int64, len(chunk)).cumsum()
-                chunk = chunk[: np.searchsorted(ends, BLOCK_BYTES) + 1]
+                chunk = chunk[: int(np.searchsorted(ends, BLOCK_BYTES)) + 1]
                 texts = Strings.from_bytes(list(map(str.encode, chunk)))
             except (TypeError, UnicodeEncodeError):
                 yield from pack(self._encoded(enumerate(chunk, start + 1)), None)
