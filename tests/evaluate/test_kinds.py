@@ -3,7 +3,7 @@
 import csv
 import gzip
 import json
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import numpy as np
 import pytest
@@ -14,11 +14,11 @@ from sklearn.metrics.cluster import contingency_matrix
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, normalize
 
-from firth import FirthWarning, Vectors, evaluate_vectors
+from firth import FirthError, FirthWarning, Vectors, WordNet, evaluate_vectors
 from firth.evaluate import load_benchmarks
 from firth.evaluate.benchmark import Settings, Trial
 from firth.evaluate.kinds.cognitive import PENALTIES
-from resources import google_news, shared_data
+from resources import google_news, missing, shared_data
 
 pytestmark = pytest.mark.filterwarnings("error::firth.FirthWarning")
 
@@ -307,3 +307,22 @@ def test_malformed_rows_are_reported_and_few_known_words_do_no_harm(write, kind,
     json.dumps(score.to_dict(), allow_nan=False)
     if words == "pq":
         assert (score.covered, set(score.figures.values())) == (0, {None})
+
+
+def test_agreement_with_wordnet(news, noise, monkeypatch):
+    try:
+        reader = WordNet().reader
+    except FirthError as error:
+        missing(str(error))
+    monkeypatch.setattr("firth.evaluate.kinds.wordnet.PAIRS", 300)
+    benchmarks = load_benchmarks("wordnet")
+    pairs = [pair for pair in benchmarks["wordnet paths"].pairs if all(w in news for w in pair)]
+    paths = [
+        max(a.path_similarity(b) for a, b in product(*(reader.synsets(w, "n") for w in pair)))
+        for pair in pairs
+    ]
+    expected = stats.spearmanr(paths, [news.similarity(*pair) for pair in pairs])[0]
+    scores = evaluate_vectors(news, benchmarks)
+    assert scores["wordnet paths"]["spearman"] == pytest.approx(expected)
+    for name, random in evaluate_vectors(noise, benchmarks).items():
+        assert abs(random["spearman"]) < 0.2 < scores[name]["spearman"]

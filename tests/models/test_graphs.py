@@ -104,6 +104,13 @@ def test_a_bad_weight_names_its_edge(tmp_path, weight):
         Graph.load(tmp_path / "edges")
 
 
+@pytest.mark.parametrize("row", ['a,b,"1,200"', "a,b,", "a,,1"])
+def test_a_doubtful_row_is_refused(tmp_path, row):
+    (tmp_path / "edges").write_text(f"source,target,weight\nb,c,2\n{row}\n")
+    with pytest.raises(InputError, match="line 3"):
+        Graph.load(tmp_path / "edges")
+
+
 def test_a_node_with_no_edge_gets_no_vector():
     matrix = sparse.csr_array([[0, 1, 0], [1, 0, 0], [0, 0, 0]])
     with pytest.warns(FirthWarning, match="'2'"):

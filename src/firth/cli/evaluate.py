@@ -41,6 +41,7 @@ def evaluate(
         Files of vectors, in any format. Several are compared on the items that all of them cover.
     on
         Benchmark files, or folders of them; by default, those that --fetch has downloaded.
+        `wordnet`, or WordNet's folder, tests agreement with it.
         A row may be: two words and a rating; four words, or a pair in one relation (analogies);
         a word, its synonym and three or more other words; a word and its category; columns
         `words` and `outliers`; `word` and measurements; `prime`, `target` and `rt`; a word and JSON

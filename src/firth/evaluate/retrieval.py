@@ -1,6 +1,5 @@
 """Scoring a search against relevance judgements, by trec_eval's definitions."""
 
-import re
 from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
@@ -8,10 +7,11 @@ from typing import Any
 from firth.core.errors import InputError, check_integer
 from firth.core.files import Location
 from firth.evaluate.sheets import Row, read_sheet
+from firth.text.rows import number
 
 Judgements = dict[str, dict[str, int]]
 
-_GRADE = re.compile(r"([-+]?\d{1,4})(?:[.,]0*)?")
+_MAX_GRADE = 1000
 _TITLE_ROWS = 5
 _COLUMNS = (
     {"queryid", "query", "qid", "topic", "topicid"},
@@ -31,8 +31,10 @@ def read_judgements(location: Location) -> Judgements:
         if len(row.fields) <= max(columns) if headed else len(row.fields) not in (3, 4):
             return None
         query, document, grade = (row.fields[column] for column in columns)
-        whole = _GRADE.fullmatch(grade)
-        return (query, document, int(whole[1])) if whole and query and document else None
+        value = number(grade)
+        if value is None or not value.is_integer() or abs(value) > _MAX_GRADE:
+            return None
+        return (query, document, int(value)) if query and document else None
 
     judgements: Judgements = {}
     for position, row in enumerate(sheet.rows):

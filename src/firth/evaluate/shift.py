@@ -14,6 +14,7 @@ import numpy as np
 
 from firth.core.arrays import Array
 from firth.core.errors import FirthWarning, InputError, check_integer
+from firth.core.html import html_table
 from firth.core.progress import progress_bar
 from firth.core.sampling import stream_seed
 from firth.core.workers import thread_count
@@ -21,6 +22,7 @@ from firth.corpus.corpus import Corpus, CorpusLike
 from firth.evaluate.periods import Periods
 from firth.evaluate.scores import SIGNIFICANCE
 from firth.evaluate.statistics import Interval
+from firth.models.base import VectorModel
 from firth.models.training import model_for
 from firth.vectors import Vectors
 from firth.vectors.align import procrustes
@@ -68,6 +70,11 @@ class Shift:
     def neighbours(self, word: str, k: int = 10) -> dict[Any, Neighbours]:
         return {group: vectors.most_similar(word, k) for group, vectors in self.vectors.items()}
 
+    def _repr_html_(self) -> str:
+        title = f"{len(self.changed):,} of {len(self.words):,} words changed beyond chance"
+        rows = [(top.word, top.change, top.control, top.z, top.q) for top in self.words[:15]]
+        return html_table(title, ["word", "change", "control", "z", "q"], rows)
+
     def __contains__(self, word: str) -> bool:
         """Whether the word was tested."""
         return all(word in vectors for vectors in self.vectors.values())
@@ -96,14 +103,16 @@ def meaning_shift(
     check_integer("runs", runs, 3, 1000)
     check_integer("min_uses", min_uses, 1)
     model = model_for(method, **settings)
+    if not isinstance(model, VectorModel):
+        raise InputError("the groups need the same settings, so name a method such as skipgram")
+    if model.phrases or getattr(model, "checkpoint", None):
+        raise InputError("a shift trains many models on one vocabulary: no checkpoint or phrases")
     periods = Periods(_groups(corpus, by), model.min_count, min_uses, thread_count(model.threads))
     if len(periods.tested) < MIN_WORDS:
         raise InputError(
             f"only {len(periods.tested)} words have {min_uses} uses in every group: "
             "lower min_uses, leave out small groups or give more text"
         )
-    if getattr(model, "checkpoint", None) or getattr(model, "phrases", None):
-        raise InputError("a shift trains many models on one vocabulary: no checkpoint or phrases")
     seed, groups = model.seed, len(periods.counts)
     means = np.zeros((groups, len(periods.words), model.dim), np.float32)
     changes = np.empty((2, runs, len(periods.tested)))

@@ -22,6 +22,7 @@ from firth.evaluate.kinds.relations import Relation
 from firth.evaluate.kinds.similarity import WordPairs
 from firth.evaluate.kinds.tagging import TaggedWords
 from firth.evaluate.kinds.texts import LabelledTexts
+from firth.evaluate.kinds.wordnet import wordnet_benchmarks
 from firth.evaluate.sheets import NotABenchmarkError, read_sheet
 
 # The first kind that recognizes a file has it, so the most particular come first.
@@ -44,13 +45,16 @@ def load_benchmarks(on: Location | Iterable[Location] | None = None) -> dict[str
     """Benchmarks by file name, or by path where names repeat.
 
     A folder is searched at any depth, and its other files are skipped with a warning. By
-    default, the folder is that of `fetch_benchmarks`.
+    default, the folder is that of `fetch_benchmarks`. `wordnet` names the installed WordNet.
     """
     on = fetched_folder() if on is None else on
     found: dict[str, Benchmark] = {}
     for location in [on] if isinstance(on, str | os.PathLike) else on:
-        if not is_url(location) and Path(location).expanduser().is_dir():
-            found |= _load_folder(Path(location).expanduser())
+        if location == "wordnet" and not Path(location).exists():
+            found |= wordnet_benchmarks(None)
+        elif not is_url(location) and (folder := Path(location).expanduser()).is_dir():
+            is_wordnet = any((folder / name).is_file() for name in ("data.noun", "dict/data.noun"))
+            found |= wordnet_benchmarks(folder) if is_wordnet else _load_folder(folder)
         else:
             path = location if is_url(location) else Path(location)
             found[display_name(path)] = _load_file(path)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from firth.core.errors import FirthWarning, InputError
 from firth.core.files import Location
 from firth.core.streams import display_name
-from firth.text.rows import Line, read_rows
+from firth.text.rows import Line, number, read_rows
 
 Pair = tuple[str, str]
 DictionaryLike = Location | Mapping[str, str] | Iterable[Sequence[str]]
@@ -53,4 +53,7 @@ def _pairs(line: Line) -> list[Pair] | None:
     target, at, source = line.text.partition(" @ ")
     if at:
         return [(source.strip(), target.strip())]
-    return [(line.fields[0], line.fields[1])] if len(line.fields) == 2 and line.fields[0] else None
+    is_pair = len(line.fields) == 2 or (
+        len(line.fields) == 3 and number(line.fields[2]) is not None
+    )
+    return [(line.fields[0], line.fields[1])] if is_pair and all(line.fields) else None

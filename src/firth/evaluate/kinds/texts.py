@@ -39,7 +39,7 @@ class LabelledTexts(Downstream):
             examples = sheet.items(parse, "a label and a text")
         else:
             return None
-        labels = [label for label, _ in examples]
+        labels = [label.casefold() for label, _ in examples]
         if not 0 < len(set(labels)) <= MAX_LABELS:
             return None
         return cls(labels, None, [text for _, text in examples])

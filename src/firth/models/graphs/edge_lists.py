@@ -17,6 +17,7 @@ _SOURCE_NAMES = {"source", "from", "src", "head", "fromnodeid", *(f"{n}1" for n 
 _TARGET_NAMES = {"target", "to", "dst", "dest", "tail", "tonodeid", *(f"{n}2" for n in _NUMBERED)}
 _WEIGHT_NAMES = {"weight", "weights", "w", "count", "value", "strength", "score"}
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *([^,}]*)""")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _HEAD_LINES = 20
 
 
@@ -34,12 +35,16 @@ def read_edges(location: Location, weighted: bool) -> Iterator[tuple[Any, ...]]:
         if len(fields) <= max(layout[:2]) or not fields[layout.source] or not fields[layout.target]:
             raise InputError(f"{name}, line {line}: an edge needs two nodes, not {text[:60]!r}")
         source, target = fields[layout.source], fields[layout.target]
-        if not weighted or layout.weight is None or layout.weight >= len(fields):
+        if not weighted or layout.weight is None or (len(fields) == 2 and not skipped):
             yield source, target
             continue
-        field = fields[layout.weight]
+        field = fields[layout.weight] if layout.weight < len(fields) else ""
         if field.startswith("{"):
             field = match[1] if (match := _NETWORKX_WEIGHT.search(text)) else "1"
+        elif "," in field and _AMBIGUOUS.fullmatch(field):
+            raise InputError(
+                f"{name}, line {line}: is {field} thousands, or a decimal? Use a point"
+            )
         weight = number(field)
         if weight is None or not 0 <= weight <= MAX_WEIGHT:
             raise InputError(

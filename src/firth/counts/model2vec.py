@@ -1,0 +1,134 @@
+"""model2vec's static sentence encoders (Tulkens and van Dongen 2024)."""
+
+import json
+import statistics
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from firth.core.arrays import Array, Floats
+from firth.core.errors import InputError, check_integer
+from firth.core.estimator import Estimator
+from firth.core.files import Location
+from firth.core.filtering import kept
+from firth.core.streams import reading_errors
+from firth.core.workers import thread_count
+from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.counts.pooling import weighted_sums
+from firth.subword.formats.sources import Sibling, find
+from firth.subword.tokenizer import Tokenizer
+from firth.vectors import Vectors
+from firth.vectors.measures import divided, lengths
+
+_TEXTS_A_BLOCK = 1 << 16
+
+
+@dataclass(eq=False, repr=False)
+class Model2Vec(Estimator):
+    """A text's vector is the mean of the rows of its tokens, without the unknown token.
+
+    Parameters
+    ----------
+    table
+        A row for each of the tokenizer's ids.
+    max_length
+        Tokens past this many are left out, as are characters past this many median pieces.
+    """
+
+    tokenizer: Tokenizer
+    table: Floats
+    normalize: bool = False
+    max_length: int | None = 512
+    threads: int | None = None
+
+    @classmethod
+    def load(cls, source: Location, *, revision: str | None = None) -> Self:
+        """Read a model from its folder, or by its name on the Hugging Face hub."""
+        nested = Path(source, "0_StaticEmbedding").expanduser()
+        file, sibling = find(nested if nested.is_dir() else source, revision)
+        tokenizer, config = Tokenizer.load(file), {}
+        if found := sibling("config.json"):
+            with reading_errors(found):
+                config = dict(json.loads(Path(found).read_bytes()))
+        table = _table(source, sibling)
+        return cls(tokenizer, table, bool(config.get("normalize")), config.get("max_length", 512))
+
+    def fit(self, X: object = None, y: object = None) -> Self:
+        """There is nothing to learn."""
+        return self
+
+    def fit_transform(self, X: CorpusLike, y: object = None) -> Floats:
+        return self.transform(X)
+
+    def transform(self, X: CorpusLike) -> Floats:
+        """A float32 row for each text, and zeros for one with no known token."""
+        if self.max_length is not None:
+            check_integer("max_length", self.max_length, 1)
+        if np.ndim(self.table) != 2 or len(self.table) < self.tokenizer.vocab_size:
+            raise InputError(f"the table needs a row for each of {self.tokenizer.vocab_size:,} ids")
+        texts = iter(X if isinstance(X, list) and X and isinstance(X[0], str) else as_corpus(X))
+        blocks = [
+            self._means(part) for part in iter(lambda: list(islice(texts, _TEXTS_A_BLOCK)), [])
+        ]
+        rows = blocks[0] if len(blocks) == 1 else np.concatenate([self._means([]), *blocks])
+        return divided(rows, lengths(rows)[:, None], out=rows) if self.normalize else rows
+
+    def to_vectors(self) -> Vectors:
+        """The table, with the tokenizer's pieces as its words."""
+        ids = {piece: i for i, piece in enumerate(self.tokenizer.pieces) if piece}
+        return Vectors(ids, self.table[list(ids.values())])
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(**self.get_params())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def _means(self, texts: list[str]) -> Floats:
+        unknown, piece_length = self._facts()
+        if self.max_length is not None:
+            most = self.max_length * piece_length
+            texts = [text[:most] for text in texts]
+        ids = self.tokenizer.encode_batch(texts, False, True, threads=self.threads)
+        wanted = ids.values != unknown
+        for row in np.flatnonzero(ids.lengths > (self.max_length or np.inf)):
+            wanted[ids.offsets[row] + self.max_length : ids.offsets[row + 1]] = False
+        ids = ids if wanted.all() else kept(ids, wanted)
+        ones, scales = np.ones(len(ids.values), np.float32), 1 / np.maximum(ids.lengths, 1)
+        return weighted_sums(self.table, ids, ones, scales, thread_count(self.threads))
+
+    def _facts(self) -> tuple[int, int]:
+        """The id of the unknown token or -1, and the median length of a piece."""
+        if vars(self).get("_described") is not self.tokenizer:
+            model = self.tokenizer.to_dict()["model"]
+            unknown = self.tokenizer.vocabulary.get(model.get("unk_token"), model.get("unk_id"))
+            median = int(statistics.median(map(len, self.tokenizer.vocabulary)))
+            self._known, self._described = (
+                (-1 if unknown is None else unknown, median),
+                self.tokenizer,
+            )
+        return self._known
+
+
+def _table(source: Location, sibling: Sibling) -> Floats:
+    """Each token's row, with vocabulary quantization undone and its weight applied."""
+    from safetensors.numpy import load_file
+
+    tensors: dict[str, Array] = {}
+    if file := sibling("model.safetensors"):
+        with reading_errors(file):
+            tensors = load_file(file)
+    table: Any = tensors.get("embeddings", tensors.get("embedding.weight"))
+    if table is None:
+        raise InputError(f"{source} is no model2vec model: it has no table named embeddings")
+    try:
+        rows: Floats = table.astype(np.float32)[tensors.get("mapping", slice(None))]
+        rows *= tensors.get("weights", np.ones(1)).astype(np.float32)[:, None]
+    except (IndexError, ValueError):
+        raise InputError(f"{source} is damaged: its tensors do not fit together") from None
+    if not np.isfinite(rows).all():
+        raise InputError(f"{source} is damaged: its table holds NaN or infinity")
+    return rows
