@@ -39,6 +39,8 @@ class Classifier(Settings):
     ----------
     loss
         `softmax`, `one-vs-all` for several labels a text, or `hierarchical` for very many labels.
+    dim
+        The length of a vector, after any pretrained part.
     learning_rate
         The rate at the start. It falls linearly, almost to zero.
     word_ngrams

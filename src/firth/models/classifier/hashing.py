@@ -21,8 +21,8 @@ MAX_BUCKETS = 1 << 28
 
 _OPEN, _CLOSE = b"<>"
 _END_BYTES = np.uint64(int.from_bytes(END_OF_LINE.encode(), "little"))
-_END_HASH = np.uint32(0xD79C9359)
-_WORD_FACTOR = np.uint64(116049371)
+_END_HASH = 0xD79C9359
+_WORD_FACTOR = 116049371
 
 
 class Hashing(NamedTuple):
@@ -33,8 +33,6 @@ class Hashing(NamedTuple):
     max_n: int
     """0 for no character n-grams."""
     buckets: int
-    marks_start: bool = True
-    """Whether word n-grams see the start of a text, as well as its end. fastText's do not."""
 
     def check(self) -> None:
         check_integer("word_ngrams", self.word_ngrams, 1, MAX_N)
@@ -52,10 +50,10 @@ class Hashing(NamedTuple):
         return Ragged(found.values[: found.offsets[-1]], found.offsets)
 
     def of_words(self, texts: Ragged) -> Ragged:
-        """The buckets of each text's word n-grams, from the `word_hashes` of its tokens."""
-        found = _empty((len(texts.values) + len(texts)) * (self.word_ngrams - 1), len(texts))
+        """The buckets of each text's word n-grams, `</s>` included, from its `word_hashes`."""
+        found = _empty(len(texts.values) * (self.word_ngrams - 1), len(texts))
         if self.word_ngrams > 1:
-            sizes = int(self.word_ngrams), int(self.marks_start), int(self.buckets)
+            sizes = int(self.word_ngrams), int(self.buckets)
             _hash_runs(texts.values, texts.offsets, *sizes, found.values, found.offsets)
         return Ragged(found.values[: found.offsets[-1]], found.offsets)
 
@@ -118,15 +116,17 @@ def _hash_characters(
 
 @kernel
 def _hash_runs(
-    hashes: Array, offsets: Offsets, most: int, marked: int, buckets: int, found: Ids, ends: Offsets
+    hashes: Array, offsets: Offsets, most: int, buckets: int, found: Ids, ends: Offsets
 ) -> None:
     count, mark = uint64(0), _widened(_END_HASH)
     for text in range(len(offsets) - 1):
         first, end = offsets[text], offsets[text + 1]
-        for start in range(first - marked, end):
-            state = mark if start < first else _widened(hashes[uint64(start)])
+        for start in range(first, end):
+            state = _widened(hashes[uint64(start)])
             for at in range(start + 1, min(start + most, end + 1)):
-                state = state * _WORD_FACTOR + (mark if at == end else _widened(hashes[uint64(at)]))
+                state = state * uint64(_WORD_FACTOR) + (
+                    mark if at == end else _widened(hashes[uint64(at)])
+                )
                 found[count] = state % uint64(buckets)
                 count += uint64(1)
         ends[text + 1] = count

@@ -40,7 +40,9 @@ class Labels(NamedTuple):
         places: dict[Hashable, int] = {}
         sets = []
         for part in parts:
-            moved = np.int32([places.setdefault(name, len(places)) for name in part.names])
+            moved = np.array(
+                [places.setdefault(name, len(places)) for name in part.names], np.int32
+            )
             sets.append(Ragged(moved[part.sets.values], part.sets.offsets))
         known = np.concatenate([part.known for part in parts])
         return cls(list(places), Ragged.concatenate(sets), known, any(p.listed for p in parts))

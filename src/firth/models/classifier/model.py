@@ -126,7 +126,6 @@ def _from_fasttext(file: fasttext_file.FastTextFile, name: str) -> Model:
         max(settings.word_ngrams, 1) if settings.buckets else 1,
         *((max(settings.min_n, 1), settings.max_n) if settings.has_ngrams else (1, 0)),
         max(settings.buckets, 1),
-        marks_start=False,
     )
     hashing.check()
     return Model(

@@ -48,6 +48,9 @@ class Predictor:
             self._children = np.empty(2 * len(outputs), np.int32)
             self._children[paths.values] = following
 
+    def __reduce__(self) -> tuple[type, tuple[Model]]:
+        return Predictor, (self.model,)
+
     def probabilities(self, texts: Strings) -> Floats:
         return np.concatenate(list(map(self._probabilities, self._vector_blocks(texts))))
 
@@ -111,7 +114,8 @@ class Predictor:
 
     def _searched(self, vectors: Floats, k: int) -> tuple[Array, Floats]:
         ids, best = np.zeros((len(vectors), k), np.int32), np.full((len(vectors), k), -1, "f4")
-        nodes, chances = (np.empty(len(self.classes) + 1, kind) for kind in (np.int32, np.float32))
+        nodes = np.empty(len(self.classes) + 1, np.int32)
+        chances = np.empty(len(nodes), np.float32)
         _search_tree(vectors, self._outputs, self._children, nodes, chances, ids, best)
         return ids, best
 

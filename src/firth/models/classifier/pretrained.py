@@ -14,8 +14,8 @@ from firth.models.classifier.task import ClassifierTask
 from firth.vectors import Vectors
 from firth.vectors.measures import unit
 
-_MEAN_LENGTH = 1.0
-"""About how long a text's mean starts out. The longer, the sooner the outputs make use of it."""
+_LENGTH = 3.0
+"""Longer vectors teach the outputs sooner, but a text of one word must not throw them off."""
 
 
 class Pretrained:
@@ -30,7 +30,7 @@ class Pretrained:
         self._ids.pop("", None)
         self._rarest = np.log1p(np.float32(len(corpus.documents)))
         rows = features.spellings.lengths @ corpus.vocabulary.counts + len(features.phrases.values)
-        self._scale = _MEAN_LENGTH * float(rows / np.sqrt(corpus.tokens * len(corpus.documents)))
+        self._scale = _LENGTH * float(rows / corpus.tokens)  # N-grams dilute words in a mean.
 
     def fill(self, task: ClassifierTask, freeze: bool) -> None:
         vectors, words = self._vectors, self._words[:-1]

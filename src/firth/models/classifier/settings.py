@@ -32,6 +32,7 @@ _BOUNDS = {
 }
 _USUAL_N = 4
 _MANY_UNSEEN = 0.04
+_FEW_WORDS = 5
 _FEWEST_STEPS, _STEPS_A_LABEL = 10_000, 500
 _MOST_SOFTMAX_LABELS = 5000
 _MUCH_TEXT = 1_000_000
@@ -89,7 +90,7 @@ class Settings(Estimator):
 def choose(given: Settings, corpus: EncodedCorpus, labels: Labels) -> Chosen:
     counts, classes = corpus.vocabulary.counts, len(labels.names)
     usual_loss: Loss = "hierarchical" if classes > _MOST_SOFTMAX_LABELS else "softmax"
-    min_n, max_n = _character_lengths(given, np.count_nonzero(counts == 1) / corpus.tokens)
+    min_n, max_n = _character_lengths(given, corpus)
     word_ngrams = given.word_ngrams or 2
     ngrams = corpus.tokens * (word_ngrams - 1) + 8 * len(counts) * (max_n - min_n + 1)
     steps = max(_FEWEST_STEPS, _STEPS_A_LABEL * classes)
@@ -107,11 +108,14 @@ def choose(given: Settings, corpus: EncodedCorpus, labels: Labels) -> Chosen:
     )
 
 
-def _character_lengths(given: Settings, share_seen_once: float) -> tuple[int, int]:
-    """The share of tokens that occur once is about the chance that a new token is unseen."""
+def _character_lengths(given: Settings, corpus: EncodedCorpus) -> tuple[int, int]:
+    # The share of tokens that occur once is about the chance that a new token is unseen.
+    share_seen_once = np.count_nonzero(corpus.vocabulary.counts == 1) / corpus.tokens
     min_n, max_n = given.min_n, given.max_n
     if max_n is None:
         max_n = max(min_n or 0, _USUAL_N) if min_n or share_seen_once > _MANY_UNSEEN else 0
     if min_n is None:
-        min_n = min(max_n, _USUAL_N)
+        # In names and queries, the spelling is all that there is to go by.
+        is_terse = corpus.tokens < _FEW_WORDS * len(corpus.documents)
+        min_n = min(max_n, 2 if is_terse else _USUAL_N)
     return (max(min_n, 1), max_n) if max_n else (1, 0)

@@ -22,11 +22,11 @@ def shrunk(
 ) -> Model:
     """Keep the rows that move the scores the most."""
     check_limits(max_words, max_ngrams)
-    scoring = np.linalg.qr(model.outputs, "r").T  # As the outputs, in at most `dim` columns.
+    scoring = np.linalg.qr(model.outputs).R.T  # As the outputs, in at most `dim` columns.
 
     def worth(rows: Matrix, weights: Floats) -> Array:
         sizes = np.concatenate([lengths(rows[block] @ scoring) for block in row_blocks(rows)])
-        return sizes / weights**2  # A large weight marks a row that is seldom used.
+        return np.asarray(sizes / weights**2)  # A large weight marks a row that is seldom used.
 
     word_worth = worth(model.word_rows, model.word_weights)
     word_worth[[word == END_OF_LINE.encode() for word in model.words.to_bytes()]] = np.inf

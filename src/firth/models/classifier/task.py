@@ -22,7 +22,7 @@ from firth.models.sgd.driver import Shard, rate_at
 from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
 from firth.models.sgd.one_vs_all import OneVsAll
 from firth.models.sgd.parts import predict
-from firth.models.sgd.rows import add_row, prefetch_row
+from firth.models.sgd.rows import LINE_FLOATS, add_row, prefetch_row
 from firth.models.sgd.softmax import Softmax
 from firth.models.sgd.table import Table, View, offset_of, use
 from firth.vectors.measures import unit
@@ -86,7 +86,9 @@ class ClassifierTask:
         counts = np.bincount(labels.values)
         classes = len(counts)
         self.items, self.tokens = len(examples), len(documents.values) + len(examples)
-        self.untrained_loss = math.log(2) * classes if loss == "one-vs-all" else math.log(classes)
+        untrained = math.log(2) * classes if loss == "one-vs-all" else math.log(classes)
+        # A shard may be a single mislabelled text, which must not pass for divergence.
+        self.untrained_loss = max(untrained, 5.0)
         self.inputs = Table(len(features.rows), reserved + dim, threads, _ROW_RATE)
         outputs = classes - (loss == "hierarchical")
         self.outputs = Table(outputs, reserved + dim, threads, _ROW_RATE)
@@ -204,7 +206,8 @@ def _text_at(texts: _Texts, shard: Shard, position: int) -> int:
 def _prefetch_lists(texts: _Texts, text: int) -> None:
     prefetch(texts.labels, texts.label_offsets[text])
     for ids, offsets in ((texts.words, texts.word_offsets), (texts.phrases, texts.phrase_offsets)):
-        prefetch_row(ids, offsets[text], min(offsets[text + 1] - offsets[text] + LANES, 256))
+        for at in range(offsets[text], offsets[text + 1] + LINE_FLOATS, LINE_FLOATS):
+            prefetch(ids, at)
 
 
 @inline
