@@ -45,9 +45,15 @@ def train_firth(clock: Clock, name: str, method: str = "crf") -> Figures:
     import firth
 
     training, test = SETS[name]()
-    firth.Segmenter(method).fit(training[:50])  # Compile.
+
+    def fit(sentences: list[list[str]]):
+        if method == "raw":
+            return firth.learn_segmenter(list(map("".join, sentences)), threads=THREADS)
+        return firth.Segmenter(method).fit(sentences)
+
+    fit(training[:50])  # Compile.
     with clock:
-        segmenter = firth.Segmenter(method).fit(training)
+        segmenter = fit(training)
     scores = segmenter.evaluate(test)
     return {"F1": scores.f1, "Unseen recall": scores.unseen_recall}
 
@@ -182,7 +188,7 @@ TASKS = [
         {
             "People's Daily": [
                 Contender(method, partial(train_firth, name="People's Daily", method=method))
-                for method in ("crf", "local", "hmm", "unigram", "bigram")
+                for method in ("crf", "local", "hmm", "unigram", "bigram", "raw")
             ]
         },
         peoples_daily_tagged,

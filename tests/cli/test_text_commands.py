@@ -31,7 +31,9 @@ def test_words(firth_command, saved):
 def test_a_line_longer_than_a_block_stays_one_line(firth_command, saved, monkeypatch):
     for module in (batches, lines):
         monkeypatch.setattr(module, "BLOCK_BYTES", 64)
-    out = firth_command("text", "words", saved("one two " * 100 + "\nthree\n")).out
+    out = firth_command(
+        "text", "words", saved("one two " * 100 + "\nthree\n"), "--words", "cased"
+    ).out
     assert [line.split() for line in out.splitlines()] == [["one", "two"] * 100, ["three"]]
 
 
@@ -60,3 +62,10 @@ def test_segmenter(firth_command, saved, tmp_path):
     firth_command("segmenter", "train", words, "--method", "words", "-o", model)
     assert firth_command("text", "words", text, "--words", model).out.startswith("人类 的 梦想\n")
     assert "not split into words" in firth_command("segmenter", "train", text, "-o", model).err
+
+
+def test_a_segmenter_from_raw_text(firth_command, saved, tmp_path):
+    text, model = saved("人类的梦想。梦想是人类的。\n人类梦想\n" * 5), tmp_path / "zh.firth"
+    trained = firth_command("segmenter", "train", text, "--method", "raw", "-o", model)
+    assert (trained.status, "warning" in trained.err) == (0, False)
+    assert "梦想" in firth_command("segmenter", "run", model, text).out.split()

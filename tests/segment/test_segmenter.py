@@ -208,3 +208,12 @@ def test_a_saved_model_holds_its_segmenter_and_queries_need_no_numba(tmp_path):
         "sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "v.firth"], check=True)
+
+
+def test_words_from_raw_text():
+    reference = treebank("zh_ud1-simplified-train.conll")
+    segmenter = firth.learn_segmenter("".join(words) for words in reference)
+    assert segmenter.score(reference[:500]) > 0.72
+    assert segmenter.segment("コーヒー") == ["コーヒー"]
+    with pytest.raises(firth.InputError, match="no Chinese"):
+        firth.learn_segmenter(["Only English"])

@@ -13,8 +13,8 @@ from firth.core.scanner import BacktrackingScanner, scanner_for
 from firth.text.lists import word_lists
 
 PIECES = [
-    *"a Z I é 1 23 000 中 タ ב ’ ' \" . , : ; - / @ # & _ ! ? ( ) $ 👍 🏽 🇫 ™".split(),
-    *"is isn't CAN’T cannot n't 's Mr etc U.S www. http:// com e- non".split(),
+    *"a Z I é 1 23 000 中 タ ב ’ ' \" . , : ; - / @ # & _ ! ? ( ) $ 👍 🏽 🇫 ™".split(),  # noqa: SIM905
+    *"is isn't CAN’T cannot n't 's Mr etc U.S www. http:// com e- non".split(),  # noqa: SIM905
     *" \n\r\t\u00a0\u200d\u0301\u00ad\ufeff",
 ]
 TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=15).map("".join), max_size=5)

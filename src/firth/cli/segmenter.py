@@ -57,7 +57,7 @@ class Settings:
     discount: float | None = None
     word_reward: float | None = None
     length_power: float | None = None
-    join_unknown: bool = False
+    join_unknown: bool | None = None
     whole_latin: Annotated[bool, Parameter(negative="--split-latin")] = True
     seed: int = 0
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Group, Parameter
 
-from firth.cli.output import Figure, JsonFlag, Table, show
+from firth.cli.output import Cell, Figure, JsonFlag, Table, show
 from firth.core.errors import InputError
 from firth.core.files import check_output
 from firth.senses.wordnet import MEASURES, Sense, WordNet
@@ -173,7 +173,7 @@ def evaluate(
 
     gold = read_keys(key)
     scores = score_senses(read_keys(data) if answers else choosing.open(source).answers(data), gold)
-    rows = [
+    rows: list[list[Cell]] = [
         [name, *(Figure(f"{100 * share:.1f}") for share in score[:3]), score.instances]
         for name, score in scores.items()
     ]

@@ -46,7 +46,7 @@ def words(
         By default, every core.
     """
     from firth.corpus.rules import word_rule
-    from firth.text.words import splitter
+    from firth.text.words import WORTH_LOADING, Splitter, splitter
 
     text = reading.open(list(corpus))
     rule = text.rule
@@ -56,7 +56,11 @@ def words(
             raise InputError("--keep and --pattern need --words english or unicode")
         phrases = [line for _, line in text_lines(keep)] if keep else []
         rule = word_rule(splitter(name, keep=phrases, patterns=pattern), *steps)
-    write_words(text, rule.split, rule.normalize, destination, separator, threads)
+    if isinstance(rule, Splitter) and 0 < (text.size_hint or 0) < WORTH_LOADING:
+        rows = list(map(rule.spans if destination.offsets else rule.words, text))
+        destination.write(text, [destination.lines(rows, separator)])
+    else:
+        write_words(text, rule.split, rule.normalize, destination, separator, threads)
 
 
 @app.command

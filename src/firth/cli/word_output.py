@@ -75,7 +75,7 @@ def write_words(
     threads: int | None,
 ) -> None:
     """Write a line for each document. A word that `normalize` makes empty is left out."""
-    from firth.text.lists import WordStrings
+    from firth.text.lists import WordStrings, collector_paused
 
     any_dropped = False
 
@@ -96,4 +96,5 @@ def write_words(
             text = destination.lines(rows, separator)
             yield text[:-1] + separator * bool(rows[-1]) if block.unfinished else text
 
-    destination.write(corpus, texts())
+    with collector_paused():
+        destination.write(corpus, texts())

@@ -24,7 +24,7 @@ def viterbi(scores: Array, transitions: Array, offsets: Offsets) -> Bytes:
         raise InputError(f"the offsets of the sequences must rise from 0 to {positions}")
     path = np.empty(positions, np.uint8)
     links = np.empty((lengths.max(initial=0), tags), np.uint8)
-    scores, transitions = (np.require(a, np.float32, "CW") for a in (scores, transitions))
+    scores, transitions = (np.require(a, np.float32, ["C", "W"]) for a in (scores, transitions))
     _decode(scores, transitions, offsets, np.empty((2, tags)), links, path)
     return path
 

@@ -71,13 +71,10 @@ def train_crf(
     transitions = np.zeros((2, _TAGS + 1, _TAGS + 1))
     weights[:, _TAGS:] = transitions[1] = 1e-2
     lengths = np.diff(examples.offsets)
-    scratch = _Scratch(
-        *np.empty((2, lengths.max(), _TAGS)),
-        np.empty((2, _TAGS)),
-        *np.empty((2, _TAGS + 1, _TAGS + 1)),
-    )
+    shapes = [(lengths.max(), _TAGS)] * 2 + [(2, _TAGS)] + [(_TAGS + 1, _TAGS + 1)] * 2
+    scratch = _Scratch._make(map(np.empty, shapes))
     random = np.random.default_rng(seed)
-    with progress_bar("Training", epochs * np.count_nonzero(lengths), progress) as advance:
+    with progress_bar("Training", epochs * int(np.count_nonzero(lengths)), progress) as advance:
         for epoch in range(epochs):
             rate = learning_rate * min(1, 2 * (epochs - epoch) / epochs)
             model = _Model(weights, transitions, tag_count, rate, rate * chained)
@@ -112,7 +109,7 @@ def _train(
 
 
 @inline
-def _visible(examples: Examples, unit: int, feature: int, bits: int) -> tuple[int, float]:
+def _visible(examples: Examples, unit: int, feature: int, bits: int) -> tuple[int, np.float32]:
     """The row that a feature has in this step, and its value."""
     is_seen = bits >> uint64(3 * feature) & uint64(7) >= _DROPPED_IN_8
     row, stand_in = examples.rows[unit, feature], examples.stand_ins[unit, feature]

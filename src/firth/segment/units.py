@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
 from firth.core.arrays import Array, Bytes, Offsets
 from firth.core.jit import kernel
@@ -96,7 +96,7 @@ def _describe(data: Bytes, kind_table: Bytes, units: Units) -> None:
         for unit in range(uint64(units.offsets[text]), uint64(units.offsets[text + 1])):
             start, end = units.starts[unit], units.ends[unit]
             point, size = read_character(data, start)
-            symbol, kind = min(np.int64(point), _MAX_SYMBOL), kind_table[point]
+            symbol, kind = min(int64(point), _MAX_SYMBOL), kind_table[point]
             if 0xFF01 <= symbol <= 0xFF5E:
                 symbol -= 0xFEE0
             if kind == DIGIT:

@@ -89,7 +89,7 @@ class Disambiguator:
 
     def answers(self, xml: Location) -> dict[str, str]:
         """The sense key for each instance of an all-words file, whose lemmas and tags are used."""
-        answers = {}
+        answers: dict[str, str] = {}
         for document in read_documents(xml):
             tokens = [
                 (position, token.id, Word(token.lemma, tuple(senses)))

@@ -20,7 +20,7 @@ from platformdirs import user_cache_path
 from firth.core import storage
 from firth.core.arrays import Array, Floats, Ids, Offsets
 from firth.core.errors import InputError
-from firth.counts.stop_words import ENGLISH
+from firth.counts.stop_words import stop_set
 from firth.senses.reader import open_reader
 from firth.text.lists import collector_paused
 from firth.text.rules import word_set
@@ -28,7 +28,7 @@ from firth.text.rules import word_set
 KIND = "wordnet"
 VERSION = 1
 
-FUNCTION_WORDS = ENGLISH | word_set(
+FUNCTION_WORDS = stop_set("english") | word_set(
     """am us may mine s t n't 's 'm 're 've 'll 'd ca wo one ones itself himself herself
     themselves oneself something someone somebody up out off over under down through between
     without against within during before after more most only too especially usually e g etc"""

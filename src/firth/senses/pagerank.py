@@ -42,7 +42,7 @@ def personalized_pagerank(
 
     def walk(first: int) -> None:
         size, last = len(limits), first + _STARTS_A_CALL
-        scratch = _Scratch(*np.empty((2, size), np.float32), np.empty(size + 1, np.int32))
+        scratch = _Scratch(np.empty(size, "f4"), np.empty(size, "f4"), np.empty(size + 1, np.int32))
         offsets = starts.offsets[first : last + 1]
         _push(graph, limits, starts.values, shares, offsets, targets, scratch, ranks[first:last])
 

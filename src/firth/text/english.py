@@ -32,12 +32,16 @@ _WORD_ENDS = rf"(?!{LETTER_OR_MARK})"
 _APOSTROPHE = "['’]"
 _RUN = "[A-Za-z0-9_]++"
 
-URL = (
+_URL = (
     rf"(?:https?://|ftp://|www\.)[^\s<>\"“”\[\]{UNSPACED}，。、；：！？（）]*"
     r"[A-Za-z0-9/=#_~%&+\-]"
 )
-# Bounded, or each token of a long "a-a-a-a" would be scanned to its end in search of an @.
-EMAIL = rf"{_RUN}(?:[.+\-]{_RUN}){{0,4}}@{_RUN}(?:[.\-]{_RUN})*"
+# An e-mail address, or the name of a site or a file. With no bound on its parts, the regex library
+# would take quadratic time on "a-a-a-a"; with two such bounds, the scanner's tables would be huge.
+_ADDRESS = (
+    rf"{_RUN}(?:[.+\-]{_RUN}){{0,3}}"
+    rf"(?:@{_RUN}(?:[.\-]{_RUN})*|\.{any_of(_ENDINGS)}{_WORD_ENDS})"
+)
 _MODIFIERS = r"[\p{M}\p{Emoji_Modifier}\U000E0020-\U000E007F]*"
 EMOJI = (
     r"\p{Regional_Indicator}{2}|"
@@ -57,11 +61,8 @@ def _word() -> str:
 _OPTIONS = "|".join(
     [
         r"""[A-Za-z]++(?=[ ,)])|[,(")]""",  # Only a short cut for the commonest cases.
-        URL,
-        EMAIL,
-        # Names of sites and files.
-        rf"{_RUN}(?:\.{_RUN}){{0,3}}\.{any_of(_ENDINGS)}"
-        rf"{_WORD_ENDS}",
+        _URL,
+        _ADDRESS,
         rf"{any_of(ABBREVIATIONS)}\.(?!\.)",
         rf"[A-Za-z](?:\.[A-Za-z])+{_WORD_ENDS}(?:\.(?!\.))?|[A-HJ-Z]\.(?= )",  # U.S., J. Smith
         rf"[A-Z]{{1,2}}&[A-Z]{_WORD_ENDS}",  # AT&T

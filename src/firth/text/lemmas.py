@@ -20,7 +20,7 @@ _CODES = word_pairs(
 
 
 @overload
-def lemmatize(words: str, language: str = "english") -> str: ...
+def lemmatize(words: str, language: str = "english") -> str: ...  # type: ignore[overload-overlap]
 @overload
 def lemmatize(words: Iterable[str], language: str = "english") -> list[str]: ...
 def lemmatize(words: str | Iterable[str], language: str = "english") -> str | list[str]:

@@ -1,7 +1,7 @@
 """Splitting text into sentences."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any, Literal, overload
+from typing import Any
 
 import regex
 
@@ -34,12 +34,6 @@ _STARTERS = word_set(
 )
 
 
-@overload
-def sentences(text: str, *, offsets: Literal[False] = ..., **settings: Any) -> list[str]: ...
-@overload
-def sentences(text: str, *, offsets: Literal[True], **settings: Any) -> list[Span]: ...
-@overload
-def sentences(text: Iterable[str], **settings: Any) -> list[Any]: ...
 def sentences(
     text: str | Iterable[str],
     *,

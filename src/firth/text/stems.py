@@ -10,7 +10,7 @@ from firth.text.rules import as_strings, rewrite_words
 
 
 @overload
-def stem(words: str, language: str = "english") -> str: ...
+def stem(words: str, language: str = "english") -> str: ...  # type: ignore[overload-overlap]
 @overload
 def stem(words: Iterable[str], language: str = "english") -> list[str]: ...
 def stem(words: str | Iterable[str], language: str = "english") -> str | list[str]:

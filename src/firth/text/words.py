@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import regex
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from firth.core.intern import InternTable
 
 # Below these many characters, matching in Python is quicker than starting the compiled scanner.
-_WORTH_LOADING = 1_000_000
+WORTH_LOADING = 1_000_000
 _WORTH_CALLING = 2_000
 
 
@@ -118,7 +118,7 @@ def _splitter(
     protected = [f"(?:{pattern})" for pattern in patterns]
     if phrases := {phrase.strip() for phrase in keep} - {""}:
         protected.append(any_of(phrases, _phrase_end))
-    cuts = {}
+    cuts: dict[str, int] = {}
     if rule == "english":
         pattern = english.PATTERN + (r"|\s+" if spaces else "")
         for contraction in english.CONTRACTIONS:
@@ -146,17 +146,9 @@ def _checked(pattern: str) -> regex.Pattern[str]:
     try:
         return compile_pattern(pattern)
     except regex.error as error:
-        raise InputError(f"the pattern {pattern!r:.80} is invalid: {error.msg}") from None
+        raise InputError(f"the pattern {pattern!r:.80} is invalid: {error}") from None
 
 
-@overload
-def words(
-    text: str, rule: str = ..., *, offsets: Literal[False] = ..., **settings: Any
-) -> list[str]: ...
-@overload
-def words(text: str, rule: str = ..., *, offsets: Literal[True], **settings: Any) -> list[Span]: ...
-@overload
-def words(text: Iterable[str], rule: str = ..., **settings: Any) -> list[Any]: ...
 def words(
     text: str | Iterable[str],
     rule: str = "english",
@@ -187,7 +179,7 @@ def words(
     """
     chosen = splitter(rule, keep=keep, patterns=patterns, spaces=spaces)
     texts: Sequence[str] = [text] if isinstance(text, str) else as_strings(text)
-    worthwhile = _WORTH_CALLING if "firth.core.scanner" in sys.modules else _WORTH_LOADING
+    worthwhile = _WORTH_CALLING if "firth.core.scanner" in sys.modules else WORTH_LOADING
     rows: list[Any]
     if sum(map(len, texts)) < worthwhile:
         if not all(map(str.isascii, texts)):
