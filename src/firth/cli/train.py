@@ -77,6 +77,10 @@ class Settings:
         For svd and lsa: each dimension is scaled by its singular value to this power.
     memory
         For glove, svd and lsa: counts past this size, such as 500MB, go to temporary files.
+    hidden
+        The width of the language model's tanh layers.
+    depth
+        How many such layers it has.
     reproducible
         Give the same bytes every time. Training then uses one core.
     checkpoint
@@ -111,6 +115,8 @@ class Settings:
     shift: float | None = None
     eigenvalue_power: float | None = None
     memory: str | None = None
+    hidden: int | None = None
+    depth: int | None = None
     reproducible: bool | None = None
     checkpoint: Path | None = None
     threads: int | None = None
