@@ -3,6 +3,7 @@
 import numpy as np
 
 TOPICS = 8
+HOSTILE_WORDS = ["<img src=x onerror=alert(1)>", "$x^$", "</script><!--"]
 
 
 def topical_texts(documents=2000, seed=0):

@@ -61,6 +61,7 @@ def demo(*, output: Annotated[Path | None, Parameter(name=["-o", "--output"])] =
         f"\nSaved {output}. Try next:\n"
         f"  firth similar {model} matrix thread\n"
         f"  firth analogy {model} read reader write\n"
+        f"  firth explore {model}\n"
         "  firth train YOUR_TEXT.txt -o yours.firth"
     )
 

@@ -65,12 +65,12 @@ class Api:
 
     def neighbours(self, query: Query) -> Answer:
         vectors, metric = self._vectors(query), query.choice("metric", METRICS, "cosine")
-        if numbers := query.all("vector"):
-            found = vectors.most_similar(_as_vector(numbers), query.k(), metric=metric)
-            return {"neighbours": _records(found)}
-        word = query.word("word")
-        found = vectors.most_similar(word, query.k(), metric=metric)
-        return {**word_facts(vectors, word), "neighbours": _records(found)}
+        asked = _as_vector(query.all("vector")) if query.all("vector") else query.word("word")
+        atlas, size = self._map(query)
+        within = atlas.words(size) if query.all("size") else None
+        found = vectors.most_similar(asked, query.k(), metric=metric, within=within)
+        facts = _word_facts(vectors, asked) if isinstance(asked, str) else {}
+        return {**facts, "neighbours": _records(found)}
 
     def batch(self, query: Query) -> Answer:
         vectors, words = self._vectors(query), query.words("words")
@@ -83,7 +83,7 @@ class Api:
     def vector(self, query: Query) -> Answer:
         vectors, word = self._vectors(query), query.word("word")
         vectors.check_finite()
-        return {**word_facts(vectors, word), "vector": vectors.directions([word])[0].tolist()}
+        return {**_word_facts(vectors, word), "vector": vectors.directions([word])[0].tolist()}
 
     def complete(self, query: Query) -> Answer:
         return {"words": self._atlas(query).complete(query.word("text"), query.k())}
@@ -186,7 +186,7 @@ class Api:
         return atlas, min(size, len(atlas.vectors))
 
 
-def word_facts(vectors: Vectors, word: str) -> Answer:
+def _word_facts(vectors: Vectors, word: str) -> Answer:
     """A word that only has character n-grams has no id."""
     if (found := vectors.find(word)) is None:
         return {"word": word, "id": None, "count": None}

@@ -1,6 +1,7 @@
 """t-SNE in a process of low priority, so that it slows no query and can be stopped at once."""
 
 import io
+import os
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,7 @@ class Run:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._messages,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
         )
         self._follower = threading.Thread(target=self._follow, args=[rows], daemon=True)

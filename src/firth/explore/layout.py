@@ -63,7 +63,7 @@ def clusters(rows: Array, words: Sequence[str], most: int) -> Groups:
 
 def offset_plane(starts: Array, ends: Array) -> Array:
     """Two orthogonal unit rows: the pairs' mean offset, and the way they differ most across it."""
-    along = unit((ends - starts).mean(0))
+    along = unit((ends - starts).mean(0, np.float64))
     middles = (starts + ends) / 2
     middles -= middles.mean(0)
     middles -= np.outer(middles @ along, along)

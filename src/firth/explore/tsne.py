@@ -22,6 +22,8 @@ _PERPLEXITY = 15
 _EARLY_STEPS, _LATE_STEPS = 150, 350
 _STEPS_A_FRAME = 10
 _ROWS_A_BLOCK = 2048
+_ROWS_A_THREAD = 10_000
+_FFT_ROWS = 2500
 _ROWS_AT_EQUAL_COST = 100_000
 """At about this size the search, which is quadratic, takes as long as the descent."""
 
@@ -45,12 +47,16 @@ def tsne(rows: Array, threads: int, report: Report, seed: int = 0) -> Array:
     affinities = library.affinity.PerplexityBasedNN(
         knn_index=library.nearest_neighbors.PrecomputedNeighbors(*found),
         perplexity=k / 3,
-        n_jobs=threads,
     )
     # The noise parts equal rows, which would otherwise never move apart.
     noise = np.random.default_rng(seed).normal(scale=1e-3, size=start.shape)
     embedding = library.TSNEEmbedding(
-        library.initialization.rescale(start + noise), affinities, n_jobs=threads, random_state=seed
+        library.initialization.rescale(start + noise),
+        affinities,
+        negative_gradient_method="fft" if len(rows) >= _FFT_ROWS else "bh",
+        ints_in_interval=2,  # A grid half as fine keeps as many neighbours, in a third of the time.
+        n_jobs=min(threads, -(-len(rows) // _ROWS_A_THREAD)),
+        random_state=seed,
     )
     steps = _EARLY_STEPS + _LATE_STEPS
     for done in range(_STEPS_A_FRAME, steps + 1, _STEPS_A_FRAME):

@@ -12,44 +12,74 @@ import * as state from "./state.js";
 import { wordbox } from "./wordbox.js";
 
 const TERMS = ["a", "b", "c"];
-const METHODS = [["3cosadd", "3CosAdd"], ["3cosmul", "3CosMul"], ["direction", "Direction"]];
+const METHODS = [
+  ["3cosadd", "3CosAdd"],
+  ["3cosmul", "3CosMul"],
+  ["direction", "Direction"],
+];
+const CORNERS = ["accent", "warm"].flatMap((ink) => [
+  { kind: "tail", ink },
+  { kind: "chosen", ink },
+]);
 
 export function analogyView() {
   const showOnMap = (word) => word && state.set({ view: "map", word, at: null });
   const scatter = new Scatter("Plot of the analogy", { onPick: showOnMap, margin: 110 });
   const boxes = TERMS.map((name) =>
-    wordbox(`Word ${name.toUpperCase()}`, (word) => state.set({ ...terms, [name]: word })));
+    wordbox(`Word ${name.toUpperCase()}`, (word) => state.set({ ...terms, [name]: word })),
+  );
   const methods = menu("Method", (method) => state.set({ method }));
   const panel = element("section", { "aria-live": "polite" });
   let terms;
 
-  const load = follow((asked) => (TERMS.every((name) => asked[name]) ? ask("analogy", asked) : null), show);
+  const load = follow(
+    (asked) => (TERMS.every((name) => asked[name]) ? ask("analogy", asked) : null),
+    show,
+  );
 
   function show(answer, { a, b, c }) {
     scatter.flyTo(HOME);
     if (!answer || answer.error) {
       scatter.setPoints([], [[], []]);
       fill(scatter.status);
-      const hint = [element("h1", {}, "Analogies"), note("Give three words, as in: man is to king as woman is to …")];
+      const hint = [
+        element("h1", {}, "Analogies"),
+        note("Give three words, as in: man is to king as woman is to …"),
+      ];
       return fill(panel, answer ? problem(answer, correct) : hint);
     }
     const words = [a, b, c, ...answer.answers.map(({ word }) => word)];
     scatter.setPoints(words, [answer.x, answer.y]);
-    const inks = ["accent", "accent", "warm", "warm"];
-    scatter.marks = words.map((_, index) => ({ index, kind: index < 4 ? "chosen" : "marked", ink: inks[index] ?? "muted" }));
-    fill(scatter.status, "The plane through the three words. The dashed line repeats the first offset.");
+    scatter.marks = words.map((_, index) => ({
+      index,
+      kind: "marked",
+      ink: "muted",
+      ...CORNERS[index],
+    }));
+    fill(
+      scatter.status,
+      "The plane through the three words. The dashed line repeats the first offset.",
+    );
     const onHover = (word) => scatter.hover(words.indexOf(word));
     fill(
       panel,
       note(`${visible(a)} is to ${visible(b)} as ${visible(c)} is to`),
       answer.answers.length
-        ? [element("h1", {}, visible(words[3])), element("h3", {}, "Best answers"), wordList(answer.answers, showOnMap, { onHover })]
+        ? [
+            element("h1", {}, visible(words[3])),
+            element("h3", {}, "Best answers"),
+            wordList(answer.answers, showOnMap, { onHover }),
+          ]
         : problem({ error: "the model has no other word to answer with" }),
     );
   }
 
   function correct(spelling, typed) {
-    state.set(Object.fromEntries(TERMS.map((name) => [name, terms[name] === typed ? spelling : terms[name]])));
+    state.set(
+      Object.fromEntries(
+        TERMS.map((name) => [name, terms[name] === typed ? spelling : terms[name]]),
+      ),
+    );
   }
 
   scatter.decorate = (context) => {
@@ -64,14 +94,26 @@ export function analogyView() {
   };
 
   function update(model) {
-    terms = Object.fromEntries(TERMS.map((name, i) => [name, state.get(name, model.examples.analogy?.[i])]));
-    const method = state.choice("method", METHODS.map(([name]) => name));
+    terms = Object.fromEntries(
+      TERMS.map((name, i) => [name, state.get(name, model.examples.analogy?.[i])]),
+    );
+    const method = state.choice(
+      "method",
+      METHODS.map(([name]) => name),
+    );
     boxes.forEach((field, i) => field.update(model.name, terms[TERMS[i]]));
     methods.update(METHODS, method);
     load({ model: model.name, ...terms, method, k: 10 });
   }
 
   const [a, b, c] = boxes.map(({ node }) => node);
-  const toolbar = box("toolbar", box("row wide", a, "is to", b, "as", c, "is to ?"), labelled("Method", methods));
-  return { node: box("view", toolbar, box("split", scatter.node, element("aside", {}, panel))), update };
+  const toolbar = box(
+    "toolbar",
+    box("row wide", a, "is to", b, "as", c, "is to ?"),
+    labelled("Method", methods),
+  );
+  return {
+    node: box("view", toolbar, box("split", scatter.node, element("aside", {}, panel))),
+    update,
+  };
 }

@@ -26,7 +26,8 @@ export function between(from, to, share) {
  */
 export function fitted(columns, stretch) {
   const ranges = columns.map((column) =>
-    column.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]));
+    column.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]),
+  );
   const radii = ranges.map(([low, high]) => (high - low) / 2);
   const points = new Float32Array(3 * columns[0].length);
   const [origin, extent] = [[], []];

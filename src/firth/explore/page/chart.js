@@ -10,10 +10,26 @@ const [LEFT, RIGHT, TOP, BOTTOM] = [48, 16, 12, 44];
 export function lineChart(width, { x, y, name, xTitle, isLog = false, guide, marks = [] }) {
   const across = scale(x, [LEFT, width - RIGHT], isLog, 1);
   const up = scale(y, [HEIGHT - BOTTOM, TOP], isLog, 0);
-  const path = (xs, ys) => `M${xs.map((value, i) => `${across.at(value)} ${up.at(ys[i])}`).join("L")}`;
-  const dot = (i) => svg("circle", { cx: across.at(x[i]), cy: up.at(y[i]), r: 3.2 }, svg("title", {}, `${x[i]}: ${y[i]}`));
+  const path = (xs, ys) =>
+    `M${xs.map((value, i) => `${across.at(value)} ${up.at(ys[i])}`).join("L")}`;
+  const dot = (i) =>
+    svg(
+      "circle",
+      { cx: across.at(x[i]), cy: up.at(y[i]), r: 3.2 },
+      svg("title", {}, `${x[i]}: ${y[i]}`),
+    );
   const text = (left, top, anchor, content, name) =>
     svg("text", { x: left, y: top, "text-anchor": anchor, class: name }, content);
+  const mark = ([i, word]) => {
+    const [left, top] = [across.at(x[i]), up.at(y[i])];
+    const fits = left + 8 * word.length < width;
+    return [
+      dot(i),
+      fits
+        ? text(left + 7, top - 5, "start", word, "mark")
+        : text(left - 7, top + 15, "end", word, "mark"),
+    ];
+  };
   const label = (tick) => (tick >= 1000 ? compact(tick) : String(+tick.toPrecision(6)));
   return svg(
     "svg",
@@ -27,7 +43,7 @@ export function lineChart(width, { x, y, name, xTitle, isLog = false, guide, mar
     guide && svg("path", { class: "guide", d: path(...guide) }),
     svg("path", { class: "line", d: path(x, y) }),
     !isLog && x.length <= 50 && x.map((_, i) => dot(i)),
-    marks.map(([i, word]) => [dot(i), text(across.at(x[i]) + 7, up.at(y[i]) - 5, "start", word, "mark")]),
+    marks.map(mark),
   );
 }
 
@@ -37,9 +53,12 @@ function scale(values, [start, end], isLog, leastStep) {
   const [least, most] = [Math.min(...values), Math.max(...values)].map(warp);
   const padding = (most - least || 1) * (leastStep ? 0.02 : 0.08);
   const [low, high] = [least - padding, most + padding];
-  const rough = Math.max((high - low) / 6, leastStep, isLog ? 1 : 0);
-  const step = [1, 2, 5, 10].map((m) => m * 10 ** Math.floor(Math.log10(rough))).find((s) => s >= rough);
+  const rough = Math.max((high - low) / 7, leastStep, isLog ? 1 : 0);
+  const step = [1, 2, 5, 10]
+    .map((m) => m * 10 ** Math.floor(Math.log10(rough)))
+    .find((s) => s >= rough);
   const ticks = [];
-  for (let n = Math.ceil(low / step); n * step <= high; n++) ticks.push(isLog ? 10 ** (n * step) : n * step);
+  for (let n = Math.ceil(low / step); n * step <= high; n++)
+    ticks.push(isLog ? 10 ** (n * step) : n * step);
   return { ticks, at: (value) => start + ((warp(value) - low) / (high - low)) * (end - start) };
 }

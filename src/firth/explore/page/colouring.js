@@ -19,12 +19,16 @@ export async function loadGroups(by, map, question) {
 function frequencyBands({ counts, ids }) {
   const values = counts ?? ids.map((id) => -id - 1);
   const sorted = values.toSorted((a, b) => b - a);
-  const ends = Array.from({ length: BANDS }, (_, band) => Math.ceil(sorted.length / 2 ** (BANDS - 1 - band)));
+  const ends = Array.from({ length: BANDS }, (_, band) =>
+    Math.ceil(sorted.length / 2 ** (BANDS - 1 - band)),
+  );
   const floors = [...new Set(ends.map((end) => sorted[end - 1]))];
   const name = (floor) => {
     const band = floors.indexOf(floor);
     const top = band ? sorted.find((value) => value < floors[band - 1]) : sorted[0];
-    return counts ? `${compact(floor)} to ${compact(top)} uses` : `rank ${whole(-top)} to ${whole(-floor)}`;
+    return counts
+      ? `${compact(floor)} to ${compact(top)} uses`
+      : `rank ${whole(-top)} to ${whole(-floor)}`;
   };
   return {
     names: floors.map(name),
@@ -38,6 +42,7 @@ export function paint(scatter, { inks, members }, chosen) {
   scatter.inks = [...inks, "faint"];
   const isFaded = (group) => group < 0 || (chosen >= 0 && group !== chosen);
   scatter.shades = Uint8Array.from(members, (group) => (isFaded(group) ? inks.length : group));
+  scatter.namesFaded = chosen < 0;
   scatter.redraw();
 }
 
@@ -45,16 +50,24 @@ export function legend(by, groups, chosen, onChoose) {
   if (groups.error) return problem(groups);
   const sizes = groups.names.map(() => 0);
   for (const group of groups.members) if (group >= 0) sizes[group]++;
-  const entry = (name, place) => element(
-    "button",
-    { "aria-pressed": place === chosen, onclick: () => onChoose(place === chosen ? null : String(place)) },
-    element("span", { class: "swatch", style: { background: `var(--${groups.inks[place]})` } }),
-    wordLabel(name),
-    figure(whole(sizes[place])),
-  );
+  const entry = (name, place) =>
+    element(
+      "button",
+      {
+        "aria-pressed": place === chosen,
+        onclick: () => onChoose(place === chosen ? null : String(place)),
+      },
+      element("span", { class: "swatch", style: { background: `var(--${groups.inks[place]})` } }),
+      wordLabel(name),
+      figure(whole(sizes[place])),
+    );
   return [
     element("h3", {}, TITLES[by]),
-    element("ul", { class: "list legend" }, groups.names.map((...named) => element("li", {}, entry(...named)))),
+    element(
+      "ul",
+      { class: "list legend" },
+      groups.names.map((...named) => element("li", {}, entry(...named))),
+    ),
     note("Choose one to see it alone."),
   ];
 }

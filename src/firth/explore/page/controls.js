@@ -9,7 +9,10 @@ export function menu(name, onChoose) {
     node,
     update(options, chosen) {
       if (listed !== (listed = JSON.stringify(options))) {
-        fill(node, options.map(([value, label]) => element("option", { value }, label)));
+        fill(
+          node,
+          options.map(([value, label]) => element("option", { value }, label)),
+        );
       }
       node.value = chosen;
     },
@@ -22,7 +25,11 @@ export function segments(name, onChoose) {
     node,
     update(options, chosen) {
       const button = ([value, label]) =>
-        element("button", { "aria-pressed": value === chosen, onclick: () => onChoose(value) }, label);
+        element(
+          "button",
+          { "aria-pressed": value === chosen, onclick: () => onChoose(value) },
+          label,
+        );
       fill(node, options.map(button));
     },
   };

@@ -14,7 +14,9 @@ export function fill(node, ...children) {
   node.replaceChildren(...children.flat(Infinity).filter(Boolean));
   // Otherwise a keyboard user would start again from the top of the page.
   if (hadFocus) {
-    (node.querySelector("[aria-pressed=true], [aria-current]") ?? node.querySelector("button"))?.focus();
+    (
+      node.querySelector("[aria-pressed=true], [aria-current]") ?? node.querySelector("button")
+    )?.focus();
   }
   return node;
 }

@@ -5,13 +5,17 @@ let image;
 
 /**
  * `shades[i]` is a dot's place in `palette`, which has [r, g, b] colours. Those of the last colour
- * are drawn underneath, and earlier dots over later ones.
+ * are drawn underneath, and earlier dots over later ones. They grow with their `spacing`.
  */
-export function drawDots(context, screen, { shades, palette, background, opacity, ratio }) {
+export function drawDots(
+  context,
+  screen,
+  { shades, palette, background, opacity, ratio, spacing },
+) {
   const { width, height } = context.canvas;
   if (image?.width !== width || image.height !== height) image = new ImageData(width, height);
   const pixels = new Uint32Array(image.data.buffer).fill(packed(background) | 0xff000000);
-  const size = ratio * radiusFor(screen, width / ratio, height / ratio);
+  const size = ratio * Math.min(Math.max(0.19 * spacing, 0.8), 4);
   const stamps = [0.6, 0.8, 1, 1.2, 1.4].map((scale) => stamp(size * scale, opacity, width));
   const colours = palette.map(packed);
   const last = palette.length - 1;
@@ -20,7 +24,8 @@ export function drawDots(context, screen, { shades, palette, background, opacity
       if ((shades[i] === last) !== isUnder) continue;
       const nearness = Math.min(Math.max(Math.round(2 + 3 * screen[3 * i + 2]), 0), 4);
       const { reach, offsets, weights } = stamps[nearness];
-      const x = Math.round(screen[3 * i] * ratio), y = Math.round(screen[3 * i + 1] * ratio);
+      const x = Math.round(screen[3 * i] * ratio),
+        y = Math.round(screen[3 * i + 1] * ratio);
       if (x < reach || y < reach || x >= width - reach || y >= height - reach) continue;
       blend(pixels, y * width + x, offsets, weights, colours[shades[i]]);
     }
@@ -32,22 +37,27 @@ const packed = ([red, green, blue]) => red | (green << 8) | (blue << 16);
 
 /** Red and blue share one multiplication, as each product fits in 16 bits. */
 function blend(pixels, centre, offsets, weights, colour) {
-  const redBlue = colour & 0xff00ff, green = colour & 0xff00;
+  const redBlue = colour & 0xff00ff,
+    green = colour & 0xff00;
   for (let j = 0; j < offsets.length; j++) {
-    const at = centre + offsets[j], old = pixels[at], weight = weights[j], rest = 256 - weight;
+    const at = centre + offsets[j],
+      old = pixels[at],
+      weight = weights[j],
+      rest = 256 - weight;
     const outer = (Math.imul(old & 0xff00ff, rest) + Math.imul(redBlue, weight)) >>> 8;
     const inner = ((old & 0xff00) * rest + green * weight) >>> 8;
     pixels[at] = 0xff000000 | (outer & 0xff00ff) | (inner & 0xff00);
   }
 }
 
-/** Dots grow as fewer are in sight. */
-function radiusFor(screen, width, height) {
+/** How far apart the dots in sight would be, if they were spread evenly. */
+export function spacingOf(screen, width, height) {
   let inSight = 1;
   for (let i = 0; i < screen.length; i += 3) {
-    if (screen[i] > 0 && screen[i] < width && screen[i + 1] > 0 && screen[i + 1] < height) inSight++;
+    if (screen[i] > 0 && screen[i] < width && screen[i + 1] > 0 && screen[i + 1] < height)
+      inSight++;
   }
-  return Math.min(Math.max(0.23 * Math.sqrt((width * height) / inSight), 0.8), 4);
+  return Math.sqrt((width * height) / inSight);
 }
 
 /** The pixels of a smooth disc, with how much of each it covers, out of 256. */

@@ -1,6 +1,9 @@
 // Numbers and words as the page shows them.
 
-const compactFormat = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const compactFormat = new Intl.NumberFormat("en", {
+  notation: "compact",
+  maximumFractionDigits: 1,
+});
 
 export const whole = (number) => number.toLocaleString("en");
 export const compact = (number) => compactFormat.format(number);

@@ -38,21 +38,29 @@ export function attachGestures(canvas, scatter) {
   canvas.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   canvas.addEventListener("pointerleave", () => scatter.hover(-1));
 
-  canvas.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    // A wheel may count in lines, and a pinch on a trackpad comes as small steps with Ctrl.
-    const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 4 : 1);
-    scatter.zoom(Math.exp(-0.0025 * Math.min(Math.max(pixels, -200), 200)), ...place(event));
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      // A wheel may count in lines, and a pinch on a trackpad comes as small steps with Ctrl.
+      const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 4 : 1);
+      scatter.zoom(Math.exp(-0.0025 * Math.min(Math.max(pixels, -200), 200)), ...place(event));
+    },
+    { passive: false },
+  );
 
   canvas.addEventListener("keydown", (event) => {
     const { key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (key in ARROWS) {
-      scatter.drag(...ARROWS[key].map((sign) => sign * KEY_STEP), { isFlat: event.shiftKey, glide: true });
+      scatter.drag(...ARROWS[key].map((sign) => sign * KEY_STEP), {
+        isFlat: event.shiftKey,
+        glide: true,
+      });
     } else if (key in ZOOMS) scatter.zoom(ZOOMS[key]);
     else if (key === "0") scatter.reset();
-    else if (key === "Enter") scatter.pick(scatter.nearest(canvas.clientWidth / 2, canvas.clientHeight / 2, Infinity));
+    else if (key === "Enter")
+      scatter.pick(scatter.nearest(canvas.clientWidth / 2, canvas.clientHeight / 2, Infinity));
     else if (key === "Escape") scatter.pick(-1);
     else return;
     event.preventDefault();

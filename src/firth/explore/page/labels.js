@@ -5,21 +5,35 @@ import { colour } from "./theme.js";
 
 const MOST_TRIED = 2500;
 const LONGEST = 32;
-const SIDES = [[1, 0], [-1, 0], [0, -1], [0, 1], [0.8, -0.8], [0.8, 0.8], [-0.8, -0.8], [-0.8, 0.8]];
+const SIDES = [
+  [1, 0],
+  [-1, 0],
+  [0, -1],
+  [0, 1],
+  [0.8, -0.8],
+  [0.8, 0.8],
+  [-0.8, -0.8],
+  [-0.8, 0.8],
+];
 const around = (gaps) => gaps.flatMap((gap) => SIDES.map(([x, y]) => [x, y, gap]));
+const CROWDED = { spacing: 11, places: [[0, -1, 4]] };
+const ROOMY = { spacing: 4, places: around([6]).slice(0, 4) };
 const STYLES = {
-  plain: { size: 12, weight: 400, spacing: 9, places: [[0, -1, 4]] },
-  quiet: { size: 12, weight: 400, spacing: 14, places: [[0, -1, 4]], ink: "muted" },
+  plain: { size: 12, weight: 400 },
+  quiet: { size: 12, weight: 400, ink: "muted" },
   marked: { size: 13, weight: 550, spacing: 2, places: around([7, 22, 40, 60]) },
   chosen: { size: 16, weight: 700, spacing: 3, places: around([10, 26, 46]) },
+  // At the tail of an arrow, which points to the right.
+  tail: { size: 16, weight: 700, spacing: 3, places: around([10, 26, 46]).filter(([x]) => x <= 0) },
 };
 const widths = new Map();
 const family = getComputedStyle(document.documentElement).fontFamily;
 
 export class Labels {
-  /** `taken` has boxes to keep clear, as [left, top, right, bottom]. */
-  constructor(context, width, height, taken) {
-    Object.assign(this, { context, width, height, taken, tried: 0 });
+  /** `taken` has boxes to keep clear, as [left, top, right, bottom]. Where few dots are in sight it
+   * `isRoomy`, and every label may try each side of its dot. */
+  constructor(context, { width, height }, taken, isRoomy) {
+    Object.assign(this, { context, width, height, taken, isRoomy, tried: 0 });
     Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
   }
 
@@ -34,12 +48,17 @@ export class Labels {
   add(word, x, y, kind) {
     if (x < 0 || y < 0 || x > this.width || y > this.height) return;
     this.tried++;
-    const style = STYLES[kind];
+    const style = { ...(this.isRoomy ? ROOMY : CROWDED), ...STYLES[kind] };
     const [halfWidth, halfHeight] = [this.#measure(word, kind) / 2, style.size * 0.6];
     for (const [sideX, sideY, gap] of style.places) {
       const centreX = x + sideX * gap + Math.sign(sideX) * halfWidth;
       const centreY = y + sideY * gap + Math.sign(sideY) * halfHeight;
-      const area = [centreX - halfWidth, centreY - halfHeight, centreX + halfWidth, centreY + halfHeight];
+      const area = [
+        centreX - halfWidth,
+        centreY - halfHeight,
+        centreX + halfWidth,
+        centreY + halfHeight,
+      ];
       if (!this.#isFree(area, style.spacing)) continue;
       this.taken.push(area);
       if (gap > 20) this.#lead(x, y, x + sideX * (gap - 2), y + sideY * (gap - 2));
@@ -49,9 +68,13 @@ export class Labels {
 
   #isFree([left, top, right, bottom], spacing) {
     if (left < 2 || top < 2 || right > this.width - 2 || bottom > this.height - 2) return false;
-    return !this.taken.some((other) =>
-      left < other[2] + spacing && right > other[0] - spacing
-      && top < other[3] + spacing && bottom > other[1] - spacing);
+    return !this.taken.some(
+      (other) =>
+        left < other[2] + spacing &&
+        right > other[0] - spacing &&
+        top < other[3] + spacing &&
+        bottom > other[1] - spacing,
+    );
   }
 
   #measure(word, kind) {
@@ -72,7 +95,10 @@ export class Labels {
   #write(text, x, y, style) {
     const { context } = this;
     Object.assign(context, { font: font(style), lineWidth: 3.5 });
-    Object.assign(context, { strokeStyle: colour("stage"), fillStyle: colour(style.ink ?? "text") });
+    Object.assign(context, {
+      strokeStyle: colour("stage"),
+      fillStyle: colour(style.ink ?? "text"),
+    });
     context.strokeText(text, x, y);
     context.fillText(text, x, y);
   }
@@ -82,5 +108,7 @@ const font = ({ weight, size }) => `${weight} ${size}px ${family}`;
 
 function shortened(word) {
   const characters = [...visible(word)];
-  return characters.length > LONGEST ? `${characters.slice(0, LONGEST - 1).join("")}…` : characters.join("");
+  return characters.length > LONGEST
+    ? `${characters.slice(0, LONGEST - 1).join("")}…`
+    : characters.join("");
 }

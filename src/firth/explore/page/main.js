@@ -31,7 +31,10 @@ function start() {
   ]
     .filter(([, , , isOffered]) => isOffered)
     .map(([name, title, make]) => ({ name, title, make, tab: element("a", {}, title) }));
-  fill(document.querySelector("nav"), views.map(({ tab }) => tab));
+  fill(
+    document.querySelector("nav"),
+    views.map(({ tab }) => tab),
+  );
 
   const names = overview.models.map(({ name }) => name);
   const models = menu("Model", (model) => state.set({ model, at: null, group: null }));
@@ -45,7 +48,10 @@ function start() {
       tab.href = state.link({ view: name });
       tab.ariaCurrent = name === current.name ? "page" : null;
     }
-    models.update(names.map((name) => [name, name]), model?.name);
+    models.update(
+      names.map((name) => [name, name]),
+      model?.name,
+    );
     document.title = [current.title, model?.name, "firth"].filter(Boolean).join(" · ");
     current.view ??= current.make(overview);
     if (current.view !== shown) {

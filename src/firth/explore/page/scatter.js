@@ -2,7 +2,7 @@
 
 import { HOME, between, clampZoom, fitted, project } from "./camera.js";
 import { box, element } from "./dom.js";
-import { drawDots } from "./dots.js";
+import { drawDots, spacingOf } from "./dots.js";
 import { attachGestures } from "./gestures.js";
 import { Labels } from "./labels.js";
 import { ring } from "./shapes.js";
@@ -10,13 +10,16 @@ import { channels, themeEvents } from "./theme.js";
 
 const GLIDE_MS = 70;
 const MORPH_MS = 220;
+const ROOMY_SPACING = 40;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class Scatter {
   words = [];
-  /** Each dot's place in `inks`. Dots of the last ink lie underneath, and get no label. */
+  /** Each dot's place in `inks`. Dots of the last ink are faded, and lie underneath. */
   shades = new Uint8Array();
   inks = ["accent", "faint"];
+  /** Whether faded dots get labels too, after the others. */
+  namesFaded = true;
   /** Dots that stand out, as { index, kind, ink }, in the order in which they get labels. */
   marks = [];
   /** The order in which the others get labels, if not that of `words`. */
@@ -104,9 +107,11 @@ export class Scatter {
   drag(dx, dy, { isFlat, glide }) {
     const { x, y, zoom, yaw, pitch } = this.goal;
     const { scaleX, scaleY } = this.#viewport();
-    this.#steer(this.isSolid && !isFlat
-      ? { yaw: yaw + dx / 200, pitch: Math.min(Math.max(pitch + dy / 200, -1.5), 1.5) }
-      : { x: x - dx / (scaleX * zoom), y: y + dy / (scaleY * zoom) });
+    this.#steer(
+      this.isSolid && !isFlat
+        ? { yaw: yaw + dx / 200, pitch: Math.min(Math.max(pitch + dy / 200, -1.5), 1.5) }
+        : { x: x - dx / (scaleX * zoom), y: y + dy / (scaleY * zoom) },
+    );
     if (!glide) this.#camera = this.goal;
   }
 
@@ -139,7 +144,7 @@ export class Scatter {
     const gaps = indices.map((_, i) => Math.hypot(pixels[3 * i] - x, pixels[3 * i + 1] - y));
     const usual = gaps.sort((a, b) => a - b)[Math.floor(gaps.length * 0.6)];
     const { width, height, scaleX, scaleY } = viewport;
-    const closest = Math.max(1, Math.sqrt(this.words.length) / 6);
+    const closest = Math.max(1, Math.sqrt(this.words.length) / 14);
     const zoom = Math.min(Math.max(Math.min(width, height) / 6 / usual, 1), closest);
     if (zoom === 1) return { ...this.goal, x: 0, y: 0, zoom };
     return { ...this.goal, x: (x - width / 2) / scaleX, y: (height / 2 - y) / scaleY, zoom };
@@ -166,7 +171,7 @@ export class Scatter {
   #viewport() {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     const [extentX, extentY] = this.isSolid ? [1, 0.9] : this.#target.extent;
-    const room = (size) => Math.max(size / 2 - Math.min(this.margin, size / 7), 1);
+    const room = (size) => Math.max(size / 2 - Math.min(this.margin, size / 5), 1);
     const scales = [room(width) / extentX, room(height) / extentY];
     const [scaleX, scaleY] = this.stretch ? scales : scales.map(() => Math.min(...scales));
     return { width, height, scaleX, scaleY, isSolid: this.isSolid };
@@ -191,32 +196,53 @@ export class Scatter {
   }
 
   #draw() {
-    const { canvas, shades, inks, marks, words } = this;
+    const { canvas, shades, inks, marks } = this;
     const [viewport, ratio] = [this.#viewport(), Math.min(devicePixelRatio, 2)];
-    const [width, height] = [viewport.width, viewport.height].map((size) => Math.round(size * ratio));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const [width, height] = [viewport.width, viewport.height].map((size) =>
+      Math.round(size * ratio),
+    );
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     const context = canvas.getContext("2d");
     context.setTransform(ratio, 0, 0, ratio, 0, 0);
     project(this.#points, this.#screen, this.#camera, viewport);
     const paints = { palette: inks.map(channels), background: channels("stage") };
-    drawDots(context, this.#screen, { shades, ratio, opacity: marks.length ? 0.4 : 0.75, ...paints });
+    const spacing = spacingOf(this.#screen, viewport.width, viewport.height);
+    drawDots(context, this.#screen, {
+      shades,
+      ratio,
+      spacing,
+      opacity: marks.length ? 0.5 : 0.75,
+      ...paints,
+    });
 
-    const labels = new Labels(context, viewport.width, viewport.height, this.overlays.map(area));
-    this.decorate(context, labels);
+    this.decorate(context);
+    const labels = new Labels(context, viewport, this.overlays.map(area), spacing > ROOMY_SPACING);
+    this.#drawWords(context, labels);
+  }
+
+  #drawWords(context, labels) {
+    const { shades, inks, marks, words } = this;
     const hovered = this.#hovered < 0 ? [] : [{ index: this.#hovered, kind: "marked" }];
-    const standing = [...marks, ...hovered.filter(({ index }) => !marks.some((mark) => mark.index === index))];
+    const standing = [
+      ...marks,
+      ...hovered.filter(({ index }) => !marks.some((mark) => mark.index === index)),
+    ];
     for (const { index, kind, ink = inks[shades[index]] } of standing.toReversed()) {
-      const isRinged = kind === "chosen" || index === this.#hovered;
-      ring(context, this.at(index), kind === "chosen" ? 6.5 : 5, ink, isRinged ? "text" : "stage");
+      const isRinged = kind !== "marked" || index === this.#hovered;
+      ring(context, this.at(index), kind === "marked" ? 5 : 6.5, ink, isRinged ? "text" : "stage");
       labels.keepClear(...this.at(index), 3);
     }
     for (const { index, kind } of standing) labels.add(words[index], ...this.at(index), kind);
 
     const labelled = new Set(standing.map(({ index }) => index));
-    for (let place = 0; place < words.length && !labels.isFull; place++) {
-      const i = this.order?.[place] ?? place;
-      if (labelled.has(i) || shades[i] === inks.length - 1) continue;
-      labels.add(words[i], this.#screen[3 * i], this.#screen[3 * i + 1], marks.length ? "quiet" : "plain");
+    for (const isFaded of this.namesFaded ? [false, true] : [false]) {
+      const kind = isFaded || marks.length ? "quiet" : "plain";
+      for (let place = 0; place < words.length && !labels.isFull; place++) {
+        const i = this.order?.[place] ?? place;
+        if ((shades[i] === inks.length - 1) !== isFaded || labelled.has(i)) continue;
+        labels.add(words[i], this.#screen[3 * i], this.#screen[3 * i + 1], kind);
+      }
     }
   }
 }

@@ -15,7 +15,10 @@ export function arrow(context, from, to, style) {
   const length = Math.hypot(to[0] - from[0], to[1] - from[1]);
   if (length < 28) return;
   const [dx, dy] = [(to[0] - from[0]) / length, (to[1] - from[1]) / length];
-  const at = (along, across = 0) => [from[0] + dx * along - dy * across, from[1] + dy * along + dx * across];
+  const at = (along, across = 0) => [
+    from[0] + dx * along - dy * across,
+    from[1] + dy * along + dx * across,
+  ];
   line(context, at(9), at(length - 17), { width: 2, ...style });
   context.fillStyle = colour(style.ink);
   context.fill(new Path2D(`M${at(length - 8)}L${at(length - 20, 5)}L${at(length - 20, -5)}`));

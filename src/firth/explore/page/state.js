@@ -6,7 +6,8 @@ let values = read();
 export const get = (name, fallback = "") => values[name] ?? fallback;
 
 /** The value if it is one of the choices, and otherwise the first of them. */
-export const choice = (name, choices) => (choices.includes(values[name]) ? values[name] : choices[0]);
+export const choice = (name, choices) =>
+  choices.includes(values[name]) ? values[name] : choices[0];
 
 export const link = (changes) => `#${new URLSearchParams(changed(changes))}`;
 
@@ -33,5 +34,7 @@ function read() {
 }
 
 function changed(changes) {
-  return Object.fromEntries(Object.entries({ ...values, ...changes }).filter(([, v]) => v !== null));
+  return Object.fromEntries(
+    Object.entries({ ...values, ...changes }).filter(([, v]) => v !== null),
+  );
 }

@@ -22,7 +22,10 @@ export function colour(name) {
   return known.get(name);
 }
 
-export const channels = (name) => colour(name).match(/[\d.]+/g).map(Number);
+export const channels = (name) =>
+  colour(name)
+    .match(/[\d.]+/g)
+    .map(Number);
 
 function announce() {
   known.clear();

@@ -8,15 +8,34 @@ let boxes = 0;
 
 export function wordbox(name, onEnter, { placeholder = name, several = false } = {}) {
   const id = `words-${++boxes}`;
-  const list = element("ul", { id, role: "listbox", hidden: "", onmousedown: (e) => e.preventDefault() });
+  const list = element("ul", {
+    id,
+    role: "listbox",
+    hidden: "",
+    onmousedown: (e) => e.preventDefault(),
+  });
   const input = element("input", {
-    type: "text", role: "combobox", placeholder, dir: "auto",
-    autocomplete: "off", autocapitalize: "off", spellcheck: "false",
-    "aria-label": name, "aria-controls": id, "aria-autocomplete": "list", "aria-expanded": "false",
-    oninput: suggest, onkeydown: press,
+    type: "text",
+    role: "combobox",
+    placeholder,
+    dir: "auto",
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+    "aria-label": name,
+    "aria-controls": id,
+    "aria-autocomplete": "list",
+    "aria-expanded": "false",
+    oninput: suggest,
+    onkeydown: press,
     onblur: () => (isEdited ? enter(input.value.trim()) : close()),
   });
-  let model, entered, words = [], active = -1, requests = 0, isEdited = false;
+  let model,
+    entered,
+    words = [],
+    active = -1,
+    requests = 0,
+    isEdited = false;
 
   const lastWord = () => (several ? input.value.match(/[^\s,]*$/)[0] : input.value.trimStart());
 
@@ -29,11 +48,17 @@ export function wordbox(name, onEnter, { placeholder = name, several = false } =
 
   function show(found, index) {
     [words, active] = [found, index];
-    const option = (word, i) => element(
-      "li",
-      { id: `${id}-${i}`, role: "option", "aria-selected": i === active, onclick: () => accept(word) },
-      visible(word),
-    );
+    const option = (word, i) =>
+      element(
+        "li",
+        {
+          id: `${id}-${i}`,
+          role: "option",
+          "aria-selected": i === active,
+          onclick: () => accept(word),
+        },
+        visible(word),
+      );
     fill(list, words.map(option));
     list.hidden = !words.length;
     input.ariaExpanded = String(!list.hidden);

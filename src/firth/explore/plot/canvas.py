@@ -9,6 +9,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from firth.core.errors import InputError
 from firth.core.files import Location, check_output, replacing
@@ -39,7 +40,9 @@ class Plot(Figure):
 
 def axes(ax: Axes | None, width: float, height: float, *, grid: bool = False) -> Axes:
     if ax is None:
-        ax = Plot((width, height), layout="constrained").add_subplot()
+        ax = Plot(
+            (width, height), layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.1)
+        ).add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(FAINT)
     ax.tick_params(which="both", color=FAINT, labelcolor=MUTED, labelsize=9)

@@ -1,7 +1,7 @@
 """Heat maps of words against words."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -33,7 +33,8 @@ def similarity(
     rows, columns = _sides(words, others)
     vectors.check_finite()
     cosines = unit(vectors.directions(rows)) @ unit(vectors.directions(columns)).T
-    return _heat_map(ax, cosines, rows, columns, "Cosine", Normalize(-1, 1), "RdBu")
+    least, palette = (-1, "RdBu") if cosines.min() < 0 else (0, "Blues")
+    return _heat_map(ax, cosines, rows, columns, "Cosine", Normalize(least, 1), palette)
 
 
 def cooccurrence(
@@ -85,7 +86,7 @@ def _heat_map(
     ax = axes(ax, max(width, 3), max(height, 2))
     mesh = ax.pcolormesh(cells, norm=scale, cmap=palette, edgecolors="white", lw=1.5 * inches)
     style = {"color": INK, **literal(rows + columns)}
-    slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    slanted: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(np.arange(len(columns)) + 0.5, columns, **style, **slanted)
     ax.set_yticks(np.arange(len(rows)) + 0.5, rows, **style)
     ax.set_ylim(len(rows), 0)

@@ -1,6 +1,7 @@
 """Words as points in a plane."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,6 +23,7 @@ from firth.vectors.measures import unit
 
 DEFAULT_WORDS = 2000
 _CLUSTERS = 8
+_ARROW: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 11, "shrinkA": 5, "shrinkB": 4}
 
 Words = Iterable[str] | int | None
 Pole = str | Sequence[str]
@@ -94,8 +96,7 @@ def word_pairs(vectors: Vectors, pairs: DictionaryLike, *, ax: Axes | None = Non
     points = (rows - rows.mean(0)) @ layout.offset_plane(rows[::2], rows[1::2]).T
     ax = axes(ax, 6.4, 5.2)
     for start, end in points.reshape(-1, 2, 2):
-        style = {"arrowstyle": "-|>", "mutation_scale": 11, "shrinkA": 5, "shrinkB": 4}
-        ax.add_patch(FancyArrowPatch(start, end, color=MUTED, alpha=0.6, lw=0.9, **style))
+        ax.add_patch(FancyArrowPatch(start, end, color=MUTED, alpha=0.6, lw=0.9, **_ARROW))
     firsts = [words.index(word) for word in dict.fromkeys(words)]
     colours = [COLOURS[place % 2] for place in firsts]
     sides = [1 if place % 2 else -1 for place in firsts]

@@ -25,7 +25,7 @@ class Labels(Artist):
 
     Of few words, each gets a label, with a line to it if it must stand apart. Of many, those that
     come first get one if there is room beside them. `sides`, if any, has -1 for a label that
-    is best on the left and 1 for the right.
+    belongs on the left and 1 for the right.
     """
 
     zorder = -1
@@ -33,7 +33,7 @@ class Labels(Artist):
     def __init__(self, ax: Axes, points: Array, words: Sequence[str], sides: Sequence[int]) -> None:
         super().__init__()
         self._ax, self._points = ax, points[:_MOST_TRIED]
-        self._sides = sides or [1] * len(self._points)
+        self._sides = sides or [0] * len(self._points)
         self._is_sparse = len(words) <= ALL_LABELLED_UP_TO
         names = list(map(shown, words[:_MOST_TRIED]))
         style = {"size": 9 if len(words) <= 60 else 7.5, "color": INK, **literal(names)}
@@ -47,22 +47,24 @@ class Labels(Artist):
         ax.add_artist(self)
 
     def draw(self, renderer: RendererBase) -> None:
-        point, to_data = renderer.points_to_pixels(1.0), self._ax.transData.inverted().transform
+        point = np.asarray(renderer.points_to_pixels(1.0)).item()
+        to_data = self._ax.transData.inverted().transform
         places = list(product(_GAPS if self._is_sparse else _GAPS[:1], _SIDES))
         rightward = np.array([np.multiply(side, gap * point) for gap, side in places])
         dots, frame = self._ax.transData.transform(self._points), self._ax.bbox
         low, high = frame.get_points()
         # Boxes are centres and half sizes. A few dots are kept clear too, and a cloud is not.
         taken = [(*dot, 1.5 * point, 1.5 * point) for dot in dots] if self._is_sparse else []
-        spacing, leaders = (0.5 if self._is_sparse else 3) * point, []
+        spacing, leaders = np.multiply((1.5, 0.5) if self._is_sparse else 4, point), []
         for text, dot, side in zip(self._texts, dots, self._sides, strict=True):
-            steps = rightward * (side, 1)
+            steps = rightward * (side or 1, 1)
             text.set_visible(True)
-            half = text.get_window_extent(renderer).size / 2
+            half = np.divide(text.get_window_extent(renderer).size, 2)
             centres = dot + steps + np.sign(steps) * half
             boxes = np.reshape(taken, (-1, 4))
             overlaps = half + spacing + boxes[:, 2:] - np.abs(centres[:, None] - boxes[:, :2])
             costs = overlaps.clip(0).prod(2).sum(1)
+            costs[steps[:, 0] * side < 0] = np.inf
             costs[((centres - half < low) | (centres + half > high)).any(1)] = np.inf
             best = int(costs.argmin())
             text.set_visible(frame.contains(*dot) and (self._is_sparse or not costs[best]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ def evaluation(
         raise InputError("there are no scores to plot")
     ax = axes(ax, 7, 1.1 + len(results) * (0.2 + 0.11 * len(models)))
     shifts = (np.arange(len(models)) - (len(models) - 1) / 2) * 0.7 / len(models)
-    looks = [
+    looks: list[dict[str, Any]] = [
         {"color": colour, "marker": marker, "ms": 4.5}
         for _, colour, marker in zip(models, cycle(COLOURS), cycle(_MARKERS))
     ]

@@ -27,7 +27,7 @@ def _families(text: str) -> list[str]:
     families = list(rcParams["font.family"])
     missing = set(map(ord, text))
     for family in families:
-        missing -= _characters(font_manager.findfont(font_manager.FontProperties([family])))
+        missing -= _characters(font_manager.findfont(font_manager.FontProperties(family=[family])))
     for font in sorted(font_manager.fontManager.ttflist, key=lambda f: "Sans" not in f.name):
         if not missing:
             break

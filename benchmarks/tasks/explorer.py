@@ -1,0 +1,140 @@
+"""How soon the explorer's page is usable, and how fast it answers and draws."""
+
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+from benchmarks.harness import Clock, Contender, Figures, Task
+from benchmarks.inputs import made
+from benchmarks.tasks.vectors import model as trained_model
+
+WORDS, DIM, QUERIES, FRAMES = 400_000, 300, 100, 120
+
+_PAN = """async (frames) => {
+  const canvas = document.querySelector("canvas");
+  for (let frame = 0; frame < frames; frame++) {
+    const key = frame % 8 < 4 ? "ArrowLeft" : "ArrowRight";
+    canvas.dispatchEvent(new KeyboardEvent("keydown", { key }));
+    await new Promise(requestAnimationFrame);
+  }
+}"""
+
+
+def large_model() -> Path:
+    def write(path: Path) -> None:
+        import numpy as np
+
+        import firth
+
+        random = np.random.default_rng(0)
+        matrix = random.standard_normal((WORDS, DIM), np.float32)
+        matrix += random.standard_normal((200, DIM), np.float32)[random.integers(200, size=WORDS)]
+        words, counts = [f"word{i}" for i in range(WORDS)], 10**8 // np.arange(1, WORDS + 1)
+        firth.Vectors(words, matrix, counts=counts, rule="default").save(path)
+
+    return made("large.firth", write)
+
+
+@contextmanager
+def command(model: Path) -> Iterator[str]:
+    arguments = [sys.executable, "-m", "firth", "explore", model, "--port", "0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(arguments, text=True, **pipes) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def browser_page() -> Iterator:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser.new_page(viewport={"width": 1440, "height": 900})
+
+
+def ask(url: str, question: str) -> dict:
+    with build_opener(ProxyHandler({})).open(f"{url}api/{question}") as response:
+        return json.load(response)
+
+
+def opening(clock: Clock) -> None:
+    with browser_page() as page, ExitStack() as running, clock:
+        page.goto(f"{running.enter_context(command(large_model()))}#word=word7")
+        page.wait_for_function("() => document.querySelector('.legend') !== null")
+
+
+def queries(clock: Clock, during_tsne: bool) -> Figures:
+    with command(large_model()) as url:
+        ask(url, "map")
+        while during_tsne and not ask(url, "tsne?size=30000")["progress"]:
+            time.sleep(0.2)
+        times = []
+        with clock:
+            for number in range(QUERIES):
+                started = time.perf_counter()
+                ask(url, f"neighbours?word=word{number * 3989}")
+                times.append(1000 * (time.perf_counter() - started))
+    return {"Median ms": statistics.median(times), "Slowest ms": max(times)}
+
+
+def panning(clock: Clock) -> Figures:
+    with browser_page() as page, command(large_model()) as url:
+        page.goto(f"{url}#projection=pca&size=100000")
+        page.wait_for_selector(".legend")
+        with clock:
+            page.evaluate(_PAN, FRAMES)
+    return {"Frames a second": FRAMES / clock.seconds}
+
+
+def tsne(clock: Clock) -> Figures:
+    import numpy as np
+    from scipy.spatial import KDTree
+
+    import firth
+
+    with command(trained_model()) as url:
+        ask(url, "map")
+        with clock:
+            while (report := ask(url, "tsne"))["state"] != "done":
+                time.sleep(0.5)
+    points = np.column_stack([report["x"], report["y"]])
+    vectors = firth.Vectors.load(trained_model(), limit=len(points))
+    true, shown = vectors.nearest(vectors.words)[0].tolist(), KDTree(points).query(points, 11)[1]
+    kept = [len(set(row) & set(near)) for row, near in zip(true, shown.tolist(), strict=True)]
+    return {"Neighbours kept": np.mean(kept) / 10}
+
+
+TASKS = [
+    Task(
+        "explorer",
+        "The explorer",
+        {
+            "From the command to a usable page": [Contender("firth", opening, runs=3)],
+            f"{QUERIES} neighbour queries": [
+                Contender("firth", partial(queries, during_tsne=False)),
+                Contender("firth, during t-SNE", partial(queries, during_tsne=True)),
+            ],
+            "Panning 100,000 words": [Contender("firth", panning)],
+        },
+        large_model,
+        ratio=None,
+    ),
+    Task(
+        "explorer-tsne",
+        "The explorer's t-SNE",
+        {"10,000 words": [Contender("firth", tsne)]},
+        trained_model,
+        ratio=None,
+    ),
+]

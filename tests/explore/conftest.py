@@ -1,0 +1,65 @@
+"""Two trained models, the second of which has moved one word, and a server of them."""
+
+import http.client
+import json
+from types import SimpleNamespace
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+
+import firth
+from texts import HOSTILE_WORDS, topical_texts
+
+
+def trained(texts, seed):
+    renamed = {f"t0w{number}": word for number, word in enumerate(HOSTILE_WORDS)}
+    documents = [[renamed.get(word, word) for word in text.split()] for text in texts]
+    return firth.SkipGram(dim=24, subsample=0, threads=1, seed=seed).fit(documents).vectors_
+
+
+@pytest.fixture(scope="session")
+def vectors():
+    return trained(topical_texts(), 0)
+
+
+@pytest.fixture(scope="session")
+def other():
+    """Here t1w7 belongs to topic 5."""
+    texts = [text.replace("t1w7", "t1w8").replace("t5w7", "t1w7") for text in topical_texts()]
+    return trained(texts, 1)
+
+
+@pytest.fixture(scope="session")
+def tokenizers():
+    texts = ["the lower lowest newer newest wider widest slower tower power newt west"] * 20
+    kinds = {"bpe": 280, "unigram": 35, "wordpiece": 50}
+    return {kind: firth.Tokenizer.train(texts, kind, size) for kind, size in kinds.items()}
+
+
+@pytest.fixture(scope="session")
+def explorer(vectors, other, tokenizers):
+    labels = {"t2w2": "two", "t2w3": "two", "t3w3": HOSTILE_WORDS[0]}
+    with firth.Explorer({"old": vectors, "new": other}, tokenizers, labels=labels).start(
+        0
+    ) as served:
+        yield served
+
+
+@pytest.fixture
+def fetch():
+    """Send a server a request for exactly this path. A body makes it a POST."""
+
+    def send(served, path, body=None, headers=None, **parameters):
+        connection = http.client.HTTPConnection(urlsplit(served.url).netloc)
+        content = json.dumps(body) if isinstance(body, dict) else body
+        target = f"{path}?{urlencode(parameters, doseq=True)}" if parameters else path
+        connection.request("GET" if body is None else "POST", target, content, headers or {})
+        response = connection.getresponse()
+        text = response.read().decode()
+        connection.close()
+        data = json.loads(text) if "json" in response.headers.get("content-type", "") else None
+        return SimpleNamespace(
+            status=response.status, headers=response.headers, json=data, text=text
+        )
+
+    return send
