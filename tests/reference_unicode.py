@@ -57,7 +57,7 @@ def repertoire():
         "decomposable": ranges(
             ["｜", *(c for c, result in results(normalizers.NFKD(), public).items() if result != c)]
         ),
-        "combining": ranges(c for c, result in around.items() if result[0] == "\u0334"),
+        "combining": ranges(c for c, result in around.items() if result[0] != "\u0345"),
         "cased": ranges(lowered),
         "lowercase": " ".join(lowered.values()),
         "scripts": scripts(public),

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,14 +11,13 @@ from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.output import JsonFlag, Table, print_json, print_text, show
+from firth.cli.token_text import parse_ids, print_coloured, read_ids, visible, write_text
 from firth.core.errors import InputError
-from firth.core.escapes import printable
 from firth.core.files import check_output
 
 if TYPE_CHECKING:
     from firth.core.ragged import Ragged
     from firth.corpus.corpus import Corpus
-    from firth.subword.tokenization import Tokenization
     from firth.subword.tokenizer import Tokenizer
 
 app = App(name="tokenizer", help="Train subword tokenizers, and encode and decode with them.")
@@ -139,14 +137,14 @@ def encode(
             if json:
                 print_json({"ids": tokens.ids, "pieces": tokens.pieces, "offsets": tokens.offsets})
             elif show == "marked":
-                _write(tokens.marked().removesuffix("\n") + "\n")
+                write_text(tokens.marked().removesuffix("\n") + "\n")
             else:
-                _print_coloured(tokens)
+                print_coloured(tokens)
     else:
         from firth.subword.decoding import spaced
 
         names = list(
-            map(str, range(loaded.vocab_size)) if show == "ids" else map(_visible, loaded.pieces)
+            map(str, range(loaded.vocab_size)) if show == "ids" else map(visible, loaded.pieces)
         )
         spell = spaced(names).decode_rows
         for rows in _encoded(loaded, corpus, template, allow_special, threads):
@@ -174,12 +172,12 @@ def decode(
     loaded, skip = loading.load(tokenizer), False if keep_special else None
 
     def batches() -> Iterator[list[str]]:
-        if sources and all(_ids(source) is not None for source in sources):
-            yield [loaded.decode(_ids(" ".join(sources)) or [], skip) + "\n"]
+        if sources and all(parse_ids(source) is not None for source in sources):
+            yield [loaded.decode(parse_ids(" ".join(sources)) or [], skip) + "\n"]
             return
         for source in sources or ["-"]:
             is_folder = Path(source).is_dir()
-            for rows in read_shards(source) if is_folder else _read_ids(source):
+            for rows in read_shards(source) if is_folder else read_ids(source):
                 yield loaded.decode_batch(rows, skip)
 
     # Documents keep their own line ends, and get one only to set them apart.
@@ -189,8 +187,8 @@ def decode(
         for text in texts:
             parts += [pending, text]
             pending = "" if text.endswith("\n") else "\n"
-        _write("".join(parts))
-    _write(pending * sys.stdout.isatty())
+        write_text("".join(parts))
+    write_text(pending * sys.stdout.isatty())
 
 
 @app.command(sort_key=3)
@@ -280,61 +278,3 @@ def _encoded(
         encode_block, tokenizer, threads=workers, template=template, allow_special=allow_special
     )
     return map_shards(encode, (block.texts for block in corpus.blocks()), workers)
-
-
-def _ids(line: str) -> list[int] | None:
-    """Spaces, commas and a list's brackets may stand between ids."""
-    words = line.replace(",", " ").strip().strip("[]").split()
-    return list(map(int, words)) if all(map(str.isdecimal, words)) else None
-
-
-def _read_ids(source: str) -> Iterator[list[list[int]]]:
-    from firth.core.streams import display_name
-    from firth.corpus.corpus import Corpus
-
-    lines = enumerate(Corpus(source, format="text"), 1)
-    while batch := list(islice(lines, 4096)):
-        rows = []
-        for number, line in batch:
-            if (ids := _ids(line)) is None:
-                raise InputError(
-                    f"{display_name(source)}, line {number}: expected ids, not {line[:40]!r}"
-                )
-            rows.append(ids)
-        yield rows
-
-
-def _visible(piece: str) -> str:
-    return printable(piece).replace(" ", "\\x20")
-
-
-def _escaped(text: str) -> str:
-    return "".join(c if c in " \t\n" or c.isprintable() else printable(c) for c in text)
-
-
-def _write(text: str) -> None:
-    """Exact bytes for a file or a pipe. A terminal gets escapes in place of controls."""
-    if sys.stdout.isatty():
-        encoding = sys.stdout.encoding
-        sys.stdout.write(_escaped(text).encode(encoding, "backslashreplace").decode(encoding))
-    else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
-
-
-def _print_coloured(tokens: "Tokenization") -> None:
-    from rich.console import Console
-    from rich.text import Text as Styled
-
-    from firth.subword.tokenization import COLOURS
-
-    line, colours = Styled(), cycle(COLOURS)
-    for text, numbers in tokens.stretches():
-        if numbers:
-            shown = _escaped(text or tokens.pieces[numbers[0]]).replace("\n", "\\n")
-            line.append(shown, f"#111111 on {next(colours)}")
-        else:
-            line.append(_escaped(text.replace("\n", " ")))
-    console = Console(force_terminal=True, soft_wrap=True)
-    console.print(line)
-    console.print(Styled(" ".join(map(str, tokens.ids)), "dim"))

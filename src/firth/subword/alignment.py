@@ -3,16 +3,17 @@
 import numpy as np
 
 from firth.core.arrays import Array
+from firth.subword.decoders import SPACE
 from firth.subword.parts import Parts
 from firth.subword.pipeline.batches import Traced, trace_texts
+from firth.subword.pipeline.rewrite import Affix
 from firth.subword.pipeline.texts import Texts
+from firth.subword.pipeline.translate import Translate
 from firth.subword.pipeline.workers import Mode
-from firth.subword.splitter import normalize_texts
 
 _BLANKS = "Ġ \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
-_TAIL = 16
 
 
 def align(parts: Parts, texts: Texts, allowed: frozenset[int], threads: int) -> Traced:
@@ -27,15 +28,22 @@ def align(parts: Parts, texts: Texts, allowed: frozenset[int], threads: int) -> 
 def _tile(parts: Parts, texts: Texts, traced: Traced) -> None:
     """In SentencePiece a token ends where the next starts, and the last where the text does."""
     rows = np.flatnonzero(np.diff(traced.offsets))
-    lasts = traced.offsets[rows + 1] - 1
+    firsts, lasts = traced.offsets[rows], traced.offsets[rows + 1] - 1
     ends = traced.ends[lasts]
     traced.ends[:-1] = traced.starts[1:]
-    traced.ends[lasts] = ends
-    for row, last, end in zip(rows.tolist(), lasts, ends.tolist(), strict=True):
-        # What is left is stripped space, after characters that were dropped or composed.
-        if (tail := texts[row][end : end + _TAIL]) and not tail[0].isspace():
-            forms = normalize_texts(parts.normalizer, [f"a{character}b" for character in tail])
-            traced.ends[last] += next((n for n, f in enumerate(forms) if "a▁" in f), len(tail))
+    steps = parts.words.normalizers
+    normalized = steps[0].alone if steps and isinstance(steps[0], Translate) else str
+    adds_prefix = any(isinstance(step, Affix) for step in steps)
+    # Stripped spaces belong to no token, but the characters that were dropped beside them do.
+    for row, first, last, end in zip(rows.tolist(), firsts, lasts, ends.tolist(), strict=True):
+        text, start = texts[row], 0
+        while end < len(text) and not normalized(text[end]).startswith((" ", SPACE)):
+            end += 1
+        while start < traced.starts[first] and normalized(text[start]) == " ":
+            start += 1
+        traced.ends[last] = end
+        if adds_prefix:
+            traced.starts[first] = start
 
 
 def _trim(parts: Parts, texts: Texts, traced: Traced, spares_first: bool) -> None:

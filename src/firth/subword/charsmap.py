@@ -144,18 +144,21 @@ def by_longest_match(blob: bytes, protected: tuple[str, ...]) -> Translate:
     chars = CharsMap(blob)
     joining = set(chars.joining.tolist())
     at_risk = [s for s in protected if any(p in chars.singles or p in joining for p in map(ord, s))]
-    at_risk.sort(key=len, reverse=True)
+    longest_first = sorted(protected, key=len, reverse=True)
+    symbols = regex.compile("|".join(map(regex.escape, longest_first)) or "(?!)")
 
     def rewrite(text: str) -> Rewritten:
         found: Rewritten = []
         at = 0
         while at < len(text):
-            kept = [(len(s), s) for s in at_risk if text.startswith(s, at)]
+            kept = symbols.match(text, at)
             keys = [(1, text[at]), *chars.matches(text[at : at + MAX_KEY_BYTES])]
-            length, new = kept[0] if kept else keys[-1]
+            length, new = (len(kept[0]), kept[0]) if kept else keys[-1]
             found += [(character, at) for character in new]
             at += length
         return found
 
     joining.update(ord(c) for symbol in at_risk for c in symbol)
-    return Translate.build(chars.singles, [(list(joining), ATTACHED | HARD)], rewrite)
+    inner = [ord(character) for symbol in protected for character in symbol[1:]]
+    flags = [(list(joining), ATTACHED | HARD), (inner, ATTACHED)]
+    return Translate.build(chars.singles, flags, rewrite)

@@ -9,7 +9,7 @@ from firth.core.errors import InputError
 
 Value = TypeVar("Value")
 
-MAX_ID = (1 << 21) - 1
+MAX_ID = (1 << 21) - 2
 MAX_DEPTH = 32
 
 _REQUIRED: Any = object()

@@ -34,6 +34,8 @@ _FROM_ONIGURUMA = {
     r"\H": "[^0-9a-fA-F]",
     r"\w": _WORD,
     r"\W": f"[^{_WORD}]",
+    r"\b": f"(?:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))",
+    r"\B": f"(?:(?<={_WORD})(?={_WORD})|(?<!{_WORD})(?!{_WORD}))",
     r"\e": r"\x1b",
 }
 _FROM_ONIGURUMA_SET = {

@@ -77,11 +77,12 @@ class Tokenizer:
             For a hub name: a branch, tag or commit.
         """
         options = formats.Options(pattern, special_tokens, lowercase)
-        description, file = formats.read(source, options, revision)
-        try:
-            return cls(description)
-        except InputError as error:
-            raise InputError(f"{display_name(file)}: {error}") from None
+        with formats.without_collection():
+            description, file = formats.read(source, options, revision)
+            try:
+                return cls(description)
+            except InputError as error:
+                raise InputError(f"{display_name(file)}: {error}") from None
 
     @classmethod
     def from_dict(cls, description: Mapping[str, Any]) -> Self:

@@ -24,7 +24,7 @@ _FILTER_BITS = 19
 _SIZES = np.array([1] * 0xC0 + [2] * 0x20 + [3] * 0x10 + [4] * 0x10, np.uint8)
 # The first bytes of kana, Han and Hangul, in which even a short piece is likely to be new.
 _DENSE_SCRIPTS = 0xE3
-_CACHED_BYTES = 15
+_LONG = 40
 
 
 class Fragments(NamedTuple):
@@ -93,7 +93,7 @@ def _cut(arguments: Pinned) -> int:
             start, end = starts[span], ends[span]
             target.starts[uint64(count)] = start
             dense = (end - start > 3) & (data[uint64(max(end - 3, 0))] >= _DENSE_SCRIPTS)
-            if dense | (end - start > _CACHED_BYTES):
+            if dense | (end - start > _LONG):
                 count = _cut_piece(table, data, start, end, target, count)
             target.ends[uint64(count)] = end
             count += start < end

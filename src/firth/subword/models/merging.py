@@ -1,28 +1,35 @@
 """The kernel of byte-pair encoding: merge the best-ranked pair, leftmost first, until none is left.
 
-A short word finds that pair by looking at all. A long one keeps a tournament tree over them, which
-takes time n log n.
+Each merge waits for the look-ups of the one before, so short words take turns, a merge each, and
+their waits overlap. A long word keeps a tournament tree over its pairs, which takes time n log n.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import int64, uint64
+from llvmlite import ir
+from numba import int64, types, uint64
 
 from firth.core.arrays import Array, Bytes, Ids, Offsets
+from firth.core.bulk import copy_bytes
 from firth.core.chain import Pinned, unpin
-from firth.core.jit import inline, kernel, subroutine
+from firth.core.jit import inline, intrinsic, kernel, subroutine
+from firth.core.memory import call_llvm, element_pointer
 from firth.core.ragged import Ragged
 from firth.core.sampling import random_bits
 from firth.core.scanner import Spans
 from firth.core.strings import PADDING, Strings, padded
 from firth.core.trie import ROOT, Trie, build_trie, id_at, walk
 from firth.core.utf8 import read_character
+from firth.subword.description import MAX_ID
 from firth.subword.models.base import Chance
 from firth.subword.models.pairs import NO_MERGE, Pairs, build_pairs, find_merge
 from firth.subword.pipeline.block import FULL, Block, Tokens, Workspace, add_token, span_count
 
-_SHORT = 24
+_SHORT = 16
+_GROUP = 64
+_BORDER = MAX_ID + 1  # Stands between words, and merges with nothing.
+_PLACE = 0xFFFFFFFF
 _NONE = NO_MERGE << 32
 CONTINUES, ENDS_WORD = 1, 2
 
@@ -60,12 +67,22 @@ class Symbols(NamedTuple):
         return cls(table, True, np.full(256, -1, np.int32), padded(), padded(), -1, False, -1)
 
 
-class _Scratch(NamedTuple):
-    keys: Offsets
-    """A rank and a position for each pair. The tree's leaves follow its other nodes."""
-    merges: Ids
+class _Words(NamedTuple):
+    """The symbols of a group of words, as linked lists."""
+
+    symbols: Tokens
+    """Its offsets say where each word starts."""
     following: Ids
     preceding: Ids
+    keys: Offsets
+    """For each symbol and the next: the rank of their merge, then the symbol's place."""
+    merges: Ids
+
+
+class _Scratch(NamedTuple):
+    waiting: Offsets
+    chosen: Offsets
+    tree: Offsets
     skipped: Offsets
 
 
@@ -78,12 +95,13 @@ def bind_merging(
     floor: int = 1,
 ) -> Tokens:
     """`floor` is the number of tokens at which a word stops merging."""
-    lists = (space.array(np.int32) for _ in range(3))
-    scratch, tokens = (
-        _Scratch(space.array(np.int64, 2), *lists, space.array(np.int64)),
-        space.tokens(),
+    kinds = np.int32, np.int32, np.int64, np.int32
+    words, tokens = _Words(space.tokens(), *map(space.array, kinds)), space.tokens()
+    lists = np.empty((2, _GROUP), np.int64)
+    scratch = _Scratch(lists[0], lists[1], space.array(np.int64, 2), space.array(np.int64))
+    space.add(
+        _encode, merges, symbols, source, words, scratch, chance or Chance.none(), floor, tokens
     )
-    space.add(_encode, merges, symbols, source, scratch, chance or Chance.none(), floor, tokens)
     return tokens
 
 
@@ -107,29 +125,53 @@ def merge_words(merges: Merges, symbols: Symbols, words: Strings, floor: int) ->
 
 @kernel
 def _encode(arguments: Pinned) -> int:
-    merges, symbols, source, scratch, chance, floor, tokens = unpin(arguments)
-    data, dropout = source.data, chance.strength[0]
+    merges, symbols, source, words, scratch, chance, floor, tokens = unpin(arguments)
+    spelled, dropout, spans = words.symbols, chance.strength[0], span_count(source)
     count = tokens.offsets[0] = 0
-    for span in range(span_count(source)):
-        start, end = source.spans.starts[span], source.spans.ends[span]
-        whole = -1
-        if end - start <= merges.wholes.longest and not dropout:
-            whole = id_at(walk(merges.wholes, ROOT, data, start, end))
-        if whole >= 0:
-            count = add_token(tokens, count, whole, start, end)
-        elif start < end:
-            size = _spell(symbols, data, start, end, tokens, count)
-            if size < 0:
+    for group in range(0, spans, _GROUP):
+        size, end = min(_GROUP, spans - group), add_token(spelled, 0, _BORDER, 0, 0)
+        for word in range(size):
+            start, stop = source.spans.starts[group + word], source.spans.ends[group + word]
+            spelled.offsets[word], whole = end, -1
+            if stop - start <= merges.wholes.longest and not dropout:
+                whole = id_at(walk(merges.wholes, ROOT, source.data, start, stop))
+            if whole >= 0:
+                end = add_token(spelled, end, whole, start, stop)
+            elif start < stop:
+                end = _spell(symbols, source.data, start, stop, spelled, end)
+            if end < 0 or max(end, count + end - word) + PADDING // 2 > len(tokens.ids):
                 return FULL
-            seed = random_bits(chance.seed[0], span)
-            count += _merge(merges, scratch, tokens, count, size, floor, dropout, seed)
-        tokens.offsets[span + 1] = count
+            end = add_token(spelled, end, _BORDER, 0, 0)
+        spelled.offsets[size] = end
+        for at in range(end - 1):
+            _link(merges, words, at, at + 1)
+
+        short = 0
+        for word in range(size):
+            first, length = (
+                spelled.offsets[word],
+                spelled.offsets[word + 1] - spelled.offsets[word] - 1,
+            )
+            if length > _SHORT or dropout:
+                seed = random_bits(chance.seed[0], group + word)
+                _merge_long(merges, words, scratch, first, length, floor, dropout, seed)
+            else:
+                scratch.waiting[short], short = first << 8 | length, short + 1
+        _merge_short(merges, words, scratch, short, floor)
+
+        for word in range(size):
+            at = spelled.offsets[word]
+            while at < spelled.offsets[word + 1] - 1:
+                after = int64(words.following[uint64(at)])
+                start, stop = spelled.starts[uint64(at)], spelled.ends[uint64(after - 1)]
+                count, at = add_token(tokens, count, spelled.ids[uint64(at)], start, stop), after
+            tokens.offsets[group + word + 1] = count
     return 0
 
 
 @inline
 def _spell(symbols: Symbols, data: Bytes, start: int, end: int, tokens: Tokens, first: int) -> int:
-    """Append a word's symbols, and return their number, or -1 if there is no room.
+    """Append a word's symbols, and return the new count, or -1 if there is no room.
 
     As in tokenizers, a character that is dropped takes up no place.
     """
@@ -162,7 +204,7 @@ def _spell(symbols: Symbols, data: Bytes, start: int, end: int, tokens: Tokens, 
         at += size
     if symbols.final >= 0:
         count = add_token(tokens, count, symbols.final, end - 1, end)
-    return count - first
+    return count
 
 
 @inline
@@ -192,90 +234,96 @@ def _fall_back(
 
 
 @inline
-def _merge(
+def _merge_short(merges: Merges, words: _Words, scratch: _Scratch, count: int, floor: int) -> None:
+    """No branch here depends on a word, so the processor can run ahead to the next."""
+    rounds = 0
+    while count:
+        kept = 0
+        for index in range(uint64(count)):
+            word = scratch.waiting[index]
+            best = _smallest(words.keys, word >> 8, word & 0xFF)
+            scratch.waiting[uint64(kept)], scratch.chosen[uint64(kept)] = word, best
+            kept += (best < _NONE) & ((word & 0xFF) - rounds > floor)
+        for index in range(uint64(kept)):
+            _join(merges, words, scratch.chosen[index] & _PLACE)
+        count, rounds = kept, rounds + 1
+
+
+@intrinsic
+def _smallest(typing_context: Any, keys: Any, first: Any, size: Any) -> Any:
+    """The least of up to _SHORT keys, in one vector. With none, it is past any key."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = ir.IntType(64)
+        kind = ir.VectorType(word, _SHORT)
+        items = builder.load(element_pointer(context, builder, signature, args, kind), align=8)
+        bits = builder.sub(builder.shl(word(1), args[2]), word(1))
+        flags = ir.VectorType(ir.IntType(1), _SHORT)
+        wanted = builder.bitcast(builder.trunc(bits, ir.IntType(_SHORT)), flags)
+        items = builder.select(wanted, items, kind([word(_NONE)] * _SHORT))
+        return call_llvm(builder, f"llvm.vector.reduce.smin.v{_SHORT}i64", word, items)
+
+    return types.int64(keys, types.intp, types.int64), emit
+
+
+@inline
+def _merge_long(
     merges: Merges,
+    words: _Words,
     scratch: _Scratch,
-    tokens: Tokens,
     first: int,
     size: int,
     floor: int,
     dropout: float,
     seed: int,
-) -> int:
-    """Merge `size` symbols from `first` on, in place, and return how many are left."""
-    keys, following, preceding = scratch.keys, scratch.following, scratch.preceding
-    ids, starts, ends = tokens.ids[first:], tokens.starts[first:], tokens.ends[first:]
-    leaves = size if size > _SHORT else 0
-    for at in range(size):
-        following[uint64(at)], preceding[uint64(at)] = at + 1, at - 1
-        keys[uint64(leaves + at)] = _key(merges, scratch, ids, at, at + 1, size)
-    for node in range(leaves - 1, 0, -1):
-        keys[node] = min(keys[2 * node], keys[2 * node + 1])
-
-    left, draws, skips = size, 0, 0
-    while left > floor:
-        best = keys[1] if leaves else _smallest(keys, size - 1)
-        if best >= _NONE:
-            break
-        at = best & 0xFFFFFFFF
-        if dropout:
-            # A pair that is dropped sits out until the next merge (Provilkov et al. 2020).
-            draws += 1
-            if int64(random_bits(seed, draws) >> uint64(11)) * 2.0**-53 < dropout:
-                scratch.skipped[skips], skips = best, skips + 1
-                _set_key(keys, leaves, at, _NONE)
-                continue
-            while skips:
-                skips -= 1
-                _set_key(keys, leaves, scratch.skipped[skips] & 0xFFFFFFFF, scratch.skipped[skips])
-        gone, before = int64(following[uint64(at)]), int64(preceding[uint64(at)])
-        after = int64(following[uint64(gone)])
-        ids[uint64(at)] = merges.results[uint64(scratch.merges[uint64(at)])]
-        following[uint64(at)], preceding[uint64(after)] = after, at
-        _set_key(keys, leaves, gone, _NONE)
-        _set_key(keys, leaves, at, _key(merges, scratch, ids, at, after, size))
-        if before >= 0:
-            _set_key(keys, leaves, before, _key(merges, scratch, ids, before, at, size))
-        left -= 1
-
-    at = 0
-    for kept in range(uint64(left)):
-        ids[kept], starts[kept] = ids[uint64(at)], starts[uint64(at)]
-        at = int64(following[uint64(at)])
-        ends[kept] = ends[uint64(at - 1)]
-    return left
+) -> None:
+    tree, leaves = scratch.tree, size - first
+    copy_bytes(tree, size, words.keys, first, 8 * size)
+    for node in range(size - 1, 0, -1):
+        tree[uint64(node)] = min(tree[uint64(2 * node)], tree[uint64(2 * node + 1)])
+    draws = skips = 0
+    while size > floor and tree[1] < _NONE:
+        at, draws = tree[1] & _PLACE, draws + 1
+        # A pair that is dropped sits out until the next merge (Provilkov et al. 2020).
+        if dropout and int64(random_bits(seed, draws) >> uint64(11)) * 2.0**-53 < dropout:
+            scratch.skipped[skips], skips = at, skips + 1
+            _replay(tree, leaves + at, int64(_NONE))
+            continue
+        before, gone = _join(merges, words, at)
+        for changed in (max(before, first), at, gone):
+            _replay(tree, leaves + changed, words.keys[uint64(changed)])
+        for skip in range(skips):
+            _replay(tree, leaves + scratch.skipped[skip], words.keys[scratch.skipped[skip]])
+        size, skips = size - 1, 0
 
 
 @inline
-def _key(merges: Merges, scratch: _Scratch, ids: Ids, at: int, partner: int, size: int) -> int:
-    if partner >= size:
-        return _NONE
-    rank = find_merge(merges.pairs, ids[uint64(at)], ids[uint64(partner)])
-    scratch.merges[uint64(at)] = rank
+def _join(merges: Merges, words: _Words, at: int) -> tuple[int, int]:
+    """Merge a symbol with the next. Return the place of the one before, and of that next."""
+    before, gone = int64(words.preceding[uint64(at)]), int64(words.following[uint64(at)])
+    words.symbols.ids[uint64(at)] = merges.results[uint64(words.merges[uint64(at)])]
+    words.keys[uint64(gone)] = _NONE
+    _link(merges, words, at, int64(words.following[uint64(gone)]))
+    _link(merges, words, before, at)
+    return before, gone
+
+
+@inline
+def _link(merges: Merges, words: _Words, left: int, right: int) -> None:
+    ids = words.symbols.ids
+    words.following[uint64(left)], words.preceding[uint64(right)] = right, left
+    rank = find_merge(merges.pairs, ids[uint64(left)], ids[uint64(right)])
+    words.merges[uint64(left)] = rank
     if rank < len(merges.ranks):
         rank = int64(merges.ranks[uint64(rank)])
-    return rank << 32 | at
-
-
-@inline
-def _smallest(keys: Array, size: int) -> int:
-    best, at = keys[0], 1
-    while at < size:  # Two at a time, so that LLVM leaves so short a loop as it is.
-        best, at = min(best, min(keys[uint64(at)], keys[uint64(at + 1)])), at + 2
-    return int(best)
-
-
-@inline
-def _set_key(keys: Array, leaves: int, at: int, key: int) -> None:
-    keys[uint64(leaves + at)] = key
-    if leaves:
-        _replay(keys, leaves + at)
+    words.keys[uint64(left)] = rank << 32 | left
 
 
 @subroutine
-def _replay(keys: Array, leaf: int) -> None:
-    node, best = uint64(leaf), keys[uint64(leaf)]
+def _replay(tree: Offsets, leaf: int, key: int) -> None:
+    node = uint64(leaf)
+    tree[node] = key
     while node > uint64(1):
-        best = min(best, keys[node ^ uint64(1)])
+        key = min(key, tree[node ^ uint64(1)])
         node >>= uint64(1)
-        keys[node] = best
+        tree[node] = key

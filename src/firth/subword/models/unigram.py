@@ -33,6 +33,7 @@ from firth.core.strings import padded
 from firth.core.trie import build_trie
 from firth.subword.description import MAX_ID, Part
 from firth.subword.models.base import Chance, Model, as_strings, byte_ids
+from firth.subword.models.scores import as_parsed
 from firth.subword.pipeline.block import (
     UNKNOWN_TEXT,
     Block,
@@ -71,6 +72,8 @@ class Unigram(Model):
             ids[hidden] = -1
             ordinary[hidden + favoured] = False
             scores[favoured] = 0.1 * (np.diff(strings.offsets)[favoured] - 1)
+        else:
+            scores = as_parsed(scores)
         lowest = scores[ordinary].min() if ordinary.any() else 0
         lexicon = make_lexicon(build_trie(strings, ids), scores, lowest - UNKNOWN_PENALTY)
         unknown = -1

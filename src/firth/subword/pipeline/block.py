@@ -1,5 +1,6 @@
 """What the steps of a pipeline hand to each other, and the memory in which they work."""
 
+import mmap
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -24,6 +25,8 @@ UNKNOWN_TEXT = -4
 OPENS = 1
 CLOSES = 2
 TEMPLATE = 4
+
+_HUGE = 1 << 20
 
 
 class Rows(NamedTuple):
@@ -91,7 +94,11 @@ class Workspace:
         self.calls.append(None)
 
     def array(self, dtype: Any, times: int = 1) -> Array:
-        return np.empty(times * self.capacity + PADDING, dtype)
+        """Most of it is never touched, so it should not get the huge pages that NumPy asks for."""
+        size = (times * self.capacity + PADDING) * np.dtype(dtype).itemsize
+        if size < _HUGE:
+            return np.empty(size, np.uint8).view(dtype)
+        return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype)
 
     def spans(self, offsets: Offsets | None = None) -> Spans:
         offsets = self.array(np.int64) if offsets is None else offsets

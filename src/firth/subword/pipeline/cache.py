@@ -41,6 +41,7 @@ _MASKS = np.frombuffer(
 )
 _SECOND = np.uint64(0xD6E8FEB86659FD93)
 _BATCH = 128
+_RECENT = 1 << 12
 
 
 class Cache(NamedTuple):
@@ -61,9 +62,13 @@ class Draft(NamedTuple):
 
     ids: Ids
     gaps: Offsets
+    fillers: Offsets
+    """For each gap, the missed piece that goes there. New words tend to come in bursts."""
     text_ends: Offsets
-    text_misses: Offsets
-    """For each text, how many pieces were missed up to its end."""
+    text_gaps: Offsets
+    """For each text, how many gaps there are up to its end."""
+    recent: Ids
+    """By hash, a missed piece that may be from this block."""
 
 
 class Output(NamedTuple):
@@ -76,7 +81,8 @@ def bind_lookup(
 ) -> tuple[Block, Draft]:
     """The block of missed pieces has a row for each."""
     missed = source._replace(spans=space.spans(), rows=space.rows(source.rows.marks))
-    draft = Draft(space.array(np.int32), *(space.array(np.int64) for _ in range(3)))
+    lists = (space.array(np.int64) for _ in range(4))
+    draft = Draft(space.array(np.int32), *lists, np.zeros(_RECENT, np.int32))
     keys = np.empty(3 * _BATCH, np.uint64)
     space.add(_look_up, cache, source, prefix, suffix, keys, missed, draft)
     return missed, draft
@@ -114,7 +120,7 @@ def _look_up(arguments: Pinned) -> int:
     data, (starts, ends, offsets), rows = source.data, source.spans, source.rows
     slots, ids, spans = cache.slots, draft.ids, span_count(source)
     room = len(ids) - PADDING - len(prefix) - len(suffix) - _INLINE_IDS * _BATCH
-    count = misses = span = batch = keyed = 0
+    count = gaps = misses = span = batch = keyed = 0
     for text in range(rows.counts[0]):
         if count > room:
             return FULL
@@ -157,17 +163,31 @@ def _look_up(arguments: Pinned) -> int:
                             copy_bytes(ids, count + done, cache.spill, place + 4 * done, 32)
                         count += size
                         continue
-                missed.spans.starts[misses], missed.spans.ends[misses] = start, end
-                missed.spans.offsets[misses], draft.gaps[misses] = misses, count
-                misses += 1
+                home = keys[uint64(2 * _BATCH + span - 1 - batch)] >> uint64(3) & uint64(
+                    _RECENT - 1
+                )
+                twin = int64(draft.recent[home])
+                if not (cache.enabled and twin < misses and _holds(missed, twin, start, end)):
+                    missed.spans.starts[misses], missed.spans.ends[misses] = start, end
+                    twin = draft.recent[home] = missed.spans.offsets[misses] = misses
+                    misses += 1
+                draft.gaps[gaps], draft.fillers[gaps] = count, twin
+                gaps += 1
         if marks & TEMPLATE and marks & CLOSES:
             if count > room:
                 return FULL
             count = _append(ids, count, suffix, 0, len(suffix))
-        draft.text_ends[text], draft.text_misses[text] = count, misses
-    missed.spans.offsets[misses], draft.gaps[misses] = misses, count
+        draft.text_ends[text], draft.text_gaps[text] = count, gaps
+    missed.spans.offsets[misses] = misses
     missed.rows.counts[0], missed.rows.counts[1] = rows.counts[0], misses
     return 0
+
+
+@inline
+def _holds(block: Block, span: int, start: int, end: int) -> bool:
+    at = block.spans.starts[span]
+    same_size = block.spans.ends[span] - at == end - start
+    return same_size and same_bytes(block.data, at, block.data, start, end - start)
 
 
 @inline
@@ -204,21 +224,26 @@ def _append(ids: Ids, count: int, source: Ids, start: int, end: int) -> int:
 @kernel
 def _splice(arguments: Pinned) -> int:
     cache, missed, draft, first_spans, tokens, output = unpin(arguments)
-    texts, misses = missed.rows.counts[0], missed.rows.counts[1]
-    if draft.gaps[misses] + tokens.offsets[first_spans[misses]] > len(output.ids):
-        return FULL
-    count = done = 0
-    for miss in range(misses):
-        first, last = tokens.offsets[first_spans[miss]], tokens.offsets[first_spans[miss + 1]]
-        count = _append(output.ids, count, draft.ids, done, draft.gaps[miss])
-        count, done = _append(output.ids, count, tokens.ids, first, last), draft.gaps[miss]
+    offsets = tokens.offsets
+    for miss in range(missed.rows.counts[1] * cache.enabled):
+        first, last = offsets[first_spans[miss]], offsets[first_spans[miss + 1]]
         start, end = missed.spans.starts[miss], missed.spans.ends[miss]
-        if cache.enabled and max(end - start, last - first) <= _LONGEST:
+        if max(end - start, last - first) <= _LONGEST:
             _remember(cache, missed.data, start, end, tokens.ids, first, last - first)
-    for text in range(texts):
-        spliced = tokens.offsets[first_spans[draft.text_misses[text]]]
-        output.text_ends[text] = draft.text_ends[text] + spliced
-    return _append(output.ids, count, draft.ids, done, draft.gaps[misses])
+    count = done = gap = 0
+    for text in range(missed.rows.counts[0]):
+        while gap < draft.text_gaps[text]:
+            miss, at = draft.fillers[gap], draft.gaps[gap]
+            first, last = offsets[first_spans[miss]], offsets[first_spans[miss + 1]]
+            if count + at - done + last - first + PADDING > len(output.ids):
+                return FULL
+            count = _append(output.ids, count, draft.ids, done, at)
+            count, done, gap = _append(output.ids, count, tokens.ids, first, last), at, gap + 1
+        output.text_ends[text] = count + draft.text_ends[text] - done
+    end = draft.text_ends[missed.rows.counts[0] - 1]
+    if count + end - done > len(output.ids):
+        return FULL
+    return _append(output.ids, count, draft.ids, done, end)
 
 
 @inline

@@ -30,7 +30,7 @@ from firth.subword.pipeline.texts import LENGTH, WIDTH, bind_texts
 MAX_CAPACITY = 2**31 - 1024
 
 _FIRST_CAPACITY = 1 << 14
-_BATCH_CAPACITY = 480_000
+_BATCH_CAPACITY = 1 << 20
 _KEPT_CAPACITY = 1 << 23
 _KEPT_MODES = 8
 

@@ -1,0 +1,176 @@
+"""Encoding and decoding with subword tokenizers."""
+
+import lzma
+import shutil
+import sysconfig
+import timeit
+import zlib
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
+from benchmarks.inputs import DATA, made, peoples_daily, raw_corpus, read_lines
+
+HUB = {
+    "GPT-2": "openai-community/gpt2",
+    "BERT": "google-bert/bert-base-uncased",
+    "XLM-R": "FacebookAI/xlm-roberta-base",
+}
+FAST_PEERS = ("gigatoken", "tokie", "fastokens", "tokenizers>=1", "numpy")
+# tiktoken, SentencePiece and tokenizers on BERT and XLM-R are far behind these.
+RIVALS = {
+    "GPT-2": ["tokenizers 1", "fastokens", "gigatoken", "tokie"],
+    "cl100k": ["fastokens", "gigatoken"],
+    "BERT": ["tokie"],
+    "XLM-R": ["tokie"],
+}
+ENGLISH_BYTES = 30_000_000
+
+
+def model_file(model: str) -> str:
+    def download(path: Path) -> None:
+        from huggingface_hub import hf_hub_download
+
+        shutil.copyfile(hf_hub_download(HUB[model], "tokenizer.json"), path)
+
+    if model in HUB:
+        return str(made(f"{model}.json", download))
+    packed = DATA / "formats" / "tiktoken" / "cl100k_base.tiktoken.xz"
+    return str(
+        made(packed.stem, lambda path: path.write_bytes(lzma.decompress(packed.read_bytes())))
+    )
+
+
+def code_list() -> Path:
+    site = Path(sysconfig.get_path("purelib"))
+    files = (file for name in ("numpy", "scipy") for file in sorted((site / name).rglob("*.py")))
+    return made("code.txt", lambda path: path.write_bytes(b"\0".join(map(Path.read_bytes, files))))
+
+
+def texts(kind: str) -> list[str]:
+    if kind == "code":
+        return [text.decode() for text in code_list().read_bytes().split(b"\0")]
+    if kind == "Chinese":
+        return read_lines(peoples_daily())
+    with raw_corpus().open(encoding="utf-8", newline="\n") as file:
+        return [file.read()] if kind == "one string" else file.readlines(ENGLISH_BYTES)
+
+
+def prepare() -> None:
+    for model in RIVALS:
+        model_file(model)
+    for make in (code_list, peoples_daily, raw_corpus):
+        make()
+
+
+def load(program: str, model: str):
+    """The tokenizer, its fastest call for a batch, and how to get flat ids from the result."""
+    import numpy as np
+
+    file = model_file(model)
+    if program == "firth":
+        import firth
+
+        found = firth.Tokenizer.load(file)
+        return found, partial(found.encode_batch, threads=THREADS), lambda rows: rows.values
+    if program == "tokie":
+        import tokie
+
+        found = tokie.Tokenizer.from_json(file)
+        return found, found.encode_batch_flat, lambda result: result[0]
+    if program == "fastokens":
+        from fastokens import Tokenizer
+
+        if model in HUB:
+            found = Tokenizer.from_file(file)
+        else:
+            found = Tokenizer.from_tiktoken(file, encoding="cl100k_base")
+        return found, found.encode_batch_flat, lambda result: np.frombuffer(result[0], np.uint32)
+    if program == "gigatoken":
+        import awkward
+        from gigatoken import Tokenizer
+
+        found = Tokenizer(file) if model in HUB else Tokenizer.from_tiktoken(file)
+        return found, found.encode_batch, lambda rows: np.asarray(awkward.flatten(rows))
+    from tokenizers import Tokenizer
+
+    found = Tokenizer.from_file(file)
+    found = found.compile() if program == "tokenizers 1" else found
+    return found, found.encode_batch, lambda rows: [n for row in rows for n in row.ids]
+
+
+def encode(clock: Clock, program: str, model: str, kind: str) -> Figures:
+    import numpy as np
+
+    _, encode_batch, flat = load(program, model)
+    encode_batch(["Compiled now, é."])
+    batch = texts(kind)
+    with clock:
+        result = encode_batch(batch)
+    size = sum(len(text.encode()) for text in batch)
+    checksum = zlib.crc32(np.asarray(flat(result), np.uint32).tobytes())
+    return {"MB/s": size / clock.seconds / 1e6, "CRC of ids": f"{checksum:08x}"}
+
+
+def short_call(clock: Clock, program: str) -> Figures:
+    call = partial(load(program, "GPT-2")[0].encode, "Hello world")
+    call()
+    with clock:
+        best = min(timeit.repeat(call, number=50_000, repeat=4))
+    return {"µs a call": best * 20}
+
+
+def decode(clock: Clock, program: str, model: str) -> None:
+    tokenizer, encode_batch, flat = load(program, model)
+    ids = flat(encode_batch(texts("English")[:20_000])).tolist()
+    tokenizer.decode(ids[:10_000])
+    with clock:
+        tokenizer.decode(ids)
+
+
+def loading(clock: Clock, program: str, model: str) -> None:
+    load(program, model)
+    with clock:
+        kept = load(program, model)
+    del kept
+
+
+def contenders(run, programs: list[str], **settings) -> list[Contender]:
+    return [
+        Contender(
+            name,
+            partial(run, program=name, **settings),
+            () if name in ("firth", "tokenizers 0.23") else FAST_PEERS,
+        )
+        for name in ["firth", *programs]
+    ]
+
+
+TASKS = [
+    Task(
+        "encoding",
+        "Encoding",
+        {
+            **{
+                f"{model}, {kind}": contenders(encode, rivals, model=model, kind=kind)
+                for model, rivals in RIVALS.items()
+                for kind in ("English", "Chinese", "code")
+            },
+            "GPT-2, one string": contenders(
+                encode, ["gigatoken"], model="GPT-2", kind="one string"
+            ),
+        },
+        prepare,
+    ),
+    Task(
+        "tokenizer-calls",
+        "Short calls, decoding and loading",
+        {
+            "Encode `Hello world`": contenders(short_call, ["tokie", "gigatoken"]),
+            "Decode, GPT-2": contenders(decode, ["tokie", "gigatoken"], model="GPT-2"),
+            **{f"Decode, {m}": contenders(decode, ["tokie"], model=m) for m in ("BERT", "XLM-R")},
+            **{f"Load {m}": contenders(loading, ["tokenizers 0.23"], model=m) for m in HUB},
+        },
+        prepare,
+    ),
+]
