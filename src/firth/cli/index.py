@@ -1,6 +1,7 @@
 """`firth index`."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import App, Parameter
@@ -16,9 +17,9 @@ if TYPE_CHECKING:
 
 Variant = Literal["lucene", "robertson", "okapi", "atire", "bm25l", "bm25+"]
 StopWordsOption = Annotated[
-    str, Parameter(help="`english`, `none`, or a file that lists the words to leave out.")
+    str, Parameter(help="`english`, `english-long`, `none`, or a file of words to leave out.")
 ]
-Where = Annotated[tuple[str, ...], Parameter(metavar="FIELD=VALUE")]
+Where = Annotated[tuple[str, ...] | None, Parameter(metavar="FIELD=VALUE")]
 Run = dict[Any, dict[Any, float]]
 
 _RUN_DEPTH = 1000
@@ -30,7 +31,7 @@ app = App(name="index")
 def build(
     *corpus: str,
     output: Annotated[str, Parameter(name=["-o", "--output"])],
-    keep: tuple[str, ...] = (),
+    keep: tuple[str, ...] | None = None,
     no_texts: bool = False,
     stop_words: StopWordsOption = "auto",
     variant: Variant = "lucene",
@@ -74,7 +75,7 @@ def build(
         delta=delta,
         words=documents.rule,
         stop_words=listed_stop_words(stop_words),
-        fields=keep,
+        fields=keep or (),
         keep_texts=not no_texts,
         threads=threads,
         progress=True,
@@ -126,7 +127,7 @@ def search(
     /,
     *query: str,
     k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
-    where: Where = (),
+    where: Where = None,
     queries: str | None = None,
     query_field: str | None = None,
     judgements: Annotated[str | None, Parameter(name=["--judgements", "--qrels"])] = None,
@@ -163,7 +164,7 @@ def search(
         raise InputError("--judgements and --run need --queries, whose ids they go by")
     if run:
         check_output(run, filter(None, [index, queries, judgements]))
-    model, filters = _load(index).set_params(threads=threads), conditions(where)
+    model, filters = _load(index).set_params(threads=threads), conditions(where or ())
     texts = _read_queries(queries, query_field) if queries else {"": " ".join(query)}
     if judgements or run:
         found = _run(model, texts, max(k, _RUN_DEPTH), filters)
@@ -183,10 +184,15 @@ def search(
 
 
 def listed_stop_words(option: str) -> str | list[str]:
+    from firth.counts.stop_words import LISTS
     from firth.text.rows import read_rows
 
-    if option in ("auto", "english", "none"):
+    if option == "auto" or option in LISTS:
         return option
+    if not Path(option).expanduser().exists():
+        raise InputError(
+            f"--stop-words takes {', '.join(LISTS)} or a file, and {option} is neither"
+        )
     rows = read_rows(option, even=False)
     return [word for row in rows for field in row.fields for word in field.split()]
 

@@ -25,7 +25,7 @@ def topics(
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
     mixes: str | None = None,
     epochs: int = 10,
-    stop_words: StopWordsOption = "english",
+    stop_words: StopWordsOption = "english-long",
     min_df: int = 2,
     max_df: float = 1.0,
     max_terms: int = 50_000,

@@ -87,10 +87,10 @@ class SVD(Factored):
 
     method = "svd"
 
-    window: int | str = 5
+    window: int | str = 15
     side: str = "both"
     distance: str = "linear"
-    smoothing: float = 0.75
+    smoothing: float = 1.0
     shift: float = 1.0
 
     def check_settings(self) -> None:

@@ -19,7 +19,8 @@ from firth.counts.tfidf import Tfidf
 from firth.vectors import Vectors
 
 MAX_TOPICS = 10_000
-_BATCH = 256
+_BATCHES = 100
+_LEAST_BATCH, _MOST_BATCH = 256, 4096
 
 
 @dataclass(eq=False, repr=False)
@@ -42,7 +43,7 @@ class LDA(Estimator):
     alpha: float | None = None
     eta: float | None = None
     words: WordRuleLike | None = None
-    stop_words: StopWords = "english"
+    stop_words: StopWords = "english-long"
     ngrams: int | tuple[int, int] = 1
     min_df: float = 2
     max_df: float = 1.0
@@ -123,18 +124,20 @@ class LDA(Estimator):
         if counts.shape[1] < 2:
             raise InputError("topics need at least 2 terms: lower min_df, or give more text")
         documents, generator = counts.shape[0], np.random.default_rng(self.seed)
+        # Every batch pays for a pass over all topics' words, so a large corpus takes large ones.
+        size = min(max(documents // _BATCHES, _LEAST_BATCH), _MOST_BATCH)
         model = LatentDirichletAllocation(
             self.topics,
             doc_topic_prior=self.alpha,
             topic_word_prior=self.eta,
-            batch_size=_BATCH,
+            batch_size=size,
             total_samples=documents,
             random_state=self.seed,
         )
         with progress_bar("Training", self.epochs * documents, self.progress) as advance:
             for _ in range(self.epochs):
                 order = generator.permutation(documents)
-                for batch in np.array_split(order, -(-documents // _BATCH)):
+                for batch in np.array_split(order, -(-documents // size)):
                     model.partial_fit(counts[batch])
                     advance(len(batch))
         return model
