@@ -18,18 +18,26 @@ from firth.models.classifier.labels import (
     marked_labels,
 )
 from firth.text.batches import Batch
-from firth.text.blocks import TextBlock, WordBlock
+from firth.text.blocks import BLOCK_BYTES, TextBlock, WordBlock
 from firth.text.fields import MISSING, lookup
 from firth.text.plain import ArticleFields
 
 LabelsLike = Iterable[Any] | str | None
 
 DEFAULT_FIELD = "label"
+_FEW_TEXTS = 4096
 
 
 def text_blocks(texts: CorpusLike) -> Iterator[Strings]:
     if isinstance(texts, str):
         raise TypeError("expected many texts, not one string: write [text], or Corpus(path)")
+    if (
+        isinstance(texts, list)
+        and len(texts) <= _FEW_TEXTS
+        and set(map(type, texts)) == {str}
+        and sum(map(len, texts)) <= BLOCK_BYTES
+    ):
+        return iter([Strings.encode(texts)])  # Setting up a corpus would take longer than the rest.
     return (block.texts for block in _corpus_of(texts).blocks())
 
 
