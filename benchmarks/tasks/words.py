@@ -77,7 +77,7 @@ def sentencex_sentences():
 def time_sentences(clock: Clock, make) -> Figures:
     split, reference = make(), paragraphs(read_treebank(TREEBANK))
     found = [split(" ".join(paragraph)) for paragraph in reference]
-    texts = read_lines(sample(5000))
+    texts = read_lines(sample(2000))
     with clock:
         list(map(split, texts))
     return {"F1": span_f1(found, reference)}
@@ -127,6 +127,6 @@ TASKS = [
                 Contender("simplemma", partial(time_lemmas, make=simplemma_lemmas)),
             ],
         },
-        lambda: [sample(5000), sample(25_000)],
+        lambda: [sample(2000), sample(25_000)],
     )
 ]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from cyclopts import App, Parameter
 
@@ -57,7 +58,7 @@ def words(
         phrases = [line for _, line in text_lines(keep)] if keep else []
         rule = word_rule(splitter(name, keep=phrases, patterns=pattern), *steps)
     if isinstance(rule, Splitter) and 0 < (text.size_hint or 0) < WORTH_LOADING:
-        rows = list(map(rule.spans if destination.offsets else rule.words, text))
+        rows: list[Any] = list(map(rule.spans if destination.offsets else rule.words, text))
         destination.write(text, [destination.lines(rows, separator)])
     else:
         write_words(text, rule.split, rule.normalize, destination, separator, threads)
