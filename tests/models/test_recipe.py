@@ -38,13 +38,13 @@ def test_the_choice_is_stored_and_can_be_overridden():
     assert np.array_equal(again[0].matrix, again[1].matrix)
 
 
-def test_a_blend_is_the_centred_sum_at_a_fixed_scale():
+def test_a_blend_is_a_sum_at_a_fixed_scale():
     word, context, blend = (
         firth.train(TEXTS, "cbow", threads=1, result=result).matrix
         for result in ("word", "context", "blend")
     )
-    word, context = word - word.mean(0), context - context.mean(0)
-    assert blend == pytest.approx(word + 0.4 * context * word.std() / context.std(), abs=1e-4)
+    scale = np.sqrt(word.var(0).sum() / context.var(0).sum())
+    assert blend == pytest.approx(word + 0.4 * scale * context, abs=1e-4)
 
 
 @pytest.mark.parametrize("texts", [["A cat sat.", "A dog sat."], ["猫坐着。狗坐着。"], ["a a"]])
@@ -64,3 +64,25 @@ def test_the_recipe_goes_on_from_its_own_model(firth_command, tmp_path):
     vectors = firth.Vectors.load(new)
     assert vectors.words == [*firth.Vectors.load(old).words, "owl"]
     assert vectors.most_similar("owl")[0][0].startswith("t0")
+
+
+def test_full_whitening_leaves_no_mean_and_equal_variances():
+    vectors = firth.train(TEXTS, "fasttext", dim=6, subsample=0, whiten=1)
+    weights = vectors.counts**0.75
+    assert np.average(vectors.matrix, 0, weights) == pytest.approx(0, abs=1e-4)
+    covariance = np.cov(vectors.matrix.T, aweights=weights)
+    assert covariance / covariance[0, 0] == pytest.approx(np.eye(6), abs=1e-3)
+    assert vectors.most_similar("t3w99")[0][0].startswith("t3")
+
+
+def test_best_joins_two_windows_within_the_given_dim(tmp_path):
+    vectors = firth.train(TEXTS, preset="best", dim=25, checkpoint=tmp_path / "run")
+    assert vectors["t3w99"].shape == (25,)
+    halves = np.hsplit(vectors.matrix, [13])
+    assert halves[0].var(0).sum() == pytest.approx(halves[1].var(0).sum(), rel=1e-3)
+    assert [info["settings"]["window"] for info in (vectors.info, vectors.info["joined"])] == [
+        10,
+        2,
+    ]
+    assert topic_purity(vectors) == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]

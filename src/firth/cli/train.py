@@ -65,6 +65,8 @@ class Settings:
         The weight of a word's own row beside its n-grams.
     result
         Which table gives the vectors.
+    whiten
+        Centre the vectors, and even out their variances by this power, from 0 to 1.
     distance
         For glove and svd: what a word at distance d adds to a count. 1, 1/d, or window + 1 - d.
     x_max
@@ -109,6 +111,7 @@ class Settings:
     ngram_min_count: int | None = None
     word_share: float | None = None
     result: Literal["word", "context", "sum", "blend"] | None = None
+    whiten: float | None = None
     distance: Literal["flat", "harmonic", "linear"] | None = None
     x_max: float | None = None
     smoothing: float | None = None
@@ -188,17 +191,19 @@ def save_or_rescue(vectors: Vectors, output: str) -> None:
 
 
 def summary(vectors: Vectors, seconds: float) -> str:
-    info, tokens = vectors.info, vectors.info["corpus"]["tokens"]
-    unused = () if info["settings"].get("ngrams") else ("buckets", "ngram_min_count", "word_share")
-    settings = ", ".join(
+    tokens = vectors.info["corpus"]["tokens"]
+    lines = [f"Learned {len(vectors):,} vectors from {tokens:,} words in {seconds:.1f} s."]
+    for info in filter(None, [vectors.info, vectors.info.get("joined")]):
+        lines.append(f"Settings: {info['method']}, {_listed(info['settings'])}.")
+        if "losses" in info:
+            lines.append(f"Loss by epoch: {' '.join(f'{loss:.3f}' for loss in info['losses'])}.")
+    return "\n".join(lines)
+
+
+def _listed(settings: dict[str, object]) -> str:
+    unused = () if settings.get("ngrams") else ("buckets", "ngram_min_count", "word_share")
+    return ", ".join(
         f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
-        for name, value in info["settings"].items()
+        for name, value in settings.items()
         if value is not None and value is not False and name not in unused
     )
-    lines = [
-        f"Learned {len(vectors):,} vectors from {tokens:,} words in {seconds:.1f} s.",
-        f"Settings: {info['method']}, {settings}.",
-    ]
-    if "losses" in info:
-        lines.append(f"Loss by epoch: {' '.join(f'{loss:.3f}' for loss in info['losses'])}.")
-    return "\n".join(lines)

@@ -2,12 +2,16 @@
 
 from bisect import bisect
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from firth.core.errors import check_choice
 from firth.core.estimator import Estimator
 from firth.corpus.corpus import CorpusLike
+from firth.corpus.encoded import EncodedCorpus
 from firth.models.word2vec import CBOW, SkipGram, Word2Vec
+from firth.models.word2vec.finishing import side_by_side
+from firth.vectors import Vectors
 
 _TUNED_TOKENS = 16_000_000
 _SMALL_TOKENS = 1_000_000
@@ -21,20 +25,22 @@ class _Preset(NamedTuple):
     epochs: int
     """On a corpus of the size that the recipe was tuned on."""
     negatives: int
+    whiten: float
+    two_windows: bool = False
 
 
 PRESETS = {
-    "fast": _Preset((100, 100, 100, 100), 5, 5),
-    "default": _Preset((100, 100, 200, 300), 10, 11),
-    "best": _Preset((100, 200, 300, 300), 20, 11),
+    "fast": _Preset((100, 100, 100, 100), 5, 5, 0.15),
+    "default": _Preset((100, 100, 200, 300), 10, 11, 0.15),
+    "best": _Preset((100, 100, 200, 300), 11, 11, 0.3, two_windows=True),
 }
 
 
 @dataclass(eq=False, repr=False)
 class Recipe(Estimator):
-    """Chooses a model of the word2vec family once it has read the corpus, and fits it.
+    """Chooses models of the word2vec family once it has read the corpus, and fits `vectors_`.
 
-    Any of the family's `settings` overrides the choice. After `fit`, `model_` is the chosen model.
+    Any of the family's `settings` overrides the choice.
     """
 
     preset: str = "default"
@@ -48,8 +54,11 @@ class Recipe(Estimator):
         self.check_settings()
         reader = self.choose(_TUNED_TOKENS)
         encoded = reader.encode(corpus, min_count=lambda tokens: self.choose(tokens).min_count)
-        self.model_ = self.choose(encoded.tokens).fit_encoded(encoded)
-        self.vectors_ = self.model_.vectors_
+        model = self.choose(encoded.tokens)
+        if PRESETS[self.preset].two_windows and model.start is None and model.dim > 1:
+            self.vectors_ = self._fit_two_windows(model, encoded)
+        else:
+            self.vectors_ = model.fit_encoded(encoded).vectors_
         self.vectors_.info["preset"] = self.preset
         return self
 
@@ -75,4 +84,20 @@ class Recipe(Estimator):
         model.set_params(**self.settings)
         if "result" not in self.settings and model.has_context_vectors:
             model.result = "blend"
+        if "whiten" not in self.settings and model.start is None:
+            model.whiten = preset.whiten
         return model
+
+    def _fit_two_windows(self, wide: Word2Vec, corpus: EncodedCorpus) -> Vectors:
+        """A wide window finds words on one topic, and a narrow one words that can be swapped."""
+        narrow = SkipGram(**wide.get_params())
+        narrow.set_params(window=2, result="word", learning_rate=wide.learning_rate * 5 / 6)
+        if "dim" in self.settings:
+            narrow.dim = wide.dim // 2
+            wide.dim -= narrow.dim
+        if wide.checkpoint:
+            narrow.checkpoint = Path(f"{wide.checkpoint}.narrow").expanduser()
+        joined = side_by_side(*(model.fit_encoded(corpus).vectors_ for model in (wide, narrow)))
+        if narrow.checkpoint:
+            Path(narrow.checkpoint).unlink()
+        return joined

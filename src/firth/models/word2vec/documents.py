@@ -33,8 +33,8 @@ class Doc2Vec(Word2Vec):
 
     def check_settings(self) -> None:
         super().check_settings()
-        if self.positional:
-            raise InputError("positional does not apply to document vectors")
+        if self.positional or self.whiten is not None:
+            raise InputError("positional and whiten do not apply to document vectors")
 
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         self.check_settings()

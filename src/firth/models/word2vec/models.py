@@ -50,7 +50,9 @@ class Word2Vec(IterativeModel):
         The weight of a word's own row in its vector. By default, that of one of its n-grams.
     result
         Which table gives the vectors: the input table, the output table, or their sum. A blend
-        centres both, and adds the output table at 0.4 of the input table's scale.
+        is a sum with the output table at 0.4 of the input table's spread.
+    whiten
+        Centre the result, and even out its variances by this power, from 0 to 1.
     start
         Vectors to go on from. Their words keep their ids, and new words are added after them.
     frozen
@@ -68,6 +70,7 @@ class Word2Vec(IterativeModel):
     ngram_min_count: int = 1
     word_share: float | None = None
     result: Literal["word", "context", "sum", "blend"] = "word"
+    whiten: float | None = None
     start: Vectors | None = unstored(None)
     frozen: bool | Collection[str] = unstored(False)
 
@@ -88,6 +91,8 @@ class Word2Vec(IterativeModel):
             raise InputError(
                 "result must be word with hierarchical softmax, positional skip-gram or a start"
             )
+        if self.whiten is not None:
+            check_number("whiten", self.whiten, 0, 1)
         self._check_ngrams()
         self._check_start()
 
@@ -109,6 +114,8 @@ class Word2Vec(IterativeModel):
                 raise InputError("frozen needs start: the vectors whose words are to be frozen")
         elif not isinstance(self.start, Vectors):
             raise InputError("start must be Vectors, such as Vectors.load gives")
+        elif self.whiten is not None:
+            raise InputError("whiten would move the vectors to start from; leave it out")
         elif self.start.dim != self.dim:
             raise InputError(
                 f"dim is {self.dim}, but the vectors to start from have {self.start.dim}"

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats, Offsets
+from firth.core.arrays import Array, Offsets
 from firth.core.sampling import alias_table
 from firth.corpus.encoded import EncodedCorpus
 from firth.models.sgd.driver import Shard
@@ -18,15 +17,13 @@ from firth.models.sgd.rows import stride_for
 from firth.models.sgd.runs import Batch, Runs
 from firth.models.sgd.sliding import slide
 from firth.models.sgd.table import Table
+from firth.models.word2vec.finishing import blend, whiten
 from firth.models.word2vec.inputs import SubwordInputs, WordInputs
 from firth.models.word2vec.start import Start
 from firth.vectors import Vectors
 
 if TYPE_CHECKING:
     from firth.models.word2vec.models import Word2Vec
-
-_CONTEXT_SCALE = 0.4
-_CENTRING_WORDS = 5000
 
 
 class SlidingTask:
@@ -91,10 +88,9 @@ class SlidingTask:
             if model.result == "sum":
                 matrix += contexts
             elif model.result == "blend":
-                _blend(matrix, contexts)
-                if ngrams:
-                    sample = vocabulary.words[:: 1 + len(vocabulary) // _CENTRING_WORDS]
-                    ngrams = replace(ngrams, matrix=ngrams.matrix - ngrams.vectors(sample).mean(0))
+                blend(matrix, contexts)
+        if model.whiten is not None:
+            ngrams = whiten(matrix, ngrams, vocabulary, model.whiten)
         if self._start:
             vocabulary, matrix = self._start.merged(matrix)
         info = model.described(self._corpus, losses=losses)
@@ -123,12 +119,3 @@ class SlidingTask:
         # At first the model is the noise itself, so that only the number of negatives is left.
         biases = self.tables["biases"] = np.full(len(counts), -math.log(negatives), np.float32)
         return [NoiseContrast(loss, biases, loss.block) for loss in losses]
-
-
-def _blend(words: Floats, contexts: Floats) -> None:
-    """Words' own vectors tell which are alike, and their context vectors which occur together."""
-    words -= words.mean(0, dtype=np.float64)
-    contexts = contexts - contexts.mean(0, dtype=np.float64).astype(np.float32)
-    if size := np.linalg.norm(contexts):
-        contexts *= _CONTEXT_SCALE * np.linalg.norm(words) / size
-        words += contexts

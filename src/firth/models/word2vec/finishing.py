@@ -1,0 +1,66 @@
+"""Improving vectors after training."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from firth.core.arrays import Array, Floats
+from firth.corpus.vocabulary import Vocabulary
+from firth.vectors import Vectors
+from firth.vectors.ngrams import NGrams
+
+CONTEXT_SCALE = 0.4
+_WEIGHT_POWER = 0.75
+_BLOCK = 1 << 13
+
+
+def blend(words: Floats, contexts: Floats) -> None:
+    """Add context vectors, which tell what occurs together, to word vectors: what is alike."""
+    if spread := _spread(contexts):
+        words += contexts * (CONTEXT_SCALE * _spread(words) / spread)
+
+
+def whiten(
+    matrix: Floats, ngrams: NGrams | None, vocabulary: Vocabulary, power: float
+) -> NGrams | None:
+    """Centre `matrix` in place, and even out its variances: not at all at power 0, fully at 1.
+
+    Frequent words count for more in both (Yokoi et al. 2024). Returns n-grams that fit the result.
+    """
+    weights = vocabulary.counts**_WEIGHT_POWER
+    weights /= weights.sum()
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(matrix), _BLOCK)]
+    matrix -= sum(weights[block] @ matrix[block] for block in blocks)
+    covariance = sum((matrix[block].T * weights[block]) @ matrix[block] for block in blocks)
+    variances, axes = np.linalg.eigh(covariance)
+    # With fewer words than dimensions some axes hold only rounding, which must not be blown up.
+    relative = (variances / (variances.mean() or 1)).clip(1e-4)
+    transform: Array = ((axes * relative ** (-power / 2)) @ axes.T).astype(np.float32)
+    for block in blocks:
+        matrix[block] = matrix[block] @ transform
+    if not ngrams:
+        return ngrams
+    centre = np.average(ngrams.vectors(vocabulary.words[:_BLOCK]), 0, weights[:_BLOCK])
+    return replace(ngrams, matrix=(ngrams.matrix[:] - centre.astype(np.float32)) @ transform)
+
+
+def side_by_side(first: Vectors, second: Vectors) -> Vectors:
+    """Join two models of the same words and n-grams, so that each has an equal say in a cosine."""
+    scale = _spread(first.matrix) / (_spread(second.matrix) or 1)
+    ngrams = first.ngrams
+    if ngrams is not None and second.ngrams is not None:
+        ngrams = replace(
+            ngrams, matrix=np.hstack([ngrams.matrix[:], second.ngrams.matrix[:] * scale])
+        )
+    matrix = np.hstack([first.matrix, second.matrix * scale])
+    info = first.info | {"joined": second.info}
+    return Vectors(
+        first.words, matrix, counts=first.counts, rule=first.rule, info=info, ngrams=ngrams
+    )
+
+
+def _spread(matrix: Floats) -> float:
+    """The root of the mean squared distance of the rows from their mean."""
+    squares = np.einsum("ij,ij->i", matrix, matrix).mean(dtype=np.float64)
+    mean = matrix.mean(0, dtype=np.float64)
+    return float(np.sqrt(max(0.0, squares - mean @ mean)))
