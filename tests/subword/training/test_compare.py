@@ -67,7 +67,8 @@ def test_languages_are_mixed_and_measured_by_a_field(firth_command, folder):
     line = "train all.jsonl --by lang --balance 0 --vocab-size 258 --show-merges 9 --json -o a.json"
     merges = json.loads(firth_command("tokenizer", *line.split()).out)["merges"]
     assert [(merge["piece"], merge["uses"]) for merge in merges] == [("ab", 9), ("cd", 9)]
-    result = firth_command("tokenizer", *"compare a.json --on all.jsonl --by lang --json".split())
+    line = "compare a.json --on all.jsonl --by lang --json"
+    result = firth_command("tokenizer", *line.split())
     assert [(fit["text"], fit["tokens"]) for fit in json.loads(result.out)] == [("x", 9), ("y", 1)]
 
 

@@ -60,7 +60,7 @@ def slow_merges(words, symbols, min_count, longest, by_likelihood):
 def test_merges(by_likelihood, words, limit, min_count, longest):
     rows, weights = zip(*words, strict=True)
     row = lay_out(Ragged.from_rows(rows, np.int32), np.array(weights))
-    found = list(best_merges(row, np.ones(4), limit, min_count, longest, by_likelihood))
+    found = best_merges(row, np.ones(4), limit, min_count, longest, by_likelihood, id).tolist()
     words = [(list(word), count) for word, count in words]
     assert found == list(islice(slow_merges(words, 4, min_count, longest, by_likelihood), limit))
 

@@ -1,6 +1,6 @@
 """Counting the words that a tokenizer's model will see: a function of a block, and a merge."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 from numbers import Integral
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from firth.core.arrays import Offsets, grown
 from firth.core.errors import InputError
 from firth.core.intern import InternTable
-from firth.core.strings import Strings
+from firth.core.strings import PADDING, Strings
 from firth.text.blocks import WordBlock
 
 Split = Callable[[Strings], WordBlock]
@@ -18,8 +18,7 @@ Split = Callable[[Strings], WordBlock]
 # Sums up to this are exact as floats, and so the same in any order.
 MAX_CHARACTERS = 2**53
 
-# The spans of a slice stay in the cache, and those of a whole block would not.
-_SLICE_BYTES = 1 << 18
+_SHARD_BYTES = 430_000  # A fifth of a block.
 
 
 class WordCounts(NamedTuple):
@@ -38,16 +37,20 @@ class WordCounts(NamedTuple):
 
 def count_block(split: Split, texts: Strings, repeats: Offsets | None = None) -> WordCounts:
     """Count the words of some texts, each of which may stand for several copies of itself."""
-    size = int(texts.offsets[-1])
-    table, counts = InternTable(min(size // 32, 1 << 16)), np.zeros(0, np.int64)
-    cuts = np.searchsorted(texts.offsets, np.arange(0, size, _SLICE_BYTES))
-    for first, last in pairwise(np.unique([*cuts, len(texts)]).tolist()):
-        block = split(Strings(texts.data, texts.offsets[first : last + 1]))
-        ids = table.add(block.data, block.starts, block.ends)
-        counts = grown(counts, len(table))
-        weights = 1 if repeats is None else np.repeat(repeats[first:last], np.diff(block.offsets))
-        np.add.at(counts, ids, weights)
-    return WordCounts(table.strings, counts[: len(table)])
+    block = split(texts)
+    table = InternTable(min(len(block.starts), 1 << 15))
+    ids = table.add(block.data, block.starts, block.ends)
+    weights = None if repeats is None else np.repeat(repeats, np.diff(block.offsets))
+    return WordCounts(table.strings, np.bincount(ids, weights).astype(np.int64))
+
+
+def in_shards(blocks: Iterable[Strings]) -> Iterator[Strings]:
+    """Parts of the blocks that are small enough for their words to stay in the cache."""
+    for texts in blocks:
+        cuts = np.searchsorted(texts.offsets, np.arange(0, texts.offsets[-1], _SHARD_BYTES))
+        for first, last in pairwise(np.unique([*cuts, len(texts)]).tolist()):
+            offsets = texts.offsets[first : last + 1]
+            yield Strings(texts.data[offsets[0] : offsets[-1] + PADDING], offsets - offsets[0])
 
 
 def merge_counts(parts: Iterable[WordCounts]) -> WordCounts:
@@ -56,7 +59,7 @@ def merge_counts(parts: Iterable[WordCounts]) -> WordCounts:
         ids = table.add_strings(part.words)
         counts = grown(counts, len(table))
         counts[ids] += part.counts
-    merged = WordCounts(table.strings, counts[: len(table)])
+    merged = WordCounts(table.strings, counts[: len(table)].copy())
     _check_size(merged.size)
     return merged
 

@@ -8,8 +8,7 @@ list of occurrences is written once, and its count can only fall. No count is ke
 pair on top of the heap is counted again, and is merged if it stays on top.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import int64, uint64
@@ -18,6 +17,7 @@ from firth.core.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.errors import InputError
 from firth.core.jit import inline, kernel, subroutine
 from firth.core.memory import prefetch
+from firth.core.progress import Advance
 from firth.core.ragged import Ragged
 from firth.subword.training.pair_heap import NO_PAIR, PAIR, replace_top, rise
 
@@ -52,6 +52,10 @@ class Row(NamedTuple):
     cells: Ids
     weights: Offsets
     """The count of the words in each run of cells."""
+    total: int
+    """The symbols of the corpus."""
+    commonest: int
+    """The most cells that any one symbol has."""
 
 
 class _Work(NamedTuple):
@@ -76,55 +80,71 @@ def lay_out(words: Ragged, counts: Offsets) -> Row:
         raise InputError(
             f"the distinct words have more than {MAX_CELLS:,} characters: train on a sample"
         )
-    row = Row(np.full(room, BARRIER, np.int32), np.zeros((room >> _RUN_BITS) + 1, np.int64))
-    _fill_row(words.values, words.offsets, counts, order, row)
-    return row
+    cells, weights = np.full(room, BARRIER, np.int32), np.zeros((room >> _RUN_BITS) + 1, np.int64)
+    sizes = np.zeros(words.values.max(initial=0) + 2, np.int64)
+    _fill_row(words.values, words.offsets, counts, order, cells, weights, sizes)
+    return Row(cells, weights, int(words.lengths @ counts), int(sizes.max()))
 
 
 def best_merges(
-    row: Row, lengths: Array, limit: int, min_count: int, longest: int, by_likelihood: bool
-) -> Iterator[list[int]]:
-    """Yield up to `limit` merges as left, right and uses. Each makes the next symbol.
+    row: Row,
+    lengths: Array,
+    limit: int,
+    min_count: int,
+    longest: int,
+    by_likelihood: bool,
+    advance: Advance,
+) -> Offsets:
+    """Up to `limit` merges, as rows of left, right and uses. Each makes the next symbol.
 
     `lengths` has an entry for each symbol so far; no merge makes one longer than `longest`.
     """
     known = len(lengths)
     capacity = known + min(limit, len(row.cells))
-    total = int(row.weights.sum()) << _RUN_BITS
     symbols = np.zeros(capacity, _SYMBOL)
     symbols["length"][:known] = lengths
     spans, neighbours = np.ones((2, capacity), np.int32)
-    pool = np.empty(3 * len(row.cells), np.int32)  # A merge ends one pair and starts two at most.
+    # A merge starts two pairs for each that it ends. When they fill the pool, it is made afresh.
+    pool = np.empty(len(row.cells) * 5 // 4 + 2 * row.commonest, np.int32)
     state = np.zeros(1, _STATE)
     state["symbols"] = known
-    merges = np.empty((_BATCH, 3), np.int64)
+    merges, done = np.empty((capacity - known, 3), np.int64), 0
 
     # Most pairs are too rare ever to win. Leave those under a floor out, and lower it if need be.
-    floor = 0 if by_likelihood else total // (_FLOOR_MARGIN * max(limit, 1))
+    floor = 0 if by_likelihood else row.total // (_FLOOR_MARGIN * max(limit, 1))
     while True:
         state["floor"] = floor = max(floor, min_count)
-        room = min(len(pool), 3 * total // floor + 1)  # Pages that stay untouched cost nothing.
+        room = min(len(pool), 3 * row.total // floor + 1)  # Untouched pages cost nothing.
         pairs, heap = np.empty(room, PAIR), np.empty(room, np.int32)
-        work = _Work(
-            *row, spans, symbols, neighbours, pool, pairs, heap, state, longest, by_likelihood
-        )
+        parts: Any = spans, symbols, neighbours, pool, pairs, heap, state, longest, by_likelihood
+        work = _Work(row.cells, row.weights, *parts)
         _index(work)
-        while made := _merge(work, merges[: min(known // 4 + 1, capacity - known)]):
-            known += made
-            yield from merges[:made].tolist()
-        if floor == min_count or known == capacity:
-            return
-        floor //= 4
+        while made := _merge(work, merges[done : done + min(done // 4 + 64, _BATCH)]):
+            done += made
+            advance(made / limit)
+        if done == len(merges) or (floor == min_count and not state["heap"][0]):
+            return merges[:done]
+        if not state["heap"][0]:
+            floor //= 4
 
 
 @kernel
-def _fill_row(values: Ids, offsets: Offsets, counts: Offsets, order: Offsets, row: Row) -> None:
+def _fill_row(
+    values: Ids,
+    offsets: Offsets,
+    counts: Offsets,
+    order: Offsets,
+    cells: Ids,
+    weights: Offsets,
+    sizes: Offsets,
+) -> None:
     at = previous = 0
     for word in order:
         if counts[word] != previous:
             at, previous = ((at >> _RUN_BITS) + 1) << _RUN_BITS, counts[word]
         for index in range(offsets[word], offsets[word + 1]):
-            row.cells[at], row.weights[at >> _RUN_BITS] = values[index], previous
+            cells[at], weights[at >> _RUN_BITS] = values[index], previous
+            sizes[values[index]] += 1
             at += 1
         at += 1
 
@@ -166,7 +186,7 @@ def _add_all_pairs(work: _Work, bounds: Offsets) -> None:
 
 @kernel
 def _merge(work: _Work, merges: Array) -> int:
-    """Fill `merges`, or as much as there are pairs for."""
+    """Fill `merges`, or as much as there are pairs and room for."""
     state, pairs, heap = work.state[0], work.pairs, work.heap
     made = 0
     while made < len(merges) and state.heap:
@@ -178,6 +198,8 @@ def _merge(work: _Work, merges: Array) -> int:
             replace_top(heap, state.heap, pairs, top)
             if heap[0] != top:
                 continue
+            if state.pool + 2 * pair.size > len(work.pool):
+                break
         state.heap -= 1
         replace_top(heap, state.heap, pairs, int64(heap[state.heap]))
         pair.place = NO_PAIR

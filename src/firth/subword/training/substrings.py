@@ -5,6 +5,7 @@ import numpy as np
 from firth.core.arrays import Array, Ids, Offsets
 from firth.core.intern import InternTable
 from firth.core.strings import Strings
+from firth.core.unicode import CODE_POINTS
 from firth.subword.training.counts import WordCounts
 from firth.subword.training.units import code_points
 
@@ -24,7 +25,9 @@ def frequent_substrings(
     weights = np.repeat(counted.counts.astype(np.float64), np.diff(firsts))
     inside = np.ones(len(bounds), bool)
     inside[firsts] = False
-    is_known = np.isin(code_points(words), [ord(character) for character in alphabet])
+    in_alphabet = np.zeros(CODE_POINTS, bool)
+    in_alphabet[[ord(character) for character in alphabet]] = True
+    is_known = in_alphabet[code_points(words)]
     places = np.flatnonzero(is_known[:-1] & is_known[1:] & inside[1:-1])
 
     found: list[tuple[Strings, Offsets, Offsets]] = []

@@ -16,11 +16,18 @@ from firth.subword.corpora import open_corpus
 from firth.subword.description import MAX_ID
 from firth.subword.splitter import Splitter
 from firth.subword.tokenizer import Tokenizer
-from firth.subword.training.counts import Split, WordCounts, count_block, count_given, merge_counts
+from firth.subword.training.counts import (
+    Split,
+    WordCounts,
+    count_block,
+    count_given,
+    in_shards,
+    merge_counts,
+)
 from firth.subword.training.draft import Draft
 from firth.subword.training.pipelines import STYLES, new_pipeline, splitting_words
 from firth.subword.training.unigram import Pruner
-from firth.subword.training.vocabulary import Goal, Merge, learn_merges, learn_unigram
+from firth.subword.training.vocabulary import Goal, Merge, learn_merges, learn_unigram, spell_words
 
 MAX_PIECES = MAX_ID + 1
 MAX_PIECE_LENGTH = 1 << 10
@@ -106,8 +113,7 @@ class TokenizerTrainer(Estimator):
         threads = thread_count(self.threads)
         draft = self._new_draft() if self.like is None else self._copied_draft(self.like)
         goal = self._goal(draft)
-        split = Splitter(splitting_words(draft.pipeline)).split
-        counted = self._count_all(corpus, split, threads)
+        counted = self._count_all(corpus, Splitter(splitting_words(draft.pipeline)).split, threads)
         if isinstance(corpus, Mapping) and draft.spelling.in_bytes:
             _warn_without_spaces(counted)
 
@@ -118,14 +124,16 @@ class TokenizerTrainer(Estimator):
                 pruner = Pruner(counted, by_likelihood, self.samples, self.seed, threads)
                 learn_unigram(draft, counted, goal, pruner, advance)
             else:
-                self.merges_ = learn_merges(draft, counted, goal, by_likelihood, advance)
+                row = spell_words(draft, counted, goal)
+                del counted  # Merging is the peak of memory.
+                self.merges_ = learn_merges(draft, row, goal, by_likelihood, advance)
         if missing := goal.size - len(draft.ids):
             message = (
                 f"the vocabulary has {len(draft.ids):,} pieces, {missing:,} fewer than asked for: "
                 "the corpus has no more"
             )
             warnings.warn(message, FirthWarning, stacklevel=2)
-        self.tokenizer_ = Tokenizer.from_dict(draft.description())
+        self.tokenizer_ = Tokenizer(draft.description())
         return self
 
     def _new_draft(self) -> Draft:
@@ -232,7 +240,7 @@ class TokenizerTrainer(Estimator):
                     advance(int(texts.offsets[-1]))
                     return count_block(split, texts)
 
-                counted = merge_counts(map_shards(count, corpus.passages(), threads))
+                counted = merge_counts(map_shards(count, in_shards(corpus.passages()), threads))
         if not len(counted.words):
             raise InputError(f"{name} is empty: there is no text to learn from")
         return counted

@@ -19,7 +19,7 @@ from firth.subword.training.substrings import frequent_substrings
 from firth.subword.training.unigram import Candidates, Pruner
 from firth.subword.training.units import CONTINUES, ENDS, FORMS, count_units, covering, spell
 
-SEEDS_PER_PIECE = 6
+SEEDS_PER_PIECE = 5
 
 _COMMON_UNITS = 256
 # Scores in these steps are read exactly by any JSON parser, and add up without rounding.
@@ -45,27 +45,26 @@ class Goal(NamedTuple):
 
 
 def learn_merges(
-    draft: Draft, counted: WordCounts, goal: Goal, by_likelihood: bool, advance: Advance
+    draft: Draft, row: Row, goal: Goal, by_likelihood: bool, advance: Advance
 ) -> list[Merge]:
-    row = _spelled_words(draft, counted, goal)
     pieces: list[str | None] = [None] * draft.next_id
     for name, id in draft.ids.items():
         pieces[id] = name
     lengths = np.array([draft.length(piece or "") for piece in pieces], np.int32)
     wanted = goal.size - len(draft.ids)
-    limit = wanted + _SPARE_MERGES + (len(draft.ids) if goal.extends else 0)
-    found = best_merges(row, lengths, limit, goal.min_count, goal.longest, by_likelihood)
+    limit = wanted + _SPARE_MERGES + goal.extends * wanted // 8
+    found = best_merges(row, lengths, limit, goal.min_count, goal.longest, by_likelihood, advance)
     merges: list[Merge] = []
-    while len(draft.ids) < goal.size and (best := next(found, None)):
-        left, right = pieces[best[0]], pieces[best[1]]
+    for first, second, uses in zip(*found.T.tolist(), strict=True):
+        if len(draft.ids) == goal.size:
+            break
+        left, right = pieces[first], pieces[second]
         if left and right and _is_unambiguous(draft, left, piece := draft.joined(left, right)):
             draft.add(piece)
-            merges.append(Merge(left, right, piece, best[2]))
+            merges.append(Merge(left, right, piece, uses))
             pieces.append(piece)
         else:
             pieces.append(None)
-        if not len(pieces) % 256:
-            advance(256 / wanted)
     if draft.kind == "bpe":
         old = set(draft.merges)  # Loaders would give a repeated merge its later rank.
         draft.merges += [pair for pair in dict.fromkeys(m[:2] for m in merges) if pair not in old]
@@ -78,7 +77,7 @@ def _is_unambiguous(draft: Draft, left: str, piece: str) -> bool:
     return piece not in draft.reserved and piece.startswith(prefix) == left.startswith(prefix)
 
 
-def _spelled_words(draft: Draft, counted: WordCounts, goal: Goal) -> Row:
+def spell_words(draft: Draft, counted: WordCounts, goal: Goal) -> Row:
     """Add the alphabet to the draft, and lay the words out as its pieces."""
     units = count_units(counted, draft.spelling)
     alphabet = _alphabet(draft, units, goal)
