@@ -114,7 +114,14 @@ def test_a_doubtful_row_is_refused(tmp_path, row):
 def test_a_node_with_no_edge_gets_no_vector():
     matrix = sparse.csr_array([[0, 1, 0], [1, 0, 0], [0, 0, 0]])
     with pytest.warns(FirthWarning, match="'2'"):
-        assert set(DeepWalk(dim=4, subsample=0).fit(matrix).vectors_) == {"0", "1"}
+        assert set(DeepWalk(dim=4).fit(matrix).vectors_) == {"0", "1"}
+
+
+def test_stars_and_lone_edges_train_stably():
+    edges = [(f"hub{i % 9}", i) for i in range(180)] + [(f"a{i}", f"b{i}") for i in range(50)]
+    vectors = DeepWalk(reproducible=True).fit(edges).vectors_
+    assert vectors.norms.max() < 25
+    assert vectors.most_similar("a7", 1)[0][0] == "b7"
 
 
 def test_vectors_tell_the_countries_of_lastfm_users():

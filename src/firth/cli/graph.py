@@ -35,7 +35,7 @@ class GraphSettings:
     negatives
         Random nodes to tell each target apart from.
     epochs
-        Passes over the walks: 1 for a graph, and 5 for items.
+        Passes over the walks: 2 for a graph, and 5 for items.
     learning_rate
         The rate at the start.
     min_count

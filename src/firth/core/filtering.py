@@ -12,4 +12,5 @@ def row_counts(flags: Array, offsets: Offsets) -> Offsets:
 
 def kept(rows: Ragged, flags: Array) -> Ragged:
     """Every row, with only its flagged values."""
-    return Ragged(rows.values[flags], offsets_from(flags)[rows.offsets])
+    dropped_before = np.searchsorted(np.flatnonzero(~flags), rows.offsets)
+    return Ragged(rows.values[flags], rows.offsets - dropped_before)

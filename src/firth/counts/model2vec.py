@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
+from firth.core.arrays import Array, Floats, aligned_zeros
 from firth.core.errors import InputError, check_integer
 from firth.core.estimator import Estimator
 from firth.core.files import Location
@@ -97,8 +97,8 @@ class Model2Vec(Estimator):
         for row in np.flatnonzero(ids.lengths > (self.max_length or np.inf)):
             wanted[ids.offsets[row] + self.max_length : ids.offsets[row + 1]] = False
         ids = ids if wanted.all() else kept(ids, wanted)
-        ones, scales = np.ones(len(ids.values), np.float32), 1 / np.maximum(ids.lengths, 1)
-        return weighted_sums(self.table, ids, ones, scales, thread_count(self.threads))
+        scales = 1 / np.maximum(ids.lengths, 1)
+        return weighted_sums(self.table, ids, None, scales, thread_count(self.threads))
 
     def _facts(self) -> tuple[int, int]:
         """The id of the unknown token or -1, and the median length of a piece."""
@@ -125,8 +125,9 @@ def _table(source: Location, sibling: Sibling) -> Floats:
     if table is None:
         raise InputError(f"{source} is no model2vec model: it has no table named embeddings")
     try:
-        rows: Floats = table.astype(np.float32)[tensors.get("mapping", slice(None))]
-        rows *= tensors.get("weights", np.ones(1)).astype(np.float32)[:, None]
+        table = table[tensors.get("mapping", slice(None))]
+        rows = aligned_zeros(table.shape, np.float32)
+        np.multiply(table, tensors.get("weights", np.ones(1))[:, None], out=rows)
     except (IndexError, ValueError):
         raise InputError(f"{source} is damaged: its tensors do not fit together") from None
     if not np.isfinite(rows).all():

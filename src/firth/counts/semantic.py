@@ -50,7 +50,8 @@ class VectorSearch(Estimator):
     def search(self, queries: CorpusLike, k: int = 10) -> tuple[Ragged, Ragged]:
         """The indices of each query's k best documents, and their cosines or fused scores."""
         check_integer("k", k, 1)
-        corpus = as_corpus(queries) if isinstance(queries, Corpus) else Corpus.from_texts(queries)  # type: ignore[arg-type]
+        # Short queries may well be the names of files, which `as_corpus` would refuse.
+        corpus = Corpus.from_texts(queries) if isinstance(queries, list) else as_corpus(queries)
         corpus = corpus.repeatable()
         if self.bm25_ is None:
             return self._nearest(corpus, k)

@@ -141,9 +141,8 @@ class SentenceVectors(Estimator):
         def sums(values: Array) -> Floats:
             return weighted_sums(values, columns, counts, np.ones(len(columns)), threads)
 
-        with np.errstate(divide="ignore"):
-            logs = sums(np.log(np.abs(table)))
-        logs[columns.lengths == 0] = -np.inf
+        logs = sums(np.log(np.abs(np.where(table, table, 1))))
+        logs[(columns.lengths == 0)[:, None] | (sums(table == 0) > 0)] = -np.inf
         tops = np.nan_to_num(logs.max(1, keepdims=True), neginf=0)
         if not self.normalize and (np.abs(tops) > _LOG_RANGE).any():
             raise InputError("a text's product is too large or small for float32: set normalize")

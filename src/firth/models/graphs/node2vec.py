@@ -32,9 +32,8 @@ class DeepWalk(SkipGram):
 
     dim: int = 128
     window: int = 10
-    epochs: int = 1
-    # One pass at word2vec's rate leaves a graph undertrained, and nodes are no stop words.
-    learning_rate: float = 0.045
+    # One pass leaves a graph undertrained, and a higher rate diverges on stars and lone edges.
+    epochs: int = 2
     subsample: float = 0
     min_count: int = 1
     walks: int = 10
