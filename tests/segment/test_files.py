@@ -35,6 +35,10 @@ def test_segmented_text(saved, text):
         "云计算 1200 n\nNew York 3\n\nA/B测试 nz\n",
         "云计算\t1,200\nNew York\t3\tns\nA/B测试\t\n",
         '云计算,1200,n\n"New York",3\nA/B测试,\n',
+        "   1200 云计算\n      3 New York\n3\tA/B测试",
+        "云计算, １２００\nNew York, 3\nA/B测试",
+        "云计算;1.200\nNew York;3\nA/B测试",
+        "云计算;1\xa0200\nNew York;3\nA/B测试",
         "云计算;1200,0\nNew York; 3\nA/B测试",
     ],
 )
