@@ -17,9 +17,9 @@ HUB = {
     "XLM-R": "FacebookAI/xlm-roberta-base",
 }
 FAST_PEERS = ("gigatoken", "tokie", "fastokens", "tokenizers>=1", "numpy")
-# tiktoken, SentencePiece and tokenizers on BERT and XLM-R are far behind these.
+# The fastest peers for each model.
 RIVALS = {
-    "GPT-2": ["tokenizers 1", "fastokens", "gigatoken", "tokie"],
+    "GPT-2": ["tokenizers 1", "fastokens", "gigatoken"],
     "cl100k": ["fastokens", "gigatoken"],
     "BERT": ["tokie"],
     "XLM-R": ["tokie"],

@@ -6,7 +6,7 @@ A chain calls its kernels by address, so each is compiled once, whatever chains 
 """
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numba
@@ -22,6 +22,7 @@ Pinned = Any
 """The one argument of a kernel in a chain. `unpin` turns it into a tuple."""
 
 _WORD = ir.IntType(64)
+_COMPILED: dict[Hashable, tuple[Callable[..., int], int]] = {}
 
 
 class _PinnedType(types.Type):  # type: ignore[misc]
@@ -48,29 +49,31 @@ class Call:
     """
 
     def __init__(self, function: Any, arguments: tuple[Any, ...], extra: int = 0) -> None:
-        self._arguments = arguments
-        self._words = np.array(list(_words(arguments)), np.int64)
+        words: list[int] = []
+        key = function, _flatten(arguments, words), extra
+        if key not in _COMPILED:  # Numba takes far longer to work out the types.
+            signature = (_PinnedType(numba.typeof(arguments)), *[types.int64] * extra)
+            entry = function.compile(signature)
+            compiled = function.overloads[signature]
+            code = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+            _COMPILED[key] = entry, code
+        self.enter, self.code = _COMPILED[key]
+        self._arguments, self._words = arguments, np.array(words, np.int64)
         self.address: int = self._words.ctypes.data
-        signature = (_PinnedType(numba.typeof(arguments)), *[types.int64] * extra)
-        if signature not in function.overloads:
-            function.compile(signature)
-        compiled = function.overloads[signature]
-        self.enter: Callable[..., int] = compiled.entry_point
-        self.code: int = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
 
 
-def _words(value: Any) -> Iterator[int]:
+def _flatten(value: Any, words: list[int]) -> Hashable:
+    """Append the words that `unpin` reads, and return what determines the value's Numba type."""
     if isinstance(value, tuple):
-        for member in value:
-            yield from _words(member)
-    elif isinstance(value, np.ndarray):
+        return type(value), *(_flatten(member, words) for member in value)
+    if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous or value.ndim != 1:
             raise TypeError("only flat, contiguous arrays can be pinned")
-        yield from (value.ctypes.data, len(value))
-    elif isinstance(value, float):
-        yield from struct.unpack("q", struct.pack("d", value))
-    else:
-        yield int(value)
+        words += value.ctypes.data, len(value)
+        return value.dtype, value.flags.writeable
+    is_float = isinstance(value, float)
+    words += struct.unpack("q", struct.pack("d", value)) if is_float else [int(value)]
+    return type(value)
 
 
 def _array(context: Any, builder: Any, kind: Any, address: Any, size: Any) -> Any:

@@ -149,7 +149,7 @@ def read_shards(folder: Location) -> Iterator[Ragged]:
 
 
 class _Writer:
-    """The manifest never claims more than is on disk. What lies beyond it is dropped on resuming."""
+    """The manifest never claims more than is on disk. Resuming drops what lies beyond it."""
 
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         self._folder, self._settings, self.done = folder, settings, _Progress()

@@ -59,7 +59,7 @@ class Truncation:
             raise InputError("overflow and stride need a max_length")
 
     def windows(self, sides: Sequence[Offsets], fixed: int) -> tuple[Offsets, list[Window]]:
-        """The text of each row and its windows, given each side's offsets and the template's size."""
+        """Each row's text and windows, given each side's offsets and the template's size."""
         lengths = [np.diff(offsets) for offsets in sides]
         kept = lengths if self.max_length is None else self._kept(lengths, self.max_length - fixed)
         sources, counts = np.arange(len(lengths[0])), np.ones(len(lengths[0]), np.int64)
@@ -72,7 +72,7 @@ class Truncation:
             extra = lengths[sliding] - kept[sliding]
             if ((extra > 0) & (kept[sliding] <= self.stride)).any():
                 raise InputError(
-                    f"stride must be under the {kept[sliding][extra > 0].min()} tokens that fit in a row"
+                    f"stride must be under the {kept[sliding][extra > 0].min()} tokens that fit"
                 )
             steps = np.maximum(kept[sliding] - self.stride, 1)
             counts = 1 - (-extra // steps)

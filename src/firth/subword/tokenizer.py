@@ -98,13 +98,13 @@ class Tokenizer:
     def train(
         corpus: Any, model: str | None = None, vocab_size: int | None = None, **settings: Any
     ) -> "Tokenizer":
-        """Learn a `bpe`, `wordpiece` or `unigram` tokenizer; `TokenizerTrainer` has the settings."""
+        """Learn a `bpe`, `wordpiece` or `unigram` tokenizer; see `TokenizerTrainer`."""
         from firth.subword.training.trainer import TokenizerTrainer
 
         return TokenizerTrainer(model, vocab_size).set_params(**settings).fit(corpus).tokenizer_
 
     def extend(self, corpus: Any, pieces: int, **settings: Any) -> "Tokenizer":
-        """A tokenizer with this one's ids, and so many more pieces that are learned from a corpus."""
+        """A tokenizer with this one's ids, and so many more pieces learned from a corpus."""
         return self.train(corpus, like=self, add=pieces, **settings)
 
     def to_dict(self) -> dict[str, Any]:

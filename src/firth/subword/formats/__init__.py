@@ -151,7 +151,7 @@ def write(parts: Parts, description: Description, path: Location, format: Format
 
 
 def _differences(parts: Parts) -> str:
-    """Where tokenizers would encode otherwise with a tokenizer.json. firth reads it back exactly."""
+    """Where tokenizers would encode otherwise with the saved tokenizer.json."""
     root = Part(parts.description)
     model, kinds = (
         root.part("model"),

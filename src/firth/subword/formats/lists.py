@@ -1,4 +1,4 @@
-"""The formats that are lists in text: vocab.txt, vocab.json with merges.txt, subword-nmt's codes."""
+"""Formats that are lists in text: vocab.txt, vocab.json with merges.txt, subword-nmt's codes."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -22,7 +22,8 @@ def read_wordpiece(text: str, config: Part, lowercase: bool | None) -> Descripti
     names = {role: _configured(config, role) or token for role, token in _BERT_TOKENS.items()}
     if names["unk"] not in vocabulary:
         raise InputError(
-            f"this is no tokenizer that firth knows: as a vocab.txt, it would have a line {names['unk']}"
+            f"this is no tokenizer that firth knows: as a vocab.txt, "
+            f"it would have a line {names['unk']}"
         )
     if lowercase is None:
         has_capitals = any(p.isascii() and p.isalpha() and not p.islower() for p in lines)
@@ -89,7 +90,7 @@ def read_byte_level(vocabulary: dict[str, Any], merges: str, config: Part) -> De
 
 
 def _check_whole(vocabulary: Mapping[str, int], results: set[str]) -> None:
-    """Merges that were cut off would give other ids and no error. They leave their results behind."""
+    """Lost merges would give other ids and no error, but they leave their results behind."""
     for piece in vocabulary.keys() - results:
         if piece.startswith("Ġ") and piece[1:].isalpha() and piece.strip("Ġ"):
             raise InputError(

@@ -40,8 +40,9 @@ def read(data: bytes, options: Options) -> Description:
         pattern = options.pattern
     if pattern is None:
         raise InputError(
-            f"a tiktoken file holds no split pattern, and this one of {len(tokens):,} tokens is not a "
-            f"well-known one, or is cut off; set pattern to a regular expression or to one of {', '.join(PATTERNS)}"
+            f"a tiktoken file holds no split pattern, and this one of {len(tokens):,} tokens is "
+            "not well known, or is cut off; set pattern to a regular expression or to one of "
+            + ", ".join(PATTERNS)
         )
     special = special if options.special_tokens is None else options.special_tokens
 
@@ -148,7 +149,8 @@ def write(parts: Parts) -> tuple[bytes, list[str]]:
         "ignore_merges", bool, False
     ):
         raise InputError(
-            f"a tiktoken file cannot express {pieces[ids[lacking[0]]]!r}, a token that no merge arrives at"
+            f"a tiktoken file cannot express {pieces[ids[lacking[0]]]!r}, "
+            "a token that no merge arrives at"
         )
     lefts, rights = (ids[half] for half in _merges(strings))
     if not model.merges_as(lefts, rights):

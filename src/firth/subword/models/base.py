@@ -2,6 +2,7 @@
 
 import reprlib
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -57,15 +58,14 @@ def read_vocabulary(part: Part) -> tuple[dict[str, int], Ids]:
     """The `vocab` field, and its ids in order."""
     vocabulary = part.get("vocab", dict)
     values = vocabulary.values()
-    if (
-        set(map(type, values)) - {int}
-        or min(values, default=0) < 0
-        or max(values, default=0) > MAX_ID
-    ):
+    try:
+        ids = np.frombuffer(array("i", list(values)), np.int32)
+    except (TypeError, OverflowError):
+        ids = np.array([-1], np.int32)
+    if ids.min(initial=0) < 0 or ids.max(initial=0) > MAX_ID:
         for piece, number in vocabulary.items():
             name = f"vocab[{reprlib.repr(piece)}]"
             Part({name: number}, part.place).integer(name)
-    ids = np.fromiter(values, np.int32, len(values))
     if (uses := np.bincount(ids)).max(initial=0) > 1:
         first, second, *_ = (p for p, number in vocabulary.items() if number == uses.argmax())
         raise part.error("vocab", f"gives the id {uses.argmax()} to both {first!r} and {second!r}")

@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Collection, Mapping
-from itertools import chain
+from itertools import chain, compress
 from operator import add
 from typing import Any
 
@@ -104,7 +104,7 @@ def _symbols(part: Part, vocabulary: Mapping[str, int], pieces: list[str]) -> Sy
         unknown = required_id(part, "unk_token", vocabulary, token)
 
     longest = len(prefix) + 1 + len(suffix)
-    short = [piece for piece in pieces if len(piece) <= longest]
+    short = list(compress(pieces, map(longest.__ge__, map(len, pieces))))
     found = {0: 0}
     for form in range(4):
         before, after = prefix * bool(form & CONTINUES), suffix * bool(form & ENDS_WORD)

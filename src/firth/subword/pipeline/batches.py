@@ -21,9 +21,9 @@ from firth.subword.pipeline.workers import Mode, Pipeline, SurrogateError, Worke
 Result = TypeVar("Result")
 
 # A block's buffers stay in the processor's cache. A job is several, to hand work out less often.
-BLOCK = 96_000
+BLOCK = 32_000
 _TEXT_COST = 8
-_JOB = 8
+_JOB = 24
 
 
 def encode_texts(

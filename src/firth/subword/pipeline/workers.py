@@ -61,7 +61,7 @@ class Pipeline:
     _idle: dict[Mode, list["Worker"]] = field(default_factory=dict)
 
     def idle(self, mode: Mode) -> list["Worker"]:
-        """Taking from a list and adding to it are atomic, so there is no lock for a fork to copy."""
+        """A list's `pop` and `append` are atomic, so there is no lock for a fork to copy."""
         if mode not in self._idle:
             for old in list(self._idle)[_KEPT_MODES:]:
                 self._idle.pop(old, None)
