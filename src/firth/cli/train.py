@@ -5,7 +5,7 @@ import sys
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -180,13 +180,13 @@ def train(
         print_json({"words": len(vectors), **vectors.info})
 
 
-def save_or_rescue(vectors: Vectors, output: str) -> None:
-    """A word that the chosen format cannot hold must not cost the whole run."""
+def save_or_rescue(model: Any, output: str, native_suffix: str = ".firth") -> None:
+    """What the chosen format cannot hold must not cost the whole run."""
     try:
-        vectors.save(output)
+        model.save(output)
     except InputError as error:
-        rescue = f"{output}.{secrets.token_hex(2)}.firth"
-        vectors.save(rescue)
+        rescue = f"{output}.{secrets.token_hex(2)}{native_suffix}"
+        model.save(rescue)
         raise InputError(f"{error}; the model is in {rescue}") from None
 
 
