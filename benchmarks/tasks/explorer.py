@@ -44,12 +44,15 @@ def large_model() -> Path:
 
 
 @contextmanager
-def command(model: Path) -> Iterator[str]:
+def command(model: Path, clock: Clock) -> Iterator[str]:
+    import psutil
+
     arguments = [sys.executable, "-m", "firth", "explore", model, "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(arguments, text=True, **pipes) as process:
         try:
             yield process.stdout.readline().strip()
+            clock.peak_mb = psutil.Process(process.pid).memory_info().rss / 1e6
         finally:
             process.terminate()
 
@@ -70,12 +73,12 @@ def ask(url: str, question: str) -> dict:
 
 def opening(clock: Clock) -> None:
     with browser_page() as page, ExitStack() as running, clock:
-        page.goto(f"{running.enter_context(command(large_model()))}#word=word7")
+        page.goto(f"{running.enter_context(command(large_model(), clock))}#word=word7")
         page.wait_for_function("() => document.querySelector('.legend') !== null")
 
 
 def queries(clock: Clock, during_tsne: bool) -> Figures:
-    with command(large_model()) as url:
+    with command(large_model(), clock) as url:
         ask(url, "map")
         while during_tsne and not ask(url, "tsne?size=30000")["progress"]:
             time.sleep(0.2)
@@ -89,7 +92,7 @@ def queries(clock: Clock, during_tsne: bool) -> Figures:
 
 
 def panning(clock: Clock) -> Figures:
-    with browser_page() as page, command(large_model()) as url:
+    with browser_page() as page, command(large_model(), clock) as url:
         page.goto(f"{url}#projection=pca&size=100000")
         page.wait_for_selector(".legend")
         with clock:
@@ -103,7 +106,7 @@ def tsne(clock: Clock) -> Figures:
 
     import firth
 
-    with command(trained_model()) as url:
+    with command(trained_model(), clock) as url:
         ask(url, "map")
         with clock:
             while (report := ask(url, "tsne"))["state"] != "done":

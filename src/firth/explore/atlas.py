@@ -17,11 +17,10 @@ from firth.vectors.measures import unit
 COLOURS = 12
 """As many as the page's palette has."""
 
-# Two threads that first import scikit-learn at once can see each other's half-made modules.
-_FITTING = threading.Lock()
-
 
 class Atlas:
+    _pca_lock, _clusters_lock = threading.Lock(), threading.Lock()
+
     def __init__(self, name: str, vectors: Vectors, labels: Mapping[str, str]) -> None:
         if not len(vectors):
             raise InputError(f"{name} has no words")
@@ -47,11 +46,12 @@ class Atlas:
         return unit(self.vectors.rows(self.ids(size)))
 
     def pca(self, size: int) -> layout.Projection:
-        with _FITTING:
+        with self._pca_lock:
             return self._pca(size)
 
     def clusters(self, size: int) -> layout.Groups:
-        with _FITTING:
+        self.pca(size)  # Two threads that first import scikit-learn at once can both fail.
+        with self._clusters_lock:
             return self._clusters(size)
 
     def label_groups(self, size: int) -> layout.Groups:

@@ -115,7 +115,9 @@ class Explorer:
         """Make the first map while the browser starts. The page reports any error."""
         for atlas in list(self._api.atlases.values())[:1]:
             with suppress(FirthError):
-                atlas.pca(min(self._api.map_words, len(atlas.vectors)))
+                size = min(self._api.map_words, len(atlas.vectors))
+                atlas.pca(size)
+                atlas.clusters(size)
 
 
 def _load_tokenizer(location: Location) -> "Tokenizer":

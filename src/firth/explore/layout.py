@@ -45,9 +45,11 @@ def pca(rows: Array, dim: int) -> Projection:
 def clusters(rows: Array, words: Sequence[str], most: int) -> Groups:
     """By k-means, largest first, each named by its earliest words that lie near its centre."""
     from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
 
     means = KMeans(min(most, int((len(rows) / 2) ** 0.5) or 1), max_iter=30, random_state=0)
-    with warnings.catch_warnings(action="ignore"):  # Equal rows leave some clusters empty.
+    # Equal rows leave clusters empty, with a warning. Threads only fight a browser for the cores.
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1, "openmp"):
         members = means.fit(_sample(rows)).predict(rows)
     sizes = np.bincount(members)
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
