@@ -67,12 +67,17 @@ def test_the_recipe_goes_on_from_its_own_model(firth_command, tmp_path):
 
 
 def test_full_whitening_leaves_no_mean_and_equal_variances():
-    vectors = firth.train(TEXTS, "fasttext", dim=6, subsample=0, whiten=1)
+    plain, vectors = (
+        firth.train(TEXTS, "fasttext", dim=6, subsample=0, threads=1, whiten=power)
+        for power in (None, 1)
+    )
     weights = vectors.counts**0.75
     assert np.average(vectors.matrix, 0, weights) == pytest.approx(0, abs=1e-4)
     covariance = np.cov(vectors.matrix.T, aweights=weights)
     assert covariance / covariance[0, 0] == pytest.approx(np.eye(6), abs=1e-3)
-    assert vectors.most_similar("t3w99")[0][0].startswith("t3")
+    transform = np.linalg.lstsq(plain.matrix - plain[0], vectors.matrix - vectors[0])[0]
+    before, after = (model.ngrams.matrix - model.ngrams.matrix[0] for model in (plain, vectors))
+    assert before @ transform == pytest.approx(after, abs=0.01)
 
 
 def test_best_joins_two_windows_within_the_given_dim(tmp_path):
