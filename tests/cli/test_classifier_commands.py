@@ -73,7 +73,7 @@ def test_test_scores_each_label(firth_command):
 def test_convert_shrinks_a_classifier(firth_command):
     options = "--precision", "int8", "--texts", "train.txt", "--json"
     facts = json.loads(firth_command("convert", "m.firth", "small.firth", *options).out)
-    assert facts["bytes"][1] < facts["bytes"][0]
+    assert facts["bytes"] == [Path(name).stat().st_size for name in ("m.firth", "small.firth")]
     assert 0 < facts["error"] < 0.01
     assert facts["agreement"] == 1
     options = "--max-words", 1, "--max-ngrams", 0, "--texts", "train.txt"

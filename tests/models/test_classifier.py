@@ -206,6 +206,32 @@ def test_unlabelled_lines_are_reported_and_blank_ones_are_not():
         assert Classifier().fit(lines).classes_.tolist() == ["a", "b"]
 
 
+def test_labels_that_look_alike_are_reported():
+    with pytest.warns(FirthWarning, match="'good' and 'Good' look alike"):
+        Classifier().fit(TEXTS, ["good", "bad", "Good", "bad"])
+
+
+def test_more_dimensions_than_labels_would_change_nothing():
+    texts, labels = topics(300, classes=3)
+    corpus = encode_corpus(Corpus.from_texts(texts))
+    features = Features.of(corpus, Hashing(2, 1, 0, 999), corpus.vocabulary.counts > 0, 1, 1)
+    sets, scores = Ragged.from_rows([[label] for label in labels], np.int32), []
+    for dim in (3, 100):
+        task = ClassifierTask(
+            corpus.documents,
+            features,
+            sets,
+            np.arange(300),
+            loss="softmax",
+            dim=dim,
+            seed=0,
+            threads=1,
+        )
+        task.train(Shard(0, 300, 0, 0, 1.0, 0.0, np.zeros(1, bool)), 0)
+        scores.append(task.inputs.matrix @ task.outputs.matrix.T)
+    np.testing.assert_allclose(*scores, atol=1e-2)
+
+
 def test_every_text_gets_a_row():
     classifier = Classifier(threads=2).fit(TEXTS, LABELS)
     assert classifier.predict([]).shape == (0,)
@@ -293,8 +319,8 @@ def test_mistakes_are_named(settings, texts, labels, message):
     ("arrays", "metadata"),
     [
         ({"used": np.array([1 << 20], np.int32)}, {}),
-        ({"outputs": np.zeros((3, 16), np.float32)}, {}),
-        ({"outputs": np.full((2, 16), np.nan, np.float32)}, {}),
+        ({"outputs": np.zeros((3, 2), np.float32)}, {}),
+        ({"outputs": np.full((2, 2), np.nan, np.float32)}, {}),
         ({}, {"hashing": {"buckets": 0}}),
         ({}, {"loss": "hierarchical"}),
         ({}, {"labels": [[], []]}),

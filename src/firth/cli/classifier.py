@@ -48,7 +48,7 @@ class Settings:
     loss
         one-vs-all is for several labels a text, and hierarchical for very many labels.
     dim
-        The length of a vector.
+        The most numbers in a vector. One for each label is enough.
     epochs
         Passes over the texts.
     learning_rate

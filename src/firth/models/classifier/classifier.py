@@ -40,7 +40,7 @@ class Classifier(Settings):
     loss
         `softmax`, `one-vs-all` for several labels a text, or `hierarchical` for very many labels.
     dim
-        The length of a vector, after any pretrained part.
+        The most numbers in a vector, after any pretrained part. One for each label is enough.
     learning_rate
         The rate at the start. It falls linearly, almost to zero.
     word_ngrams

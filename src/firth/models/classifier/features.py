@@ -41,7 +41,8 @@ class Features:
     ) -> Self:
         """`has_row` marks words. For several threads, rows are in order of falling count."""
         words, counts = corpus.vocabulary.words, corpus.vocabulary.counts
-        strings, texts = Strings.encode([*words, END_OF_LINE]), len(corpus.documents)
+        strings = Strings.encode([*words, END_OF_LINE])
+        texts = np.count_nonzero(corpus.documents.lengths)
         characters = hashing.of_characters(strings)[:-1]
         bucket_counts = np.zeros(hashing.buckets, np.uint32)
         phrases = _word_ngrams(

@@ -17,7 +17,6 @@ from firth.models.base import MAX_DIM
 from firth.models.classifier.hashing import MAX_BUCKETS
 from firth.models.classifier.labels import Labels
 from firth.models.classifier.model import Loss
-from firth.models.sgd.rows import stride_for
 from firth.vectors import Vectors
 from firth.vectors.ngrams import MAX_N
 
@@ -30,6 +29,7 @@ _BOUNDS = {
     "buckets": (1, MAX_BUCKETS),
     "min_count": (0,),
 }
+_USUAL_DIM = 128
 _USUAL_N = 4
 _MANY_UNSEEN = 0.04
 _FEW_WORDS = 5
@@ -97,7 +97,9 @@ def choose(given: Settings, corpus: EncodedCorpus, labels: Labels) -> Chosen:
     usual_count = 2 if corpus.tokens > _MUCH_TEXT else 1
     return Chosen(
         loss=given.loss or ("one-vs-all" if labels.listed else usual_loss),
-        dim=int(given.dim or min(stride_for(classes), 128)),
+        # Rows start at zero and only ever move along the outputs, so they never leave the space
+        # that those span. More dimensions would give the same model, turned.
+        dim=int(min(given.dim or _USUAL_DIM, classes)),
         epochs=int(given.epochs or np.clip(math.ceil(steps / labels.known.sum()), 2, 100)),
         learning_rate=float(given.learning_rate or 1),
         word_ngrams=int(word_ngrams),

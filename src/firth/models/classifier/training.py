@@ -1,10 +1,12 @@
 """From labelled texts to a model, with the settings that the user left open chosen for the data."""
 
+import unicodedata
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
-from firth.core.errors import InputError
+from firth.core.errors import FirthWarning, InputError
 from firth.core.ragged import Ragged
 from firth.core.workers import thread_count
 from firth.corpus.encoded import encode_corpus
@@ -115,6 +117,13 @@ def _check_labels(labels: Labels, loss: Loss) -> None:
     names, texts = labels.names, np.count_nonzero(labels.known)
     if len(names) == 1 and (loss != "one-vs-all" or len(labels.sets.values) == texts):
         raise InputError(f"every text has the label {names[0]!r}; a classifier needs two labels")
+    forms: dict[str, object] = {}
+    for name in names:
+        twin = forms.setdefault(unicodedata.normalize("NFKC", str(name)).casefold(), name)
+        if twin is not name:
+            message = f"the labels {twin!r} and {name!r} look alike, but count as different ones"
+            warnings.warn(message, FirthWarning, stacklevel=4)
+            break
     if not labels.listed and len(names) > max(1000, 0.9 * texts):
         raise InputError(
             f"nearly every text has a label of its own, such as {names[-1]!r:.40}; "
