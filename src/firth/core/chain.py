@@ -62,7 +62,7 @@ class Call:
         self.address: int = self._words.ctypes.data
 
 
-def _flatten(value: Any, words: list[int]) -> Hashable:
+def _flatten(value: Any, words: list[int]) -> Any:
     """Append the words that `unpin` reads, and return what determines the value's Numba type."""
     if isinstance(value, tuple):
         return type(value), *(_flatten(member, words) for member in value)

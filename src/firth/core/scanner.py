@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 import regex
-from numba import uint64
+from numba import int64, uint64
 
 from firth.core.arrays import Array, Bytes, Offsets, offsets_from
 from firth.core.automaton import (
@@ -30,8 +30,8 @@ from firth.core.utf8 import read_character
 _LANE = 520
 _TILE = 8 * _LANE
 _SKIPS = np.uint64(SKIP << 16 | SKIP << 32 | SKIP << 48)
-_BIT_PLACES = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable")
-_BIT_PLACES = _BIT_PLACES.astype(np.uint8).ravel()
+_UNSET_BITS = ~np.arange(256)[:, None] >> np.arange(8) & 1
+_BIT_PLACES = np.argsort(_UNSET_BITS, kind="stable").astype(np.uint8).ravel()
 # Texts are scanned about this many bytes at a time, so that the passes stay in the cache.
 _GROUP_BYTES = 1 << 16
 
@@ -138,8 +138,8 @@ def mark_spans(
     size = size + 1 if size < _TILE // 4 else (size // _TILE + 1) * _TILE
     for after in range(previous, size):
         marks[uint64(after)] = SKIP + BORDER
-    _run(automaton.backward, marks, notes, size, np.int64(-1))
-    _run(automaton.forward, notes, marks, size, np.int64(1))
+    _run(automaton.backward, marks, notes, size, int64(-1))
+    _run(automaton.forward, notes, marks, size, int64(1))
 
 
 @inline

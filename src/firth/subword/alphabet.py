@@ -15,7 +15,7 @@ _BYTES = {ord(character): byte for byte, character in enumerate(ALPHABET)}
 
 
 def visible(data: bytes) -> str:
-    return codecs.charmap_decode(data, "strict", ALPHABET)[0]  # type: ignore[arg-type]
+    return codecs.charmap_decode(data, "strict", ALPHABET)[0]
 
 
 def raw(piece: str) -> bytes:

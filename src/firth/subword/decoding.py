@@ -158,7 +158,8 @@ def _tabulate(
         )
 
     ids, size = np.fromiter(pieces, np.int64, len(pieces)), max(pieces, default=0) + 1
-    entries, pools = np.full((4, size), _IRREGULAR), []
+    entries = np.full((4, size), _IRREGULAR)
+    pools: list[memoryview] = []
     for place in range(4):
         if place & ~cares:
             entries[place] = entries[place & cares]

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from firth.core.arrays import Array
 from firth.subword.pipeline.translate import (
     ATTACHED,
     FIRST_CLASS_SHIFT,
@@ -60,7 +61,8 @@ def _compositions() -> dict[str, str]:
 
 def _decompose(form: Form, text: str) -> Changes:
     table, classes = _decompositions(form), _classes()
-    keyed, starters = [], 0
+    keyed: list[tuple[int, int, int, str, int]] = []
+    starters = 0
     for character in text:
         for index, part in enumerate(table.get(ord(character), character)):
             starters += part not in classes or not classes[part]
@@ -69,7 +71,8 @@ def _decompose(form: Form, text: str) -> Changes:
 
 
 def _compose(changes: Changes) -> Changes:
-    classes, composed = _classes(), []
+    classes = _classes()
+    composed: Changes = []
     starter = last_class = -1
     for character, change in changes:
         own = classes.get(character, 0)
@@ -130,7 +133,7 @@ def bert(clean: bool, space_han: bool, strip_accents: bool, lower: bool) -> Tran
     )
     for point in np.intersect1d(han, list(parts), assume_unique=True).astype(int).tolist():
         replacements[point] = f" {replacements[point]} "
-    flags = [(dropped, REPLACED), (han, SPACED)]
+    flags: list[tuple[Array | list[int], int]] = [(dropped, REPLACED), (han, SPACED)]
     if not strip_accents:
         return Translate.build(replacements, flags)
 

@@ -62,7 +62,7 @@ def scripts() -> dict[str, int]:
 def newer_points() -> Array:
     """What the regex library knows, and the patterns of tokenizers and tiktoken do not."""
     classes, members = character_classes([character_set("assigned"), r"[\p{Cn}\p{Cs}]"])
-    return np.flatnonzero((~members.any(axis=0))[classes])
+    return np.flatnonzero(~(members[0] | members[1])[classes])
 
 
 def hide_newer(text: str) -> str:

@@ -58,6 +58,8 @@ def read(source: Location, options: Options, revision: str | None) -> tuple[Desc
 
 
 def _describe(data: bytes, name: str, sibling: Sibling, options: Options) -> Description:
+    if not data or data.isspace():
+        raise InputError("the file is empty")
     if _TIKTOKEN.match(data):
         _refuse_unused(options, "pattern", "special_tokens")
         return tiktoken.read(data, options)

@@ -44,7 +44,7 @@ def read(data: bytes, options: Options) -> Description:
             "not well known, or is cut off; set pattern to a regular expression or to one of "
             + ", ".join(PATTERNS)
         )
-    special = special if options.special_tokens is None else options.special_tokens
+    special = special if options.special_tokens is None else dict(options.special_tokens)
 
     pieces = list(map(visible, tokens))
     vocabulary = dict(zip(pieces, ranks, strict=True))

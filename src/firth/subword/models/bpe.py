@@ -79,7 +79,9 @@ class BPE(Model):
     def reaches(self, tokens: Strings, raw: bool, ids: Array) -> Array:
         """Which tokens, as words, are encoded as themselves."""
         merged = self.merge_all(tokens, raw, floor=1)
-        return (merged.lengths == 1) & (np.append(merged.values, 0)[merged.offsets[:-1]] == ids)
+        firsts = np.append(merged.values, 0)[merged.offsets[:-1]]
+        reached: Array = (merged.lengths == 1) & (firsts == ids)
+        return reached
 
     def merges_as(self, lefts: Array, rights: Array) -> bool:
         """Whether the model has all these merges, and in this order."""

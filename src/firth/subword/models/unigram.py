@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
 from firth.core.arrays import Array, Bytes, Ids
 from firth.core.chain import Pinned, unpin
@@ -205,7 +205,7 @@ def _add_path(
 ) -> int:
     """A run of unknown characters becomes its bytes, or one token, or the result -1."""
     for step in range(size):
-        piece, end = path.ids[uint64(step)], np.int64(path.ends[uint64(step)])
+        piece, end = path.ids[uint64(step)], int64(path.ends[uint64(step)])
         if piece >= 0 and piece != table.unknown:
             count = add_token(tokens, count, piece, start, end)
         elif step + 1 < size and (path.ids[step + 1] < 0 or path.ids[step + 1] == table.unknown):

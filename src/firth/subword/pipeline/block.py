@@ -97,7 +97,7 @@ class Workspace:
         """Most of it is never touched, so it should not get the huge pages that NumPy asks for."""
         size = (times * self.capacity + PADDING) * np.dtype(dtype).itemsize
         if size < _HUGE:
-            return np.empty(size, np.uint8).view(dtype)
+            return np.empty(times * self.capacity + PADDING, dtype)
         return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype)
 
     def spans(self, offsets: Offsets | None = None) -> Spans:

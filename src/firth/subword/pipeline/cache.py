@@ -81,8 +81,9 @@ def bind_lookup(
 ) -> tuple[Block, Draft]:
     """The block of missed pieces has a row for each."""
     missed = source._replace(spans=space.spans(), rows=space.rows(source.rows.marks))
-    lists = (space.array(np.int64) for _ in range(4))
-    draft = Draft(space.array(np.int32), *lists, np.zeros(_RECENT, np.int32))
+    gaps, fillers, text_ends, text_gaps = (space.array(np.int64) for _ in range(4))
+    recent = np.zeros(_RECENT, np.int32)
+    draft = Draft(space.array(np.int32), gaps, fillers, text_ends, text_gaps, recent)
     keys = np.empty(3 * _BATCH, np.uint64)
     space.add(_look_up, cache, source, prefix, suffix, keys, missed, draft)
     return missed, draft

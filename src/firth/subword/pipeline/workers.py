@@ -171,7 +171,7 @@ class Worker:
             block = step.bind(space, block)
         tokens = model.bind(space, block, raw, self.chance if goal == "sample" else None)
         self.output = bind_splice(space, self._cache, missed, draft, block, tokens)
-        self.ids = memoryview(self.output.ids)
+        self.ids = self.output.ids.data
 
 
 def _cached_after(steps: Sequence[Step]) -> int:
