@@ -10,6 +10,9 @@ from benchmarks.inputs import DATA, made, raw_corpus, read_lines
 
 INTRINSIC = ["similarity", "analogy", "categorization", "outliers", "qvec", "cognitive"]
 TRAINING_WORDS, TEST_WORDS = 5000, 1500
+SWAPPED = {"church": "energy", "cells": "film", "bird": "treaty"}
+SWAPPED |= {second: first for first, second in SWAPPED.items()}
+MERGED = {"river": "music", "acid": "king", "software": "island"}
 
 
 def model(part: str) -> Path:
@@ -63,8 +66,12 @@ def shift(clock: Clock, planted: dict[str, str]) -> Figures:
     with clock:
         result = firth.meaning_shift({"before": lines[::2], "after": later}, threads=THREADS)
     changed = {word.word for word in result.changed}
-    found = len(changed & set(planted.values()))
-    return {"Tested": len(result.words), "Found": found, "Others": len(changed) - found}
+    return {
+        "Tested": len(result.words),
+        "Swapped": f"{len(changed & set(SWAPPED))} of {len(planted.keys() & SWAPPED.keys())}",
+        "Merged": f"{len(changed & set(MERGED.values()))} of {len(planted.keys() & MERGED.keys())}",
+        "Others": len(changed - set(planted.values())),
+    }
 
 
 def models() -> list[Path]:
@@ -73,7 +80,6 @@ def models() -> list[Path]:
 
 EWT = [f"segmentation/en_ewt-ud-{part}.conllu.gz" for part in ("train", "test")]
 SST = [f"classification/sst/stsa.binary.{part}.gz" for part in ("train", "test")]
-PLANTED = {"river": "music", "acid": "king", "software": "island"}
 
 TASKS = [
     Task(
@@ -104,7 +110,7 @@ TASKS = [
         "Meaning shift",
         {
             f"{len(planted)} planted": [Contender("firth", partial(shift, planted=planted))]
-            for planted in ({}, PLANTED)
+            for planted in ({}, SWAPPED | MERGED)
         },
         raw_corpus,
         ratio=None,

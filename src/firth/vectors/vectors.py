@@ -64,7 +64,7 @@ class Vectors(Table):
 
     @classmethod
     def from_transformer(cls, source: Location, *, whole_words: bool = False) -> Self:
-        """A hub model's or a folder's input embeddings: of all pieces, or of those that are words."""
+        """A transformer's input embeddings: of all its pieces, or of those that are words."""
         from firth.vectors.transformer import embedding_table
 
         return cls(*embedding_table(source, whole_words))
