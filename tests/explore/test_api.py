@@ -215,6 +215,11 @@ def test_label_files(tmp_path, text):
     assert read_labels(tmp_path / "labels.csv") == {"cat": "pet", "new york": "big city"}
 
 
+def test_labels_that_differ_in_case_are_one(tmp_path):
+    (tmp_path / "labels.csv").write_text("cat,Pet\ndog,pet\n")
+    assert read_labels(tmp_path / "labels.csv") == {"cat": "Pet", "dog": "Pet"}
+
+
 def test_a_busy_port_is_reported_before_any_model_loads(firth_command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

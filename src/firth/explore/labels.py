@@ -41,8 +41,9 @@ def read_labels(location: Location) -> dict[str, str]:
     if not sheet.mostly(parse):
         raise InputError(f"{sheet.name} must be a table with the columns word and label")
     labels: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     for word, label in sheet.items(parse, "a word and its label"):
-        labels.setdefault(word, label)
+        labels.setdefault(word, spellings.setdefault(label.casefold(), label))
     return labels
 
 
