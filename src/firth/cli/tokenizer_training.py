@@ -1,6 +1,5 @@
 """`firth tokenizer train` and `firth tokenizer compare`."""
 
-import secrets
 import sys
 import time
 from dataclasses import asdict, dataclass, replace
@@ -117,6 +116,7 @@ def train(
     show_merges
         Print this many of the first merges.
     """
+    from firth.cli.train import save_or_rescue
     from firth.subword.training.count_files import read_counts
     from firth.subword.training.trainer import TokenizerTrainer
 
@@ -141,7 +141,7 @@ def train(
     started = time.perf_counter()
     trainer = TokenizerTrainer(**asdict(settings), progress=True).fit(parts if mixes else parts[0])
     seconds, size = time.perf_counter() - started, trainer.tokenizer_.vocab_size
-    _save(trainer.tokenizer_, output)
+    save_or_rescue(trainer.tokenizer_, output, ".json")
     print(f"Saved {output}, with {size:,} pieces, after {seconds:.1f} s.", file=sys.stderr)
     merges = trainer.merges_[:show_merges]
     if json:
@@ -149,16 +149,6 @@ def train(
     elif merges:
         rows = [(step, *merge) for step, merge in enumerate(merges, 1)]
         print_text(render(Table(["step", "left", "right", "piece", "uses"], rows)))
-
-
-def _save(tokenizer: Any, output: str) -> None:
-    """A format that cannot hold the tokenizer must not cost the whole run."""
-    try:
-        tokenizer.save(output)
-    except InputError as error:
-        rescue = f"{output}.{secrets.token_hex(2)}.json"
-        tokenizer.save(rescue)
-        raise InputError(f"{error}; the tokenizer is in {rescue}") from None
 
 
 def compare(

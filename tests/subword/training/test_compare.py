@@ -72,9 +72,10 @@ def test_languages_are_mixed_and_measured_by_a_field(firth_command, folder):
     assert [(fit["text"], fit["tokens"]) for fit in json.loads(result.out)] == [("x", 9), ("y", 1)]
 
 
-def test_merges_of_word_counts_are_printed(firth_command, folder):
-    lines = ["\ufeffword,count", "flow\t2", '"blow",2', "", "flat  1", "flag\t4"]
-    (folder / "counts.tsv").write_bytes("\r\n".join(lines).encode())
+@pytest.mark.parametrize("separator", ["\t", "  ", ",", ", ", ";"])
+def test_merges_of_word_counts_are_printed(firth_command, folder, separator):
+    lines = ["\ufeffword count", "flow 2", "blow 2", "", "flat 1", "flag 4"]
+    (folder / "counts.tsv").write_bytes("\r\n".join(lines).replace(" ", separator).encode())
     line = "train counts.tsv --counts --style characters --vocab-size 21 --show-merges 2 -o a.json"
     rows = firth_command("tokenizer", *line.split()).out.splitlines()[2:]
     assert [row.split() for row in rows] == [

@@ -14,7 +14,7 @@ from firth.core.strings import Strings
 from firth.subword.training.counts import WordCounts
 from firth.subword.training.merges import BARRIER, best_merges, lay_out
 from firth.subword.training.substrings import frequent_substrings
-from firth.subword.training.unigram import LEAST_USES, SHRINK, Candidates, Pruner
+from firth.subword.training.unigram import LEAST_USES, Candidates, Pruner, next_size
 
 counts = st.integers(1, 4) | st.integers(1, 10**6)
 word_counts = st.dictionaries(st.text("abé字", min_size=1, max_size=9), counts, min_size=1)
@@ -116,7 +116,7 @@ def slow_prune(words, uses, size, by_likelihood):
         chances = probabilities()
         if len(uses) <= size:
             return chances
-        kept = sorted(uses, key=loss, reverse=True)[: max(size, int(SHRINK * len(uses)))]
+        kept = sorted(uses, key=loss, reverse=True)[: next_size(len(uses), size)]
         uses = {piece: uses[piece] for piece in uses if piece in kept}
 
 

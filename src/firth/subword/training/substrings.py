@@ -35,21 +35,21 @@ def frequent_substrings(
     for length in range(2, longest + 1):
         if not len(places):
             break
-        table = InternTable(len(places) // 16)
-        ids = table.add(words.data, bounds[places], bounds[places + length])
+        table = InternTable(len(places) // 4)
+        ids = table.add(words.data, bounds[places], bounds[length:][places])
         counts = np.bincount(ids, weights[places]).astype(np.int64)
         if shorter:
             heads, tails, their_counts, their_worth = shorter
-            for parts in heads, tails:
-                part = np.empty(len(counts), np.int32)
-                part[ids] = parts
+            samples = np.empty(len(counts), np.intp)
+            samples[ids] = np.arange(len(ids))
+            for part in heads[samples], tails[samples]:
                 their_worth[part[their_counts[part] == counts]] = 0
         worth = np.where(counts >= min_count, counts * length, 0)
         found.append((table.strings, counts, worth))
 
         is_frequent = (counts >= min_count)[ids]
         goes_on = np.flatnonzero(is_frequent[:-1] & is_frequent[1:] & (np.diff(places) == 1))
-        places, shorter = places[goes_on], (ids[goes_on], ids[goes_on + 1], counts, worth)
+        places, shorter = places[goes_on], (ids[goes_on], ids[1:][goes_on], counts, worth)
     return _worthiest(found, most)
 
 

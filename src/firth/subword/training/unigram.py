@@ -30,7 +30,6 @@ from firth.core.trie import build_trie
 from firth.core.workers import map_shards
 from firth.subword.training.counts import WordCounts
 
-SHRINK = 0.8
 LEAST_USES = 0.5
 """Given to a piece that has fewer, so that no character becomes impossible."""
 
@@ -71,7 +70,7 @@ class Pruner:
 
     def prune(self, kept: Candidates, size: int, advance: Advance) -> Candidates:
         """Go on until `size` pieces are left."""
-        rounds = 2 + max(0, math.log(size / len(kept.pieces), SHRINK))
+        rounds = 3 + math.log2(max(1, len(kept.pieces) / size))
         while True:
             trie = build_trie(kept.pieces)
             kept = replace(kept, uses=self._expected_uses(make_lexicon(trie, kept.scores, 0.0)))
@@ -82,7 +81,7 @@ class Pruner:
             if self._by_likelihood:
                 losses = losses * self._margins(make_lexicon(trie, kept.scores, 0.0), kept.pieces)
             ranked = np.argsort(-np.where(kept.required, np.inf, losses), kind="stable")
-            kept = kept.take(np.sort(ranked[: max(size, int(SHRINK * len(ranked)))]))
+            kept = kept.take(np.sort(ranked[: next_size(len(ranked), size)]))
 
     def _expected_uses(self, lexicon: Lexicon) -> Array:
         words, counts = self._counted
@@ -119,6 +118,12 @@ class Pruner:
         count = self._threads * (1 + size // (_SHARD_BYTES * self._threads))
         cuts = np.searchsorted(strings.offsets, np.linspace(0, size, count + 1))
         return list(pairwise(np.unique(cuts).tolist()))
+
+
+def next_size(pieces: int, wanted: int) -> int:
+    """Half of the surplus goes in each round, and the last of it at once."""
+    surplus = pieces - wanted
+    return wanted + surplus // 2 if surplus > 0.4 * wanted else wanted
 
 
 def _cut_long_words(counted: WordCounts) -> WordCounts:

@@ -1,6 +1,7 @@
 """Filling a draft's vocabulary from counted words: first the alphabet, then longer pieces."""
 
 from collections import Counter
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from firth.subword.training.substrings import frequent_substrings
 from firth.subword.training.unigram import Candidates, Pruner
 from firth.subword.training.units import CONTINUES, ENDS, FORMS, count_units, covering, spell
 
-SEEDS_PER_PIECE = 5
+SEEDS_PER_PIECE = 4
 
 _COMMON_UNITS = 256
 # Scores in these steps are read exactly by any JSON parser, and add up without rounding.
@@ -129,9 +130,9 @@ def learn_unigram(
     pieces = sorted(uses)
     seeds = Candidates(
         Strings.from_bytes(pieces),
-        np.array([uses[piece] for piece in pieces], np.float64),
-        np.array([piece in required for piece in pieces]),
-        np.array([old.get(piece, np.nan) for piece in pieces]),
+        np.fromiter(map(uses.get, pieces), np.float64),
+        np.fromiter(map(required.__contains__, pieces), bool),
+        np.fromiter(map(old.get, pieces, repeat(np.nan)), np.float64),
     )
     kept = pruner.prune(seeds, room + len(old), advance)
     scores = np.round(kept.scores / _SCORE_STEP) * _SCORE_STEP
