@@ -36,20 +36,17 @@ def at_scale(clock: Clock, millions: int) -> Figures:
     return {"Unmapped MB": max(samples) / 1e6, "Words": len(vectors)}
 
 
-def against_gensim(dim: int) -> Task:
-    cases = {
-        method: [
-            Contender("firth", partial(with_firth, method=method, dim=dim)),
-            Contender("gensim", partial(with_gensim, method=method, dim=dim)),
-        ]
-        for method in ("skipgram", "cbow")
-    }
-    return Task(f"word2vec-{dim}", f"Skip-gram and CBOW at dim {dim}", cases, prepared_corpus)
+def against_gensim(method: str, dim: int) -> Task:
+    contenders = [
+        Contender("firth", partial(with_firth, method=method, dim=dim)),
+        Contender("gensim", partial(with_gensim, method=method, dim=dim)),
+    ]
+    case = f"{method}, dim {dim}"
+    return Task(f"{method}-{dim}", case, {case: contenders}, prepared_corpus)
 
 
 TASKS = [
-    against_gensim(100),
-    against_gensim(300),
+    *(against_gensim(method, dim) for dim in (100, 300) for method in ("skipgram", "cbow")),
     Task(
         "threads",
         "Quality at any number of threads",

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from firth import InputError, UnknownWordError, Vectors
 from firth.vectors import search
+from firth.vectors.measures import unit
 
 PETS = Vectors(["cat", "dog", "car", "owl"], [[1, 0], [4, 3], [0, 2], [-1, 0]])
 
@@ -199,3 +200,8 @@ def test_from_gensim_copies_words_vectors_and_counts():
     assert vectors.counts[0] == model.wv.get_vecattr("system", "count") == 4
     assert np.array_equal(vectors.matrix, model.wv.vectors)
     assert not np.shares_memory(vectors.matrix, model.wv.vectors)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_a_lone_vector_has_a_direction(scale):
+    assert unit(np.array([3 * scale, 4 * scale], np.float32)) == pytest.approx([0.6, 0.8])

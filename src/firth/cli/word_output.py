@@ -11,6 +11,7 @@ from cyclopts import Parameter
 from firth.cli.corpus_options import CorpusOptions
 from firth.core.escapes import printable
 from firth.core.files import check_output
+from firth.core.garbage import collector_paused
 from firth.core.streams import open_output
 from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
@@ -75,7 +76,7 @@ def write_words(
     threads: int | None,
 ) -> None:
     """Write a line for each document. A word that `normalize` makes empty is left out."""
-    from firth.text.lists import WordStrings, collector_paused
+    from firth.text.lists import WordStrings
 
     any_dropped = False
 

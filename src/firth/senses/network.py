@@ -20,9 +20,9 @@ from platformdirs import user_cache_path
 from firth.core import storage
 from firth.core.arrays import Array, Floats, Ids, Offsets
 from firth.core.errors import InputError
+from firth.core.garbage import collector_paused
 from firth.counts.stop_words import stop_set
 from firth.senses.reader import open_reader
-from firth.text.lists import collector_paused
 from firth.text.rules import word_set
 
 KIND = "wordnet"

@@ -11,6 +11,7 @@ import numpy as np
 
 from firth.core.errors import InputError, check_integer, check_number
 from firth.core.files import Location
+from firth.core.garbage import collector_paused
 from firth.core.ragged import Ragged
 from firth.core.streams import display_name
 from firth.core.strings import Strings
@@ -77,7 +78,7 @@ class Tokenizer:
             For a hub name: a branch, tag or commit.
         """
         options = formats.Options(pattern, special_tokens, lowercase)
-        with formats.without_collection():
+        with collector_paused():
             description, file = formats.read(source, options, revision)
             try:
                 return cls(description)

@@ -1,14 +1,13 @@
 """Many texts as lists of words. Equal words share one string, which saves most of the time."""
 
-import gc
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from firth.core.arrays import Array, grown, offsets_from
+from firth.core.garbage import collector_paused
 from firth.core.intern import InternTable
 from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
@@ -72,15 +71,3 @@ def _character_offsets(texts: Strings, words: WordBlock) -> tuple[list[int], lis
     before: Array = offsets_from(texts.data & 0xC0 != 0x80)
     origins = np.repeat(before[texts.offsets[:-1]], np.diff(words.offsets))
     return (before[words.starts] - origins).tolist(), (before[words.ends] - origins).tolist()
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """The lists hold no cycles, yet the garbage collector would walk them again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -29,7 +29,7 @@ def _squared_lengths(matrix: Array) -> Array:
 def lengths(matrix: Array) -> Array:
     """The Euclidean length of each row, with no temporary of the matrix's size."""
     with np.errstate(over="ignore", invalid="ignore"):
-        result: Array = np.sqrt(_squared_lengths(matrix))
+        result: Array = np.asarray(np.sqrt(_squared_lengths(matrix)))  # A lone vector too.
         if matrix.dtype == np.float32:
             extreme = np.isinf(result) | (result < 1e-15)  # Their squares leave float32's range.
             rows = (matrix[index].astype(np.float64) for index in map(tuple, np.argwhere(extreme)))

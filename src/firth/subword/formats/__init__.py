@@ -1,13 +1,10 @@
 """Reading every format as a description in the schema of tokenizer.json, and writing two."""
 
 import codecs
-import gc
 import json
 import os
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -22,7 +19,7 @@ from firth.subword.formats.components import Description, Options, Unit, describ
 from firth.subword.formats.sources import Sibling, find
 from firth.subword.parts import Parts
 
-__all__ = ["Format", "Options", "Unit", "describe_plain", "read", "without_collection", "write"]
+__all__ = ["Format", "Options", "Unit", "describe_plain", "read", "write"]
 
 Format = Literal["json", "tiktoken"]
 
@@ -33,18 +30,6 @@ _JSON = re.compile(rb'\s*\{\s*(?:"|\}\s*\Z|\Z)')
 _TIKTOKEN = re.compile(rb"\s*[A-Za-z0-9+/]{2}==[ \t]+\d+\s")
 _SENTENCEPIECE = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7f].{1,127}?[\x15\x18]", re.DOTALL)
 _MERGES = re.compile(rb"\s*(?:#version|\S+ \S+ *\r?(?:\n|\Z))")
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """A vocabulary is many small lists, in which the garbage collector would search in vain."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def read(source: Location, options: Options, revision: str | None) -> tuple[Description, Location]:
