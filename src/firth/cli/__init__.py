@@ -33,7 +33,7 @@ _COMMANDS = {
     "align": ("align:align", "Map one model's space onto another's, and translate words."),
     "shift": ("shift:shift", "Find the words that changed meaning between periods or groups."),
     "bias": ("bias:bias", "Measure associations between groups of words."),
-    "graph": ("graph:graph", "Learn vectors for a graph's nodes, or for items in sequences or sets."),
+    "graph": ("graph:graph", "Learn vectors for a graph's nodes, or for items in sequences."),
 }
 
 
