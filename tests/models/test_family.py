@@ -150,6 +150,15 @@ def test_pairs_give_vectors_to_words_only():
         firth.train(["eats obj", "eats nsubj:cat"], "pairs")
 
 
+def test_a_tree_of_few_contexts_serves_many_words():
+    pairs = [(f"w{n}", f"c{n % 2}") for n in range(100_000)]
+    settings = {"min_count": 1, "dim": 4, "learning_rate": 0.2, "epochs": 10, "threads": 1}
+    vectors = firth.train(pairs, "pairs", loss="hierarchical", **settings)
+    means = [vectors[[word for word, _ in pairs[side::2]]].mean(0) for side in (0, 1)]
+    assert vectors.similarity(*means) < -0.99
+    assert vectors.info["losses"][-1] < 0.1
+
+
 def test_documents_are_near_their_topic_and_keep_their_ids():
     records = [{"id": f"{text[:2]}-{n}", "text": text} for n, text in enumerate(TEXTS)]
     model = firth.Doc2Vec(**SMALL).fit(iter([*records, {"id": "empty", "text": ""}]))

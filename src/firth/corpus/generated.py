@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.core.arrays import Array, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.spool import Spool
 from firth.corpus.encoded import EncodedCorpus, renumber
@@ -22,14 +22,21 @@ def encoded_from_ids(
     max_words: int | None = None,
 ) -> EncodedCorpus:
     """Count and rank the words, of which `blocks` hold documents as positions in `words`."""
-    documents, counts = spooled(blocks), np.zeros(len(words), np.int64)
-    for start in range(0, len(documents.values), BLOCK_TOKENS):
-        np.add.at(counts, documents.values[start : start + BLOCK_TOKENS], 1)
-    order = np.argsort(-counts, kind="stable")[: (counts >= max(min_count, 1)).sum()][:max_words]
-    ranks = np.full(len(words), -1, np.int32)
-    ranks[order] = np.arange(len(order))
-    vocabulary = Vocabulary([words[i] for i in order.tolist()], counts[order])
+    documents = spooled(blocks)
+    order, counts, ranks = ranked_ids(documents.values, len(words), min_count, max_words)
+    vocabulary = Vocabulary([words[i] for i in order.tolist()], counts)
     return EncodedCorpus(vocabulary, renumber(documents, ranks), len(documents.values), rule)
+
+
+def ranked_ids(ids: Ids, size: int, min_count: int, most: int | None) -> tuple[Array, Offsets, Ids]:
+    """The frequent ids by falling count, their counts, and each id's rank or -1."""
+    counts = np.zeros(size, np.int64)
+    for start in range(0, len(ids), BLOCK_TOKENS):
+        np.add.at(counts, ids[start : start + BLOCK_TOKENS], 1)
+    order = np.argsort(-counts, kind="stable")[: (counts >= max(min_count, 1)).sum()][:most]
+    ranks = np.full(size, -1, np.int32)
+    ranks[order] = np.arange(len(order))
+    return order, counts[order], ranks
 
 
 def spooled(blocks: Iterable[Ragged]) -> Ragged:

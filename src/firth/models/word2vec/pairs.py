@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids, Offsets
+from firth.core.arrays import Offsets
 from firth.core.errors import InputError
 from firth.core.jit import implements
 from firth.core.ragged import Ragged
 from firth.core.simd import Vector, splat
-from firth.core.spool import Spool
 from firth.corpus.corpus import CorpusLike
 from firth.corpus.encoded import EncodedCorpus
+from firth.corpus.generated import ranked_ids, spooled
 from firth.corpus.vocabulary import Vocabulary
 from firth.models.sgd.parts import enter, learn, leave
 from firth.models.sgd.runs import Batch, Runs
@@ -48,17 +48,17 @@ class Pairs(Word2Vec):
     def _task(self, corpus: EncodedCorpus, threads: int) -> SlidingTask:
         _check_pairs(corpus.documents.offsets)
         pairs = corpus.documents.values.reshape(-1, 2)
-        words, word_counts, word_ids = self._ranked(corpus, pairs[:, 0], self.max_words)
-        contexts, context_counts, context_ids = self._ranked(corpus, pairs[:, 1], None)
-        with Spool(np.int32) as ids, Spool(np.int64) as offsets:
-            offsets.append(np.zeros(1))
-            for start in range(0, len(pairs), _CHUNK):
-                word, context = pairs[start : start + _CHUNK].T
-                new = np.stack([word_ids[word], context_ids[context]], axis=1)
-                kept = new[(new >= 0).all(axis=1)]
-                offsets.append(len(ids) + 2 * np.arange(1, len(kept) + 1))
-                ids.append(kept.ravel())
-            documents = Ragged(ids.map(), offsets.map())
+        limits = len(corpus.vocabulary), self.min_count
+        words, word_counts, word_ids = ranked_ids(pairs[:, 0], *limits, self.max_words)
+        contexts, context_counts, context_ids = ranked_ids(pairs[:, 1], *limits, None)
+
+        def frequent_pairs(start: int) -> Ragged:
+            word, context = pairs[start : start + _CHUNK].T
+            new = np.stack([word_ids[word], context_ids[context]], axis=1)
+            kept = new[(new >= 0).all(axis=1)]
+            return Ragged(kept.ravel(), 2 * np.arange(len(kept) + 1))
+
+        documents = spooled(map(frequent_pairs, range(0, len(pairs), _CHUNK)))
         if not len(documents):
             raise InputError(f"no pair has a word and a context that occur {self.min_count} times")
         vocabulary = Vocabulary([corpus.vocabulary.words[word] for word in words], word_counts)
@@ -67,19 +67,6 @@ class Pairs(Word2Vec):
             self, replace(corpus, vocabulary=vocabulary), runs, context_counts, threads
         )
         return task.with_windows(lambda _: _PairWindow(SkipGramWindow.allocate(1, task.stride)))
-
-    def _ranked(
-        self, corpus: EncodedCorpus, column: Ids, most: int | None
-    ) -> tuple[Array, Offsets, Ids]:
-        """The frequent ids of a column by falling count, their counts, and each id's rank or -1."""
-        counts = np.zeros(len(corpus.vocabulary), np.int64)
-        np.add.at(counts, column, 1)
-        order = np.argsort(-counts, kind="stable")[: (counts >= max(self.min_count, 1)).sum()][
-            :most
-        ]
-        ranks = np.full(len(counts), -1, np.int32)
-        ranks[order] = np.arange(len(order))
-        return order, counts[order], ranks
 
 
 def _check_pairs(offsets: Offsets) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from firth.core.arrays import Array, Offsets
+from firth.core.ragged import Ragged
 from firth.core.sampling import alias_table
 from firth.corpus.encoded import EncodedCorpus
 from firth.models.sgd.driver import Shard
@@ -104,6 +105,9 @@ class SlidingTask:
         if model.loss == "hierarchical":
             paths = huffman_paths(counts)
             self.untrained_loss = paths.lengths.max() * math.log(2)
+            # The kernel looks ahead to every token's path, and among pairs not all are targets.
+            others = len(self._runs.keep) - len(counts)
+            paths = Ragged(paths.values, np.pad(paths.offsets, (0, others), "edge"))
             return [
                 HierarchicalSoftmax.allocate(view, self.stride, paths, most_inputs)
                 for view in views
