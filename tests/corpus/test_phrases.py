@@ -52,7 +52,10 @@ def test_joining_ids_and_joining_text_equal_the_slow_way(documents, passes, chun
         joined = phrases.fit_join(encode_corpus(firth.Corpus.from_texts(texts)))
     assert words_of(joined) == expected
     rule = word_rule(json.loads(json.dumps(phrases.rule_.describe())))
-    assert words_of(encode_corpus(firth.Corpus.from_texts(texts, words=rule))) == expected
+    for source in (texts, documents):
+        assert words_of(encode_corpus(firth.Corpus.from_texts(source, words=rule))) == expected
+    with_step = firth.Corpus.from_texts(documents, words=word_rule(rule, "lowercase"))
+    assert words_of(encode_corpus(with_step)) == expected
 
 
 def test_a_model_finds_its_phrases_as_people_type_them(tmp_path):

@@ -20,6 +20,7 @@ from firth.text.blocks import TextBlock, WordBlock
 from firth.text.fields import Fields, as_text, lookup
 from firth.text.locations import find_files
 from firth.text.passages import passages
+from firth.text.phrases import with_phrases
 from firth.text.plain import ArticleFields
 from firth.text.readers import Errors, Format, Reader, Unit
 
@@ -201,7 +202,8 @@ class Corpus:
             return self.rule.split(texts)
         ends = np.flatnonzero(texts.data == ord(TOKEN_END))
         starts = np.r_[0, ends + 1][:-1]
-        return WordBlock(texts.data, starts, ends, np.searchsorted(ends, texts.offsets))
+        tokens = WordBlock(texts.data, starts, ends, np.searchsorted(ends, texts.offsets))
+        return with_phrases(self.rule, tokens)
 
     def repeatable(self) -> Self:
         """Allow more passes over a pipe or a generator, by reading it into memory now."""

@@ -8,6 +8,7 @@ import numpy as np
 from firth.core.arrays import Array, Ids, Offsets
 from firth.core.strings import Strings, padded
 from firth.text.blocks import WordBlock
+from firth.text.normalization import NormalizedWords
 from firth.text.rules import WordRule
 
 JOINER = "_"
@@ -44,9 +45,12 @@ class PhraseWords:
         self._keys = np.sort(pair_keys(*pairs.reshape(-1, 2).T))
 
     def split(self, texts: Strings) -> WordBlock:
+        return self.join(self.rule.split(texts))
+
+    def join(self, words: WordBlock) -> WordBlock:
         from firth.core.intern import InternTable
 
-        data, starts, ends, offsets = self.rule.split(texts)
+        data, starts, ends, offsets = words
         table = InternTable()
         spellings = table.add(data, starts, ends)
         written = table.strings.decode()
@@ -80,3 +84,10 @@ class PhraseWords:
             "rule": self.rule.describe(),
             "phrases": list(map(list, self.phrases)),
         }
+
+
+def with_phrases(rule: WordRule, words: WordBlock) -> WordBlock:
+    """Words that came already split, with the phrases joined that `rule.split` would join."""
+    if isinstance(rule, PhraseWords):
+        return rule.join(with_phrases(rule.rule, words))
+    return with_phrases(rule.rule, words) if isinstance(rule, NormalizedWords) else words
