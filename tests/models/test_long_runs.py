@@ -126,6 +126,34 @@ def test_subword_training_starts_exactly_from_the_old_words_and_ngrams():
     assert updated[words] == pytest.approx(start[words], abs=1e-4)
 
 
+@pytest.mark.parametrize("method", [None, "fasttext"])
+def test_ngrams_of_any_shape_survive_more_training(method):
+    start = firth.train(TEXTS, "fasttext", ngrams=(2, 4), buckets=5000, **SMALL)
+    updated = firth.train(["t0w1 owl"] * 9, method, start=start, learning_rate=1e-9, subsample=0)
+    assert updated["t5w99"] == pytest.approx(start["t5w99"], abs=0.01)
+    with pytest.raises(firth.InputError, match="ngrams to 2 and 4, and buckets to 5000"):
+        firth.FastText(start=start, dim=16).fit(TEXTS)
+
+
+@pytest.mark.parametrize("frozen", [iter(["cat"]), "cat", None])
+def test_frozen_words_must_outlast_their_check(frozen):
+    start = firth.Vectors(["cat"], [[1, 0]])
+    with pytest.raises(firth.InputError, match="frozen must be True or a list"):
+        firth.train(["cat owl"] * 5, "skipgram", start=start, frozen=frozen)
+
+
+def test_numpys_true_ends_training_too():
+    vectors = firth.train(TEXTS, "cbow", callback=lambda epoch: np.int64(epoch.number) == 2)
+    assert len(vectors.info["losses"]) == 2
+
+
+def test_the_command_does_not_write_over_its_start(tmp_path, firth_command):
+    (text := tmp_path / "text.txt").write_text("cat owl\n" * 9)
+    before = saved(firth.Vectors(["cat"], [[1, 0]]), model := tmp_path / "model.firth")
+    assert "also an input" in firth_command("train", text, "-o", model, "--start", model).err
+    assert model.read_bytes() == before
+
+
 def test_text_is_read_by_the_rule_of_the_start():
     start = firth.train(firth.Corpus.from_texts(TEXTS, words="cased"), "cbow")
     assert "Owl" in firth.train(["Owl t0w0"] * 5, "cbow", start=start, subsample=0).words

@@ -150,9 +150,10 @@ def train(
         Keep the vectors of `--start` as they are, and learn only the new words.
     """
     text = reading.open(list(corpus), settings.seed)
-    check_output(output, text.locations)
+    inputs = [*text.locations, *filter(None, [start])]
+    check_output(output, inputs)
     if settings.checkpoint:
-        check_output(settings.checkpoint, text.locations)
+        check_output(settings.checkpoint, inputs)
         if settings.checkpoint.expanduser().resolve() == Path(output).expanduser().resolve():
             raise InputError("the checkpoint and the output must be different files")
     given = {name: value for name, value in asdict(settings).items() if value is not None}

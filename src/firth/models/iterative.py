@@ -101,7 +101,8 @@ class IterativeModel(VectorModel):
             history=history,
             on_pause=on_pause,
         ):
-            if self.callback and self.callback(Epoch(len(history.losses), loss, vectors)) is True:
+            answer = self.callback and self.callback(Epoch(len(history.losses), loss, vectors))
+            if isinstance(answer, bool | np.bool_) and answer:
                 break
         if not any(history.losses):
             message = "subsampling left no pair of words to train on: set subsample to 0"

@@ -30,10 +30,14 @@ METHODS = {
 
 def model_for(method: str | None = None, **settings: Any) -> "VectorModel | Recipe":
     """An unfitted model, with its settings checked."""
-    if hasattr(settings.get("start"), "dim"):
+    is_preset = method in PRESET_NAMES and "preset" not in settings
+    if hasattr(start := settings.get("start"), "dim"):
         settings.setdefault("dim", settings["start"].dim)
+    old = getattr(start, "ngrams", None)
+    if old is not None and (is_preset or method in (None, "fasttext")):
+        settings = {"ngrams": (old.min_n, old.max_n), "buckets": old.buckets} | settings
     model: VectorModel | Recipe
-    if method is None or (method in PRESET_NAMES and "preset" not in settings):
+    if method is None or is_preset:
         from firth.models import recipe
 
         model = recipe.Recipe(settings.pop("preset", method or "default"), settings)

@@ -94,7 +94,7 @@ class SubwordInputs:
             start.vectors.ngrams,
         )
         inherits = np.zeros(len(self._used), bool)
-        if old is not None and (old.min_n, old.max_n, old.buckets) == self._shape:
+        if old is not None:
             self._old_ngrams, inherits = old, np.isin(self._used, old.used)
             matrix[bucket_rows[inherits]] = old.matrix[
                 np.searchsorted(old.used, self._used[inherits])

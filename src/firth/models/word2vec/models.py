@@ -16,6 +16,7 @@ from firth.models.sgd.runs import Runs
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.word2vec.task import SlidingTask
 from firth.vectors import Vectors
+from firth.vectors.ngrams import NGrams
 
 MAX_NEGATIVES = 500
 MAX_NGRAM = 32
@@ -120,8 +121,21 @@ class Word2Vec(IterativeModel):
             raise InputError(
                 f"dim is {self.dim}, but the vectors to start from have {self.start.dim}"
             )
-        elif not isinstance(self.frozen, bool):
-            self.start.ids(self.frozen)
+        else:
+            self._check_old_ngrams(self.start.ngrams)
+            if isinstance(self.frozen, str) or not isinstance(self.frozen, bool | Collection):
+                raise InputError(f"frozen must be True or a list of words, not {self.frozen!r:.40}")
+            if not isinstance(self.frozen, bool):
+                self.start.ids(self.frozen)
+
+    def _check_old_ngrams(self, old: NGrams | None) -> None:
+        if old is None or self.ngrams is None:
+            return
+        if (*self.ngrams, self.buckets) != (old.min_n, old.max_n, old.buckets):
+            raise InputError(
+                "the n-grams of the vectors to start from would be lost: "
+                f"set ngrams to {old.min_n} and {old.max_n}, and buckets to {old.buckets}"
+            )
 
     def encode(self, corpus: CorpusLike, **options: Any) -> EncodedCorpus:
         if self.start is None:
