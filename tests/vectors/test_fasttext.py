@@ -3,6 +3,7 @@
 import gzip
 import json
 import struct
+from dataclasses import replace
 
 import fasttext
 import numpy as np
@@ -77,6 +78,12 @@ def test_fasttext_and_gensim_load_what_we_write(lee, tmp_path, max_ngrams):
     words = [word for word in vectors if word != "</s>"]  # gensim gives that one n-grams.
     np.testing.assert_allclose(load_facebook_vectors(path)[words], vectors[words], atol=1e-5)
     assert_same_vectors(Vectors.load(path), path)
+
+
+def test_the_words_of_a_pruned_model_keep_their_lengths_in_a_bin_file(lee, tmp_path):
+    ngrams = replace(lee.shrink(max_ngrams=50).ngrams, skip_missing=True)
+    Vectors(lee.words, lee.matrix, ngrams=ngrams).save(tmp_path / "pruned.bin")
+    assert np.allclose(Vectors.load(tmp_path / "pruned.bin").matrix, lee.matrix, atol=1e-5)
 
 
 def test_bin_means_fasttext_only_for_vectors_with_ngrams(lee, tmp_path):

@@ -1,5 +1,6 @@
 """Word vectors from and to fastText's models."""
 
+from dataclasses import replace
 from io import BufferedReader
 
 import numpy as np
@@ -41,6 +42,7 @@ def write(table: Table, location: Location) -> None:
     counts = np.ones(len(table), int) if table.counts is None else np.maximum(table.counts, 1)
     settings = layout.Settings(dim)
     if ngrams is not None:
+        ngrams = replace(ngrams, skip_missing=False)  # In this file the zeros count in a mean.
         settings = settings._replace(buckets=ngrams.buckets, min_n=ngrams.min_n, max_n=ngrams.max_n)
 
     with open_output(location) as output:
@@ -64,7 +66,8 @@ def write(table: Table, location: Location) -> None:
         if ngrams is not None:
             for start in range(0, ngrams.buckets, step):
                 rows = np.zeros((min(step, ngrams.buckets - start), dim), np.float32)
-                stored = slice(*np.searchsorted(ngrams.used, np.int32([start, start + len(rows)])))
+                bounds = np.array([start, start + len(rows)], np.int32)
+                stored = slice(*np.searchsorted(ngrams.used, bounds))
                 rows[ngrams.used[stored] - start] = ngrams.matrix[stored]
                 output.write(rows.data)
 
