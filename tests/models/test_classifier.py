@@ -206,6 +206,13 @@ def test_unlabelled_lines_are_reported_and_blank_ones_are_not():
         assert Classifier().fit(lines).classes_.tolist() == ["a", "b"]
 
 
+def test_a_whole_block_of_records_may_lack_labels():
+    records = [{"text": text, "label": label} for text, label in zip(TEXTS, LABELS, strict=True)]
+    with pytest.warns(FirthWarning, match="left out: item 5 and 2 more"):
+        classifier = Classifier().fit(records + [{"text": "so " + " " * 2_000_000}] * 3)
+    assert classifier.predict(TEXTS).tolist() == LABELS
+
+
 def test_labels_that_look_alike_are_reported():
     with pytest.warns(FirthWarning, match="'good' and 'Good' look alike"):
         Classifier().fit(TEXTS, ["good", "bad", "Good", "bad"])

@@ -59,6 +59,7 @@ class Examples(Corpus):
         self._found: list[Labels] = []
         self._count = self._unlabelled = 0
         self._first_unlabelled = ""
+        self._last_file: str | None = None
 
     def blocks(self, cut: bool = False) -> Iterator[TextBlock]:
         corpus = self._corpus
@@ -97,7 +98,10 @@ class Examples(Corpus):
         ):
             labels = marked_labels(marked)
         else:
-            labels = field_labels(batch, self._field or DEFAULT_FIELD, self._separator)
+            # Past the start of a file, records without the field are only unlabelled.
+            starts_file = not self._found or batch.files[0] != self._last_file
+            labels = field_labels(batch, self._field or DEFAULT_FIELD, self._separator, starts_file)
+        self._last_file = batch.files[-1]
         self._note_unlabelled(batch, labels)
         return labels
 

@@ -60,9 +60,9 @@ def given_labels(labels: Iterable[Any]) -> Labels:
     return found
 
 
-def field_labels(batch: Batch, field: str, separator: str | None) -> Labels:
+def field_labels(batch: Batch, field: str, separator: str | None, required: bool) -> Labels:
     values = [lookup(record, field) for record in batch.fields]
-    if batch.fields[0] and all(value is MISSING for value in values):
+    if required and all(value is MISSING for value in values):
         raise InputError(
             f"{batch.files[0] or 'the corpus'}: there is no field {field!r}; "
             f"set labels to the one with the labels: {listing(batch.fields[0])}"
