@@ -94,8 +94,11 @@ def test_train_and_reduce(folder, firth_command, method):
     firth_command("reduce", "model", "-o", "again", "--use-map", "map")
     assert (folder / "small").read_bytes() == (folder / "again").read_bytes()
     labels = [f"t{topic}w{word},{topic}" for topic in range(2) for word in range(20)]
-    (folder / "labels.csv").write_text("\n".join(["word,label", *labels]))
-    firth_command("reduce", "model", "-o", "line", "--dim", 1, "--labels", "labels.csv")
+    (folder / "labels.csv").write_text("\n".join(labels))
+    fitting = ["--dim", 1, "--labels", "labels.csv", "--save-map", "map"]
+    firth_command("reduce", "model", "-o", "line", *fitting)
+    reused = firth_command("reduce", "model", "-o", "again", "--use-map", "map")
+    assert reused.err.endswith("1 of 8 dimensions.\n")
     line = Vectors.load(folder / "line")
     assert line["t0w1"] * line["t1w1"] < 0
 

@@ -208,11 +208,19 @@ def test_names_show_no_more_of_a_path_than_is_needed():
         "cat\tpet\nnew york\tbig city\n",
         "\ufeffMy words\r\nLabel;Word\r\n\r\npet;cat\r\nbig city;new york\r\n",
         'word,count,category\ncat,3,pet\n"new york",1,big city\n',
+        'word,label\ncat,pet\n"new\nyork","big\r\ncity"\n',
+        '# Pets and places\nnew york\t"big\ncity"\ncat\tpet\n',
     ],
 )
 def test_label_files(tmp_path, text):
     (tmp_path / "labels.csv").write_bytes(text.encode())
     assert read_labels(tmp_path / "labels.csv") == {"cat": "pet", "new york": "big city"}
+
+
+def test_hashtags_and_stray_quotes_are_words(tmp_path):
+    labels = {"#love": "tag", '"': "mark", "cat": "pet", "inch": '1"'}
+    (tmp_path / "labels").write_text("".join(f"{word}\t{name}\n" for word, name in labels.items()))
+    assert read_labels(tmp_path / "labels") == labels
 
 
 def test_labels_that_differ_in_case_are_one(tmp_path):

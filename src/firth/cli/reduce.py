@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from firth.cli.query import Limit
 from firth.core.errors import InputError
 from firth.core.files import check_output
-from firth.evaluate.sheets import read_sheet
+from firth.explore.labels import read_labels
 from firth.vectors import Vectors
 from firth.vectors.reduce import LABELLED, Reduction
 
@@ -65,24 +65,15 @@ def reduce(
     elif dim is None:
         raise InputError("say how many dimensions to keep, with --dim")
     else:
-        classes = _read_labels(labels) if labels else None
+        classes = read_labels(labels) if labels else None
         vectors = Vectors.load(model, limit=limit)
         reduction = Reduction(method or ("fisher" if labels else "pca"), dim, seed)
         reduction.fit(vectors, classes)
     reduction.transform(vectors).save(output)
     if save_map:
         reduction.save(save_map)
-    shares = reduction.shares_
-    kept = "" if shares is None or labels else f", which keep {shares.sum():.1%} of the variance"
+    shares = None if reduction.method in LABELLED else reduction.shares_
+    kept = "" if shares is None else f", which keep {shares.sum():.1%} of the variance"
     print(
         f"Saved {output}, with {reduction.dim} of {vectors.dim} dimensions{kept}.", file=sys.stderr
     )
-
-
-def _read_labels(location: str) -> dict[str, str]:
-    from firth.evaluate.kinds.categories import Categories
-
-    sheet = read_sheet(location)
-    if (found := Categories.recognize(sheet)) is None:
-        raise InputError(f"{sheet.name} must be a table with the columns word and label")
-    return dict(zip(found.words, map(str.casefold, found.categories), strict=True))

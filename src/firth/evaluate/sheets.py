@@ -9,7 +9,14 @@ from typing import NamedTuple, TypeVar
 from firth.core.errors import FirthWarning, InputError
 from firth.core.files import Location
 from firth.core.streams import display_name, open_input
-from firth.text.rows import SAMPLE_LINES, column_name, find_separator, number, split_fields
+from firth.text.rows import (
+    SAMPLE_LINES,
+    column_name,
+    find_separator,
+    number,
+    split_fields,
+    whole_rows,
+)
 
 MAX_BYTES = 1 << 26
 
@@ -80,7 +87,7 @@ class Sheet:
         return [item for item in parsed if item is not None]
 
 
-def read_sheet(location: Location) -> Sheet:
+def read_sheet(location: Location, comment: str = "#") -> Sheet:
     name = display_name(location)
     with open_input(location) as stream:
         content = stream.read(MAX_BYTES + 1)
@@ -91,7 +98,8 @@ def read_sheet(location: Location) -> Sheet:
     except UnicodeDecodeError as error:
         bad_line = content.count(b"\n", 0, error.start) + 1
         raise NotABenchmarkError(f"{name}, line {bad_line}: not UTF-8; save it as UTF-8") from None
-    kept = [(i, line) for i, line in enumerate(lines, 1) if line.strip() and line[0] != "#"]
+    whole = whole_rows(enumerate(lines, 1))
+    kept = [(i, line) for i, line in whole if line.strip() and not line.startswith(comment)]
     separator = find_separator([line for _, line in kept[:SAMPLE_LINES] if line[:2] != ": "])
     rows, section = [], ""
     for position, line in kept:

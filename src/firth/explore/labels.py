@@ -28,7 +28,7 @@ def as_labels(labels: LabelsLike) -> dict[str, str]:
 
 def read_labels(location: Location) -> dict[str, str]:
     """Rows of a word and its label, or columns that are so named. A word's first label counts."""
-    sheet = read_sheet(location)
+    sheet = read_sheet(location, comment="# ")  # Hashtags are words.
     places: Sequence[int | None] = (0, 1)
     if headed := sheet.under_header(_WORD_NAMES, _LABEL_NAMES):
         names, sheet = headed

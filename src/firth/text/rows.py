@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -15,6 +16,9 @@ SAMPLE_LINES = 200
 
 _SPACED_PAIR = re.compile(r"[^\s,;]+\s+[^\s,;]+\s+[-+\d.,]+\s*")
 _NUMBER = re.compile(r"[-+]?(?:\d{1,30}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
+_FIELD = r'(?: *+"(?:[^"]|"")*+" *+|[^"\t;,|\n]*+)'
+_QUOTED_ROW = re.compile(rf"{_FIELD}(?:[\t;,|]{_FIELD})+")
+_MOST_ROW_LINES = 200
 
 
 class Line(NamedTuple):
@@ -30,7 +34,8 @@ def read_rows(location: Location, comments: str = "#", even: bool = True) -> Ite
     """
     with open_input(location) as stream:
         numbered = enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1)
-        kept = ((i, line.rstrip("\n")) for i, line in numbered if line[0] not in comments)
+        rows = whole_rows((i, line.rstrip("\n")) for i, line in numbered)
+        kept = ((i, line) for i, line in rows if line and line[0] not in comments)
         try:
             sample = list(islice(kept, SAMPLE_LINES))
             separator = find_separator([line for _, line in sample if line.strip()], even)
@@ -39,6 +44,25 @@ def read_rows(location: Location, comments: str = "#", even: bool = True) -> Ite
                     yield Line(position, line, fields)
         except UnicodeDecodeError:
             raise InputError(f"{display_name(location)} is not UTF-8; save it as UTF-8") from None
+
+
+def whole_rows(numbered: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Numbered lines, with those that a quoted field spans joined by spaces."""
+    ahead: deque[tuple[int, str]] = deque()
+    while row := ahead.popleft() if ahead else next(numbered, None):
+        position, line = row
+        if '"' in line and line.count('"') % 2:
+            ahead.extend(islice(numbered, _MOST_ROW_LINES - len(ahead)))
+            more = next((n for n, (_, text) in enumerate(ahead, 1) if text.count('"') % 2), 0)
+            if _is_one_row([line, *(text for _, text in islice(ahead, more))]):
+                line = " ".join([line, *(ahead.popleft()[1] for _ in range(more))])
+        yield position, line
+
+
+def _is_one_row(lines: list[str]) -> bool:
+    """Much TSV has no quoting, so there a quote is text if the lines are equally wide."""
+    tabs = {line.count("\t") for line in lines if line.strip()}
+    return (len(tabs) > 1 or tabs == {0}) and bool(_QUOTED_ROW.fullmatch("\n".join(lines)))
 
 
 def find_separator(lines: Sequence[str], even: bool = True) -> str | None:
