@@ -27,6 +27,7 @@ def test_lemmas():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("Mice have teeth and lice", "mouse have tooth and louse"),
         ("She saw the saw.", "she see the saw."),
         ("They left on the left.", "they leave on the left."),
         ("He leaves when leaves fall", "he leave when leaf fall"),
@@ -45,6 +46,12 @@ def test_an_unknown_language_is_named(reduce):
     with pytest.raises(firth.InputError, match="'klingon'"):
         reduce("word", "klingon")
     assert reduce(["", "the"], "en") == ["", "the"]
+
+
+@pytest.mark.parametrize("reduce", [firth.stem, firth.lemmatize])
+def test_a_lone_surrogate_is_named(reduce):
+    with pytest.raises(firth.InputError, match="lone surrogate"):
+        reduce(["caf\udcc3"])
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,12 @@ def test_phrases_and_patterns_stay_whole():
     assert "|".join(found) == "New York|'s|A/B测试|,|New|Yorker|,|C++|don't|AB-12"
 
 
+@pytest.mark.parametrize("copies", [1, 1000])
+def test_each_pattern_counts_its_own_groups(copies):
+    found = firth.words(["a+a b-b b-c"] * copies, patterns=[r"(a)\+\1", r"(\w)-\1"])
+    assert found[-1] == ["a+a", "b-b", "b", "-", "c"]
+
+
 def test_bad_input_is_named():
     with pytest.raises(firth.InputError, match=r"'\(' is invalid"):
         firth.words("a", patterns=["("])
@@ -135,6 +141,7 @@ def test_sentence_settings():
     spans = firth.sentences(text, lines=True, abbreviations=["Vgl."], offsets=True)
     assert [text[start:end] for _, start, end in spans] == ["A title", "One", "two.", "Vgl. Kant."]
     assert firth.sentences(["", "今日。明日。"]) == [[], ["今日。", "明日。"]]
+    assert firth.sentences("本です．３．５です．") == ["本です．", "３．５です．"]
 
 
 @given(TEXTS)

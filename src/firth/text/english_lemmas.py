@@ -16,7 +16,8 @@ _FIXED = word_pairs(
     bacterium:bacterium bare:bare span:span slang:slang greed:greed reed:reed odds:odds goods:goods
     troops:troops regards:regards elder:elder wicked:wicked rugged:rugged skilled:skilled
     interested:interested interesting:interesting born:bear won:win broke:break might:might
-    during:during willing:willing singing:sing swinging:swing amazing:amazing pleased:pleased"""
+    during:during willing:willing singing:sing swinging:swing amazing:amazing pleased:pleased
+    mice:mouse lice:louse teeth:tooth"""
 )
 # Words that are a form of a verb and also something else: what they are alone, and otherwise.
 _MOSTLY_VERBS = word_pairs(

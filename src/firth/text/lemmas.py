@@ -6,7 +6,7 @@ from typing import overload
 
 from firth.core.errors import InputError
 from firth.text.english_lemmas import EnglishLemmas
-from firth.text.rules import as_strings, rewrite_words, word_pairs
+from firth.text.rules import as_unicode, rewrite_words, word_pairs
 from firth.text.words import splitter
 
 _REMEMBERED = 1 << 17
@@ -36,8 +36,8 @@ def lemmatize(words: str | Iterable[str], language: str = "english") -> str | li
         look_up = lemmatizer_for(code)
         return rewrite_words(words, look_up) if isinstance(words, str) else look_up(words)
     if not isinstance(words, str):
-        return _english().in_context(as_strings(words))
-    spans = splitter().spans(words)
+        return _english().in_context(as_unicode(words))
+    spans = splitter().spans(*as_unicode([words]))
     parts, end = [], 0
     for span, lemma in zip(spans, _english().in_context([s.text for s in spans]), strict=True):
         was_clitic = span.start == end > 0 and words[end - 1].isalpha() and lemma != span.text
@@ -50,7 +50,7 @@ def lemmatizer_for(language: str) -> Callable[[Iterable[str]], list[str]]:
     """A function that gives each word its likeliest lemma, whatever its neighbours are."""
     code = _code(language)
     look_up = _english().alone if code == "en" else _dictionary(code)
-    return lambda words: list(map(look_up, as_strings(words)))
+    return lambda words: list(map(look_up, as_unicode(words)))
 
 
 @cache

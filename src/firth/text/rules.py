@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import filterfalse, groupby
 from operator import itemgetter
 from os.path import commonprefix
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -122,6 +122,13 @@ def as_strings(words: Iterable[str]) -> list[str]:
     for word in listed:
         if not isinstance(word, str):
             raise TypeError(f"expected strings, not a {type(word).__name__} such as {word!r:.40}")
+    return listed
+
+
+def as_unicode(words: Iterable[str]) -> list[str]:
+    """`as_strings`, which also refuses lone surrogates, as `Strings.encode` does."""
+    listed = as_strings(words)
+    Strings.encode(list(filterfalse(str.isascii, listed)))
     return listed
 
 

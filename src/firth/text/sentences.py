@@ -7,7 +7,7 @@ import regex
 
 from firth.core.unicode import compile_pattern
 from firth.text.english import ABBREVIATIONS, TITLES
-from firth.text.rules import Span, as_strings, word_set
+from firth.text.rules import UNSPACED, Span, as_strings, word_set
 
 _EMOTICON = r"(?:[:;=]-?[()DP]+|\p{Extended_Pictographic}[\p{M}\p{Emoji_Modifier}\u200d]*)++"
 _CLOSING = r"[\"'\p{Pe}\p{Pf}]"
@@ -21,6 +21,7 @@ _CANDIDATE = compile_pattern(
 _LAST_WORD = compile_pattern(r"(?r)[\w.]{0,12}")
 _NEXT_WORD = compile_pattern(r"\s*+[\"'\p{Ps}\p{Pi}¿¡]{0,3}+(\w{1,12}|.?)")
 _INITIALS = compile_pattern(r"(?:\p{L}\.)+\p{L}").fullmatch
+_ENDS_UNSPACED = compile_pattern(rf"(?r)[{UNSPACED}）」』]").match  # Unlike ３．５ and Ｕ．Ｓ．
 _WIDE_STOPS = frozenset("。！？｡")
 _BEFORE_NUMBERS = word_set("no nos p pp ch sec art fig vol op ca c ext tel")
 _NEVER_LAST = word_set("e.g i.e p.s")
@@ -90,7 +91,7 @@ def _ends(text: str, titles: Collection[str], lines: bool) -> Iterator[int]:
 def _ends_sentence(text: str, start: int, found: regex.Match[str], titles: Collection[str]) -> bool:
     stops, closing = found.group("stops", "closing")
     at, end = found.span()
-    if stops[-1] in _WIDE_STOPS:
+    if stops[-1] in _WIDE_STOPS or (stops == "．" and _ENDS_UNSPACED(text, 0, at)):
         return not (closing and text.startswith(("と", "って"), end))  # Japanese quotes speech so.
     if not text[end : end + 1].isspace():
         return False

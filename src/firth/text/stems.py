@@ -6,7 +6,7 @@ from typing import overload
 import Stemmer
 
 from firth.core.errors import InputError
-from firth.text.rules import as_strings, rewrite_words
+from firth.text.rules import as_unicode, rewrite_words
 
 
 @overload
@@ -29,7 +29,7 @@ def stem(words: str | Iterable[str], language: str = "english") -> str | list[st
 
     if isinstance(words, str):
         return rewrite_words(words, stem_all)
-    return stem_all(as_strings(words))
+    return stem_all(as_unicode(words))
 
 
 def stemmer_for(language: str) -> Stemmer.Stemmer:

@@ -14,7 +14,7 @@ from firth.core.strings import Strings
 from firth.core.unicode import compile_pattern
 from firth.text import boundaries, english
 from firth.text.blocks import WordBlock
-from firth.text.rules import LETTER_OR_MARK, Span, any_of, as_strings
+from firth.text.rules import LETTER_OR_MARK, Span, any_of, as_strings, as_unicode
 
 if TYPE_CHECKING:
     from firth.core.intern import InternTable
@@ -113,9 +113,11 @@ def splitter(
 def _splitter(
     rule: str, keep: tuple[str, ...], patterns: tuple[str, ...], spaces: bool
 ) -> Splitter:
-    for pattern in patterns:
-        _checked(pattern)
+    grouped = [pattern for pattern in patterns if _checked(pattern).groups]
     protected = [f"(?:{pattern})" for pattern in patterns]
+    if any(regex.search(r"\\[1-9g]", pattern) for pattern in grouped[1:]):
+        # A branch reset, so that each pattern's back-references count its own groups.
+        protected = [f"(?|{'|'.join(protected)})"]
     if phrases := {phrase.strip() for phrase in keep} - {""}:
         protected.append(any_of(phrases, _phrase_end))
     cuts: dict[str, int] = {}
@@ -182,9 +184,7 @@ def words(
     worthwhile = _WORTH_CALLING if "firth.core.scanner" in sys.modules else WORTH_LOADING
     rows: list[Any]
     if sum(map(len, texts)) < worthwhile:
-        if not all(map(str.isascii, texts)):
-            Strings.encode(texts)  # Refuses lone surrogates, as for a longer text.
-        rows = list(map(chosen.spans if offsets else chosen.words, texts))
+        rows = list(map(chosen.spans if offsets else chosen.words, as_unicode(texts)))
     else:
         from firth.text.lists import word_lists
 
