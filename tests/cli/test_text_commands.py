@@ -26,6 +26,7 @@ def test_words(firth_command, saved):
     rows = firth_command("text", "words", text, "--offsets").out.splitlines()
     assert list(map(json.loads, rows[1:])) == [[], [["Cats", 0, 4]]]
     assert "also an input" in firth_command("text", "words", text, "-o", text).err
+    assert "also an input" in firth_command("text", "words", text, "--keep", keep, "-o", keep).err
 
 
 def test_a_line_longer_than_a_block_stays_one_line(firth_command, saved, monkeypatch):
@@ -57,6 +58,7 @@ def test_segmenter(firth_command, saved, tmp_path):
     for source in (model, words):
         assert firth_command("segmenter", "run", source, text).out == "人类 的 梦想\n\n梦想\n"
     assert json.loads(firth_command("segmenter", "score", model, gold, "--json").out)["f1"] == 1
+    assert "not a pipe" in firth_command("segmenter", "run", "-", text).err
     custom = firth_command("segmenter", "run", model, text, "--user-words", saved("的梦想", "user"))
     assert custom.out.startswith("人类 的梦想\n")
     firth_command("segmenter", "train", words, "--method", "words", "-o", model)

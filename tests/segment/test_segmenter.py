@@ -85,9 +85,16 @@ def test_saving_pickling_and_cloning(segmenter, tmp_path):
     assert clone(loaded).get_params() == loaded.get_params()
 
 
-def test_a_damaged_file_is_refused(tmp_path):
+def test_empty_sentences_do_not_make_text_unsegmented():
+    assert Segmenter("hmm").fit([["人类", "的"], [], []]).segment("人类的") == ["人类", "的"]
+
+
+@pytest.mark.parametrize(
+    "damage", [{"pairs": np.array([[0, 99, 1]])}, {"words.values": np.full(39, 0xF0, np.uint8)}]
+)
+def test_a_damaged_file_is_refused(tmp_path, damage):
     model = Segmenter("bigram").fit([CHINESE]).model_
-    arrays = model.arrays() | {"pairs": np.array([[0, 99, 1]])}
+    arrays = model.arrays() | damage
     storage.save(tmp_path / "model", "segmenter", 1, arrays, model.settings)
     with pytest.raises(firth.InputError, match="damaged"):
         Segmenter.load(tmp_path / "model")

@@ -174,6 +174,8 @@ def _sentences(files: tuple[str, ...], encoding: str) -> list[list[str]]:
 
 
 def _open(model: str, user_words: Path | None) -> Segmenter:
+    if model == "-" or Path(model).is_fifo():
+        raise InputError("the segmenter or word list is read twice, so name a file, not a pipe")
     with open_input(model) as stream:
         is_segmenter = is_stored(stream.peek())
     segmenter = Segmenter.load(model) if is_segmenter else Segmenter.from_words(model)

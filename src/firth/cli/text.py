@@ -10,6 +10,7 @@ from firth.cli.corpus_options import CorpusOptions
 from firth.cli.output import Figure, JsonFlag, Table, show
 from firth.cli.word_output import Destination, RawOptions, write_words
 from firth.core.errors import InputError
+from firth.core.files import check_output
 from firth.text.wordlists import text_lines
 
 app = App(name="text", help="Split text into words and sentences, and count its words.")
@@ -51,6 +52,8 @@ def words(
 
     text = reading.open(list(corpus))
     rule = text.rule
+    if keep and destination.output != "-":
+        check_output(destination.output, [keep])
     if keep or pattern:
         name, *steps = reading.words.split("+")
         if name not in ("english", "unicode"):

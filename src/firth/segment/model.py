@@ -40,7 +40,8 @@ class Model:
         tokens = Strings.encode(as_strings(chain.from_iterable(sentences)))
         offsets = offsets_from(np.fromiter(map(len, sentences), np.int64, len(sentences)))
         units = find_units(tokens, settings["whole_latin"])
-        _check_training_text(units, len(sentences) if settings["method"] in TAGGERS else 0)
+        filled = sum(map(bool, sentences))
+        _check_training_text(units, filled if settings["method"] in TAGGERS else 0)
         table = InternTable()
         ids = table.add_strings(tokens)
         words, counts, method = table.strings, np.bincount(ids).astype(float), settings["method"]
@@ -73,6 +74,10 @@ class Model:
     def restore(cls, settings: dict[str, Any], stored: Stored) -> Self:
         words = stored.strings("words")
         words = Strings(padded(words.data.data), words.offsets.copy())
+        try:
+            words.decode()
+        except UnicodeDecodeError:
+            raise stored.damaged("its words are not UTF-8") from None
         counts = stored.array("counts", np.float64, [len(words)])
         pairs = stored.array("pairs", np.int64, [None, 3])
         pairs_fit = (pairs >= [0, 0, 1]).all() and (pairs[:, :2] <= len(words)).all()
