@@ -103,7 +103,8 @@ def compile_automaton(pattern: str, cuts: Cuts = MATCHES) -> Automaton:
     numbers = {machine.at_border(_OUTSIDE): 0}
     states = list(numbers)
     rows: dict[bytes, int] = {}
-    row_numbers, targets = [], []
+    row_numbers: list[int] = []
+    targets: list[list[int]] = []
     for state in states:
         viable = np.frombuffer(state, np.uint16) >= _VIABLE
         row_numbers.append(rows.setdefault(viable.tobytes(), len(rows)))
@@ -172,7 +173,9 @@ class _Machine:
             [_moves(cuts, size, state, False) for state in range(size)], np.uint16
         )
         bordering = np.array([_moves(cuts, size, state, True) for state in range(size)], np.uint16)
-        self._borders = [row.tobytes() for row in bordering + np.uint16(_VIABLE) * np.array(at_end)]
+        self._borders: list[bytes] = [
+            row.tobytes() for row in bordering + np.uint16(_VIABLE) * np.array(at_end)
+        ]
 
     def at_border(self, state: int) -> bytes:
         return self._borders[state]
@@ -183,7 +186,8 @@ class _Machine:
         allowed[_GAP] = True
 
         def best(options: Array) -> Array:
-            return options[np.arange(len(options)), allowed[options].argmax(axis=1)]
+            first: Array = options[np.arange(len(options)), allowed[options].argmax(axis=1)]
+            return first
 
         (opened, opened_first), chosen = best(self.openings).reshape(2, -1), best(self.options)
         moves = self.entering[opened]

@@ -64,7 +64,7 @@ class Phrases(Estimator):
             order = np.argsort(-scores, kind="stable")[: (scores >= self.threshold).sum()]
             words = corpus.vocabulary.words
             found = [
-                Phrase(*(words[w] for w in pairs[i]), int(counts[i]), float(scores[i]))
+                Phrase(words[pairs[i, 0]], words[pairs[i, 1]], int(counts[i]), float(scores[i]))
                 for i in order
             ]
             self.phrases_ += found

@@ -139,7 +139,8 @@ class NGrams:
     def vectors(self, words: Sequence[str]) -> Floats:
         """The mean of each word's n-gram vectors, which is the vector of an unseen word."""
         sums, counts = self.sums(words)
-        return sums / np.maximum(counts, 1)
+        sums /= np.maximum(counts, 1)
+        return sums
 
     def composed(self, words: Sequence[str], own: Matrix) -> Floats:
         """The vectors of known words: the mean of a word's `own` row and its n-grams' rows."""

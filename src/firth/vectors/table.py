@@ -113,7 +113,7 @@ class Table:
         words = words if isinstance(words, str) else list(words)
         matrix = self.lookup(words)
         if self.ngrams is not None:
-            for word in compress(words, ~matrix.any(1)):
+            for word in compress(words, np.count_nonzero(matrix, axis=1) == 0):
                 if isinstance(word, str) and word not in self:
                     raise self._keys.unknown(word, "nor are any of its character n-grams")
         return matrix
