@@ -52,11 +52,11 @@ class BPE(Model):
         self.has_all_bytes = not missing
         has_stand_in = symbols.unknown >= 0 or symbols.byte_ids.max() >= 0
         self.reads_bytes = byte_level and plain and not (missing and has_stand_in)
-        self._bytes = Symbols.of_bytes(by_byte)
 
         ranks = _read_ranks(part, len(results))
         merges = Merges.of(self.lefts, self.rights, results, ranks)
         self._merges = self._byte_merges = merges
+        self._bytes = Symbols.of_bytes(by_byte).with_byte_merges(merges.pairs)
         tokens, usable = raw_strings(strings) if self.reads_bytes else (strings, ids >= 0)
         if part.get("ignore_merges", bool, False):
             usable &= ~np.isin(ids, [self.vocabulary.get(piece, -1) for piece in special])

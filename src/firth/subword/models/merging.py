@@ -14,7 +14,7 @@ from firth.core.arrays import Array, Bytes, Ids, Offsets
 from firth.core.bulk import copy_bytes
 from firth.core.chain import Pinned, unpin
 from firth.core.jit import inline, intrinsic, kernel, subroutine
-from firth.core.memory import call_llvm, element_pointer
+from firth.core.memory import call_llvm, element_pointer, load_u64
 from firth.core.ragged import Ragged
 from firth.core.sampling import random_bits
 from firth.core.scanner import Spans
@@ -23,7 +23,7 @@ from firth.core.trie import ROOT, Trie, build_trie, id_at, walk
 from firth.core.utf8 import read_character
 from firth.subword.description import MAX_ID
 from firth.subword.models.base import Chance
-from firth.subword.models.pairs import NO_MERGE, Pairs, build_pairs, find_merge
+from firth.subword.models.pairs import NO_MERGE, Pairs, build_pairs, find_merge, tabulate_merges
 from firth.subword.pipeline.block import FULL, Block, Tokens, Workspace, add_token, span_count
 
 _SHORT = 16
@@ -60,11 +60,17 @@ class Symbols(NamedTuple):
     fuse_unknown: bool
     final: int
     """A symbol that follows each word, or -1."""
+    byte_merges: Ids = np.empty(0, np.int32)
+    """If each byte is a symbol: the merge of every two, by their little-endian value."""
 
     @classmethod
     def of_bytes(cls, ids: Array) -> "Symbols":
         table = np.repeat(ids + 1, 4).astype(np.int32)
         return cls(table, True, np.full(256, -1, np.int32), padded(), padded(), -1, False, -1)
+
+    def with_byte_merges(self, pairs: Pairs) -> "Symbols":
+        ids = self.ids[::4] - 1
+        return self._replace(byte_merges=tabulate_merges(pairs, ids)) if ids.min() >= 0 else self
 
 
 class _Words(NamedTuple):
@@ -128,6 +134,7 @@ def _encode(arguments: Pinned) -> int:
     merges, symbols, source, words, scratch, chance, floor, tokens = unpin(arguments)
     spelled, dropout, spans = words.symbols, chance.strength[0], span_count(source)
     count = tokens.offsets[0] = 0
+    tabulated = len(symbols.byte_merges) > 0
     for group in range(0, spans, _GROUP):
         size, end = min(_GROUP, spans - group), add_token(spelled, 0, _BORDER, 0, 0)
         for word in range(size):
@@ -137,14 +144,19 @@ def _encode(arguments: Pinned) -> int:
                 whole = id_at(walk(merges.wholes, ROOT, source.data, start, stop))
             if whole >= 0:
                 end = add_token(spelled, end, whole, start, stop)
+            elif tabulated:
+                end = _spell_linked(merges, symbols, source.data, start, stop, words, end)
             elif start < stop:
                 end = _spell(symbols, source.data, start, stop, spelled, end)
             if end < 0 or max(end, count + end - word) + PADDING // 2 > len(tokens.ids):
                 return FULL
+            _set_link(merges, words, spelled.offsets[word] - 1, spelled.offsets[word], NO_MERGE)
+            _set_link(merges, words, end - 1, end, NO_MERGE)
             end = add_token(spelled, end, _BORDER, 0, 0)
         spelled.offsets[size] = end
-        for at in range(end - 1):
-            _link(merges, words, at, at + 1)
+        if not tabulated:
+            for at in range(end - 1):
+                _link(merges, words, at, at + 1)
 
         short = 0
         for word in range(size):
@@ -167,6 +179,22 @@ def _encode(arguments: Pinned) -> int:
                 count, at = add_token(tokens, count, spelled.ids[uint64(at)], start, stop), after
             tokens.offsets[group + word + 1] = count
     return 0
+
+
+@inline
+def _spell_linked(
+    merges: Merges, symbols: Symbols, data: Bytes, start: int, end: int, words: _Words, first: int
+) -> int:
+    """As `_spell`, for plain bytes, which a table links. The last link is the caller's to set."""
+    if first + end - start >= len(words.keys):
+        return -1
+    count = first
+    for at in range(start, end):
+        pair = load_u64(data, at) & uint64(0xFFFF)
+        _set_link(merges, words, count, count + 1, int64(symbols.byte_merges[pair]))
+        symbol = symbols.ids[uint64(4) * (pair & uint64(0xFF))] - 1
+        count = add_token(words.symbols, count, symbol, at, at + 1)
+    return count
 
 
 @inline
@@ -311,8 +339,13 @@ def _join(merges: Merges, words: _Words, at: int) -> tuple[int, int]:
 @inline
 def _link(merges: Merges, words: _Words, left: int, right: int) -> None:
     ids = words.symbols.ids
-    words.following[uint64(left)], words.preceding[uint64(right)] = right, left
     rank = find_merge(merges.pairs, ids[uint64(left)], ids[uint64(right)])
+    _set_link(merges, words, left, right, rank)
+
+
+@inline
+def _set_link(merges: Merges, words: _Words, left: int, right: int, rank: int) -> None:
+    words.following[uint64(left)], words.preceding[uint64(right)] = right, left
     words.merges[uint64(left)] = rank
     if rank < len(merges.ranks):
         rank = int64(merges.ranks[uint64(rank)])

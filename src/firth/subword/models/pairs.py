@@ -35,6 +35,13 @@ def build_pairs(lefts: Ids, rights: Ids) -> Pairs:
         salt += 1
 
 
+def tabulate_merges(pairs: Pairs, ids: Ids) -> Ids:
+    """The merge of every two of these ids. The left one varies fastest."""
+    table = np.empty(len(ids) ** 2, np.int32)
+    _tabulate(pairs, ids, table)
+    return table
+
+
 @inline
 def find_merge(pairs: Pairs, left: int, right: int) -> int:
     pair = uint64(left) << uint64(21) | uint64(right)
@@ -47,6 +54,13 @@ def find_merge(pairs: Pairs, left: int, right: int) -> int:
 def _homes(pairs: Pairs, pair: int) -> tuple[int, int]:
     bits, size, half = mix(pair + uint64(pairs.salt)), uint64(len(pairs.slots)), uint64(32)
     return (bits >> half) * size >> half, (bits & uint64(0xFFFFFFFF)) * size >> half
+
+
+@kernel
+def _tabulate(pairs: Pairs, ids: Ids, table: Ids) -> None:
+    for right in range(len(ids)):
+        for left in range(len(ids)):
+            table[right * len(ids) + left] = find_merge(pairs, ids[left], ids[right])
 
 
 @kernel

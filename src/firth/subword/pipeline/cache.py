@@ -42,6 +42,7 @@ _MASKS = np.frombuffer(
 _SECOND = np.uint64(0xD6E8FEB86659FD93)
 _BATCH = 128
 _RECENT = 1 << 12
+_FEW = 32
 
 
 class Cache(NamedTuple):
@@ -217,7 +218,10 @@ def _differs(slots: Array, slot: int, head: int, tail: int) -> bool:
 
 @inline
 def _append(ids: Ids, count: int, source: Ids, start: int, end: int) -> int:
-    if start < end:
+    """What lies past the new count may be overwritten: a copy of fixed size takes no branch."""
+    if (end - start <= _FEW) & (start + _FEW <= len(source)) & (count + _FEW <= len(ids)):
+        copy_bytes(ids, count, source, start, 4 * _FEW)
+    elif start < end:
         copy_bytes(ids, count, source, start, 4 * (end - start))
     return count + end - start
 
