@@ -71,3 +71,11 @@ def test_a_segmenter_from_raw_text(firth_command, saved, tmp_path):
     trained = firth_command("segmenter", "train", text, "--method", "raw", "-o", model)
     assert (trained.status, "warning" in trained.err) == (0, False)
     assert "梦想" in firth_command("segmenter", "run", model, text).out.split()
+
+
+def test_a_segmenter_never_replaces_a_file_of_its_folder(firth_command, tmp_path):
+    text = tmp_path / "a.txt"
+    text.write_text("机器翻译", encoding="utf-8")
+    result = firth_command("segmenter", "train", tmp_path, "--method", "raw", "-o", text)
+    assert (result.status, text.read_text(encoding="utf-8")) == (2, "机器翻译")
+    assert "also an input" in result.err

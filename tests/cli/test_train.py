@@ -50,6 +50,7 @@ def test_settings_reach_the_model(firth_command, text):
         ("text.txt -o model.firth --dim many", "--dim"),
         ("text.txt -o model.firth --method cbow --learning-rate 50", "learning rate 50"),
         ("text.txt", "-o"),
+        ("text.txt --output=- --json", "both go to standard output"),
     ],
 )
 def test_a_mistake_is_one_line_and_saves_nothing(firth_command, text, arguments, cause):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 import regex
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from firth import InputError
@@ -54,6 +54,7 @@ PATTERNS = st.recursive(
 )
 
 
+@example(r"b\Z", ["b", "ab", "ba", ""])
 @given(PATTERNS, st.lists(st.text("abé ", max_size=12), min_size=10, max_size=10))
 def test_random_patterns(pattern, texts):
     assert matches(scanner_for(pattern), texts) == expected(pattern, texts)

@@ -99,7 +99,9 @@ def train(
         from firth.corpus.corpus import Corpus
         from firth.corpus.unsupervised import learn_segmenter
 
-        segmenter = learn_segmenter(Corpus(*files, encoding=encoding), vocab_size, **given)
+        corpus = Corpus(*files, encoding=encoding)
+        check_output(output, corpus.locations)  # Now that patterns and folders are expanded.
+        segmenter = learn_segmenter(corpus, vocab_size, **given)
     elif method == "words":
         counts: dict[str, float] = {}
         for file in files:

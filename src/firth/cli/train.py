@@ -149,6 +149,8 @@ def train(
     freeze
         Keep the vectors of `--start` as they are, and learn only the new words.
     """
+    if json and output == "-":
+        raise InputError("the model and --json cannot both go to standard output")
     text = reading.open(list(corpus), settings.seed)
     inputs = [*text.locations, *filter(None, [start])]
     check_output(output, inputs)

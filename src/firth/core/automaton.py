@@ -158,7 +158,7 @@ class _Machine:
             for place in places
             if (options := graph.options(place, character))
         }
-        self.columns, self.states = np.array(list(cells)).T
+        self.columns, self.states = np.array(list(cells), np.int64).reshape(-1, 2).T
         self.options = padded(list(cells.values()))
         self.openings = padded(
             [
