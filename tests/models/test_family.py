@@ -131,8 +131,14 @@ def test_shared_rows_act_like_a_row_for_each_ngram(words, buckets):
         gather_and_scatter(inputs.parts[0], word, vector, change)
         assert vector == pytest.approx((own[word] + grams[rows].sum(0)) / (1 + len(rows)), abs=1e-4)
         own[word] += change
-        np.add.at(grams, rows, change)
+        grams[np.unique(rows)] += change
     assert inputs.ngrams().matrix == pytest.approx(grams[ngrams.used], abs=1e-4)
+
+
+@pytest.mark.parametrize("method", [None, "fasttext"])
+def test_a_frequent_word_of_one_repeated_letter_does_not_diverge(method):
+    losses = firth.train([f"{'a' * 30} b c " * 3000], method).info["losses"]
+    assert losses[-1] < 6 * np.log(2)
 
 
 def test_an_unseen_word_lands_among_its_kind():

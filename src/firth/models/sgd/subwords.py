@@ -16,7 +16,8 @@ from firth.models.sgd.table import View, offset_of, use
 class Subwords(NamedTuple):
     """Word `w` has the rows and weights from `offsets[w]` up to `offsets[w + 1]`.
 
-    Its weights sum to 1 and, as in fastText, each of its rows gets its whole gradient.
+    Its weights sum to 1 and, as in fastText, each of its rows gets its whole gradient. Unlike
+    there, a repeated n-gram gets it once, or a frequent `aaaaaaaa` would make training diverge.
     """
 
     table: View
@@ -40,13 +41,14 @@ def share_rows(pieces: Ragged, weights: Array, counts: Offsets) -> tuple[Ragged,
     frequencies = np.bincount(pieces.values, counts[words])[leaders]
     ranks = np.argsort(np.argsort(-frequencies, kind="stable")).astype(np.int32)
 
-    # A group's leader stands for it, once for each time that it occurs in the word.
-    _, cells = np.unique(words * len(leaders) + groups[pieces.values], return_inverse=True)
-    leads = leaders[groups[pieces.values]] == pieces.values
-    merged = (np.bincount(cells, weights) / np.bincount(cells, leads))[cells[leads]]
-    offsets = offsets_from(np.bincount(words[leads], minlength=len(pieces)))
-    rows = Ragged(ranks[groups[pieces.values[leads]]], offsets)
-    return rows, merged.astype(np.float32), ranks[groups]
+    piece_rows = ranks[groups]
+    rows = piece_rows[pieces.values]
+    keys = words * len(leaders) + rows
+    _, firsts, cells = np.unique(keys, return_index=True, return_inverse=True)
+    firsts.sort()  # Keeps the order of a word's pieces.
+    merged = np.bincount(cells, weights)[cells[firsts]].astype(np.float32)
+    offsets = offsets_from(np.bincount(words[firsts], minlength=len(pieces)))
+    return Ragged(rows[firsts], offsets), merged, piece_rows
 
 
 @implements(prefetch_input, Subwords)
