@@ -141,6 +141,7 @@ def contenders(run, programs: list[str], **settings) -> list[Contender]:
             name,
             partial(run, program=name, **settings),
             () if name in ("firth", "tokenizers 0.23") else FAST_PEERS,
+            runs=3,
         )
         for name in ["firth", *programs]
     ]
