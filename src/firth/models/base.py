@@ -14,6 +14,10 @@ from firth.vectors import Vectors
 
 MAX_DIM = 10_000
 MAX_WINDOW = 500
+NO_CONTEXTS = (
+    "no document has two words of the vocabulary, so no word has a context: "
+    "if the text has one word a line, set document to paragraph or file"
+)
 
 
 def unstored(default: Any) -> Any:

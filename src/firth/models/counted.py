@@ -4,6 +4,7 @@ from firth.core.errors import InputError
 from firth.corpus.encoded import EncodedCorpus
 from firth.counts.cells import Cells
 from firth.counts.cooccurrence import Context, count_contexts
+from firth.models.base import NO_CONTEXTS
 
 
 def context_counts(
@@ -12,8 +13,5 @@ def context_counts(
     words = len(corpus.vocabulary)
     counts = count_contexts(corpus.documents, words, context, budget, threads, progress)
     if not len(counts.values):
-        raise InputError(
-            "no document has two words of the vocabulary, so no word has a context: "
-            "if the text has one word a line, set document to paragraph or file"
-        )
+        raise InputError(NO_CONTEXTS)
     return counts

@@ -15,7 +15,7 @@ from firth.core.pytorch import checked_device, torch_session
 from firth.core.ragged import Ragged
 from firth.corpus.encoded import EncodedCorpus
 from firth.corpus.generated import blocks_of
-from firth.models.base import MAX_WINDOW, VectorModel, unstored
+from firth.models.base import MAX_WINDOW, NO_CONTEXTS, VectorModel, unstored
 from firth.models.sgd.driver import DivergenceError
 
 OUTSIDE = -1
@@ -91,7 +91,7 @@ class NeuralModel(VectorModel):
                     done += len(windows)
                     advance(len(windows))
                 if not predictions:
-                    raise InputError("no document has two words of the vocabulary")
+                    raise InputError(NO_CONTEXTS)
                 losses.append(total / predictions)
         self.network_, self.losses_ = network.eval(), losses
         table: Array = network["inputs"].weight.detach().cpu().numpy().copy()

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from firth.core.errors import InputError, check_choice, check_integer, check_number
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.encoded import EncodedCorpus
-from firth.models.base import MAX_WINDOW, unstored
+from firth.models.base import MAX_WINDOW, NO_CONTEXTS, unstored
 from firth.models.iterative import IterativeModel
 from firth.models.sgd.cbow import CbowWindow
 from firth.models.sgd.positional import StructuredWindow, WeightedWindow
@@ -154,10 +154,7 @@ class Word2Vec(IterativeModel):
     def _runs(self, corpus: EncodedCorpus) -> Runs:
         runs = Runs.of(corpus.documents, corpus.vocabulary.counts, self.subsample, int(self.window))
         if len(runs.bounds) - 1 == len(runs.ids):
-            raise InputError(
-                "no document has two words of the vocabulary, so no word has a context: "
-                "if the text has one word a line, set document to paragraph or file"
-            )
+            raise InputError(NO_CONTEXTS)
         return runs
 
 
