@@ -117,8 +117,10 @@ def with_fasttext(clock: Clock, name: str, predicting: bool, **settings) -> Figu
 
 def autotuned(clock: Clock, name: str) -> Figures:
     dev = str(labelled(name, "dev"))
+    # Left to choose both dim and buckets, it takes 18 GB on TREC and over 24 GB on SST-2.
+    fixed = {} if name == "TREC" else {"dim": 100}
     return with_fasttext(
-        clock, name, False, autotuneValidationFile=dev, autotuneDuration=AUTOTUNE_SECONDS
+        clock, name, False, autotuneValidationFile=dev, autotuneDuration=AUTOTUNE_SECONDS, **fixed
     )
 
 
