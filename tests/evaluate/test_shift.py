@@ -2,8 +2,10 @@ import json
 
 import numpy as np
 import pytest
+from sklearn.preprocessing import normalize
 
-from firth import Corpus, InputError, meaning_shift
+from firth import Corpus, InputError, Ragged, meaning_shift
+from firth.evaluate.contexts import WINDOW, context_spread
 from texts import topical_texts
 
 SETTINGS = {"dim": 16, "subsample": 0, "epochs": 3, "reproducible": True}
@@ -65,3 +67,25 @@ def test_files_can_be_the_groups(firth_command, tmp_path):
 def test_too_little_text_is_refused(years, message):
     with pytest.raises(InputError, match=message):
         meaning_shift(Corpus.from_texts([{"text": "a b", "year": y} for y in years]), "year")
+
+
+def test_a_word_that_only_gained_a_sense_is_found():
+    texts = periods()
+    texts[2020] = [text.replace("t5w19", "t0w19") for text in texts[2020]]
+    assert [word.word for word in meaning_shift(texts, **SETTINGS).changed] == ["t0w19"]
+
+
+def test_the_spread_of_contexts_is_a_sum_of_squares_between_groups():
+    random = np.random.default_rng(0)
+    rows = [random.integers(6, size=random.integers(1, 15)) for _ in range(40)]
+    members, features = np.arange(40) % 3, random.normal(size=(6, 4)).astype(np.float32)
+    expected = []
+    for word in (4, 1):
+        uses = [(n, at) for n, row in enumerate(rows) for at in np.flatnonzero(row == word)]
+        windows = [rows[n][max(0, at - WINDOW) : at + WINDOW + 1] for n, at in uses]
+        contexts = normalize([features[near[near != word]].sum(0) for near in windows])
+        groups = members[[n for n, _ in uses]]
+        means = np.array([contexts[groups == group].mean(0) for group in groups])
+        expected.append(np.square(means - contexts.mean(0)).sum())
+    found = context_spread(Ragged.from_rows(rows, np.int32), members, np.array([4, 1]), features)
+    assert found == pytest.approx(expected, rel=1e-4)

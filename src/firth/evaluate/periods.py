@@ -34,8 +34,8 @@ class Periods:
         if any(part.rule != parts[0].rule for part in parts):
             raise InputError("the groups must all have the same word rule")
         self.names = list(groups)
-        self._pool = _pooled(parts, min_count)
-        self.words, self.rule = self._pool.vocabulary.words, self._pool.rule
+        pool = _pooled(parts, min_count)
+        self.documents, self.words, self.rule = pool.documents, pool.vocabulary.words, pool.rule
         self.ids = dict(zip(self.words, range(len(self.words)), strict=True))
         self.members = np.repeat(np.arange(len(parts)), sizes)
         """The group of each document."""
@@ -53,14 +53,14 @@ class Periods:
             keep = np.ones(len(counts))
             keep[self.tested] = (self._rates * counts.sum() / np.maximum(counts, 1))[self.tested]
             own = np.flatnonzero(members == group)
-            blocks = blocks_of(self._pool.documents, random.choice(own, len(own)))
+            blocks = blocks_of(self.documents, random.choice(own, len(own)))
             thinned = (kept(b, random.random(len(b.values)) < keep[b.values]) for b in blocks)
             yield encoded_from_ids(self.words, thinned, self.rule)
 
     def _counts(self, members: Array) -> Array:
         counts = np.zeros((members.max() + 1, len(self.words)), np.int64)
         for group, row in enumerate(counts):
-            for block in blocks_of(self._pool.documents, np.flatnonzero(members == group)):
+            for block in blocks_of(self.documents, np.flatnonzero(members == group)):
                 np.add.at(row, block.values, 1)
         return counts
 

@@ -2,7 +2,8 @@
 
 Every run trains each group on resampled documents, rotates the models onto one another and takes
 each word's distance (Hamilton et al. 2016; Antoniak and Mimno 2018). As many control runs do the
-same after shuffling the documents among the groups (Dubossarsky et al. 2017).
+same after shuffling the documents among the groups (Dubossarsky et al. 2017). A word whose
+vector moved is reported if its contexts differ too, which is the keener test.
 """
 
 import warnings
@@ -17,8 +18,9 @@ from firth.core.errors import FirthWarning, InputError, check_integer
 from firth.core.html import html_table
 from firth.core.progress import progress_bar
 from firth.core.sampling import stream_seed
-from firth.core.workers import thread_count
+from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import Corpus, CorpusLike
+from firth.evaluate.contexts import context_features, context_spread
 from firth.evaluate.periods import Periods
 from firth.evaluate.scores import SIGNIFICANCE
 from firth.evaluate.statistics import Interval
@@ -34,6 +36,8 @@ _ANCHORS = 5000
 _PEERS = 100
 """Words of like frequency, whose variance steadies that of each."""
 _PEER_WEIGHT = 4
+_SHUFFLES = 20
+_LEAST_Z = 2
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,10 @@ class WordShift:
     """The change with shuffled groups."""
     z: float
     """How far the change is above the control, in the control's standard deviations."""
+    context_z: float
+    """The same for the difference between the words that stand around it in each group."""
     q: float
-    """The expected share of false discoveries among the words with this z or more."""
+    """The expected share of false discoveries among the words down to this one."""
     counts: dict[Any, int]
 
     @property
@@ -59,7 +65,7 @@ class WordShift:
 @dataclass(frozen=True, eq=False)
 class Shift:
     words: list[WordShift]
-    """Every word that is frequent in all groups, by falling z."""
+    """Every word that is frequent in all groups, the surest change first."""
     vectors: dict[Any, Vectors]
     """Each group's frequent words, averaged over the runs, and all in one space."""
 
@@ -107,7 +113,8 @@ def meaning_shift(
         raise InputError("the groups need the same settings, so name a method such as skipgram")
     if model.phrases or getattr(model, "checkpoint", None):
         raise InputError("a shift trains many models on one vocabulary: no checkpoint or phrases")
-    periods = Periods(_groups(corpus, by), model.min_count, min_uses, thread_count(model.threads))
+    threads = thread_count(model.threads)
+    periods = Periods(_groups(corpus, by), model.min_count, min_uses, threads)
     if len(periods.tested) < MIN_WORDS:
         raise InputError(
             f"only {len(periods.tested)} words have {min_uses} uses in every group: "
@@ -115,7 +122,7 @@ def meaning_shift(
         )
     seed, groups = model.seed, len(periods.counts)
     means = np.zeros((groups, len(periods.words), model.dim), np.float32)
-    changes = np.empty((2, runs, len(periods.tested)))
+    pooled, changes = np.zeros_like(means[0]), np.empty((2, runs, len(periods.tested)))
     with progress_bar("Training", 2 * runs * groups, progress) as advance:
         for is_control, run in np.ndindex(2, runs):
             random = np.random.default_rng([seed, is_control, run])
@@ -124,16 +131,19 @@ def meaning_shift(
             for group, sample in enumerate(periods.resamples(members, random)):
                 model.seed = stream_seed(seed, is_control, run, group)
                 space = _in_pooled_order(model.fit_encoded(sample).vectors_, periods)
-                space = _rotated(
-                    space, periods.tested, total if group else means[0, periods.tested]
-                )
+                reference = total if group else means[0, periods.tested]
+                space = _rotated(space, periods.tested, reference)
                 total += space[periods.tested]
-                if not is_control:
+                if is_control:
+                    pooled += space  # These vectors know nothing of the true groups.
+                else:
                     means[group] += space / runs
                 advance(1)
             # The mean cosine of all pairs of unit vectors follows from the length of their sum.
             changes[is_control, run] = (groups**2 - np.square(total).sum(1)) / (groups**2 - groups)
-    return _summary(periods, np.maximum(changes, 0), means, min_uses)
+    spreads = _context_spreads(periods, pooled, seed, threads)
+    shifts = _word_shifts(periods, np.maximum(changes, 0), spreads)
+    return Shift(shifts, _frequent_vectors(periods, means, min_uses))
 
 
 def _groups(corpus: Corpus | Mapping[Any, CorpusLike], by: str | None) -> Mapping[Any, CorpusLike]:
@@ -160,50 +170,73 @@ def _rotated(space: Array, tested: Array, reference: Array) -> Array:
     return rotation.of_source(space)
 
 
-def _summary(periods: Periods, changes: Array, means: Array, min_uses: int) -> Shift:
+def _context_spreads(periods: Periods, pooled: Array, seed: int, threads: int) -> Array:
+    """A row for the true groups, and then one for each shuffle. Cube roots are near normal."""
+    features = context_features(pooled, periods.counts.sum(0))
+
+    def spread(shuffle: int) -> Array:
+        random = np.random.default_rng([seed, 2, shuffle])
+        members = random.permutation(periods.members) if shuffle else periods.members
+        return context_spread(periods.documents, members, periods.tested, features)
+
+    roots: Array = np.cbrt(list(map_shards(spread, range(1 + _SHUFFLES), threads)))
+    return roots
+
+
+def _word_shifts(periods: Periods, changes: Array, spreads: Array) -> list[WordShift]:
     from scipy.special import stdtrit
 
     real, control = changes
     counts = periods.counts[:, periods.tested]
-    z, q = _significance(np.sqrt(real), np.sqrt(control), counts.min(0))
+    ranks = np.argsort(np.argsort(counts.min(0)))
+    peers = ranks * max(1, len(ranks) // _PEERS) // len(ranks)
+    z = _z(np.sqrt(real).mean(0), np.sqrt(control), peers)
+    context_z = _z(spreads[0], spreads[1:], peers)
+    q = _q(np.where(z >= _LEAST_Z, _p(context_z, spreads[1:], peers), 1))
     margin = stdtrit(len(real) - 1, 0.975) * real.std(0, ddof=1)
     change, usual = real.mean(0), control.mean(0)
     low, high = np.clip([change - margin, change + margin], 0, 2)
-    words = [
+    return [
         WordShift(
             periods.words[periods.tested[i]],
             float(change[i]),
             (float(low[i]), float(high[i])),
             float(usual[i]),
             float(z[i]),
+            float(context_z[i]),
             float(q[i]),
             dict(zip(periods.names, counts[:, i].tolist(), strict=True)),
         )
-        for i in np.argsort(-z, kind="stable")
+        for i in np.lexsort((-context_z, q))
     ]
+
+
+def _frequent_vectors(periods: Periods, means: Array, min_uses: int) -> dict[Any, Vectors]:
     vectors = {}
     for name, uses, rows in zip(periods.names, periods.counts, means, strict=True):
         ids = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses >= min_uses)]
         known = [periods.words[i] for i in ids]
         vectors[name] = Vectors(known, unit(rows[ids]), counts=uses[ids], rule=periods.rule)
-    return Shift(words, vectors)
+    return vectors
 
 
-def _significance(real: Array, control: Array, counts: Array) -> tuple[Array, Array]:
-    """Each word's z and q. Control runs, each scored against the others, show how z falls."""
+def _p(z: Array, control: Array, peers: Array) -> Array:
+    """Controls, each scored against the others, show how often chance gives such a z."""
     from scipy.special import ndtr
 
-    peers = np.argsort(np.argsort(counts)) * max(1, len(counts) // _PEERS) // len(counts)
-    z = _z(real.mean(0), control, peers)
     null = np.sort(
         [_z(run, np.delete(control, i, 0), peers) for i, run in enumerate(control)], None
     )
     # The controls cannot show how rare a z beyond all of theirs is, so the normal tail is a floor.
-    p = np.maximum(1 - np.searchsorted(null, z) / len(null), ndtr(-z))
-    falling = np.argsort(-p)
-    q = np.empty(len(p))  # Benjamini and Hochberg 1995.
+    p: Array = np.maximum(1 - np.searchsorted(null, z) / len(null), ndtr(-z))
+    return p
+
+
+def _q(p: Array) -> Array:
+    """By the rule of Benjamini and Hochberg (1995)."""
+    falling, q = np.argsort(-p), np.empty(len(p))
     q[falling] = np.minimum.accumulate(p[falling] * len(p) / np.arange(len(p), 0, -1))
-    return z, q
+    return q
 
 
 def _z(observed: Array, control: Array, peers: Array) -> Array:
