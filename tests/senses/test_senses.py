@@ -1,5 +1,7 @@
+import copy
 import json
 import zipfile
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -55,6 +57,19 @@ def test_relations(wordnet):
     assert wordnet.similarity("dog.n.01", "cat.n.01") == 0.2
     assert wordnet.similarity("car", "automobile", "wup") == 1
     assert wordnet.similarity("guitar", "quickly") is None
+
+
+def test_the_lazy_index_and_the_depths_are_nltks(wordnet):
+    lazy = wordnet.reader
+    eager = copy.copy(lazy)
+    eager._lemma_pos_offset_map = defaultdict(dict)
+    type(lazy).__base__._load_lemma_pos_offset_map(eager)
+    assert dict(lazy._lemma_pos_offset_map) == eager._lemma_pos_offset_map
+    for names, expected in {
+        ("dog.n.01", "cat.n.01"): 2.0281,
+        ("hit.v.01", "slap.v.01"): 1.3122,
+    }.items():
+        assert wordnet.similarity(*names, "lch") == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_download_happens_only_when_asked(wordnet, tmp_path, monkeypatch):

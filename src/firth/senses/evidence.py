@@ -13,6 +13,7 @@ from firth.senses.glosses import mean_vectors
 from firth.senses.network import FUNCTION_WORDS, Network
 from firth.text.stems import stem
 from firth.vectors import Vectors
+from firth.vectors.measures import unit
 
 # These were chosen on SemEval-2007 alone.
 _HALF_WEIGHT_AT = 5
@@ -73,7 +74,7 @@ class VectorOverlap:
         is_known = means.any(axis=1)
         # What all texts share says nothing, and would favour the vaguest gloss.
         means[is_known] -= means[is_known].sum(axis=0) / max(is_known.sum(), 1)
-        means /= np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-9)
+        means = unit(means)
         return _VECTOR_WEIGHT * means[: len(words)] @ means[len(words) :].T
 
     def weights(self, distances: Array) -> Array:

@@ -16,6 +16,7 @@ from firth.senses.wordnet import WordNet
 from firth.text.rules import as_strings
 from firth.text.words import words
 from firth.vectors import Vectors
+from firth.vectors.measures import unit
 
 _SVD_ITERATIONS = 5
 
@@ -99,8 +100,7 @@ def mean_vectors(texts: Sequence[str], vectors: Vectors) -> Floats:
     tokens, bags = _bags(words(texts))
     ids = [_content_id(token, vectors) for token in tokens]
     known = [column for column, found in enumerate(ids) if found is not None]
-    rows = vectors.rows(np.array([ids[column] for column in known], np.int64))
-    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
+    rows = unit(vectors.rows(np.array([ids[column] for column in known], np.int64)))
     bags = bags[:, known]
     means: Floats = bags @ rows / np.maximum(bags.sum(axis=1), np.float32(1))[:, None]
     return means

@@ -22,7 +22,7 @@ from firth.core.arrays import Array, Floats, Ids, Offsets
 from firth.core.errors import InputError
 from firth.core.garbage import collector_paused
 from firth.counts.stop_words import stop_set
-from firth.senses.reader import open_reader
+from firth.senses.reader import open_reader, text_of
 from firth.text.rules import word_set
 
 KIND = "wordnet"
@@ -140,8 +140,7 @@ def _entry_of(key: str) -> tuple[str, str]:
 
 def _read(reader: Any, path: Path) -> Network:
     try:
-        with reader.open("index.sense") as file:
-            rows = [line.split() for line in file.read().splitlines()]
+        rows = [line.split() for line in text_of(reader, "index.sense").splitlines()]
     except OSError:
         raise InputError(
             f"{path} has no index.sense, which Debian keeps in the package wordnet-sense-index"

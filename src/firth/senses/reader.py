@@ -2,8 +2,11 @@
 
 import io
 import os
+import re
 import warnings
+from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,9 @@ from firth.core.files import Location
 
 _SYSTEM_FOLDERS = ("/usr/share/wordnet", "/usr/share/wordnet-3.0", "/usr/local/WordNet-3.0")
 _LEXICOGRAPHER_FILES = 100  # Their numbers have two digits.
+_ENTRY = re.compile(r"(?m)^(\S+) (.*)")
+_HYPERNYM = re.compile(r" @i? (\d{8}) ")
+_MAX_DEPTH = 1000
 
 
 def find_wordnet(location: Location | None, download: bool) -> Path:
@@ -45,6 +51,14 @@ def open_reader(path: Path) -> Any:
                 return io.StringIO("".join(f"{n} {n} 0\n" for n in range(_LEXICOGRAPHER_FILES)))
             return super().open(file)
 
+        # NLTK parses all 150,000 entries as it opens, which takes a second or two.
+        def _load_lemma_pos_offset_map(self) -> None:
+            self._lemma_pos_offset_map = _Index(self)
+
+        def _scan_satellites(self) -> None:
+            offsets = re.findall(r"(?m)^(\d+) \d+ s ", text_of(self, "data.adj"))
+            self.satellite_offsets = set(map(int, offsets))
+
         def map_wn(self, version: str = "wordnet") -> None:
             """Only other languages need the map, which would need NLTK's own copy."""
 
@@ -58,6 +72,53 @@ def open_reader(path: Path) -> Any:
     except Exception as error:  # NLTK has no common class for what a damaged file causes.
         reason = " ".join(str(error).split()) or type(error).__name__
         raise InputError(f"cannot read WordNet in {path}: {reason}") from None
+
+
+def text_of(reader: Any, file: str) -> str:
+    with reader.open(file) as stream:
+        return str(stream.read())
+
+
+@cache
+def hierarchy_depth(reader: Any, pos: str) -> int:
+    """The most steps from a noun or verb up to its root. NLTK parses every synset to learn it."""
+    lines = text_of(reader, f"data.{pos}").splitlines()
+    above = {line[:8]: _HYPERNYM.findall(line) for line in lines}
+    depth, level = 0, set(above)
+    while level := {parent for synset in level for parent in above[synset]}:
+        if (depth := depth + 1) > _MAX_DEPTH:
+            raise InputError(f"this WordNet has {pos}s that are their own hypernyms")
+    return depth
+
+
+class _Index(Mapping[str, dict[str, list[int]]]):
+    """Each word's synsets, as offsets by part of speech. A word is parsed when it is asked for."""
+
+    def __init__(self, reader: Any) -> None:
+        self._satellites = getattr(reader, "satellite_offsets", None)
+        self._lines = {
+            tag: dict(_ENTRY.findall(text_of(reader, f"index.{name}")))
+            for tag, name in reader._FILEMAP.items()
+        }
+
+    def __contains__(self, word: object) -> bool:
+        return any(word in lines for lines in self._lines.values())
+
+    def __getitem__(self, word: str) -> dict[str, list[int]]:
+        entry = {}
+        for tag, lines in self._lines.items():
+            if word in lines:
+                _, count, *fields = lines[word].split()
+                entry[tag] = list(map(int, fields[-int(count) :]))
+        if "a" in entry:  # Later versions of NLTK number the satellites apart.
+            entry["s"] = [o for o in entry["a"] if not self._satellites or o in self._satellites]
+        return entry
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(chain.from_iterable(self._lines.values())))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def _installed() -> Path | None:

@@ -1,7 +1,6 @@
 """Retrofitting vectors to a lexicon (Faruqui et al. 2015)."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -11,8 +10,9 @@ from firth.core.errors import InputError, check_integer, check_number
 from firth.core.files import Location
 from firth.senses.network import load_network
 from firth.senses.wordnet import WordNet
-from firth.text.wordlists import text_lines
+from firth.text.rows import read_rows
 from firth.vectors import Vectors
+from firth.vectors.measures import unit
 
 
 def retrofit(
@@ -46,14 +46,13 @@ def retrofit(
     shares = (pull / degrees[rows]).astype(np.float32)
     means = scipy.sparse.csr_array((shares, (rows, columns)), (len(ids), len(ids)))
 
-    matrix = np.array(vectors.matrix)
-    lengths = np.linalg.norm(matrix[ids], axis=1, keepdims=True)
-    current = matrix[ids] / np.maximum(lengths, 1e-30)
+    vectors.check_finite()
+    matrix, current = np.array(vectors.matrix), unit(vectors.rows(ids))
     anchors = current * np.where(degrees, 1 - pull, 1).astype(np.float32)[:, None]
     for _ in range(iterations):
         current = anchors + means @ current
-    current *= lengths / np.maximum(np.linalg.norm(current, axis=1, keepdims=True), 1e-30)
-    matrix[ids[degrees > 0]] = current[degrees > 0]
+    moved = ids[degrees > 0]
+    matrix[moved] = unit(current[degrees > 0]) * vectors.norms[moved, None]
     info = vectors.info | {"retrofitted": {"strength": strength, "iterations": iterations}}
     return Vectors(
         vectors.words,
@@ -78,10 +77,9 @@ def synonym_lexicon(wordnet: WordNet | None = None) -> dict[str, list[str]]:
 def read_lexicon(location: Location) -> dict[str, list[str]]:
     """Lines of a word and its neighbours, with tabs, commas, semicolons or else spaces between."""
     lexicon: dict[str, list[str]] = {}
-    for _, line in text_lines(location):
-        fields = re.split(r"[\t,;]", line) if re.search(r"[\t,;]", line) else line.split()
-        if words := [word for field in fields if (word := field.strip().strip('"'))]:
-            lexicon.setdefault(words[0], []).extend(words[1:])
+    for line in read_rows(location, comments="", even=False):
+        word, *neighbours = filter(None, line.fields)
+        lexicon.setdefault(word, []).extend(neighbours)
     return lexicon
 
 

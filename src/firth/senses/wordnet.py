@@ -1,5 +1,6 @@
 """Queries on WordNet (Fellbaum 1998)."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any
 
 from firth.core.errors import InputError, check_choice
 from firth.core.files import Location
-from firth.senses.reader import find_wordnet, open_reader
+from firth.senses.reader import find_wordnet, hierarchy_depth, open_reader
 
 PARTS_OF_SPEECH = {"noun": "n", "verb": "v", "adjective": "a", "adverb": "r"}
 MEASURES = ("path", "wup", "lch")
@@ -102,7 +103,7 @@ class WordNet:
         check_choice("measure", measure, MEASURES)
         others = self._synsets(second, pos)
         scores = (
-            getattr(one, f"{measure}_similarity")(other)
+            self._similarity(one, other, measure)
             for one in self._synsets(first, pos)
             for other in others
             if (one == other and measure != "lch") or one.pos() == other.pos() in "nv"
@@ -111,6 +112,16 @@ class WordNet:
 
     def words(self, pos: str | None = None) -> list[str]:
         return sorted(map(_spaced, self.reader.all_lemma_names(pos and _tag(pos))))
+
+    def _similarity(self, one: Any, other: Any, measure: str) -> float | None:
+        score: float | None = (one.wup_similarity if measure == "wup" else one.path_similarity)(
+            other
+        )
+        if measure != "lch" or score is None:
+            return score
+        # Verbs have many roots, so one more is imagined above them.
+        depth = hierarchy_depth(self.reader, _NAMES[one.pos()]) + (one.pos() == "v")
+        return math.log(2 * depth * score)
 
     def _lemmas(self, term: str | Sense, pos: str | None) -> list[Any]:
         if isinstance(term, Sense):
