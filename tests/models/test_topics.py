@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -24,6 +26,23 @@ def test_mixes_of_new_documents(model):
     mixes = model.transform([TEXTS[0], "", "zebra"])
     np.testing.assert_allclose(mixes, [model.documents_[0], [0.25] * 4, [0.25] * 4], atol=1e-5)
     assert model.transform([]).shape == (0, 4)
+
+
+def test_words_are_in_order_of_frequency(model):
+    uses = Counter(" ".join(TEXTS).split())
+    assert [uses[word] for word in model.vectors_.words] == sorted(uses.values(), reverse=True)
+    assert model.vectors_.counts.tolist() == sorted(uses.values(), reverse=True)
+
+
+def test_a_saved_model_answers_alike(tmp_path):
+    model = LDA(3, 2, alpha=0.1, ngrams=2, stop_words=["t0w1"], max_terms=200).fit(TEXTS)
+    model.save(tmp_path / "topics.firth")
+    loaded = LDA.load(tmp_path / "topics.firth")
+    np.testing.assert_allclose(loaded.transform(TEXTS), model.documents_, atol=1e-5)
+    assert loaded.top_words() == model.top_words()
+    assert (loaded.shares_.tolist(), loaded.max_terms) == (model.shares_.tolist(), 200)
+    with pytest.raises(InputError, match="a saved model lacks"):
+        loaded.coherence()
 
 
 def test_coherence(model):

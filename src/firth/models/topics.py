@@ -5,20 +5,28 @@ from typing import Any, Self
 
 import numpy as np
 
+from firth.core import storage
 from firth.core.arrays import Array, Floats
 from firth.core.errors import InputError, check_choice, check_integer, check_number
 from firth.core.estimator import Estimator
+from firth.core.files import Location
 from firth.core.progress import progress_bar
 from firth.core.workers import thread_count
-from firth.corpus.corpus import CorpusLike
+from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.rules import WordRuleLike
+from firth.counts.analyzer import Analyzer
 from firth.counts.cells import Sparse
+from firth.counts.lexicon import Lexicon
 from firth.counts.nearest import best
 from firth.counts.stop_words import StopWords
+from firth.counts.terms import count_terms
 from firth.counts.tfidf import Tfidf
 from firth.vectors import Vectors
 
+KIND = "lda"
+VERSION = 1
 MAX_TOPICS = 10_000
+_STORED_SETTINGS = ("topics", "epochs", "alpha", "eta", "min_df", "max_df", "max_terms", "seed")
 _BATCHES = 100
 _LEAST_BATCH, _MOST_BATCH = 256, 4096
 
@@ -58,21 +66,17 @@ class LDA(Estimator):
         settings = {name: getattr(self, name) for name in (*shared, "progress")}
         counter = Tfidf(idf="none", norm=None, dtype="float64", **settings)
         counts = counter.fit_transform(documents)
-        model = self._fitted(counts)
-        mixes = model.transform(counts)
+        uses = np.asarray(counts.sum(0), np.int64).ravel()
+        ranked = np.argsort(-uses, kind="stable")
+        counts, weights = counts[:, ranked], self._fitted(counts)[:, ranked]
+        mixes = self._mixes(weights, counts)
         sizes = np.asarray(counts.sum(1)).ravel() @ mixes
-        self._counter, self._model, self._order = counter, model, np.argsort(-sizes, kind="stable")
-        self._holders = counts.astype(bool).tocsc()
-        self.documents_: Floats = mixes[:, self._order].astype(np.float32)
-        self.shares_ = sizes[self._order] / sizes.sum()
-        weights = model.components_[self._order]
-        self.vectors_ = Vectors(
-            counter.terms_,
-            (weights / weights.sum(1, keepdims=True)).T,
-            counts=np.asarray(counts.sum(0), np.int64).ravel(),
-            rule=counter.analyzer_.rule,
-            info={"method": "lda", "settings": {"topics": self.topics, "epochs": self.epochs}},
-        )
+        order = np.argsort(-sizes, kind="stable")
+        lexicon = Lexicon(counter.lexicon_.strings.take(ranked))
+        self._hold(counter.analyzer_, lexicon, weights[order], uses[ranked])
+        self._holders: Sparse | None = counts.astype(bool).tocsc()
+        self.documents_: Floats = mixes[:, order].astype(np.float32)
+        self.shares_ = sizes[order] / sizes.sum()
         return self
 
     def fit_transform(self, documents: CorpusLike, y: object = None) -> Floats:
@@ -80,11 +84,31 @@ class LDA(Estimator):
 
     def transform(self, documents: CorpusLike) -> Floats:
         """Each document's mix of topics. One with no known word has them all equally."""
-        topics = self.vectors_.dim
-        counts = self._counter.transform(documents)
-        mixes = self._model.transform(counts) if counts.shape[0] else np.zeros((0, topics))
-        ordered: Floats = mixes[:, self._order].astype(np.float32)
-        return ordered
+        width = len(self.vectors_)
+        terms, cells = count_terms(as_corpus(documents), self._analyzer, self.threads)
+        counts = cells.renumbered(self._lexicon.find(terms.strings), width).to_scipy()
+        return self._mixes(self._weights, counts).astype(np.float32)
+
+    def save(self, location: Location) -> None:
+        """Store the topics and all that `transform` needs, but nothing of single documents."""
+        assert self.vectors_.counts is not None
+        arrays = {"weights": self._weights, "counts": self.vectors_.counts, "shares": self.shares_}
+        settings = {name: getattr(self, name) for name in _STORED_SETTINGS}
+        metadata = {"analyzer": self._analyzer.describe(), "settings": settings}
+        storage.save(location, KIND, VERSION, arrays | self._lexicon.arrays(), metadata)
+
+    @classmethod
+    def load(cls, location: Location) -> Self:
+        stored = storage.load(location, KIND, VERSION)
+        analyzer, lexicon = Analyzer.restore(stored), Lexicon.restore(stored)
+        model = cls(words=analyzer.rule, stop_words=sorted(analyzer.stop_words) or None)
+        model.set_params(ngrams=analyzer.ngrams, **stored.field("settings", dict))._check_settings()
+        weights = stored.array("weights", np.float64, [model.topics, len(lexicon)])
+        if not weights.size or not 0 < weights.min() <= weights.max() < 1e100:
+            raise stored.damaged("its weights are not all positive numbers")
+        model._hold(analyzer, lexicon, weights, stored.array("counts", np.int64, [len(lexicon)]))
+        model.shares_, model._holders = stored.array("shares", np.float64, [model.topics]), None
+        return model
 
     def top_words(self, k: int = 10) -> list[list[tuple[str, float]]]:
         """Each topic's k likeliest words, with their probabilities."""
@@ -102,7 +126,20 @@ class LDA(Estimator):
         """
         check_integer("k", k, 2)
         check_choice("measure", measure, ("npmi", "umass"))
-        return np.array([_coherence(self._holders[:, top], measure) for top in self._top(k)])
+        tops = self._top(k)
+        if self._holders is None:
+            raise InputError("coherence needs the fitted documents, which a saved model lacks")
+        return np.array([_coherence(self._holders[:, top], measure) for top in tops])
+
+    def _hold(self, analyzer: Analyzer, lexicon: Lexicon, weights: Array, counts: Array) -> None:
+        self._analyzer, self._lexicon, self._weights = analyzer, lexicon, weights
+        self.vectors_ = Vectors(
+            lexicon.terms,
+            (weights / weights.sum(1, keepdims=True)).T,
+            counts=counts,
+            rule=analyzer.rule,
+            info={"method": "lda", "settings": {"topics": self.topics, "epochs": self.epochs}},
+        )
 
     def _top(self, k: int) -> list[Array]:
         check_integer("k", k, 1)
@@ -117,30 +154,40 @@ class LDA(Estimator):
             if prior is not None:
                 check_number(name, prior, 1e-6, 1)
 
-    def _fitted(self, counts: Sparse) -> Any:
-        """Online variational Bayes (Hoffman et al. 2010), which needs the documents shuffled."""
+    def _solver(self, topics: int, **settings: Any) -> Any:
         from sklearn.decomposition import LatentDirichletAllocation
 
+        priors = {"doc_topic_prior": self.alpha, "topic_word_prior": self.eta}
+        return LatentDirichletAllocation(topics, random_state=self.seed, **priors, **settings)
+
+    def _mixes(self, weights: Array, counts: Sparse) -> Array:
+        from scipy.special import digamma
+
+        if not counts.shape[0]:
+            return np.zeros((0, len(weights)))
+        model = self._solver(len(weights))
+        model.components_, model.doc_topic_prior_ = weights, self.alpha or 1 / len(weights)
+        expected_logs = digamma(weights) - digamma(weights.sum(1, keepdims=True))
+        model.exp_dirichlet_component_ = np.exp(expected_logs)
+        mixes: Array = model.transform(counts.astype(np.float64))
+        return mixes
+
+    def _fitted(self, counts: Sparse) -> Array:
+        """Each topic's weights of words, by online variational Bayes (Hoffman et al. 2010)."""
         if counts.shape[1] < 2:
             raise InputError("topics need at least 2 terms: lower min_df, or give more text")
         documents, generator = counts.shape[0], np.random.default_rng(self.seed)
         # Every batch pays for a pass over all topics' words, so a large corpus takes large ones.
         size = min(max(documents // _BATCHES, _LEAST_BATCH), _MOST_BATCH)
-        model = LatentDirichletAllocation(
-            self.topics,
-            doc_topic_prior=self.alpha,
-            topic_word_prior=self.eta,
-            batch_size=size,
-            total_samples=documents,
-            random_state=self.seed,
-        )
+        model = self._solver(self.topics, batch_size=size, total_samples=documents)
         with progress_bar("Training", self.epochs * documents, self.progress) as advance:
             for _ in range(self.epochs):
                 order = generator.permutation(documents)
                 for batch in np.array_split(order, -(-documents // size)):
                     model.partial_fit(counts[batch])
                     advance(len(batch))
-        return model
+        weights: Array = model.components_
+        return weights
 
 
 def _coherence(holders: Sparse, measure: str) -> float:
