@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from firth.vectors import NGrams, Vectors
+
 TOPICS = 8
 HOSTILE_WORDS = ["<img src=x onerror=alert(1)>", "$x^$", "</script><!--"]
 
@@ -19,3 +21,10 @@ def topic_purity(vectors):
     """The share of the words' nearest neighbours that have their topic."""
     pairs = zip(vectors.words, vectors.most_similar_batch(vectors.words, 5), strict=True)
     return np.mean([word[:2] == other[:2] for word, near in pairs for other, _ in near])
+
+
+def subword_vectors(words, dim, seed=0):
+    """Random n-grams in every bucket, with each word's vector made of them."""
+    rows = np.random.default_rng(seed).normal(0.2, 1, (500, dim))
+    ngrams = NGrams(3, 4, len(rows), np.arange(len(rows)), rows)
+    return Vectors(words, ngrams.vectors(words), rule="default", ngrams=ngrams)

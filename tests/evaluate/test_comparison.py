@@ -12,6 +12,7 @@ from firth import Vectors, compare_vectors, evaluate_vectors
 from firth.evaluate import download
 from firth.evaluate.statistics import Statistic, correlation, paired_p
 from resources import shared_data
+from texts import subword_vectors
 
 WORDS = [f"w{i}" for i in range(300)]
 TRUTH = np.random.default_rng(0).normal(size=(300, 6))
@@ -80,6 +81,24 @@ def test_models_are_compared_on_the_items_that_all_cover(write):
     assert gap.significant
     assert 0 < gap.interval[0] < gap.gain == better["spearman"] - worse["spearman"]
     assert (worse.versus_first, other.versus_first, other["spearman"]) == ({}, {}, None)
+
+
+def test_unseen_words_count_only_when_asked_for(write):
+    whole = subword_vectors([f"w{n}" for n in range(60)], 8)
+    part = whole.shrink(max_words=30)
+    plain = Vectors(part.words, part.matrix)
+    pairs = write("".join(f"w{n} W{n + 1} {n % 7}\n" for n in range(59)), "pairs")
+    groups = write("word,category\n" + "".join(f"w{n},c{n // 10}\n" for n in range(60)), "groups")
+    answer = whole.analogy("w1", "w2", "w50", within=part.words)[0][0]
+    questions = write(f": s\nw1 w2 w50 {answer}\nw1 w2 w3 w50\n", "questions")
+    assert evaluate_vectors(part, pairs)["pairs"].covered == 29
+    scores = evaluate_vectors(part, [pairs, groups, questions], unseen=True)
+    for name, expected in evaluate_vectors(whole, [pairs, groups]).items():
+        assert (scores[name].coverage, scores[name].figures) == (1, pytest.approx(expected.figures))
+    assert (scores["questions"].covered, scores["questions"]["accuracy"]) == (1, 1)
+    comparison = compare_vectors({"part": part, "plain": plain}, pairs, unseen=True)
+    counts = [(score.covered, score.scored) for score in comparison.by_benchmark()["pairs"]]
+    assert counts == [(59, 29), (29, 29)]
 
 
 def test_the_command_prints_a_table_and_writes_a_report(

@@ -150,6 +150,8 @@ def test_formats(vectors, tmp_path):
         (["map", "MODEL", *WORDS, "--method", "tsne", "-o", "a.png"], "at least 10 words"),
         (["pairs", "MODEL", "t1w1", "-o", "a.png"], "two words for each pair"),
         (["similarity", "MODEL", "-o", "a.png"], "from 1 to 200"),
+        (["map", "absent", "--size", 50, 50, "--dpi", 1200, "-o", "a.png"], "3,600 million pixels"),
+        (["similarity", "MODEL", *WORDS * 20, "--dpi", 1200, "-o", "a.png"], "million pixels"),
     ],
 )
 def test_mistakes(arguments, message, folder, firth_command):

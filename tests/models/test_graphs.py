@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import io, sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
@@ -93,6 +93,12 @@ def test_layouts_of_edge_lists(tmp_path, content):
 def test_headers_are_not_edges(tmp_path, content):
     (tmp_path / "edges").write_text(content)
     assert edges_of(Graph.load(tmp_path / "edges")) == {("1", "2"): 1, ("2", "1"): 1}
+
+
+def test_the_size_of_a_matrix_market_file_is_no_edge(tmp_path):
+    io.mmwrite(tmp_path / "g.mtx", sparse.coo_array([[0, 2, 0], [0, 0, 3], [0, 0, 0]]))
+    graph = Graph.load(tmp_path / "g.mtx", directed=True)
+    assert edges_of(graph) == {("1", "2"): 2, ("2", "3"): 3}
 
 
 @pytest.mark.parametrize("weight", [float("nan"), float("inf"), -1, "heavy"])

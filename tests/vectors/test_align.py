@@ -1,4 +1,5 @@
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from sklearn.preprocessing import normalize
 from firth import FirthWarning, InputError, Vectors, align
 from firth.vectors.dictionaries import read_dictionary
 from resources import shared_data
+from texts import subword_vectors
 
 SIZE, DIM = 1003, 12
 PAIRS = [(f"en{i}", f"es{i}") for i in range(SIZE)]
@@ -31,7 +33,17 @@ def test_shared_words_undo_a_rotation():
     )
 
 
-def test_the_map_is_scipys_and_csls_follows_its_definition():
+def test_unseen_words_are_mapped_and_translated():
+    whole = subword_vectors([english for english, _ in PAIRS], DIM)
+    target = Vectors(whole.words, whole.matrix @ stats.ortho_group.rvs(DIM, random_state=1))
+    alignment = align(whole.shrink(max_words=500), target, refine=0)
+    assert alignment.mapped["en777"] == pytest.approx(target["en777"], abs=1e-4)
+    assert alignment.translate("en777", 1)[0][0] == "en777"
+
+
+@pytest.mark.parametrize("floor_words", [30, SIZE + 1])
+def test_the_map_is_scipys_and_csls_follows_its_definition(floor_words, monkeypatch):
+    monkeypatch.setattr(sys.modules["firth.vectors.align"], "_FLOOR_WORDS", floor_words)
     source, target = languages(0.5)
     alignment = align(source, target, PAIRS, refine=0)
     x, y = (normalize(normalize(v.matrix) - normalize(v.matrix).mean(0)) for v in (source, target))
@@ -44,7 +56,7 @@ def test_the_map_is_scipys_and_csls_follows_its_definition():
         - np.sort(cosines, 0)[-10:].mean(0)
     )
     for method, scores in {"csls": csls, "cosine": cosines}.items():
-        found = alignment.translate_batch(source.words, 3, method=method)
+        found = [alignment.translate(word, 3, method=method) for word in source.words]
         best = np.array([[score for _, score in row] for row in found])
         assert best == pytest.approx(np.sort(scores, 1)[:, :-4:-1], abs=1e-4)
         right = np.mean(scores.argmax(1) == np.arange(SIZE))

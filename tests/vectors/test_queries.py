@@ -87,11 +87,27 @@ def test_search_equals_a_full_stable_sort(size, k, metric, tile, seed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(search, "_TILE_VALUES", tile)
         ids, scores = vectors.nearest(vectors.words[:9], k, metric=metric, within=map(str, among))
+        alone = vectors.most_similar("0", k, metric=metric, within=map(str, among))
+    assert alone == list(zip(map(str, ids[0]), scores[0], strict=True))
     for query, row in enumerate(matrix[:9]):
         cost = -(matrix @ row) if metric == "dot" else np.linalg.norm(matrix - row, axis=1)
         expected = sorted((i for i in among if i != query), key=cost.__getitem__)[:k]
         assert ids[query].tolist() == expected
         assert scores[query] == pytest.approx(cost[expected] * (-1 if metric == "dot" else 1))
+
+
+def test_similarity_adds_up_lists_of_words():
+    vectors = Vectors(["a", "b", "c"], [[2, 0], [0, 5], [1, 1]])
+    assert vectors.similarity(["a", "b"], "c") == pytest.approx(1)
+    assert vectors.similarity([0, 3], ["a", "b"]) == pytest.approx(0.5**0.5)
+
+
+@pytest.mark.parametrize(("width", "k"), [(40_003, 1), (40_003, 10), (20_000, 700), (5, 9)])
+def test_the_highest_scores_of_wide_rows(width, k):
+    scores = np.random.default_rng(0).integers(5000, size=(3, width)).astype(np.float32)
+    scores[0, -1] = 5000
+    expected = np.sort(np.argsort(-scores, 1, kind="stable")[:, :k])
+    np.testing.assert_array_equal(search.top_columns(scores, k), expected)
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

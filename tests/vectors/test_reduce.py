@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from examples import FRUIT, PLAYS
 from firth import FirthWarning, InputError, Reduction, Tfidf, Vectors, cooccurrence
 from firth.vectors.reduce import METHODS
-from texts import topical_texts
+from texts import subword_vectors, topical_texts
 
 LABELS = np.arange(300) % 3
 ROWS = np.random.default_rng(0).laplace(size=(300, 6)) * [1, 1, 1, 6, 1, 8] + 2
@@ -42,6 +42,17 @@ def test_sparse_rows_and_saved_maps(method, tmp_path):
     reduced = Reduction.load(tmp_path / "map").transform(VECTORS)
     assert (reduced.words, reduced.dim, "W1" in reduced) == (VECTORS.words, 2, True)
     np.testing.assert_allclose(reduced.matrix, model.transform(sparse.csr_matrix(ROWS)), atol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["pca", "svd", "select"])
+def test_unseen_words_keep_their_vectors(method):
+    vectors = subword_vectors(VECTORS.words, 6)
+    model = Reduction(method, 3).fit(vectors)
+    expected = model.transform(vectors[["Unseen"]])[0]
+    assert model.transform(vectors)["Unseen"] == pytest.approx(expected, abs=1e-5)
+    model.method = "autoencoder"
+    with pytest.warns(FirthWarning, match="cannot map n-grams"):
+        assert model.transform(vectors).ngrams is None
 
 
 def test_variance_shares_of_shakespeare():

@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from firth.cli.options import Count, Limit, Several
 from firth.cli.output import JsonFlag, Table, show
-from firth.cli.query import Count, Limit
 from firth.core.errors import InputError, check_integer
 from firth.core.files import check_output
 from firth.vectors import Vectors
 from firth.vectors.align import align as align_spaces
 from firth.vectors.dictionaries import read_dictionary
+from firth.vectors.vectors import as_records
 
 
 def align(
@@ -22,7 +23,7 @@ def align(
     *,
     dictionary: str | None = None,
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
-    translate: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    translate: Several = None,
     test: str | None = None,
     refine: int = 5,
     method: Literal["csls", "cosine"] = "csls",
@@ -59,7 +60,7 @@ def align(
     pairs = read_dictionary(dictionary) if dictionary else None
     held_out = read_dictionary(test) if test else []
     sources, targets = (Vectors.load(model, limit=limit) for model in (source, target))
-    sources.lookup(translate or ())
+    sources.directions(translate or ())
     if pairs and held_out:
         tested = {sources.find(word) for word, _ in held_out} - {None}
         pairs = [pair for pair in pairs if sources.find(pair[0]) not in tested]
@@ -76,13 +77,9 @@ def align(
         columns = ["test words", "covered", "precision at 1, CSLS", "by cosine"]
         tables.append(Table(columns, [list(precision.values())]))
     if translate:
-        found = dict(
-            zip(translate, alignment.translate_batch(translate, k, method=method), strict=True)
-        )
-        data["translations"] = {
-            word: [{"word": other, "score": score} for other, score in near]
-            for word, near in found.items()
-        }
+        answers = alignment.translate_batch(translate, k, method=method)
+        found = dict(zip(translate, answers, strict=True))
+        data["translations"] = {word: as_records(near) for word, near in found.items()}
         tables += [Table([f"for {word}", method], near) for word, near in found.items()]
     if tables or json:
         show(data, *tables, as_json=json)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from firth.cli.options import Limit, VectorsFile
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
-from firth.cli.query import Limit
 from firth.core.errors import InputError, check_integer
 from firth.text.rows import read_rows
 from firth.vectors import Vectors
@@ -14,7 +14,7 @@ from firth.vectors.bias import PERMUTATIONS, project, weat
 
 
 def bias(
-    model: str,
+    model: VectorsFile,
     /,
     *words: str,
     a: Annotated[list[str], Parameter(name=["-a", "--a"], consume_multiple=True)],
@@ -33,8 +33,6 @@ def bias(
 
     Parameters
     ----------
-    model
-        A file of vectors, in any format.
     words
         Words to project on the axis from b to a. By default, those at its two ends are listed.
     a

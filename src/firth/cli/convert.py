@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from cyclopts import Group, Parameter
 
+from firth.cli.options import Limit
 from firth.cli.output import JsonFlag, print_json
-from firth.cli.query import Limit
 from firth.core import storage
 from firth.core.errors import InputError
 from firth.core.files import Location, check_output

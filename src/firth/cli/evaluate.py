@@ -3,12 +3,10 @@
 import sys
 import warnings
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
+from firth.cli.options import AnalogyMethod, Several
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
-from firth.cli.query import AnalogyMethod
 from firth.core.errors import FirthWarning, InputError, check_integer
 from firth.core.files import check_output
 from firth.core.streams import display_name, open_output
@@ -22,8 +20,9 @@ _BLANK = Figure()
 
 def evaluate(
     *models: str,
-    on: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    on: Several = None,
     restrict: int = DEFAULT_RESTRICT,
+    unseen: bool = False,
     analogy_method: AnalogyMethod = "3cosadd",
     metric: Literal["cosine", "distance"] = "cosine",
     sections: bool = False,
@@ -48,6 +47,8 @@ def evaluate(
         of its features (QVEC); a label and a text; a word and its tag, or CoNLL-U.
     restrict
         Use only this many words, from the start of each model.
+    unseen
+        Also score the words that a model has only character n-grams for.
     analogy_method
         How to answer analogies.
     metric
@@ -78,6 +79,7 @@ def evaluate(
         {display_name(model): Vectors.load(model, limit=restrict) for model in models},
         benchmarks,
         restrict=restrict,
+        unseen=unseen,
         analogy_method=analogy_method,
         metric=metric,
         seed=seed,

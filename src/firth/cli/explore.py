@@ -8,7 +8,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from firth.cli.query import Limit
+from firth.cli.options import Limit
 from firth.core.errors import InputError
 from firth.core.files import check_output
 from firth.explore.explorer import MAP_WORDS, Explorer

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
+from firth.cli.options import Seed, Threads, VectorsOutput
 from firth.cli.train import save_or_rescue
 from firth.core.errors import InputError
 from firth.core.files import check_output
@@ -44,10 +45,6 @@ class GraphSettings:
         The share above which a node or item is thinned out; 0 keeps all.
     reproducible
         Give the same bytes every time.
-    threads
-        By default, every core.
-    seed
-        Seeds every random choice.
     """
 
     dim: int | None = None
@@ -62,15 +59,15 @@ class GraphSettings:
     min_count: int | None = None
     subsample: float | None = None
     reproducible: bool | None = None
-    threads: int | None = None
-    seed: int = 0
+    threads: Threads = None
+    seed: Seed = 0
 
 
 def graph(
     file: str,
     /,
     *,
-    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    output: VectorsOutput,
     lines: Literal["edges", "sequences", "sets"] = "edges",
     directed: bool = False,
     ignore_weights: bool = False,
@@ -82,8 +79,6 @@ def graph(
     ----------
     file
         An edge list: two nodes on each line, and perhaps a weight. - is standard input.
-    output
-        The model to write. Its suffix can choose another format, as for `firth convert`.
     lines
         What a line is. The items of a sequence or set have commas, tabs or spaces between them.
     directed

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.cli.options import Seed, Several, VectorsFile
 from firth.core.errors import InputError, check_number
 from firth.core.files import check_output
 from firth.explore.names import named
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 app = App(name="plot", help="Draw a figure, as PNG, SVG or PDF.")
-
-Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
 
 @Parameter(name="*", group=Group("Figure"))
@@ -45,14 +44,14 @@ class Output:
     def draw(self, inputs: Iterable[str | None], make: Callable[[Any], "Figure"]) -> None:
         """`make` gets the module of plots, and is called once the output is known to be usable."""
         from firth.explore import plot
-        from firth.explore.plot.canvas import format_of
+        from firth.explore.plot.canvas import check_size, format_of
         from firth.explore.plot.text import literal
 
         format_of(self.output)
         check_output(self.output, filter(None, inputs))
-        check_number("dpi", self.dpi, 10, 1200)
         for inches in self.size or ():
             check_number("size, in inches,", inches, 1, 50)
+        check_size(self.size or (), self.dpi)
         figure = make(plot)
         if self.size:
             figure.set_size_inches(self.size)
@@ -64,14 +63,14 @@ class Output:
 
 @app.command(name="map", sort_key=0)
 def word_map(
-    model: str,
+    model: VectorsFile,
     /,
     *words: str,
     top: int | None = None,
     method: Literal["pca", "tsne"] = "pca",
     labels: str | None = None,
     neighbours: int = 0,
-    seed: int = 0,
+    seed: Seed = 0,
     out: Output,
 ) -> None:
     """A map of words.
@@ -96,7 +95,7 @@ def word_map(
 
 
 @app.command(sort_key=1)
-def pairs(model: str, /, *words: str, file: str | None = None, out: Output) -> None:
+def pairs(model: VectorsFile, /, *words: str, file: str | None = None, out: Output) -> None:
     """Pairs of words joined by arrows.
 
     Parameters
@@ -114,7 +113,7 @@ def pairs(model: str, /, *words: str, file: str | None = None, out: Output) -> N
 
 @app.command(sort_key=2)
 def axes(
-    model: str,
+    model: VectorsFile,
     /,
     *words: str,
     x: Annotated[tuple[str, str], Parameter(name=["-x", "--x"])],
@@ -141,7 +140,7 @@ def axes(
 
 
 @app.command(sort_key=3)
-def similarity(model: str, /, *words: str, against: Several = None, out: Output) -> None:
+def similarity(model: VectorsFile, /, *words: str, against: Several = None, out: Output) -> None:
     """A heat map of the cosines of words.
 
     Parameters

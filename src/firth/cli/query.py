@@ -4,20 +4,16 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from firth.cli.options import AnalogyMethod, Count, Limit, Several, VectorsFile
 from firth.cli.output import JsonFlag, Table, show
 from firth.core.errors import InputError
-from firth.vectors.vectors import Neighbours, Vectors
+from firth.vectors.vectors import Vectors, as_records
 
-AnalogyMethod = Literal["3cosadd", "3cosmul", "direction"]
-Count = Annotated[int, Parameter(name=["-k", "--k"], help="How many words to list.")]
-Limit = Annotated[int | None, Parameter(help="Load only this many words, from the file's start.")]
-Within = Annotated[
-    list[str] | None, Parameter(consume_multiple=True, help="Choose only among these words.")
-]
+Within = Annotated[Several, Parameter(help="Choose only among these words.")]
 
 
 def similar(
-    model: str,
+    model: VectorsFile,
     /,
     *words: str,
     k: Count = 10,
@@ -30,8 +26,6 @@ def similar(
 
     Parameters
     ----------
-    model
-        A file of vectors, in any format.
     words
         The words to look up.
     metric
@@ -43,14 +37,14 @@ def similar(
     found = vectors.most_similar_batch(words, k, metric=metric, within=within)
     results = dict(zip(words, found, strict=True))
     show(
-        {word: _records(neighbours) for word, neighbours in results.items()},
+        {word: as_records(neighbours) for word, neighbours in results.items()},
         *(Table([f"near {word}", metric], neighbours) for word, neighbours in results.items()),
         as_json=json,
     )
 
 
 def analogy(
-    model: str,
+    model: VectorsFile,
     a: str,
     b: str,
     c: str,
@@ -66,8 +60,6 @@ def analogy(
 
     Parameters
     ----------
-    model
-        A file of vectors, in any format.
     a
         As "man" in: man is to king as woman is to queen.
     b
@@ -78,8 +70,4 @@ def analogy(
         How to score an answer.
     """
     answers = Vectors.load(model, limit=limit).analogy(a, b, c, k, method=method, within=within)
-    show(_records(answers), Table([f"{a} : {b} :: {c} : ?", method], answers), as_json=json)
-
-
-def _records(neighbours: Neighbours) -> list[dict[str, object]]:
-    return [{"word": word, "score": score} for word, score in neighbours]
+    show(as_records(answers), Table([f"{a} : {b} :: {c} : ?", method], answers), as_json=json)

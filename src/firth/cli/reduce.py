@@ -2,11 +2,9 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
-from firth.cli.query import Limit
+from firth.cli.options import Limit, Seed, VectorsFile, VectorsOutput
 from firth.core.errors import InputError
 from firth.core.files import check_output
 from firth.explore.labels import read_labels
@@ -17,26 +15,22 @@ Method = Literal["pca", "svd", "factor", "ica", "fisher", "select", "forward", "
 
 
 def reduce(
-    model: str,
+    model: VectorsFile,
     /,
     *,
-    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    output: VectorsOutput,
     dim: int | None = None,
     method: Method | None = None,
     labels: str | None = None,
     save_map: str | None = None,
     use_map: str | None = None,
     limit: Limit = None,
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> None:
     """Give vectors fewer dimensions.
 
     Parameters
     ----------
-    model
-        A file of vectors, in any format.
-    output
-        The vectors to write. The suffix can choose another format, as for `firth convert`.
     dim
         How many dimensions to keep.
     method
@@ -47,8 +41,6 @@ def reduce(
         Also write the fitted map to this file.
     use_map
         Apply a saved map instead of fitting one.
-    seed
-        Seeds every random choice.
     """
     inputs = [name for name in (model, labels, use_map) if name]
     check_output(output, inputs)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Group, Parameter
 
+from firth.cli.options import VectorsFile, VectorsOutput
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
 from firth.core.errors import InputError
 from firth.core.files import check_output
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 app = App(name="senses", help="Look words up in WordNet, and find their senses in text.")
 
-Output = Annotated[str, Parameter(name=["-o", "--output"], help="The vectors to write.")]
 PartOfSpeech = Annotated[str | None, Parameter(help="Only noun, verb, adjective or adverb.")]
 
 
@@ -184,7 +184,7 @@ def evaluate(
 @app.command
 def embed(
     *,
-    output: Output,
+    output: VectorsOutput,
     of: Literal["words", "senses"] = "words",
     vectors: str | None = None,
     dim: int = 300,
@@ -210,10 +210,10 @@ def embed(
 
 @app.command
 def retrofit(
-    model: str,
+    model: VectorsFile,
     /,
     *,
-    output: Output,
+    output: VectorsOutput,
     lexicon: str | None = None,
     strength: float = 1.0,
     iterations: int = 10,
@@ -223,8 +223,6 @@ def retrofit(
 
     Parameters
     ----------
-    model
-        The vectors to start from.
     lexicon
         A file with a word and its neighbours on each line. By default, WordNet's synonyms.
     strength

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.cli.options import Several
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
 from firth.cli.train import Method, Settings
 from firth.core.errors import InputError, check_integer
@@ -21,7 +22,7 @@ def shift(
     runs: int = 5,
     min_uses: int = 30,
     top: int = 20,
-    word: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    word: Several = None,
     k: Annotated[int, Parameter(name=["-k", "--k"])] = 4,
     method: Method = "skipgram",
     settings: Settings = _DEFAULTS,

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.index import StopWordsOption, listed_stop_words
+from firth.cli.options import Seed, Threads
 from firth.cli.output import JsonFlag, Table, show
 from firth.core.errors import InputError, check_integer
 from firth.core.files import check_output
@@ -29,8 +30,8 @@ def topics(
     min_df: int = 2,
     max_df: float = 1.0,
     max_terms: int = 50_000,
-    seed: int = 0,
-    threads: int | None = None,
+    seed: Seed = 0,
+    threads: Threads = None,
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
 ) -> None:
@@ -56,10 +57,6 @@ def topics(
         Leave out words that are in a greater share of the documents.
     max_terms
         Keep at most this many of the most used words.
-    seed
-        Seeds every random choice.
-    threads
-        By default, every core.
     """
     from firth.models.topics import LDA
 

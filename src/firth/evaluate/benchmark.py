@@ -22,11 +22,15 @@ Statistics = Sequence[Statistic | None]
 class Lexicon:
     """A model as benchmarks see it: its first words, in any letter case, as gensim compares them.
 
-    Of words that differ only in case, the first stands for all.
+    Of words that differ only in case, the first stands for all. With `unseen`, other words get
+    the vectors of their n-grams as they are asked for, and ids from `len(self)` on.
     """
 
-    def __init__(self, vectors: Vectors, restrict: int) -> None:
+    def __init__(self, vectors: Vectors, restrict: int, unseen: bool) -> None:
         self.vectors = vectors
+        self._with_unseen = unseen and vectors.ngrams is not None
+        self._unseen_ids: dict[str, int] = {}
+        self._unseen_rows = np.empty((0, vectors.dim), np.float32)
         forms = list(map(str.upper, vectors.words[:restrict]))
         self._ids = dict(zip(reversed(forms), range(len(forms) - 1, -1, -1), strict=True))
         self.first_variant = np.fromiter(map(self._ids.__getitem__, forms), np.int64, len(forms))
@@ -36,7 +40,11 @@ class Lexicon:
 
     def ids(self, words: Sequence[str]) -> Array:
         """The id of each word, or -1."""
-        known = {word: self.id(word) for word in set(words)}
+        known = {word: self.id(word) for word in dict.fromkeys(words)}
+        if self._with_unseen:
+            lacking = [word for word, found in known.items() if found < 0]
+            self._add_unseen([word for word in lacking if word not in self._unseen_ids])
+            known |= {word: self._unseen_ids[word] for word in lacking}
         return np.fromiter(map(known.__getitem__, words), np.int64, len(words))
 
     def rows_of_ids(self, rows: Sequence[Sequence[str]]) -> Ragged:
@@ -49,6 +57,7 @@ class Lexicon:
         return known
 
     def id(self, word: str) -> int:
+        """As `ids`, but only among the model's own words."""
         found = self._ids.get(word.upper())
         if found is None:
             found = self._ids.get(unicodedata.normalize("NFC", word).upper().replace(" ", "_"))
@@ -56,8 +65,14 @@ class Lexicon:
             return int(self.first_variant[normalized]) if normalized < len(self) else -1
         return -1 if found is None else found
 
+    def rows(self, ids: Array) -> Array:
+        is_unseen = ids >= len(self)
+        rows = self.vectors.rows(np.where(is_unseen, 0, ids))
+        rows[is_unseen] = self._unseen_rows[ids[is_unseen] - len(self)]
+        return rows
+
     def directions(self, ids: Array) -> Array:
-        return unit(self.vectors.rows(ids).astype(np.float64))
+        return unit(self.rows(ids).astype(np.float64))
 
     def nearness(self, first: Array, second: Array, metric: str = "cosine") -> Array:
         """The cosine, or the negated distance, of each pair of ids."""
@@ -67,10 +82,17 @@ class Lexicon:
             if metric == "cosine":
                 near = np.einsum("pd,pd->p", self.directions(one), self.directions(other))
             else:
-                gaps = self.vectors.rows(one).astype(np.float64) - self.vectors.rows(other)
+                gaps = self.rows(one).astype(np.float64) - self.rows(other)
                 near = -np.linalg.norm(gaps, axis=1)
             result[start : start + 1024] = near
         return result
+
+    def _add_unseen(self, words: list[str]) -> None:
+        if words:
+            rows, first = self.vectors.from_ngrams(words), len(self) + len(self._unseen_rows)
+            ids = np.where(rows.any(1), first + np.arange(len(words)), -1)
+            self._unseen_ids.update(zip(words, ids.tolist(), strict=True))
+            self._unseen_rows = np.vstack([self._unseen_rows, rows])
 
 
 @dataclass(frozen=True)

@@ -12,29 +12,25 @@ from threadpoolctl import threadpool_limits
 
 from firth.core.arrays import Array
 from firth.core.ragged import Ragged
-from firth.vectors import Vectors
+from firth.evaluate.benchmark import Trial
 
 _FROZEN_STEPS = 150
 _TUNING_STEPS = 25
 _TUNING_PENALTY = 3.0
 
-Shuffle = Callable[[Array], Array]
 
-
-def predictions(
-    vectors: Vectors, inputs: Sequence[Ragged], gold: Array, held: Array, shuffled: Shuffle
-) -> Array:
+def predictions(trial: Trial, inputs: Sequence[Ragged], gold: Array, held: Array) -> Array:
     """The labels of the `held` items, learned from the others: frozen, tuned and shuffled.
 
     An item's input is the mean vector of its words in each part of `inputs`, side by side.
     """
     words = np.unique(np.concatenate([part.values for part in inputs]))
     pooling = sparse.hstack([_means(part, words) for part in inputs], "csr")
-    table = vectors.rows(words)
+    table = trial.lexicon.rows(words)
     with threadpool_limits(1, "blas"):  # NumPy's and SciPy's pools would spin against each other.
         probe, control = (
             _Probe(pooling[~held], gold[~held], len(inputs), rows)
-            for rows in (table, shuffled(table))
+            for rows in (table, trial.shuffled(table))
         )
         frozen = probe.fit()
         results = (probe.table, frozen), probe.tune(frozen), (control.table, control.fit())

@@ -27,6 +27,7 @@ def evaluate_vectors(
     on: Benchmarks = None,
     *,
     restrict: int = DEFAULT_RESTRICT,
+    unseen: bool = False,
     analogy_method: str = "3cosadd",
     metric: str = "cosine",
     seed: int = 0,
@@ -34,12 +35,14 @@ def evaluate_vectors(
     """Score vectors on benchmark files and folders, or on what `load_benchmarks` returned.
 
     By default, on the benchmarks that `fetch_benchmarks` has downloaded. Only the first `restrict`
-    words take part. Results are named by file.
+    words take part, and with `unseen` any others that n-grams give a vector. Results are named by
+    file.
     """
     comparison = compare_vectors(
         {"": vectors},
         on,
         restrict=restrict,
+        unseen=unseen,
         analogy_method=analogy_method,
         metric=metric,
         seed=seed,
@@ -52,6 +55,7 @@ def compare_vectors(
     on: Benchmarks = None,
     *,
     restrict: int = DEFAULT_RESTRICT,
+    unseen: bool = False,
     analogy_method: str = "3cosadd",
     metric: str = "cosine",
     seed: int = 0,
@@ -73,7 +77,7 @@ def compare_vectors(
     check_choice("metric", metric, ("cosine", "distance"))
     check_integer("seed", seed, 0)
     benchmarks = on if isinstance(on, Mapping) else load_benchmarks(on)
-    lexicons = [Lexicon(vectors, restrict) for vectors in models.values()]
+    lexicons = [Lexicon(vectors, restrict, unseen) for vectors in models.values()]
     settings = Settings(analogy_method, metric, seed)
     scores: dict[str, dict[str, Score]] = {model: {} for model in models}
     with progress_bar("Scoring", len(benchmarks), progress) as advance:

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from firth.core.errors import FirthWarning, InputError
@@ -24,6 +24,7 @@ from firth.evaluate.kinds.tagging import TaggedWords
 from firth.evaluate.kinds.texts import LabelledTexts
 from firth.evaluate.kinds.wordnet import wordnet_benchmarks
 from firth.evaluate.sheets import NotABenchmarkError, read_sheet
+from firth.text.locations import find_files
 
 # The first kind that recognizes a file has it, so the most particular come first.
 KINDS: list[type[Benchmark]] = [
@@ -70,9 +71,9 @@ def load_benchmarks(on: Location | Iterable[Location] | None = None) -> dict[str
 
 def _load_folder(folder: Path) -> dict[str, Benchmark]:
     found, reasons = {}, []
-    for path in _files(folder):
+    for file in find_files(folder):
         try:
-            found[str(path)] = _load_file(path)
+            found[file.name] = _load_file(Path(file.name))
         except NotABenchmarkError as error:
             reasons.append(str(error))
     if not found:
@@ -80,13 +81,6 @@ def _load_folder(folder: Path) -> dict[str, Benchmark]:
     for reason in reasons:
         warnings.warn(f"skipped: {reason}", FirthWarning, stacklevel=2)
     return found
-
-
-def _files(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
-        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if path.is_file() and not is_hidden:
-            yield path
 
 
 def _load_file(location: Location) -> Benchmark:

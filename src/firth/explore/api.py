@@ -16,7 +16,7 @@ from firth.explore.movement import movement
 from firth.explore.query import Query
 from firth.vectors import Vectors
 from firth.vectors.measures import ANALOGY_METHODS, METRICS, unit
-from firth.vectors.vectors import Neighbours
+from firth.vectors.vectors import as_records
 
 if TYPE_CHECKING:
     from firth.subword.tokenizer import Tokenizer
@@ -70,14 +70,14 @@ class Api:
         within = atlas.words(size) if query.all("size") else None
         found = vectors.most_similar(asked, query.k(), metric=metric, within=within)
         facts = _word_facts(vectors, asked) if isinstance(asked, str) else {}
-        return {**facts, "neighbours": _records(found)}
+        return {**facts, "neighbours": as_records(found)}
 
     def batch(self, query: Query) -> Answer:
         vectors, words = self._vectors(query), query.words("words")
         metric = query.choice("metric", METRICS, "cosine")
         known = [word for word in dict.fromkeys(words) if _has_vector(vectors, word)]
         found = vectors.most_similar_batch(known, query.k(), metric=metric)
-        records = dict(zip(known, map(_records, found), strict=True))
+        records = dict(zip(known, map(as_records, found), strict=True))
         return {"neighbours": list(map(records.get, words))}
 
     def vector(self, query: Query) -> Answer:
@@ -95,7 +95,7 @@ class Api:
         rows = unit(vectors.directions([*asked, *(word for word, _ in found)]))
         a, b, c = rows[:3]
         plane = layout.offset_plane(np.array([a, c]), np.array([b, c + b - a]))
-        return {"answers": _records(found), **columns((rows - a) @ plane.T)}
+        return {"answers": as_records(found), **columns((rows - a) @ plane.T)}
 
     def axes(self, query: Query) -> Answer:
         vectors, asked = self._vectors(query), query.words("words")
@@ -147,7 +147,7 @@ class Api:
         models = atlas.vectors, query.named("other", others).vectors
         words, distances = self._movement(*models, query.integer("among", 5000, layout.MAX_POINTS))
         listed = words[: query.k()]
-        near = (map(_records, vectors.most_similar_batch(listed, 3)) for vectors in models)
+        near = (map(as_records, vectors.most_similar_batch(listed, 3)) for vectors in models)
         rows = zip(listed, distances, *near, strict=False)
         return {
             "compared": len(words),
@@ -213,14 +213,8 @@ def _summary(atlas: Atlas) -> Answer:
     }
 
 
-def _records(neighbours: Neighbours) -> list[Answer]:
-    return [{"word": word, "score": score} for word, score in neighbours]
-
-
 def _has_vector(vectors: Vectors, word: str) -> bool:
-    if word in vectors or vectors.ngrams is None:
-        return word in vectors
-    return bool(vectors.lookup([word]).any())
+    return word in vectors or bool(vectors.from_ngrams([word]).any())
 
 
 def _as_vector(values: list[Any]) -> Array:

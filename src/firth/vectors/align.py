@@ -10,7 +10,9 @@ import numpy as np
 from firth.core.arrays import Array, Floats
 from firth.core.errors import InputError, check_choice, check_integer
 from firth.vectors.dictionaries import DictionaryLike, as_pairs
-from firth.vectors.measures import unit
+from firth.vectors.measures import lengths, unit
+from firth.vectors.precision import row_blocks
+from firth.vectors.search import highest, top_columns
 from firth.vectors.vectors import Neighbours, Vectors
 
 NEIGHBOURHOOD = 10
@@ -18,6 +20,7 @@ NEIGHBOURHOOD = 10
 CROWD_WORDS = 30_000
 """Those neighbours are among this many of the most frequent words."""
 SELF_LEARNING_WORDS = 10_000
+_FLOOR_WORDS = 3000
 _CELLS_A_BLOCK = 1 << 22
 
 
@@ -34,6 +37,12 @@ class Rotation(NamedTuple):
 
     def of_target(self, rows: Array) -> Array:
         return unit(unit(rows) - self.target_centre)
+
+    def moved(self, rows: Array) -> Array:
+        """Rows of the source in the target's own space, with the lengths that they had."""
+        turned = (unit(rows) - self.source_centre) @ self.matrix + self.target_centre
+        result: Array = unit(turned) * lengths(rows)[:, None]
+        return result
 
 
 def procrustes(source: Array, target: Array) -> Rotation:
@@ -67,10 +76,19 @@ class Alignment:
     @cached_property
     def mapped(self) -> Vectors:
         """The source's words in the target's space, each with the length that it had."""
-        source, (source_centre, target_centre, matrix) = self.source, self.rotation
-        rows = unit((unit(source.matrix) - source_centre) @ matrix + target_centre)
-        rows *= source.norms[:, None]
-        return Vectors(source.words, rows, counts=source.counts, rule=source.rule, info=source.info)
+        source, ngrams = self.source, self.source.ngrams
+        rows = np.empty((len(source), self.target.dim), np.float32)
+        for block in row_blocks(source.stored_matrix):
+            rows[block] = self.rotation.moved(source.rows(block))
+        if ngrams is not None:
+            # Means of n-grams follow only a linear map, so take the one nearest to that of words.
+            sample, linear = source.rows(slice(CROWD_WORDS)), self.rotation.matrix
+            linear = linear + np.linalg.lstsq(sample, rows[:CROWD_WORDS] - sample @ linear)[0]
+            ngrams = ngrams.mapped(lambda part: part @ linear)
+        words, counts = source.words, source.counts
+        return Vectors(
+            words, rows, counts=counts, rule=source.rule, info=source.info, ngrams=ngrams
+        )
 
     def translate(self, word: str, k: int = 10, *, method: str = "csls") -> Neighbours:
         """The target's words that best match a word of the source, by "csls" or "cosine".
@@ -84,15 +102,12 @@ class Alignment:
     ) -> list[Neighbours]:
         check_integer("k", k, 1)
         check_choice("method", method, ("csls", "cosine"))
-        results = []
-        for scores in _cosines(self.rotation.of_source(self.source.lookup(words)), self._targets):
-            if method == "csls":
-                scores = 2 * scores - _crowding(scores)[:, None] - self._target_crowding
-            best = _best_columns(scores, k)
-            for ids, row in zip(best.tolist(), np.take_along_axis(scores, best, 1), strict=True):
-                results.append(
-                    list(zip((self.target.words[i] for i in ids), row.tolist(), strict=True))
-                )
+        queries, results = self.rotation.of_source(self.source.directions(words)), []
+        for cosines in _cosines(queries, self._targets):
+            scores = self._hubs.csls(cosines, k) if method == "csls" else cosines
+            for row, ids in zip(scores, top_columns(scores, k), strict=True):
+                ranked = ids[np.argsort(-row[ids], kind="stable")].tolist()
+                results.append([(self.target.words[i], float(row[i])) for i in ranked])
         return results
 
     def precision(self, dictionary: DictionaryLike, k: int = 1) -> Precision:
@@ -116,9 +131,8 @@ class Alignment:
         return self.rotation.of_target(self.target.matrix)
 
     @cached_property
-    def _target_crowding(self) -> Array:
-        sources = self.rotation.of_source(self.source.rows(slice(CROWD_WORDS)))
-        return np.concatenate(list(map(_crowding, _cosines(self._targets, sources))))
+    def _hubs(self) -> "_Hubs":
+        return _Hubs(self._targets, self.rotation.of_source(self.source.rows(slice(CROWD_WORDS))))
 
 
 def align(
@@ -160,14 +174,13 @@ def align(
 
 def _known_ids(source: Vectors, target: Vectors, pairs: Iterable[tuple[str, str]]) -> Array:
     ids = ((source.find(first), target.find(second)) for first, second in pairs)
-    return np.array([pair for pair in dict.fromkeys(ids) if None not in pair], np.int64).reshape(
-        -1, 2
-    )
+    known = [pair for pair in dict.fromkeys(ids) if None not in pair]
+    return np.array(known, np.int64).reshape(-1, 2)
 
 
 def _mutual(sources: Array, targets: Array) -> Array:
     """The pairs of rows that are each other's best match under CSLS."""
-    crowding = np.concatenate(list(map(_crowding, _cosines(targets, sources))))
+    crowding = _crowding_among(targets, sources)
     choices, best_scores, column_best = [], [], np.full(len(targets), -np.inf, np.float32)
     for scores in _cosines(sources, targets):
         scores -= _crowding(scores)[:, None] / 2
@@ -186,18 +199,35 @@ def _cosines(queries: Array, candidates: Array) -> Iterator[Array]:
 
 
 def _crowding(cosines: Array) -> Array:
-    means: Array = np.take_along_axis(cosines, _best_columns(cosines, NEIGHBOURHOOD), 1).mean(1)
+    means: Array = highest(cosines, NEIGHBOURHOOD).mean(1)
     return means
 
 
-def _best_columns(scores: Array, k: int) -> Array:
-    """Each row's k highest, best first. They lie in the k stripes with the highest maxima."""
-    rows, width = scores.shape
-    depth = max(1, int((width / k) ** 0.5) // 2)
-    stripes = width // depth
-    maxima = scores[:, : depth * stripes].reshape(rows, depth, stripes).max(1)
-    chosen = np.argpartition(maxima, -min(k, stripes), 1)[:, -k:]
-    inside = (chosen[:, :, None] + stripes * np.arange(depth)).reshape(rows, -1)
-    columns = np.hstack([inside, np.tile(np.arange(depth * stripes, width), (rows, 1))])
-    order = np.argsort(-np.take_along_axis(scores, columns, 1), 1)[:, :k]
-    return np.take_along_axis(columns, order, 1)
+def _crowding_among(rows: Array, others: Array) -> Array:
+    return np.concatenate(list(map(_crowding, _cosines(rows, others))))
+
+
+class _Hubs:
+    """Discounts targets by their crowding, which is measured in full only where it can matter."""
+
+    def __init__(self, targets: Array, sources: Array) -> None:
+        self._targets, self._sources = targets, sources
+        # Among fewer sources, crowding can only be lower.
+        self._floors = _crowding_among(targets, sources[:: len(sources) // _FLOOR_WORDS + 1])
+        self._is_exact = np.zeros(len(targets), bool)
+
+    def csls(self, cosines: Array, k: int) -> Array:
+        """Exact for each row's k best. Any other score is too high, and still lower than those."""
+        scores: Array = 2 * cosines - _crowding(cosines)[:, None]
+        hopeful = scores - self._floors
+        likely = top_columns(hopeful, k)
+        self._measure(np.unique(likely))
+        reached = (np.take_along_axis(scores, likely, 1) - self._floors[likely]).min(1)
+        self._measure(np.flatnonzero((hopeful >= reached[:, None]).any(0)))
+        scores -= self._floors
+        return scores
+
+    def _measure(self, ids: Array) -> None:
+        if len(ids := ids[~self._is_exact[ids]]):
+            self._floors[ids] = _crowding_among(self._targets[ids], self._sources)
+            self._is_exact[ids] = True

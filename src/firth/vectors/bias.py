@@ -10,7 +10,7 @@ import numpy as np
 
 from firth.core.arrays import Array
 from firth.core.errors import FirthWarning, InputError, check_integer
-from firth.vectors.measures import unit
+from firth.vectors.measures import divided, unit
 from firth.vectors.vectors import Vectors
 
 PERMUTATIONS = 100_000
@@ -84,7 +84,7 @@ def project(
     if words is None:
         ids = np.setdiff1d(np.arange(len(vectors)), vectors.ids(known["a"] + known["b"]))
         names = [vectors.words[i] for i in ids.tolist()]
-        cosines = (vectors.matrix @ axis.astype(np.float32) / np.maximum(vectors.norms, 1e-30))[ids]
+        cosines = divided(vectors.matrix @ axis.astype(np.float32), vectors.norms)[ids]
     else:
         names = known["words"]
         cosines = _directions(vectors, names) @ axis

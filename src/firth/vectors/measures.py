@@ -6,11 +6,13 @@ and the candidates' vectors. It returns scores (query, candidate), and the highe
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
+from firth.core.arrays import Array
+
+_TINY: dict[int, Any] = {4: np.finfo(np.float32).tiny, 8: np.finfo(np.float64).tiny}
 
 
 class Measure(NamedTuple):
@@ -28,12 +30,13 @@ def _squared_lengths(matrix: Array) -> Array:
 
 def lengths(matrix: Array) -> Array:
     """The Euclidean length of each row, with no temporary of the matrix's size."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        result: Array = np.asarray(np.sqrt(_squared_lengths(matrix)))  # A lone vector too.
-        if matrix.dtype == np.float32:
-            extreme = np.isinf(result) | (result < 1e-15)  # Their squares leave float32's range.
-            rows = (matrix[index].astype(np.float64) for index in map(tuple, np.argwhere(extreme)))
-            result[extreme] = [np.sqrt(row @ row) for row in rows]
+    result: Array = np.asarray(np.sqrt(_squared_lengths(matrix)))  # A lone vector too.
+    if matrix.dtype == np.float32:
+        extreme = np.isinf(result) | (result < 1e-15)  # Their squares leave float32's range.
+        if extreme.any():
+            with np.errstate(over="ignore"):
+                squares = np.einsum("...d,...d->...", matrix, matrix, dtype=np.float64)
+                result[extreme] = np.sqrt(squares)[extreme]
     return result
 
 
@@ -44,7 +47,7 @@ def unit(matrix: Array) -> Array:
 
 def divided(values: Array, sizes: Array, out: Array | None = None) -> Array:
     """Values over the lengths of their vectors. Those of a zero vector are zero, and stay so."""
-    quotients: Array = np.divide(values, np.maximum(sizes, np.finfo(sizes.dtype).tiny), out=out)
+    quotients: Array = np.divide(values, np.maximum(sizes, _TINY[sizes.itemsize]), out=out)
     return quotients
 
 
@@ -63,7 +66,12 @@ def _cosine_product(cosines: Array, terms: Array, candidates: Array) -> Array:
     """3CosMul (Levy and Goldberg 2014), with gensim's shift to (1 + cos) / 2 and its epsilon."""
     a, b, c = np.add(cosines, 1, out=cosines)
     # Rounding can take a cosine below -1, by as much as the epsilon.
-    product: Array = b * c / (2 * np.abs(a) + 4e-6)
+    np.abs(a, out=a)
+    a += 2e-6
+    b *= c
+    b /= a
+    b /= 2
+    product: Array = b
     return product
 
 
@@ -85,11 +93,11 @@ METRICS = {
 ANALOGY_METHODS = ("3cosadd", "3cosmul", "direction")
 
 
-def analogy_query(method: str, a: Floats, b: Floats, c: Floats) -> tuple[Measure, Array]:
-    """The measure and the terms for the rows of "a is to b as c is to what?"."""
-    a, b, c = (unit(vectors.astype(np.float64)) for vectors in (a, b, c))
+def analogy_query(method: str, questions: Array) -> tuple[Measure, Array]:
+    """The measure and the terms for "a is to b as c is to what?", from rows for a, b and c."""
+    a, b, c = terms = unit(questions.astype(np.float64, copy=False))
     if method == "3cosadd":
         return METRICS["cosine"], unit(b - a + c)[None]
     if method == "3cosmul":
-        return Measure(_cosine_product), np.stack([a, b, c])
+        return Measure(_cosine_product), terms
     return Measure(_pair_direction, cancels=True), np.stack([unit(b - a), c])

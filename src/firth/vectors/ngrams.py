@@ -3,15 +3,15 @@
 Everything here is NumPy, so that a query for an unseen word does not wait for Numba.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from firth.core.arrays import Array, Floats, Ids, offsets_from
 from firth.core.errors import InputError, check_integer
 from firth.core.ragged import Ragged
-from firth.vectors.precision import Matrix, Narrow
+from firth.vectors.precision import Matrix, Narrow, row_blocks
 
 FNV_START = np.uint32(2166136261)
 FNV_PRIME = np.uint32(16777619)
@@ -155,6 +155,13 @@ class NGrams:
         """The inverse of `composed`."""
         sums, counts = self.sums(words)
         return composed * (counts + 1) - sums
+
+    def mapped(self, function: Callable[[Floats], Array]) -> "NGrams":
+        """With an affine function applied to the rows, and so to their means."""
+        matrix = np.empty((len(self), function(self.matrix[:0]).shape[1]), np.float32)
+        for block in row_blocks(self.matrix):
+            matrix[block] = function(self.matrix[block])
+        return replace(self, matrix=matrix)
 
 
 def summed_rows(matrix: Matrix, rows: Ragged) -> Floats:

@@ -30,7 +30,7 @@ class Narrow:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Array | slice) -> Floats:
+    def __getitem__(self, rows: Array | slice | int) -> Floats:
         decoded: Floats = self.codes[rows].astype(np.float32)
         decoded *= self.scales[rows][..., None]
         return decoded

@@ -13,6 +13,7 @@ from firth.core.errors import FirthWarning, InputError, check_choice, check_inte
 from firth.core.estimator import Estimator
 from firth.core.files import Location
 from firth.vectors.autoencoder import train_encoder
+from firth.vectors.ngrams import NGrams
 from firth.vectors.vectors import Vectors
 
 KIND = "reduction"
@@ -180,17 +181,14 @@ class Reduction(Estimator):
         rows = _rows(X)
         if rows.shape[1] != self.n_features_in_:
             raise InputError(f"the map takes {self.n_features_in_} columns, not {rows.shape[1]}")
-        if self.components_ is None:
-            reduced = _dense(rows[:, self.columns_], self.method).astype(np.float32)
-        else:
-            reduced = np.asarray(rows @ self.components_.T + self.offset_, np.float32)
-        if self.method == "autoencoder":
-            reduced = np.tanh(reduced)
         if not hasattr(X, "words"):
-            return reduced
+            return self._mapped(rows)
         info = {"method": self.method, "settings": {"dim": self.dim, "seed": self.seed}}
         info |= {"reduced_from": X.info} if getattr(X, "info", None) else {}
-        return Vectors(X.words, reduced, counts=getattr(X, "counts", None), rule=X.rule, info=info)
+        counts, ngrams = getattr(X, "counts", None), self._mapped_ngrams(getattr(X, "ngrams", None))
+        return Vectors(
+            X.words, self._mapped(rows), counts=counts, rule=X.rule, info=info, ngrams=ngrams
+        )
 
     def fit_transform(self, X: Any, y: Labels = None) -> Any:
         return self.fit(X, y).transform(X)
@@ -204,10 +202,10 @@ class Reduction(Estimator):
     @classmethod
     def load(cls, location: Location) -> Self:
         stored = storage.load(location, KIND, VERSION)
-        model, width = (
-            cls().set_params(**stored.field("settings", dict)),
-            stored.field("width", int),
-        )
+        model = cls().set_params(**stored.field("settings", dict))
+        width = stored.field("width", int)
+        check_choice("method", model.method, METHODS)
+        check_integer("dim", model.dim, 1, width)
         if "columns" in stored.arrays:
             found = _Map(columns=stored.indices("columns", np.int64, [model.dim], width))
         else:
@@ -219,12 +217,22 @@ class Reduction(Estimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.sparse, tags.input_tags.string = (
-            True,
-            True,
-            False,
-        )
+        tags.input_tags.two_d_array = tags.input_tags.sparse = True
+        tags.input_tags.string = False
         return tags
+
+    def _mapped(self, rows: Any) -> Array:
+        if self.components_ is None:
+            return _dense(rows[:, self.columns_], self.method).astype(np.float32)
+        reduced = np.asarray(rows @ self.components_.T + self.offset_, np.float32)
+        return np.tanh(reduced) if self.method == "autoencoder" else reduced
+
+    def _mapped_ngrams(self, ngrams: NGrams | None) -> NGrams | None:
+        if ngrams is not None and self.method == "autoencoder":
+            message = "an autoencoder cannot map n-grams, so unseen words get no vector: pca can"
+            warnings.warn(message, FirthWarning, stacklevel=3)
+            return None
+        return None if ngrams is None else ngrams.mapped(self._mapped)
 
     def _hold(self, found: _Map, width: int) -> None:
         self.components_, self.offset_, self.shares_ = (

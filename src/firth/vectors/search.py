@@ -1,7 +1,8 @@
 """Exact top-k search, a tile of queries and candidates at a time, so that memory stays bounded."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,19 +12,27 @@ from firth.vectors.measures import Measure, divided, lengths
 
 _TILE_QUERIES = 2048
 _TILE_VALUES = 1 << 21
+_SMALL_TILE = 1 << 15
+_FEW_TERMS = 4  # BLAS takes longer to set up a product of matrices than for this many of vectors.
 
 
-class Candidates(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Candidates:
     """The words to search: `ids` rise, `rows` fetches vectors and `sizes` has their lengths."""
 
     ids: Array
     sizes: Floats
     rows: Callable[[Array | slice], Floats]
 
+    @cached_property
+    def scales(self) -> Array:
+        """The factors that give them length 1."""
+        return divided(np.ones_like(self.sizes), self.sizes)
+
     def block(self, start: int, end: int) -> Floats:
         ids = self.ids[start:end]
-        consecutive = ids[-1] - ids[0] + 1 == len(ids)
-        return self.rows(slice(ids[0], ids[-1] + 1) if consecutive else ids)
+        first, last = ids.item(0), ids.item(-1)
+        return self.rows(slice(first, last + 1) if last - first + 1 == len(ids) else ids)
 
 
 def search(
@@ -51,37 +60,62 @@ def search(
     return Ragged(ids[kept], offsets), Ragged(scores[kept], offsets)
 
 
+def search_one(
+    measure: Measure, terms: Array, candidates: Candidates, k: int, excluded: Collection[int]
+) -> list[tuple[int, float]]:
+    """`search` for one query. Its scores fit in one row, which saves most of the bookkeeping."""
+    if not len(candidates.ids):
+        return []
+    tiles = [scores for _, scores in _tiles(measure, terms, candidates, k)]
+    columns = top_columns(tiles[0] if len(tiles) == 1 else np.hstack(tiles), k + len(excluded))
+    ids = candidates.ids[columns]
+    exact = _rescore(measure, terms, ids, candidates)[0]
+    order = (-exact).argsort(kind="stable")
+    ranked = zip(ids[0][order].tolist(), exact[order].tolist(), strict=True)
+    return [pair for pair in ranked if pair[0] not in excluded][:k]
+
+
 def _select(
     measure: Measure, terms: Array, candidates: Candidates, k: int, excluded: Ragged
 ) -> tuple[Array, Array]:
     """The ids of the k best, and which of the k places are filled."""
-    terms = terms.astype(np.float64 if measure.cancels else np.float32)
-    count, queries, dim = terms.shape
-    places = np.zeros((queries, k), np.int64)
-    best = np.full((queries, k), -np.inf, terms.dtype)
+    places = np.zeros((len(excluded), k), np.int64)
+    best = np.full(places.shape, -np.inf, np.float64 if measure.cancels else np.float32)
     barred_queries, barred_places = _places(excluded, candidates.ids)
-    # Rows that are copied count towards the tile in full; BLAS likes a long view of the others.
-    step = max(k, _TILE_VALUES // max(count * queries, dim if measure.cancels else dim // 4))
-    for start in range(0, len(candidates.ids), step):
-        end = start + step
-        block = candidates.block(start, end).astype(terms.dtype, copy=False)
-        scores = _score(measure, terms, block, candidates.sizes[start:end])
-        here = (barred_places >= start) & (barred_places < end)
+    for start, scores in _tiles(measure, terms, candidates, k):
+        here = (barred_places >= start) & (barred_places < start + scores.shape[1])
         scores[barred_queries[here], barred_places[here] - start] = -np.inf
         _merge(best, places, scores, start)
     return candidates.ids[places], best > -np.inf
 
 
-def _score(measure: Measure, terms: Array, block: Array, sizes: Array) -> Array:
+def _tiles(
+    measure: Measure, terms: Array, candidates: Candidates, k: int
+) -> Iterator[tuple[int, Array]]:
+    """Where each tile starts among the candidates, and its scores."""
+    terms = terms.astype(np.float64 if measure.cancels else np.float32)
+    count, queries, dim = terms.shape
+    # Rows that are copied count towards the tile in full; BLAS likes a long view of the others.
+    step = max(k, _TILE_VALUES // max(count * queries, dim if measure.cancels else dim // 4))
+    for start in range(0, len(candidates.ids), step):
+        end = start + step
+        block = candidates.block(start, end).astype(terms.dtype, copy=False)
+        yield start, _score(measure, terms, block, candidates.scales[start:end])
+
+
+def _score(measure: Measure, terms: Array, block: Array, scales: Array) -> Array:
     count, queries, dim = terms.shape
     if measure.angular and measure.cancels:
-        sizes = lengths(block)
+        scales = divided(np.ones(len(block)), lengths(block))
     # Scale whichever is smaller, the candidates or their dot products.
     is_batch = count * queries > dim
-    scaled = divided(block, sizes[:, None]) if measure.angular and is_batch else block
-    dots = (terms.reshape(-1, dim) @ scaled.T).reshape(count, queries, -1)
+    scaled = block * scales[:, None] if measure.angular and is_batch else block
+    if count * queries <= _FEW_TERMS:
+        dots = (terms[:, :, None] @ scaled.T)[:, :, 0]
+    else:
+        dots = (terms.reshape(-1, dim) @ scaled.T).reshape(count, queries, -1)
     if measure.angular and not is_batch:
-        divided(dots, sizes, out=dots)
+        dots *= scales
     return measure.score(dots, terms, block)
 
 
@@ -99,31 +133,44 @@ def _merge(best: Array, places: Array, scores: Array, start: int) -> None:
     # After the first tiles few queries improve, and finding them is one fast pass.
     live = np.flatnonzero(scores.max(1) > best[:, -1]) if start and k > 1 else slice(None)
     scores = scores[live]
-    columns = _top_columns(scores, min(k, scores.shape[1]))
+    columns = top_columns(scores, k)
     joined = np.hstack([best[live], np.take_along_axis(scores, columns, 1)])
     order = np.argsort(-joined, axis=1, kind="stable")[:, :k]
     best[live] = np.take_along_axis(joined, order, 1)
     places[live] = np.take_along_axis(np.hstack([places[live], columns + start]), order, 1)
 
 
-def _top_columns(scores: Array, k: int) -> Array:
+def highest(scores: Array, k: int) -> Array:
+    """Each row's k highest scores, in any order, or all if there are fewer."""
+    rows, width = scores.shape
+    if scores.size > _SMALL_TILE and (depth := int((width / k) ** 0.5) // 2) > 2:
+        # They lie in the k stripes with the highest maxima, and a maximum is quick to find.
+        end = width - width % depth
+        stripes = scores[:, :end].reshape(rows, depth, -1)
+        chosen = np.argpartition(stripes.max(1), -k, 1)[:, -k:]
+        inside = stripes[np.arange(rows)[:, None], :, chosen]
+        scores = np.hstack([inside.reshape(rows, -1), scores[:, end:]])
+    return np.partition(scores, -min(k, width), 1)[:, -k:]
+
+
+def top_columns(scores: Array, k: int) -> Array:
     """The columns of each row's k highest scores, in rising order; ties go to the first."""
-    if k == 1:
+    if (k := min(k, scores.shape[1])) == 1:
         first: Array = scores.argmax(1)[:, None]
         return first
-    cut = np.partition(scores, -k, axis=1)[:, -k]
+    cut = highest(scores, k).min(1)
     chosen = scores >= cut[:, None]
     if np.count_nonzero(chosen) > k * len(scores):
         surplus = chosen.sum(1) - k
         for row in np.flatnonzero(surplus):
             chosen[row, np.flatnonzero(scores[row] == cut[row])[-surplus[row] :]] = False
-    columns: Array = np.flatnonzero(chosen).reshape(-1, k) % scores.shape[1]
+    columns: Array = chosen.ravel().nonzero()[0].reshape(-1, k) % scores.shape[1]
     return columns
 
 
 def _rescore(measure: Measure, terms: Array, ids: Array, candidates: Candidates) -> Floats:
     """Scores in double precision: BLAS rounds by position, so that equal vectors would not tie."""
-    terms = terms.astype(np.float64)
+    terms = terms.astype(np.float64, copy=False)
     scores = np.empty(ids.shape, np.float32)
     step = max(1, _TILE_VALUES // terms[0].size)
     for start in range(0, ids.shape[1], step):

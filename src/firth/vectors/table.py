@@ -28,7 +28,7 @@ _NO_NGRAMS = "a .vec file has no character n-grams, which only fastText's .bin f
 class Table:
     """The part of `Vectors` that holds data.
 
-    `rows` is the only reader of the stored numbers, and `lookup` the only way from words to them.
+    `rows` is the only reader of the stored numbers.
     A float32 matrix is shared, not copied, so it must not be changed afterwards.
     """
 
@@ -84,11 +84,14 @@ class Table:
 
     def check_finite(self) -> None:
         """Searching and saving call this. Opening does not, so that a mapped file stays unread."""
-        if not (finite := np.isfinite(self.norms)).all():
-            word = self.words[finite.argmin()]
+        for word in self._unusable_words:
             raise InputError(f"the vector of {word!r} holds NaN, infinity or too large a number")
 
-    def rows(self, ids: Array | slice) -> Floats:
+    @cached_property
+    def _unusable_words(self) -> list[str]:
+        return [self.words[i] for i in np.flatnonzero(~np.isfinite(self.norms))]
+
+    def rows(self, ids: Array | slice | int) -> Floats:
         """The vectors with these ids. A slice of a float32 matrix is not copied."""
         rows: Floats = self._matrix[ids]
         return rows
@@ -102,10 +105,15 @@ class Table:
         matrix = np.empty((len(keys), self.dim), np.float32)
         matrix[~is_unseen] = self.rows(self.ids(compress(keys, ~is_unseen)))
         if is_unseen.any():
-            unseen = self._keys.forms(list(map(str, compress(keys, is_unseen))))
-            matrix[is_unseen] = self.ngrams.vectors(unseen)
-            if not np.isfinite(matrix[is_unseen]).all():
-                raise InputError("the model is damaged: its n-grams hold NaN or infinity")
+            matrix[is_unseen] = self.from_ngrams(list(map(str, compress(keys, is_unseen))))
+        return matrix
+
+    def from_ngrams(self, words: list[str]) -> Floats:
+        """The vectors that these words have if they are unseen: zeros, without any n-gram."""
+        if self.ngrams is None:
+            return np.zeros((len(words), self.dim), np.float32)
+        if not np.isfinite(matrix := self.ngrams.vectors(self._keys.forms(words))).all():
+            raise InputError("the model is damaged: its n-grams hold NaN or infinity")
         return matrix
 
     def directions(self, words: Iterable[str]) -> Floats:
@@ -156,6 +164,8 @@ class Table:
 
     def __getitem__(self, words: Key | Iterable[Key]) -> Floats:
         """A copy of the vector of a word or id, or a matrix for several."""
+        if isinstance(words, str) and (found := self._keys.find(words)) is not None:
+            return self.rows(found).copy()
         if isinstance(words, str | int | np.integer):
             row: Floats = self.lookup([words])[0]
             return row
@@ -184,7 +194,8 @@ class Table:
         return html_table(title, ["word", "count", "vector"], first)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "matrix"}
+        """Without what is cached."""
+        return {name: value for name, value in vars(self).items() if not hasattr(type(self), name)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -1,6 +1,8 @@
 """Word vectors, and the questions that they answer."""
 
+import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +13,9 @@ from firth.core.files import Location
 from firth.core.pytorch import import_torch
 from firth.core.ragged import Ragged
 from firth.vectors import formats
-from firth.vectors.measures import ANALOGY_METHODS, METRICS, analogy_query, lengths, unit
+from firth.vectors.measures import ANALOGY_METHODS, METRICS, Measure, analogy_query, unit
 from firth.vectors.ngrams import NGrams
-from firth.vectors.search import Candidates, search
+from firth.vectors.search import Candidates, search, search_one
 from firth.vectors.shrinking import shrunk
 from firth.vectors.table import Table
 
@@ -104,8 +106,10 @@ class Vectors(Table):
         `metric` is "cosine", "dot" or "distance". Under cosine, words are scaled to length 1 before
         they are summed. The query's own words are left out.
         """
-        query = self._combined(positive, negative, metric)
-        return self._named(*self._nearest([query], k, metric, within))[0]
+        check_choice("metric", metric, METRICS)
+        vector, own = self._combined(positive, negative, metric)
+        found = self._best(METRICS[metric], vector[None, None], k, own, within)
+        return [(word, abs(score)) for word, score in found] if metric == "distance" else found
 
     def most_similar_batch(
         self,
@@ -129,8 +133,13 @@ class Vectors(Table):
         """`most_similar_batch` as arrays: ids and scores, with a row for each query."""
         if isinstance(queries, str):
             raise TypeError(f"expected a list of queries, not one string: write [{queries!r}]")
+        check_integer("k", k, 1)
+        check_choice("metric", metric, METRICS)
         combined = [self._combined(query, (), metric) for query in queries]
-        return self._nearest(combined, k, metric, within)
+        terms = np.array([vector for vector, _ in combined], np.float64).reshape(1, -1, self.dim)
+        excluded = Ragged.from_rows([own for _, own in combined], np.int64)
+        ids, scores = search(METRICS[metric], terms, self._candidates(within), k, excluded)
+        return ids, Ragged(np.abs(scores.values), ids.offsets) if metric == "distance" else scores
 
     def analogy(
         self,
@@ -146,7 +155,9 @@ class Vectors(Table):
 
         `method` is "3cosadd", "3cosmul" or "direction" (Levy and Goldberg 2014).
         """
-        return self.analogy_batch([(a, b, c)], k, method=method, within=within)[0]
+        check_choice("method", method, ANALOGY_METHODS)
+        query = analogy_query(method, self.directions([a, b, c])[:, None])
+        return self._best(*query, k, self._known_ids([a, b, c]), within)
 
     def analogy_batch(
         self,
@@ -162,15 +173,20 @@ class Vectors(Table):
         questions = list(questions)
         if any(isinstance(question, str) or len(question) != 3 for question in questions):
             raise InputError("each analogy question must be three words: (a, b, c)")
-        a, b, c = (self.directions(question[i] for question in questions) for i in range(3))
+        rows = self.directions(question[i] for i in range(3) for question in questions)
         excluded = Ragged.from_rows(map(self._known_ids, questions), np.int64)
-        query = analogy_query(method, a, b, c)
+        query = analogy_query(method, rows.reshape(3, len(questions), self.dim))
         return self._named(*search(*query, self._candidates(within), k, excluded))
 
-    def similarity(self, first: Term, second: Term) -> float:
-        """The cosine of two words or vectors."""
-        one, other = unit(np.array([self._vector(first), self._vector(second)], np.float64))
-        return float(np.float32(one @ other))
+    def similarity(self, first: Query, second: Query) -> float:
+        """The cosine of two words or vectors, or of lists of them as `most_similar` adds them."""
+        one, other = (
+            self._vector(query)
+            if isinstance(query, str)
+            else self._combined(query, (), "cosine")[0]
+            for query in (first, second)
+        )
+        return float(np.float32(one.dot(other) / (_length(one) * _length(other) or 1)))
 
     def odd_one_out(self, words: Iterable[str]) -> str:
         """The word with the lowest cosine to the mean of them all."""
@@ -180,21 +196,12 @@ class Vectors(Table):
             raise InputError(f"an odd one out needs at least 3 words, not {len(words)}")
         return words[int(np.argmin(directions @ directions.mean(0)))]
 
-    def _nearest(
-        self,
-        queries: list[tuple[Array, list[int]]],
-        k: int,
-        metric: str,
-        within: Iterable[str] | None,
-    ) -> tuple[Ragged, Ragged]:
+    def _best(
+        self, measure: Measure, terms: Array, k: int, own: list[int], within: Iterable[str] | None
+    ) -> Neighbours:
         check_integer("k", k, 1)
-        check_choice("metric", metric, METRICS)
-        terms = np.array([vector for vector, _ in queries], np.float64).reshape(1, -1, self.dim)
-        if metric == "cosine":
-            terms = unit(terms)
-        excluded = Ragged.from_rows([own for _, own in queries], np.int64)
-        ids, scores = search(METRICS[metric], terms, self._candidates(within), k, excluded)
-        return ids, Ragged(np.abs(scores.values), ids.offsets) if metric == "distance" else scores
+        words, found = self.words, search_one(measure, terms, self._candidates(within), k, own)
+        return [(words[i], score) for i, score in found]
 
     def _combined(self, positive: Query, negative: Query, metric: str) -> tuple[Array, list[int]]:
         """A query's vector, and the ids of its words."""
@@ -203,15 +210,19 @@ class Vectors(Table):
             raise InputError("a query needs at least one word or vector")
         total = np.zeros(self.dim)
         for sign, term in signed:
-            vector = self._vector(term).astype(np.float64)
-            size = lengths(vector) if metric == "cosine" and isinstance(term, str) else 1
+            vector = self._vector(term)
+            size = _length(vector) if metric == "cosine" and isinstance(term, str) else 1
             total += vector * (sign / (size or 1))
+        if metric == "cosine":
+            total /= _length(total) or 1
         return total, self._known_ids(term for _, term in signed)
 
-    def _vector(self, term: Term) -> Floats:
+    def _vector(self, term: Term) -> Array:
+        """In double precision, where no product of float32 numbers overflows."""
         if isinstance(term, str):
-            row: Floats = self.directions([term])[0]
-            return row
+            found = self.find(term)
+            row: Floats = self.directions([term])[0] if found is None else self.rows(found)
+            return row.astype(np.float64)
         vector = np.asarray(term)
         if vector.shape != (self.dim,) or vector.dtype.kind not in "fiu":
             raise InputError(
@@ -220,7 +231,7 @@ class Vectors(Table):
             )
         if not (np.abs(vector) <= np.finfo(np.float32).max).all():
             raise InputError("a query vector holds NaN, infinity or too large a number")
-        return vector.astype(np.float32)
+        return vector.astype(np.float32).astype(np.float64)
 
     def _known_ids(self, terms: Iterable[Term]) -> list[int]:
         ids = (self.find(term) for term in terms if isinstance(term, str))
@@ -229,9 +240,13 @@ class Vectors(Table):
     def _candidates(self, within: Iterable[str] | None) -> Candidates:
         self.check_finite()
         if within is None:
-            return Candidates(np.arange(len(self)), self.norms, self.rows)
+            return self._all_candidates
         ids = np.unique(self.ids(within))
         return Candidates(ids, self.norms[ids], self.rows)
+
+    @cached_property
+    def _all_candidates(self) -> Candidates:
+        return Candidates(np.arange(len(self)), self.norms, self.stored_matrix.__getitem__)
 
     def _named(self, ids: Ragged, scores: Ragged) -> list[Neighbours]:
         words = self.words
@@ -241,6 +256,11 @@ class Vectors(Table):
         ]
 
 
+def as_records(neighbours: Neighbours) -> list[dict[str, Any]]:
+    """As the commands and the explorer give them in JSON."""
+    return [{"word": word, "score": score} for word, score in neighbours]
+
+
 def _terms(query: Query) -> list[Any]:
     if isinstance(query, str) or (isinstance(query, np.ndarray) and _is_vector(query)):
         return [query]
@@ -248,6 +268,10 @@ def _terms(query: Query) -> list[Any]:
         raise InputError(f"a query must be a word, a vector or a list of them, not {query!r}")
     terms = list(query)
     return [terms] if terms and isinstance(terms[0], int | float | np.number) else terms
+
+
+def _length(vector: Array) -> float:
+    return math.sqrt(vector.dot(vector))
 
 
 def _is_vector(array: Array) -> bool:

@@ -53,9 +53,7 @@ class Analogies(Benchmark):
         ids, method = self._ids(trial.lexicon), trial.settings.analogy_method
         correct[_answered_right(trial.lexicon, *ids, method)] = True
         everything = np.arange(len(correct))
-        return Statistic(trial.items, correct[trial.items], 0.0), Statistic(
-            everything, correct, 0.0
-        )
+        return [Statistic(items, correct[items], 0.0) for items in (trial.items, everything)]
 
     def units(self) -> Array:
         """Sets ask for each pair many times, and a hard pair is hard every time."""
@@ -68,7 +66,9 @@ class Analogies(Benchmark):
         """The three words of each question, and its right answers."""
         asked = lexicon.ids([word for question in self.questions for word in question[:3]])
         answers = [(d, *d.split("/")) if "/" in d else (d,) for *_, d in self.questions]
-        return asked.reshape(-1, 3), lexicon.rows_of_ids(answers)
+        expected = lexicon.rows_of_ids(answers)
+        expected.values[expected.values >= len(lexicon)] = -1  # No search finds an unseen word.
+        return asked.reshape(-1, 3), expected
 
 
 def _covered(asked: Array, expected: Ragged) -> Array:
@@ -131,7 +131,7 @@ def _best(lexicon: Lexicon, among: Array, questions: Array, method: str, k: int)
     for start in range(0, len(questions), _QUESTIONS_A_BLOCK):
         block = slice(start, start + _QUESTIONS_A_BLOCK)
         own = Ragged(questions[block].ravel(), np.arange(0, questions[block].size + 1, 3))
-        query = analogy_query(method, *vectors.rows(questions[block].T))
+        query = analogy_query(method, lexicon.rows(questions[block].T))
         ids, _ = search(*query, candidates, k, own)
         best[block][np.arange(k) < ids.lengths[:, None]] = lexicon.first_variant[ids.values]
     return best

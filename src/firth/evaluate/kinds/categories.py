@@ -71,12 +71,13 @@ class Categories(Benchmark):
 def _distances(points: Array) -> Array:
     """As SciPy's `pdist`, but by matrix products."""
     squares = np.einsum("nd,nd->n", points, points)
-    rows = []
+    distances, end = np.empty(len(points) * (len(points) - 1) // 2), 0
     for start in range(0, len(points), 256):
         block = points[start : start + 256]
         gaps = squares[start : start + 256, None] + squares[start:] - 2 * block @ points[start:].T
-        rows += [row[i + 1 :] for i, row in enumerate(np.sqrt(np.maximum(gaps, 0)))]
-    return np.concatenate(rows)
+        above = np.concatenate([row[i + 1 :] for i, row in enumerate(gaps)])
+        distances[end : (end := end + len(above))] = np.sqrt(np.maximum(above, 0))
+    return distances
 
 
 def _in_majority(clusters: Array, gold: Array) -> Array:

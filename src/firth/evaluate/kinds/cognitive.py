@@ -64,7 +64,7 @@ class Measurements(Benchmark):
         return lexicon.ids(self.words) >= 0
 
     def measure(self, trial: Trial) -> Statistics:
-        inputs = trial.lexicon.vectors.rows(trial.lexicon.ids(self.words)[trial.items])
+        inputs = trial.lexicon.rows(trial.lexicon.ids(self.words)[trial.items])
         words = self.units()[trial.items]
         return [_explained(trial, inputs.astype(np.float64), self.values[trial.items], words)]
 

@@ -59,7 +59,7 @@ class Downstream(Benchmark):
         guesses = np.empty((3, len(trial.items)), np.int64)
         for fold in range(folds.max() + 1):
             held = folds == fold
-            found = predictions(trial.lexicon.vectors, inputs, gold, held, trial.shuffled)
+            found = predictions(trial, inputs, gold, held)
             guesses[:, np.flatnonzero(held)] = found
         # Even random vectors tell words apart, so chance is well above the commonest label.
         frozen, tuned, shuffled = guesses == gold[: len(trial.items)]

@@ -80,12 +80,12 @@ def _parts(lexicon: Lexicon, phrase: str) -> list[int]:
     """The id of a phrase, or else those of its words, or none if any is unknown."""
     if (whole := lexicon.id(phrase)) >= 0:
         return [whole]
-    ids = list(map(lexicon.id, phrase.replace("_", " ").split()))
+    ids = lexicon.ids(phrase.replace("_", " ").split()).tolist()
     return [] if -1 in ids else ids
 
 
 def _directions(lexicon: Lexicon, phrases: list[str]) -> Array:
-    rows = [lexicon.vectors.rows(np.array(_parts(lexicon, phrase))) for phrase in phrases]
+    rows = [lexicon.rows(np.array(_parts(lexicon, phrase))) for phrase in phrases]
     return unit(np.array([parts.mean(0, np.float64) for parts in rows]))
 
 

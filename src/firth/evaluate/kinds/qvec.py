@@ -42,7 +42,7 @@ class Features(Benchmark):
         return lexicon.ids(self.words) >= 0
 
     def measure(self, trial: Trial) -> Statistics:
-        rows = trial.lexicon.vectors.rows(trial.lexicon.ids(self.words)[trial.items])
+        rows = trial.lexicon.rows(trial.lexicon.ids(self.words)[trial.items])
         vectors, weights = rows.astype(np.float64), self.weights[trial.items]
         if not np.ptp(weights, 0).any() or not np.ptp(vectors, 0).any():
             return None, None

@@ -1,8 +1,9 @@
 """What all figures share: their look, and how they are saved."""
 
 import io
+import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from firth.core.errors import InputError
+from firth.core.errors import InputError, check_number
 from firth.core.files import Location, check_output, replacing
 from firth.explore.plot.text import literal, shown
 
@@ -20,6 +21,8 @@ COLOURS = [
     *("#2ea8d8", "#6ba82f", "#d56bc2", "#9c6b4e", "#17697a", "#7d8597"),
 ]
 INK, MUTED, FAINT, GRID = "#1b2130", "#616a7c", "#c3c8d3", "#e8eaef"
+
+MAX_PIXELS = 100_000_000
 
 # With no date in it, the same figure makes the same file.
 _METADATA: dict[str, dict[str, Any]] = {
@@ -77,9 +80,20 @@ def format_of(location: Location) -> str:
     return suffix
 
 
+def check_size(inches: Sequence[float], dpi: float) -> None:
+    """Drawing takes 4 bytes a pixel, also for the clouds of dots in a PDF or SVG file."""
+    check_number("dpi", dpi, 10, 1200)
+    if (pixels := math.prod(inches) * dpi**2) > MAX_PIXELS:
+        raise InputError(
+            f"the figure would have {pixels / 1e6:,.0f} million pixels, and the most is "
+            f"{MAX_PIXELS / 1e6:,.0f} million: lower its dpi or its size"
+        )
+
+
 def save(figure: Figure, location: Location, *, dpi: float = 200) -> None:
     """Write a PNG, SVG or PDF file, whole or not at all, with fonts that publishers accept."""
     suffix = format_of(location)
+    check_size(figure.get_size_inches().tolist(), dpi)
     with (
         replacing(location) as path,
         rc_context({"pdf.fonttype": 42, "svg.hashsalt": "firth"}),

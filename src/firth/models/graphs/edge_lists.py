@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from firth.core.errors import InputError
@@ -30,6 +31,8 @@ class _Layout(NamedTuple):
 def read_edges(location: Location, weighted: bool) -> Iterator[tuple[Any, ...]]:
     name, rows = display_name(location), read_rows(location, comments="#%")
     head = list(islice(rows, _HEAD_LINES))
+    if ".mtx" in PurePath(name.lower()).suffixes:
+        del head[:1]  # Matrix Market's first row is the size of the matrix.
     skipped, layout = _layout(head)
     for line, text, fields in chain(head[skipped:], rows):
         if len(fields) <= max(layout[:2]) or not fields[layout.source] or not fields[layout.target]:

@@ -28,6 +28,7 @@ FASTTEXT_WORDS = PatternWords(r"[^ \t\n\r\x0b\x0c\x00]+")
 
 _ENTRY = re.compile(rb"([^\0]*+)\0(.{%d})" % ENTRY.size, re.DOTALL)
 _CENTROIDS = 256
+_MOST_COLUMNS_A_CODE = 300  # fastText's default is 2. It bounds what a small file unpacks to.
 
 
 class Settings(NamedTuple):
@@ -174,9 +175,11 @@ def _decoded(cursor: _Cursor, codes: Array, rows: int, dim: int) -> Floats:
     own_dim, parts, width, last_width = cursor.array("<i4", 4).tolist()
     covers = min(parts, width, last_width) > 0 and (parts - 1) * width + last_width == dim
     cursor.require(covers and own_dim == dim and len(codes) == rows * parts, "its quantized codes")
+    cursor.require(dim <= _MOST_COLUMNS_A_CODE * parts, "its quantized codes")
+    centroids = cursor.array("<f4", dim * _CENTROIDS).copy()
     matrix = np.empty((rows, dim), np.float32)
     for part in range(parts):
-        columns = width if part < parts - 1 else last_width
-        centroids = cursor.array("<f4", _CENTROIDS, columns).copy()
-        matrix[:, part * width : part * width + columns] = centroids.take(codes[part::parts], 0)
+        first, end = part * width, (part + 1) * width if part < parts - 1 else dim
+        own = centroids[first * _CENTROIDS : end * _CENTROIDS].reshape(_CENTROIDS, -1)
+        matrix[:, first:end] = own.take(codes[part::parts], 0)
     return matrix
