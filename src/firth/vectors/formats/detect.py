@@ -23,9 +23,9 @@ _BYTES_A_NUMBER = 10
 _OTHER_FILES = {
     rb"\x80[\x02-\x05][c\x95]": (
         "is a Python pickle, such as gensim's own format, which could run code if opened. If you "
-        "trust it, export it with: m = gensim.utils.SaveLoad.load({name!r}); "
-        "getattr(m, 'wv', m).save_word2vec_format('vectors.bin', binary=True); or, to keep its "
-        "counts and n-grams, firth.Vectors.from_gensim(m).save('vectors.firth')"
+        "trust it, load it and call Vectors.from_gensim, which keeps counts and n-grams, or "
+        "export it with: m = gensim.utils.SaveLoad.load({name!r}); "
+        "getattr(m, 'wv', m).save_word2vec_format('vectors.bin', binary=True)"
     ),
     rb"PK\x03\x04": "is a zip archive; unpack it and name the file of vectors",
     rb"(?s).{257}ustar[ \0]": "is a tar archive; unpack it and name the file of vectors",
