@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import partial
+from typing import Any
 
+from firth.text.memo import Memo
 from firth.text.rules import word_pairs, word_set
 
 # Clitics, pronouns, and common words to which the dictionary gives a rare or archaic reading.
@@ -31,6 +33,7 @@ _NOUNS_IN_ING = word_set(
     """meeting building morning evening feeling wedding training parking clothing painting
     ceiling beginning meaning setting housing funding engineering marketing pudding shopping"""
 )
+_AMBIGUOUS = {*_MOSTLY_VERBS, *_MOSTLY_NOUNS, *word_set("'s s 'd m am her best better")}
 
 _DETERMINERS = word_set(
     """a an the my your his its our their no every each any some whose another"""
@@ -53,25 +56,43 @@ _UNINFLECTED = re.compile(r"(?:al|ly|th|ce|hood|tre|ss)$|\d|\W")
 
 
 class EnglishLemmas:
-    def __init__(self, dictionary: Mapping[str, str], remembered: int) -> None:
+    def __init__(self, dictionary: Mapping[str, str]) -> None:
         self._dictionary = dictionary
-        self._common = lru_cache(remembered)(self._look_up)
+        self._common = Memo(self._look_up)
+        # Each gives None for a word whose lemma takes more context than it has.
+        self._anywhere = Memo(self._settled)
+        self._as_first = Memo(partial(self._placed, True))
+        self._as_later = Memo(partial(self._placed, False))
 
     def alone(self, word: str) -> str:
-        return self.in_context([word])[0]
+        return self._anywhere[word] or self.in_context([word])[0]
 
     def in_context(self, words: list[str]) -> list[str]:
-        lower = ["", "", *(word.lower().replace("’", "'") for word in words), ""]
-        lemmas = []
-        for word, second, before, form, after in zip(
-            words, lower, lower[1:], lower[2:], lower[3:], strict=False
-        ):
-            if word != word.lower() and self._is_name(word, form, before):
-                lemmas.append(self._name(word))
-            else:
-                before = second if before in _ADVERBS else before
-                lemmas.append(self._chosen(form, before, after) or self._common(form))
+        lemmas: list[Any] = self._anywhere.of_all(words)
+        at = -1
+        for _ in range(lemmas.count(None)):
+            at = lemmas.index(None, at + 1)
+            placed = self._as_later if at and words[at - 1] not in _OPENERS else self._as_first
+            lemmas[at] = placed[words[at]] or self._read(words, at)
         return lemmas
+
+    def _settled(self, word: str) -> str | None:
+        return self._placed(False, word) if word == word.lower() else None
+
+    def _placed(self, is_first: bool, word: str) -> str | None:
+        form = word.lower()
+        has_capital, form = word != form, form.replace("’", "'")
+        if has_capital and self._is_name(word, form, is_first):
+            return self._name(word)
+        return None if form in _AMBIGUOUS or form.endswith("ing") else self._look_up(form)
+
+    def _read(self, words: list[str], at: int) -> str:
+        second, before, form, after = [
+            words[near].lower().replace("’", "'") if 0 <= near < len(words) else ""
+            for near in range(at - 2, at + 2)
+        ]
+        before = second if before in _ADVERBS else before
+        return self._chosen(form, before, after) or self._common[form]
 
     def _chosen(self, form: str, before: str, after: str) -> str | None:
         """The lemma, if it depends on the context."""
@@ -104,18 +125,20 @@ class EnglishLemmas:
                 return "well"
         return None
 
-    def _is_name(self, word: str, form: str, before: str) -> bool:
+    def _is_name(self, word: str, form: str, is_first: bool) -> bool:
         if word.isupper() and len(word) > 1:
             is_word = form in _FIXED or self._dictionary.get(form, "A").islower()
             return not is_word or "." in word or word in ("US", "AM", "PM", "CA")
         if form in _FIXED or form in _DETERMINERS or form in _SUBJECTS or form in _AUXILIARIES:
             return False
-        if before not in _OPENERS or word != word.capitalize():
+        if not is_first or word != word.capitalize():
             return True
         # At the start of a sentence, the capital says nothing.
         return not self._dictionary.get(form, "A").islower() or self._dictionary.get(word) == word
 
     def _name(self, word: str) -> str:
+        if not word.endswith("s"):
+            return word
         lemma = self._dictionary.get(word, word)
         is_plural = word.endswith(("ans", "is", "ites")) and word[:-1] in self._dictionary
         if (is_plural and len(word) > 5) or re.fullmatch("[A-Z]{2,}s", word):
@@ -125,9 +148,11 @@ class EnglishLemmas:
     def _look_up(self, form: str) -> str:
         if fixed := _FIXED.get(form):
             return fixed
-        if _UNINFLECTED.search(form):
-            return form
         lemma = self._dictionary.get(form, form).lower()
+        if (lemma == form and not form.endswith(("ing", "ans", "ers"))) or _UNINFLECTED.search(
+            form
+        ):
+            return form
         if lemma == form:
             return self._regular(form)
         if _OLD_E.search(lemma) and not form.startswith(lemma + "s"):

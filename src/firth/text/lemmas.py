@@ -1,15 +1,16 @@
 """Dictionary forms of words."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache
 from typing import overload
 
 from firth.core.errors import InputError
 from firth.text.english_lemmas import EnglishLemmas
+from firth.text.memo import Memo
 from firth.text.rules import as_unicode, rewrite_words, word_pairs
 from firth.text.words import splitter
 
-_REMEMBERED = 1 << 17
+_ENGLISH_WORDS = splitter()
 # The languages that have both a stemmer and a dictionary go by the same names in each.
 _CODES = word_pairs(
     """arabic:ar armenian:hy catalan:ca czech:cs danish:da dutch:nl english:en esperanto:eo
@@ -33,11 +34,13 @@ def lemmatize(words: str | Iterable[str], language: str = "english") -> str | li
     """
     code = _code(language)
     if code != "en":
-        look_up = lemmatizer_for(code)
+        look_up = _dictionary(code).of_all
         return rewrite_words(words, look_up) if isinstance(words, str) else look_up(words)
     if not isinstance(words, str):
-        return _english().in_context(as_unicode(words))
-    spans = splitter().spans(*as_unicode([words]))
+        return _english().in_context(list(words))
+    if words.isascii() and words.isalpha() and words not in _ENGLISH_WORDS.cuts:
+        return _english().alone(words)
+    spans = _ENGLISH_WORDS.spans(*as_unicode([words]))
     parts, end = [], 0
     for span, lemma in zip(spans, _english().in_context([s.text for s in spans]), strict=True):
         was_clitic = span.start == end > 0 and words[end - 1].isalpha() and lemma != span.text
@@ -49,8 +52,7 @@ def lemmatize(words: str | Iterable[str], language: str = "english") -> str | li
 def lemmatizer_for(language: str) -> Callable[[Iterable[str]], list[str]]:
     """A function that gives each word its likeliest lemma, whatever its neighbours are."""
     code = _code(language)
-    look_up = _english().alone if code == "en" else _dictionary(code)
-    return lambda words: list(map(look_up, as_unicode(words)))
+    return (Memo(_english().alone) if code == "en" else _dictionary(code)).of_all
 
 
 @cache
@@ -65,15 +67,15 @@ def _code(language: str) -> str:
 
 
 @cache
-def _dictionary(code: str) -> Callable[[str], str]:
+def _dictionary(code: str) -> Memo[str]:
     from simplemma import Lemmatizer
 
     lemmatizer = Lemmatizer(cache_max_size=0)
-    return lru_cache(_REMEMBERED)(lambda word: lemmatizer.lemmatize(word, code) if word else word)
+    return Memo(lambda word: lemmatizer.lemmatize(word, code) if word else word)
 
 
 @cache
 def _english() -> EnglishLemmas:
     from simplemma.strategies import DefaultDictionaryFactory
 
-    return EnglishLemmas(DefaultDictionaryFactory().get_dictionary("en"), _REMEMBERED)
+    return EnglishLemmas(DefaultDictionaryFactory().get_dictionary("en"))

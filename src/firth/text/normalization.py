@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import regex
@@ -11,7 +11,7 @@ import regex
 from firth.core.errors import InputError
 from firth.core.strings import Strings
 from firth.text.blocks import WordBlock
-from firth.text.rules import WordRule, rewrite_words
+from firth.text.rules import WordRule, as_unicode, rewrite_words
 
 Step = str | Mapping[str, str]
 _Rewrite = Callable[[list[str]], list[str]]
@@ -51,12 +51,12 @@ _CHARACTER_STEPS: dict[str, Callable[[str], str]] = {
 
 
 def _stems(language: str = "english") -> _Rewrite:
-    from firth.text.stems import stem, stemmer_for
+    from firth.text.stems import Stemming
 
-    stemmer_for(language)
+    stemming = Stemming(language)
     # Porter's algorithm leaves nothing of "s", and a rule would take that for "drop it".
     return lambda words: [
-        short or word for short, word in zip(stem(words, language), words, strict=True)
+        short or word for short, word in zip(stemming.of_all(as_unicode(words)), words, strict=True)
     ]
 
 
@@ -115,7 +115,11 @@ class Normalizer:
 
 def normalize(text: str, *steps: Step) -> str:
     """Apply the steps of a `Normalizer` to a text; with none, `nfkc` and `lowercase`."""
-    return Normalizer(*(steps or ("nfkc", "lowercase")))(text)
+    is_named = set(map(type, steps)) <= {str}
+    return (_named if is_named else Normalizer)(*(steps or ("nfkc", "lowercase")))(text)
+
+
+_named = lru_cache(maxsize=32)(Normalizer)
 
 
 def _rewrite_for(step: Step) -> _Rewrite:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import filterfalse, groupby
+from itertools import groupby
 from operator import itemgetter
 from os.path import commonprefix
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -23,6 +23,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}_]--[{UNSPACED}]]"
 LETTER_OR_MARK = rf"[\p{{M}}{_LETTER}]"
 # The soft hyphen, the joiners and the word joiner are invisible, and occur inside words.
 INVISIBLE = r"[\u00ad\u200c\u200d\u2060]"
+_WORD = compile_pattern(r"(\w+(?:['’]\w+)*)")
 
 
 class Span(NamedTuple):
@@ -125,15 +126,25 @@ def as_strings(words: Iterable[str]) -> list[str]:
     return listed
 
 
+def as_tuple(strings: Iterable[str]) -> tuple[str, ...]:
+    """A setting that is one string or several."""
+    if type(strings) is tuple and not strings:  # The default, which every short call passes.
+        return ()
+    return (strings,) if isinstance(strings, str) else tuple(as_strings(strings))
+
+
 def as_unicode(words: Iterable[str]) -> list[str]:
     """`as_strings`, which also refuses lone surrogates, as `Strings.encode` does."""
     listed = as_strings(words)
-    Strings.encode(list(filterfalse(str.isascii, listed)))
+    try:
+        "".join(listed).encode()
+    except UnicodeEncodeError:
+        Strings.encode(listed)
     return listed
 
 
 def rewrite_words(text: str, rewrite: Callable[[list[str]], list[str]]) -> str:
     """The text with its words rewritten, and all that lies between them kept."""
-    parts = compile_pattern(r"(\w+(?:['’]\w+)*)").split(text)
+    parts = _WORD.split(text)
     parts[1::2] = rewrite(parts[1::2])
     return "".join(parts)

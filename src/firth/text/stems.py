@@ -1,12 +1,15 @@
 """Stemming, by the Snowball algorithms."""
 
+import threading
 from collections.abc import Iterable
+from functools import cache
 from typing import overload
 
 import Stemmer
 
 from firth.core.errors import InputError
-from firth.text.rules import as_unicode, rewrite_words
+from firth.text.memo import Memo
+from firth.text.rules import rewrite_words
 
 
 @overload
@@ -21,21 +24,31 @@ def stem(words: str | Iterable[str], language: str = "english") -> str | list[st
 
     `language` is a name or an ISO 639 code. `porter` is Porter's original of 1980.
     """
-    stemmer = stemmer_for(language)
-
-    def stem_all(tokens: list[str]) -> list[str]:
-        stems: list[str] = stemmer.stemWords([token.lower().replace("’", "'") for token in tokens])
-        return stems
-
-    if isinstance(words, str):
-        return rewrite_words(words, stem_all)
-    return stem_all(as_unicode(words))
+    stems = _stems(language)
+    if not isinstance(words, str):
+        return stems.of_all(words)
+    return stems[words] if words.isalpha() else rewrite_words(words, stems.of_all)
 
 
-def stemmer_for(language: str) -> Stemmer.Stemmer:
-    """A new one each time: they are cheap, and two threads must not share one."""
-    try:
-        return Stemmer.Stemmer(language.lower(), 0)  # Its cache is slower than stemming.
-    except (KeyError, UnicodeError, AttributeError):
-        known = ", ".join(Stemmer.algorithms())
-        raise InputError(f"there is no stemmer for {language!r}; choose from {known}") from None
+class Stemming(threading.local):
+    """Two threads must not share a stemmer."""
+
+    def __init__(self, language: str) -> None:
+        try:
+            self._stem = Stemmer.Stemmer(language.lower(), 0).stemWord  # Its own cache is slow.
+        except (KeyError, UnicodeError, AttributeError):
+            known = ", ".join(Stemmer.algorithms())
+            raise InputError(f"there is no stemmer for {language!r}; choose from {known}") from None
+
+    def of(self, word: str) -> str:
+        stemmed: str = self._stem(word.lower().replace("’", "'"))
+        return stemmed
+
+    def of_all(self, words: list[str]) -> list[str]:
+        """For distinct words, which are not worth remembering."""
+        return list(map(self._stem, [word.lower().replace("’", "'") for word in words]))
+
+
+@cache
+def _stems(language: str) -> Memo[str]:
+    return Memo(Stemming(language).of)

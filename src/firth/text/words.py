@@ -14,7 +14,7 @@ from firth.core.strings import Strings
 from firth.core.unicode import compile_pattern
 from firth.text import boundaries, english
 from firth.text.blocks import WordBlock
-from firth.text.rules import LETTER_OR_MARK, Span, any_of, as_strings, as_unicode
+from firth.text.rules import LETTER_OR_MARK, Span, any_of, as_strings, as_tuple, as_unicode
 
 if TYPE_CHECKING:
     from firth.core.intern import InternTable
@@ -106,7 +106,7 @@ def splitter(
 ) -> Splitter:
     """The word rule by which `words` splits with these settings, for a `Corpus`."""
     check_choice("rule", rule, ("english", "unicode"))
-    return _splitter(rule, _listed(keep), _listed(patterns), spaces)
+    return _splitter(rule, as_tuple(keep), as_tuple(patterns), spaces)
 
 
 @lru_cache(maxsize=32)
@@ -138,10 +138,6 @@ def _splitter(
 def _phrase_end(last: str) -> str:
     """A phrase must not end inside a word, as New York would in New Yorker."""
     return f"(?!{LETTER_OR_MARK})" if compile_pattern(LETTER_OR_MARK).match(last) else ""
-
-
-def _listed(strings: Iterable[str]) -> tuple[str, ...]:
-    return (strings,) if isinstance(strings, str) else tuple(as_strings(strings))
 
 
 def _checked(pattern: str) -> regex.Pattern[str]:
