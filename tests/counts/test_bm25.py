@@ -193,3 +193,10 @@ def test_a_damaged_index_is_refused(tmp_path, array):
     storage.save(tmp_path / "bad", "bm25", 1, arrays, stored.metadata)
     with pytest.raises(InputError, match="is damaged"):
         BM25.load(tmp_path / "bad")
+
+
+def test_find_batch_takes_an_iterator():
+    index = BM25(keep_texts=True).fit(["red fox", "blue owl"])
+    assert index.find_batch(iter(["owl", "fox"])) == [index.find("owl"), index.find("fox")]
+    with pytest.raises(TypeError, match="not one string"):
+        index.find_batch("owl")

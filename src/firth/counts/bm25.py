@@ -23,7 +23,7 @@ from firth.counts.snippets import snippet
 from firth.counts.stop_words import StopWords, stop_set
 from firth.counts.terms import count_terms
 from firth.text.blocks import WordBlock
-from firth.text.rules import DEFAULT_WORDS
+from firth.text.rules import DEFAULT_WORDS, as_strings
 
 KIND = "bm25"
 VERSION = 1
@@ -143,9 +143,11 @@ class BM25(Estimator):
         return self.find_batch([query], k, where=where)[0]
 
     def find_batch(
-        self, queries: Sequence[str], k: int = 10, *, where: Where = None
+        self, queries: Iterable[str], k: int = 10, *, where: Where = None
     ) -> list[list[Hit]]:
         """`find` for each query."""
+        _check_many("queries", queries)
+        queries = as_strings(queries)
         indices, scores = self.search(queries, k, where=where)
         return [
             [self._hit(query, *match) for match in zip(*row, strict=True)]
