@@ -72,9 +72,12 @@ def test_probabilities_equal_a_slow_twin(words, dim):
     texts[0] += " Universities universe </s> Ünïcode"
     classifier = Classifier(words=words, dim=dim, word_ngrams=3, min_n=2, max_n=4, min_count=2)
     model = classifier.fit(texts, labels).predictor_.model
-    asked = [*texts[:5], "", "T1X2 unseen N7 univers 🙂 t3x1", "</s> n1"]
+    asked = [*texts[:5], "", "T1X2 unseen N7 univers 🙂 t3x1", "</s> n1", "ÜNÏCODE n1"]
+    asked += ["a\0T1x1", " ".join(texts), "t1x" * 200]
     expected = [slow_probabilities(model, text) for text in asked]
+    # A short list is taken a text at a time, and anything else in blocks.
     np.testing.assert_allclose(classifier.predict_proba(asked), expected, atol=1e-5)
+    np.testing.assert_allclose(classifier.predict_proba(iter(asked)), expected, atol=1e-5)
 
 
 def test_character_buckets_are_those_of_subword_vectors():
@@ -122,7 +125,9 @@ def test_every_loss_learns_and_its_answers_agree(loss, classes):
     assert chances.max() <= 1
     assert loss == "one-vs-all" or np.allclose(chances.sum(1), 1, atol=1e-5)
     for k, threshold in [(2, 0), (None, 0.01), (100, 0)]:
-        for row, top in zip(chances, classifier.predict_top(texts, k, threshold), strict=True):
+        tops = classifier.predict_top(texts, k, threshold)
+        assert classifier.predict_top(texts[:5], k, threshold) == tops[:5]
+        for row, top in zip(chances, tops, strict=True):
             best = np.sort(row[row >= threshold])[::-1][:k]
             np.testing.assert_allclose([chance for _, chance in top], best, atol=1e-5)
             np.testing.assert_allclose(row[[label for label, _ in top]], best, atol=1e-5)
@@ -211,6 +216,23 @@ def test_a_whole_block_of_records_may_lack_labels():
     with pytest.warns(FirthWarning, match="left out: item 5 and 2 more"):
         classifier = Classifier().fit(records + [{"text": "so " + " " * 2_000_000}] * 3)
     assert classifier.predict(TEXTS).tolist() == LABELS
+
+
+def test_the_first_block_may_lack_labels_too():
+    records = [{"text": text, "label": label} for text, label in zip(TEXTS, LABELS, strict=True)]
+    with pytest.warns(FirthWarning, match="left out: item 1 and 2 more"):
+        classifier = Classifier().fit([{"text": "so " + " " * 2_000_000}] * 3 + records)
+    assert classifier.predict(TEXTS).tolist() == LABELS
+
+
+def test_each_file_gives_its_labels_in_its_own_way(tmp_path):
+    (tmp_path / "a.txt").write_text("__label__a x\n")
+    (tmp_path / "b.csv").write_text("text,label\ny,b\n")
+    (tmp_path / "c.jsonl").write_text('{"text": "z __label__c"}')
+    assert Classifier().fit(tmp_path).predict(["x", "y", "z"]).tolist() == ["a", "b", "c"]
+    (tmp_path / "bb.csv").write_text("text,topic\ny,b\n")
+    with pytest.raises(InputError, match=r"bb\.csv: there is no field 'label'.*'topic'"):
+        Classifier().fit(tmp_path)
 
 
 def test_labels_that_look_alike_are_reported():

@@ -20,6 +20,7 @@ from firth.segment.files import read_segmented
 from firth.segment.scores import score_segmentation
 from firth.segment.segmenter import METHODS
 from firth.segment.tags import TAG_SETS, character_tags
+from firth.text.lists import word_lists
 
 CHINESE = ["机器翻译", "是", "人类", "的", "梦想", "之一", "。"]
 JAPANESE = ["晴れて", "、", "汗ばむ", "暑さ", "と", "なる", "。"]
@@ -66,6 +67,17 @@ def test_text_is_never_lost(segmenter, texts):
     for text, words in zip(texts, segmenter.segment(texts), strict=True):
         assert "".join(words) == "".join(text.split())
         assert all(word and word in text for word in words)
+
+
+@given(texts=TEXTS)
+def test_a_text_alone_is_split_as_in_a_block(segmenter, texts):
+    custom = segmenter.with_words(["是人", "a 1"])
+    in_a_block = word_lists(custom.model_.split, texts, offsets=True)
+    assert [custom.segment(text, offsets=True) for text in texts] == in_a_block
+
+
+def test_a_text_may_be_longer_than_the_memory_for_short_ones(segmenter):
+    assert segmenter.segment(("".join(CHINESE) + " ") * 2000) == CHINESE * 2000
 
 
 def test_latin_words_numbers_and_user_words_stay_whole(segmenter):

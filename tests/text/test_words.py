@@ -1,5 +1,7 @@
 import json
 import pickle
+import random
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import firth
+import reference_sentences
 import resources
 from benchmarks.treebanks import paragraphs, read_treebank, span_f1
 from firth.core.scanner import BacktrackingScanner, scanner_for
@@ -148,6 +151,24 @@ def test_sentence_settings():
 def test_sentences_lose_nothing(texts):
     text = "".join(texts)
     assert "".join("".join(firth.sentences(text)).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("lines", [False, True])
+def test_sentences_equal_a_slow_twin(lines):
+    pieces = (
+        'a The I J Mr No 1 12 123 U.S e.g etc 中 と って 」 。 ． ? . . . .. … " ( ) :) :-D 👍 ‼ É'
+    )
+    pieces, seeded = [*pieces.split(), *"     \n\r\t\u2029"], random.Random(0)
+    texts = ["".join(seeded.choices(pieces, k=seeded.randrange(12))) for _ in range(10_000)]
+    for text in [*texts, "".join(texts), "A\0b. C\ud800. D"]:
+        expected = list(filter(None, reference_sentences.sentences(text, lines)))
+        assert firth.sentences(text, lines=lines) == expected
+
+
+def test_threads_do_not_share_their_memory():
+    texts = [f"One is {n}th. Two is {-n}th." * (n % 7) for n in range(5000)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(firth.sentences, texts)) == firth.sentences(texts)
 
 
 def test_accuracy_on_the_english_web_treebank(treebank):

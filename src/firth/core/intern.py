@@ -22,7 +22,9 @@ _ID_BITS = np.uint64(0xFFFFFFFF)
 _AHEAD = 12
 
 
-class _Store(NamedTuple):
+class Store(NamedTuple):
+    """A table as kernels see it, for `find_id`. Adding strings may replace it."""
+
     slots: Array
     data: Bytes
     offsets: Offsets
@@ -34,7 +36,7 @@ class InternTable:
     def __init__(self, expected: int = 1024) -> None:
         capacity = 1 << max(expected - 1, 1).bit_length()
         self._size = 0
-        self._store = _Store(
+        self.store = Store(
             aligned_zeros((4 * capacity,), np.uint64),
             np.zeros(8 * capacity + PADDING, np.uint8),
             np.zeros(capacity + 1, np.int64),
@@ -46,14 +48,14 @@ class InternTable:
     @property
     def strings(self) -> Strings:
         """Every string so far, by id."""
-        return Strings(self._store.data, self._store.offsets[: self._size + 1])
+        return Strings(self.store.data, self.store.offsets[: self._size + 1])
 
     def add(self, data: Bytes, starts: Offsets, ends: Offsets) -> Ids:
         """The id of each span, new if need be."""
         ids = np.empty(len(starts), np.int32)
         done = 0
         while True:
-            done, self._size = _intern(self._store, self._size, True, data, starts, ends, ids, done)
+            done, self._size = _intern(self.store, self._size, True, data, starts, ends, ids, done)
             if done == len(ids):
                 return ids
             self._make_room(ends[done] - starts[done])
@@ -61,7 +63,7 @@ class InternTable:
     def find(self, data: Bytes, starts: Offsets, ends: Offsets) -> Ids:
         """The id of each span, or -1."""
         ids = np.empty(len(starts), np.int32)
-        _intern(self._store, self._size, False, data, starts, ends, ids, 0)
+        _intern(self.store, self._size, False, data, starts, ends, ids, 0)
         return ids
 
     def add_strings(self, strings: Strings) -> Ids:
@@ -71,14 +73,14 @@ class InternTable:
         return self.find(strings.data, strings.offsets[:-1], strings.offsets[1:])
 
     def _make_room(self, size: int) -> None:
-        slots, data, offsets = self._store
+        slots, data, offsets = self.store
         if self._size == MAX_STRINGS:
             raise InputError(f"there are more than {MAX_STRINGS:,} distinct words")
         if self._size == len(offsets) - 1:
             offsets = np.pad(offsets, (0, self._size))
             slots = aligned_zeros((2 * len(slots),), np.uint64)
-            _rehash(self._store.slots, slots)
-        self._store = _Store(slots, grown(data, offsets[self._size] + size + PADDING), offsets)
+            _rehash(self.store.slots, slots)
+        self.store = Store(slots, grown(data, offsets[self._size] + size + PADDING), offsets)
 
 
 @inline
@@ -104,9 +106,39 @@ def _next(slots: Array, slot: int) -> int:
     return following
 
 
+@inline
+def find_id(store: Store, data: Bytes, start: int, end: int) -> int:
+    """The id of a span, or -1."""
+    return _probe(store, data, start, end)[0]
+
+
+@inline
+def prefetch_id(store: Store, data: Bytes, start: int, end: int) -> None:
+    head, tail = _key(data, start, end)
+    prefetch(store.slots, _home(store.slots, head, tail))
+
+
+@inline
+def _probe(store: Store, data: Bytes, start: int, end: int) -> tuple[int, int, int, int]:
+    """A span's id or -1, the slot that it has or would get, and its key."""
+    slots = store.slots
+    head, tail = _key(data, start, end)
+    slot = _home(slots, head, tail)
+    while True:
+        entry = slots[slot | uint64(1)]
+        found = int64(entry & _ID_BITS) - 1
+        if found < 0:
+            break
+        matches = (slots[slot] ^ head) | (entry & ~_ID_BITS ^ tail) == 0
+        if matches and (tail != _LONG or _holds(store, found, data, start, end)):
+            break
+        slot = _next(slots, slot)
+    return found, slot, head, tail
+
+
 @kernel
 def _intern(
-    store: _Store,
+    store: Store,
     size: int,
     insert: bool,
     data: Bytes,
@@ -119,22 +151,9 @@ def _intern(
     slots = store.slots
     for span in range(first, len(ids)):
         ahead = uint64(min(span + _AHEAD, len(ids) - 1))
-        head, tail = _key(data, starts[ahead], ends[ahead])
-        prefetch(slots, _home(slots, head, tail))
-
+        prefetch_id(store, data, starts[ahead], ends[ahead])
         start, end = starts[uint64(span)], ends[uint64(span)]
-        head, tail = _key(data, start, end)
-        slot = _home(slots, head, tail)
-        while True:
-            entry = slots[slot | uint64(1)]
-            found = int64(entry & _ID_BITS) - 1
-            if found < 0:
-                break
-            matches = (slots[slot] ^ head) | (entry & ~_ID_BITS ^ tail) == 0
-            if matches and (tail != _LONG or _holds(store, found, data, start, end)):
-                break
-            slot = _next(slots, slot)
-
+        found, slot, head, tail = _probe(store, data, start, end)
         if found < 0 and insert:
             at = store.offsets[size]
             if size == len(store.offsets) - 1 or at + end - start + PADDING > len(store.data):
@@ -149,7 +168,7 @@ def _intern(
 
 
 @inline
-def _holds(store: _Store, string: int, data: Bytes, start: int, end: int) -> bool:
+def _holds(store: Store, string: int, data: Bytes, start: int, end: int) -> bool:
     at, size = store.offsets[string], end - start
     return store.offsets[string + 1] - at == size and same_bytes(store.data, at, data, start, size)
 

@@ -19,9 +19,11 @@ from firth.core.automaton import (
     compile_automaton,
 )
 from firth.core.bulk import WIDTH, add_eight, copy_ascii, count_bits, items_having, store_u64
+from firth.core.chain import Pinned, unpin
 from firth.core.errors import InputError
 from firth.core.jit import inline, kernel, subroutine
 from firth.core.patterns import UnsupportedPatternError
+from firth.core.steps import AT_ONCE, Steps
 from firth.core.strings import Strings
 from firth.core.unicode import compile_pattern
 from firth.core.utf8 import read_character
@@ -82,14 +84,16 @@ class TableScanner:
     def __init__(self, pattern: str) -> None:
         self.automaton = compile_automaton(pattern)
 
-    def spans(self, texts: Strings) -> Spans:
-        size = int(texts.offsets[-1] - texts.offsets[0])
+    def spans(self, texts: Strings, steps: Steps = AT_ONCE) -> Spans:
+        size = steps.room(texts.offsets)
         # Pages that stay untouched cost nothing.
         starts, ends = np.empty(size + WIDTH, np.int64), np.empty(size + WIDTH, np.int64)
-        offsets = np.empty(len(texts) + 1, np.int64)
-        spans = Spans(starts, ends, offsets)
-        count = _scan_texts(self.automaton, texts.data, texts.offsets, *scan_scratch(size), spans)
-        return Spans(starts[:count], ends[:count], offsets)
+        spans = Spans(starts, ends, np.empty(len(texts) + 1, np.int64))
+        steps.add(
+            _scan_texts, self.automaton, texts.data, texts.offsets, *scan_scratch(size), spans
+        )
+        count = steps.room(spans.offsets)
+        return Spans(starts[:count], ends[:count], spans.offsets)
 
 
 def scan_scratch(size: int) -> tuple[Array, Array]:
@@ -99,9 +103,8 @@ def scan_scratch(size: int) -> tuple[Array, Array]:
 
 
 @kernel
-def _scan_texts(
-    automaton: Automaton, data: Bytes, offsets: Offsets, marks: Array, notes: Array, spans: Spans
-) -> int:
+def _scan_texts(arguments: Pinned) -> int:
+    automaton, data, offsets, marks, notes, spans = unpin(arguments)
     first = count = spans.offsets[0] = 0
     while first < len(offsets) - 1:
         last = first + 1

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.core.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.errors import check_integer
+from firth.core.jit import kernel
 from firth.core.ragged import Ragged
 from firth.counts.cells import Cells, Sparse
+from firth.counts.heap import offer, sort_heap
 from firth.vectors.measures import divided
 
 _PRODUCT_CELLS = 1 << 23
@@ -23,14 +25,23 @@ def best(scores: Array, ids: Array, k: int) -> Array:
 def best_cells(cells: Cells, k: int) -> tuple[Ragged, Ragged]:
     """The columns and values of each row's k greatest cells."""
     check_integer("k", k, 1)
-    rows = zip(
-        *(Ragged(array, cells.offsets) for array in (cells.values, cells.columns)), strict=True
+    offsets = offsets_from(np.minimum(cells.lengths, min(k, cells.width)))
+    columns, values = (
+        np.empty(offsets[-1], cells.columns.dtype),
+        np.empty(offsets[-1], cells.values.dtype),
     )
-    chosen = Ragged.from_rows([best(values, columns, k) for values, columns in rows], np.int64)
-    places = chosen.values + np.repeat(cells.offsets[:-1], chosen.lengths)
-    return Ragged(cells.columns[places], chosen.offsets), Ragged(
-        cells.values[places], chosen.offsets
-    )
+    _keep_best(cells, offsets, columns, values)
+    return Ragged(columns, offsets), Ragged(values, offsets)
+
+
+@kernel
+def _keep_best(cells: Cells, offsets: Offsets, columns: Ids, values: Array) -> None:
+    for row in range(len(offsets) - 1):
+        start, end, size = offsets[row], offsets[row + 1], 0
+        ids, scores = columns[start:end], values[start:end]
+        for at in range(cells.offsets[row], cells.offsets[row + 1]):
+            size = offer(ids, scores, size, cells.columns[at], cells.values[at])
+        sort_heap(ids, scores, size)
 
 
 def row_lengths(cells: Cells) -> Array:

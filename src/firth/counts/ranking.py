@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import float32, int64, uint64
 
-from firth.core.arrays import Array, Floats, Ids, Offsets
+from firth.core.arrays import Floats, Ids, Offsets
 from firth.core.jit import inline, kernel, subroutine
+from firth.counts.heap import offer, sort_heap
 
 UNSEEN: Any = np.float32(-np.inf)
 BARRED = np.float32(np.nan)
@@ -79,10 +80,7 @@ def rank(
                     bar = scores[0] if slack < np.inf else UNSEEN
         found = _select(sums, candidates[:count], bar, documents, scores)
         results.offsets[query + 1] = row + found
-        for size in range(found - 1, 0, -1):
-            document, score = documents[size], scores[size]
-            documents[size], scores[size] = documents[0], scores[0]
-            _sink(documents, scores, size, document, score)
+        sort_heap(documents, scores, found)
         for document in candidates[:count]:
             sums[uint64(document)] = UNSEEN
     return int(results.offsets[-1])
@@ -150,40 +148,11 @@ def _complete(
 
 @subroutine
 def _select(sums: Floats, candidates: Ids, bar: float, documents: Ids, scores: Floats) -> int:
-    """Make a heap of the best candidates, with the worst on top. None under `bar` is among them."""
+    """Make a heap of the best candidates. None under `bar` is among them."""
     size = 0
     for document in candidates:
         score = sums[uint64(document)]
-        if score < bar:
-            continue
-        if size < len(scores):
-            at = size
-            while at and _worse(document, score, documents, scores, (at - 1) >> 1):
-                parent = (at - 1) >> 1
-                documents[at], scores[at], at = documents[parent], scores[parent], parent
-            documents[at], scores[at] = document, score
-            size += 1
-        elif not _worse(document, score, documents, scores, 0):
-            _sink(documents, scores, size, document, score)
-            bar = scores[0]
+        if score >= bar:
+            size = offer(documents, scores, size, document, score)
+            bar = scores[0] if size == len(scores) else bar
     return size
-
-
-@subroutine
-def _sink(documents: Ids, scores: Floats, size: int, document: int, score: float) -> None:
-    """Replace the top of the heap."""
-    at = 0
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        if child + 1 < size:
-            child += _worse(documents[child + 1], scores[child + 1], documents, scores, child)
-        if _worse(document, score, documents, scores, child):
-            break
-        documents[at], scores[at], at = documents[child], scores[child], child
-    documents[at], scores[at] = document, score
-
-
-@inline
-def _worse(document: int, score: float, documents: Ids, scores: Array, at: int) -> bool:
-    """Of equal scores, the later document is the worse."""
-    return bool((score < scores[at]) | ((score == scores[at]) & (document > documents[at])))

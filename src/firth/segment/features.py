@@ -4,46 +4,43 @@ A template makes a key from the units at and after each position. That key is lo
 has a row of weights for each of the nearby units that see it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 
 from firth.core.arrays import Array, Ids
-from firth.core.intern import InternTable
-from firth.core.strings import padded
+from firth.core.chain import Pinned, unpin
+from firth.core.intern import InternTable, find_id, prefetch_id
+from firth.core.jit import inline, kernel
+from firth.core.steps import AT_ONCE, Steps
+from firth.core.strings import Strings, padded
 from firth.segment.units import EDGE, Units
 
 _MARGIN = 2
+"""The positions before each text, and after the last."""
 _NO_KIND = 15
+_AHEAD = 12
 
-
-class _Window(NamedTuple):
-    """The symbols and kinds at each position, and at the two after it."""
-
-    symbols: list[Array]
-    kinds: list[Array]
+# The keys of a position: its symbol, that with the next, and the shape of three.
+_SYMBOL, _PAIR, _SHAPE, _KEYS = range(4)
 
 
 class Template(NamedTuple):
-    key: Callable[[_Window], Array]
-    shifts: dict[int, float]
-    """Where the keys that a unit sees begin, counted from it, and how fast each one learns."""
-
-
-def _shape(window: _Window) -> Array:
-    """Three kinds, and which symbols repeat: doubled characters often make a word."""
-    (a, b, c), kinds = window
-    shape: Array = kinds[0] << 12 | kinds[1] << 8 | kinds[2] << 4 | (a == b) << 1 | (a == c)
-    return shape
+    key: int
+    first_shift: int
+    """Where the first of the keys that a unit sees begins, counted from it."""
+    paces: tuple[float, ...]
+    """How fast each of them learns."""
 
 
 # Stored models hold these names.
 TEMPLATES = {
-    "symbol": Template(lambda w: w.symbols[0], {0: 1}),
-    "unigram": Template(lambda w: w.symbols[0], {-2: 0.2, -1: 1, 0: 1, 1: 1, 2: 0.2}),
-    "bigram": Template(lambda w: w.symbols[0] << 20 | w.symbols[1], {-2: 0.3, -1: 2, 0: 2, 1: 0.3}),
-    "shape": Template(_shape, {-2: 1, -1: 1, 0: 1}),
+    "symbol": Template(_SYMBOL, 0, (1,)),
+    "unigram": Template(_SYMBOL, -2, (0.2, 1, 1, 1, 0.2)),
+    "bigram": Template(_PAIR, -2, (0.3, 2, 2, 0.3)),
+    "shape": Template(_SHAPE, -2, (1, 1, 1)),
 }
 
 
@@ -51,50 +48,80 @@ class Features:
     """Numbers the rows of weights. Each template has a first block of rows for unseen keys."""
 
     def __init__(self, keys: dict[str, Array]) -> None:
-        self.keys = keys
-        self._tables = {name: InternTable(len(known)) for name, known in keys.items()}
+        self.keys, self.size = keys, 0
+        self._templates = []
+        unseen_rows: list[int] = []
         for name, known in keys.items():
-            self._tables[name].add(*_as_spans(known))
-        sizes = [(len(known) + 1) * len(TEMPLATES[name].shifts) for name, known in keys.items()]
-        self.size = sum(sizes)
-        self._first_rows = np.cumsum([0, *sizes]).tolist()
-        blocks = zip(keys, self._first_rows, strict=False)
-        unseen = [
-            first + row for name, first in blocks for row in range(len(TEMPLATES[name].shifts))
-        ]
-        self.unseen_rows = np.array(unseen, np.int32)
+            key, first_shift, paces = TEMPLATES[name]
+            table, edges = InternTable(len(known)), np.arange(0, known.nbytes + 1, known.itemsize)
+            table.add_strings(Strings(padded(known.data.cast("B")), edges))
+            place = self.size, len(unseen_rows)
+            self._templates.append((table.store, key, first_shift, len(paces), *place))
+            unseen_rows += range(self.size, self.size + len(paces))
+            self.size += (len(known) + 1) * len(paces)
+        self.unseen_rows = np.array(unseen_rows, np.int32)
 
     @classmethod
     def seen_in(cls, units: Units, templates: Sequence[str]) -> "Features":
-        window, _ = _window(units)
-        return cls({name: np.unique(TEMPLATES[name].key(window)) for name in templates})
+        keys = _keys_of(units, AT_ONCE)[:-1]
+        return cls({name: np.unique(keys[:, TEMPLATES[name].key]) for name in templates})
 
-    def rows(self, units: Units) -> Ids:
-        """`rows[feature, unit]` is the row of that feature's weights."""
-        window, positions = _window(units)
-        rows = np.empty((len(self.unseen_rows), len(positions)), np.int32)
-        features = iter(rows)
-        for (name, table), first in zip(self._tables.items(), self._first_rows, strict=False):
-            key, shifts = TEMPLATES[name]
-            blocks = (table.find(*_as_spans(key(window))) + 1) * len(shifts) + first
-            for row, shift in enumerate(shifts):
-                np.add(blocks[_MARGIN + shift :].take(positions), row, out=next(features))
+    def rows(self, units: Units, steps: Steps = AT_ONCE) -> Ids:
+        """`rows[unit, feature]` is the row of that feature's weights."""
+        keys, width = _keys_of(units, steps), len(self.unseen_rows)
+        rows = np.empty((len(units.symbols), width), np.int32)
+        shared = units.offsets, keys.view(np.uint8).ravel(), np.empty(len(keys), np.int32)
+        for template in self._templates:
+            steps.add(_find_rows, template, *shared, rows.ravel(), width)
         return rows
 
 
-def _window(units: Units) -> tuple[_Window, Array]:
-    """The texts with margins between them, and where each unit is, less the first margin."""
-    lengths = np.diff(units.offsets)
-    positions = (
-        np.arange(len(units.symbols)) + np.repeat(np.arange(len(lengths)), lengths) * _MARGIN
-    )
-    size = len(positions) + _MARGIN * (len(lengths) + 1)
-    symbols, kinds = (np.full(size + 2, edge, np.int64) for edge in (EDGE, _NO_KIND))
-    symbols[_MARGIN:][positions], kinds[_MARGIN:][positions] = units.symbols, units.kinds
-    shifted = ([array[shift : shift + size] for shift in range(3)] for array in (symbols, kinds))
-    return _Window(*shifted), positions
+def _keys_of(units: Units, steps: Steps) -> Array:
+    """A row for each position, and one of padding."""
+    keys = np.empty((len(units.symbols) + _MARGIN * len(units.offsets) + 1, _KEYS), np.int64)
+    steps.add(_make_keys, units, keys.ravel())
+    return keys
 
 
-def _as_spans(keys: Array) -> tuple[Array, Array, Array]:
-    edges = np.arange(0, keys.nbytes + 1, keys.itemsize)
-    return padded(keys.data.cast("B")), edges[:-1], edges[1:]
+@kernel
+def _make_keys(arguments: Pinned) -> int:
+    units, keys = unpin(arguments)
+    at, last = 0, len(units.offsets) - 1
+    for text in range(last + 1):
+        end = units.offsets[min(text + 1, last)]
+        a = b = EDGE
+        kinds = _NO_KIND << 4 | _NO_KIND
+        for third in range(units.offsets[text], end + _MARGIN):
+            c, kind = _unit(units, third, end)
+            kinds = (kinds << 4 | kind) & 0xFFF
+            keys[uint64(at + _SYMBOL)], keys[uint64(at + _PAIR)] = a, a << 20 | b
+            # Doubled characters often make a word.
+            keys[uint64(at + _SHAPE)] = kinds << 4 | (a == b) << 1 | (a == c)
+            a, b, at = b, c, at + _KEYS
+    return 0
+
+
+@inline
+def _unit(units: Units, unit: int, end: int) -> tuple[int, int]:
+    if unit < end:
+        return int64(units.symbols[uint64(unit)]), int64(units.kinds[uint64(unit)])
+    return EDGE, _NO_KIND
+
+
+@kernel
+def _find_rows(arguments: Pinned) -> int:
+    template, offsets, keys, blocks, rows, width = unpin(arguments)
+    store, key, first_shift, shifts, first_row, first_feature = template
+    positions = offsets[-1] + _MARGIN * len(offsets)
+    for position in range(positions):
+        ahead = 8 * (_KEYS * min(position + _AHEAD, positions - 1) + key)
+        prefetch_id(store, keys, ahead, ahead + 8)
+        at = 8 * (_KEYS * position + key)
+        blocks[uint64(position)] = first_row + shifts * (find_id(store, keys, at, at + 8) + 1)
+    for text in range(len(offsets) - 1):
+        for unit in range(offsets[text], offsets[text + 1]):
+            first = unit + _MARGIN * (text + 1) + first_shift
+            for shift in range(shifts):
+                row = blocks[uint64(first + shift)] + shift
+                rows[uint64(unit * width + first_feature + shift)] = row
+    return 0

@@ -4,16 +4,16 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse
 
-from firth.core.arrays import Array, Bytes, Offsets
+from firth.core.arrays import Array, Bytes, Offsets, offsets_from
 from firth.core.intern import InternTable
 from firth.core.lattice import Lexicon, make_lattice, make_lexicon, make_ranking, make_trellis
+from firth.core.steps import AT_ONCE, Steps
 from firth.core.strings import Strings
 from firth.core.trie import Trie, build_trie
 from firth.segment import search
-from firth.segment.search import UNKNOWN_BEGINS, Alphabet, Bigrams, Path, Ranked
-from firth.segment.units import DIGIT, FIRST, LETTER, SIGN, Units
+from firth.segment.search import Alphabet, Bigrams, Path, Ranked
+from firth.segment.units import Units
 
 # The search under `length_power`: how many paths are rescored, and how many times.
 _CANDIDATES = 16
@@ -37,7 +37,7 @@ class LanguageModel:
         self._scoring = scoring
         # Words with the same symbols, such as all years, are one word to the model.
         self._alphabet = Alphabet(words.symbols, np.repeat(counts, np.diff(words.offsets)))
-        table, (data, positions) = InternTable(len(counts)), self._alphabet.spell(words.symbols)
+        table, (data, positions) = InternTable(len(counts)), self._alphabet.spell(words)
         ids = table.add_strings(Strings(data, positions[words.offsets]))
         totals = np.bincount(ids, counts) + scoring.smoothing
         probabilities = totals / max(totals.sum(), 1)  # Less than 1: these are probabilities.
@@ -47,18 +47,23 @@ class LanguageModel:
         merged = np.append(ids, len(table))[pairs[:, :2]]
         self._bigrams = _bigrams(merged, pairs[:, 2], probabilities, scoring.discount)
 
-    def begins(self, units: Units) -> Array:
+    @property
+    def is_plain(self) -> bool:
+        """Whether the best path is found in `Steps`, with no ranking of others."""
+        return not (len(self._bigrams.followers) or self._scoring.length_power)
+
+    def begins(self, units: Units, steps: Steps) -> Bytes:
         """Whether each unit begins a word."""
-        if len(self._bigrams.followers) or self._scoring.length_power:
-            begins: Array = self.ranked(units, 1)[0][0]
+        if not self.is_plain:
+            begins: Bytes = self.ranked(units, 1)[0][0]
             return begins
-        data, positions = self._alphabet.spell(units.symbols)
-        edges = positions[np.append(np.flatnonzero(units.places == FIRST), -1)]
-        longest = int(np.diff(edges).max(initial=0))
-        marks = np.zeros(positions[-1], np.uint8)
-        trellis = make_trellis(self._rewarded, longest)
-        search.mark_best(self._rewarded, data, edges, trellis, _path(longest), marks)
-        return self._joined(units, marks.take(positions[:-1]))
+        spelling, size = self._alphabet.spell(units, steps), len(units.symbols)
+        scratch = make_trellis(self._rewarded, len(spelling.data)), _path(size)
+        marks = np.empty(size, np.uint8)
+        steps.add(search.mark_best, self._rewarded, spelling, units, *scratch, marks)
+        if self._scoring.join_unknown:
+            steps.add(search.join_unknown, units, marks)
+        return marks
 
     def ranked(self, units: Units, count: int) -> tuple[Array, Array]:
         """`begins[rank, unit]` and `scores[text, rank]`, which is -inf if there are too few."""
@@ -75,32 +80,25 @@ class LanguageModel:
                 slopes = power * totals[best] / np.maximum(found.lengths[best], 1)
                 rewards = reward - np.nan_to_num(slopes, neginf=0)
         ranks = np.repeat(order, np.diff(units.offsets), axis=0).T
-        marks = np.take_along_axis(found.begins, ranks, axis=0)
-        return self._joined(units, marks), np.take_along_axis(scores, order, axis=1)
+        marks = np.ascontiguousarray(np.take_along_axis(found.begins, ranks, axis=0))
+        for row in marks if self._scoring.join_unknown else ():
+            AT_ONCE.add(search.join_unknown, units, row)
+        return marks, np.take_along_axis(scores, order, axis=1)
 
     def _search(self, units: Units, count: int, rewards: Array) -> Ranked:
-        spelling = self._alphabet.spell(units.symbols)
+        spelling = self._alphabet.spell(units)
         longest = int(np.diff(spelling.positions[units.offsets]).max(initial=0))
         lattice = make_lattice(self._lexicon, longest)
         ranking = make_ranking(len(lattice.ids), count)
         found = Ranked(
-            np.zeros((count, spelling.positions[-1]), np.uint8),
+            np.zeros((count, len(units.symbols)), np.uint8),
             np.full((len(rewards), count), -np.inf),
             np.zeros((len(rewards), count), np.int64),
         )
         texts = spelling, units.offsets, units.places
         scratch = lattice, ranking, _path(longest)
         search.mark_ranked(self._lexicon, self._bigrams, rewards, *texts, scratch, found)
-        return found._replace(begins=found.begins.take(spelling.positions[:-1], axis=1))
-
-    def _joined(self, units: Units, marks: Bytes) -> Array:
-        """With `join_unknown`, unknown characters of one script make one word."""
-        begins: Array = marks != 0
-        if self._scoring.join_unknown:
-            kinds = units.kinds
-            unknown = (marks == UNKNOWN_BEGINS) & ~np.isin(kinds, [DIGIT, LETTER, SIGN])
-            begins[..., 1:] &= ~(unknown[..., 1:] & unknown[..., :-1] & (kinds[1:] == kinds[:-1]))
-        return begins
+        return found
 
 
 def _path(size: int) -> Path:
@@ -116,13 +114,10 @@ def _lexicon(trie: Trie, probabilities: Array, reward: float) -> Lexicon:
 def _bigrams(pairs: Array, counts: Offsets, unigrams: Array, discount: float) -> Bigrams:
     """Absolute discounting: what each seen pair gives up is shared out by the unigram model."""
     size = len(unigrams) + 1
-    matrix = scipy.sparse.coo_array((counts.astype(float), tuple(pairs.T)), (size, size)).tocsr()
-    matrix.sum_duplicates()
-    seen, uses = np.diff(matrix.indptr), matrix.sum(axis=1)
+    keys, merged = np.unique(pairs[:, 0].astype(np.int64) * size + pairs[:, 1], return_inverse=True)
+    (firsts, followers), totals = np.divmod(keys, size), np.bincount(merged, counts)
+    seen, uses = np.bincount(firsts, minlength=size), np.bincount(firsts, totals, size)
     backoffs = np.where(seen, discount * seen / np.maximum(uses, 1), 1)
-    ending = uses[-1] / max(uses.sum(), 1)
-    priors = np.append(unigrams, ending)[matrix.indices]
-    own = (matrix.data - discount) / np.repeat(uses, seen)
-    gains = np.log(own / priors + np.repeat(backoffs, seen))
-    offsets, followers = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
-    return Bigrams(offsets, followers, gains, np.log(backoffs), 0.0)
+    priors = np.append(unigrams, uses[-1] / max(uses.sum(), 1))[followers]
+    gains = np.log((totals - discount) / uses[firsts] / priors + backoffs[firsts])
+    return Bigrams(offsets_from(seen), followers.astype(np.int32), gains, np.log(backoffs), 0.0)

@@ -1,7 +1,7 @@
 """A trained segmenter of any method: how it is made, run and stored."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
@@ -11,6 +11,7 @@ import numpy as np
 from firth.core.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.errors import InputError
 from firth.core.intern import InternTable
+from firth.core.steps import AT_ONCE, Steps
 from firth.core.storage import Stored, string_arrays
 from firth.core.strings import Strings, padded
 from firth.core.trie import Trie, build_trie
@@ -20,11 +21,15 @@ from firth.segment.tagger import Tagger
 from firth.segment.tags import TAG_SETS
 from firth.segment.units import Units, find_units, words_of
 from firth.text.blocks import WordBlock
+from firth.text.lists import word_lists
 from firth.text.rules import as_strings
+from firth.text.short import WordDesk, located
 
 _NO_PAIRS = np.zeros((0, 3), np.int64)
 # Text with longer "words" on average was not segmented.
 _MAX_MEAN_UNITS = 12
+# Up to this many, a call for each text is quicker than setting up a block.
+_FEW_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,25 +109,48 @@ class Model:
         return replace(self, settings=self.settings | {"user_words": words})
 
     def split(self, texts: Strings) -> WordBlock:
-        units = self._units(texts)
-        return words_of(texts, units, self.decoder.begins(units))
+        return self._split(texts, AT_ONCE)
+
+    def segment_one(self, text: str) -> list[str]:
+        words = self._desk.words(text) if self._desk else None
+        return word_lists(self.split, [text])[0] if words is None else words
+
+    def segment(self, texts: list[str], offsets: bool, threads: int | None) -> list[list[Any]]:
+        if sum(map(len, texts)) > _FEW_CHARACTERS or not self._desk:
+            return word_lists(self.split, texts, offsets, threads)
+        rows = list(map(self.segment_one, texts))
+        return list(map(located, rows, texts)) if offsets else rows
 
     def alternatives(self, text: Strings, count: int) -> list[tuple[list[str], float]]:
         if not isinstance(self.decoder, LanguageModel):
             raise InputError("only the unigram and bigram methods rank alternatives")
-        units, data = self._units(text), text.data.tobytes()
+        units = find_units(text, self.settings["whole_latin"], self._user_trie)
         begins, scores = self.decoder.ranked(units, count)
         # Paths that differ only where no word may begin give the same words.
         distinct: dict[tuple[str, ...], float] = {}
         for row, score in zip(begins, scores[0].tolist(), strict=True):
-            _, starts, ends, _ = words_of(text, units, np.ascontiguousarray(row))
             if score > -np.inf:
-                words = (data[start:end].decode() for start, end in zip(starts, ends, strict=True))
-                distinct.setdefault(tuple(words), score)
+                distinct.setdefault(tuple(words_of(text, units, row).decode()), score)
         return [(list(words), score) for words, score in distinct.items()]
 
-    def _units(self, texts: Strings) -> Units:
-        return find_units(texts, self.settings["whole_latin"], self._user_trie)
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _split(self) -> Callable[[Strings, Steps], WordBlock]:
+        """It does not refer to the model, which a cycle through the desk would keep in memory."""
+        decoder, whole_latin, trie = self.decoder, self.settings["whole_latin"], self._user_trie
+
+        def split(texts: Strings, steps: Steps) -> WordBlock:
+            units = find_units(texts, whole_latin, trie, steps)
+            return words_of(texts, units, decoder.begins(units, steps), steps)
+
+        return split
+
+    @cached_property
+    def _desk(self) -> WordDesk | None:
+        is_stepwise = isinstance(self.decoder, Tagger) or self.decoder.is_plain
+        return WordDesk(self._split) if is_stepwise else None
 
     @cached_property
     def _user_trie(self) -> Trie | None:

@@ -44,6 +44,9 @@ class SegmentedWords:
     def split(self, texts: Strings) -> WordBlock:
         return self._segmenter.model_.split(texts)
 
+    def words(self, text: str) -> list[str]:
+        return self._segmenter.segment(text)
+
     def normalize(self, words: list[str]) -> list[str]:
         return [w if any(map(str.isalnum, w)) else "" for w in DEFAULT_WORDS.normalize(words)]
 

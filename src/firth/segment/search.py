@@ -6,6 +6,7 @@ import numpy as np
 from numba import uint64
 
 from firth.core.arrays import Array, Bytes, Ids, Offsets
+from firth.core.chain import Pinned, unpin
 from firth.core.jit import implements, inline, kernel
 from firth.core.lattice import (
     BOUNDARY,
@@ -13,15 +14,15 @@ from firth.core.lattice import (
     Lattice,
     Lexicon,
     Ranking,
-    Trellis,
     best_path,
     find_edges,
     rank_paths,
     ranked_path,
     transition,
 )
+from firth.core.steps import AT_ONCE, Steps
 from firth.core.strings import PADDING
-from firth.segment.units import FIRST, KEPT
+from firth.segment.units import DIGIT, FIRST, KEPT, LETTER, SIGN, Units
 
 KNOWN_BEGINS, UNKNOWN_BEGINS = 1, 2
 
@@ -54,23 +55,25 @@ class Alphabet:
         self._codes = np.full(len(uses) + 1, codes[-1], np.uint32)
         self._codes[known[np.argsort(-uses[known], kind="stable")]] = codes[:-1]
 
-    def spell(self, symbols: Array) -> Spelling:
-        size = len(symbols)
+    def spell(self, units: Units, steps: Steps = AT_ONCE) -> Spelling:
+        size = len(units.symbols)
         spelling = Spelling(np.zeros(3 * size + PADDING, np.uint8), np.empty(size + 1, np.int64))
-        _spell(self._codes, symbols, spelling)
+        steps.add(_spell, self._codes, units, spelling)
         return spelling
 
 
 @kernel
-def _spell(codes: Array, symbols: Array, spelling: Spelling) -> None:
+def _spell(arguments: Pinned) -> int:
+    codes, units, spelling = unpin(arguments)
     at = 0
-    for unit in range(len(symbols)):
-        code = codes[min(uint64(symbols[unit]), uint64(len(codes) - 1))]
+    for unit in range(uint64(units.offsets[-1])):
+        code = codes[min(uint64(units.symbols[unit]), uint64(len(codes) - 1))]
         for byte in range(3):
             spelling.data[uint64(at + byte)] = code >> 8 * byte & 0xFF
         spelling.positions[unit] = at
         at += code >> 24
-    spelling.positions[len(symbols)] = at
+    spelling.positions[units.offsets[-1]] = at
+    return 0
 
 
 class Bigrams(NamedTuple):
@@ -110,25 +113,44 @@ class Path(NamedTuple):
 
 
 @inline
-def _mark(path: Path, count: int, start: int, begins: Bytes) -> None:
-    for word in range(uint64(count)):
-        begins[uint64(start)] = KNOWN_BEGINS + (path.ids[word] == UNKNOWN)
-        start = path.ends[word]
+def _mark(path: Path, count: int, positions: Offsets, unit: int, marks: Bytes) -> None:
+    """Mark the units, from this one on, at which the path's words begin. The others get 0."""
+    word, begins = 0, True
+    while word < count:
+        marks[uint64(unit)] = begins * (KNOWN_BEGINS + (path.ids[uint64(word)] == UNKNOWN))
+        unit += 1
+        begins = positions[uint64(unit)] >= path.ends[uint64(word)]
+        word += begins
 
 
 @kernel
-def mark_best(
-    lexicon: Lexicon, data: Bytes, edges: Offsets, trellis: Trellis, path: Path, begins: Bytes
-) -> None:
-    """Mark the bytes where the unigram model's words begin, between each two `edges`."""
-    for stretch in range(len(edges) - 1):
-        start, end = edges[stretch], edges[stretch + 1]
-        count = best_path(lexicon, data, start, end, trellis, path.ids, path.ends, 0)
-        _mark(path, count, start, begins)
+def mark_best(arguments: Pinned) -> int:
+    """Mark the unigram model's words, in each stretch between two units that must begin one."""
+    lexicon, (data, positions), units, trellis, path, marks = unpin(arguments)
+    first, size = 0, units.offsets[-1]
+    for unit in range(1, size + 1):
+        if unit == size or units.places[uint64(unit)] == FIRST:
+            start, end = positions[first], positions[unit]
+            count = best_path(lexicon, data, start, end, trellis, path.ids, path.ends, 0)
+            _mark(path, count, positions, first, marks)
+            first = unit
+    return 0
+
+
+@kernel
+def join_unknown(arguments: Pinned) -> int:
+    """Make one word of each run of unknown characters of one script."""
+    units, marks = unpin(arguments)
+    for unit in range(units.offsets[-1] - 1, 0, -1):
+        kind = units.kinds[unit]
+        is_run = marks[unit] == marks[unit - 1] == UNKNOWN_BEGINS and kind == units.kinds[unit - 1]
+        if is_run and kind != DIGIT and kind != LETTER and kind != SIGN:
+            marks[unit] = 0
+    return 0
 
 
 class Ranked(NamedTuple):
-    """The best paths of each text: `begins[rank, byte]`, and the rest by `[text, rank]`."""
+    """The best paths of each text: `begins[rank, unit]`, and the rest by `[text, rank]`."""
 
     begins: Bytes
     log_probabilities: Array
@@ -155,7 +177,7 @@ def mark_ranked(
         model = Bigrams(bigrams[0], bigrams[1], bigrams[2], bigrams[3], rewards[text])
         for rank in range(rank_paths(model, lattice, end - start, ranking)):
             count = ranked_path(lattice, start, end, ranking, rank, path.ids, path.ends, 0)
-            _mark(path, count, start, ranked.begins[rank])
+            _mark(path, count, positions, offsets[text], ranked.begins[rank])
             total = ranking.totals[edges, rank] - count * rewards[text]
             ranked.log_probabilities[text, rank], ranked.lengths[text, rank] = total, count
 

@@ -105,12 +105,12 @@ class Segmenter(Estimator):
     @overload
     def segment(self, text: Iterable[str], *, offsets: bool = ...) -> list[Any]: ...
     def segment(self, text: str | Iterable[str], *, offsets: bool = False) -> list[Any]:
-        """The words of a text, or a list of them for each of many texts, which is far faster."""
-        from firth.text.lists import word_lists
-
-        texts = [text] if isinstance(text, str) else as_strings(text)
-        rows = word_lists(self.model_.split, texts, offsets, self.threads)
-        return rows[0] if isinstance(text, str) else rows
+        """The words of a text, or a list of them for each of many texts."""
+        if not isinstance(text, str):
+            return self.model_.segment(as_strings(text), offsets, self.threads)
+        if offsets:
+            return self.model_.segment([text], offsets, self.threads)[0]
+        return self.model_.segment_one(text)
 
     def alternatives(self, text: str, n: int = 5) -> list[tuple[list[str], float]]:
         """A language model's `n` best splits of a text, each with its score."""

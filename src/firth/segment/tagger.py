@@ -6,11 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numba import float32, uint64
 
-from firth.core.arrays import Array, Bytes, Floats, Ids
+from firth.core.arrays import Array, Bytes, Floats
+from firth.core.chain import Pinned, unpin
 from firth.core.jit import kernel
 from firth.core.memory import prefetch
+from firth.core.steps import Steps
 from firth.core.storage import Stored
-from firth.core.viterbi import viterbi
+from firth.core.viterbi import best_tags, make_viterbi
 from firth.segment.crf import Examples, train_crf
 from firth.segment.features import TEMPLATES, Features
 from firth.segment.tags import TagSet
@@ -34,7 +36,7 @@ class Tagger:
         """Weights are log P(symbol | tag), and transitions log P(tag | the tag before)."""
         features, edge = Features.seen_in(units, ["symbol"]), len(tag_set.names)
         emissions = np.full((features.size, edge), _UNSEEN_EMISSION)
-        np.add.at(emissions, (features.rows(units)[0], tags), 1)
+        np.add.at(emissions, (features.rows(units)[:, 0], tags), 1)
         sequence = np.insert(tags, np.unique(units.offsets), edge)
         pairs = np.full((edge + 1, edge + 1), _UNSEEN_TRANSITION)
         np.add.at(pairs, (sequence[:-1], sequence[1:]), 1)
@@ -44,19 +46,20 @@ class Tagger:
     @classmethod
     def discriminative(cls, tag_set: TagSet, units: Units, tags: Bytes, **settings: Any) -> Self:
         features = Features.seen_in(units, _CONTEXT)
-        paces = np.array([p for name in _CONTEXT for p in TEMPLATES[name].shifts.values()], "f4")
-        rows = np.ascontiguousarray(features.rows(units).T)
+        paces = np.array([p for name in _CONTEXT for p in TEMPLATES[name].paces], "f4")
+        rows = features.rows(units)
         is_single = (np.bincount(rows.ravel()) == 1).take(rows)
         examples = Examples(rows, is_single * features.unseen_rows, tags, units.offsets, paces)
         weights, transitions = train_crf(examples, features.size, len(tag_set.names), **settings)
         return cls(tag_set, features, _rounded(weights), transitions)
 
-    def begins(self, units: Units) -> Array:
+    def begins(self, units: Units, steps: Steps) -> Bytes:
         """Whether each unit begins a word."""
-        begins_word = self.tag_set.begins_word
-        scores = np.empty((len(units.symbols), len(begins_word)), np.float32)
-        _score(self.weights, self.features.rows(units), units.places, begins_word, scores)
-        return begins_word.take(viterbi(scores, self.transitions, units.offsets))
+        rows, size = self.features.rows(units, steps), len(units.symbols)
+        model = self.weights.ravel(), self.tag_set.begins_word, make_viterbi(self.transitions, size)
+        begins = np.empty(size, np.uint8)
+        steps.add(_tag, *model, units, rows.ravel(), rows.shape[1], begins)
+        return begins
 
     def arrays(self) -> dict[str, Array]:
         keys = {f"keys.{name}": known for name, known in self.features.keys.items()}
@@ -76,22 +79,30 @@ class Tagger:
 
 def _rounded(weights: Array) -> Floats:
     """To the precision in which they are stored, so that a loaded model gives the same words."""
-    return weights.astype(np.float16).astype(np.float32)
+    return weights.astype(np.float16).astype(np.float32, "C")
 
 
 @kernel
-def _score(weights: Floats, rows: Ids, places: Bytes, begins_word: Array, scores: Floats) -> None:
-    units, tags = scores.shape
-    last = uint64(tags - 1)
-    for unit in range(uint64(units)):
-        ahead = uint64(min(np.int64(unit) + _AHEAD, units - 1))
-        a = b = c = d = float32(0)
-        for feature in range(uint64(len(rows))):
-            prefetch(weights, np.int64(rows[feature, ahead]) * tags)
-            row = uint64(rows[feature, unit])
-            a, b = a + weights[row, 0], b + weights[row, 1]
-            c, d = c + weights[row, min(uint64(2), last)], d + weights[row, last]
-        sums, place = (a, b, c, d), places[unit]
-        for tag in range(tags):
-            is_allowed = place == FREE or begins_word[tag] == (place == FIRST)
-            scores[unit, tag] = sums[tag] if is_allowed else -np.inf
+def _tag(arguments: Pinned) -> int:
+    weights, begins_word, viterbi, units, rows, width, begins = unpin(arguments)
+    tags, last_unit = viterbi.tags, units.offsets[-1] - 1
+    third, fourth = uint64(min(2, tags - 1)), uint64(tags - 1)
+    for text in range(len(units.offsets) - 1):
+        start, end = units.offsets[text], units.offsets[text + 1]
+        for unit in range(start, end):
+            ahead = min(unit + _AHEAD, last_unit)
+            a = b = c = d = float32(0)
+            for feature in range(width):
+                prefetch(weights, rows[uint64(ahead * width + feature)] * tags)
+                row = uint64(rows[uint64(unit * width + feature)] * tags)
+                a, b = a + weights[row], b + weights[row + uint64(1)]
+                c, d = c + weights[row + third], d + weights[row + fourth]
+            sums, place = (a, b, c, d), units.places[uint64(unit)]
+            for tag in range(tags):
+                is_allowed = place == FREE or begins_word[tag] == (place == FIRST)
+                score = sums[tag] if is_allowed else -np.inf
+                viterbi.scores[uint64((unit - start) * tags + tag)] = score
+        best_tags(viterbi, begins[start:end])
+        for unit in range(uint64(start), uint64(end)):
+            begins[unit] = begins_word[begins[unit]]
+    return 0

@@ -24,7 +24,7 @@ class TagSet(NamedTuple):
 
     @property
     def begins_word(self) -> Array:
-        return np.isin(self.names, [self.alone, self.first])
+        return np.array([name in (self.alone, self.first) for name in self.names], np.uint8)
 
     def tags(self, lengths: Array) -> Bytes:
         """The tags of the units of words with these lengths."""

@@ -10,8 +10,9 @@ import numpy as np
 from numba import int64, uint64
 
 from firth.core.arrays import Array, Bytes, Offsets
+from firth.core.chain import Pinned, unpin
 from firth.core.jit import kernel
-from firth.core.scanner import scanner_for
+from firth.core.steps import AT_ONCE, Steps
 from firth.core.strings import Strings
 from firth.core.trie import ROOT, Trie, id_at, walk
 from firth.core.unicode import character_classes
@@ -19,6 +20,7 @@ from firth.core.utf8 import read_character
 from firth.text.blocks import WordBlock
 from firth.text.english import EMOJI
 from firth.text.rules import UNSPACED
+from firth.text.short import scan
 
 # Whitespace as Python has it, which counts four control characters that Unicode does not.
 _VISIBLE = r"[^\s\x1c-\x1f]"
@@ -63,22 +65,25 @@ class Units(NamedTuple):
     places: Bytes
 
 
-def find_units(texts: Strings, whole_latin: bool, user_words: Trie | None = None) -> Units:
+def find_units(
+    texts: Strings, whole_latin: bool, user_words: Trie | None = None, steps: Steps = AT_ONCE
+) -> Units:
     pattern = f"{_WHOLE}|{EMOJI}|{_VISIBLE}" if whole_latin else f"{EMOJI}|{_VISIBLE}"
-    starts, ends, offsets = scanner_for(pattern).spans(texts)
-    kinds, places = np.empty((2, len(starts)), np.uint8)
-    units = Units(starts, ends, offsets, np.empty(len(starts), np.uint32), kinds, places)
-    _describe(texts.data, _kind_table(), units)
+    data, starts, ends, offsets = scan(pattern, texts, steps)
+    size = steps.room(offsets)
+    units = Units(starts, ends, offsets, np.empty(size, np.uint32), *np.empty((2, size), np.uint8))
+    steps.add(_describe, data, _kind_table(), units)
     if user_words is not None:
-        _keep(texts.data, user_words, units)
+        steps.add(_keep, data, user_words, units)
     return units
 
 
-def words_of(texts: Strings, units: Units, begins: Array) -> WordBlock:
-    """The words that begin at these units, as far as the units' places allow."""
+def words_of(texts: Strings, units: Units, begins: Bytes, steps: Steps = AT_ONCE) -> WordBlock:
+    """The words that begin where `begins` is not 0, as far as the units' places allow."""
     starts, ends = np.empty((2, len(begins) + 1), np.int64)
     words = WordBlock(texts.data, starts, ends, np.empty(len(units.offsets), np.int64))
-    count = _join(units, begins.view(np.uint8), words)
+    steps.add(_join, units, begins, words)
+    count = steps.room(words.offsets)
     return words._replace(starts=starts[:count], ends=ends[1 : count + 1])
 
 
@@ -90,7 +95,8 @@ def _kind_table() -> Bytes:
 
 
 @kernel
-def _describe(data: Bytes, kind_table: Bytes, units: Units) -> None:
+def _describe(arguments: Pinned) -> int:
+    data, kind_table, units = unpin(arguments)
     for text in range(len(units.offsets) - 1):
         previous_end = -1
         for unit in range(uint64(units.offsets[text]), uint64(units.offsets[text + 1])):
@@ -106,11 +112,13 @@ def _describe(data: Bytes, kind_table: Bytes, units: Units) -> None:
             units.symbols[unit], units.kinds[unit] = symbol, kind
             units.places[unit] = FIRST if start != previous_end else ATTACHED * (kind == MARK)
             previous_end = end
+    return 0
 
 
 @kernel
-def _keep(data: Bytes, user_words: Trie, units: Units) -> None:
+def _keep(arguments: Pinned) -> int:
     """Mark the leftmost, longest user words that start and end where units do."""
+    data, user_words, units = unpin(arguments)
     for text in range(len(units.offsets) - 1):
         unit, stop = units.offsets[text], units.offsets[text + 1]
         while unit < stop:
@@ -126,11 +134,13 @@ def _keep(data: Bytes, user_words: Trie, units: Units) -> None:
             if unit < after < stop:
                 units.places[after] = FIRST
             unit = max(after, unit + 1)
+    return 0
 
 
 @kernel
-def _join(units: Units, begins: Bytes, words: WordBlock) -> int:
+def _join(arguments: Pinned) -> int:
     """The end of word `w` goes to `words.ends[w + 1]`, which saves an unpredictable branch."""
+    units, begins, words = unpin(arguments)
     count = words.offsets[0] = 0
     for text in range(len(units.offsets) - 1):
         for unit in range(uint64(units.offsets[text]), uint64(units.offsets[text + 1])):

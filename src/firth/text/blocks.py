@@ -30,3 +30,11 @@ class WordBlock(NamedTuple):
     starts: Offsets
     ends: Offsets
     offsets: Offsets
+
+    def decode(self, errors: str = "strict") -> list[str]:
+        """The words of all documents, in one list."""
+        data, spans = (
+            self.data.tobytes(),
+            zip(self.starts.tolist(), self.ends.tolist(), strict=True),
+        )
+        return [data[start:end].decode("utf-8", errors) for start, end in spans]

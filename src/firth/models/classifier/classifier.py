@@ -21,6 +21,7 @@ from firth.models.classifier.report import Report, compare
 from firth.models.classifier.settings import Settings
 from firth.models.classifier.shrinking import shrunk
 from firth.models.classifier.training import train
+from firth.text.short import are_few
 
 Result = TypeVar("Result")
 
@@ -93,18 +94,31 @@ class Classifier(Settings):
 
     def predict(self, texts: CorpusLike) -> Array | list[list[Any]]:
         """A label for each text, or a list of labels if `fit` was given lists."""
+        predictor = self.predictor_
+        is_single = predictor.model.answer == "one"
+        if are_few(texts):
+            rows = [predictor.best_of(text, None, None)[0] for text in texts]
+            if is_single:
+                return self.classes_.take([row[0] for row in rows])
+            return [[predictor.labels[place] for place in row] for row in rows]
         ids, _ = self._ranked(text_blocks(texts), None, None)
         labels = Ragged(self.classes_[ids.values], ids.offsets)
-        return labels.values if self.predictor_.model.answer == "one" else labels.tolist()
+        return labels.values if is_single else labels.tolist()
 
     def predict_proba(self, texts: CorpusLike) -> Floats:
         """A row for each text, with a column for each of `classes_`."""
+        if are_few(texts):
+            return self.predictor_.probabilities_of(texts)
         return np.concatenate(list(self._map(self.predictor_.probabilities, text_blocks(texts))))
 
     def predict_top(
         self, texts: CorpusLike, k: int | None = 1, threshold: float = 0
     ) -> list[list[tuple[Any, float]]]:
         """Each text's k likeliest labels, or with None all, that have at least this probability."""
+        if are_few(texts):
+            label, best_of = self.predictor_.labels.__getitem__, self.predictor_.best_of
+            rows = [best_of(text, k, threshold) for text in texts]
+            return [list(zip(map(label, places), shares, strict=True)) for places, shares in rows]
         ids, probabilities = self.rank(texts, k, threshold)
         pairs = zip(self.classes_[ids.values].tolist(), probabilities.values.tolist(), strict=True)
         return [list(islice(pairs, count)) for count in ids.lengths.tolist()]

@@ -1,149 +1,239 @@
-"""Texts as the weighted means of their rows."""
+"""Texts as the sums of their rows."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Floats, Ids, Offsets, aligned_zeros, offsets_from
+from firth.core.arrays import Array, Floats, Ids, aligned_zeros
+from firth.core.chain import Pinned, unpin
 from firth.core.errors import InputError
-from firth.core.intern import InternTable
-from firth.core.jit import kernel
-from firth.core.memory import prefetch
-from firth.core.ragged import Ragged
+from firth.core.intern import InternTable, find_id, prefetch_id
+from firth.core.jit import kernel, subroutine
 from firth.core.simd import LANES, load, store
+from firth.core.steps import AT_ONCE, ROOM, Desk, Steps
 from firth.core.strings import Strings
-from firth.corpus.encoded import renumber
-from firth.models.classifier.hashing import word_hashes
-from firth.models.classifier.labels import cut_labels
-from firth.models.classifier.model import Model
-from firth.models.sgd.rows import stride_for
+from firth.models.classifier.hashing import (
+    END_HASH,
+    Hashing,
+    list_character_ngrams,
+    list_word_ngrams,
+    word_hash,
+    word_hashes,
+)
+from firth.models.classifier.labels import PREFIX, cut_labels
+from firth.models.classifier.model import WORDS_AND_SYMBOLS, Model
+from firth.models.sgd.rows import clear_row, prefetch_row, stride_for
+from firth.text.blocks import WordBlock
 from firth.text.forms import normal_forms
+from firth.text.rules import DEFAULT_WORDS
+from firth.text.short import scan, scans_by_table, word_finder
 from firth.vectors.formats.fasttext_file import FASTTEXT_WORDS
 from firth.vectors.ngrams import END_OF_LINE
 from firth.vectors.precision import Matrix
 
-_AHEAD = 24
+Result = TypeVar("Result")
+
 _ROWS_A_PRODUCT = 2048  # Too few for BLAS to wake its threads, which would cost more than it gains.
-_WORDS_A_BLOCK = 1 << 16
+_ROWS_A_SUM = 256
+_NO_STOP = -2
+
+
+class _Rows(NamedTuple):
+    """A known word has one row, which includes its character n-grams."""
+
+    table: Floats
+    """The words' rows, and then those of the buckets in use."""
+    stride: int
+    places: Ids
+    """The row of each bucket, or -1."""
+    hashes: Array
+    hashing: Hashing
+    end: int
+    """The id of `</s>`, or -1."""
+    stop: int
+    """The same if, as in fastText, a text is read only up to a written one."""
 
 
 class Encoder:
     """A model's rows, laid out for speed. Any thread may use it.
 
-    A known word has one row, which includes its character n-grams. A row's weight is its last
-    number, so that one sum gives both parts of a mean. With `projection`, rows are multiplied by it
-    beforehand: a few scores take less memory than a vector.
+    A row's weight is its last number, so that one sum gives both parts of a mean. With
+    `projection`, rows are multiplied by it beforehand: a few scores take less room than a vector.
     """
 
     def __init__(self, model: Model, projection: Floats | None) -> None:
-        self.dim = model.outputs.shape[1] if projection is None else projection.shape[1]
-        self._rule, self._hashing = rule, hashing = model.rule, model.hashing
-        self._table = InternTable(len(model.words))
-        self._table.add_strings(model.words)
-        if len(self._table) < len(model.words):
+        self.rule, words, count = model.rule, model.words, len(model.words)
+        self._table = InternTable(count)
+        self._table.add_strings(words)
+        if len(self._table) < count:
             raise InputError("the classifier is damaged: a word occurs twice")
-        self._end = int(self._table.find_strings(Strings.encode([END_OF_LINE]))[0])
-        self._hashes = word_hashes(model.words)
         # A stem of a stem may be shorter still, so a token that looks known may not be.
-        forms = normal_forms(rule, model.words)
-        self._normalizes = forms is not model.words
-        self._trusts_spelling = (self._table.find_strings(forms) == np.arange(len(forms))).all()
+        forms = normal_forms(self.rule, words)
+        self.normalizes = forms is not words
+        self._trusts_spelling = (self._table.find_strings(forms) == np.arange(count)).all()
 
-        self._places = np.full(hashing.buckets, -1, np.int32)
-        self._places[model.used] = np.arange(len(model.used))
-        self._buckets = self._laid_out(model.bucket_rows, model.bucket_weights, projection)
-        self._words = self._laid_out(model.word_rows, model.word_weights, projection)
-        for start in range(0, len(model.words) if hashing.max_n else 0, _WORDS_A_BLOCK):
-            some = Strings(
-                model.words.data, model.words.offsets[start : start + _WORDS_A_BLOCK + 1]
+        self.stride = stride_for((model.outputs if projection is None else projection).shape[1] + 1)
+        table = aligned_zeros((count + len(model.used), self.stride), np.float32)
+        _lay_out(model.word_rows, model.word_weights, projection, table[:count])
+        _lay_out(model.bucket_rows, model.bucket_weights, projection, table[count:])
+        places = np.full(model.hashing.buckets, -1, np.int32)
+        places[model.used] = np.arange(count, len(table))
+        shared = table.ravel(), self.stride, places, word_hashes(words)
+        if model.hashing.max_n:
+            rows = _Rows(*shared, model.hashing._replace(word_ngrams=1), -1, _NO_STOP)
+            alone = WordBlock(
+                words.data, words.offsets[:-1], words.offsets[1:], np.arange(count + 1)
             )
-            self._add_buckets(self._words[start : start + len(some)], hashing.of_characters(some))
+            _add_texts(rows, alone, np.full(count, -1, np.int32), table[:count], False, AT_ONCE)
+        end = int(self._table.find_strings(Strings.encode([END_OF_LINE]))[0])
+        stop = end if self.rule == FASTTEXT_WORDS and end >= 0 else _NO_STOP
+        self._rows = _Rows(*shared, model.hashing, end, stop)
 
     def encode(self, texts: Strings) -> Floats:
-        """A row for each text: its `dim` numbers, and then zeros."""
-        data, starts, ends, offsets = self._rule.split(cut_labels(texts)[0])
+        """A row for each text."""
+        data, starts, ends, offsets = self.rule.split(cut_labels(texts)[0])
         if self._trusts_spelling:
             ids = self._table.find(data, starts, ends)
         else:
             ids = np.full(len(starts), -1, np.int32)
-        if self._rule == FASTTEXT_WORDS and self._end >= 0 and (ids == self._end).any():
-            kept, offsets = _before_mark(ids == self._end, offsets)
-            ids, starts, ends = ids[kept], starts[kept], ends[kept]
-
-        sums = self._zeros(len(texts))
-        if self._end >= 0:
-            sums[:] = self._words[self._end]
-        _add_rows(sums, self._words, ids, offsets)
-        hashing = self._hashing
-        if self._normalizes or hashing.max_n or hashing.word_ngrams > 1:
+        if self.normalizes:
             missed = np.flatnonzero(ids < 0)
-            distinct = InternTable(min(len(missed), _WORDS_A_BLOCK))
+            distinct = InternTable(len(missed) // 4)
             places = distinct.add(data, starts[missed], ends[missed])
-            forms, rows = self._new_words(distinct.strings)
-            _add_rows(sums, rows, places, np.searchsorted(missed, offsets))
-            if hashing.word_ngrams > 1:
-                hashes = self._hashes.take(ids, mode="clip")
-                hashes[missed] = word_hashes(forms)[places]
-                if (is_dropped := np.diff(forms.offsets) == 0).any():
-                    kept = np.ones(len(ids), bool)
-                    kept[missed] = ~is_dropped[places]
-                    hashes, offsets = hashes[kept], offsets_from(kept)[offsets]
-                self._add_buckets(sums, hashing.of_words(Ragged(hashes, offsets)))
-        sums /= np.maximum(sums[:, -1:], np.finfo(np.float32).tiny)
-        sums[:, -1] = 0
+            forms = normal_forms(self.rule, distinct.strings)
+            ids[missed] = self._table.find_strings(forms)[places]
+            # Only the words that are still unknown will be read.
+            data, (starts, ends) = forms.data, np.zeros((2, len(ids)), np.int64)
+            starts[missed], ends[missed] = forms.offsets[places], forms.offsets[places + 1]
+        return self._sums(WordBlock(data, starts, ends, offsets), ids, AT_ONCE)
+
+    def encode_forms(self, words: WordBlock, steps: Steps) -> Floats:
+        """As `encode`, from words that need no normalizing."""
+        ids = np.empty(steps.room(words.offsets), np.int32)
+        steps.add(_find, self._table.store, words, ids)
+        return self._sums(words, ids, steps)
+
+    def _sums(self, words: WordBlock, ids: Ids, steps: Steps) -> Floats:
+        sums = aligned_zeros((len(words.offsets) - 1, self.stride), np.float32)
+        _add_texts(self._rows, words, ids, sums, True, steps)
         return sums
 
-    def _new_words(self, words: Strings) -> tuple[Strings, Floats]:
-        """The normal forms of words that are not known as they are spelt, and their rows."""
-        rows = self._zeros(len(words))
-        if not self._normalizes:
-            self._add_buckets(rows, self._hashing.of_characters(words))
-            return words, rows
-        forms = normal_forms(self._rule, words)
-        ids = self._table.find_strings(forms)
-        known, unseen = np.flatnonzero(ids >= 0), ids < 0
-        rows[known] = self._words[ids[known]]
-        if self._hashing.max_n:
-            buckets = self._hashing.of_characters(forms.take(np.flatnonzero(unseen)))
-            offsets = buckets.offsets[offsets_from(unseen)]
-            self._add_buckets(rows, Ragged(buckets.values, offsets))
-        return forms, rows
 
-    def _add_buckets(self, sums: Floats, buckets: Ragged) -> None:
-        rows = renumber(buckets, self._places)
-        _add_rows(sums, self._buckets, rows.values, rows.offsets)
+class ShortEncoder(Generic[Result]):
+    """Takes one short text to its sum, and `finish` takes that to a result, in one call."""
 
-    def _zeros(self, rows: int) -> Floats:
-        return aligned_zeros((rows, stride_for(self.dim + 1)), np.float32)
+    def __init__(self, encoder: Encoder, finish: Callable[[Floats, Steps], Result]) -> None:
+        self._encoder, self._finish, rule = encoder, finish, encoder.rule
+        self._is_written = not encoder.normalizes and scans_by_table(rule)
+        # These split ASCII alike in either case, and then only lower it.
+        self._lowers = rule in (DEFAULT_WORDS, WORDS_AND_SYMBOLS)
+        self._words = word_finder(rule)
 
-    def _laid_out(self, matrix: Matrix, weights: Floats, projection: Floats | None) -> Floats:
-        table = self._zeros(len(matrix))
-        with np.errstate(over="ignore", invalid="ignore"):
-            for start in range(0, len(matrix), _ROWS_A_PRODUCT):
-                block = slice(start, start + _ROWS_A_PRODUCT)
-                rows = matrix[block] if projection is None else matrix[block] @ projection
-                table[block, : self.dim], table[block, -1] = rows, weights[block]
-                if not np.isfinite(table[block].sum()):
-                    raise InputError("the classifier is damaged: it holds NaN or infinity")
-        return table
+    def run(self, text: str) -> Result | None:
+        """None if the text needs `Encoder.encode`."""
+        if PREFIX in text:
+            return None
+        if self._is_written:
+            return self._for_texts.run(text)
+        if self._lowers and text.isascii():
+            return self._for_texts.run(text.lower())
+        if "\0" in text or len(text) > ROOM:
+            return None
+        return self._for_forms.run("\0".join(self._encoder.rule.normalize(self._words(text))))
+
+    @cached_property
+    def _for_texts(self) -> Desk[Result]:
+        return self._desk(self._encoder.rule.pattern)  # type: ignore[attr-defined]
+
+    @cached_property
+    def _for_forms(self) -> Desk[Result]:
+        return self._desk(r"[^\x00]+")
+
+    def _desk(self, pattern: str) -> Desk[Result]:
+        encode, finish = self._encoder.encode_forms, self._finish
+        return Desk(lambda text, steps: finish(encode(scan(pattern, text, steps), steps), steps))
 
 
-def _before_mark(is_mark: Array, offsets: Offsets) -> tuple[Array, Offsets]:
-    """Which tokens fastText reads, as it stops at a written `</s>`, and their offsets."""
-    marks = offsets_from(is_mark)
-    kept = marks[1:] == np.repeat(marks[offsets[:-1]], np.diff(offsets))
-    return kept, offsets_from(kept)[offsets]
+def _lay_out(matrix: Matrix, weights: Floats, projection: Floats | None, table: Floats) -> None:
+    with np.errstate(over="ignore", invalid="ignore"):
+        for start in range(0, len(matrix), _ROWS_A_PRODUCT):
+            block = slice(start, start + _ROWS_A_PRODUCT)
+            rows = matrix[block] if projection is None else matrix[block] @ projection
+            table[block, : rows.shape[1]], table[block, -1] = rows, weights[block]
+            if not np.isfinite(table[block].sum()):
+                raise InputError("the classifier is damaged: it holds NaN or infinity")
+
+
+def _add_texts(
+    rows: _Rows, words: WordBlock, ids: Ids, sums: Floats, afresh: bool, steps: Steps
+) -> None:
+    hashing = rows.hashing
+    longest = steps.longest(words.starts, words.ends) if hashing.lengths else 0
+    room = _ROWS_A_SUM + (longest + 2) * hashing.lengths + 2 * hashing.word_ngrams
+    scratch = np.empty(room, np.int32), np.empty(hashing.word_ngrams, np.uint64)
+    steps.add(_sum_texts, rows, words, ids, *scratch, sums.ravel(), afresh)
 
 
 @kernel
-def _add_rows(sums: Floats, table: Floats, rows: Ids, offsets: Offsets) -> None:
-    """Add each list of a table's rows to its sum. Row -1 is left out."""
-    stride, last = table.shape[1], len(rows) - 1
-    for text in range(len(sums)):
-        for d in range(0, stride, LANES):
-            summed = load(sums, text * stride + d)
-            for at in range(offsets[text], offsets[text + 1]):
-                prefetch(table, rows[uint64(min(at + _AHEAD, last))] * stride + d)
-                row = rows[uint64(at)]
-                if row >= 0:
-                    summed += load(table, row * stride + d)
-            store(sums, text * stride + d, summed)
+def _find(arguments: Pinned) -> int:
+    table, (data, starts, ends, offsets), ids = unpin(arguments)
+    for word in range(offsets[-1]):
+        prefetch_id(table, data, starts[word], ends[word])
+    for word in range(offsets[-1]):
+        ids[word] = find_id(table, data, starts[word], ends[word])
+    return 0
+
+
+@kernel
+def _sum_texts(arguments: Pinned) -> int:
+    """`found` lists buckets, and the complements of words' ids, until there are enough to add."""
+    rows, (data, starts, ends, offsets), ids, found, runs, sums, afresh = unpin(arguments)
+    hashing, stride = rows.hashing, rows.stride
+    for text in range(len(offsets) - 1):
+        if afresh:
+            clear_row(sums, text * stride, stride)
+        found[0], count, before = ~rows.end, int(rows.end >= 0), 0
+        for token in range(uint64(offsets[text]), uint64(offsets[text + 1])):
+            word = ids[token]
+            if word == rows.stop:
+                break
+            if word >= 0:
+                found[uint64(count)], count = ~word, count + 1
+            elif starts[token] == ends[token]:  # The rule dropped it.
+                continue
+            elif hashing.max_n:
+                count = list_character_ngrams(
+                    hashing, data, starts[token], ends[token], found, count
+                )
+            if hashing.word_ngrams > 1:
+                hashed = (
+                    rows.hashes[word] if word >= 0 else word_hash(data, starts[token], ends[token])
+                )
+                count = list_word_ngrams(hashing, runs, before, hashed, found, count)
+                before += 1
+            if count >= _ROWS_A_SUM:
+                _add_rows(rows, found, count, sums, text * stride)
+                count = 0
+        count = list_word_ngrams(hashing, runs, before, END_HASH, found, count)
+        _add_rows(rows, found, count, sums, text * stride)
+    return 0
+
+
+@subroutine
+def _add_rows(rows: _Rows, found: Ids, count: int, sums: Floats, target: int) -> None:
+    """All rows are on their way from memory before the first is needed."""
+    kept, stride = 0, rows.stride
+    for at in range(uint64(count)):
+        entry = found[at]
+        placed = rows.places[uint64(max(entry, 0))]
+        found[uint64(kept)] = row = placed if entry >= 0 else ~entry
+        prefetch_row(rows.table, max(row, 0) * stride, stride)
+        kept += row >= 0
+    for d in range(0, stride, LANES):
+        summed = load(sums, target + d)
+        for at in range(uint64(kept)):
+            summed += load(rows.table, found[at] * stride + d)
+        store(sums, target + d, summed)

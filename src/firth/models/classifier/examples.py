@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,13 @@ from firth.models.classifier.labels import (
 )
 from firth.text.batches import Batch
 from firth.text.blocks import BLOCK_BYTES, TextBlock, WordBlock
-from firth.text.fields import MISSING, lookup
+from firth.text.fields import MISSING, Fields, listing, lookup
 from firth.text.plain import ArticleFields
 
 LabelsLike = Iterable[Any] | str | None
 
 DEFAULT_FIELD = "label"
-_FEW_TEXTS = 4096
+_TEXTS_A_BLOCK = 4096
 
 
 def text_blocks(texts: CorpusLike) -> Iterator[Strings]:
@@ -33,7 +34,7 @@ def text_blocks(texts: CorpusLike) -> Iterator[Strings]:
         raise TypeError("expected many texts, not one string: write [text], or Corpus(path)")
     if (
         isinstance(texts, list)
-        and len(texts) <= _FEW_TEXTS
+        and len(texts) <= _TEXTS_A_BLOCK
         and set(map(type, texts)) == {str}
         and sum(map(len, texts)) <= BLOCK_BYTES
     ):
@@ -59,7 +60,9 @@ class Examples(Corpus):
         self._found: list[Labels] = []
         self._count = self._unlabelled = 0
         self._first_unlabelled = ""
-        self._last_file: str | None = None
+        self._file = ""
+        self._lacking: Fields | None = None
+        """A record of that file, for as long as none of them has had labels."""
 
     def blocks(self, cut: bool = False) -> Iterator[TextBlock]:
         corpus = self._corpus
@@ -67,8 +70,10 @@ class Examples(Corpus):
             texts, marked = cut_labels(corpus.texts_of(batch))
             self._count += len(batch)
             if not self._given:
-                self._found.append(self._labels_of(batch, marked))
+                self._found.append(Labels.concatenate(list(self._labels_of(batch, marked))))
+                self._note_unlabelled(batch, self._found[-1])
             yield TextBlock(texts)
+        self._end_file()
 
     def labels(self) -> Labels:
         """After the pass."""
@@ -87,23 +92,38 @@ class Examples(Corpus):
             warnings.warn(message + more, FirthWarning, stacklevel=3)
         return labels
 
-    def _labels_of(self, batch: Batch, marked: WordBlock) -> Labels:
-        record = batch.fields[0]
-        if not record or isinstance(record, ArticleFields):
-            if self._field is not None:
+    def _labels_of(self, batch: Batch, marked: WordBlock) -> Iterator[Labels]:
+        """A part for each file in the batch, as each has its own way of giving labels."""
+        changes = np.flatnonzero(batch.files[1:] != batch.files[:-1]) + 1
+        for first, end in pairwise([0, *changes.tolist(), len(batch)]):
+            records, file = batch.fields[first:end], batch.files[first] or "the corpus"
+            is_plain = not records[0] or isinstance(records[0], ArticleFields)
+            if is_plain and self._field is not None:
                 raise InputError(f"plain text has no field {self._field!r} to take labels from")
-            labels = marked_labels(marked)
-        elif (
-            self._field is None and len(marked.starts) and lookup(record, DEFAULT_FIELD) is MISSING
-        ):
-            labels = marked_labels(marked)
-        else:
-            # Past the start of a file, records without the field are only unlabelled.
-            starts_file = not self._found or batch.files[0] != self._last_file
-            labels = field_labels(batch, self._field or DEFAULT_FIELD, self._separator, starts_file)
-        self._last_file = batch.files[-1]
-        self._note_unlabelled(batch, labels)
-        return labels
+            name = self._field or DEFAULT_FIELD
+            values = [] if is_plain else [lookup(record, name) for record in records]
+            spans = slice(marked.offsets[first], marked.offsets[end])
+            has_field = any(value is not MISSING for value in values)
+            is_marked = is_plain or (self._field is None and spans.start < spans.stop)
+            if file != self._file:
+                self._end_file()
+                self._file, self._lacking = file, records[0]
+            if has_field or is_marked:
+                self._lacking = None
+            if is_marked and not has_field:
+                offsets = marked.offsets[first : end + 1] - spans.start
+                starts, ends = marked.starts[spans], marked.ends[spans]
+                yield marked_labels(WordBlock(marked.data, starts, ends, offsets))
+            else:
+                yield field_labels(values, self._separator)
+
+    def _end_file(self) -> None:
+        """Records without the field are only unlabelled, unless that is all of a file."""
+        if self._lacking is not None:
+            raise InputError(
+                f"{self._file}: there is no field {self._field or DEFAULT_FIELD!r}; "
+                f"set labels to the one with the labels: {listing(self._lacking)}"
+            )
 
     def _note_unlabelled(self, batch: Batch, labels: Labels) -> None:
         if labels.known.all():

@@ -14,9 +14,8 @@ from firth.core.memory import load_u64
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.corpus.vocabulary import tally
-from firth.text.batches import Batch
 from firth.text.blocks import WordBlock
-from firth.text.fields import MISSING, listing, lookup
+from firth.text.fields import MISSING
 
 PREFIX = "__label__"
 
@@ -60,13 +59,8 @@ def given_labels(labels: Iterable[Any]) -> Labels:
     return found
 
 
-def field_labels(batch: Batch, field: str, separator: str | None, required: bool) -> Labels:
-    values = [lookup(record, field) for record in batch.fields]
-    if required and all(value is MISSING for value in values):
-        raise InputError(
-            f"{batch.files[0] or 'the corpus'}: there is no field {field!r}; "
-            f"set labels to the one with the labels: {listing(batch.fields[0])}"
-        )
+def field_labels(values: list[Any], separator: str | None) -> Labels:
+    """From each record's value of the field with the labels."""
     for row, value in enumerate(values):
         if separator and isinstance(value, str):
             values[row] = list(filter(None, map(str.strip, value.split(separator))))

@@ -1,6 +1,6 @@
 """What a trained classifier consists of, whoever trained it, and its files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BufferedReader
 from typing import Any, Literal, cast, get_args
 
@@ -14,18 +14,17 @@ from firth.core.strings import Strings, padded
 from firth.corpus.rules import word_rule
 from firth.models.classifier.hashing import Hashing
 from firth.models.classifier.labels import PREFIX
-from firth.text.rules import WordRule
+from firth.text.rules import DEFAULT_WORDS, WordRule
 from firth.vectors.formats import fasttext_file
-from firth.vectors.precision import (
-    Matrix,
-    matrix_arrays,
-    stored_matrix,
-)
+from firth.vectors.precision import Matrix, matrix_arrays, stored_matrix
 
 Loss = Literal["softmax", "one-vs-all", "hierarchical"]
 Answer = Literal["one", "some", "any"]
 
 KIND, VERSION = "classifier", 1
+
+WORDS_AND_SYMBOLS = replace(DEFAULT_WORDS, pattern=DEFAULT_WORDS.pattern + r"|[[\p{P}\p{S}]--_]")
+"""The default rule, but a question mark or an emoji says much about a text."""
 
 _PLAIN_ARRAYS = ("used", "word_weights", "bucket_weights", "counts", "outputs")
 # Its other two losses both predict each label on its own.

@@ -2,7 +2,6 @@
 
 import unicodedata
 import warnings
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,16 +14,13 @@ from firth.models.classifier.examples import Examples
 from firth.models.classifier.features import Features
 from firth.models.classifier.hashing import Hashing
 from firth.models.classifier.labels import Labels
-from firth.models.classifier.model import Answer, Loss, Model
+from firth.models.classifier.model import WORDS_AND_SYMBOLS, Answer, Loss, Model
 from firth.models.classifier.pretrained import Pretrained
 from firth.models.classifier.settings import Settings, choose
 from firth.models.classifier.task import ClassifierTask
 from firth.models.sgd.driver import DivergenceError, run_epochs
 from firth.text.rules import DEFAULT_WORDS
 from firth.vectors import Vectors
-
-WORDS_AND_SYMBOLS = replace(DEFAULT_WORDS, pattern=DEFAULT_WORDS.pattern + r"|[[\p{P}\p{S}]--_]")
-"""The default rule, but a question mark or an emoji says much about a text."""
 
 _TOKENS_A_THREAD = 500_000
 
