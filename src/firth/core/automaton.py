@@ -69,10 +69,21 @@ MATCHES = Cuts()
 
 
 class Table(NamedTuple):
-    """A state and an input lead to `cells[state * stride + input]`. The first state is 0."""
+    """An input and a state lead to `cells[input * stride + state]`. The first state is 0.
+
+    In this order, the multiplication need not wait for the step before.
+    """
 
     cells: Array
     stride: int
+
+    @classmethod
+    def of(cls, by_input: Array) -> "Table":
+        """Rows take an odd number of cache lines, so that they do not compete for the same few."""
+        inputs, states = by_input.shape
+        cells = np.zeros((inputs, 32 * (-(-states // 32) | 1)), np.uint16)
+        cells[:, :states] = by_input
+        return cls(cells.ravel(), cells.shape[1])
 
 
 class Automaton(NamedTuple):
@@ -117,23 +128,16 @@ def compile_automaton(pattern: str, cuts: Cuts = MATCHES) -> Automaton:
             raise UnsupportedPatternError
 
     columns = np.r_[classes[:SKIP].astype(int) + 1, 0 : members.shape[1] + 1]
-    backward = np.zeros((len(rows), _stride(BORDER + len(columns))), np.uint16)
+    backward = np.zeros((len(rows), BORDER + len(columns)), np.uint16)
     for first, half in zip((0, BORDER), np.hsplit(np.array(targets), 2), strict=True):
         backward[:, first : first + len(columns)] = half[:, columns]
     moves = np.frombuffer(b"".join(states), np.uint16).reshape(len(states), -1) % _VIABLE
-    forward = np.zeros((moves.shape[1], _ACTIONS, _stride(len(states))), np.uint16)
-    forward[:, :, : len(states)] = moves.T.copy()[:, None]
     return Automaton(
         classes,
-        Table(backward[row_numbers].ravel(), backward.shape[1]),
-        Table(forward.ravel(), forward.shape[2]),
+        Table.of(backward.T[:, row_numbers]),
+        Table.of(moves.repeat(_ACTIONS, axis=1)),
         machine.adjacent().ravel(),
     )
-
-
-def _stride(size: int) -> int:
-    """An odd number of cache lines, so that rows do not compete for the same few."""
-    return 32 * (-(-size // 32) | 1)
 
 
 class _Machine:

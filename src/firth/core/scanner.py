@@ -221,6 +221,6 @@ def _run(table: Table, inputs: Array, states: Array, size: int, step: int) -> No
 
 @inline
 def _step(table: Table, inputs: Array, states: Array, at: int, state: int) -> int:
-    following: int = uint64(table.cells[state * uint64(table.stride) + uint64(inputs[uint64(at)])])
+    following: int = uint64(table.cells[uint64(inputs[uint64(at)]) * uint64(table.stride) + state])
     states[uint64(at)] = following
     return following
