@@ -17,26 +17,25 @@ from firth.core.chain import array_at
 from firth.core.jit import inline, intrinsic, subroutine
 from firth.core.memory import call_llvm
 
-_WORD = ir.IntType(64)
+_INT, _WORD = ir.IntType(32), ir.IntType(64)
 _TYPE_FIELD = object.__basicsize__ - 8
-_IS_INT, _IS_STR = 1 << 24, 1 << 28  # Py_TPFLAGS_LONG_SUBCLASS and Py_TPFLAGS_UNICODE_SUBCLASS
+_IS_STR = 1 << 28  # Py_TPFLAGS_UNICODE_SUBCLASS
 
 
 def _object(context: Any, builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, context.get_python_api(builder).pyobj)
 
 
-def _has_flag(context: Any, builder: Any, address: Any, flag: int) -> Any:
+def _type_of(context: Any, builder: Any, address: Any) -> Any:
     field = builder.inttoptr(builder.add(address, _WORD(_TYPE_FIELD)), _WORD.as_pointer())
-    kind = _object(context, builder, builder.load(field))
-    flags = call_llvm(builder, "PyType_GetFlags", ir.IntType(32), kind)
-    return builder.icmp_unsigned("!=", builder.and_(flags, flags.type(flag)), flags.type(0))
+    return _object(context, builder, builder.load(field))
 
 
 @intrinsic
 def is_string(typing_context: Any, address: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _has_flag(context, builder, args[0], _IS_STR)
+        flags = call_llvm(builder, "PyType_GetFlags", _INT, _type_of(context, builder, args[0]))
+        return builder.icmp_unsigned("!=", builder.and_(flags, _INT(_IS_STR)), _INT(0))
 
     return types.boolean(types.int64), emit
 
@@ -58,27 +57,28 @@ def string_layout(typing_context: Any, address: Any) -> Any:
 
 @intrinsic
 def read_integers(typing_context: Any, address: Any, target: Any) -> Any:
-    """Copy a list into an int64 array, as far as both go, and return how many were copied.
+    """Copy a list into an int32 array, as far as both go, and return how many were copied.
 
-    Whatever is not an `int` that fits becomes -1.
+    Whatever is not a plain `int` from 0 to 2**31 - 1 becomes -1.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         python, items = context.get_python_api(builder), _object(context, builder, args[0])
         array = context.make_array(target)(context, builder, args[1])
-        overflow = cgutils.alloca_once(builder, ir.IntType(32))
+        overflow = cgutils.alloca_once(builder, _INT)
+        integer = python.get_c_object("PyLong_Type")
         lock = python.gil_ensure()  # Another thread could change the list.
         size = python.list_size(items)
         size = builder.select(builder.icmp_signed("<", size, array.nitems), size, array.nitems)
         with cgutils.for_range(builder, size) as loop:
             item = python.list_getitem(items, loop.index)
             place = builder.gep(array.data, [loop.index])
-            builder.store(_WORD(-1), place)
-            with builder.if_then(
-                _has_flag(context, builder, builder.ptrtoint(item, _WORD), _IS_INT), likely=True
-            ):
+            builder.store(_INT(-1), place)
+            kind = _type_of(context, builder, builder.ptrtoint(item, _WORD))
+            with builder.if_then(builder.icmp_unsigned("==", kind, integer), likely=True):
                 number = call_llvm(builder, "PyLong_AsLongLongAndOverflow", _WORD, item, overflow)
-                builder.store(number, place)
+                fits = builder.icmp_unsigned("<", number, _WORD(1 << 31))
+                builder.store(builder.select(fits, builder.trunc(number, _INT), _INT(-1)), place)
         python.gil_release(lock)
         return size
 

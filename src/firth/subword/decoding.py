@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Bytes, Offsets
+from firth.core.arrays import Array, Bytes, Ids, Offsets
 from firth.core.bulk import copy_bytes
 from firth.core.chain import Call, Pinned, unpin
 from firth.core.errors import InputError
@@ -49,7 +49,7 @@ class _Short:
 
     def __init__(self, table: _Table) -> None:
         out = bytearray(_BYTES_PER_ID * _SHORT_IDS)
-        arguments = table, np.empty(_SHORT_IDS + 1, np.int64), np.frombuffer(out, np.uint8)
+        arguments = table, np.empty(_SHORT_IDS + 1, np.int32), np.frombuffer(out, np.uint8)
         self.call, self.out = Call(_decode_list, arguments, extra=2), out
         self.enter, self.address = self.call.enter, self.call.address
 
@@ -128,9 +128,9 @@ def spaced(names: Sequence[str]) -> Decoding:
     return Decoding([SPACED], dict(enumerate(names)), ())
 
 
-def _as_array(ids: Any) -> Offsets:
+def _as_array(ids: Any) -> Ids:
     if type(ids) is list:
-        array = np.empty(len(ids), np.int64)
+        array = np.empty(len(ids), np.int32)
         if _read_list(id(ids), array) == len(array) and array.min(initial=0) >= 0:
             return array
     array = np.asarray(ids if hasattr(ids, "__len__") else list(ids))
@@ -138,7 +138,11 @@ def _as_array(ids: Any) -> Offsets:
         if array.ndim == 1 and all(isinstance(item, Integral) for item in ids):
             raise InputError(f"the id {max(ids, key=abs)} is not in the vocabulary")
         raise TypeError("expected a flat sequence of whole numbers; decode_batch takes many")
-    return np.require(array, np.int64, ["C", "W"])
+    if array.dtype != np.int32 and len(array):
+        farthest = max(int(array.min()), int(array.max()), key=abs)
+        if abs(farthest) >= 1 << 31:
+            raise InputError(f"the id {farthest} is not in the vocabulary")
+    return np.require(array, np.int32, ["C", "W"])
 
 
 def _tabulate(
@@ -201,7 +205,7 @@ def _spell(
 
 
 @kernel
-def _read_list(address: int, target: Offsets) -> int:
+def _read_list(address: int, target: Ids) -> int:
     return int(read_integers(address, target))
 
 
@@ -215,7 +219,7 @@ def _decode_list(arguments: Pinned, address: int, skip_special: int) -> int:
 @kernel
 def _decode_rows(
     table: _Table,
-    ids: Offsets,
+    ids: Ids,
     offsets: Offsets,
     skip: bool,
     out: Bytes,
@@ -231,7 +235,7 @@ def _decode_rows(
 
 @inline
 def _copy_pieces(
-    table: _Table, ids: Offsets, first: int, stop: int, skip: bool, out: Bytes, at: int
+    table: _Table, ids: Ids, first: int, stop: int, skip: bool, out: Bytes, at: int
 ) -> int:
     """Return where the text ends, even if that is past the buffer, or -1 at an irregular id."""
     size, skipped = len(table.entries) // 4, _SPECIAL * skip
