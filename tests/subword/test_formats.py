@@ -50,6 +50,12 @@ def test_vocabulary_files(tmp_path):
         Tokenizer.load(tmp_path)
 
 
+def test_lines_may_end_in_carriage_returns(tmp_path):
+    for source in (hub_file("bert", "vocab.txt"), shared_data("formats/subword-nmt/bpe.ref")):
+        (path := tmp_path / "pieces.txt").write_bytes(source.read_bytes().replace(b"\n", b"\r"))
+        assert ids(Tokenizer.load(path)) == ids(Tokenizer.load(source))
+
+
 @pytest.mark.parametrize("name", ["tokenizer.json", "./gpt2", Path("gpt2"), "models/gpt2", "a/b/c"])
 def test_what_looks_local_never_goes_to_the_hub(name, tmp_path, monkeypatch):
     (tmp_path / "models").mkdir()

@@ -82,6 +82,18 @@ def test_a_long_text_is_divided_without_a_trace(name, monkeypatch):
     assert tokenizer.tokenize(texts[1]) == tokens
 
 
+def test_blocks_that_need_python_run_in_turn():
+    description = ours("bert").to_dict()
+    description["pre_tokenizer"] = {
+        "type": "Sequence",
+        "pretokenizers": [{"type": "UnicodeScripts"}, description["pre_tokenizer"]],
+    }
+    tokenizer, texts = Tokenizer.from_dict(description), random_texts() * 20
+    assert sum(map(len, texts)) > 8 * batches.BLOCK
+    rows = tokenizer.encode_batch(texts, threads=1).tolist()
+    assert rows == list(map(tokenizer.encode, random_texts())) * 20
+
+
 @pytest.mark.parametrize("character", ["a", "7", " ", "^", "中"])
 def test_long_runs(character):
     for name in ("gpt2", "cl100k"):

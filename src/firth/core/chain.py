@@ -21,6 +21,9 @@ from firth.core.jit import intrinsic, kernel
 Pinned = Any
 """The one argument of a kernel in a chain. `unpin` turns it into a tuple."""
 
+AGAIN = -(1 << 16)
+"""The result with which a call starts its chain again."""
+
 _WORD = ir.IntType(64)
 _COMPILED: dict[Hashable, tuple[Callable[..., int], int]] = {}
 
@@ -154,10 +157,11 @@ def _call(typing_context: Any, code: Any, address: Any) -> Any:
 def _run(arguments: Pinned, first: int, message: int) -> int:
     calls, inbox, place = unpin(arguments)
     inbox[0] = message
-    result = 0
-    for call in range(first, len(calls) // 2):
+    result, call = 0, first
+    while call < len(calls) // 2:
         result = _call(calls[2 * call], calls[2 * call + 1]) if calls[2 * call] else -1
-        if result < 0:
+        if result < 0 and result != AGAIN:
             place[0] = call
             break
+        call = 0 if result == AGAIN else call + 1
     return result

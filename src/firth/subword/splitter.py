@@ -39,7 +39,7 @@ def split_texts(pipeline: Pipeline, texts: Strings) -> WordBlock:
         worker.run(Texts.of(texts, WHOLE).table)
         data, _, (starts, ends, offsets), _ = worker.block
         offsets = offsets[: len(texts) + 1].copy()
-        starts, ends = starts[: offsets[-1]].copy(), ends[: offsets[-1]].copy()
+        starts, ends = (places[: offsets[-1]].astype(np.int64) for places in (starts, ends))
         data = padded(data[: ends[-1] if len(ends) else 0].data)
     if not pipeline.pretokenizers or not isinstance(pipeline.pretokenizers[-1], PythonSplit):
         kept = starts < ends

@@ -29,7 +29,7 @@ _CHUNK = 1 << 22
 _JSON = re.compile(rb'\s*\{\s*(?:"|\}\s*\Z|\Z)')
 _TIKTOKEN = re.compile(rb"\s*[A-Za-z0-9+/]{2}==[ \t]+\d+\s")
 _SENTENCEPIECE = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7f].{1,127}?[\x15\x18]", re.DOTALL)
-_MERGES = re.compile(rb"\s*(?:#version|\S+ \S+ *\r?(?:\n|\Z))")
+_MERGES = re.compile(rb"\s*(?:#version|\S+ \S+ *(?:[\r\n]|\Z))")
 
 
 def read(source: Location, options: Options, revision: str | None) -> tuple[Description, Location]:

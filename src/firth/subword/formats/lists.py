@@ -17,7 +17,7 @@ _CONFIGURED = ["bos", "eos", *_BERT_TOKENS]
 
 def read_wordpiece(text: str, config: Part, lowercase: bool | None) -> Description:
     """A line's number is its id, so a blank line inside counts, as it does in BERT."""
-    lines = [line.rstrip() for line in text.rstrip("\r\n").split("\n")]
+    lines = [line.rstrip() for line in _lines(text.rstrip("\r\n"))]
     vocabulary = {piece: number for number, piece in enumerate(lines)}
     names = {role: _configured(config, role) or token for role, token in _BERT_TOKENS.items()}
     if names["unk"] not in vocabulary:
@@ -100,7 +100,7 @@ def _check_whole(vocabulary: Mapping[str, int], results: set[str]) -> None:
 
 def read_codes(text: str) -> Description:
     """The file has no ids, so they are: bytes, for characters that it lacks; then its symbols."""
-    header = text.partition("\n")[0].split()
+    header = _lines(text[:100])[0].split()
     version = " ".join(header[1:]) if header[:1] == ["#version:"] else "0.1"
     if version not in ("0.1", "0.2"):
         raise InputError(f"line 1: subword-nmt's codes of version {version!r} are not supported")
@@ -126,8 +126,13 @@ def read_codes(text: str) -> Description:
     }
 
 
+def _lines(text: str) -> list[str]:
+    """Not `splitlines`, which also ends lines at characters that pieces hold."""
+    return text.split("\n" if "\n" in text else "\r")
+
+
 def _pairs(text: str, place: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(_lines(text), 1):
         if (line := line.strip("\r ")) and not (number == 1 and line.startswith("#version")):
             if len(pair := line.split(" ")) != 2:
                 raise InputError(

@@ -15,7 +15,8 @@ from firth.subword.description import MAX_ID, Part
 from firth.subword.formats.components import Description, Options, added_token, byte_level, split
 from firth.subword.formats.splits import all_splits
 from firth.subword.models.bpe import BPE
-from firth.subword.models.merging import Merges, Symbols, merge_words
+from firth.subword.models.merging import Merges, merge_words
+from firth.subword.models.spelling import Symbols
 from firth.subword.parts import Parts
 from firth.subword.patterns import PATTERNS, to_oniguruma
 

@@ -84,14 +84,14 @@ def byte_ids(part: Part, vocabulary: Mapping[str, int]) -> Ids:
     return np.array([vocabulary.get(piece, -1) for piece in pieces], np.int32)  # type: ignore[arg-type]
 
 
-def as_strings(part: Part, pieces: list[str]) -> Strings:
+def as_strings(part: Part, name: str, pieces: list[str]) -> Strings:
     """The pieces as UTF-8, without a Python object for each."""
     try:
         data: Bytes = padded("".join(pieces).encode())
     except (TypeError, UnicodeEncodeError):
         for piece in pieces:
             if not isinstance(piece, str):
-                raise part.error("vocab", f"has {reprlib.repr(piece)} for a piece") from None
-            part.check_text(f"vocab[{piece!r}]", piece)
+                raise part.error(name, f"has {reprlib.repr(piece)} for a piece") from None
+            part.check_text(f"{name}[{piece!r}]", piece)
     characters = offsets_from(np.fromiter(map(len, pieces), np.int64, len(pieces)))
     return Strings(data, np.flatnonzero(data & 0xC0 != 0x80)[characters])

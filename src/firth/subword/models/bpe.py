@@ -3,12 +3,12 @@
 import reprlib
 from collections.abc import Collection, Mapping
 from itertools import chain, compress
-from operator import add
 from typing import Any
 
 import numpy as np
 
 from firth.core.arrays import Array, Ids
+from firth.core.intern import InternTable
 from firth.core.ragged import Ragged
 from firth.core.strings import PADDING, Strings, padded
 from firth.core.trie import build_trie
@@ -23,15 +23,9 @@ from firth.subword.models.base import (
     required_id,
 )
 from firth.subword.models.fragments import Fragments
-from firth.subword.models.merging import (
-    CONTINUES,
-    ENDS_WORD,
-    Merges,
-    Symbols,
-    bind_merging,
-    merge_words,
-)
+from firth.subword.models.merging import Merges, bind_merging, merge_words
 from firth.subword.models.pairs import NO_MERGE
+from firth.subword.models.spelling import CONTINUES, ENDS_WORD, Symbols
 from firth.subword.pipeline.block import Block, Tokens, Workspace
 
 
@@ -42,10 +36,10 @@ class BPE(Model):
         if not 0 <= self.dropout <= 1:
             raise part.error("dropout", f"must be from 0 to 1, not {self.dropout}")
         pieces = list(self.vocabulary)
-        strings = as_strings(part, pieces)
+        strings = as_strings(part, "vocab", pieces)
         symbols = self._symbols = _symbols(part, self.vocabulary, pieces)
         plain = len(symbols.prefix) == len(symbols.suffix) == PADDING and symbols.final < 0
-        self.lefts, self.rights, results = _read_merges(part, self.vocabulary)
+        self.lefts, self.rights, results = _read_merges(part, strings, ids)
 
         by_byte = np.array([self.vocabulary.get(character, -1) for character in ALPHABET])
         missing = np.flatnonzero(by_byte < 0).tolist()
@@ -122,47 +116,45 @@ def _symbols(part: Part, vocabulary: Mapping[str, int], pieces: list[str]) -> Sy
     return Symbols(ids, False, byte_ids(part, vocabulary), *marks, unknown, fuse, final)
 
 
-def merge_pairs(merges: list[Any]) -> tuple[list[str], list[str]]:
-    """The left and right pieces of merges that are all strings, or all pairs."""
-    if not merges:
-        return [], []
-    if isinstance(merges[0], str):
-        parts = " \n ".join(merges).split(" ")
-        if len(parts) == 3 * len(merges) - 1 and set(parts[2::3]) <= {"\n"}:
-            return parts[::3], parts[1::3]
-    elif set(map(len, merges)) == {2} and set(map(type, merges)) <= {list, tuple}:
-        parts = list(chain.from_iterable(merges))
-        return parts[::2], parts[1::2]
-    raise TypeError
-
-
-def _read_merges(part: Part, vocabulary: Mapping[str, int]) -> list[Ids]:
+def _read_merges(part: Part, pieces: Strings, ids: Ids) -> list[Ids]:
     """The left, right and resulting id of each merge."""
     merges, skipped = part.get("merges", list), len(part.get("continuing_subword_prefix", str, ""))
     if len(merges) >= NO_MERGE:
         raise part.error("merges", f"has more than {NO_MERGE - 1:,} entries")
+    halves = _halves(part, merges)
+    apart = joined = as_strings(part, "merges", halves)
+    if skipped:
+        halves[1::2] = [right[skipped:] for right in halves[1::2]]
+        joined = as_strings(part, "merges", halves)
+    table = InternTable(len(pieces))
+    table.add_strings(pieces)
+    wholes = table.find_strings(Strings(joined.data, joined.offsets[::2].copy()))
+    found = np.column_stack([table.find_strings(apart).reshape(-1, 2), wholes])
+    if found.min(initial=0) < 0:
+        index, column = np.argwhere(found < 0)[0].tolist()
+        left, right = _halves(part, [merges[index]])
+        piece = [left, right, left + right[skipped:]][column]
+        raise part.error(
+            f"merges[{index}]",
+            f"is {reprlib.repr(merges[index])}, but {piece!r} is not in the vocabulary",
+        )
+    return [ids[column] for column in found.T]
 
-    def columns(merges: list[Any]) -> list[Ids]:
-        lefts, rights = merge_pairs(merges)
-        results = map(add, lefts, [right[skipped:] for right in rights] if skipped else rights)
-        found = (map(vocabulary.__getitem__, column) for column in (lefts, rights, results))
-        return [np.fromiter(ids, np.int32, len(merges)) for ids in found]
 
-    try:
-        return columns(merges)
-    except (TypeError, KeyError):
-        for index, merge in enumerate(merges):
-            try:
-                columns([merge])
-            except TypeError:
-                raise part.error(
-                    f"merges[{index}]", f"must be two pieces, not {reprlib.repr(merge)}"
-                ) from None
-            except KeyError as error:
-                raise part.error(
-                    f"merges[{index}]",
-                    f"is {reprlib.repr(merge)}, but {error} is not in the vocabulary",
-                ) from None
+def _halves(part: Part, merges: list[Any]) -> list[str]:
+    """The left and right pieces in turn, of merges that are all strings, or all pairs."""
+    kinds = set(map(type, merges))
+    if kinds == {str}:
+        halves = " \n ".join(merges).split(" ")
+        if len(halves) == 3 * len(merges) - 1 and set(halves[2::3]) <= {"\n"}:
+            del halves[2::3]
+            return halves
+    elif kinds <= {list, tuple} and set(map(len, merges)) <= {2}:
+        return list(chain.from_iterable(merges))
+    for index, merge in enumerate(merges):
+        pair = merge.split(" ") if isinstance(merge, str) else merge
+        if not isinstance(pair, list | tuple) or len(pair) != 2:
+            raise part.error(f"merges[{index}]", f"must be two pieces, not {reprlib.repr(merge)}")
     raise part.error("merges", "mixes strings and pairs")
 
 

@@ -4,16 +4,18 @@ No merge can cross such a place, so the ids stay the same. Long pieces seldom re
 Chinese, or a whole document if there is no pre-tokenizer. Their fragments do, and can be cached.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import int64, uint64
+from llvmlite import ir
+from numba import int64, types, uint64
 
 from firth.core.arrays import Bytes, Ids, Offsets
+from firth.core.bulk import copy_bytes
 from firth.core.chain import Pinned, unpin
 from firth.core.hashing import GOLDEN
-from firth.core.jit import inline, kernel
-from firth.core.memory import load_u64
+from firth.core.jit import inline, intrinsic, kernel
+from firth.core.memory import call_llvm, element_pointer, load_u64
 from firth.core.scanner import Spans
 from firth.core.strings import Strings
 from firth.core.trie import ROOT, Trie, id_at, walk
@@ -25,6 +27,7 @@ _SIZES = np.array([1] * 0xC0 + [2] * 0x20 + [3] * 0x10 + [4] * 0x10, np.uint8)
 # The first bytes of kana, Han and Hangul, in which even a short piece is likely to be new.
 _DENSE_SCRIPTS = 0xE3
 _LONG = 40
+_RUN, _RUN_BYTES = 32, 256
 
 
 class Fragments(NamedTuple):
@@ -89,16 +92,63 @@ def _cut(arguments: Pinned) -> int:
     data, (starts, ends, offsets) = source.data, source.spans
     count = target.offsets[0] = 0
     for row in range(source.rows.counts[1]):
-        for span in range(uint64(offsets[row]), uint64(offsets[row + 1])):
-            start, end = starts[span], ends[span]
-            target.starts[uint64(count)] = start
-            dense = (end - start > 3) & (data[uint64(max(end - 3, 0))] >= _DENSE_SCRIPTS)
-            if dense | (end - start > _LONG):
-                count = _cut_piece(table, data, start, end, target, count)
-            target.ends[uint64(count)] = end
-            count += start < end
+        for first in range(offsets[row], offsets[row + 1], _RUN):
+            size = min(_RUN, offsets[row + 1] - first)
+            if _stay_whole(source, first, size):
+                copy_bytes(target.starts, count, starts, first, 4 * _RUN)
+                copy_bytes(target.ends, count, ends, first, 4 * _RUN)
+                count += size
+                continue
+            for span in range(uint64(first), uint64(first + size)):
+                start, end = starts[span], ends[span]
+                target.starts[uint64(count)] = start
+                dense = (end - start > 3) & (data[uint64(max(end - 3, 0))] >= _DENSE_SCRIPTS)
+                if dense | (end - start > _LONG):
+                    count = _cut_piece(table, data, start, end, target, count)
+                target.ends[uint64(count)] = end
+                count += start < end
         target.offsets[row + 1] = count
     return 0
+
+
+@inline
+def _stay_whole(block: Block, first: int, size: int) -> bool:
+    """A quick test of a run of spans, which may err by saying no."""
+    starts, ends, _ = block.spans
+    start = int64(starts[uint64(first)])
+    if ends[uint64(first + size - 1)] - start > _RUN_BYTES or start + _RUN_BYTES > len(block.data):
+        return False
+    irregular = _lengths_outside(starts, first, ends) & (1 << size) - 1
+    return not irregular | _has_dense(block.data, start)
+
+
+@intrinsic
+def _lengths_outside(typing_context: Any, starts: Any, first: Any, ends: Any) -> Any:
+    """A bit for each of _RUN spans that is empty or long."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(32), _RUN)
+        low, high = (
+            builder.load(element_pointer(context, builder, signature, (a, args[1]), kind), align=4)
+            for a in (args[0], args[2])
+        )
+        sizes = builder.sub(builder.sub(high, low), kind([1] * _RUN))
+        flags = builder.icmp_unsigned(">=", sizes, kind([_LONG] * _RUN))
+        return builder.zext(builder.bitcast(flags, ir.IntType(_RUN)), ir.IntType(64))
+
+    return types.int64(starts, types.intp, ends), emit
+
+
+@intrinsic
+def _has_dense(typing_context: Any, data: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        byte = ir.IntType(8)
+        kind = ir.VectorType(byte, _RUN_BYTES)
+        items = builder.load(element_pointer(context, builder, signature, args, kind), align=1)
+        highest = call_llvm(builder, f"llvm.vector.reduce.umax.v{_RUN_BYTES}i8", byte, items)
+        return builder.icmp_unsigned(">=", highest, byte(_DENSE_SCRIPTS))
+
+    return types.boolean(data, types.intp), emit
 
 
 @inline

@@ -11,66 +11,51 @@ from llvmlite import ir
 from numba import int64, types, uint64
 
 from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.bulk import copy_bytes
 from firth.core.chain import Pinned, unpin
 from firth.core.jit import inline, intrinsic, kernel, subroutine
-from firth.core.memory import call_llvm, element_pointer, load_u64
+from firth.core.memory import call_llvm, element_pointer, load_u64, prefetch
 from firth.core.ragged import Ragged
 from firth.core.sampling import random_bits
 from firth.core.scanner import Spans
-from firth.core.strings import PADDING, Strings, padded
+from firth.core.strings import PADDING, Strings
 from firth.core.trie import ROOT, Trie, build_trie, id_at, walk
-from firth.core.utf8 import read_character
 from firth.subword.description import MAX_ID
 from firth.subword.models.base import Chance
-from firth.subword.models.pairs import NO_MERGE, Pairs, build_pairs, find_merge, tabulate_merges
+from firth.subword.models.pairs import (
+    NO_MERGE,
+    Pairs,
+    build_pairs,
+    find_merge,
+    locate,
+    merge_in,
+)
+from firth.subword.models.spelling import Symbols, spell
 from firth.subword.pipeline.block import FULL, Block, Tokens, Workspace, add_token, span_count
 
-_SHORT = 16
-_GROUP = 64
+_LANE_BITS = 5
+_SHORT = 1 << _LANE_BITS
+_GROUP = 256
 _BORDER = MAX_ID + 1  # Stands between words, and merges with nothing.
 _PLACE = 0xFFFFFFFF
 _NONE = NO_MERGE << 32
-CONTINUES, ENDS_WORD = 1, 2
 
 
 class Merges(NamedTuple):
     pairs: Pairs
     results: Ids
+    first_result: int
+    """If each merge gives the id after that of the one before, the first id. Otherwise -1."""
     ranks: Ids
-    """Empty, unless some merges are tied."""
+    """Empty, unless some merges are tied. Then one more follows, for NO_MERGE."""
     wholes: Trie
     """Tokens that a word can be as a whole, although merging would not arrive at them."""
 
     @classmethod
     def of(cls, lefts: Ids, rights: Ids, results: Ids, ranks: Ids) -> "Merges":
-        return cls(build_pairs(lefts, rights), results, ranks, build_trie(Strings.from_bytes([])))
-
-
-class Symbols(NamedTuple):
-    """How a word is spelled before any merge."""
-
-    ids: Ids
-    """Four for each byte or character, by CONTINUES and ENDS_WORD, each plus one."""
-    bytewise: bool
-    byte_ids: Ids
-    prefix: Bytes
-    suffix: Bytes
-    unknown: int
-    fuse_unknown: bool
-    final: int
-    """A symbol that follows each word, or -1."""
-    byte_merges: Ids = np.empty(0, np.int32)
-    """If each byte is a symbol: the merge of every two, by their little-endian value."""
-
-    @classmethod
-    def of_bytes(cls, ids: Array) -> "Symbols":
-        table = np.repeat(ids + 1, 4).astype(np.int32)
-        return cls(table, True, np.full(256, -1, np.int32), padded(), padded(), -1, False, -1)
-
-    def with_byte_merges(self, pairs: Pairs) -> "Symbols":
-        ids = self.ids[::4] - 1
-        return self._replace(byte_merges=tabulate_merges(pairs, ids)) if ids.min() >= 0 else self
+        ranks = np.append(ranks, np.int32(NO_MERGE)) if len(ranks) else ranks
+        first = int(results[0]) if len(results) and (np.diff(results) == 1).all() else -1
+        no_wholes = build_trie(Strings.from_bytes([]))
+        return cls(build_pairs(lefts, rights), results, first, ranks, no_wholes)
 
 
 class _Words(NamedTuple):
@@ -80,14 +65,16 @@ class _Words(NamedTuple):
     """Its offsets say where each word starts."""
     following: Ids
     preceding: Ids
-    keys: Offsets
-    """For each symbol and the next: the rank of their merge, then the symbol's place."""
     merges: Ids
+    """For each symbol, its merge with the next."""
+    ranks: Ids
+    """The same array, unless some merges are tied."""
 
 
 class _Scratch(NamedTuple):
     waiting: Offsets
-    chosen: Offsets
+    changed: Offsets
+    sought: Array
     tree: Offsets
     skipped: Offsets
 
@@ -101,10 +88,17 @@ def bind_merging(
     floor: int = 1,
 ) -> Tokens:
     """`floor` is the number of tokens at which a word stops merging."""
-    kinds = np.int32, np.int32, np.int64, np.int32
-    words, tokens = _Words(space.tokens(), *map(space.array, kinds)), space.tokens()
-    lists = np.empty((2, _GROUP), np.int64)
-    scratch = _Scratch(lists[0], lists[1], space.array(np.int64, 2), space.array(np.int64))
+    links = [space.array(np.int32) for _ in range(3)]
+    ranks = space.array(np.int32) if len(merges.ranks) else links[-1]
+    words, tokens = _Words(space.tokens(), links[0], links[1], links[2], ranks), space.tokens()
+    lists = np.empty((2, 2 * _GROUP), np.int64)
+    scratch = _Scratch(
+        lists[0],
+        lists[1],
+        np.empty(4 * _GROUP, np.uint64),
+        space.array(np.int64, 2),
+        space.array(np.int64),
+    )
     space.add(
         _encode, merges, symbols, source, words, scratch, chance or Chance.none(), floor, tokens
     )
@@ -113,7 +107,8 @@ def bind_merging(
 
 def merge_words(merges: Merges, symbols: Symbols, words: Strings, floor: int) -> Ragged:
     """The ids of words that need no other step."""
-    spans = Spans(words.offsets[:-1], words.offsets[1:], np.array([0, len(words)]))
+    places: Array = words.offsets.astype(np.int32)
+    spans = Spans(places[:-1], places[1:], np.array([0, len(words)]))
     capacity = len(words.data) + len(words)
     while True:
         space = Workspace(capacity, tracking=False)
@@ -147,16 +142,18 @@ def _encode(arguments: Pinned) -> int:
             elif tabulated:
                 end = _spell_linked(merges, symbols, source.data, start, stop, words, end)
             elif start < stop:
-                end = _spell(symbols, source.data, start, stop, spelled, end)
+                end = spell(symbols, source.data, start, stop, spelled, end)
             if end < 0 or max(end, count + end - word) + PADDING // 2 > len(tokens.ids):
                 return FULL
-            _set_link(merges, words, spelled.offsets[word] - 1, spelled.offsets[word], NO_MERGE)
-            _set_link(merges, words, end - 1, end, NO_MERGE)
+            _link(words, spelled.offsets[word] - 1, spelled.offsets[word])
+            _link(words, end - 1, end)
+            _set_merge(merges, words, end - 1, NO_MERGE)
             end = add_token(spelled, end, _BORDER, 0, 0)
         spelled.offsets[size] = end
         if not tabulated:
             for at in range(end - 1):
-                _link(merges, words, at, at + 1)
+                _link(words, at, at + 1)
+                _look_up(merges, words, at)
 
         short = 0
         for word in range(size):
@@ -185,113 +182,61 @@ def _encode(arguments: Pinned) -> int:
 def _spell_linked(
     merges: Merges, symbols: Symbols, data: Bytes, start: int, end: int, words: _Words, first: int
 ) -> int:
-    """As `_spell`, for plain bytes, which a table links. The last link is the caller's to set."""
-    if first + end - start >= len(words.keys):
+    """As `spell`, for plain bytes, which a table links. The last link is the caller's to set."""
+    if first + end - start >= len(words.ranks):
         return -1
     count = first
     for at in range(start, end):
         pair = load_u64(data, at) & uint64(0xFFFF)
-        _set_link(merges, words, count, count + 1, int64(symbols.byte_merges[pair]))
+        _link(words, count, count + 1)
+        _set_merge(merges, words, count, int64(symbols.byte_merges[pair]))
         symbol = symbols.ids[uint64(4) * (pair & uint64(0xFF))] - 1
         count = add_token(words.symbols, count, symbol, at, at + 1)
     return count
 
 
 @inline
-def _spell(symbols: Symbols, data: Bytes, start: int, end: int, tokens: Tokens, first: int) -> int:
-    """Append a word's symbols, and return the new count, or -1 if there is no room.
-
-    As in tokenizers, a character that is dropped takes up no place.
-    """
-    count, at, place = first, start, start
-    while at < end:
-        if count + len(symbols.prefix) + len(symbols.suffix) - PADDING > len(tokens.ids):
-            return -1
-        point, size = uint64(data[uint64(at)]), 1
-        if not symbols.bytewise:
-            point, size = read_character(data, at)
-        form = CONTINUES * (at > start) + ENDS_WORD * (at + size >= end)
-        index = 4 * int64(point) + form
-        symbol = symbols.ids[uint64(index)] - 1 if index < len(symbols.ids) else -1
-        if symbol >= 0:
-            count, place, at = (
-                add_token(tokens, count, symbol, place, place + size),
-                place + size,
-                at + size,
-            )
-            continue
-        spelled = _fall_back(symbols, form, data, at, size, tokens, count, place)
-        if spelled:
-            count, place = count + spelled, place + size
-        elif symbols.unknown >= 0:
-            place += size
-            if symbols.fuse_unknown and count > first and tokens.ids[count - 1] == symbols.unknown:
-                tokens.ends[count - 1] = place
-            else:
-                count = add_token(tokens, count, symbols.unknown, place - size, place)
-        at += size
-    if symbols.final >= 0:
-        count = add_token(tokens, count, symbols.final, end - 1, end)
-    return count
-
-
-@inline
-def _fall_back(
-    symbols: Symbols,
-    form: int,
-    data: Bytes,
-    at: int,
-    size: int,
-    tokens: Tokens,
-    count: int,
-    place: int,
-) -> int:
-    """Spell a character and its marks in bytes, if all have tokens. Return how many, or 0."""
-    before = len(symbols.prefix) - PADDING if form & CONTINUES else 0
-    after = len(symbols.suffix) - PADDING if form & ENDS_WORD else 0
-    for index in range(-before, size + after):
-        if index < 0:
-            byte = symbols.prefix[before + index]
-        else:
-            byte = data[at + index] if index < size else symbols.suffix[index - size]
-        if symbols.byte_ids[byte] < 0:
-            return 0
-        within = place + max(0, min(index, size - 1))
-        add_token(tokens, count + before + index, symbols.byte_ids[byte], within, within + 1)
-    return before + size + after
-
-
-@inline
 def _merge_short(merges: Merges, words: _Words, scratch: _Scratch, count: int, floor: int) -> None:
-    """No branch here depends on a word, so the processor can run ahead to the next."""
-    rounds = 0
+    """No branch here depends on a word, and loops are short, so many look-ups are in flight."""
+    waiting, changed, sought = scratch.waiting, scratch.changed, scratch.sought
+    ids, rounds = words.symbols.ids, 0
     while count:
         kept = 0
         for index in range(uint64(count)):
-            word = scratch.waiting[index]
-            best = _smallest(words.keys, word >> 8, word & 0xFF)
-            scratch.waiting[uint64(kept)], scratch.chosen[uint64(kept)] = word, best
-            kept += (best < _NONE) & ((word & 0xFF) - rounds > floor)
+            word = waiting[index]
+            best = _best(words.ranks, word >> 8, word & 0xFF)
+            waiting[uint64(kept)], changed[uint64(kept)] = word, (word >> 8) + (best & _SHORT - 1)
+            kept += (best >> _LANE_BITS < NO_MERGE) & ((word & 0xFF) - rounds > floor)
         for index in range(uint64(kept)):
-            _join(merges, words, scratch.chosen[index] & _PLACE)
+            changed[uint64(kept) + index] = _join(merges, words, changed[index])[0]
+        for index in range(uint64(2 * kept)):
+            at = uint64(changed[index])
+            pair, slot = locate(merges.pairs, ids[at], ids[uint64(words.following[at])])
+            prefetch(merges.pairs.slots, slot)
+            sought[index + index], sought[index + index + uint64(1)] = pair, slot
+        for index in range(uint64(2 * kept)):
+            merge = merge_in(merges.pairs, sought[index + index], sought[index + index + uint64(1)])
+            _set_merge(merges, words, changed[index], merge)
         count, rounds = kept, rounds + 1
 
 
 @intrinsic
-def _smallest(typing_context: Any, keys: Any, first: Any, size: Any) -> Any:
-    """The least of up to _SHORT keys, in one vector. With none, it is past any key."""
+def _best(typing_context: Any, ranks: Any, first: Any, size: Any) -> Any:
+    """The least of up to _SHORT ranks, with its leftmost lane in the low bits."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = ir.IntType(64)
-        kind = ir.VectorType(word, _SHORT)
-        items = builder.load(element_pointer(context, builder, signature, args, kind), align=8)
+        word, item = ir.IntType(64), ir.IntType(32)
+        kind = ir.VectorType(item, _SHORT)
+        items = builder.load(element_pointer(context, builder, signature, args, kind), align=4)
         bits = builder.sub(builder.shl(word(1), args[2]), word(1))
         flags = ir.VectorType(ir.IntType(1), _SHORT)
         wanted = builder.bitcast(builder.trunc(bits, ir.IntType(_SHORT)), flags)
-        items = builder.select(wanted, items, kind([word(_NONE)] * _SHORT))
-        return call_llvm(builder, f"llvm.vector.reduce.smin.v{_SHORT}i64", word, items)
+        items = builder.select(wanted, items, kind([NO_MERGE] * _SHORT))
+        keys = builder.or_(builder.shl(items, kind([_LANE_BITS] * _SHORT)), kind([*range(_SHORT)]))
+        least = call_llvm(builder, f"llvm.vector.reduce.smin.v{_SHORT}i32", item, keys)
+        return builder.zext(least, word)
 
-    return types.int64(keys, types.intp, types.int64), emit
+    return types.int64(ranks, types.intp, types.int64), emit
 
 
 @inline
@@ -306,7 +251,8 @@ def _merge_long(
     seed: int,
 ) -> None:
     tree, leaves = scratch.tree, size - first
-    copy_bytes(tree, size, words.keys, first, 8 * size)
+    for at in range(first, first + size):
+        tree[uint64(leaves + at)] = _key(words, at)
     for node in range(size - 1, 0, -1):
         tree[uint64(node)] = min(tree[uint64(2 * node)], tree[uint64(2 * node + 1)])
     draws = skips = 0
@@ -318,38 +264,47 @@ def _merge_long(
             _replay(tree, leaves + at, int64(_NONE))
             continue
         before, gone = _join(merges, words, at)
+        _look_up(merges, words, before)
+        _look_up(merges, words, at)
         for changed in (max(before, first), at, gone):
-            _replay(tree, leaves + changed, words.keys[uint64(changed)])
+            _replay(tree, leaves + changed, _key(words, changed))
         for skip in range(skips):
-            _replay(tree, leaves + scratch.skipped[skip], words.keys[scratch.skipped[skip]])
+            _replay(tree, leaves + scratch.skipped[skip], _key(words, scratch.skipped[skip]))
         size, skips = size - 1, 0
+
+
+@inline
+def _key(words: _Words, at: int) -> int:
+    return int64(words.ranks[uint64(at)]) << 32 | at  # type: ignore[no-any-return]
 
 
 @inline
 def _join(merges: Merges, words: _Words, at: int) -> tuple[int, int]:
     """Merge a symbol with the next. Return the place of the one before, and of that next."""
-    before, gone = int64(words.preceding[uint64(at)]), int64(words.following[uint64(at)])
-    words.symbols.ids[uint64(at)] = merges.results[uint64(words.merges[uint64(at)])]
-    words.keys[uint64(gone)] = _NONE
-    _link(merges, words, at, int64(words.following[uint64(gone)]))
-    _link(merges, words, before, at)
-    return before, gone
+    gone, merge = int64(words.following[uint64(at)]), words.merges[uint64(at)]
+    first = merges.first_result
+    words.symbols.ids[uint64(at)] = first + merge if first >= 0 else merges.results[uint64(merge)]
+    words.ranks[uint64(gone)] = NO_MERGE
+    _link(words, at, int64(words.following[uint64(gone)]))
+    return int64(words.preceding[uint64(at)]), gone
 
 
 @inline
-def _link(merges: Merges, words: _Words, left: int, right: int) -> None:
-    ids = words.symbols.ids
-    rank = find_merge(merges.pairs, ids[uint64(left)], ids[uint64(right)])
-    _set_link(merges, words, left, right, rank)
-
-
-@inline
-def _set_link(merges: Merges, words: _Words, left: int, right: int, rank: int) -> None:
+def _link(words: _Words, left: int, right: int) -> None:
     words.following[uint64(left)], words.preceding[uint64(right)] = right, left
-    words.merges[uint64(left)] = rank
-    if rank < len(merges.ranks):
-        rank = int64(merges.ranks[uint64(rank)])
-    words.keys[uint64(left)] = rank << 32 | left
+
+
+@inline
+def _look_up(merges: Merges, words: _Words, at: int) -> None:
+    ids, after = words.symbols.ids, words.following[uint64(at)]
+    _set_merge(merges, words, at, find_merge(merges.pairs, ids[uint64(at)], ids[uint64(after)]))
+
+
+@inline
+def _set_merge(merges: Merges, words: _Words, at: int, merge: int) -> None:
+    words.merges[uint64(at)] = merge
+    if len(merges.ranks):
+        words.ranks[uint64(at)] = merges.ranks[uint64(min(merge, len(merges.ranks) - 1))]
 
 
 @subroutine

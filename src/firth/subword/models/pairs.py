@@ -1,38 +1,52 @@
 """A table from pairs of ids to the number of their merge.
 
-Each pair has two possible slots (cuckoo hashing), so a look-up is two loads and no branch.
+The hash is perfect (Pibiri and Trani 2021): a pair's bucket has a pilot, which leads to the only
+slot where the pair can be. So the table is dense, and a look-up takes one line and no branch.
 """
 
-from typing import NamedTuple
+import random
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import int64, uint64
+from numba import int64, types, uint64
 
-from firth.core.arrays import Array, Ids
-from firth.core.hashing import mix
-from firth.core.jit import inline, kernel
+from firth.core.arrays import Array, Ids, Offsets, offsets_from
+from firth.core.hashing import GOLDEN
+from firth.core.jit import inline, intrinsic, kernel
 
 NO_MERGE = (1 << 22) - 1
 
 # An entry is two ids of 21 bits, then the merge's number.
 _PAIR_SHIFT = np.uint64(22)
 _EMPTY = np.uint64(2**64 - 1)
-_MAX_MOVES = 500
+_HALF = np.uint64(32)
 
 
 class Pairs(NamedTuple):
+    pilots: Array
     slots: Array
-    salt: int
+    factor: int
+    """Odd, so that each pair has a product of its own."""
+    absent: int = NO_MERGE
+    """As a constant, LLVM would choose it with a branch."""
 
 
 def build_pairs(lefts: Ids, rights: Ids) -> Pairs:
     """Of equal pairs, the last wins."""
-    salt = 0
+    keys = lefts.astype(np.uint64) << np.uint64(21) | rights.astype(np.uint64)
+    entries = keys << _PAIR_SHIFT | np.arange(len(keys), dtype=np.uint64)
+    chance = random.Random(0)
     while True:
-        pairs = Pairs(np.full((5 + salt) * len(lefts) // 2 + 16, _EMPTY), salt)
-        if _fill(pairs, lefts, rights):
+        pilots, slots = (
+            np.zeros(len(keys) // 3 + 1, np.uint16),
+            np.full(len(keys) * 5 // 4 + 8, _EMPTY),
+        )
+        pairs = Pairs(pilots, slots, chance.getrandbits(63) | 1)
+        buckets = (keys * np.uint64(pairs.factor) >> _HALF) * np.uint64(len(pilots)) >> _HALF
+        sizes = np.bincount(buckets.view(np.int64), minlength=len(pilots))
+        largest_first = np.argsort(~sizes.astype(np.uint16), kind="stable")
+        if _fill(pairs, entries, offsets_from(sizes), largest_first, np.empty_like(entries)):
             return pairs
-        salt += 1
 
 
 def tabulate_merges(pairs: Pairs, ids: Ids) -> Ids:
@@ -44,16 +58,44 @@ def tabulate_merges(pairs: Pairs, ids: Ids) -> Ids:
 
 @inline
 def find_merge(pairs: Pairs, left: int, right: int) -> int:
-    pair = uint64(left) << uint64(21) | uint64(right)
-    first, second = _homes(pairs, pair)
-    key = pair << _PAIR_SHIFT
-    return int(int64(min(pairs.slots[first] ^ key, pairs.slots[second] ^ key, uint64(NO_MERGE))))
+    pair, slot = locate(pairs, left, right)
+    return merge_in(pairs, pair, slot)
 
 
 @inline
-def _homes(pairs: Pairs, pair: int) -> tuple[int, int]:
-    bits, size, half = mix(pair + uint64(pairs.salt)), uint64(len(pairs.slots)), uint64(32)
-    return (bits >> half) * size >> half, (bits & uint64(0xFFFFFFFF)) * size >> half
+def locate(pairs: Pairs, left: int, right: int) -> tuple[int, int]:
+    """The first half of `find_merge`: the pair as one number, and its slot."""
+    pair = uint64(left) << uint64(21) | uint64(right)
+    return pair, _slot(pairs, pair, pairs.pilots[_bucket(pairs, pair)])
+
+
+@inline
+def merge_in(pairs: Pairs, pair: int, slot: int) -> int:
+    merge = pairs.slots[slot] ^ pair << _PAIR_SHIFT
+    return _choose(merge <= uint64(NO_MERGE), int64(merge), pairs.absent)  # type: ignore[no-any-return]
+
+
+@inline
+def _bucket(pairs: Pairs, pair: int) -> int:
+    return (pair * uint64(pairs.factor) >> _HALF) * uint64(len(pairs.pilots)) >> _HALF  # type: ignore[no-any-return]
+
+
+@inline
+def _slot(pairs: Pairs, pair: int, pilot: int) -> int:
+    bits = (pair * uint64(pairs.factor) ^ uint64(pilot) << uint64(24)) * GOLDEN
+    return (bits >> _HALF) * uint64(len(pairs.slots)) >> _HALF  # type: ignore[no-any-return]
+
+
+@intrinsic
+def _choose(typing_context: Any, condition: Any, then: Any, otherwise: Any) -> Any:
+    """No branch: a wrong guess would throw away the look-ups that are in flight behind it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), emit
 
 
 @kernel
@@ -64,19 +106,31 @@ def _tabulate(pairs: Pairs, ids: Ids, table: Ids) -> None:
 
 
 @kernel
-def _fill(pairs: Pairs, lefts: Ids, rights: Ids) -> bool:
-    slots = pairs.slots
-    for merge in range(len(lefts) - 1, -1, -1):
-        if find_merge(pairs, lefts[merge], rights[merge]) != NO_MERGE:
-            continue
-        pair = uint64(lefts[merge]) << uint64(21) | uint64(rights[merge])
-        entry, slot = pair << _PAIR_SHIFT | uint64(merge), _homes(pairs, pair)[0]
-        for _ in range(_MAX_MOVES):
-            slots[slot], entry = entry, slots[slot]
-            if entry == _EMPTY:
-                break
-            first, second = _homes(pairs, entry >> _PAIR_SHIFT)
-            slot = first ^ second ^ slot
-        if entry != _EMPTY:
+def _fill(pairs: Pairs, entries: Array, bounds: Offsets, order: Offsets, grouped: Array) -> bool:
+    """`bounds` has the start of each bucket in `grouped`, and then its end."""
+    for entry in entries:
+        bucket = _bucket(pairs, entry >> _PAIR_SHIFT)
+        grouped[bounds[bucket]] = entry
+        bounds[bucket] += 1
+    for bucket in order:
+        first, pilot = bounds[bucket - 1] if bucket else 0, 0
+        while not _place(pairs, grouped, first, bounds[bucket], pilot):
+            pilot += 1
+            if pilot == 1 << 16:
+                return False
+        pairs.pilots[bucket] = pilot
+    return True
+
+
+@inline
+def _place(pairs: Pairs, entries: Array, first: int, stop: int, pilot: int) -> bool:
+    """Put all these entries in their slots, or none."""
+    for index in range(first, stop):
+        pair = entries[index] >> _PAIR_SHIFT
+        slot = _slot(pairs, pair, pilot)
+        if pairs.slots[slot] != _EMPTY and pairs.slots[slot] >> _PAIR_SHIFT != pair:
+            for placed in range(first, index):
+                pairs.slots[_slot(pairs, entries[placed] >> _PAIR_SHIFT, pilot)] = _EMPTY
             return False
+        pairs.slots[slot] = entries[index]
     return True

@@ -58,7 +58,7 @@ class Unigram(Model):
     def __init__(self, part: Part, special: Collection[str]) -> None:
         pieces, scores = _read_pieces(part)
         ids = np.arange(len(scores), dtype=np.int32)
-        strings = as_strings(part, pieces)
+        strings = as_strings(part, "vocab", pieces)
         self.listed = pieces
         self.vocabulary = dict(zip(pieces, range(len(pieces)), strict=True))
         ids[[self.vocabulary[piece] for piece in special if piece in self.vocabulary]] = -1

@@ -42,7 +42,7 @@ class WordPiece(Model):
         if self.vocabulary and not whole_words:
             required_id(part, "unk_token", self.vocabulary, unknown)
         self._table = _Table(
-            build_trie(as_strings(part, list(self.vocabulary)), ids),
+            build_trie(as_strings(part, "vocab", list(self.vocabulary)), ids),
             padded(part.get("continuing_subword_prefix", str, "##").encode()),
             self.vocabulary.get(unknown, -1),
             _NO_LIMIT

@@ -1,5 +1,6 @@
 """Running a pipeline over many texts, a block at a time, on threads."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -15,44 +16,53 @@ from firth.core.strings import Strings
 from firth.core.workers import map_shards
 from firth.subword.pipeline.block import CLOSES, OPENS
 from firth.subword.pipeline.seams import divide_long
-from firth.subword.pipeline.texts import LENGTH, MARKS, Texts
+from firth.subword.pipeline.texts import LENGTH, MARKS, TEXT_COST, Texts
 from firth.subword.pipeline.workers import Mode, Pipeline, SurrogateError, Worker
 
 Result = TypeVar("Result")
 
-# A block's buffers stay in the processor's cache. A job is several, to hand work out less often.
+# A block's buffers stay in the processor's cache. A job is several, because a thread that has to
+# wait for the GIL falls asleep, and waking it can take longer than a block.
 BLOCK = 32_000
-_TEXT_COST = 8
-_JOB = 24
+_JOB = 16 * BLOCK
 
 
 def encode_texts(
     pipeline: Pipeline, mode: Mode, texts: Texts, threads: int, seed: int = 0, strength: float = 0
 ) -> Ragged:
-    def encode(worker: Worker, table: Array, first: int) -> tuple[Ids, Offsets]:
-        if mode.goal == "sample":
-            worker.chance.seed[0], worker.chance.strength[0] = stream_seed(seed, first), strength
-        count = worker.run(table)
-        return worker.output.ids[:count].copy(), worker.output.text_ends[: len(table)].copy()
+    spare: list[Ids] = []  # Memory that has been touched is cheaper than new.
 
+    def encode(worker: Worker, table: Array, first: int) -> tuple[Ids, Offsets]:
+        if sampling:
+            worker.chance.seed[0], worker.chance.strength[0] = stream_seed(seed, first), strength
+        count = worker.run(table, sys.maxsize if sampling else BLOCK)
+        try:
+            ids = spare.pop()
+        except IndexError:
+            ids = np.empty(0, np.int32)
+        if len(ids) < count:
+            ids = np.empty(2 * count, np.int32)
+        ids[:count] = worker.output.ids[:count]
+        return ids, worker.output.offsets[1 : len(table) + 1].copy()
+
+    sampling = mode.goal == "sample"
     with _naming_surrogates(texts):
         parts, _ = divide_long(pipeline, mode, texts)
         lengths = parts.table[:, LENGTH]
         values, offsets = np.empty(0, np.int32), np.zeros(len(parts) + 1, np.int64)
         count = done = 0
-        for job in _map_jobs(pipeline, mode, parts, threads, encode):
-            size = sum(len(ids) for ids, _ in job)
-            if count + size > len(values):
+        for ids, ends in _map_jobs(pipeline, mode, parts, threads, encode):
+            total, read = count + int(ends[-1]), done + len(ends)
+            if total > len(values):
                 # Pages that stay untouched cost nothing, so guess high.
-                read = done + sum(len(ends) for _, ends in job)
-                rate = (count + size) / (lengths[:read].sum() + read)
+                rate = total / (lengths[:read].sum() + read)
                 rest = int(2 * rate * (lengths[read:].sum() + len(parts) - read))
-                known, values = values[:count], np.empty(count + size + rest, np.int32)
+                known, values = values[:count], np.empty(total + rest, np.int32)
                 values[:count] = known
-            np.concatenate([ids for ids, _ in job], out=values[count : count + size])
-            for ids, ends in job:
-                np.add(ends, count, out=offsets[done + 1 : done + 1 + len(ends)])
-                count, done = count + len(ids), done + len(ends)
+            values[count:total] = ids[: total - count]
+            np.add(ends, count, out=offsets[done + 1 : read + 1])
+            spare.append(ids)
+            count, done = total, read
     values.resize(count, refcheck=False)
     return Ragged(values, offsets if parts is texts else _of_documents(parts, offsets))
 
@@ -72,9 +82,7 @@ class Traced(NamedTuple):
 def trace_texts(pipeline: Pipeline, mode: Mode, texts: Texts, threads: int) -> Traced:
     with _naming_surrogates(texts):
         parts, bases = divide_long(pipeline, mode, texts)
-        blocks = [
-            block for job in _map_jobs(pipeline, mode, parts, threads, _trace) for block in job
-        ]
+        blocks = list(_map_jobs(pipeline, mode, parts, threads, _trace))
     empty = (
         np.empty(0, np.int32),
         *np.empty((3, 0), np.int64),
@@ -132,22 +140,22 @@ def _map_jobs(
     texts: Texts,
     threads: int,
     function: Callable[[Worker, Array, int], Result],
-) -> Iterator[list[Result]]:
-    """Call `function` with each block's rows of the table, and the number of its first."""
+) -> Iterator[Result]:
+    """Call `function` with each job's rows of the table, and the number of its first."""
 
-    def run(job: list[tuple[int, int]]) -> list[Result]:
+    def run(job: tuple[int, int]) -> Result:
         with pipeline.worker(mode) as worker:
-            return [function(worker, texts.table[start:end], start) for start, end in job]
+            return function(worker, texts.table[job[0] : job[1]], job[0])
 
     if not len(texts):
         return iter(())
-    costs = np.cumsum(texts.table[:, LENGTH] + _TEXT_COST)
+    costs = np.cumsum(texts.table[:, LENGTH] + TEXT_COST)
     if costs[-1] <= BLOCK:
-        return iter([run([(0, len(texts))])])
-    cuts = np.searchsorted(costs, np.arange(BLOCK, costs[-1], BLOCK), "right").tolist()
-    blocks = list(pairwise(sorted({0, *cuts, len(texts)})))
-    size = max(1, min(_JOB * len(blocks) // len(cuts), _JOB, len(blocks) // (4 * threads)))
-    jobs = [blocks[first : first + size] for first in range(0, len(blocks), size)]
+        return iter([run((0, len(texts)))])
+    # Random choices follow the jobs, so with those the threads must not.
+    size = min(max(costs[-1] // (4 * threads), BLOCK), _JOB) if mode.goal == "ids" else BLOCK
+    cuts = np.searchsorted(costs, np.arange(size, costs[-1], size), "right").tolist()
+    jobs = list(pairwise(sorted({0, *cuts, len(texts)})))
     return map_shards(run, jobs, min(threads, len(jobs)))
 
 

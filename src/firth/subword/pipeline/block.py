@@ -26,6 +26,11 @@ OPENS = 1
 CLOSES = 2
 TEMPLATE = 4
 
+# What Python tells a chain. The message is the `id` of one string plus its marks. If it is 0, there
+# is a table of texts at an address, which is read in blocks of up to a limit of characters. The
+# block in hand has the texts from FIRST up to NEXT.
+MESSAGE, TABLE, TEXTS, LIMIT, FIRST, NEXT = range(6)
+
 _HUGE = 1 << 20
 
 
@@ -78,6 +83,7 @@ class Workspace:
 
     def __init__(self, capacity: int, tracking: bool) -> None:
         self.capacity, self.tracking = capacity, tracking
+        self.inbox = np.zeros(NEXT + 1, np.int64)
         self.calls: list[Call | None] = []
         self.helpers: dict[int, Helper] = {}
         self.whole_rows: Block | None = None
@@ -102,7 +108,7 @@ class Workspace:
 
     def spans(self, offsets: Offsets | None = None) -> Spans:
         offsets = self.array(np.int64) if offsets is None else offsets
-        return Spans(self.array(np.int64), self.array(np.int64), offsets)
+        return Spans(self.array(np.int32), self.array(np.int32), offsets)
 
     def rows(self, marks: Bytes) -> Rows:
         places = self.array(np.int32, 2 * self.tracking)

@@ -1,19 +1,22 @@
 """Dividing a very long text into parts that can be encoded apart, with the same result."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 
-from firth.core.arrays import Array, offsets_from
-from firth.subword.pipeline.block import CLOSES, OPENS
+from firth.core.arrays import Array, Bytes, Offsets, offsets_from
+from firth.core.bulk import copy_bytes, store_u64
+from firth.core.jit import kernel
+from firth.core.strings import Strings
+from firth.subword.pipeline.block import CLOSES, OPENS, Block
 from firth.subword.pipeline.rewrite import Replace
 from firth.subword.pipeline.split import PythonSplit
 from firth.subword.pipeline.texts import ADDRESS, LENGTH, MARKS, WIDTH, Texts
 from firth.subword.pipeline.workers import Mode, Pipeline
 
-PART = 1 << 19
+PART = 1 << 16
 
 _CANDIDATE = re.compile(r"(?<=[^\W\d])\W|(?<=\S)\s")
 _REACH = 1 << 14
@@ -26,9 +29,8 @@ def divide_long(pipeline: Pipeline, mode: Mode, texts: Texts) -> tuple[Texts, Ar
     long = np.flatnonzero(texts.table[:, LENGTH] > 2 * PART).tolist()
     if not long:
         return texts, np.zeros(len(texts), np.int64)
-    finder = _Finder(pipeline, mode)
     strings = {index: texts[index] for index in long}
-    bounds = {index: np.array(list(finder.parts(text))) for index, text in strings.items()}
+    bounds = _Finder(pipeline, mode).parts(strings)
     repeats = np.ones(len(texts), np.int64)
     repeats[long] = list(map(len, bounds.values()))
     table, firsts = np.repeat(texts.table, repeats, axis=0), offsets_from(repeats)
@@ -58,41 +60,77 @@ class _Finder:
         self._splits = [step for step in steps if isinstance(step, PythonSplit)]
         self._context = _CONTEXT + max((len(token.content) for token in pipeline.added), default=0)
 
-    def parts(self, text: str) -> Iterator[tuple[int, int]]:
-        start = 0
-        for near in range(PART, len(text) - PART // 2, PART):
-            if seam := next(self._seams(text, near), None):
-                yield start, seam[0]
-                start = seam[1]
-        yield start, len(text)
+    def parts(self, texts: Mapping[int, str]) -> dict[int, Array]:
+        """The start and end of each part of each text."""
+        searches = [
+            (index, self._candidates(text, near))
+            for index, text in texts.items()
+            for near in _places(len(text))
+        ]
+        seams: dict[int, list[int]] = {index: [0, len(text)] for index, text in texts.items()}
+        for _ in range(_TRIES):
+            trials = [(index, at, rest) for index, rest in searches if (at := next(rest, None))]
+            gaps = self._gaps([(texts[index], at) for index, at, _ in trials])
+            searches = []
+            for (index, at, rest), gap in zip(trials, gaps, strict=True):
+                if gap is None:
+                    searches.append((index, rest))
+                else:
+                    seams[index] += at, at + gap
+        return {index: np.sort(places).reshape(-1, 2) for index, places in seams.items()}
 
-    def _seams(self, text: str, near: int) -> Iterator[tuple[int, int]]:
-        """Where one part may end and the next begin. A prepended mark can stand for a space."""
-        places = (match.start() for match in _CANDIDATE.finditer(text, near, near + _REACH))
-        free = (
-            at for at in places if not any(s.may_join(*text[at - 1 : at + 1]) for s in self._splits)
-        )
-        for at in islice(free, _TRIES):
+    def _candidates(self, text: str, near: int) -> Iterator[int]:
+        for match in _CANDIDATE.finditer(text, near, near + _REACH):
+            at = match.start()
+            if not any(split.may_join(text[at - 1], text[at]) for split in self._splits):
+                yield at
+
+    def _gaps(self, trials: list[tuple[str, int]]) -> Iterator[int | None]:
+        """What a seam at each place leaves out: a prepended mark can stand for a space."""
+        samples: list[str] = []
+        for text, at in trials:
             left, right = text[max(at - self._context, 0) : at], text[at : at + self._context]
-            whole, before, after, after_space = self._pieces([left + right, left, right, right[1:]])
+            samples += left + right, left, right, right[1:]
+        spelled = iter(self._pieces(samples) if samples else ())
+        for text, at in trials:
+            whole, before, after, after_space = islice(spelled, 4)
             if before + after == whole:
-                yield at, at
-            elif before + after_space == whole and right[0] == " " and not self._tracing:
-                yield at, at + 1
+                yield 0
+            elif before + after_space == whole and text[at] == " " and not self._tracing:
+                yield 1
+            else:
+                yield None
 
-    def _pieces(self, samples: list[str]) -> list[list[bytes | int]]:
+    def _pieces(self, samples: list[str]) -> list[bytes]:
         texts = Texts.of(samples, 0)
         with self._pipeline.worker(self._mode) as worker:
             worker.run(texts.table)
-            data, _, (starts, ends, offsets), rows = worker.block
-            count, firsts = rows.counts[1], rows.firsts[: len(samples) + 1].tolist()
-            spans = zip(
-                starts[: offsets[count]].tolist(), ends[: offsets[count]].tolist(), strict=True
+            spelled = Strings(
+                np.empty(5 * len(worker.block.data), np.uint8), np.zeros(len(texts) + 1, np.int64)
             )
-            content = data[: ends[offsets[count] - 1] if offsets[count] else 0].tobytes()
-            pieces = [content[start:end] for start, end in spans]
-            by_row = [
-                [token] if token >= 0 else pieces[offsets[row] : offsets[row + 1]]
-                for row, token in enumerate(rows.tokens[:count].tolist())
-            ]
-        return [[piece for row in by_row[a:b] for piece in row] for a, b in pairwise(firsts)]
+            _spell_out(worker.block, spelled.data, spelled.offsets)
+        return spelled.to_bytes()
+
+
+def _places(length: int) -> range:
+    """A seam takes Python some microseconds, so a huge text has larger parts."""
+    size = min(max(length // 256, PART), 4 * PART)
+    return range(size, length - size // 2, size)
+
+
+@kernel
+def _spell_out(block: Block, out: Bytes, offsets: Offsets) -> None:
+    """Write each text's pieces and added tokens, set apart by bytes that UTF-8 never has."""
+    data, _, spans, rows = block
+    at = 0
+    for text in range(rows.counts[0]):
+        for row in range(rows.firsts[text], rows.firsts[text + 1]):
+            if rows.tokens[row] >= 0:
+                store_u64(out, at, rows.tokens[row] << 8 | 0xFE)
+                at += 4
+            for span in range(spans.offsets[row], spans.offsets[row + 1]):
+                size = spans.ends[span] - spans.starts[span]
+                copy_bytes(out, at, data, spans.starts[span], size)
+                out[at + size] = 0xFF
+                at += size + 1
+        offsets[text + 1] = at

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Offsets
+from firth.core.arrays import Array
 from firth.core.chain import Pinned, array_at, unpin
 from firth.core.jit import kernel
 from firth.core.memory import prefetch
@@ -15,10 +15,16 @@ from firth.core.objects import is_string, most_bytes, string_layout, write_utf8
 from firth.core.strings import Strings
 from firth.subword.pipeline.block import (
     CLOSES,
+    FIRST,
     FULL,
+    LIMIT,
+    MESSAGE,
+    NEXT,
     OPENS,
     SURROGATE,
+    TABLE,
     TEMPLATE,
+    TEXTS,
     Block,
     Workspace,
     has_room,
@@ -29,6 +35,11 @@ ALL_MARKS = WHOLE | TEMPLATE
 
 # The columns of a table of texts.
 ADDRESS, LENGTH, WIDTH, MARKS = range(4)
+
+TEXT_COST = 8
+"""A text takes about as long as this many characters, besides its own."""
+
+_AHEAD, _AHEAD_BYTES = 3, 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +60,9 @@ class Texts:
             raise TypeError(
                 f"expected many texts, not one {type(texts).__name__}: put it in a list"
             )
-        objects = np.fromiter(texts, object, len(texts) if isinstance(texts, list | tuple) else -1)
+        objects = tuple(texts)
         table = np.empty((len(objects), 4), np.int64)
-        if (found := _locate(objects.ctypes.data, table, marks)) < len(objects):
+        if (found := _locate(id(objects) + tuple.__basicsize__, table, marks)) < len(objects):
             raise TypeError(f"text {found} must be a str, not {type(objects[found]).__name__}")
         return cls(table, objects)
 
@@ -77,13 +88,9 @@ def _locate(address: int, table: Array, marks: int) -> int:
     return len(table)
 
 
-def bind_texts(space: Workspace, inbox: Offsets) -> Block:
-    """The chain's message is the `id` of one string plus its marks.
-
-    If it is 0, the inbox goes on with the address of rows of a table of texts, and their number.
-    """
+def bind_texts(space: Workspace) -> Block:
     block = Block(*space.text(), space.spans(), space.rows(space.array(np.uint8)))
-    space.add(_load, inbox, np.zeros(4, np.int64), block)
+    space.add(_load, space.inbox, np.zeros(4, np.int64), block)
     return block
 
 
@@ -91,20 +98,31 @@ def bind_texts(space: Workspace, inbox: Offsets) -> Block:
 def _load(arguments: Pinned) -> int:
     inbox, table, block = unpin(arguments)
     data, origins, spans, rows = block
-    if inbox[0]:
-        table[ADDRESS], table[LENGTH], table[WIDTH] = string_layout(inbox[0] & ~ALL_MARKS)
-        table[MARKS] = inbox[0] & ALL_MARKS
+    if inbox[MESSAGE]:
+        table[ADDRESS], table[LENGTH], table[WIDTH] = string_layout(inbox[MESSAGE] & ~ALL_MARKS)
+        table[MARKS], inbox[TEXTS], inbox[NEXT] = inbox[MESSAGE] & ALL_MARKS, 1, 0
     else:
-        table = array_at(inbox[1], 4 * inbox[2], np.int64)
-    count = rows.counts[0] = rows.counts[1] = len(table) // 4
+        table = array_at(
+            inbox[TABLE] + 32 * inbox[NEXT], 4 * (inbox[TEXTS] - inbox[NEXT]), np.int64
+        )
+    count, cost = 1, table[LENGTH]
+    while 4 * count < len(table):
+        cost += table[4 * count + LENGTH] + TEXT_COST
+        if cost > inbox[LIMIT]:
+            break
+        count += 1
+    inbox[FIRST], inbox[NEXT] = inbox[NEXT], inbox[NEXT] + count
+    rows.counts[0] = rows.counts[1] = count
     at = 0
     for text in range(count):
         length, width = table[4 * text + LENGTH], table[4 * text + WIDTH]
         if not has_room(block, at + most_bytes(length, width)):
             return FULL
-        ahead = array_at(table[4 * min(text + 2, count - 1) + ADDRESS], 512, np.uint8)
-        for line in range(0, 512, 64):
-            prefetch(ahead, line)
+        ahead = 4 * (text + _AHEAD)
+        if ahead < len(table):
+            size = min(table[ahead + LENGTH] * max(table[ahead + WIDTH], 1), _AHEAD_BYTES)
+            for line in range(0, size + 64, 64):
+                prefetch(array_at(table[ahead + ADDRESS], size, np.uint8), line)
         end = write_utf8(table[4 * text + ADDRESS], length, width, data, at)
         if end < 0:
             return SURROGATE

@@ -1,5 +1,6 @@
 """Workers: a pipeline's steps, bound to memory that one thread uses at a time."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,13 +17,15 @@ from firth.subword.pipeline.block import (
     FULL,
     NEEDS_HELP,
     SURROGATE,
+    TABLE,
     Block,
     OutOfRoomError,
     Step,
     Tokens,
     Workspace,
 )
-from firth.subword.pipeline.cache import Cache, Output, bind_lookup, bind_splice
+from firth.subword.pipeline.cache import Cache
+from firth.subword.pipeline.lookup import Output, bind_lookup, bind_splice
 from firth.subword.pipeline.rewrite import Affix
 from firth.subword.pipeline.split import PythonSplit
 from firth.subword.pipeline.texts import LENGTH, WIDTH, bind_texts
@@ -105,27 +108,30 @@ class Worker:
             np.array(ids, np.int32) for ids in (pipeline.prefix, pipeline.suffix)
         ]
         self._cache = Cache.empty(mode.goal == "ids") if mode.goal in ("ids", "sample") else None
-        self._inbox = np.zeros(3, np.int64)
         self.chance = Chance.none()
         self.capacity = 0
 
-    def run(self, table: Array) -> int:
-        """Process rows of a table of texts, and return the number of ids."""
-        self._inbox[1:] = table.ctypes.data, len(table)
-        if not self.capacity:
-            self._grow(table)
-        result = self.enter(self.address, 0, 0)
+    def run(self, table: Array, limit: int = sys.maxsize) -> int:
+        """Process rows of a table of texts, and return the number of ids.
+
+        If only ids are wanted, this can be done in blocks of up to `limit` characters.
+        """
+        result = self._start(table, limit) if self.capacity else FULL
         while result < 0:
             if result == NEEDS_HELP:
                 result = self._help()
             elif result == FULL:
                 self._grow(table)
-                result = self.enter(self.address, 0, 0)
+                result = self._start(table, limit)
             elif result == SURROGATE:
                 raise SurrogateError
             else:
                 raise InputError("the vocabulary lacks part of a text, and has no unknown token")
         return result
+
+    def _start(self, table: Array, limit: int) -> int:
+        self._space.inbox[TABLE:] = table.ctypes.data, len(table), limit, 0, 0
+        return self.enter(self.address, 0, 0)
 
     def _help(self) -> int:
         call = self._chain.stopped_at
@@ -143,8 +149,8 @@ class Worker:
         least = _FIRST_CAPACITY if wanted <= _FIRST_CAPACITY else _BATCH_CAPACITY
         self.capacity = min(max(wanted, least), MAX_CAPACITY)
         space = self._space = Workspace(self.capacity, self._goal == "trace")
-        self._bind(space, bind_texts(space, self._inbox))
-        self._chain = Chain(space.calls, self._inbox)
+        self._bind(space, bind_texts(space))
+        self._chain = Chain(space.calls, space.inbox)
         self.enter, self.address = self._chain.enter, self._chain.address
 
     def _bind(self, space: Workspace, block: Block) -> None:
