@@ -10,7 +10,6 @@ import inspect
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import cache, singledispatch
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -31,9 +30,16 @@ log = logging.getLogger("firth.compile")
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the machine code for later runs."""
     dispatcher = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
-    with suppress(RuntimeError):  # Raised when no cache folder is writable.
-        dispatcher._cache = _KernelCache(function)
+    keep_compiled(dispatcher, _QuickCache)
     return cast(Function, dispatcher)
+
+
+def keep_compiled(dispatcher: Any, kind: type) -> None:
+    """Keep a kernel's machine code on disk, in one of Numba's kinds of cache."""
+    try:
+        dispatcher._cache = _watching_imports(kind)(dispatcher.py_func)
+    except RuntimeError:  # No cache folder is writable.
+        dispatcher._cache = _NoCache()
 
 
 def inline(function: Function) -> Function:
@@ -70,27 +76,43 @@ def implements(generic: Any, kind: type) -> Callable[[Function], Function]:
     return cast(Callable[[Function], Function], generic.register(kind))
 
 
-class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's cache watches a kernel's own file. This one watches the modules it imports too."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = caching.IndexDataCacheFile(
-            cache_path=self.cache_path,
-            filename_base=self._impl.filename_base
-            + ("-checked" if numba.config.BOUNDSCHECK else ""),
-            source_stamp=_source_stamp(Path(inspect.getfile(function))),
-        )
-
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
-        if compiled is None:
-            log.info("Compiling for this machine; later runs skip this step.")
-        return compiled
+        """Numba would first import its whole compiler, and SciPy's linear algebra with it."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        # An argument's class may bring code from a module that the kernel does not import.
-        return *super()._index_key(signature, codegen), tuple(_class_stamps(signature))
+
+class _NoCache(caching.NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> None:
+        log.info("Compiling. To skip this in later runs, set NUMBA_CACHE_DIR to a writable folder.")
+
+
+@cache
+def _watching_imports(kind: Any) -> Any:
+    class Cache(kind):  # type: ignore[misc]
+        """Numba's cache watches a kernel's own file. This one watches what it imports too."""
+
+        def __init__(self, function: Callable[..., Any]) -> None:
+            super().__init__(function)
+            self._cache_file = caching.IndexDataCacheFile(
+                cache_path=self.cache_path,
+                filename_base=self._impl.filename_base
+                + ("-checked" if numba.config.BOUNDSCHECK else ""),
+                source_stamp=_source_stamp(Path(inspect.getfile(function))),
+            )
+
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            compiled = super().load_overload(signature, context)
+            if compiled is None:
+                log.info("Compiling for this machine; later runs skip this step.")
+            return compiled
+
+        def _index_key(self, signature: Any, codegen: Any) -> Any:
+            # An argument's class may bring code from a module that the kernel does not import.
+            return *super()._index_key(signature, codegen), tuple(_class_stamps(signature))
+
+    return Cache
 
 
 def _class_stamps(kinds: Iterable[Any]) -> Iterator[bytes]:
