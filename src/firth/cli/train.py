@@ -87,6 +87,8 @@ class Settings:
         Give the same bytes every time. Training then uses one core.
     checkpoint
         A file to save the run in after each epoch. Run the same command again to resume from it.
+    device
+        cuda trains skipgram and cbow on an NVIDIA GPU. The neural methods take PyTorch's devices.
     threads
         By default, every core.
     seed
@@ -122,6 +124,7 @@ class Settings:
     depth: int | None = None
     reproducible: bool | None = None
     checkpoint: Path | None = None
+    device: str | None = None
     threads: int | None = None
     seed: int = 0
 

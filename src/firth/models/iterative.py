@@ -72,9 +72,13 @@ class IterativeModel(VectorModel):
     @abstractmethod
     def _task(self, corpus: EncodedCorpus, threads: int) -> VectorTask: ...
 
-    def _learn(self, corpus: EncodedCorpus) -> Vectors:
+    def _prepare(self, corpus: EncodedCorpus) -> tuple[VectorTask, int]:
+        """The task, and the number of threads that drive it."""
         threads = 1 if self.reproducible else thread_count(self.threads)
-        task = self._task(corpus, threads)
+        return self._task(corpus, threads), threads
+
+    def _learn(self, corpus: EncodedCorpus) -> Vectors:
+        task, threads = self._prepare(corpus)
         checkpoint = self.checkpoint and Checkpoint(
             self.checkpoint, {"method": self.method, **self.stored_settings()}, corpus, task.tables
         )

@@ -144,4 +144,5 @@ def run_epochs(
 def _shard_size(task: Task) -> int:
     """Enough shards to keep many threads busy, none so small that Python's share shows."""
     tokens = min(max(task.tokens // 256, _SHARD_TOKENS // 10), _SHARD_TOKENS)
+    tokens = getattr(task, "shard_tokens", tokens)  # A GPU needs far more to be kept busy.
     return max(1, task.items * tokens // task.tokens)

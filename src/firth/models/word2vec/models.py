@@ -9,7 +9,7 @@ from firth.core.errors import InputError, check_choice, check_integer, check_num
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.encoded import EncodedCorpus
 from firth.models.base import MAX_WINDOW, NO_CONTEXTS, unstored
-from firth.models.iterative import IterativeModel
+from firth.models.iterative import IterativeModel, VectorTask
 from firth.models.sgd.cbow import CbowWindow
 from firth.models.sgd.positional import StructuredWindow, WeightedWindow
 from firth.models.sgd.runs import Runs
@@ -58,6 +58,8 @@ class Word2Vec(IterativeModel):
         Vectors to go on from. Their words keep their ids, and new words are added after them.
     frozen
         The words of `start` that must not change, or True for all.
+    device
+        `cuda`, or one such as `cuda:1`, trains plain skip-gram or CBOW on an NVIDIA GPU.
     """
 
     window: int = 5
@@ -74,6 +76,7 @@ class Word2Vec(IterativeModel):
     whiten: float | None = None
     start: Vectors | None = unstored(None)
     frozen: bool | Collection[str] = unstored(False)
+    device: str = unstored("cpu")
 
     @property
     def has_context_vectors(self) -> bool:
@@ -96,6 +99,17 @@ class Word2Vec(IterativeModel):
             check_number("whiten", self.whiten, 0, 1)
         self._check_ngrams()
         self._check_start()
+        if self.device != "cpu":
+            from firth.models.cuda.device import checked_gpu
+
+            checked_gpu(self)
+
+    def _prepare(self, corpus: EncodedCorpus) -> tuple[VectorTask, int]:
+        if self.device == "cpu":
+            return super()._prepare(corpus)
+        from firth.models.cuda.task import GpuTask
+
+        return GpuTask(self, corpus), 1
 
     def _check_ngrams(self) -> None:
         if self.ngrams is None:

@@ -1,0 +1,1 @@
+"""Skip-gram and CBOW on an NVIDIA GPU. `device` says whether the other modules can be imported."""

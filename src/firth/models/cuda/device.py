@@ -1,0 +1,60 @@
+"""The `device` setting: whether this machine and these settings can train on a GPU."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from firth.core.errors import InputError, import_extra
+from firth.models.cuda.layout import MAX_SHARED_BYTES, shared_bytes
+from firth.models.word2vec.models import CBOW, SkipGram, Word2Vec
+
+
+def checked_gpu(model: Word2Vec) -> Any:
+    """The GPU that `model.device` names, as a context in which to use it."""
+    name = re.fullmatch(r"cuda(?::([0-9]{1,9}))?", str(model.device))
+    if not name:
+        raise InputError(f"device must be cpu, cuda, or one such as cuda:1, not {model.device!r}")
+    _check_covered(model)
+    cuda, number = import_cuda(), int(name[1] or 0)
+    try:
+        count = len(cuda.gpus)
+    except Exception as error:  # Each layer down to the driver has its own classes of error.
+        reason = " ".join(str(error).split())[:120]
+        raise InputError(
+            f"found no NVIDIA GPU with a working driver, so device must be cpu ({reason})"
+        ) from None
+    if number >= count:
+        raise InputError(f"there is no GPU {model.device}: CUDA finds {count}, numbered from 0")
+    if not cuda.is_available():
+        raise InputError("CUDA's compiler is missing: install firth's 'cuda' extra, which has it")
+    return cuda.gpus[number]
+
+
+def import_cuda() -> Any:
+    import_extra("numba_cuda", "cuda")  # Without it, `numba.cuda` is an old version in Numba.
+    # numba-cuda 0.30 refers to an alias that NumPy 2.5 has dropped, and no fix is planned.
+    vars(np).setdefault("row_stack", np.vstack)
+    return import_extra("numba.cuda", "cuda")
+
+
+def _check_covered(model: Word2Vec) -> None:
+    if not isinstance(model, SkipGram | CBOW):
+        raise InputError(f"a GPU trains skipgram and cbow, not {model.method}")
+    if model.ngrams is not None:
+        raise InputError(
+            "a GPU does not train n-grams, which fasttext and the default recipe use: "
+            "choose the method skipgram or cbow, without ngrams"
+        )
+    if model.loss != "negative" or model.positional:
+        raise InputError("a GPU trains only with the loss negative, and without positional")
+    if model.reproducible:
+        raise InputError("reproducible needs the device cpu, as a GPU's updates come in any order")
+    if shared_bytes(int(model.dim), int(model.window)) > MAX_SHARED_BYTES:
+        widest = max(
+            dim for dim in range(model.dim) if shared_bytes(dim, model.window) <= MAX_SHARED_BYTES
+        )
+        fix = f"lower window, or dim to {widest}" if widest else "lower window"
+        raise InputError(
+            f"window {model.window} at dim {model.dim} does not fit a GPU's shared memory: {fix}"
+        )

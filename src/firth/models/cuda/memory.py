@@ -1,0 +1,113 @@
+"""What the kernel works on, and a thread's way to its own columns of a row.
+
+Indices are cast to unsigned types, which spares the test for a negative one.
+"""
+
+from typing import NamedTuple, cast
+
+from numba import cuda, float32, int64, uint16, uint32, uint64
+
+from firth.core.arrays import Array, Floats
+from firth.core.jit import Function
+from firth.models.cuda.layout import COLUMNS
+
+# The first-level cache does not see what other blocks write. The simulator has no caches.
+_load_fresh = cuda.ldcg or (lambda values, at: values[at])
+
+
+class Rows(NamedTuple):
+    values: Floats
+    rate_limits: Floats
+
+
+class Network(NamedTuple):
+    inputs: Rows
+    outputs: Rows
+    noise: Array
+    negatives: int
+    takes_mean: bool
+    originals: Floats
+    """For each block, the rows of its window as they entered."""
+
+
+class Shared(NamedTuple):
+    """A block's shared memory."""
+
+    words: Array
+    reaches: Array
+    outputs: Array
+    """The words of a step."""
+    gradients: Floats
+    rows: Floats
+    """A ring of the window's rows, then their mean, then each thread's part of each score."""
+    slots: int
+    """The size of the ring."""
+
+
+class Context(NamedTuple):
+    """The `size` tokens from `low` on, other than the centre."""
+
+    low: int
+    centre: int
+    size: int
+
+
+def on_device(function: Function) -> Function:
+    return cast(Function, cuda.jit(device=True)(function))
+
+
+@on_device
+def cell(row: int, column: int) -> int:
+    """Neighbouring threads have neighbouring cells, which memory serves at once."""
+    at: int = uint32((row * COLUMNS + column) * cuda.blockDim.x + cuda.threadIdx.x)
+    return at
+
+
+@on_device
+def _table_cell(word: int, column: int) -> int:
+    """Only a table may have more cells than 32 bits can count."""
+    at: int = uint64(uint32(word)) * uint16(COLUMNS * cuda.blockDim.x) + cell(0, column)
+    return at
+
+
+@on_device
+def ring_slot(shared: Shared, token: int) -> int:
+    slot: int = int64(uint32(token) % uint32(shared.slots))
+    return slot
+
+
+@on_device
+def context_slot(shared: Shared, context: Context, i: int) -> int:
+    token = context.low + i
+    return ring_slot(shared, token + int64(token >= context.centre))
+
+
+@on_device
+def read_row(values: Floats, row: int, own: Floats) -> None:
+    for column in range(COLUMNS):
+        own[column] = values[cell(row, column)]
+
+
+@on_device
+def write_row(values: Floats, row: int, own: Floats) -> None:
+    for column in range(COLUMNS):
+        values[cell(row, column)] = own[column]
+
+
+@on_device
+def fetch(table: Rows, word: int, own: Floats) -> None:
+    for column in range(COLUMNS):
+        own[column] = _load_fresh(table.values, _table_cell(word, column))
+
+
+@on_device
+def allowed_share(table: Rows, word: int, rate: float) -> float:
+    """How much of a change that was made at this rate the word's row may take."""
+    share: float = min(float32(1), table.rate_limits[uint32(word)] * (float32(1) / rate))
+    return share
+
+
+@on_device
+def add_change(table: Rows, word: int, change: Floats, share: float) -> None:
+    for column in range(COLUMNS):
+        cuda.atomic.add(table.values, _table_cell(word, column), change[column] * share)
