@@ -5,14 +5,16 @@ import gzip
 import json
 import lzma
 import random
+import re
 import shutil
+import textwrap
 from functools import cache
 from itertools import permutations, product
 from pathlib import Path
 
 import firth
 import resources
-from pages import code_blocks
+from pages import ROOT
 
 # Every word that a page looks up in a model is here.
 TOPICS = {
@@ -78,10 +80,10 @@ def vectors():
     return firth.train(texts(), "skipgram", dim=64, ngrams=(3, 5), buckets=5000, min_count=1)
 
 
-def lines(path, rows):
+def lines(path, rows, encoding="utf-8", newline=None):
     opener = {".gz": gzip.open, ".xz": lzma.open}.get(path.suffix, open)
     path.parent.mkdir(exist_ok=True)
-    with opener(path, "wt", encoding="utf-8") as file:
+    with opener(path, "wt", encoding=encoding, newline=newline) as file:
         file.writelines(f"{row}\n" for row in rows)
 
 
@@ -90,6 +92,30 @@ def table(path):
         writer = csv.DictWriter(file, records()[0])
         writer.writeheader()
         writer.writerows(records())
+
+
+def windows_text(path):
+    paragraphs = (textwrap.fill(f"{text} ‘Café’.", 40) + "\n" for text in texts())
+    lines(path, paragraphs, "cp1252", "\r\n")
+
+
+def spreadsheet(path):
+    rows = (f'{n};01.03.2024;"The café;\n{text}"' for n, text in enumerate(texts(1)))
+    lines(path, ["Customer survey 2024;;", ";;", "ID;Date;Comment", *rows], "cp1252", "\r\n")
+
+
+def gujarati(path):
+    generator = random.Random(path.name)
+    syllables = ["".join(pair) for pair in product("કતમછહરલસ", "ાેોી")]
+    words = ["".join(pair) for pair in product(syllables, repeat=2)]
+    lines(path, (" ".join(generator.choices(words, k=10)) for _ in range(300)))
+
+
+def chinese_articles(path):
+    def article(number, words):
+        return {"id": f"a{number}", "title": words[0], "body": "".join(words), "year": 2024}
+
+    lines(path, (json.dumps(article(*pair)) for pair in enumerate(chinese_sentences())))
 
 
 def pairs():
@@ -132,7 +158,7 @@ _ALL_WORDS = (
 )
 
 # Names, with spaces between them, and the function that writes each. A page gets the files whose
-# name, or folder, its code mentions.
+# name or folder it mentions.
 SAMPLES = {
     "your_text.txt corpus.txt news.txt wiki.txt wiki.txt.xz wiki/a.txt.xz big/a.txt book.txt "
     "english.txt 1990s.txt": lambda path: lines(path, texts()),
@@ -147,6 +173,11 @@ SAMPLES = {
     "queries.jsonl": fixed('{"id": "q1", "text": "red foxes"}'),
     "qrels.tsv": fixed("q1\t3\t1"),
     "zh.txt": lambda path: lines(path, map("".join, chinese_sentences())),
+    "notices/1.txt": lambda path: lines(path, map("".join, chinese_sentences()), "gbk"),
+    "articles.jsonl": chinese_articles,
+    "reports/2024.TXT": windows_text,
+    "survey.csv": spreadsheet,
+    "gujarati.txt gujarati-test.txt": gujarati,
     "gold.txt": lambda path: lines(path, map(" ".join, chinese_sentences())),
     "test.conllu": conllu,
     "dict.txt": fixed(*(f"{word} 10 n" for word in dict.fromkeys(" ".join(CHINESE).split()))),
@@ -176,8 +207,8 @@ SAMPLES = {
 
 def write_samples(page):
     """Write the files that a page needs into the current folder."""
-    code = "".join(code for *_, code in code_blocks(page))
+    text = (ROOT / page).read_text("utf-8")
     for names, write in SAMPLES.items():
         for name in names.split():
-            if "".join(name.partition("/")[:2]) in code:
+            if re.search(rf"(?<![\w-]){re.escape(name.split('/')[0])}(?![\w-])", text):
                 write(Path(name))

@@ -44,7 +44,7 @@ def code_blocks(page):
 
 
 def run_page(page):
-    """Run the page's blocks in order, in the current folder."""
+    """Run the page's blocks in order, in the current folder, and give the names that they set."""
     names = {"__name__": "__main__"}
     for language, line, code in code_blocks(page):
         if language == "python":
@@ -57,6 +57,7 @@ def run_page(page):
                 command, shown = step.split("\n", 1)
                 printed = run_command(command)
                 assert not shown or agrees(shown, printed), f"{command} prints\n{printed}"
+    return names
 
 
 def run_command(command):

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import firth
-from page_samples import write_samples
+from page_samples import ratings, write_samples
 from pages import PAGES, ROOT, parse, run_page, run_python
 
 
@@ -14,7 +14,8 @@ from pages import PAGES, ROOT, parse, run_page, run_python
 def test_code_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
-    monkeypatch.setenv("FIRTH_BENCHMARKS", str(tmp_path / "my-benchmarks"))
+    monkeypatch.setenv("FIRTH_BENCHMARKS", str(tmp_path / "fetched"))
+    ratings(tmp_path / "fetched" / "ratings.txt")
     monkeypatch.setattr(firth.Explorer, "wait", lambda self: None)
     write_samples(page)
     run_page(page)
