@@ -5,7 +5,6 @@ import gzip
 import json
 import lzma
 import random
-import re
 import shutil
 import textwrap
 from functools import cache
@@ -210,5 +209,5 @@ def write_samples(page):
     text = (ROOT / page).read_text("utf-8")
     for names, write in SAMPLES.items():
         for name in names.split():
-            if re.search(rf"(?<![\w-]){re.escape(name.split('/')[0])}(?![\w-])", text):
+            if name.split("/")[0] in text:
                 write(Path(name))

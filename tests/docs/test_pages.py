@@ -1,11 +1,13 @@
 import os
 import re
 import sysconfig
+from pkgutil import resolve_name
 from urllib.parse import urlsplit
 
 import pytest
 
 import firth
+from firth.cli import build_app
 from page_samples import ratings, write_samples
 from pages import PAGES, ROOT, parse, run_page, run_python
 
@@ -35,6 +37,26 @@ def test_a_wrong_result_is_noticed(code):
         run_python(code, {}, "page")
 
 
+def options(app):
+    found = set()
+    if app.default_command:
+        found = {name for argument in app.assemble_argument_collection() for name in argument.names}
+    return found.union(*({name} if name[0] == "-" else options(app[name]) for name in app))
+
+
+def test_options_and_names_in_prose_exist():
+    spans = [part.content for page in PAGES for part in parts(page) if part.type == "code_inline"]
+    of_firth = " ".join(span for span in spans if span.startswith(("--", "firth ")))
+    assert set(re.findall(r"--[\w-]+", of_firth)) <= options(build_app())
+    for name in set(re.findall(r"(?<![\w.-])firth\.([\w.]+)", " ".join(spans))):
+        resolve_name(f"firth.{name}")
+
+
+def parts(page):
+    """The links, code spans and other parts of a page's prose."""
+    return [part for token in parse(page) for part in token.children or ()]
+
+
 def anchors(page):
     """As GitHub makes them from the headings."""
     tokens = parse(page)
@@ -43,12 +65,11 @@ def anchors(page):
 
 
 def local_links(page):
-    for token in parse(page):
-        for part in token.children or ():
-            address = urlsplit(part.attrs.get("href") or part.attrs.get("src") or "")
-            if (address.path or address.fragment) and not address.scheme:
-                file = (ROOT / page).parent / address.path if address.path else ROOT / page
-                yield file.resolve(), address.fragment
+    for part in parts(page):
+        address = urlsplit(part.attrs.get("href") or part.attrs.get("src") or "")
+        if (address.path or address.fragment) and not address.scheme:
+            file = (ROOT / page).parent / address.path if address.path else ROOT / page
+            yield file.resolve(), address.fragment
 
 
 @pytest.mark.parametrize("page", PAGES)
