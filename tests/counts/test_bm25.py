@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 from examples import FRUIT
-from firth import BM25, Corpus, InputError
+from firth import BM25, Corpus, InputError, Segmenter
 from firth.core import storage
 from firth.counts.searcher import VARIANTS
 
@@ -200,3 +200,11 @@ def test_find_batch_takes_an_iterator():
     assert index.find_batch(iter(["owl", "fox"])) == [index.find("owl"), index.find("fox")]
     with pytest.raises(TypeError, match="not one string"):
         index.find_batch("owl")
+
+
+@pytest.mark.parametrize("words", [None, "default", "stem:spanish", "segmenter"])
+def test_full_width_forms_match_their_ascii(words):
+    words = Segmenter.from_words(["年"]) if words == "segmenter" else words
+    index = BM25(words=words).fit(["１９９８年ＧＤＰ", "2001年 ﬁle"])
+    assert index.search(["1998", "gdp", "２００１", "file"])[0].tolist() == [[0], [0], [1], [1]]
+    assert BM25(words=index.analyzer_.rule).fit(["a"]).analyzer_.rule == index.analyzer_.rule

@@ -22,8 +22,10 @@ from firth.counts.searcher import Formula, Searcher
 from firth.counts.snippets import snippet
 from firth.counts.stop_words import StopWords, stop_set
 from firth.counts.terms import count_terms
+from firth.segment.rule import SegmentedWords
 from firth.text.blocks import WordBlock
-from firth.text.rules import DEFAULT_WORDS, as_strings
+from firth.text.normalization import NormalizedWords
+from firth.text.rules import DEFAULT_WORDS, WordRule, as_strings
 
 KIND = "bm25"
 VERSION = 1
@@ -207,7 +209,9 @@ class BM25(Estimator):
         stop_words = self.stop_words
         if isinstance(stop_words, str) and stop_words == "auto":
             stop_words = "english" if rule in (stemming, word_rule("stem:english")) else None
-        return Analyzer(rule, stop_set(stop_words), bigrams=self.bigrams, keeps_stop_words=True)
+        return Analyzer(
+            _width_folded(rule), stop_set(stop_words), bigrams=self.bigrams, keeps_stop_words=True
+        )
 
     def _read(
         self, corpus: Corpus, analyzer: Analyzer, reader: CatalogReader, ids: Iterable[Id] | None
@@ -226,6 +230,14 @@ class BM25(Estimator):
             raise InputError(f"an index holds at most {MAX_DOCUMENTS:,} documents")
         self._searcher: Searcher = Searcher(index, self.analyzer_, self._formula())
         self.catalog_: Catalog = catalog
+
+
+def _width_folded(rule: WordRule) -> WordRule:
+    """A rule that ignores letter case should also let 1998 find １９９８, and fi find ﬁ."""
+    base = rule.rule if isinstance(rule, NormalizedWords) else rule
+    steps = rule.normalizer.steps if isinstance(rule, NormalizedWords) else ()
+    ignores_case = base == DEFAULT_WORDS or isinstance(base, SegmentedWords)
+    return word_rule(base, "nfkc", *steps) if ignores_case and "nfkc" not in steps else rule
 
 
 def _check_many(name: str, items: object) -> None:
