@@ -39,6 +39,9 @@ def test_segmented_text(saved, text):
         "云计算, １２００\nNew York, 3\nA/B测试",
         "云计算;1.200\nNew York;3\nA/B测试",
         "云计算;1\xa0200\nNew York;3\nA/B测试",
+        "My words\nWord,Count\n云计算,1200\nNew York,3\nA/B测试,",
+        ",word,pos,count\n0,云计算,n,1200\n1,New York,n,3\n2,A/B测试,n,",
+        "1200\tn\t云计算\n3\tn\tNew York\n3\tv\tA/B测试",
         "云计算;1200,0\nNew York; 3\nA/B测试",
     ],
 )
@@ -49,5 +52,7 @@ def test_word_lists(saved, text):
 def test_bad_lines_are_named(saved):
     with pytest.raises(InputError, match="line 2: -3 is not a count"):
         read_word_counts(saved("甲 1\n乙 -3"))
+    with pytest.raises(InputError, match="a character and its tag"):
+        read_segmented(saved("中\tB\n央\tE\n\n好\tS"))
     with pytest.raises(InputError, match="line 2: not a row"):
         read_segmented(saved(f"1\t甲{REST}\n乙 丙"))

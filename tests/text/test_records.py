@@ -139,3 +139,21 @@ def test_years(value):
 def test_a_date_without_a_year_is_not_guessed(value):
     with pytest.raises(InputError, match="not a date"):
         year_of(value)
+
+
+def test_plain_files_may_lie_beside_records(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"Dear all, a comment follows.\n")
+    with pytest.raises(InputError, match="no field 'comment'"):
+        list(Corpus(tmp_path, field="comment"))
+    (tmp_path / "b.csv").write_text("id,comment\n1,one\n")
+    (tmp_path / "c.txt").write_text("id\tComment\n1\ttwo\n")
+    (tmp_path / "Desktop.ini").write_text("[.ShellClassInfo]", "utf-16")
+    (tmp_path / "~$b.csv").write_bytes(bytes(100))
+    for source in (tmp_path, tmp_path / "*"):
+        texts = list(Corpus(source, field="comment"))
+        assert texts == ["Dear all, a comment follows.\n", "one", "two"]
+
+
+def test_a_utf8_mark_is_not_read_as_another_encoding(read):
+    with pytest.raises(InputError, match="marked as UTF-8, so it cannot be read as cp1252"):
+        read("a.txt", "\ufeffit’s", encoding="windows-1252")

@@ -11,7 +11,7 @@ from firth.cli.output import Cell, Figure, JsonFlag, Table, show
 from firth.core.errors import InputError
 from firth.core.files import check_output
 from firth.senses.wordnet import MEASURES, Sense, WordNet
-from firth.text.wordlists import text_lines
+from firth.text.lines import text_lines
 
 if TYPE_CHECKING:
     from firth.senses.disambiguation import Disambiguator

@@ -11,7 +11,7 @@ from firth.cli.output import Figure, JsonFlag, Table, show
 from firth.cli.word_output import Destination, RawOptions, write_words
 from firth.core.errors import InputError
 from firth.core.files import check_output
-from firth.text.wordlists import text_lines
+from firth.text.lines import text_lines
 
 app = App(name="text", help="Split text into words and sentences, and count its words.")
 

@@ -36,7 +36,7 @@ class Source(Protocol):
 class Files:
     def __init__(self, files: Sequence[File], reader: Reader) -> None:
         self._files = files
-        self._reader = reader
+        self._reader = reader.among(files)
         self._pipes = {file for file in files if file.is_pipe}
         self._drained: set[File] = set()
         self.one_shot = bool(self._pipes)

@@ -6,16 +6,17 @@ from collections.abc import Iterable, Iterator
 from firth.core.errors import InputError
 from firth.core.files import Location
 from firth.core.streams import display_name
-from firth.text.wordlists import text_lines
+from firth.text.lines import text_lines
 
 _SAMPLE_LINES = 100
 _CONLL_ROW = re.compile(r"(\d+)([-.]\d+)?\t([^\t]+)\t.*\t")
 # People's Daily brackets compounds, as in "[中央/n 电台/n]nt", and may number each line.
 _TAGGED = re.compile(r"\[?(.+)/[A-Za-z]+\d?(?:\]/?[A-Za-z]*)?")
+_TAGGED_CHARACTER = re.compile(r"\S\s+[BIMES](?:-\w+)?")
 _LINE_NUMBER = re.compile(r"^\d{8}(?:-\d+){3}/m")
 
 
-def read_segmented(location: Location, encoding: str = "utf-8") -> list[list[str]]:
+def read_segmented(location: Location, encoding: str | None = None) -> list[list[str]]:
     """The words of each sentence, from CoNLL-U or from lines of words with spaces between them.
 
     If nearly all words have the form `word/tag`, the tags are dropped.
@@ -24,6 +25,11 @@ def read_segmented(location: Location, encoding: str = "utf-8") -> list[list[str
     lines = [line for _, line in numbered]
     if any(map(_CONLL_ROW.match, lines[:_SAMPLE_LINES])):
         return list(_conll_sentences(numbered, display_name(location)))
+    if lines and all(map(_TAGGED_CHARACTER.fullmatch, lines[:_SAMPLE_LINES])):
+        raise InputError(
+            f"{display_name(location)} has a character and its tag on each line; "
+            "write a sentence a line, with spaces between its words"
+        )
     sample = " ".join(lines[:_SAMPLE_LINES]).split()
     if sum(bool(_TAGGED.fullmatch(word)) for word in sample) > 0.8 * len(sample):
         return [list(map(_untagged, _LINE_NUMBER.sub("", line).split())) for line in lines]

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from firth.core.errors import InputError
 from firth.core.files import Location
 from firth.core.streams import display_name, open_input
-from firth.text.wordlists import text_lines
+from firth.text.lines import text_lines
 
 _TAGS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 

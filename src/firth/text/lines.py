@@ -3,12 +3,14 @@
 import codecs
 from collections.abc import Iterator
 from dataclasses import replace
-from io import BufferedReader
+from io import BufferedReader, TextIOWrapper
 from types import MappingProxyType
 
 import numpy as np
 
 from firth.core.errors import InputError
+from firth.core.files import Location
+from firth.core.streams import display_name, open_input
 from firth.core.strings import Strings, padded
 from firth.text.batches import Batch, cut_point, repeated, whole
 from firth.text.blocks import BLOCK_BYTES
@@ -63,6 +65,32 @@ def numbered_lines(batches: Iterator[Batch]) -> Iterator[tuple[int, str]]:
         yield from zip(batch.lines.tolist(), batch.texts.decode(), strict=True)
 
 
+def text_lines(
+    location: Location, encoding: str | None = None, strip: bool = True
+) -> Iterator[tuple[int, str]]:
+    """Each line's number and text, for files that are read a line at a time.
+
+    With `strip`, a line loses the whitespace around it. `encoding` is None if users cannot set it.
+    """
+    check_encoding(name := encoding or "utf-8")
+    with open_input(location) as stream:
+        try:
+            for number, line in enumerate(TextIOWrapper(stream, name), 1):
+                line = line.removeprefix("\ufeff")
+                yield number, line.strip() if strip else line
+        except UnicodeError:
+            fix = "name its encoding" if encoding else "save it as UTF-8"
+            raise InputError(f"{display_name(location)} is not valid {name}; {fix}") from None
+
+
+def check_encoding(name: str) -> None:
+    try:
+        "".encode(name).decode(name)
+        codecs.getincrementaldecoder(name)
+    except (LookupError, TypeError, ValueError):
+        raise InputError(f"there is no text encoding named {name!r}") from None
+
+
 def _utf8_chunks(stream: BufferedReader, encoding: str, errors: str) -> Iterator[bytes]:
     """Yield the text as UTF-8 without a BOM. Before a UnicodeError, yield all that precedes it."""
     decoder = codecs.getincrementaldecoder(encoding)(errors)
@@ -111,6 +139,6 @@ def _undecodable(error: UnicodeError, place: str, encoding: str) -> InputError:
     if isinstance(error, UnicodeDecodeError):
         what = f"byte 0x{error.object[error.start]:02X}"
     return InputError(
-        f"{place}: {what} is not valid {encoding}; name the file's encoding (such as cp1252 or "
-        "utf-16), or set errors to 'replace'"
+        f"{place}: {what} is not valid {encoding}; name the file's encoding (such as cp1252, "
+        "gb18030 or utf-16), or set errors to 'replace'"
     )

@@ -42,6 +42,8 @@ def _local_files(name: str) -> list[File]:
     matches = [expanded]
     if not os.path.lexists(expanded):
         matches = glob.glob(expanded, recursive=True)  # noqa: PTH207
+        if not _is_hidden(Path(expanded).name):
+            matches = [match for match in matches if not _is_hidden(Path(match).name)]
     if not matches:
         if "\n" in name or (len(name.split()) > 4 and not Path(name).suffix):
             raise InputError(f"there is no file {name[:60]!r}; Corpus.from_texts takes text itself")
@@ -65,7 +67,8 @@ def _walk(path: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in ("Thumbs.db", "desktop.ini", "__MACOSX")
+    """Office keeps a file that starts with ~$ beside each document that is open."""
+    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
 
 
 def _stored_files(url: str) -> list[File]:

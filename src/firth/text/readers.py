@@ -2,8 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Literal, get_args
 
@@ -11,10 +11,10 @@ from firth.core.errors import InputError, check_choice
 from firth.core.streams import COMPRESSIONS, open_input
 from firth.text import plain
 from firth.text.batches import Batch
-from firth.text.lines import line_batches, numbered_lines
+from firth.text.lines import check_encoding, line_batches, numbered_lines
 from firth.text.locations import File
 from firth.text.records import json_records, pack, parquet_records, with_texts
-from firth.text.tables import table_records
+from firth.text.tables import has_header, table_records
 
 Unit = Literal["line", "paragraph", "file", "article"]
 Format = Literal["text", "wiki", "jsonl", "csv", "tsv", "unquoted-tsv", "parquet"]
@@ -42,23 +42,27 @@ class Reader:
     columns: tuple[str, ...] = ()
     encoding: str = "utf-8"
     errors: Errors = "strict"
+    mixed: bool = False
 
     def __post_init__(self) -> None:
         check_choice("document", self.document, get_args(Unit))
         check_choice("errors", self.errors, get_args(Errors))
         if self.format is not None:
             check_choice("format", self.format, get_args(Format))
-        try:
-            "".encode(self.encoding).decode(self.encoding)
-            codecs.getincrementaldecoder(self.encoding)
-        except (LookupError, TypeError, ValueError):
-            raise InputError(f"there is no text encoding named {self.encoding!r}") from None
+        check_encoding(self.encoding)
+
+    def among(self, files: Iterable[File]) -> "Reader":
+        """The reader for these files. If some are records, `fields` need not be in the others."""
+        return replace(self, mixed=any(_suffix(file.name) in _SUFFIXES for file in files))
 
     def batches(self, file: File, all_fields: bool) -> Iterator[Batch]:
         """Unless `all_fields` is set, a reader may leave out the fields that hold no text."""
         name = file.name
         with open_input(file.location) as stream:
             format = self.format or self._recognise(name, stream.peek())
+            codec = codecs.lookup(self.encoding).name
+            if stream.peek().startswith(codecs.BOM_UTF8) and not codec.startswith("utf-8"):
+                raise InputError(f"{name} is marked as UTF-8, so it cannot be read as {codec}")
             lines = line_batches(stream, name, self.encoding, self.errors)
             if format in ("text", "wiki"):
                 yield from self._text_batches(lines, name, format)
@@ -76,7 +80,7 @@ class Reader:
             yield from pack(with_texts(records, self.fields, place, self.errors), name)
 
     def _text_batches(self, lines: Iterator[Batch], name: str, format: str) -> Iterator[Batch]:
-        if self.fields:
+        if self.fields and not self.mixed:
             raise InputError(f"{name} is plain text, which has no field {self.fields[0]!r}")
         if format == "wiki":
             lines = plain.without_tags(lines)
@@ -91,8 +95,7 @@ class Reader:
     def _recognise(self, name: str, head: bytes) -> Format:
         if head.startswith(b"PAR1\x15"):
             return "parquet"
-        path = PurePosixPath(name.lower())
-        suffix = PurePosixPath(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
+        suffix = _suffix(name)
         text = head[:4096].decode(self.encoding, "replace").removeprefix("\ufeff")
         if suffix != ".parquet" and _is_binary(text):
             raise InputError(f"{name} {_binary_advice(head)}")
@@ -104,7 +107,14 @@ class Reader:
             return _SUFFIXES[suffix]
         if _JSON_START.match(text) and (self.fields or suffix != ".txt"):
             return "jsonl"
+        if self.mixed and self.fields and not self.columns and not has_header(text, self.fields[0]):
+            return "text"
         return "csv" if self.fields or self.columns else "text"
+
+
+def _suffix(name: str) -> str:
+    path = PurePosixPath(name.lower())
+    return PurePosixPath(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
 
 
 def _is_binary(text: str) -> bool:

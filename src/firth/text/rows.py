@@ -1,16 +1,14 @@
 """Lists of words and numbers, such as benchmarks, dictionaries and edges, as rows of fields."""
 
 import csv
-import io
 import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from firth.core.errors import InputError
 from firth.core.files import Location
-from firth.core.streams import display_name, open_input
+from firth.text.lines import text_lines
 
 SAMPLE_LINES = 200
 
@@ -32,18 +30,13 @@ def read_rows(location: Location, comments: str = "#", even: bool = True) -> Ite
 
     Unless the rows are `even`, many may have one field, so any separator in sight counts.
     """
-    with open_input(location) as stream:
-        numbered = enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1)
-        rows = whole_rows((i, line.rstrip("\n")) for i, line in numbered)
-        kept = ((i, line) for i, line in rows if line and line[0] not in comments)
-        try:
-            sample = list(islice(kept, SAMPLE_LINES))
-            separator = find_separator([line for _, line in sample if line.strip()], even)
-            for position, line in chain(sample, kept):
-                if fields := split_fields(line, separator):
-                    yield Line(position, line, fields)
-        except UnicodeDecodeError:
-            raise InputError(f"{display_name(location)} is not UTF-8; save it as UTF-8") from None
+    rows = whole_rows((i, line.rstrip("\n")) for i, line in text_lines(location, strip=False))
+    kept = ((i, line) for i, line in rows if line and line[0] not in comments)
+    sample = list(islice(kept, SAMPLE_LINES))
+    separator = find_separator([line for _, line in sample if line.strip()], even)
+    for position, line in chain(sample, kept):
+        if fields := split_fields(line, separator):
+            yield Line(position, line, fields)
 
 
 def whole_rows(numbered: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:

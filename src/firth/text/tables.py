@@ -58,6 +58,12 @@ def table_records(
         raise InputError(f"{file}, line {line}: the row is malformed ({error}); {fix}") from None
 
 
+def has_header(head: str, name: str) -> bool:
+    """Whether a file that starts so could be a table with this column."""
+    lines = head.splitlines()[:_HEADER_LINES]
+    return any(fold(name) in map(fold, _cells(line, s)) for line in lines for s in _SEPARATORS)
+
+
 def _find_header(
     sample: Sequence[str], file: str, separators: str, names: Sequence[str]
 ) -> tuple[int, str]:
