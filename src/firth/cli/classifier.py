@@ -3,16 +3,17 @@
 import sys
 import time
 from dataclasses import asdict, dataclass
+from operator import methodcaller
 from typing import Annotated, Literal
 
 from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.cli.options import Cluster
 from firth.cli.output import JsonFlag, Table, print_json, show
 from firth.cli.word_output import RawOptions
 from firth.core.files import check_output
 from firth.core.streams import open_output
-from firth.core.workers import map_shards, thread_count
 
 app = App(name="classifier", help="Learn to label texts, and label or filter them.")
 
@@ -139,6 +140,7 @@ def predict(
     output: Annotated[str, Parameter(name=["-o", "--output"])] = "-",
     reading: RawOptions = RawOptions(),
     threads: Threads = None,
+    cluster: Cluster = None,
     json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> None:
     """Write each text's labels and their probabilities, or keep the texts with some label.
@@ -157,6 +159,7 @@ def predict(
         Write every record whole, with its labels and scores, as JSON Lines.
     """
     from firth.cli.predictions import Predictions
+    from firth.corpus.mapping import map_blocks
     from firth.models.classifier import Classifier
 
     texts = reading.open(list(corpus or ["-"]))
@@ -167,7 +170,9 @@ def predict(
     as_records = bool(keep or json)
     write = predictions.records if as_records else predictions.lines
     with open_output(output) as stream:
-        for lines in map_shards(write, texts.batches(as_records), thread_count(threads)):
+        for lines in map_blocks(
+            write, methodcaller("batches", as_records), texts, threads, cluster
+        ):
             stream.write(lines)
             stream.flush()
 

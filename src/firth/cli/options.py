@@ -5,6 +5,10 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 AnalogyMethod = Literal["3cosadd", "3cosmul", "direction"]
+Cluster = Annotated[
+    str | None,
+    Parameter(metavar="ADDRESS", help="Work on the Dask scheduler at this address, or `local`."),
+]
 Count = Annotated[int, Parameter(name=["-k", "--k"], help="How many words to list.")]
 Limit = Annotated[int | None, Parameter(help="Load only this many words, from the file's start.")]
 Seed = Annotated[int, Parameter(help="Seeds every random choice.")]

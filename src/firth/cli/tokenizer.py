@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.cli.options import Cluster
 from firth.cli.output import JsonFlag, Table, print_json, print_text, show
 from firth.cli.token_text import parse_ids, print_coloured, read_ids, visible, write_text
 from firth.core.errors import InputError
@@ -86,6 +87,7 @@ def encode(
     template: Template = True,
     allow_special: AllowSpecial = False,
     threads: Threads = None,
+    cluster: Cluster = None,
     json: JsonFlag = False,
     loading: LoadOptions = _LOADING,
     reading: CorpusOptions = _READING,
@@ -122,6 +124,7 @@ def encode(
             template=template,
             allow_special=allow_special,
             threads=threads,
+            cluster=cluster,
             progress=True,
         )
         summary = "Wrote {tokens:,} {dtype} tokens of {documents:,} documents".format(**manifest)
@@ -132,6 +135,8 @@ def encode(
         "colour",
         "marked",
     ):
+        if cluster is not None:
+            raise InputError("--cluster needs --output, or --show ids or pieces without --json")
         for document in corpus:
             tokens = loaded.tokenize(document, template, allow_special)
             if json:
@@ -147,7 +152,7 @@ def encode(
             map(str, range(loaded.vocab_size)) if show == "ids" else map(visible, loaded.pieces)
         )
         spell = spaced(names).decode_rows
-        for rows in _encoded(loaded, corpus, template, allow_special, threads):
+        for rows in _encoded(loaded, corpus, template, allow_special, threads, cluster):
             print_text("\n".join(spell(rows, False)))
 
 
@@ -200,6 +205,7 @@ def count(
     template: Template = True,
     allow_special: AllowSpecial = False,
     threads: Threads = None,
+    cluster: Cluster = None,
     json: JsonFlag = False,
     loading: LoadOptions = _LOADING,
     reading: CorpusOptions = _READING,
@@ -215,7 +221,7 @@ def count(
     """
     corpus, loaded = _corpus(files, text, reading), loading.load(tokenizer)
     totals = {"documents": 0, "tokens": 0, "longest": 0}
-    for rows in _encoded(loaded, corpus, template, allow_special, threads):
+    for rows in _encoded(loaded, corpus, template, allow_special, threads, cluster):
         totals["documents"] += len(rows)
         totals["tokens"] += len(rows.values)
         totals["longest"] = max(totals["longest"], int(rows.lengths.max(initial=0)))
@@ -269,12 +275,14 @@ def _encoded(
     template: bool,
     allow_special: bool,
     threads: int | None,
+    cluster: str | None,
 ) -> Iterator["Ragged"]:
-    from firth.core.workers import map_shards, thread_count
+    from firth.core.workers import thread_count
+    from firth.corpus.mapping import map_blocks, text_blocks
     from firth.corpus.shards import encode_block
 
-    workers = thread_count(threads)
+    workers = 1 if cluster else thread_count(threads)
     encode = partial(
         encode_block, tokenizer, threads=workers, template=template, allow_special=allow_special
     )
-    return map_shards(encode, (block.texts for block in corpus.blocks()), workers)
+    return map_blocks(encode, text_blocks, corpus, threads, cluster)

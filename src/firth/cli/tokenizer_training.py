@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.cli.options import Cluster
 from firth.cli.output import Cell, Figure, JsonFlag, Table, print_json, print_text, render, show
 from firth.core.errors import InputError, check_integer
 from firth.core.files import check_output
@@ -89,6 +90,7 @@ class Settings:
     samples: int = 0
     seed: int = 0
     threads: int | None = None
+    cluster: Cluster = None
 
 
 def train(

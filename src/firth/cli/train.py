@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.cli.options import Cluster
 from firth.cli.output import JsonFlag, print_json
 from firth.core.errors import InputError
 from firth.core.files import check_output
@@ -126,6 +127,7 @@ class Settings:
     checkpoint: Path | None = None
     device: str | None = None
     threads: int | None = None
+    cluster: Cluster = None
     seed: int = 0
 
 

@@ -34,6 +34,21 @@ class Estimator:
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled model is used elsewhere, so it leaves its cluster behind."""
+        return {name: None if name == "cluster" else value for name, value in vars(self).items()}
+
+    def __sklearn_clone__(self) -> Self:
+        """A connection cannot be copied, so a clone shares it."""
+        from sklearn.base import clone
+
+        return type(self)(
+            **{
+                name: value if name == "cluster" else clone(value, safe=False)
+                for name, value in self.get_params().items()
+            }
+        )
+
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags
 

@@ -65,5 +65,8 @@ class Ragged:
         values = self.values.tolist()
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 
+    def __sizeof__(self) -> int:
+        return self.values.nbytes + self.offsets.nbytes
+
     def __repr__(self) -> str:
         return f"Ragged({len(self):,} rows, {len(self.values):,} {self.values.dtype} values)"

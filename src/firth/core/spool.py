@@ -2,6 +2,7 @@
 
 import mmap
 import tempfile
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from firth.core.arrays import Array
 from firth.core.errors import FirthError
+from firth.core.ragged import Ragged
 
 
 class Spool:
@@ -43,3 +45,13 @@ class Spool:
         if not self._size:
             return np.empty(0, self._dtype)
         return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self._dtype)
+
+
+def spooled(blocks: Iterable[Ragged], dtype: DTypeLike = np.int32) -> Ragged:
+    """All the rows of the blocks, mapped from temporary files."""
+    with Spool(dtype) as values, Spool(np.int64) as offsets:
+        offsets.append(np.zeros(1))
+        for block in blocks:
+            offsets.append(len(values) + block.offsets[1:])
+            values.append(block.values)
+        return Ragged(values.map(), offsets.map())

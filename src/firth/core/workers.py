@@ -1,8 +1,8 @@
-"""Running a function over shards of work, on threads."""
+"""Running a function over shards of work on threads, and merging the results."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -42,18 +42,39 @@ def map_shards(
     if threads == 1 and abort is None:
         yield from map(function, shards)
         return
-    pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads, "firth")
     try:
-        for shard in shards:
-            pending.append(pool.submit(function, shard))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        started = ahead((pool.submit(function, shard) for shard in shards), 2 * threads)
+        yield from map(Future.result, started)
     except BaseException:
         if abort:
             abort()
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def ahead(items: Iterable[Result], count: int) -> Iterator[Result]:
+    """Yield the items, having taken `count` more. Taking one usually starts its work."""
+    pending: deque[Result] = deque()
+    for item in items:
+        pending.append(item)
+        if len(pending) > count:
+            yield pending.popleft()
+    while pending:
+        yield pending.popleft()
+
+
+def merge_tree(parts: Iterable[Result], merge: Callable[[Result, Result], Result]) -> Result:
+    """Merge neighbours as a balanced tree, so few parts exist at once and rounding stays small."""
+    pending: list[Result] = []
+    number = 0
+    for part in parts:  # `enumerate` would keep a part alive after it is merged.
+        pending.append(part)
+        del part
+        number += 1  # noqa: SIM113
+        for _ in range((number & -number).bit_length() - 1):
+            pending.append(merge(pending.pop(-2), pending.pop()))
+    while len(pending) > 1:
+        pending.append(merge(pending.pop(-2), pending.pop()))
+    return pending[0]

@@ -13,7 +13,7 @@ from firth.core.errors import InputError
 from firth.core.files import Location
 from firth.core.strings import Strings
 from firth.corpus.rules import WordRuleLike, word_rule
-from firth.corpus.selection import Selection, field_values, matching
+from firth.corpus.selection import AbsentFieldError, Selection, field_values, matching
 from firth.corpus.sources import TOKEN_END, Files, Items, Source, Stored
 from firth.text.batches import Batch, numbered, regroup, whole
 from firth.text.blocks import TextBlock, WordBlock
@@ -145,11 +145,12 @@ class Corpus:
         self.rule = word_rule(words)
         self.tokenized = False
         self.locations = ()
-        self._source = source
+        self.source = source
         self._selection = selection
         self._id_field = id_field
         self._by = by
         self._group: tuple[tuple[str, str], ...] = ()
+        self._whole: Corpus | None = None
 
     locations: tuple[str, ...]
     """Every file that the corpus reads, in order."""
@@ -157,13 +158,13 @@ class Corpus:
     @property
     def one_shot(self) -> bool:
         """Whether a second pass is an error, as it is for a pipe or a generator."""
-        return self._source.one_shot
+        return self.source.one_shot
 
     @property
     def size_hint(self) -> int | None:
         """Roughly how many bytes of text there are, if that is known without reading them."""
         selects = self._group or self._selection != Selection(seed=self._selection.seed)
-        return None if selects else self._source.size_hint()
+        return None if selects else self.source.size_hint()
 
     def __iter__(self) -> Iterator[str]:
         for block in self.blocks():
@@ -208,7 +209,7 @@ class Corpus:
     def repeatable(self) -> Self:
         """Allow more passes over a pipe or a generator, by reading it into memory now."""
         if self.one_shot:
-            self._source = Stored(self._source.batches(all_fields=True))
+            self.source = Stored(self.source.batches(all_fields=True))
         return self
 
     def groups(self, by: str | None = None) -> dict[Any, Self]:
@@ -229,16 +230,40 @@ class Corpus:
             group._group = (*self._group, (by, text))
         return groups
 
+    @property
+    def is_divisible(self) -> bool:
+        """Whether a document is kept or left out whatever the others are."""
+        return not self._selection.unique and self._selection.sample is None
+
+    def without_texts(self) -> Self:
+        """What a worker needs to make parts. Texts from Python are selected before they go."""
+        if isinstance(self.source, Files):
+            return self
+        bare = copy.copy(self)
+        bare.source, bare._selection, bare._group = Stored([]), Selection(), ()
+        return bare
+
+    def part(self, source: Source) -> Self:
+        """This corpus's settings over some of its documents."""
+        part = copy.copy(self)
+        part.source, part._whole = source, self
+        return part
+
     def __repr__(self) -> str:
         count = len(self.locations)
         return f"<Corpus of {count:,} file{'s' * (count > 1)}>" if count else "<Corpus of texts>"
 
     def _batches(self, all_fields: bool = False) -> Iterator[Batch]:
         all_fields = bool(all_fields or self._selection.where or self._group)
-        batches = self._selection.apply(numbered(self._source.batches(all_fields)))
+        batches = self._selection.apply(numbered(self.source.batches(all_fields)))
         for name, value in self._group:
             batches = matching(batches, name, value)
-        return batches
+        try:
+            yield from batches
+        except AbsentFieldError:
+            if self._whole is None:
+                raise
+            next(self._whole._batches(), None)  # Raises, unless another part has the field.
 
     def texts_of(self, batch: Batch) -> Strings:
         if not self.tokenized:

@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
 
 from firth.core.arrays import Ids, Offsets
+from firth.core.cluster import Cluster, Future
+from firth.core.intern import InternTable
 from firth.core.jit import kernel
 from firth.core.progress import progress_bar
 from firth.core.ragged import Ragged
-from firth.core.spool import Spool
+from firth.core.spool import Spool, spooled
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
 from firth.corpus.corpus import Corpus
+from firth.corpus.mapping import map_parts
+from firth.corpus.spread import SpreadRows, longest_row
 from firth.corpus.vocabulary import MinCount, Tally, Vocabulary, WordCounter, tally
 from firth.text.blocks import TextBlock, WordBlock
 from firth.text.rules import WordRule
@@ -28,6 +33,16 @@ class EncodedCorpus:
     tokens: int
     """How many words the text had, including those that the vocabulary left out."""
     rule: WordRule
+    spread: SpreadRows | None = None
+    """The documents, if they were read on a cluster and stay there. `documents` is then empty."""
+
+    @property
+    def document_count(self) -> int:
+        return self.spread.rows if self.spread else len(self.documents)
+
+    @property
+    def longest_document(self) -> int:
+        return self.spread.longest if self.spread else longest_row(self.documents.offsets)
 
     def restricted(
         self, min_count: MinCount = 1, max_words: int | None = None, keep: Sequence[str] = ()
@@ -68,9 +83,41 @@ def encode_corpus(
     max_words: int | None = None,
     keep: Sequence[str] = (),
     threads: int = 1,
+    cluster: Cluster | None = None,
     progress: bool = False,
 ) -> EncodedCorpus:
     """Build the vocabulary, and write each document as ids, without the words that have none."""
+    if cluster is None:
+        forms, form_ids, documents = _scan(corpus, threads, progress)
+        vocabulary, ranks = forms.ranked(min_count, max_words, keep)
+        renumbered = renumber(documents, ranks[form_ids])
+        return EncodedCorpus(vocabulary, renumbered, len(documents.values), corpus.rule)
+
+    scans = list(map_parts(_scan, corpus, cluster, "Reading" if progress else None))
+    counters = (cluster.submit(attrgetter("forms"), scan) for scan in scans)
+    forms = cluster.result(cluster.merged(WordCounter.plus, counters))
+    vocabulary, _ = forms.ranked(min_count, max_words, keep)
+    table = InternTable(len(vocabulary))
+    table.add_strings(Strings.encode(vocabulary.words))
+    shared = cluster.share(table)
+
+    def ranked_parts() -> Iterator[Future]:
+        while scans:  # Each is let go of, so that a worker does not hold its ids twice.
+            yield cluster.submit(_ranked, scans.pop(0), shared)
+
+    spread, tokens = SpreadRows(cluster, cluster.finished(ranked_parts())), forms.counts.sum()
+    return EncodedCorpus(vocabulary, spooled([]), int(tokens), corpus.rule, spread)
+
+
+class _Scan(NamedTuple):
+    """Documents as ids of spellings, with each spelling's id among the normal forms."""
+
+    forms: WordCounter
+    form_ids: Ids
+    documents: Ragged
+
+
+def _scan(corpus: Corpus, threads: int = 1, progress: bool = False) -> _Scan:
     counter = WordCounter()
     with (
         Spool(np.int32) as ids,
@@ -82,12 +129,12 @@ def encode_corpus(
             offsets.append(len(ids) + ends)
             ids.append(counter.add(words, counts).take(local_ids))
             advance(text_bytes)
-        documents = Ragged(ids.map(), offsets.map())
+        return _Scan(*counter.normalized(corpus.rule), Ragged(ids.map(), offsets.map()))
 
-    forms, form_ids = counter.normalized(corpus.rule)
-    vocabulary, ranks = forms.ranked(min_count, max_words, keep)
-    renumbered = renumber(documents, ranks[form_ids])
-    return EncodedCorpus(vocabulary, renumbered, len(documents.values), corpus.rule)
+
+def _ranked(scan: _Scan, vocabulary: InternTable) -> Ragged:
+    ranks = vocabulary.find_strings(scan.forms.words)
+    return renumber(spooled([scan.documents]), ranks[scan.form_ids])
 
 
 def renumber(documents: Ragged, new_ids: Ids) -> Ragged:

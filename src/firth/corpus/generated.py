@@ -6,7 +6,7 @@ import numpy as np
 
 from firth.core.arrays import Array, Ids, Offsets
 from firth.core.ragged import Ragged
-from firth.core.spool import Spool
+from firth.core.spool import spooled
 from firth.corpus.encoded import EncodedCorpus, renumber
 from firth.corpus.vocabulary import Vocabulary
 from firth.text.rules import WordRule
@@ -37,16 +37,6 @@ def ranked_ids(ids: Ids, size: int, min_count: int, most: int | None) -> tuple[A
     ranks = np.full(size, -1, np.int32)
     ranks[order] = np.arange(len(order))
     return order, counts[order], ranks
-
-
-def spooled(blocks: Iterable[Ragged]) -> Ragged:
-    """All the documents of the blocks, mapped from temporary files."""
-    with Spool(np.int32) as ids, Spool(np.int64) as offsets:
-        offsets.append(np.zeros(1))
-        for block in blocks:
-            offsets.append(len(ids) + block.offsets[1:])
-            ids.append(block.values)
-        return Ragged(ids.map(), offsets.map())
 
 
 def blocks_of(documents: Ragged, rows: Array | None = None) -> Iterator[Ragged]:

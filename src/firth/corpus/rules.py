@@ -68,7 +68,9 @@ def _described(description: Mapping[str, Any]) -> WordRule:
     check_choice("a word rule's kind", kind, _KINDS)
     try:
         return _KINDS[kind](**settings)
-    except TypeError as error:
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
         raise InputError(f"the description of a {kind} word rule is invalid: {error}") from None
 
 

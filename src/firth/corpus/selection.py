@@ -14,6 +14,10 @@ from firth.text.batches import Batch, concatenate, pieces, whole
 from firth.text.fields import MISSING, as_text, listing, lookup
 
 
+class AbsentFieldError(InputError):
+    """No document has a field."""
+
+
 @dataclass(frozen=True)
 class Selection:
     """The steps apply in this order, so a sample is drawn from what the others leave."""
@@ -67,7 +71,8 @@ def field_values(batches: Iterable[Batch], name: str) -> Iterator[tuple[Batch, l
         example = example or batch.fields[0]
         yield batch, [None if value is MISSING else value for value in values]
     if example is not None and not found:
-        raise InputError(f"no document has a field {name!r}; their fields are {listing(example)}")
+        known = listing(example)
+        raise AbsentFieldError(f"no document has a field {name!r}; their fields are {known}")
 
 
 def value_test(wanted: Any) -> Callable[[Any], bool]:

@@ -4,15 +4,16 @@ import hashlib
 import json
 import os
 import time
-import zlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from firth.core.arrays import Array
+from firth.core.cluster import ClusterLike, connect
 from firth.core.errors import InputError, check_integer
 from firth.core.files import Location, replacing
 from firth.core.progress import progress_bar
@@ -20,6 +21,8 @@ from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.parts import divide
+from firth.corpus.resuming import Extent, Resumption, Span
 from firth.subword.tokenizer import Tokenizer
 from firth.text.blocks import BLOCK_BYTES
 
@@ -27,25 +30,6 @@ MANIFEST, OFFSETS = "manifest.json", "offsets.bin"
 VERSION = 1
 SHARD_TOKENS = 100_000_000
 CHECKPOINT_SECONDS = 2.0
-
-
-@dataclass(frozen=True)
-class _Progress:
-    """The checksums of the texts and of their lengths let a later run recognise its input."""
-
-    documents: int = 0
-    tokens: int = 0
-    text_crc32: int = 0
-    lengths_crc32: int = 0
-
-    def after(self, texts: Strings) -> "_Progress":
-        content = texts.data[texts.offsets[0] : texts.offsets[-1]]
-        lengths = np.diff(texts.offsets).astype("<i8")
-        checksums = (
-            zlib.crc32(content.data, self.text_crc32),
-            zlib.crc32(lengths.data, self.lengths_crc32),
-        )
-        return _Progress(self.documents + len(texts), self.tokens, *checksums)
 
 
 def encode_block(tokenizer: Tokenizer, texts: Strings, threads: int, **settings: Any) -> Ragged:
@@ -64,11 +48,13 @@ def write_shards(
     template: bool = True,
     allow_special: bool = False,
     threads: int | None = None,
+    cluster: ClusterLike = None,
     progress: bool = False,
 ) -> dict[str, Any]:
     """Encode every document into `folder`, and return the manifest.
 
-    If the folder holds an unfinished run of the same corpus and settings, this finishes it.
+    If the folder holds an unfinished run of the same corpus and settings, this finishes it. With
+    a `cluster`, its workers read and encode, and this process writes the files.
     """
     check_integer("shard_tokens", shard_tokens, 1)
     if end_token is not None and end_token not in tokenizer.vocabulary:
@@ -88,37 +74,32 @@ def write_shards(
         "end_id": end_id,
         "shard_tokens": int(shard_tokens),
     }
-    writer = _Writer(Path(folder).expanduser(), settings)
-
-    def encode(block: tuple[Strings, _Progress]) -> tuple[Array, Array, _Progress]:
-        rows = encode_block(
-            tokenizer, block[0], workers, template=template, allow_special=allow_special
-        )
-        ids, ends = rows.values.astype(_dtype(settings)), rows.offsets[1:]
-        if end_id is not None:
-            ids, ends = np.insert(ids, ends, end_id), ends + np.arange(1, len(ends) + 1)
-        return ids, ends, block[1]
-
-    with progress_bar("Encoding", corpus.size_hint, progress) as advance:
-
-        def unread() -> Iterator[tuple[Strings, _Progress]]:
-            read, done = _Progress(), replace(writer.done, tokens=0)
-            for block in corpus.blocks():
-                data, offsets = block.texts.data, block.texts.offsets
-                advance(int(offsets[-1]))
-                skipped = min(max(done.documents - read.documents, 0), len(block.texts))
-                read = read.after(Strings(data, offsets[: skipped + 1]))
-                if read.documents == done.documents and read != done:
-                    break
-                if len(texts := Strings(data, offsets[skipped:])):
-                    read = read.after(texts)
-                    yield texts, read
-            if read.documents <= done.documents and read != done:
-                raise InputError(f"{folder} holds the ids of another corpus; choose another folder")
-
-        for ids, ends, read in map_shards(encode, unread(), workers):
-            writer.append(ids, ends, read)
+    encode = partial(_encode, tokenizer, settings)
+    with connect(cluster, threads) as connected:
+        sources = divide(corpus, connected) if connected else ()
+        writer = _Writer(Path(folder).expanduser(), settings)
+        resumed = Resumption(writer.done, str(folder))
+        with progress_bar("Encoding", corpus.size_hint, progress) as advance:
+            blocks: Iterator[tuple[Array, Array, Span]]
+            if connected is None:
+                blocks = map_shards(partial(encode, workers), resumed.rest(corpus), workers)
+            else:
+                blocks = resumed.map_rest(partial(encode, 1), corpus, sources, connected)
+            for ids, ends, span in blocks:
+                writer.append(ids, ends, span)
+                advance(span.size)
     return writer.finish()
+
+
+def _encode(
+    tokenizer: Tokenizer, settings: dict[str, Any], threads: int, texts: Strings
+) -> tuple[Array, Array, Span]:
+    options = {name: settings[name] for name in ("template", "allow_special")}
+    rows = encode_block(tokenizer, texts, threads, **options)
+    ids, ends = rows.values.astype(_dtype(settings)), rows.offsets[1:]
+    if (end_id := settings["end_id"]) is not None:
+        ids, ends = np.insert(ids, ends, end_id), ends + np.arange(1, len(ends) + 1)
+    return ids, ends, Span.of(texts)
 
 
 def read_shards(folder: Location) -> Iterator[Ragged]:
@@ -152,7 +133,7 @@ class _Writer:
     """The manifest never claims more than is on disk. Resuming drops what lies beyond it."""
 
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
-        self._folder, self._settings, self.done = folder, settings, _Progress()
+        self._folder, self._settings, self.done = folder, settings, Extent()
         self._started, self._saved_at = False, time.monotonic()
         self._unsynced: set[Path] = set()
         if (folder / MANIFEST).exists():
@@ -170,7 +151,7 @@ class _Writer:
             folder.mkdir(parents=True, exist_ok=True)
             self._save(complete=False)
 
-    def append(self, ids: Array, ends: Array, read: _Progress) -> None:
+    def append(self, ids: Array, ends: Array, span: Span) -> None:
         self._start()
         size, at = self._settings["shard_tokens"], self.done.tokens
         self._write(OFFSETS, (ends + at).astype("<i8"))
@@ -178,7 +159,7 @@ class _Writer:
             part, ids = ids[: size - at % size], ids[size - at % size :]
             self._write(_name(at // size), part)
             at += len(part)
-        self.done = replace(read, tokens=at)
+        self.done = replace(self.done.after(span), tokens=at)
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self._save(complete=False)
 
@@ -234,7 +215,7 @@ def _dtype(settings: dict[str, Any]) -> np.dtype[Any]:
     return np.dtype({"uint16": "<u2", "uint32": "<u4"}[settings["dtype"]])
 
 
-def _sizes(settings: dict[str, Any], done: _Progress) -> dict[str, int]:
+def _sizes(settings: dict[str, Any], done: Extent) -> dict[str, int]:
     """How many bytes each file should have."""
     size, width = settings["shard_tokens"], _dtype(settings).itemsize
     starts = range(0, done.tokens, size)
@@ -242,20 +223,20 @@ def _sizes(settings: dict[str, Any], done: _Progress) -> dict[str, int]:
     return {OFFSETS: 8 * (done.documents + 1), **shards}
 
 
-def _check_sizes(folder: Path, settings: dict[str, Any], done: _Progress) -> None:
+def _check_sizes(folder: Path, settings: dict[str, Any], done: Extent) -> None:
     for name, size in _sizes(settings, done).items() if done.documents else ():
         if not (folder / name).is_file() or (folder / name).stat().st_size < size:
             raise InputError(f"{folder / name} is missing or cut off; encode into a new folder")
 
 
-def _read_manifest(folder: Path) -> tuple[dict[str, Any], _Progress]:
+def _read_manifest(folder: Path) -> tuple[dict[str, Any], Extent]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["version"] > VERSION:
             raise InputError("it comes from a newer version of firth")
         check_integer("shard_tokens", manifest["shard_tokens"], 1)
         _dtype(manifest), manifest["end_id"]
-        return manifest, _Progress(*(int(manifest[name]) for name in asdict(_Progress())))
+        return manifest, Extent(*(int(manifest[name]) for name in asdict(Extent())))
     except (ValueError, TypeError, KeyError, FileNotFoundError) as error:
         reason = error if isinstance(error, InputError) else "it is missing, damaged or not firth's"
         raise InputError(f"cannot read {folder / MANIFEST}: {reason}") from None

@@ -35,23 +35,23 @@ class Source(Protocol):
 
 class Files:
     def __init__(self, files: Sequence[File], reader: Reader) -> None:
-        self._files = files
-        self._reader = reader.among(files)
+        self.files = files
+        self.reader = reader.among(files)
         self._pipes = {file for file in files if file.is_pipe}
         self._drained: set[File] = set()
         self.one_shot = bool(self._pipes)
 
     def batches(self, all_fields: bool) -> Iterator[Batch]:
-        for file in self._files:
+        for file in self.files:
             if file in self._drained:
                 raise InputError(f"{file.name} can be read only once; save it to a file first")
             if file in self._pipes:
                 self._drained.add(file)
-            yield from self._reader.batches(file, all_fields)
+            yield from self.reader.batches(file, all_fields)
 
     def size_hint(self) -> int | None:
         opaque = (*COMPRESSIONS, ".parquet")
-        locations = [file.location for file in self._files]
+        locations = [file.location for file in self.files]
         if self.one_shot or any(is_url(at) or at.lower().endswith(opaque) for at in locations):
             return None
         return sum(Path(location).stat().st_size for location in locations)

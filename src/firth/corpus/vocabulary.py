@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from firth.core.arrays import Array, Ids, Offsets, grown
 from firth.core.intern import InternTable
-from firth.core.strings import Strings
+from firth.core.strings import PADDING, Strings
 from firth.text.blocks import WordBlock
 from firth.text.forms import normal_forms
 from firth.text.rules import WordRule
@@ -65,6 +65,21 @@ class WordCounter:
         self._counts = grown(self._counts, len(self._table))
         np.add.at(self._counts, ids, counts)
         return ids
+
+    def plus(self, other: "WordCounter") -> "WordCounter":
+        total = WordCounter()
+        for counter in (self, other):
+            total.add(counter.words, counter.counts)
+        return total
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The table is four times the size of its words, and is quicker to fill than to send."""
+        offsets = self.words.offsets
+        words = Strings(self.words.data[: offsets[-1] + PADDING], offsets)
+        return WordCounter, (), (words, self.counts)
+
+    def __setstate__(self, state: tuple[Strings, Offsets]) -> None:
+        self.add(*state)
 
     def normalized(self, rule: WordRule) -> tuple["WordCounter", Ids]:
         """The counts of the words' normal forms, and the id there of each word here."""

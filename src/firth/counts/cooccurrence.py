@@ -1,19 +1,23 @@
 """Word-word matrices: each shard of a corpus is counted alone, and the counts are merged."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
 from firth.core.arrays import Array
 from firth.core.budget import DEFAULT_MEMORY, memory_bytes
+from firth.core.cluster import ClusterLike, Future, connect
 from firth.core.errors import InputError, check_choice, check_integer
-from firth.core.progress import progress_bar
+from firth.core.progress import Advance, progress_bar
 from firth.core.ragged import Ragged
-from firth.core.spool import Spool
-from firth.core.workers import map_shards, thread_count
+from firth.core.spool import spooled
+from firth.core.workers import ahead, map_shards, merge_tree, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.encoded import encode_corpus
+from firth.corpus.mapping import PAGE_BYTES
+from firth.corpus.spread import SpreadRows, longest_row
 from firth.counts import windows
 from firth.counts.cells import BLOCK_CELLS, Cells, count_rows, row_blocks
 from firth.counts.windows import Window, count_shard
@@ -62,6 +66,7 @@ def cooccurrence(
     max_words: int | None = None,
     memory: str | int = DEFAULT_MEMORY,
     threads: int | None = None,
+    cluster: ClusterLike = None,
     progress: bool = False,
 ) -> WordMatrix:
     """Count how often each word has each other word in its context.
@@ -80,6 +85,8 @@ def cooccurrence(
         What a word at distance d adds: `flat` 1, `harmonic` 1/d, or `linear` window + 1 - d (HAL).
     memory
         Counts that do not fit go to temporary files. It never changes them.
+    cluster
+        Count on a Dask client, at a scheduler's address, or on a `local` cluster.
     """
     context, budget, workers = (
         Context(window, side, distance),
@@ -89,76 +96,100 @@ def cooccurrence(
     check_integer("min_count", min_count, 0)
     if max_words is not None:
         check_integer("max_words", max_words, 1)
-    encoded = encode_corpus(
-        as_corpus(corpus),
-        min_count=min_count,
-        max_words=max_words,
-        threads=workers,
-        progress=progress,
-    )
-    words = encoded.vocabulary.words
-    cells = count_contexts(encoded.documents, len(words), context, budget, workers, progress)
+    with connect(cluster, threads) as connected:
+        encoded = encode_corpus(
+            as_corpus(corpus),
+            min_count=min_count,
+            max_words=max_words,
+            threads=workers,
+            cluster=connected,
+            progress=progress,
+        )
+        words, documents = encoded.vocabulary.words, encoded.spread or encoded.documents
+        cells = count_contexts(documents, len(words), context, budget, workers, progress)
     return WordMatrix(
         cells.to_scipy(), words, words, rule=encoded.rule, memory=budget, threads=workers
     )
 
 
 def count_contexts(
-    documents: Ragged, words: int, context: Context, budget: int, threads: int, progress: bool
+    documents: Ragged | SpreadRows,
+    words: int,
+    context: Context,
+    budget: int,
+    threads: int,
+    progress: bool,
 ) -> Cells:
     """Shards and the order of their merges follow from the corpus alone, and so do the sums."""
     if isinstance(context.window, str):
-        documents = _distinct_words(documents, words)
-        reach = int(documents.lengths.max(initial=0))
-        if reach > MAX_DOCUMENT_WORDS:
-            raise InputError(
-                f"a document has {reach:,} distinct words, and whole-document contexts allow "
-                f"{MAX_DOCUMENT_WORDS:,}: use a window, shorter documents or max_words"
-            )
+        documents, reach = _as_sets(documents, words)
     else:
         reach = int(context.window)
-    window, tokens = context.weights(reach), len(documents.values)
+    tokens = len(documents.values) if isinstance(documents, Ragged) else documents.tokens
     shards = [
         slice(start, min(start + windows.SHARD_TOKENS, tokens))
         for start in range(0, max(tokens, 1), windows.SHARD_TOKENS)
     ]
     allowance = budget // 4 // len(shards).bit_length()
-
-    def parts() -> Iterator[Cells]:
-        with progress_bar("Counting", len(shards) * words, progress) as advance:
-
-            def reported(block: Cells) -> Cells:
-                advance(block.height)
-                return block
-
-            for shard in shards:
-                blocks = count_shard(documents, shard, words, window, threads, budget // 2)
-                most = min((shard.stop - shard.start) * 2 * reach, words * words, 1 << 28)
-                yield Cells.gathered(map(reported, blocks), words, allowance, most)
-
-    return merge_counts(parts(), allowance, threads)
+    counter = _Counter(words, context.weights(reach), reach, budget, allowance, threads)
+    with progress_bar("Counting", len(shards) * words, progress) as advance:
+        if isinstance(documents, SpreadRows):
+            return _count_spread(documents, shards, counter, advance)
+        return merge_tree((counter.count(documents, s, advance) for s in shards), counter.add)
 
 
-def merge_counts(parts: Iterable[Cells], allowance: int, threads: int) -> Cells:
-    """Add matrices as a balanced tree, so that few exist at once and rounding does not pile up."""
-    pending: list[Cells] = []
-    for number, part in enumerate(parts, 1):
-        pending.append(part)
-        del part
-        for _ in range((number & -number).bit_length() - 1):
-            pending.append(_added(pending.pop(), pending.pop(), allowance, threads))
-    while len(pending) > 1:
-        pending.append(_added(pending.pop(), pending.pop(), allowance, threads))
-    return pending[0]
+@dataclass(frozen=True)
+class _Counter:
+    """A matrix is mapped from disk if it takes more than `allowance` bytes."""
+
+    words: int
+    window: Window
+    reach: int
+    budget: int
+    allowance: int
+    threads: int
+
+    def count(self, documents: Ragged, shard: slice, advance: Advance = lambda rows: None) -> Cells:
+        def reported(block: Cells) -> Cells:
+            advance(block.height)
+            return block
+
+        words = self.words
+        blocks = count_shard(documents, shard, words, self.window, self.threads, self.budget // 2)
+        most = min((shard.stop - shard.start) * 2 * self.reach, words * words, 1 << 28)
+        return Cells.gathered(map(reported, blocks), words, self.allowance, most)
+
+    def add(self, one: Cells, other: Cells) -> Cells:
+        def add(rows: slice) -> Cells:
+            return Cells.of(one.rows(rows).to_scipy() + other.rows(rows).to_scipy())
+
+        offsets = one.offsets + other.offsets
+        blocks = map_shards(add, row_blocks(offsets, 2 * BLOCK_CELLS), self.threads)
+        return Cells.gathered(blocks, one.width, self.allowance, offsets[-1])
 
 
-def _added(one: Cells, other: Cells, allowance: int, threads: int) -> Cells:
-    def add(rows: slice) -> Cells:
-        return Cells.of(one.rows(rows).to_scipy() + other.rows(rows).to_scipy())
+def _count_spread(
+    documents: SpreadRows, shards: list[slice], counter: _Counter, advance: Advance
+) -> Cells:
+    cluster, counter = documents.cluster, replace(counter, threads=1)
 
-    offsets = one.offsets + other.offsets
-    blocks = map_shards(add, row_blocks(offsets, 2 * BLOCK_CELLS), threads)
-    return Cells.gathered(blocks, one.width, allowance, offsets[-1])
+    def with_margins(shard: slice) -> tuple[Future, slice]:
+        start = max(shard.start - counter.reach, 0)
+        window = documents.window(start, shard.stop + counter.reach)
+        return window, slice(shard.start - start, shard.stop - start)
+
+    def parts() -> Iterator[Future]:
+        for part in cluster.deal(counter.count, map(with_margins, shards)):
+            advance(counter.words)
+            yield part
+
+    total = cluster.merged(counter.add, parts())
+    offsets = cluster.result(cluster.submit(attrgetter("offsets"), total))
+    pages = (
+        cluster.submit(Cells.rows, total, rows) for rows in row_blocks(offsets, PAGE_BYTES // 8)
+    )
+    blocks = map(cluster.result, ahead(pages, 1))
+    return Cells.gathered(blocks, counter.words, counter.allowance, offsets[-1])
 
 
 def count_documents(documents: Ragged, words: int) -> Iterator[Cells]:
@@ -167,10 +198,21 @@ def count_documents(documents: Ragged, words: int) -> Iterator[Cells]:
         yield count_rows(documents[rows], words)
 
 
+def _as_sets(documents: Ragged | SpreadRows, words: int) -> tuple[Ragged | SpreadRows, int]:
+    """Each document's distinct words, and the most that one has."""
+    if isinstance(documents, Ragged):
+        documents = _distinct_words(documents, words)
+        most = longest_row(documents.offsets)
+    else:
+        documents = documents.mapped(_distinct_words, words)
+        most = documents.longest
+    if most > MAX_DOCUMENT_WORDS:
+        raise InputError(
+            f"a document has {most:,} distinct words, and whole-document contexts allow "
+            f"{MAX_DOCUMENT_WORDS:,}: use a window, shorter documents or max_words"
+        )
+    return documents, most
+
+
 def _distinct_words(documents: Ragged, words: int) -> Ragged:
-    with Spool(np.int32) as ids, Spool(np.int64) as offsets:
-        offsets.append(np.zeros(1))
-        for block in count_documents(documents, words):
-            offsets.append(len(ids) + block.offsets[1:])
-            ids.append(block.columns)
-        return Ragged(ids.map(), offsets.map())
+    return spooled(Ragged(b.columns, b.offsets) for b in count_documents(documents, words))

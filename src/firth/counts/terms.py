@@ -6,11 +6,13 @@ Python's time only for words never seen before, and counts them in each document
 
 import threading
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from firth.core.arrays import Ids, Offsets, grown, offsets_from
+from firth.core.cluster import Cluster
 from firth.core.intern import InternTable
 from firth.core.jit import kernel
 from firth.core.progress import progress_bar
@@ -19,6 +21,7 @@ from firth.core.strings import Strings, padded
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import Corpus
 from firth.corpus.encoded import renumber
+from firth.corpus.mapping import PAGE_BYTES, fetched, map_parts, stored
 from firth.counts.analyzer import Analyzer
 from firth.counts.cells import Cells, count_rows, row_blocks
 from firth.counts.lexicon import spelled
@@ -90,6 +93,31 @@ def count_terms(
 
     cells = Cells.gathered(counted(), 0, expected=min((size or 0) // _BYTES_A_CELL, 1 << 28))
     return TermCounts(translator.terms, cells._replace(width=len(translator.terms)))
+
+
+def count_terms_on(
+    cluster: Cluster, corpus: Corpus, analyzer: Analyzer, progress: bool
+) -> TermCounts:
+    """Workers count their parts, whose rows are joined as they come."""
+    terms = InternTable()
+
+    def counted() -> Iterator[Cells]:
+        count = stored(partial(_in_pages, analyzer))
+        parts = map_parts(count, corpus, cluster, "Reading" if progress else None)
+        for page in fetched(parts, cluster):
+            if isinstance(page, Strings):
+                columns = terms.add_strings(page)
+            else:
+                yield page._replace(columns=columns[page.columns])
+
+    return TermCounts(terms, Cells.gathered(counted(), 0)._replace(width=len(terms)))
+
+
+def _in_pages(analyzer: Analyzer, part: Corpus) -> Iterator[Strings | Cells]:
+    """A part's terms, and then its rows."""
+    terms, cells = count_terms(part, analyzer, threads=1)
+    yield terms.strings
+    yield from map(cells.rows, cells.blocks(PAGE_BYTES // 8))
 
 
 def _pieces(block: Strings) -> Iterator[Strings]:

@@ -9,20 +9,21 @@ import numpy as np
 
 from firth.core import storage
 from firth.core.arrays import Array, Offsets
+from firth.core.cluster import ClusterLike, connect
 from firth.core.errors import InputError, check_choice, check_integer, check_number
 from firth.core.estimator import Estimator
 from firth.core.files import Location
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
-from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.rules import WordRuleLike, word_rule
 from firth.counts.analyzer import Analyzer, ngram_range
 from firth.counts.cells import Cells, Sparse
 from firth.counts.lexicon import Lexicon, alphabetical, spelled
 from firth.counts.nearest import best_cells, nearest_rows
 from firth.counts.stop_words import StopWords, stop_set
-from firth.counts.terms import count_terms
+from firth.counts.terms import TermCounts, count_terms, count_terms_on
 from firth.counts.weights import Weighting
 from firth.counts.word_matrix import WordMatrix
 
@@ -64,6 +65,8 @@ class Tfidf(Estimator):
         `probabilistic` log((N - n)/n).
     norm
         `l2` or `l1` scales each row to length 1, and None leaves it.
+    cluster
+        Count on a Dask client, at a scheduler's address, or on a `local` cluster.
     """
 
     words: WordRuleLike | None = None
@@ -81,6 +84,7 @@ class Tfidf(Estimator):
     log_base: float = math.e
     dtype: Any = "float32"
     threads: int | None = None
+    cluster: ClusterLike = None
     progress: bool = False
 
     def fit(self, documents: CorpusLike, y: object = None) -> Self:
@@ -93,9 +97,7 @@ class Tfidf(Estimator):
 
     def transform(self, documents: CorpusLike) -> Sparse:
         """Weights under the learned terms and IDF. Other terms are left out."""
-        terms, cells = count_terms(
-            as_corpus(documents), self.analyzer_, self.threads, self.progress
-        )
+        terms, cells = self._count(as_corpus(documents), self.analyzer_)
         lengths = self._lengths(cells)
         columns = self.lexicon_.find(terms.strings)
         return self._weighted(cells.renumbered(columns, len(self.lexicon_)), lengths)
@@ -166,7 +168,7 @@ class Tfidf(Estimator):
         weighting, corpus = self._checked_weighting(), as_corpus(documents)
         rule = corpus.rule if self.words is None else word_rule(self.words)
         analyzer = Analyzer(rule, stop_set(self.stop_words), ngram_range(self.ngrams), self.bigrams)
-        table, cells = count_terms(corpus, analyzer, self.threads, self.progress)
+        table, cells = self._count(corpus, analyzer)
         terms = table.strings
         del table  # Its slots are as large as all that follows.
         frequencies, uses = cells.column_totals()
@@ -177,6 +179,12 @@ class Tfidf(Estimator):
         columns[kept] = np.arange(len(kept))
         lengths = self._lengths(cells)
         return cells.renumbered(columns, len(kept)), lengths
+
+    def _count(self, corpus: Corpus, analyzer: Analyzer) -> TermCounts:
+        with connect(self.cluster, self.threads) as cluster:
+            if cluster:
+                return count_terms_on(cluster, corpus, analyzer, self.progress)
+        return count_terms(corpus, analyzer, self.threads, self.progress)
 
     def _learn(
         self,

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
+from firth.core.cluster import ClusterLike, check_cluster, connect
 from firth.core.errors import InputError, check_integer
 from firth.core.estimator import Estimator
 from firth.core.workers import thread_count
@@ -14,6 +15,7 @@ from firth.vectors import Vectors
 
 MAX_DIM = 10_000
 MAX_WINDOW = 500
+CLUSTER_METHODS = ("skipgram", "cbow", "fasttext", "vlbl", "glove", "svd")
 NO_CONTEXTS = (
     "no document has two words of the vocabulary, so no word has a context: "
     "if the text has one word a line, set document to paragraph or file"
@@ -40,6 +42,8 @@ class VectorModel(Estimator, ABC):
         Passes that join words which belong together, as `Phrases` does. One gives `new_york`.
     threads
         By default, every core.
+    cluster
+        Work on a Dask client, at a scheduler's address, or on a `local` cluster.
     progress
         Show progress on standard error.
     """
@@ -52,26 +56,31 @@ class VectorModel(Estimator, ABC):
     phrases: int = 0
     seed: int = 0
     threads: int | None = unstored(None)
+    cluster: ClusterLike = unstored(None)
     progress: bool = unstored(False)
 
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         """Learn `vectors_`."""
         self.check_settings()
-        return self.fit_encoded(self.encode(corpus))
+        with connect(self.cluster, self.threads) as cluster:
+            return self.fit_encoded(self.encode(corpus, cluster=cluster))
 
     def fit_encoded(self, corpus: EncodedCorpus) -> Self:
         """As `fit`, from a corpus that is already read, so that several models can share it."""
         self.check_settings()
+        if self.cluster is not None and corpus.spread is None:
+            raise InputError("a cluster reads the corpus itself: call fit, or leave cluster unset")
         self.vectors_ = self._learn(corpus)
         return self
 
     def encode(self, corpus: CorpusLike, **options: Any) -> EncodedCorpus:
         """Read a corpus. `options` override what the settings pass to `encode_corpus`."""
         limits = {"min_count": self.min_count, "max_words": self.max_words, **options}
-        threads = thread_count(self.threads)
+        threads, cluster = thread_count(self.threads), limits.pop("cluster", None)
         encoded = encode_corpus(
             as_corpus(corpus),
             threads=threads,
+            cluster=cluster,
             progress=self.progress,
             **({} if self.phrases else limits),
         )
@@ -96,6 +105,20 @@ class VectorModel(Estimator, ABC):
         if self.max_words is not None:
             check_integer("max_words", self.max_words, 1)
         thread_count(self.threads)
+        if self.cluster is not None:
+            self._check_cluster()
+
+    def _check_cluster(self) -> None:
+        if self.method not in CLUSTER_METHODS:
+            raise InputError(
+                f"{self.method} does not run on a cluster; {', '.join(CLUSTER_METHODS)} do"
+            )
+        if self.phrases:
+            raise InputError(
+                "phrases are not found on a cluster: fit Phrases to a sample, and give the corpus "
+                "words=phrases.rule_"
+            )
+        check_cluster(self.cluster)
 
     def stored_settings(self) -> dict[str, Any]:
         stored = (setting.name for setting in fields(self) if setting.metadata.get("stored", True))
@@ -109,7 +132,7 @@ class VectorModel(Estimator, ABC):
         return {
             "method": self.method,
             "settings": self.stored_settings(),
-            "corpus": {"documents": len(corpus.documents), "tokens": corpus.tokens},
+            "corpus": {"documents": corpus.document_count, "tokens": corpus.tokens},
             **details,
         }
 

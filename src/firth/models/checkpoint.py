@@ -33,7 +33,11 @@ class Checkpoint:
         self._settings = json.loads(json.dumps(settings, default=lambda number: number.item()))
         self._tables = tables
         digest = hashlib.sha256(json.dumps(corpus.vocabulary.words).encode())
-        for array in (corpus.documents.values, corpus.documents.offsets, *tables.values()):
+        documents = corpus.documents
+        text = (
+            [corpus.vocabulary.counts] if corpus.spread else [documents.values, documents.offsets]
+        )
+        for array in (*text, *tables.values()):
             for start in range(0, len(array), 1 << 14):
                 digest.update(array[start : start + (1 << 14)].tobytes())
         self._origin = digest.hexdigest()

@@ -30,8 +30,9 @@ class Epoch(NamedTuple):
 
 
 class VectorTask(Task, Protocol):
-    tables: dict[str, Array]
-    """Every float32 array that training changes. Writing to them must be enough to resume."""
+    @property
+    def tables(self) -> dict[str, Array]:
+        """Every float32 array that training changes. Writing to them must be enough to resume."""
 
     def vectors(self, losses: list[float]) -> Vectors:
         """The result so far, in memory of its own."""

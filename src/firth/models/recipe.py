@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from firth.core.cluster import connect
 from firth.core.errors import check_choice
 from firth.core.estimator import Estimator
 from firth.corpus.corpus import CorpusLike
@@ -53,12 +54,15 @@ class Recipe(Estimator):
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         self.check_settings()
         reader = self.choose(_TUNED_TOKENS)
-        encoded = reader.encode(corpus, min_count=lambda tokens: self.choose(tokens).min_count)
-        model = self.choose(encoded.tokens)
-        if PRESETS[self.preset].two_windows and model.start is None and model.dim > 1:
-            self.vectors_ = self._fit_two_windows(model, encoded)
-        else:
-            self.vectors_ = model.fit_encoded(encoded).vectors_
+        with connect(reader.cluster, reader.threads) as cluster:
+            encoded = reader.encode(
+                corpus, min_count=lambda tokens: self.choose(tokens).min_count, cluster=cluster
+            )
+            model = self.choose(encoded.tokens)
+            if PRESETS[self.preset].two_windows and model.start is None and model.dim > 1:
+                self.vectors_ = self._fit_two_windows(model, encoded)
+            else:
+                self.vectors_ = model.fit_encoded(encoded).vectors_
         self.vectors_.info["preset"] = self.preset
         return self
 

@@ -26,7 +26,10 @@ class Splitter:
     """Gives the pieces that a model would see. It is safe across threads."""
 
     def __init__(self, description: Mapping[str, Any]) -> None:
-        self._pipeline = text_pipeline(Part(description))
+        self._description, self._pipeline = description, text_pipeline(Part(description))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Splitter, (self._description,)
 
     def split(self, texts: Strings) -> WordBlock:
         """After a final ByteLevel, the pieces are raw bytes, not its visible characters."""

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from io import BufferedReader
 from pathlib import PurePosixPath
 from typing import Literal, get_args
 
@@ -57,27 +58,31 @@ class Reader:
 
     def batches(self, file: File, all_fields: bool) -> Iterator[Batch]:
         """Unless `all_fields` is set, a reader may leave out the fields that hold no text."""
-        name = file.name
         with open_input(file.location) as stream:
-            format = self.format or self._recognise(name, stream.peek())
-            codec = codecs.lookup(self.encoding).name
-            if stream.peek().startswith(codecs.BOM_UTF8) and not codec.startswith("utf-8"):
-                raise InputError(f"{name} is marked as UTF-8, so it cannot be read as {codec}")
-            lines = line_batches(stream, name, self.encoding, self.errors)
-            if format in ("text", "wiki"):
-                yield from self._text_batches(lines, name, format)
-                return
-            if self.document != "line":
-                raise InputError(f"each record of {name} is a document, so leave document unset")
-            if format == "parquet":
-                records = parquet_records(stream, name, self.fields, all_fields)
-            elif format == "jsonl":
-                records = json_records(numbered_lines(lines), name)
-            else:
-                texts = (text for _, text in numbered_lines(lines))
-                records = table_records(texts, name, format, self.fields, self.columns)
-            place = f"{name}, {'row' if format == 'parquet' else 'line'}"
-            yield from pack(with_texts(records, self.fields, place, self.errors), name)
+            yield from self.stream_batches(stream, file.name, all_fields)
+
+    def stream_batches(
+        self, stream: BufferedReader, name: str, all_fields: bool
+    ) -> Iterator[Batch]:
+        format = self.format or self.recognise(name, stream.peek())
+        codec = codecs.lookup(self.encoding).name
+        if stream.peek().startswith(codecs.BOM_UTF8) and not codec.startswith("utf-8"):
+            raise InputError(f"{name} is marked as UTF-8, so it cannot be read as {codec}")
+        lines = line_batches(stream, name, self.encoding, self.errors)
+        if format in ("text", "wiki"):
+            yield from self._text_batches(lines, name, format)
+            return
+        if self.document != "line":
+            raise InputError(f"each record of {name} is a document, so leave document unset")
+        if format == "parquet":
+            records = parquet_records(stream, name, self.fields, all_fields)
+        elif format == "jsonl":
+            records = json_records(numbered_lines(lines), name)
+        else:
+            texts = (text for _, text in numbered_lines(lines))
+            records = table_records(texts, name, format, self.fields, self.columns)
+        place = f"{name}, {'row' if format == 'parquet' else 'line'}"
+        yield from pack(with_texts(records, self.fields, place, self.errors), name)
 
     def _text_batches(self, lines: Iterator[Batch], name: str, format: str) -> Iterator[Batch]:
         if self.fields and not self.mixed:
@@ -92,7 +97,7 @@ class Reader:
             return plain.articles(lines)
         return plain.whole_file(lines, name) if self.document == "file" else lines
 
-    def _recognise(self, name: str, head: bytes) -> Format:
+    def recognise(self, name: str, head: bytes) -> Format:
         if head.startswith(b"PAR1\x15"):
             return "parquet"
         suffix = _suffix(name)

@@ -8,13 +8,15 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from firth.core.arrays import Array, Floats
+from firth.core.cluster import ClusterLike
 from firth.core.files import Location
 from firth.core.ragged import Ragged
 from firth.core.streams import display_name, open_input
 from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
+from firth.corpus import mapping
 from firth.corpus.corpus import CorpusLike
-from firth.models.classifier.examples import Examples, LabelsLike, text_blocks
+from firth.models.classifier.examples import Examples, LabelsLike, corpus_of, text_blocks
 from firth.models.classifier.model import Model, read_model
 from firth.models.classifier.predictor import Predictor, Ranking, joined
 from firth.models.classifier.report import Report, compare
@@ -60,6 +62,8 @@ class Classifier(Settings):
         Keep those as they are.
     reproducible
         Give the same model for any `threads`, by training on one.
+    cluster
+        Predict on a Dask client, at a scheduler's address, or on a `local` cluster.
     """
 
     def fit(
@@ -73,10 +77,13 @@ class Classifier(Settings):
         return self._adopt(train(self, Examples(texts, labels, separator)))
 
     @classmethod
-    def load(cls, location: Location, *, threads: int | None = None) -> Self:
+    def load(
+        cls, location: Location, *, threads: int | None = None, cluster: ClusterLike = None
+    ) -> Self:
         """Read firth's format, or fastText's `.bin` or `.ftz`."""
         with open_input(location) as stream:
-            return cls(threads=threads)._adopt(read_model(stream, display_name(location)))
+            model = read_model(stream, display_name(location))
+        return cls(threads=threads, cluster=cluster)._adopt(model)
 
     def save(self, location: Location) -> None:
         self.predictor_.model.save(location)
@@ -101,7 +108,7 @@ class Classifier(Settings):
             if is_single:
                 return self.classes_.take([row[0] for row in rows])
             return [[predictor.labels[place] for place in row] for row in rows]
-        ids, _ = self._ranked(text_blocks(texts), None, None)
+        ids, _ = joined(self._map(predictor.ranker(None, None), texts))
         labels = Ragged(self.classes_[ids.values], ids.offsets)
         return labels.values if is_single else labels.tolist()
 
@@ -109,7 +116,7 @@ class Classifier(Settings):
         """A row for each text, with a column for each of `classes_`."""
         if are_few(texts):
             return self.predictor_.probabilities_of(texts)
-        return np.concatenate(list(self._map(self.predictor_.probabilities, text_blocks(texts))))
+        return np.concatenate(list(self._map(self.predictor_.probabilities, texts)))
 
     def predict_top(
         self, texts: CorpusLike, k: int | None = 1, threshold: float = 0
@@ -125,7 +132,7 @@ class Classifier(Settings):
 
     def rank(self, texts: CorpusLike, k: int | None = 1, threshold: float = 0) -> Ranking:
         """`predict_top` as arrays: places in `classes_`, and probabilities."""
-        return self._ranked(text_blocks(texts), k, threshold)
+        return joined(self._map(self.predictor_.ranker(k, threshold), texts))
 
     def evaluate(
         self,
@@ -138,7 +145,8 @@ class Classifier(Settings):
     ) -> Report:
         """Score what `predict` gives or, with `k` or `threshold`, what `predict_top` gives."""
         examples = Examples(texts, labels, separator)
-        ids, _ = self._ranked((block.texts for block in examples.blocks()), k, threshold)
+        blocks = mapping.text_blocks(examples)
+        ids, _ = joined(self._map_here(self.predictor_.ranker(k, threshold), blocks))
         return compare(ids, self.classes_, examples.labels())
 
     def score(self, texts: CorpusLike, labels: LabelsLike = None) -> float:
@@ -158,10 +166,15 @@ class Classifier(Settings):
         self.classes_, self.info_ = self.predictor_.classes, model.info
         return self
 
-    def _ranked(self, blocks: Iterator[Strings], k: int | None, threshold: float | None) -> Ranking:
-        return joined(self._map(self.predictor_.ranker(k, threshold), blocks))
+    def _map(self, function: Callable[[Strings], Result], texts: CorpusLike) -> Iterable[Result]:
+        if self.cluster is None:
+            return self._map_here(function, text_blocks(texts))
+        results = mapping.map_blocks(
+            function, mapping.text_blocks, corpus_of(texts), self.threads, self.cluster
+        )
+        return list(results) or [function(Strings.encode([]))]
 
-    def _map(
+    def _map_here(
         self, function: Callable[[Strings], Result], blocks: Iterator[Strings]
     ) -> Iterable[Result]:
         """One block is not worth starting threads for, and none still gives an empty result."""

@@ -30,8 +30,6 @@ _TEXTS_A_BLOCK = 4096
 
 
 def text_blocks(texts: CorpusLike) -> Iterator[Strings]:
-    if isinstance(texts, str):
-        raise TypeError("expected many texts, not one string: write [text], or Corpus(path)")
     if (
         isinstance(texts, list)
         and len(texts) <= _TEXTS_A_BLOCK
@@ -39,11 +37,13 @@ def text_blocks(texts: CorpusLike) -> Iterator[Strings]:
         and sum(map(len, texts)) <= BLOCK_BYTES
     ):
         return iter([Strings.encode(texts)])  # Setting up a corpus would take longer than the rest.
-    return (block.texts for block in _corpus_of(texts).blocks())
+    return (block.texts for block in corpus_of(texts).blocks())
 
 
-def _corpus_of(texts: CorpusLike) -> Corpus:
+def corpus_of(texts: CorpusLike) -> Corpus:
     """A list is read several times faster than an array or a column of a data frame."""
+    if isinstance(texts, str):
+        raise TypeError("expected many texts, not one string: write [text], or Corpus(path)")
     return as_corpus(texts.tolist() if hasattr(texts, "tolist") else texts)
 
 
@@ -51,7 +51,7 @@ class Examples(Corpus):
     """A corpus without its `__label__` words. One pass over its blocks collects the labels."""
 
     def __init__(self, texts: CorpusLike, labels: LabelsLike, separator: str | None) -> None:
-        self._corpus = _corpus_of(texts)
+        self._corpus = corpus_of(texts)
         vars(self).update(vars(self._corpus), tokenized=False)
         self._field, self._separator = labels if isinstance(labels, str) else None, separator
         self._given = None if labels is None or isinstance(labels, str) else given_labels(labels)

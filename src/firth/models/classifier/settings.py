@@ -7,6 +7,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
+from firth.core.cluster import ClusterLike
 from firth.core.errors import InputError, check_choice, check_integer, check_number
 from firth.core.estimator import Estimator
 from firth.core.files import Location
@@ -67,6 +68,7 @@ class Settings(Estimator):
     seed: int = 0
     reproducible: bool = False
     threads: int | None = None
+    cluster: ClusterLike = None
     progress: bool = False
 
     def check_settings(self) -> None:

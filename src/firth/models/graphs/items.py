@@ -8,9 +8,10 @@ import numpy as np
 
 from firth.core.errors import check_integer
 from firth.core.ragged import Ragged
+from firth.core.spool import spooled
 from firth.corpus.corpus import Corpus
 from firth.corpus.encoded import EncodedCorpus
-from firth.corpus.generated import blocks_of, spooled
+from firth.corpus.generated import blocks_of
 from firth.models.word2vec import SkipGram
 
 

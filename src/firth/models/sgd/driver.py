@@ -1,8 +1,9 @@
 """The loop around every training kernel: epochs, shards, learning rate, threads and Ctrl-C."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import islice
 from queue import SimpleQueue
 from typing import NamedTuple, Protocol
 
@@ -41,6 +42,12 @@ class Shard(NamedTuple):
     last_rate: float
     stop: Array
     """One flag, which a kernel checks every few milliseconds, to return at once if it is set."""
+
+    def between(self, first: int, last: int, seed: int) -> "Shard":
+        """A part of this shard, with the learning rates that it has there."""
+        slope = (self.last_rate - self.first_rate) / (self.last - self.first)
+        rates = (self.first_rate + (at - self.first) * slope for at in (first, last))
+        return Shard(first, last, self.order_seed, seed, next(rates), next(rates), self.stop)
 
 
 @inline
@@ -94,39 +101,26 @@ def run_epochs(
     All threads pause at the end of each epoch, and every few minutes within a very long one.
     """
     history = history or History()
-    size = _shard_size(task)
     stop = np.zeros(1, np.bool_)
-    idle: SimpleQueue[int] = SimpleQueue()
-    for thread in range(threads):
-        idle.put(thread)
 
-    def train(shard: Shard) -> tuple[float, int, int]:
-        thread = idle.get()
-        try:
-            return *task.train(shard, thread), shard.last - shard.first
-        finally:
-            idle.put(thread)
+    def rate(epoch: int) -> float:
+        return float(learning_rate * (1 - epoch / epochs * (1 - FINAL_RATE_SHARE)))
 
     def shards(epoch: int, start: int) -> Iterator[Shard]:
-        def rate(position: int) -> float:
-            done = (epoch + position / task.items) / epochs
-            return float(learning_rate * (1 - done * (1 - FINAL_RATE_SHARE)))
+        whole = Shard(
+            0, task.items, stream_seed(seed, epoch), 0, rate(epoch), rate(epoch + 1), stop
+        )
+        return islice(divided(whole, task, start, (seed, epoch)), SHARDS_BETWEEN_PAUSES)
 
-        order_seed = stream_seed(seed, epoch)
-        for first in range(start, task.items, size)[:SHARDS_BETWEEN_PAUSES]:
-            last = min(first + size, task.items)
-            shard_seed = stream_seed(seed, epoch, first + 1)
-            yield Shard(first, last, order_seed, shard_seed, rate(first), rate(last), stop)
-
-    train(Shard(0, 0, 0, 0, 0.0, 0.0, stop))  # Compile here, where Ctrl-C is heard.
+    task.train(Shard(0, 0, 0, 0, 0.0, 0.0, stop), 0)  # Compile here, where Ctrl-C is heard.
     remaining = (epochs - len(history.losses)) * task.items - history.position
     with progress_bar("Training", remaining, progress) as advance:
         while len(history.losses) < epochs:
             task.synchronize()
             stretch = shards(len(history.losses), history.position)
-            with closing(map_shards(train, stretch, threads, lambda: stop.fill(True))) as results:
+            with closing(train_shards(task, stretch, threads, stop)) as results:
                 for loss, predictions, items in results:
-                    if not loss <= _DIVERGED * task.untrained_loss * predictions:  # NaN fails too.
+                    if has_diverged(task, loss, predictions):
                         raise DivergenceError(learning_rate)
                     history.loss += loss
                     history.predictions += predictions
@@ -141,8 +135,37 @@ def run_epochs(
                 yield history.losses[-1]
 
 
+def has_diverged(task: Task, loss: float, predictions: int) -> bool:
+    return not loss <= _DIVERGED * task.untrained_loss * predictions  # NaN has too.
+
+
+def divided(whole: Shard, task: Task, start: int, stream: tuple[int, ...]) -> Iterator[Shard]:
+    """A long shard from `start` on, as short ones. `stream` names their random streams."""
+    size = _shard_size(task)
+    for first in range(start, whole.last, size):
+        yield whole.between(first, min(first + size, whole.last), stream_seed(*stream, first + 1))
+
+
+def train_shards(
+    task: Task, shards: Iterable[Shard], threads: int, stop: Array
+) -> Generator[tuple[float, int, int], None, None]:
+    """Yield each shard's loss, predictions and items. A failure sets `stop`."""
+    idle: SimpleQueue[int] = SimpleQueue()
+    for thread in range(threads):
+        idle.put(thread)
+
+    def train(shard: Shard) -> tuple[float, int, int]:
+        thread = idle.get()
+        try:
+            return *task.train(shard, thread), shard.last - shard.first
+        finally:
+            idle.put(thread)
+
+    return map_shards(train, shards, threads, lambda: stop.fill(True))
+
+
 def _shard_size(task: Task) -> int:
     """Enough shards to keep many threads busy, none so small that Python's share shows."""
     tokens = min(max(task.tokens // 256, _SHARD_TOKENS // 10), _SHARD_TOKENS)
     tokens = getattr(task, "shard_tokens", tokens)  # A GPU needs far more to be kept busy.
-    return max(1, task.items * tokens // task.tokens)
+    return max(1, task.items * tokens // max(task.tokens, 1))

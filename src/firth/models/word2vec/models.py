@@ -1,6 +1,7 @@
 """The models' settings. Skip-gram and CBOW have gensim's defaults, and FastText has fastText's."""
 
 import copy
+from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from firth.models.sgd.cbow import CbowWindow
 from firth.models.sgd.positional import StructuredWindow, WeightedWindow
 from firth.models.sgd.runs import Runs
 from firth.models.sgd.skipgram import SkipGramWindow
+from firth.models.word2vec.rounds import ClusterTask
 from firth.models.word2vec.task import SlidingTask
 from firth.vectors import Vectors
 from firth.vectors.ngrams import NGrams
@@ -104,12 +106,26 @@ class Word2Vec(IterativeModel):
 
             checked_gpu(self)
 
+    def _check_cluster(self) -> None:
+        super()._check_cluster()
+        if self.reproducible:
+            raise InputError("a cluster's result follows its workers, so leave reproducible off")
+        if self.device != "cpu":
+            raise InputError("a cluster trains on CPUs: set either cluster or device")
+
     def _prepare(self, corpus: EncodedCorpus) -> tuple[VectorTask, int]:
+        if isinstance(self, SkipGram | CBOW) and corpus.longest_document < 2:
+            raise InputError(NO_CONTEXTS)
+        if corpus.spread:
+            return ClusterTask(self, corpus), 1
         if self.device == "cpu":
             return super()._prepare(corpus)
         from firth.models.cuda.task import GpuTask
 
         return GpuTask(self, corpus), 1
+
+    @abstractmethod
+    def _task(self, corpus: EncodedCorpus, threads: int) -> SlidingTask: ...
 
     def _check_ngrams(self) -> None:
         if self.ngrams is None:
@@ -166,10 +182,7 @@ class Word2Vec(IterativeModel):
         return super().encode(text, keep=self.start.words, **options)
 
     def _runs(self, corpus: EncodedCorpus) -> Runs:
-        runs = Runs.of(corpus.documents, corpus.vocabulary.counts, self.subsample, int(self.window))
-        if len(runs.bounds) - 1 == len(runs.ids):
-            raise InputError(NO_CONTEXTS)
-        return runs
+        return Runs.of(corpus.documents, corpus.vocabulary.counts, self.subsample, int(self.window))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -10,9 +10,10 @@ from firth.core.errors import InputError
 from firth.core.jit import implements
 from firth.core.ragged import Ragged
 from firth.core.simd import Vector, splat
+from firth.core.spool import spooled
 from firth.corpus.corpus import CorpusLike
 from firth.corpus.encoded import EncodedCorpus
-from firth.corpus.generated import ranked_ids, spooled
+from firth.corpus.generated import ranked_ids
 from firth.corpus.vocabulary import Vocabulary
 from firth.models.sgd.parts import enter, learn, leave
 from firth.models.sgd.runs import Batch, Runs

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from firth.core.arrays import Array, Offsets
+from firth.core.arrays import Array, Floats, Offsets
 from firth.core.ragged import Ragged
 from firth.core.sampling import alias_table
 from firth.corpus.encoded import EncodedCorpus
@@ -14,7 +14,7 @@ from firth.models.sgd.driver import Shard
 from firth.models.sgd.frozen import PartlyFrozen
 from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
 from firth.models.sgd.negatives import NegativeSampling, NoiseContrast
-from firth.models.sgd.rows import stride_for
+from firth.models.sgd.rows import LINE_FLOATS, stride_for
 from firth.models.sgd.runs import Batch, Runs
 from firth.models.sgd.sliding import slide
 from firth.models.sgd.table import Table
@@ -53,6 +53,7 @@ class SlidingTask:
         self._shared = [self._inputs.table]
         self.tables: dict[str, Array] = {"inputs": self._inputs.table.matrix}
         self._outputs = self.add_table("outputs", len(target_counts), positions * self.stride)
+        self._bias_rows: list[Floats] = []
         self._losses = self._allocate_losses(target_counts)
 
     def add_table(self, name: str, rows: int, dim: int) -> Table:
@@ -71,6 +72,11 @@ class SlidingTask:
             for thread in range(self._threads)
         ]
         return self
+
+    @property
+    def rows(self) -> list[Floats]:
+        """The memory of `tables`, as rows of whole cache lines."""
+        return [table.padded for table in self._shared] + self._bias_rows
 
     def train(self, shard: Shard, thread: int) -> tuple[float, int]:
         return slide(shard, self._runs, *self._parts[thread])
@@ -121,5 +127,7 @@ class SlidingTask:
         if model.loss == "negative":
             return losses
         # At first the model is the noise itself, so that only the number of negatives is left.
-        biases = self.tables["biases"] = np.full(len(counts), -math.log(negatives), np.float32)
+        padded = np.full(stride_for(len(counts)), -math.log(negatives), np.float32)
+        self._bias_rows = [padded.reshape(-1, LINE_FLOATS)]
+        biases = self.tables["biases"] = padded[: len(counts)]
         return [NoiseContrast(loss, biases, loss.block) for loss in losses]

@@ -1,16 +1,22 @@
 """Counting the words that a tokenizer's model will see: a function of a block, and a merge."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import pairwise
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from firth.core.arrays import Offsets, grown
+from firth.core.cluster import Cluster
 from firth.core.errors import InputError
 from firth.core.intern import InternTable
+from firth.core.progress import progress_bar
 from firth.core.strings import PADDING, Strings
+from firth.core.workers import map_shards
+from firth.subword.corpora import map_corpus, open_corpus
+from firth.subword.splitter import Splitter
 from firth.text.blocks import WordBlock
 
 Split = Callable[[Strings], WordBlock]
@@ -62,6 +68,28 @@ def merge_counts(parts: Iterable[WordCounts]) -> WordCounts:
     merged = WordCounts(table.strings, counts[: len(table)].copy())
     _check_size(merged.size)
     return merged
+
+
+def count_corpus(
+    splitter: Splitter, source: Any, threads: int, cluster: Cluster | None, progress: bool
+) -> WordCounts:
+    corpus, title = open_corpus(source), "Counting words"
+    if cluster:
+        count = partial(count_corpus, splitter, threads=1, cluster=None, progress=False)
+        parts = map_corpus(count, corpus, cluster, title if progress else None)
+        counted: WordCounts = cluster.result(cluster.merged(_merge_two, parts))
+        return counted
+    with progress_bar(title, corpus.size_hint, progress) as advance:
+
+        def count_shard(texts: Strings) -> WordCounts:
+            advance(int(texts.offsets[-1]))
+            return count_block(splitter.split, texts)
+
+        return merge_counts(map_shards(count_shard, in_shards(corpus.passages()), threads))
+
+
+def _merge_two(one: WordCounts, other: WordCounts) -> WordCounts:
+    return merge_counts([one, other])
 
 
 def count_given(split: Split, given: Mapping[str, int]) -> WordCounts:

@@ -6,24 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
+from firth.core.cluster import Cluster, ClusterLike, connect
 from firth.core.errors import FirthWarning, InputError, check_choice, check_integer, check_number
 from firth.core.estimator import Estimator
 from firth.core.files import Location
 from firth.core.progress import progress_bar
-from firth.core.strings import Strings
-from firth.core.workers import map_shards, thread_count
-from firth.subword.corpora import open_corpus
+from firth.core.workers import thread_count
 from firth.subword.description import MAX_ID
 from firth.subword.splitter import Splitter
 from firth.subword.tokenizer import Tokenizer
-from firth.subword.training.counts import (
-    Split,
-    WordCounts,
-    count_block,
-    count_given,
-    in_shards,
-    merge_counts,
-)
+from firth.subword.training.counts import WordCounts, count_corpus, count_given, merge_counts
 from firth.subword.training.draft import Draft
 from firth.subword.training.pipelines import STYLES, new_pipeline, splitting_words
 from firth.subword.training.unigram import Pruner
@@ -83,6 +75,8 @@ class TokenizerTrainer(Estimator):
         A tokenizer whose pipeline to use. With `add`, keep its pieces too, and add this many.
     samples, seed
         For Unigram: estimate counts from this many sampled splits of each word, not from all.
+    cluster
+        Count the words on a Dask client, at a scheduler's address, or on a `local` cluster.
     """
 
     model: str | None = None
@@ -106,6 +100,7 @@ class TokenizerTrainer(Estimator):
     samples: int = 0
     seed: int = 0
     threads: int | None = None
+    cluster: ClusterLike = None
     progress: bool = False
 
     def fit(self, corpus: Any, y: object = None) -> Self:
@@ -113,7 +108,8 @@ class TokenizerTrainer(Estimator):
         threads = thread_count(self.threads)
         draft = self._new_draft() if self.like is None else self._copied_draft(self.like)
         goal = self._goal(draft)
-        counted = self._count_all(corpus, Splitter(splitting_words(draft.pipeline)).split, threads)
+        with connect(self.cluster, threads) as cluster:
+            counted = self._count_all(corpus, Splitter(splitting_words(draft.pipeline)), cluster)
         if isinstance(corpus, Mapping) and draft.spelling.in_bytes:
             _warn_without_spaces(counted)
 
@@ -212,9 +208,9 @@ class TokenizerTrainer(Estimator):
         check_integer("min_count", goal.min_count, 1)
         return goal._replace(longest=int(goal.longest), min_count=int(goal.min_count))
 
-    def _count_all(self, corpus: Any, split: Split, threads: int) -> WordCounts:
+    def _count_all(self, corpus: Any, splitter: Splitter, cluster: Cluster | None) -> WordCounts:
         if self.weights is None and self.balance is None:
-            return self._count(corpus, split, threads, "the corpus")
+            return self._count(corpus, splitter, cluster, "the corpus")
         if not isinstance(corpus, list | tuple) or not corpus:
             raise InputError("weights and balance are for a list of corpora")
         weights = [1.0] * len(corpus) if self.weights is None else self.weights
@@ -224,23 +220,19 @@ class TokenizerTrainer(Estimator):
             check_number("a weight", weight, 1e-6, 1e6)
         balance = 1.0 if self.balance is None else self.balance
         check_number("balance", balance, 0, 1)
-        parts = [self._count(c, split, threads, f"corpus {n}") for n, c in enumerate(corpus, 1)]
+        parts = [self._count(c, splitter, cluster, f"corpus {n}") for n, c in enumerate(corpus, 1)]
         factors = [w * math.pow(p.size, balance - 1) for w, p in zip(weights, parts, strict=True)]
         least = min(factors)  # Counts are only ever scaled up, so rounding loses no word.
         return merge_counts(p.times(f / least) for p, f in zip(parts, factors, strict=True))
 
-    def _count(self, source: Any, split: Split, threads: int, name: str) -> WordCounts:
+    def _count(
+        self, source: Any, splitter: Splitter, cluster: Cluster | None, name: str
+    ) -> WordCounts:
         if isinstance(source, Mapping):
-            counted = count_given(split, source)
+            counted = count_given(splitter.split, source)
         else:
-            corpus = open_corpus(source)
-            with progress_bar("Counting words", corpus.size_hint, self.progress) as advance:
-
-                def count(texts: Strings) -> WordCounts:
-                    advance(int(texts.offsets[-1]))
-                    return count_block(split, texts)
-
-                counted = merge_counts(map_shards(count, in_shards(corpus.passages()), threads))
+            threads = thread_count(self.threads)
+            counted = count_corpus(splitter, source, threads, cluster, self.progress)
         if not len(counted.words):
             raise InputError(f"{name} is empty: there is no text to learn from")
         return counted

@@ -1,0 +1,127 @@
+"""Going on with a corpus from where an earlier run stopped, once it is known to be the same."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import tee
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from firth.core.cluster import Cluster
+from firth.core.errors import InputError
+from firth.core.strings import Strings
+from firth.corpus.corpus import Corpus
+from firth.corpus.mapping import fetched, map_sources, stored, text_blocks
+from firth.corpus.sources import Source
+
+# CRC-32 is the remainder of a polynomial. Here its constant term is the highest bit.
+_ONE, _DIVISOR = 1 << 31, 0xEDB88320
+
+
+class Span(NamedTuple):
+    """Some consecutive documents, which any thread or worker can describe without the others."""
+
+    documents: int
+    size: int
+    text_crc32: int
+    lengths_crc32: int
+
+    @classmethod
+    def of(cls, texts: Strings) -> "Span":
+        content = texts.data[texts.offsets[0] : texts.offsets[-1]]
+        lengths = np.diff(texts.offsets).astype("<i8")
+        return cls(len(texts), len(content), zlib.crc32(content.data), zlib.crc32(lengths.data))
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How far a run has come. The checksums of the texts and their lengths identify its input."""
+
+    documents: int = 0
+    tokens: int = 0
+    text_crc32: int = 0
+    lengths_crc32: int = 0
+
+    def after(self, span: Span) -> "Extent":
+        return replace(
+            self,
+            documents=self.documents + span.documents,
+            text_crc32=joined_crc32(self.text_crc32, span.text_crc32, span.size),
+            lengths_crc32=joined_crc32(self.lengths_crc32, span.lengths_crc32, 8 * span.documents),
+        )
+
+
+class Resumption:
+    """Gives the documents past `done`, or raises before the first if those up to it differ."""
+
+    def __init__(self, done: Extent, folder: str) -> None:
+        self._done, self._folder = replace(done, tokens=0), folder
+
+    def rest(self, corpus: Corpus, read: Extent = Extent()) -> Iterator[Strings]:
+        """`read` covers the documents before this corpus, if it is a part."""
+        for block in corpus.blocks():
+            data, offsets = block.texts.data, block.texts.offsets
+            if skipped := min(self._done.documents - read.documents, len(block.texts)):
+                read = read.after(Span.of(Strings(data, offsets[: skipped + 1])))
+            if len(texts := Strings(data, offsets[skipped:])):
+                self._check(read)
+                yield texts
+        self._check(read)
+
+    def map_rest(
+        self,
+        function: Callable[[Strings], Any],
+        corpus: Corpus,
+        sources: Iterable[Source],
+        cluster: Cluster,
+    ) -> Iterator[Any]:
+        """`map(function, rest(corpus))` on a cluster. Finished parts are only checked."""
+
+        def mapped(blocks_of: Callable[[Corpus], Iterable[Strings]], some: Any) -> Iterator[Any]:
+            results = stored(lambda part: map(function, blocks_of(part)))
+            return fetched(map_sources(results, corpus, some, cluster), cluster)
+
+        read, (checked, remaining) = Extent(), tee(sources)
+        if self._done.documents:
+            described = map(cluster.result, map_sources(_spans, corpus, checked, cluster))
+            for spans, source in zip(described, remaining, strict=True):
+                further = reduce(Extent.after, spans, read)
+                if further.documents > self._done.documents:
+                    yield from mapped(partial(self.rest, read=read), [source])
+                    break
+                read = further
+            else:
+                self._check(read)
+        del checked
+        yield from mapped(text_blocks, remaining)
+
+    def _check(self, read: Extent) -> None:
+        if read != self._done:
+            raise InputError(
+                f"{self._folder} holds the ids of another corpus; choose another folder"
+            )
+
+
+def joined_crc32(first: int, second: int, second_size: int) -> int:
+    """The checksum of two byte strings, end to end. Each byte of the second multiplies by x**8."""
+    power = _ONE >> 8
+    while second_size:
+        if second_size & 1:
+            first = _product(first, power)
+        power, second_size = _product(power, power), second_size >> 1
+    return first ^ second
+
+
+def _product(one: int, other: int) -> int:
+    product = 0
+    for degree in range(32):
+        if one & _ONE >> degree:
+            product ^= other
+        other = other >> 1 ^ _DIVISOR * (other & 1)
+    return product
+
+
+def _spans(part: Corpus) -> list[Span]:
+    return list(map(Span.of, text_blocks(part)))

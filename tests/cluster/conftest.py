@@ -1,0 +1,50 @@
+import logging
+import os
+
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+
+from firth.text.readers import Reader
+
+
+@pytest.fixture(scope="package")
+def running():
+    """A scheduler and three worker processes on loopback. A killed worker is replaced."""
+    with (
+        LocalCluster(
+            n_workers=3,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            memory_limit=0,
+            silence_logs=logging.CRITICAL,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def client(running):
+    running.wait_for_workers(3)
+    return running
+
+
+@pytest.fixture
+def kill_a_worker(client):
+    def kill():
+        psutil.Process(min(client.run(os.getpid).items())[1]).kill()
+
+    return kill
+
+
+@pytest.fixture
+def stop_reading(monkeypatch):
+    """After a call, it is a failure if this process reads a corpus's file."""
+
+    def read(*_):
+        pytest.fail("text passed through the client")
+
+    return lambda: monkeypatch.setattr(Reader, "stream_batches", read)

@@ -1,0 +1,222 @@
+"""Whatever is counted or encoded on a cluster equals what one machine gives, bit for bit."""
+
+import gzip
+import json
+import os
+import pickle
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+
+import firth
+from firth.core.cluster import connect
+from firth.corpus import mapping, shards
+from firth.corpus.encoded import encode_corpus
+from firth.corpus.parts import divide
+from firth.corpus.resuming import joined_crc32
+from firth.counts import cooccurrence, windows
+from firth.text.blocks import BLOCK_BYTES
+from texts import topical_texts
+
+
+def untidy_lines(count, seed):
+    """With blank and indented lines, both line ends, and the BOMs of files that were joined."""
+    generator = np.random.default_rng(seed)
+    words = np.array([f"{'Wwé'[n % 3]}{n // 3:x}" for n in range(6000)], object)
+    starts = generator.choice(["", "", "  ", "\t", "\ufeff"], count)
+    ends = generator.choice([".\n", "\r\n", "\n\n"], count)
+    rows = words[generator.zipf(1.3, (count, 40)) % len(words)].tolist()
+    lengths = generator.integers(40, size=count)
+    return [s + " ".join(r[:n]) + e for s, r, n, e in zip(starts, rows, lengths, ends, strict=True)]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A file that is cut into several parts, among small and compressed ones."""
+    folder = tmp_path_factory.mktemp("corpus")
+    (folder / "a.txt").write_bytes("".join(untidy_lines(50, 0)).encode())
+    (folder / "b.txt").write_bytes("".join(untidy_lines(110_000, 1)).rstrip().encode())
+    (folder / "c.txt").write_bytes(b"")
+    (folder / "d.txt.gz").write_bytes(gzip.compress("".join(untidy_lines(900, 2)).encode()))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def records(tmp_path_factory):
+    """Only the last records have the field `kind`."""
+    path = tmp_path_factory.mktemp("records") / "records.jsonl"
+    rows = [{"text": text, "padding": "." * 900} for text in untidy_lines(7000, 3)]
+    for number, row in enumerate(rows[-500:]):
+        row["kind"] = number % 2
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    return firth.Tokenizer.train(untidy_lines(500, 4), vocab_size=400, special_tokens=["<end>"])
+
+
+def same_matrix(one, other):
+    names = ("shape", "indptr", "indices", "data")
+    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in names)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_parts_give_the_batches_of_the_whole(folder, records, client):
+    def batches(source):
+        return [batch.texts.to_bytes() for batch in source.batches(all_fields=False)]
+
+    corpus = firth.Corpus(folder)
+    with connect(client) as cluster:
+        parts = divide(corpus, cluster)
+        assert len(parts) >= 3 and len(divide(firth.Corpus(records), cluster)) >= 3
+    assert [batch for part in parts for batch in batches(part)] == batches(corpus.source)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"where": {"kind": 1}}, {"unique": True}, {"sample": 0.3}, {"words": "stem"}],
+    ids=str,
+)
+def test_vocabulary_and_ids(settings, records, client, stop_reading):
+    corpus, limits = firth.Corpus(records, **settings), {"min_count": 2, "max_words": 900}
+    expected = encode_corpus(corpus, **limits)
+    stop_reading()
+    with connect(client) as cluster:
+        found = encode_corpus(corpus, cluster=cluster, **limits)
+        documents = cluster.result(found.spread.window(0, found.spread.tokens))
+    assert found.vocabulary.words == expected.vocabulary.words
+    assert np.array_equal(found.vocabulary.counts, expected.vocabulary.counts)
+    assert (found.tokens, found.document_count) == (expected.tokens, expected.document_count)
+    assert [*filter(None, documents.tolist())] == [*filter(None, expected.documents.tolist())]
+
+
+@pytest.mark.parametrize("model", ["bpe", "wordpiece", "unigram"])
+def test_tokenizers(model, folder, client, stop_reading):
+    expected = firth.TokenizerTrainer(model, 600).fit(folder)
+    stop_reading()
+    found = firth.TokenizerTrainer(model, 600, cluster=client).fit(folder)
+    assert found.merges_ == expected.merges_
+    assert found.tokenizer_.to_dict() == expected.tokenizer_.to_dict()
+
+
+@pytest.mark.parametrize("context", [{"window": 7, "distance": "harmonic"}, {"window": "document"}])
+def test_cooccurrence(context, folder, client, stop_reading, monkeypatch):
+    monkeypatch.setattr(windows, "SHARD_TOKENS", 400_000)
+    monkeypatch.setattr(cooccurrence, "PAGE_BYTES", 1 << 20)
+    expected = firth.cooccurrence(folder, min_count=30, **context)
+    stop_reading()
+    found = firth.cooccurrence(folder, min_count=30, cluster=client, **context)
+    assert found.words == expected.words
+    assert same_matrix(found.matrix, expected.matrix)
+
+
+def test_counted_vectors(records, client):
+    found, expected = (firth.train(records, "svd", dim=8, cluster=c) for c in (client, None))
+    assert np.array_equal(found.matrix, expected.matrix)
+    assert found.info == expected.info
+
+
+def test_term_matrices(folder, client, stop_reading):
+    settings = {"ngrams": 2, "min_df": 3, "tf": "share"}
+    local, remote = firth.Tfidf(**settings), clone(firth.Tfidf(cluster=client, **settings))
+    expected, texts = local.fit_transform(folder), untidy_lines(300, 5)
+    stop_reading()
+    assert same_matrix(remote.fit_transform(folder), expected)
+    assert remote.terms_ == local.terms_
+    assert same_matrix(remote.transform(texts), local.transform(texts))
+    assert remote.transform([]).shape == (0, len(local.terms_))
+    assert pickle.loads(pickle.dumps(remote)).cluster is None
+
+
+def test_shards_and_their_resumption(folder, tokenizer, client, tmp_path, stop_reading):
+    def run(name, source=folder, **settings):
+        options = {"end_token": "<end>", "shard_tokens": 1_000_000}
+        shards.write_shards(source, tokenizer, tmp_path / name, **options, **settings)
+        return contents(tmp_path / name)
+
+    expected = run("local")
+    start = tmp_path / "start.txt"  # It ends inside a part.
+    text = (folder / "a.txt").read_bytes() + (folder / "b.txt").read_bytes()
+    start.write_bytes(text[: text.index(b"\n", 3 * BLOCK_BYTES // 2) + 1])
+    run("resumed", start)
+    stop_reading()
+    assert run("cluster", cluster=client) == expected
+    assert run("resumed", cluster=client) == run("resumed", cluster=client) == expected
+    for name, other in (("resumed", start), ("short", folder / "b.txt")):
+        run("short", folder / "a.txt", cluster=client)
+        with pytest.raises(firth.InputError, match="another corpus"):
+            run(name, other, cluster=client)
+    assert contents(tmp_path / "resumed") == expected
+
+
+@given(st.binary(), st.binary(max_size=5000))
+def test_checksums_join(first, second):
+    joined = joined_crc32(zlib.crc32(first), zlib.crc32(second), len(second))
+    assert joined == zlib.crc32(first + second)
+
+
+def test_results_come_in_pages(folder, client):
+    def large(texts):
+        return len(texts), bytes(mapping.PAGE_BYTES * 2 // 3)
+
+    corpus = firth.Corpus(folder, unique=True)
+    found = mapping.map_blocks(large, mapping.text_blocks, corpus, None, client)
+    sizes = [size for size, _ in found]
+    assert sizes == [len(block.texts) for block in corpus.blocks()] and len(sizes) > 2
+
+
+def test_predictions(records, client, tmp_path, firth_command, stop_reading):
+    texts, path = untidy_lines(400, 6), tmp_path / "classifier.firth"
+    firth.Classifier().fit(texts, [len(text) % 3 for text in texts]).save(path)
+    local, remote = (firth.Classifier.load(path, cluster=c) for c in (None, client))
+    labels, shares = local.predict(records), local.predict_proba(records)
+    command = ["classifier", "predict", path, records, "--json"]
+    written = firth_command(*command).out
+    stop_reading()
+    assert np.array_equal(remote.predict(records), labels) and len(set(labels)) == 3
+    assert np.array_equal(remote.predict_proba(records), shares)
+    assert remote.predict_top(texts, 2) == local.predict_top(texts, 2)
+    assert firth_command(*command, "--cluster", client.scheduler.address).out == written
+
+
+def test_tokenizer_commands(records, client, tmp_path, firth_command):
+    def run(name, *options):
+        model, folder = tmp_path / f"{name}.json", tmp_path / name
+        firth_command("tokenizer", "train", records, "-o", model, "--vocab-size", 300, *options)
+        firth_command("tokenizer", "encode", model, records, "-o", folder, *options)
+        shown = [
+            firth_command("tokenizer", c, model, records, *options) for c in ("encode", "count")
+        ]
+        return model.read_bytes(), contents(folder), [result.out for result in shown]
+
+    assert run("cluster", "--cluster", client.scheduler.address) == run("local")
+
+
+def test_a_worker_that_dies_while_reading_costs_only_time(records, client, tmp_path):
+    deaths = tmp_path / "deaths"
+
+    def accepts(kind):
+        if not deaths.exists():
+            deaths.touch()
+            os._exit(1)
+        return True
+
+    corpus = firth.Corpus(records, where={"kind": accepts})
+    found = firth.cooccurrence(corpus, cluster=client)
+    assert deaths.exists()
+    assert same_matrix(found.matrix, firth.cooccurrence(corpus).matrix)
+
+
+def test_token_lists_are_sent_from_here(client):
+    lists = [text.split() for text in topical_texts(200)]
+    found, expected = (firth.cooccurrence(iter(lists), cluster=c) for c in (client, None))
+    assert same_matrix(found.matrix, expected.matrix)

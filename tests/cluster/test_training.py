@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+import firth
+from firth.models.word2vec import rounds
+from texts import topic_purity, topical_texts
+
+SMALL = {"dim": 16, "subsample": 0, "epochs": 3}
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    path = tmp_path_factory.mktemp("topics") / "topics.txt"
+    path.write_text("\n".join(topical_texts(4000)))
+    return firth.Corpus(path)
+
+
+@pytest.mark.parametrize("method", ["skipgram", "cbow", "fasttext", "vlbl", None])
+def test_workers_learn_what_one_machine_does(method, corpus, client, stop_reading):
+    expected = firth.train(corpus, method, **SMALL)
+    stop_reading()
+    found = firth.train(corpus, method, cluster=client, **SMALL)
+    assert found.words == expected.words
+    assert topic_purity(found) > 0.99
+    assert found.info.pop("losses")[-1] < 1.25 * expected.info.pop("losses")[-1]
+    assert found.info == expected.info
+
+
+def test_the_address_is_not_stored(corpus, client, tmp_path, firth_command):
+    model, address = tmp_path / "model.firth", client.scheduler.address
+    options = ["--method", "cbow", "--epochs", 1, "--cluster", address]
+    assert firth_command("train", *corpus.locations, "-o", model, *options).status == 0
+    assert b"127.0.0.1" not in model.read_bytes() and b"cluster" not in model.read_bytes()
+
+
+def test_a_stopped_run_resumes_as_if_it_had_not_stopped(corpus, client, tmp_path):
+    whole = firth.train(corpus, "cbow", cluster=client, **SMALL)
+    settings = SMALL | {"cluster": client, "checkpoint": tmp_path / "run"}
+    firth.train(corpus, "cbow", callback=lambda epoch: True, **settings)
+    assert np.array_equal(firth.train(corpus, "cbow", **settings).matrix, whole.matrix)
+
+
+def test_frozen_words_keep_their_bytes(corpus, client):
+    start = firth.train(topical_texts()[:1000], "cbow", **SMALL)
+    found = firth.train(corpus, "cbow", start=start, frozen=True, cluster=client, **SMALL)
+    assert np.array_equal(found.matrix[: len(start)], start.matrix)
+    assert topic_purity(found) > 0.99
+
+
+def test_more_workers_than_documents(client):
+    assert all(firth.CBOW(min_count=1, cluster=client, **SMALL).fit(["a b"]).losses_)
+
+
+@pytest.mark.parametrize("snapshot_seconds", [0, 300])
+def test_a_killed_worker_costs_only_time(
+    snapshot_seconds, corpus, client, kill_a_worker, monkeypatch
+):
+    expected = firth.train(corpus, "skipgram", cluster=client, **SMALL)
+    run, calls = rounds.ClusterTask._run, []
+
+    def run_and_kill(task, shard):
+        calls.append(shard)
+        if len(calls) == 7:
+            kill_a_worker()
+        return run(task, shard)
+
+    monkeypatch.setattr(rounds, "SNAPSHOT_SECONDS", snapshot_seconds)
+    monkeypatch.setattr(rounds.ClusterTask, "_run", run_and_kill)
+    found = firth.train(corpus, "skipgram", cluster=client, **SMALL)
+    assert calls[7] is calls[6 if snapshot_seconds == 0 else 0]
+    assert topic_purity(found) > 0.99
+    assert found.info["losses"] == pytest.approx(expected.info["losses"], rel=0.1)
