@@ -6,10 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from firth.core.arrays import Array, Bytes, Offsets, offsets_from
-from firth.core.bulk import copy_bytes, store_u64
-from firth.core.jit import kernel
-from firth.core.strings import Strings
+from firth.core.arrays import Array, offsets_from
+from firth.core.ragged import Ragged
 from firth.subword.pipeline.block import CLOSES, OPENS, Block
 from firth.subword.pipeline.rewrite import Replace
 from firth.subword.pipeline.split import PythonSplit
@@ -105,11 +103,7 @@ class _Finder:
         texts = Texts.of(samples, 0)
         with self._pipeline.worker(self._mode) as worker:
             worker.run(texts.table)
-            spelled = Strings(
-                np.empty(5 * len(worker.block.data), np.uint8), np.zeros(len(texts) + 1, np.int64)
-            )
-            _spell_out(worker.block, spelled.data, spelled.offsets)
-        return spelled.to_bytes()
+            return _spell_out(worker.block)
 
 
 def _places(length: int) -> range:
@@ -118,19 +112,16 @@ def _places(length: int) -> range:
     return range(size, length - size // 2, size)
 
 
-@kernel
-def _spell_out(block: Block, out: Bytes, offsets: Offsets) -> None:
-    """Write each text's pieces and added tokens, set apart by bytes that UTF-8 never has."""
-    data, _, spans, rows = block
-    at = 0
-    for text in range(rows.counts[0]):
-        for row in range(rows.firsts[text], rows.firsts[text + 1]):
-            if rows.tokens[row] >= 0:
-                store_u64(out, at, rows.tokens[row] << 8 | 0xFE)
-                at += 4
-            for span in range(spans.offsets[row], spans.offsets[row + 1]):
-                size = spans.ends[span] - spans.starts[span]
-                copy_bytes(out, at, data, spans.starts[span], size)
-                out[at + size] = 0xFF
-                at += size + 1
-        offsets[text + 1] = at
+def _spell_out(block: Block) -> list[bytes]:
+    """Each text as numbers: bytes, with a mark on the first of a piece, and added tokens."""
+    data, _, (starts, ends, offsets), rows = block
+    texts, row_count = rows.counts
+    offsets, tokens = offsets[: row_count + 1], rows.tokens[:row_count]
+    starts, sizes = starts[: offsets[-1]], ends[: offsets[-1]] - starts[: offsets[-1]]
+    bounds = offsets_from(sizes)
+    items = data[np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])].astype(np.int32)
+    items[bounds[:-1][sizes > 0]] += 256
+    added, row_bounds = tokens >= 0, bounds[offsets]
+    items = np.insert(items, row_bounds[:-1][added], ~tokens[added])
+    text_bounds = (row_bounds + offsets_from(added))[rows.firsts[: texts + 1]]
+    return [row.tobytes() for row in Ragged(items, text_bounds)]

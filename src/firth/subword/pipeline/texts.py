@@ -60,9 +60,10 @@ class Texts:
             raise TypeError(
                 f"expected many texts, not one {type(texts).__name__}: put it in a list"
             )
-        objects = tuple(texts)
+        # Not a tuple, whose items the garbage collector would visit.
+        objects = np.fromiter(texts, object, len(texts) if isinstance(texts, list | tuple) else -1)
         table = np.empty((len(objects), 4), np.int64)
-        if (found := _locate(id(objects) + tuple.__basicsize__, table, marks)) < len(objects):
+        if (found := _locate(objects.ctypes.data, table, marks)) < len(objects):
             raise TypeError(f"text {found} must be a str, not {type(objects[found]).__name__}")
         return cls(table, objects)
 
