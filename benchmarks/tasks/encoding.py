@@ -20,10 +20,11 @@ FAST_PEERS = ("gigatoken", "tokie", "fastokens", "tokenizers>=1", "numpy")
 # The fastest peers for each model.
 RIVALS = {
     "GPT-2": ["tokenizers 1", "fastokens", "gigatoken"],
-    "cl100k": ["fastokens", "gigatoken"],
+    "cl100k": ["fastokens", "gigatoken", "tiktoken"],
     "BERT": ["tokie"],
-    "XLM-R": ["tokie"],
+    "XLM-R": ["tokie", "SentencePiece"],
 }
+SLOW_RIVALS = ("tiktoken", "SentencePiece")
 ENGLISH_BYTES = 30_000_000
 
 
@@ -63,6 +64,10 @@ def prepare() -> None:
         make()
 
 
+def flattened(rows: list[list[int]]) -> list[int]:
+    return [number for row in rows for number in row]
+
+
 def load(program: str, model: str):
     """The tokenizer, its fastest call for a batch, and how to get flat ids from the result."""
     import numpy as np
@@ -92,6 +97,22 @@ def load(program: str, model: str):
 
         found = Tokenizer(file) if model in HUB else Tokenizer.from_tiktoken(file)
         return found, found.encode_batch, lambda rows: np.asarray(awkward.flatten(rows))
+    if program == "tiktoken":
+        import tiktoken.load
+
+        from firth.subword.patterns import PATTERNS
+
+        ranks = tiktoken.load.load_tiktoken_bpe(file)
+        found = tiktoken.Encoding(
+            model, pat_str=PATTERNS["cl100k"], mergeable_ranks=ranks, special_tokens={}
+        )
+        return found, partial(found.encode_ordinary_batch, num_threads=THREADS), flattened
+    if program == "SentencePiece":
+        from huggingface_hub import hf_hub_download
+        from sentencepiece import SentencePieceProcessor
+
+        found = SentencePieceProcessor(hf_hub_download(HUB[model], "sentencepiece.bpe.model"))
+        return found, partial(found.encode, num_threads=THREADS), flattened
     from tokenizers import Tokenizer
 
     found = Tokenizer.from_file(file)
@@ -140,8 +161,8 @@ def contenders(run, programs: list[str], **settings) -> list[Contender]:
         Contender(
             name,
             partial(run, program=name, **settings),
-            () if name in ("firth", "tokenizers 0.23") else FAST_PEERS,
-            runs=3,
+            () if name in ("firth", "tokenizers 0.23", *SLOW_RIVALS) else FAST_PEERS,
+            runs=1 if name in SLOW_RIVALS else 3,
         )
         for name in ["firth", *programs]
     ]

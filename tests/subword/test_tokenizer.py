@@ -150,7 +150,7 @@ def test_streaming():
     texts = random_texts()[:300]
     for tokenizer in (ours("roberta"), ours("bert"), ours("t5"), llama()):
         rows, found = tokenizer.encode_batch(texts), []
-        for row in rows:
+        for row in rows.tolist():
             stream = tokenizer.decode_stream()
             found.append("".join(map(stream.add, row)) + stream.finish())
         assert_same(texts, found, tokenizer.decode_batch(rows))

@@ -2,22 +2,30 @@
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.core.arrays import Ids, Offsets
+from firth.core.jit import kernel
+from firth.subword.alphabet import count_blanks
 from firth.subword.decoders import SPACE
 from firth.subword.parts import Parts
-from firth.subword.pipeline.batches import Traced, trace_texts
+from firth.subword.pipeline.batches import trace_text, trace_texts
 from firth.subword.pipeline.rewrite import Affix
 from firth.subword.pipeline.texts import Texts
+from firth.subword.pipeline.trace import Traced
 from firth.subword.pipeline.translate import Translate
 from firth.subword.pipeline.workers import Mode
 
-_BLANKS = "Ġ \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
-
 
 def align(parts: Parts, texts: Texts, allowed: frozenset[int], threads: int) -> Traced:
-    traced = trace_texts(parts.pipeline, Mode("trace", allowed), texts, threads)
+    return _adjust(
+        parts, texts, trace_texts(parts.pipeline, Mode("trace", allowed), texts, threads)
+    )
+
+
+def align_text(parts: Parts, text: str, allowed: frozenset[int]) -> Traced:
+    return _adjust(parts, [text], trace_text(parts.pipeline, Mode("trace", allowed), text))
+
+
+def _adjust(parts: Parts, texts: Texts | list[str], traced: Traced) -> Traced:
     if parts.dialect == "sentencepiece":
         _tile(parts, texts, traced)
     for spares_first in parts.trims:
@@ -25,7 +33,7 @@ def align(parts: Parts, texts: Texts, allowed: frozenset[int], threads: int) -> 
     return traced
 
 
-def _tile(parts: Parts, texts: Texts, traced: Traced) -> None:
+def _tile(parts: Parts, texts: Texts | list[str], traced: Traced) -> None:
     """In SentencePiece a token ends where the next starts, and the last where the text does."""
     rows = np.flatnonzero(np.diff(traced.offsets))
     firsts, lasts = traced.offsets[rows], traced.offsets[rows + 1] - 1
@@ -46,30 +54,27 @@ def _tile(parts: Parts, texts: Texts, traced: Traced) -> None:
             traced.starts[first] = start
 
 
-def _trim(parts: Parts, texts: Texts, traced: Traced, spares_first: bool) -> None:
+def _trim(parts: Parts, texts: Texts | list[str], traced: Traced, spares_first: bool) -> None:
     """Leave out the spaces at the edges of byte-level tokens."""
-    used = np.flatnonzero(np.bincount(traced.ids))
-    blanks = np.zeros((2, parts.size), np.int32)
-    blanks[:, used] = _blanks([parts.pieces[number] for number in used.tolist()])
-    leading, trailing = blanks[0].take(traced.ids), blanks[1].take(traced.ids)
-    starts, ends = traced.starts, traced.ends
-
-    added = np.flatnonzero(traced.added)
-    rows = np.searchsorted(traced.offsets, added, "right") - 1
-    sources = {row: texts[row] for row in set(rows.tolist())}
-    matched = [
-        sources[row][starts[at] : ends[at]] for row, at in zip(rows.tolist(), added, strict=True)
-    ]
-    leading[added], trailing[added] = _blanks(matched)
-
-    if spares_first:
-        is_first = starts == 0
-        is_first[traced.offsets[:-1][np.diff(traced.offsets) > 0]] = True
-        leading[is_first & (leading == 1)] = 0
-    np.minimum(starts + leading, ends, out=starts)
-    np.copyto(ends, np.maximum(ends - trailing, starts), where=ends >= trailing)
+    blanks = parts.blanks.take(traced.ids, axis=0)
+    if len(added := traced.added.nonzero()[0]):
+        rows = (np.searchsorted(traced.offsets, added, "right") - 1).tolist()
+        sources = {row: texts[row] for row in set(rows)}
+        spans = zip(rows, traced.starts[added], traced.ends[added], strict=True)
+        blanks[added] = count_blanks([sources[row][start:end] for row, start, end in spans])
+    _narrow(traced.starts, traced.ends, traced.offsets, blanks, spares_first)
 
 
-def _blanks(pieces: list[str]) -> Array:
-    counts = [(len(p) - len(p.lstrip(_BLANKS)), len(p) - len(p.rstrip(_BLANKS))) for p in pieces]
-    return np.array(counts, np.int32).reshape(-1, 2).T
+@kernel
+def _narrow(
+    starts: Offsets, ends: Offsets, firsts: Offsets, blanks: Ids, spares_first: bool
+) -> None:
+    for text in range(len(firsts) - 1):
+        for token in range(firsts[text], firsts[text + 1]):
+            leading, trailing = blanks[token, 0], blanks[token, 1]
+            if not (
+                spares_first and leading == 1 and (token == firsts[text] or starts[token] == 0)
+            ):
+                starts[token] = min(starts[token] + leading, ends[token])
+            if ends[token] >= trailing:
+                ends[token] = max(ends[token] - trailing, starts[token])

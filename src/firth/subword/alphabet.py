@@ -1,10 +1,11 @@
 """The visible characters in which byte-level vocabularies spell bytes."""
 
 import codecs
+from itertools import repeat
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.core.arrays import Array, Ids
 from firth.core.strings import Strings, padded
 
 _KEPT = {*range(33, 127), *range(161, 173), *range(174, 256)}
@@ -12,6 +13,9 @@ _MOVED = [byte for byte in range(256) if byte not in _KEPT]
 
 ALPHABET = "".join(chr(byte if byte in _KEPT else 256 + _MOVED.index(byte)) for byte in range(256))
 _BYTES = {ord(character): byte for byte, character in enumerate(ALPHABET)}
+_BLANKS = "Ġ \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 
 
 def visible(data: bytes) -> str:
@@ -38,3 +42,10 @@ def raw_strings(pieces: Strings) -> tuple[Strings, Array]:
     valid = np.ones(len(pieces), bool)
     valid[np.searchsorted(offsets, np.flatnonzero(spelled < 0), "right") - 1] = False
     return Strings(padded(spelled.astype(np.uint8).data), offsets), valid
+
+
+def count_blanks(pieces: list[str]) -> Ids:
+    """For each piece, a row with the number of spaces at its start and at its end."""
+    sides = (pieces, *(map(strip, pieces, repeat(_BLANKS)) for strip in (str.lstrip, str.rstrip)))
+    whole, left, right = (np.fromiter(map(len, side), np.int32, len(pieces)) for side in sides)
+    return np.column_stack([whole - left, whole - right])

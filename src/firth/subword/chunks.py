@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from firth.core.errors import InputError
-from firth.subword.pipeline.batches import Traced
+from firth.subword.pipeline.trace import Traced
 
 
 def cut_chunks(

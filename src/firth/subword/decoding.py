@@ -1,6 +1,7 @@
 """Turning ids into text: by copying from a table, where the decoders allow one."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise, repeat
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -35,6 +36,7 @@ _SPECIAL = 1 << 31
 _IRREGULAR = 1 << 30  # The id is unknown, or its text depends on its neighbours.
 _SIZE = _IRREGULAR - 1
 _SHORT_IDS = 1 << 13
+_FEW_IDS = 1000  # Below this, a list is made sooner than arrays are set up.
 _BYTES_PER_ID = 8
 
 
@@ -63,6 +65,8 @@ class Decoding:
         self._idle: list[_Short] = []
 
     def decode(self, ids: Any, skip_special: bool) -> str:
+        if isinstance(ids, np.ndarray) and ids.ndim == 1 and len(ids) < _FEW_IDS:
+            ids = ids.tolist()
         if type(ids) is list and len(ids) <= _SHORT_IDS:
             try:
                 short = self._idle.pop()
@@ -103,6 +107,18 @@ class Decoding:
         for row in np.flatnonzero(irregular).tolist():
             texts[row] = self.by_definition(rows[row].tolist(), skip_special)
         return texts
+
+    @cached_property
+    def inner_texts(self) -> Mapping[int, str]:
+        """The ids that always add the same visible text when they follow other text."""
+        inner, _, last, _ = self._table.entries.reshape(4, -1)
+        if self._after or (inner != last).any():
+            return {}
+        ids, pool = np.flatnonzero(inner & (_SPECIAL | _IRREGULAR) == 0), self._table.pool.tobytes()
+        spans = zip((inner[ids] >> 32).tolist(), (inner[ids] & _SIZE).tolist(), strict=True)
+        texts = (pool[at : at + size].decode(errors="replace") for at, size in spans)
+        pairs = zip(ids.tolist(), texts, strict=True)
+        return {number: text for number, text in pairs if text.strip() and "\ufffd" not in text}
 
     def by_definition(self, ids: list[int], skip_special: bool) -> str:
         try:

@@ -9,7 +9,7 @@ import numpy as np
 from firth.core.arrays import Array, Offsets, offsets_from
 from firth.core.errors import InputError, check_choice, check_integer
 from firth.core.ragged import Ragged
-from firth.subword.pipeline.batches import Traced
+from firth.subword.pipeline.trace import Traced
 from firth.subword.templates import Item
 
 Direction = Literal["right", "left"]

@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from firth.core.arrays import Ids
 from firth.core.errors import InputError
+from firth.subword.alphabet import count_blanks
 from firth.subword.decoders import read_decoders
 from firth.subword.decoding import Decoding
 from firth.subword.description import Part
@@ -66,6 +68,11 @@ class Parts:
         return self.model.pieces() | {token.id: token.content for token in self.added}
 
     @cached_property
+    def blanks(self) -> Ids:
+        """By id, the spaces at each edge of a piece."""
+        return count_blanks([self.pieces.get(number, "") for number in range(self.size)])
+
+    @cached_property
     def decoding(self) -> Decoding:
         shown = {token.id: token.content for token in self._sought}
         special = {number for number, content in shown.items() if content in self.special}
@@ -75,6 +82,8 @@ class Parts:
         return normalize_texts(self.denormalizer, texts) if self.denormalizer else texts
 
     def allowed(self, allow_special: AllowSpecial) -> frozenset[int]:
+        if allow_special is False:
+            return frozenset()
         if isinstance(allow_special, str):
             allow_special = [allow_special]
         if not isinstance(allow_special, Collection):

@@ -17,7 +17,7 @@ from firth.core.streams import display_name
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
 from firth.subword import explain, formats
-from firth.subword.alignment import align
+from firth.subword.alignment import align, align_text
 from firth.subword.chunks import cut_chunks
 from firth.subword.description import Part
 from firth.subword.inputs import Direction, ModelInputs, Padding, Strategy, Truncation, assemble
@@ -109,13 +109,19 @@ class Tokenizer:
         return self.train(corpus, like=self, add=pieces, **settings)
 
     def to_dict(self) -> dict[str, Any]:
-        description: dict[str, Any] = {"version": "1.0", **_copy(self._parts.description)}
-        description["model"] = {**description["model"], "type": self.model}
-        return description
+        return _copy(self._description())  # type: ignore[no-any-return]
+
+    def _description(self) -> dict[str, Any]:
+        description = self._parts.description
+        return {
+            "version": "1.0",
+            **description,
+            "model": {**description["model"], "type": self.model},
+        }
 
     def save(self, path: Location, format: formats.Format | None = None) -> None:
         """Write a tokenizer.json, or a tiktoken file if the suffix or `format` says so."""
-        formats.write(self._parts, self.to_dict(), path, format)
+        formats.write(self._parts, self._description(), path, format)
 
     def word_rule(self) -> PieceWords:
         """The rule whose words are this tokenizer's pieces; `Corpus(words=tokenizer)` uses it."""
@@ -172,7 +178,7 @@ class Tokenizer:
                 idle.append(worker)
                 if count >= 0:
                     return ids
-        values = self.encode_batch(_one(text), template, allow_special).values
+        values = self.encode_batch([_checked(text)], template, allow_special).values
         if len(values) > 4 * self.vocab_size:  # Share one object among the uses of an id.
             values = np.arange(self.vocab_size).astype(object).take(values)
         return values.tolist()  # type: ignore[no-any-return]
@@ -193,7 +199,7 @@ class Tokenizer:
     def count(self, text: str, template: bool = True, allow_special: AllowSpecial = False) -> int:
         if isinstance(text, str) and len(text) < BLOCK:
             return len(self.encode(text, template, allow_special))
-        return len(self.encode_batch(_one(text), template, allow_special).values)
+        return len(self.encode_batch([_checked(text)], template, allow_special).values)
 
     def sample(
         self,
@@ -234,14 +240,14 @@ class Tokenizer:
         self, text: str, template: bool = True, allow_special: AllowSpecial = False
     ) -> Tokenization:
         """The ids of a text with their pieces, offsets and words."""
-        inputs = self.prepare(
-            _one(text), template=template, allow_special=allow_special, offsets=True
-        )
-        assert inputs.offsets is not None and inputs.word_ids is not None
-        ids, pieces = inputs.ids[0].tolist(), self._parts.pieces
-        offsets = list(zip(*inputs.offsets[0].T.tolist(), strict=True))
-        words = [word if word >= 0 else None for word in inputs.word_ids[0].tolist()]
-        return Tokenization(text, ids, [pieces[number] for number in ids], offsets, words)
+        parts = self._parts
+        traced = align_text(parts, _checked(text), parts.allowed(allow_special))
+        before, after = (parts.pipeline.prefix, parts.pipeline.suffix) if template else ((), ())
+        ids = [*before, *traced.ids.tolist(), *after]
+        spans = zip(traced.starts.tolist(), traced.ends.tolist(), strict=True)
+        offsets = [*[(0, 0)] * len(before), *spans, *[(0, 0)] * len(after)]
+        words = [None] * len(before) + traced.words.tolist() + [None] * len(after)
+        return Tokenization(text, ids, list(map(parts.pieces.__getitem__, ids)), offsets, words)
 
     def prepare(
         self,
@@ -306,7 +312,7 @@ class Tokenizer:
         """
         check_integer("max_tokens", max_tokens, 1)
         check_integer("overlap", overlap, 0)
-        traced = align(self._parts, Texts.of(_one(text), WHOLE), frozenset(), thread_count(None))
+        traced = align_text(self._parts, _checked(text), frozenset())
         return cut_chunks(text, traced, partial(self.count, template=template), max_tokens, overlap)
 
     def merges_of(self, word: str) -> list[MergeStep]:
@@ -335,7 +341,8 @@ class Tokenizer:
         return self._parts.denormalize(self._parts.decoding.decode_rows(rows, skip))
 
     def decode_stream(self, skip_special: bool | None = None) -> DecodeStream:
-        return DecodeStream(partial(self.decode, skip_special=skip_special))
+        inner = self._parts.decoding.inner_texts if not self._parts.denormalizer else {}
+        return DecodeStream(partial(self.decode, skip_special=skip_special), inner)
 
     def _idle_for(self, allow_special: AllowSpecial) -> list[Any]:
         if allow_special is True:
@@ -353,11 +360,11 @@ class Tokenizer:
         return next((self._parts.special[t] for t in _PAD_TOKENS if t in self._parts.special), None)
 
 
-def _one(text: str) -> list[str]:
+def _checked(text: str) -> str:
     if not isinstance(text, str):
         hint = "decode it first" if isinstance(text, bytes) else "encode_batch takes many"
         raise TypeError(f"expected a str, not {type(text).__name__}: {hint}")
-    return [text]
+    return text
 
 
 def _copy(description: Mapping[str, Any]) -> Any:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from firth.core.errors import InputError
 from firth.core.ragged import Ragged
 from firth.core.sampling import stream_seed
 from firth.core.strings import Strings
-from firth.core.workers import map_shards
+from firth.core.workers import available_cores, map_shards
 from firth.subword.pipeline.block import CLOSES, OPENS
 from firth.subword.pipeline.seams import divide_long
-from firth.subword.pipeline.texts import LENGTH, MARKS, TEXT_COST, Texts
+from firth.subword.pipeline.texts import LENGTH, MARKS, TEXT_COST, WHOLE, Texts
+from firth.subword.pipeline.trace import KINDS, Traced
 from firth.subword.pipeline.workers import Mode, Pipeline, SurrogateError, Worker
 
 Result = TypeVar("Result")
@@ -30,6 +31,12 @@ _JOB = 16 * BLOCK
 def encode_texts(
     pipeline: Pipeline, mode: Mode, texts: Texts, threads: int, seed: int = 0, strength: float = 0
 ) -> Ragged:
+    sampling = mode.goal == "sample"
+    if 0 < texts.cost <= BLOCK and not sampling:
+        with _naming_surrogates(texts), pipeline.worker(mode) as worker:
+            count = worker.run(texts.table)
+            ids, offsets = worker.output
+            return Ragged(ids[:count].copy(), offsets[: len(texts) + 1].copy())
     spare: list[Ids] = []  # Memory that has been touched is cheaper than new.
 
     def encode(worker: Worker, table: Array, first: int) -> tuple[Ids, Offsets]:
@@ -45,7 +52,6 @@ def encode_texts(
         ids[:count] = worker.output.ids[:count]
         return ids, worker.output.offsets[1 : len(table) + 1].copy()
 
-    sampling = mode.goal == "sample"
     with _naming_surrogates(texts):
         parts, _ = divide_long(pipeline, mode, texts)
         lengths = parts.table[:, LENGTH]
@@ -67,71 +73,42 @@ def encode_texts(
     return Ragged(values, offsets if parts is texts else _of_documents(parts, offsets))
 
 
-class Traced(NamedTuple):
-    """For each token: its id, the characters of its text that it covers, and its word."""
-
-    ids: Ids
-    starts: Offsets
-    ends: Offsets
-    words: Offsets
-    added: Array
-    offsets: Offsets
-    """The first token of each text."""
-
-
 def trace_texts(pipeline: Pipeline, mode: Mode, texts: Texts, threads: int) -> Traced:
+    def trace(worker: Worker, table: Array, _: int) -> Traced:
+        count = worker.run(table)
+        return worker.traced.head(count, len(table))
+
     with _naming_surrogates(texts):
         parts, bases = divide_long(pipeline, mode, texts)
-        blocks = list(_map_jobs(pipeline, mode, parts, threads, _trace))
-    empty = (
-        np.empty(0, np.int32),
-        *np.empty((3, 0), np.int64),
-        np.empty(0, bool),
-        *np.empty((2, 0), np.int64),
-    )
-    ids, starts, ends, words, added, lengths, word_counts = map(
-        np.concatenate, zip(empty, *blocks, strict=True)
-    )
+        blocks = list(_map_jobs(pipeline, mode, parts, threads, trace))
+    empty = [np.empty(0, kind) for kind in KINDS]
+    by_lengths = (block._replace(offsets=np.diff(block.offsets)) for block in blocks)
+    traced = Traced._make(map(np.concatenate, zip(empty, *by_lengths, strict=True)))
+    lengths = traced.offsets
     if parts is texts:
-        return Traced(ids, starts, ends, words, added, offsets_from(lengths))
-    before = offsets_from(word_counts)[:-1]
-    before -= np.maximum.accumulate(before * (parts.table[:, MARKS] & OPENS))
+        return traced._replace(offsets=offsets_from(lengths))
+    words = offsets_from(traced.word_counts)
+    before = words[:-1] - np.maximum.accumulate(words[:-1] * (parts.table[:, MARKS] & OPENS))
     shifts = np.repeat(bases, lengths)
-    words += np.repeat(before, lengths)
-    return Traced(
-        ids,
-        starts + shifts,
-        ends + shifts,
-        words,
-        added,
-        _of_documents(parts, offsets_from(lengths)),
+    return traced._replace(
+        starts=traced.starts + shifts,
+        ends=traced.ends + shifts,
+        words=traced.words + np.repeat(before, lengths),
+        offsets=_of_documents(parts, offsets_from(lengths)),
+        word_counts=np.diff(_of_documents(parts, words)),
     )
 
 
-def _trace(worker: Worker, table: Array, _: int) -> tuple[Array, ...]:
-    worker.run(table)
-    (_data, origins, spans, rows), tokens = worker.block, worker.tokens
-    row_count, firsts = rows.counts[1], rows.firsts[: len(table) + 1]
-    row_spans = spans.offsets[: row_count + 1]
-    span_tokens = tokens.offsets[: row_spans[-1] + 1]
-    count = span_tokens[-1]
-    is_added = rows.tokens[:row_count] >= 0
-    added, added_before = np.flatnonzero(is_added), offsets_from(is_added)
-    words_before = offsets_from(spans.starts[: row_spans[-1]] < spans.ends[: row_spans[-1]])
-    row_words = words_before[row_spans] + added_before
-    text_words = np.repeat(row_words[firsts[:-1]], np.diff(firsts))
-    span_words = words_before[:-1] + np.repeat(added_before[:-1] - text_words, np.diff(row_spans))
-    columns = (
-        (tokens.ids[:count], rows.tokens[added]),
-        (origins.take(tokens.starts[:count]), rows.places[2 * added]),
-        (origins.take(tokens.ends[:count] - 1) + 1, rows.places[2 * added + 1] + 1),
-        (np.repeat(span_words, np.diff(span_tokens)), row_words[added] - text_words[added]),
-        (np.zeros(count, bool), True),
-    )
-    places = span_tokens[row_spans[added]]
-    merged = [np.insert(own, places, more) if len(added) else own.copy() for own, more in columns]
-    lengths = np.diff(span_tokens[row_spans[firsts]] + added_before[firsts])
-    return *merged, lengths, np.diff(row_words[firsts])
+def trace_text(pipeline: Pipeline, mode: Mode, text: str) -> Traced:
+    """As `trace_texts`, but sooner if the text is short."""
+    if len(text) < BLOCK:
+        with pipeline.worker(mode) as worker:
+            if (
+                worker.capacity
+                and (count := worker.enter(worker.address, 0, id(text) + WHOLE)) >= 0
+            ):
+                return worker.traced.head(count, 1)
+    return trace_texts(pipeline, mode, Texts.of([text], WHOLE), available_cores())
 
 
 def _map_jobs(
@@ -147,11 +124,9 @@ def _map_jobs(
         with pipeline.worker(mode) as worker:
             return function(worker, texts.table[job[0] : job[1]], job[0])
 
-    if not len(texts):
-        return iter(())
+    if texts.cost <= BLOCK:
+        return iter([run((0, len(texts)))] if len(texts) else [])
     costs = np.cumsum(texts.table[:, LENGTH] + TEXT_COST)
-    if costs[-1] <= BLOCK:
-        return iter([run((0, len(texts)))])
     # Random choices follow the jobs, so with those the threads must not.
     size = min(max(costs[-1] // (4 * threads), BLOCK), _JOB) if mode.goal == "ids" else BLOCK
     cuts = np.searchsorted(costs, np.arange(size, costs[-1], size), "right").tolist()

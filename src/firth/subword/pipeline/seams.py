@@ -41,7 +41,7 @@ def divide_long(pipeline: Pipeline, mode: Mode, texts: Texts) -> tuple[Texts, Ar
         parts[:, LENGTH], bases[rows] = ends - starts, starts
         parts[1:, MARKS] &= ~OPENS
         parts[:-1, MARKS] &= ~CLOSES
-    return Texts(table, (texts, strings)), bases
+    return Texts(table, (texts, strings), texts.cost), bases
 
 
 class _Finder:

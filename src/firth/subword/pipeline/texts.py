@@ -48,6 +48,8 @@ class Texts:
 
     table: Array
     owner: Any
+    cost: int
+    """Their characters, plus TEXT_COST for each."""
 
     @classmethod
     def of(cls, texts: Iterable[str] | Strings, marks: int) -> Self:
@@ -55,7 +57,9 @@ class Texts:
             table = np.zeros((len(texts), 4), np.int64)
             table[:, ADDRESS] = texts.data.ctypes.data + texts.offsets[:-1]
             table[:, LENGTH], table[:, MARKS] = np.diff(texts.offsets), marks
-            return cls(table, texts)
+            return cls(
+                table, texts, int(texts.offsets[-1] - texts.offsets[0]) + TEXT_COST * len(table)
+            )
         if isinstance(texts, str | bytes):
             raise TypeError(
                 f"expected many texts, not one {type(texts).__name__}: put it in a list"
@@ -63,9 +67,9 @@ class Texts:
         # Not a tuple, whose items the garbage collector would visit.
         objects = np.fromiter(texts, object, len(texts) if isinstance(texts, list | tuple) else -1)
         table = np.empty((len(objects), 4), np.int64)
-        if (found := _locate(objects.ctypes.data, table, marks)) < len(objects):
-            raise TypeError(f"text {found} must be a str, not {type(objects[found]).__name__}")
-        return cls(table, objects)
+        if (cost := _locate(objects.ctypes.data, table, marks)) < 0:
+            raise TypeError(f"text {~cost} must be a str, not {type(objects[~cost]).__name__}")
+        return cls(table, objects, cost)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -79,14 +83,16 @@ class Texts:
 
 @kernel
 def _locate(address: int, table: Array, marks: int) -> int:
-    objects = array_at(address, len(table), np.int64)
+    """Return the cost, or the complement of the first index that holds no string."""
+    objects, cost = array_at(address, len(table), np.int64), 0
     for text in range(len(table)):
         prefetch(array_at(objects[min(text + 16, len(table) - 1)], 64, np.uint8), 24)
         if not is_string(objects[text]):
-            return text
+            return ~text
         table[text, ADDRESS], table[text, LENGTH], table[text, WIDTH] = string_layout(objects[text])
         table[text, MARKS] = marks
-    return len(table)
+        cost += table[text, LENGTH] + TEXT_COST
+    return cost
 
 
 def bind_texts(space: Workspace) -> Block:

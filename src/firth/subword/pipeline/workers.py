@@ -21,7 +21,6 @@ from firth.subword.pipeline.block import (
     Block,
     OutOfRoomError,
     Step,
-    Tokens,
     Workspace,
 )
 from firth.subword.pipeline.cache import Cache
@@ -29,6 +28,7 @@ from firth.subword.pipeline.lookup import Output, bind_lookup, bind_splice
 from firth.subword.pipeline.rewrite import Affix
 from firth.subword.pipeline.split import PythonSplit
 from firth.subword.pipeline.texts import LENGTH, WIDTH, bind_texts
+from firth.subword.pipeline.trace import Traced, bind_trace
 
 MAX_CAPACITY = 2**31 - 1024
 
@@ -92,10 +92,10 @@ class Pipeline:
 
 
 class Worker:
-    """After `run`, `block` holds the pieces, `tokens` the model's work and `output` the ids."""
+    """After `run`, `block` holds the pieces, and `output` or `traced` the tokens."""
 
     block: Block
-    tokens: Tokens
+    traced: Traced
     output: Output
     ids: Any
     """A memoryview of the output's ids, which makes a short list sooner than NumPy does."""
@@ -169,7 +169,7 @@ class Worker:
         if not model or goal in ("split", "cut"):
             return
         if not self._cache:
-            self.tokens = model.bind(space, block, raw, None)
+            self.traced = bind_trace(space, block, model.bind(space, block, raw, None))
             return
         missed, draft = bind_lookup(space, block, self._cache, *self._edges)
         block = missed
