@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from firth.core.errors import InputError, check_integer
+from firth.core.errors import InputError, check_integer, import_extra
 from firth.core.files import Location
 from firth.evaluate.sheets import Row, read_sheet
 from firth.text.rows import number
@@ -57,8 +57,7 @@ def score_run(
     Both arguments map a query's id to documents' ids, and those to scores or to grades. A higher
     grade is better, and one of 1 or more is relevant. MAP and `recall` cover all that was found.
     """
-    import pytrec_eval
-
+    pytrec_eval = import_extra("pytrec_eval", "trec")
     check_integer("k", k, 1, 10**6)
     grades = {str(q): {str(d): int(g) for d, g in row.items()} for q, row in judgements.items()}
     found = {str(q): {str(d): float(s) for d, s in row.items()} for q, row in run.items()}

@@ -5,9 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import overload
 
-import Stemmer
-
-from firth.core.errors import InputError
+from firth.core.errors import InputError, import_extra
 from firth.text.memo import Memo
 from firth.text.rules import rewrite_words
 
@@ -34,10 +32,11 @@ class Stemming(threading.local):
     """Two threads must not share a stemmer."""
 
     def __init__(self, language: str) -> None:
+        snowball = import_extra("Stemmer", "stem")
         try:
-            self._stem = Stemmer.Stemmer(language.lower(), 0).stemWord  # Its own cache is slow.
+            self._stem = snowball.Stemmer(language.lower(), 0).stemWord  # Its own cache is slow.
         except (KeyError, UnicodeError, AttributeError):
-            known = ", ".join(Stemmer.algorithms())
+            known = ", ".join(snowball.algorithms())
             raise InputError(f"there is no stemmer for {language!r}; choose from {known}") from None
 
     def of(self, word: str) -> str:
