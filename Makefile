@@ -3,13 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test lint format bench
+.PHONY: demo test test-portable lint format bench
 
 demo: .venv/product
 	$(BIN)/firth demo
 
 test: .venv/tools
 	$(BIN)/pytest
+
+# The kernels as a CPU without wide vectors compiles them, and with their indices checked.
+# PORTABLE=tests runs every test so.
+PORTABLE ?= tests/core tests/models/test_sgd.py tests/models/test_count_vectors.py tests/subword/test_inputs.py
+test-portable: .venv/tools
+	NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(PORTABLE)
 
 lint: .venv/tools
 	$(BIN)/ruff check .

@@ -60,6 +60,15 @@ def test_a_bad_output_is_refused(tmp_path, name, cause):
         check_output(tmp_path / name, [tmp_path / "text"])
 
 
+def test_a_cached_kernel_runs_without_the_compiler():
+    script = (
+        "import sys, numpy; from firth.core.sampling import alias_table\n"
+        "alias_table(numpy.ones(3)); print({'numba.np.linalg', 'scipy.linalg'} & set(sys.modules))"
+    )
+    outputs = [subprocess.check_output([sys.executable, "-c", script]) for _ in range(2)]
+    assert outputs[1].strip() == b"set()"
+
+
 def test_editing_a_part_recompiles_the_kernel_that_is_given_it(tmp_path):
     (tmp_path / "loop.py").write_text(
         "from firth.core.jit import kernel, polymorphic\n"
