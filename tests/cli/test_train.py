@@ -106,6 +106,11 @@ def test_the_demo_finds_colours_and_overwrites_nothing(firth_command, text):
             assert firth_command(*line.split()[1:]).status == 0
 
 
+def test_a_forgotten_option_is_called_required(firth_command):
+    assert "-o is required: see firth train --help" in firth_command("train", "x").err
+    assert "requires an argument" in firth_command("train", "x", "-o").err
+
+
 def test_help_imports_no_numerical_library():
     script = "import sys, firth.cli; firth.cli.run(['--help']); sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from firth import __version__
 from firth.core.errors import FirthError, FirthWarning
@@ -79,6 +79,10 @@ def main() -> NoReturn:
 def _describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MissingArgumentError) and error.argument and error.keyword is None:
+        # cyclopts says that it "requires an argument", though it was not given at all.
+        command = " ".join(["firth", *(error.command_chain or ())])
+        return f"{error.argument.name} is required: see {command} --help"
     if isinstance(error, MemoryError):
         return f"out of memory. {error}"
     return str(error)
