@@ -164,9 +164,9 @@ def test_only_crowded_rows_are_slowed():
     assert block_count(132, runs) == 1056
     assert block_count(132, runs._replace(ids=runs.ids[:500_000])) == 50
     assert block_count(132, runs._replace(keep=runs.keep[:10])) == 1
-    for limits in rate_limits(1056, runs, counts, counts**0.75, 5):
+    for limits in rate_limits(firth.SkipGram(), 1056, runs, counts):
         assert 0 < (limits < 0.025).mean() < 0.01
-    assert min(map(min, rate_limits(1, runs, counts, counts**0.75, 5))) > 1e6
+    assert min(map(min, rate_limits(firth.CBOW(), 1, runs, counts))) > 1e6
 
 
 @pytest.mark.parametrize(
@@ -239,5 +239,7 @@ def test_the_kernel_compiles_for_an_h100_and_stays_in_registers(cuda, tmp_path):
     options = ["--verbose", "--gpu-name=sm_90", f"--maxrregcount={MAX_REGISTERS}"]
     command = [find_nvidia_binary_utility("ptxas"), *options, "slide.ptx"]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    if "Unsupported .version" in report:
+        resources.missing("ptxas is older than the compiler of the cuda extra")
     assert " 0 bytes stack frame, 0 bytes spill stores" in report
     assert int(re.search(r"(\d+) bytes smem", report)[1]) + MAX_SHARED_BYTES <= 48 * 1024

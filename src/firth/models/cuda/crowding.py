@@ -8,8 +8,9 @@ not move the point that it settles at. The `gpu-emulated` benchmark shows the ef
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats, Offsets
+from firth.core.arrays import Floats, Offsets
 from firth.models.sgd.runs import Runs
+from firth.models.word2vec.models import CBOW, Word2Vec
 
 _BLOCKS_PER_PROCESSOR = 8
 """Two warps for each of its four schedulers: one computes while the other waits for rows."""
@@ -31,18 +32,15 @@ def launch_tokens(blocks: int, runs: Runs, negatives: int) -> int:
     return blocks * _SCORES_PER_BLOCK // ((runs.radius + 1) * (negatives + 1))
 
 
-def rate_limits(
-    blocks: int, runs: Runs, counts: Offsets, noise: Array, negatives: int
-) -> tuple[Floats, Floats]:
-    """The highest learning rate of each input row and output row. `noise` weighs the negatives."""
-    kept = counts * (runs.keep + 1.0)
+def rate_limits(model: Word2Vec, blocks: int, runs: Runs, counts: Offsets) -> list[Floats]:
+    """The highest learning rate of each input row, and of each output row."""
+    kept, noise = counts * (runs.keep + 1.0), counts ** float(model.noise_power)
     shares = kept / kept.sum()
     in_window = shares * (2 * runs.radius + 1)
-    in_step = shares + negatives * noise / noise.sum()
-
-    def limits(uses: Array) -> Floats:
-        predictions = (blocks - 1) * uses * (runs.radius + 1)  # That is the mean size of a context.
-        rates: Floats = (_LEARNING_IN_FLIGHT / np.maximum(predictions, 1e-9)).astype(np.float32)
-        return rates
-
-    return limits(in_window), limits(in_step)
+    in_step = shares + model.negatives * noise / noise.sum()
+    # Skip-gram predicts once for each word of a context, and CBOW once for all of them.
+    predictions = (blocks - 1) * (1 if isinstance(model, CBOW) else runs.radius + 1)
+    return [
+        (_LEARNING_IN_FLIGHT / np.maximum(uses * predictions, 1e-9)).astype(np.float32)
+        for uses in (in_window, in_step)
+    ]

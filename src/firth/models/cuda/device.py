@@ -20,7 +20,7 @@ def checked_gpu(model: Word2Vec) -> Any:
     try:
         count = len(cuda.gpus)
     except Exception as error:  # Each layer down to the driver has its own classes of error.
-        reason = " ".join(str(error).split())[:120]
+        reason = " ".join(str(error).split())
         raise InputError(
             f"found no NVIDIA GPU with a working driver, so device must be cpu ({reason})"
         ) from None

@@ -34,7 +34,7 @@ class GpuTask(SlidingTask):
         # The simulator has no processors.
         blocks = block_count(getattr(self._gpu, "MULTIPROCESSOR_COUNT", 1), runs)
         self.shard_tokens = launch_tokens(blocks, runs, negatives)
-        limits = rate_limits(blocks, runs, counts, counts ** float(model.noise_power), negatives)
+        limits = rate_limits(model, blocks, runs, counts)
         if self._start:
             limits[0][self._start.is_frozen] = 0
         with self._using_gpu(), warnings.catch_warnings():
