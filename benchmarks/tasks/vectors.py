@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Clock, Contender, Figures, Task
+from benchmarks.harness import ROOT, Clock, Contender, Figures, Task
 from benchmarks.inputs import made, prepared_corpus
 from benchmarks.quality import ANALOGY_WORDS, keyed_vectors
 
@@ -73,7 +73,8 @@ def neighbours(clock: Clock, program: str) -> None:
 
 
 def command(clock: Clock, line: str, cold: bool = False) -> None:
-    arguments = [str(model()) if word == "MODEL" else word for word in line.split()]
+    files = {"MODEL": model(), "LICENSE": ROOT / "LICENSE"}
+    arguments = [files.get(word, word) for word in line.split()]
     with tempfile.TemporaryDirectory() as folder, clock:
         environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if cold else {})
         program = [sys.executable, "-m", "firth", *arguments]
@@ -105,6 +106,10 @@ TASKS = [
             "Queries": [
                 Contender(f"`firth {line}`", partial(command, line=line), runs=5)
                 for line in ("--help", "similar MODEL paris")
+            ],
+            "With cached kernels": [
+                Contender(f"`firth {line}`", partial(command, line=line), runs=5)
+                for line in ("text stats LICENSE", "train LICENSE -o out.firth")
             ],
             "First compile": [Contender("`firth demo`", partial(command, line="demo", cold=True))],
         },
