@@ -130,6 +130,7 @@ print(ascii([tokenizer.decode(row) for row in rows]))
 @pytest.mark.parametrize(
     ("extra", "command"),
     [
+        ("cluster", "train text.txt -o unused --method cbow --cluster local"),
         ("cuda", "train text.txt -o unused --method cbow --device cuda"),
         ("neural", "train text.txt -o unused --method nnlm"),
         ("parquet", "train table.parquet -o unused --field text"),

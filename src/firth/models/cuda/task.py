@@ -29,7 +29,7 @@ class GpuTask(SlidingTask):
         runs, counts = model._runs(corpus), corpus.vocabulary.counts
         super().__init__(model, corpus, runs, counts, threads=1)
         self._gpu, self._is_loaded, self._is_ahead = checked_gpu(model), False, False
-        self._on_host = [table.padded.ravel() for table in (self._inputs.table, self._outputs)]
+        self._on_host = [table.ravel() for table in self.rows]
         dim, negatives = int(model.dim), int(model.negatives)
         # The simulator has no processors.
         blocks = block_count(getattr(self._gpu, "MULTIPROCESSOR_COUNT", 1), runs)
