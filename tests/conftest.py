@@ -1,9 +1,13 @@
+import os
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from firth.cli import run
+
+# Numba reads this as it is first imported, which any test may cause.
+os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1")
 
 # No deadline, because the first example may compile a kernel.
 settings.register_profile(

@@ -32,10 +32,7 @@ def cuda():
         pytest.skip("numba-cuda is not made for macOS")
     if not find_spec("numba_cuda"):
         resources.missing("numba-cuda is not installed")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("NUMBA_ENABLE_CUDASIM", os.environ.get("NUMBA_ENABLE_CUDASIM", "1"))
-        numba.config.reload_config()
-        yield import_cuda()
+    return import_cuda()
 
 
 def two_topics(documents):
