@@ -30,6 +30,8 @@ def test_encode_count_and_decode(firth_command, corpus, tmp_path):
     )
     assert firth_command("tokenizer", "decode", gpt2, "[15496,", "995]").out == "Hello world\n"
     assert "line 1: expected ids" in firth_command("tokenizer", "decode", gpt2, corpus).err
+    corpus.write_text("[64, 65]\r\n\r\n64 4294967360\r\n")
+    assert "line 3: expected ids" in firth_command("tokenizer", "decode", gpt2, corpus).err
 
 
 def test_ways_to_show_a_text(firth_command):

@@ -1,34 +1,10 @@
-"""Reading ids, and printing pieces and decoded text."""
+"""Printing pieces and decoded text."""
 
 import sys
-from collections.abc import Iterator
-from itertools import cycle, islice
+from itertools import cycle
 
-from firth.core.errors import InputError
 from firth.core.escapes import printable
 from firth.subword.tokenization import COLOURS, Tokenization
-
-
-def parse_ids(line: str) -> list[int] | None:
-    """Spaces, commas and a list's brackets may stand between ids."""
-    words = line.replace(",", " ").strip().strip("[]").split()
-    return list(map(int, words)) if all(map(str.isdecimal, words)) else None
-
-
-def read_ids(source: str) -> Iterator[list[list[int]]]:
-    from firth.core.streams import display_name
-    from firth.corpus.corpus import Corpus
-
-    lines = enumerate(Corpus(source, format="text"), 1)
-    while batch := list(islice(lines, 4096)):
-        rows = []
-        for number, line in batch:
-            if (ids := parse_ids(line)) is None:
-                raise InputError(
-                    f"{display_name(source)}, line {number}: expected ids, not {line[:40]!r}"
-                )
-            rows.append(ids)
-        yield rows
 
 
 def visible(piece: str) -> str:

@@ -12,7 +12,7 @@ from cyclopts import App, Group, Parameter
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Cluster
 from firth.cli.output import JsonFlag, Table, print_json, print_text, show
-from firth.cli.token_text import parse_ids, print_coloured, read_ids, visible, write_text
+from firth.cli.token_text import print_coloured, visible, write_text
 from firth.core.errors import InputError
 from firth.core.files import check_output
 
@@ -172,13 +172,16 @@ def decode(
     keep_special
         Show special tokens.
     """
+    from firth.cli.token_ids import parse_ids, read_ids
+    from firth.core.strings import Strings
     from firth.corpus.shards import read_shards
 
     loaded, skip = loading.load(tokenizer), False if keep_special else None
 
     def batches() -> Iterator[list[str]]:
-        if sources and all(parse_ids(source) is not None for source in sources):
-            yield [loaded.decode(parse_ids(" ".join(sources)) or [], skip) + "\n"]
+        given = parse_ids(Strings.encode(sources, "surrogateescape"))
+        if sources and len(given) == len(sources):
+            yield [loaded.decode(given.values, skip) + "\n"]
             return
         for source in sources or ["-"]:
             is_folder = Path(source).is_dir()
