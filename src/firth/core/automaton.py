@@ -101,6 +101,19 @@ class Automaton(NamedTuple):
 
 
 def compile_automaton(pattern: str, cuts: Cuts = MATCHES) -> Automaton:
+    from firth.core.cache import cached_tables
+
+    tables = cached_tables((pattern, cuts), lambda: _tables(pattern, cuts))
+    return Automaton(
+        tables["classes"],
+        Table.of(tables["backward"][:, tables["rows"]]),
+        Table.of(tables["forward"].repeat(_ACTIONS, axis=1)),
+        tables["adjacent"],
+    )
+
+
+def _tables(pattern: str, cuts: Cuts) -> dict[str, Array]:
+    """Without the repeats that make them quick to read."""
     tree = parse(pattern)
     if can_be_empty(tree):
         raise UnsupportedPatternError
@@ -132,12 +145,13 @@ def compile_automaton(pattern: str, cuts: Cuts = MATCHES) -> Automaton:
     for first, half in zip((0, BORDER), np.hsplit(np.array(targets), 2), strict=True):
         backward[:, first : first + len(columns)] = half[:, columns]
     moves = np.frombuffer(b"".join(states), np.uint16).reshape(len(states), -1) % _VIABLE
-    return Automaton(
-        classes,
-        Table.of(backward.T[:, row_numbers]),
-        Table.of(moves.repeat(_ACTIONS, axis=1)),
-        machine.adjacent().ravel(),
-    )
+    return {
+        "classes": classes,
+        "backward": backward.T,
+        "rows": np.array(row_numbers),
+        "forward": moves,
+        "adjacent": machine.adjacent().ravel(),
+    }
 
 
 class _Machine:

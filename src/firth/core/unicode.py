@@ -21,12 +21,20 @@ def compile_pattern(pattern: str) -> regex.Pattern[str]:
 
 def character_classes(expressions: Sequence[str]) -> tuple[Array, Array]:
     """The class of each code point, and a matrix that says which expression holds which class."""
+    from firth.core.cache import cached_tables
+
+    found = cached_tables(("classes", *expressions), lambda: _classes(expressions))
+    return np.repeat(found["classes"], found["sizes"]), found["members"]
+
+
+def _classes(expressions: Sequence[str]) -> dict[str, Array]:
+    """The classes are those of consecutive ranges of these sizes."""
     edges = [_edges(expression) for expression in expressions]
     starts = np.unique(np.concatenate([[0, CODE_POINTS], *edges]))
     inside = np.array([np.searchsorted(row, starts[:-1], "right") % 2 for row in edges], bool)
     members, range_classes = np.unique(inside, axis=1, return_inverse=True)
-    dtype = np.min_scalar_type(members.shape[1])
-    return np.repeat(range_classes.ravel().astype(dtype), np.diff(starts)), members
+    classes = range_classes.ravel().astype(np.min_scalar_type(members.shape[1]))
+    return {"classes": classes, "sizes": np.diff(starts), "members": members}
 
 
 @cache
@@ -39,6 +47,10 @@ def _edges(expression: str) -> Array:
         edges[1::2] += 1
         if (np.diff(edges) > 0).all():
             return edges
-    everything = str(np.arange(CODE_POINTS, dtype="<u4").data, "utf-32-le", "surrogatepass")
-    ranges = compile_pattern(f"{expression}+").finditer(everything)
+    ranges = compile_pattern(f"{expression}+").finditer(_every_character())
     return np.array([match.span() for match in ranges], np.int64).ravel()
+
+
+@cache
+def _every_character() -> str:
+    return str(np.arange(CODE_POINTS, dtype="<u4").data, "utf-32-le", "surrogatepass")
