@@ -62,6 +62,9 @@ def find_separator(lines: Sequence[str], even: bool = True) -> str | None:
     """A character that most lines have twice, or else once. None stands for spaces."""
     # In `cat dog 7,5` the one comma, or the one tab, does not make two columns.
     others = [line for line in lines if not _SPACED_PAIR.fullmatch(line)]
+    for separator in "\t;":  # Cells of text hold commas far more often than these.
+        if lines and all(separator in line for line in others) and 2 * len(others) > len(lines):
+            return separator
     for times, sample in ((2, lines), (1, others)):
         for separator in "\t;,|":
             if 2 * sum(line.count(separator) >= times for line in sample) > len(lines):
