@@ -60,6 +60,7 @@ def test_sentence_vectors_equal_model2vecs(tmp_path, texts, kind, variant):
     expected = StaticModel.from_pretrained(tmp_path).encode(asked)
     ours = Model2Vec.load(tmp_path)
     assert ours.transform(asked) == pytest.approx(expected, abs=1e-3)
+    assert ours.transform(asked[-9:]) == pytest.approx(expected[-9:], abs=1e-3)
     assert ours.to_vectors()["a"] == pytest.approx(ours.table[tokenizer.token_to_id("a")])
     assert VectorSearch(ours).fit(texts).search([texts[5]], 1)[1][0] == pytest.approx([1])
 

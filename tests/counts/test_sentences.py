@@ -61,6 +61,17 @@ def test_every_text_has_a_row(method):
     assert not model.transform(["?"]).any()
 
 
+@pytest.mark.parametrize("method", ["mean", "idf", "sif"])
+@pytest.mark.parametrize("dim", [3, 16, 100])
+def test_a_text_alone_gets_its_row_of_a_batch(method, dim):
+    vectors = Vectors(WORDS, RANDOM.normal(size=(50, dim)), rule="default")
+    model = SentenceVectors(vectors, method).fit(TEXTS)
+    alone = np.concatenate([model.transform([text]) for text in TEXTS])
+    assert alone == pytest.approx(model.transform(TEXTS), abs=1e-5)
+    copy = pickle.loads(pickle.dumps(model))
+    assert copy.transform(TEXTS[:2]) == pytest.approx(alone[:2], abs=1e-5)
+
+
 def test_a_long_product_keeps_its_direction():
     vectors, text = Vectors(["a"], [[1e-3, -1e-3, 0]]), "a " * 1001
     found = SentenceVectors(vectors, "product", normalize=True).transform([text])

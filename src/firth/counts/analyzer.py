@@ -81,11 +81,6 @@ class Analyzer:
             raise stored.damaged(f"its analyzer has no {error}") from None
 
 
-def words_of(block: WordBlock) -> list[str]:
-    data, spans = block.data.tobytes(), zip(block.starts.tolist(), block.ends.tolist(), strict=True)
-    return [data[start:end].decode() for start, end in spans]
-
-
 def ngram_range(ngrams: Any) -> tuple[int, int]:
     """Validate an `ngrams` setting: the most words in a term, or the fewest and the most."""
     bounds = tuple(ngrams) if isinstance(ngrams, tuple | list) else (1, ngrams)

@@ -19,13 +19,14 @@ from firth.counts.analyzer import Analyzer
 from firth.counts.catalog import Catalog, CatalogReader, Id
 from firth.counts.inverted import InvertedIndex
 from firth.counts.searcher import Formula, Searcher
-from firth.counts.snippets import snippet
+from firth.counts.snippets import Snippets
 from firth.counts.stop_words import StopWords, stop_set
 from firth.counts.terms import count_terms
 from firth.segment.rule import SegmentedWords
 from firth.text.blocks import WordBlock
 from firth.text.normalization import NormalizedWords
 from firth.text.rules import DEFAULT_WORDS, WordRule, as_strings
+from firth.text.short import are_few
 
 KIND = "bm25"
 VERSION = 1
@@ -136,6 +137,8 @@ class BM25(Estimator):
         allowed = catalog.allowed(where) if where else None
         if not vars(self._searcher.formula).items() <= vars(self).items():  # Settings changed.
             self._hold(self._searcher.index, catalog)
+        if are_few(queries) and all(map(str.isascii, queries)):
+            return self._searcher.search_few(queries, k, allowed)
         return self._searcher.search(self._split(queries), k, allowed, thread_count(self.threads))
 
     def find(self, query: str, k: int = 10, *, where: Where = None) -> list[Hit]:
@@ -152,8 +155,7 @@ class BM25(Estimator):
         queries = as_strings(queries)
         indices, scores = self.search(queries, k, where=where)
         return [
-            [self._hit(query, *match) for match in zip(*row, strict=True)]
-            for query, *row in zip(queries, indices.tolist(), scores.tolist(), strict=True)
+            self._hits(*row) for row in zip(queries, indices.tolist(), scores.tolist(), strict=True)
         ]
 
     def text(self, id: Id) -> str:
@@ -192,10 +194,15 @@ class BM25(Estimator):
         split = corpus.split if corpus.tokenized else split
         return (split(batch.texts) for batch in corpus.batches())
 
-    def _hit(self, query: str, place: int, score: float) -> Hit:
-        text = self.catalog_.text_of(place)
-        passage = text and snippet(text, query, self.analyzer_)
-        return Hit(self.ids_[place], score, self.catalog_.fields_of(place), passage)
+    def _hits(self, query: str, places: list[int], scores: list[float]) -> list[Hit]:
+        catalog = self.catalog_
+        texts: list[Any] = list(map(catalog.text_of, places))
+        if catalog.texts is not None:
+            texts = list(map(Snippets(query, self.analyzer_, self._searcher.words).of, texts))
+        return [
+            Hit(catalog.ids[place], score, catalog.fields_of(place), text)
+            for place, score, text in zip(places, scores, texts, strict=True)
+        ]
 
     def _formula(self) -> Formula:
         return Formula(self.variant, self.k1, self.b, self.delta)

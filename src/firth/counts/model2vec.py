@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import sys
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,18 +18,20 @@ from firth.core.filtering import kept
 from firth.core.streams import reading_errors
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.counts.pooling import weighted_sums
+from firth.counts.pooling import as_table, weighted_sum, weighted_sums
 from firth.subword.formats.sources import Sibling, find
 from firth.subword.tokenizer import Tokenizer
+from firth.text.short import are_few
 from firth.vectors import Vectors
-from firth.vectors.measures import divided, lengths
 
 _TEXTS_A_BLOCK = 1 << 16
 
 
 @dataclass(eq=False, repr=False)
 class Model2Vec(Estimator):
-    """A text's vector is the mean of the rows of its tokens, without the unknown token.
+    """Runs model2vec's sentence encoders.
+
+    A text's vector is the mean of the rows of its tokens, without the unknown token.
 
     Parameters
     ----------
@@ -65,16 +68,14 @@ class Model2Vec(Estimator):
 
     def transform(self, X: CorpusLike) -> Floats:
         """A float32 row for each text, and zeros for one with no known token."""
-        if self.max_length is not None:
-            check_integer("max_length", self.max_length, 1)
-        if np.ndim(self.table) != 2 or len(self.table) < self.tokenizer.vocab_size:
-            raise InputError(f"the table needs a row for each of {self.tokenizer.vocab_size:,} ids")
-        texts = iter(X if isinstance(X, list) and X and isinstance(X[0], str) else as_corpus(X))
-        blocks = [
-            self._means(part) for part in iter(lambda: list(islice(texts, _TEXTS_A_BLOCK)), [])
-        ]
-        rows = blocks[0] if len(blocks) == 1 else np.concatenate([self._means([]), *blocks])
-        return divided(rows, lengths(rows)[:, None], out=rows) if self.normalize else rows
+        facts = self._facts()
+        if are_few(X):
+            rows = [self._mean(text, facts) for text in X]
+        else:
+            texts = iter(X if isinstance(X, list) and X and isinstance(X[0], str) else as_corpus(X))
+            blocks = iter(lambda: list(islice(texts, _TEXTS_A_BLOCK)), [])
+            rows = [self._means(block, facts) for block in blocks] or [self._means([], facts)]
+        return rows[0] if len(rows) == 1 else np.concatenate(rows)
 
     def to_vectors(self) -> Vectors:
         """The table, with the tokenizer's pieces as its words."""
@@ -87,30 +88,52 @@ class Model2Vec(Estimator):
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
-    def _means(self, texts: list[str]) -> Floats:
-        unknown, piece_length = self._facts()
-        if self.max_length is not None:
-            most = self.max_length * piece_length
-            texts = [text[:most] for text in texts]
+    def __getstate__(self) -> dict[str, Any]:
+        return self.get_params()
+
+    def _mean(self, text: str, facts: "_Facts") -> Floats:
+        ids = self.tokenizer.encode(text[: facts.most_characters], False, True)[: self.max_length]
+        if facts.unknown in ids:
+            ids = [number for number in ids if number != facts.unknown]
+        return weighted_sum(facts.rows, ids, None, 1 / (len(ids) or 1), bool(self.normalize))
+
+    def _means(self, texts: list[str], facts: "_Facts") -> Floats:
+        if max(map(len, texts), default=0) > facts.most_characters:
+            texts = [text[: facts.most_characters] for text in texts]
         ids = self.tokenizer.encode_batch(texts, False, True, threads=self.threads)
-        wanted = ids.values != unknown
+        wanted = ids.values != facts.unknown
         for row in np.flatnonzero(ids.lengths > (self.max_length or np.inf)):
             wanted[ids.offsets[row] + self.max_length : ids.offsets[row + 1]] = False
         ids = ids if wanted.all() else kept(ids, wanted)
-        scales = 1 / np.maximum(ids.lengths, 1)
-        return weighted_sums(self.table, ids, None, scales, thread_count(self.threads))
+        scales, threads = 1 / np.maximum(ids.lengths, 1), thread_count(self.threads)
+        return weighted_sums(facts.rows, ids, None, scales, threads, self.normalize)
 
-    def _facts(self) -> tuple[int, int]:
-        """The id of the unknown token or -1, and the median length of a piece."""
-        if vars(self).get("_described") is not self.tokenizer:
-            model = self.tokenizer.to_dict()["model"]
-            unknown = self.tokenizer.vocabulary.get(model.get("unk_token"), model.get("unk_id"))
-            median = int(statistics.median(map(len, self.tokenizer.vocabulary)))
-            self._known, self._described = (
-                (-1 if unknown is None else unknown, median),
-                self.tokenizer,
-            )
-        return self._known
+    def _facts(self) -> "_Facts":
+        facts: _Facts | None = vars(self).get("_known")
+        if not (
+            facts
+            and facts.tokenizer is self.tokenizer
+            and facts.table is self.table
+            and facts.max_length == self.max_length
+        ):
+            facts = self._known = _Facts(self.tokenizer, self.table, self.max_length)
+        return facts
+
+
+class _Facts:
+    """What follows from some settings, once they are checked."""
+
+    def __init__(self, tokenizer: Tokenizer, table: Floats, max_length: int | None) -> None:
+        if max_length is not None:
+            check_integer("max_length", max_length, 1)
+        if np.ndim(table) != 2 or len(table) < tokenizer.vocab_size or not table.shape[1]:
+            raise InputError(f"the table needs a row for each of {tokenizer.vocab_size:,} ids")
+        self.tokenizer, self.table, self.max_length = tokenizer, table, max_length
+        self.rows, model = as_table(table), tokenizer.to_dict()["model"]
+        unknown = tokenizer.vocabulary.get(model.get("unk_token"), model.get("unk_id"))
+        self.unknown: int = -1 if unknown is None else unknown
+        piece_length = int(statistics.median(map(len, tokenizer.vocabulary)))
+        self.most_characters = max_length * piece_length if max_length else sys.maxsize
 
 
 def _table(source: Location, sibling: Sibling) -> Floats:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,11 @@ from firth.core.errors import check_choice, check_number
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
-from firth.counts.analyzer import STOP_MARK, Analyzer, words_of
+from firth.counts.analyzer import STOP_MARK, Analyzer
 from firth.counts.inverted import InvertedIndex
 from firth.counts.ranking import BARRED, UNSEEN, Postings, Queries, Results, rank
 from firth.text.blocks import WordBlock
+from firth.text.short import word_finder
 
 _SHARD_QUERIES = 64
 
@@ -88,7 +90,25 @@ class Searcher:
     def search(
         self, queries: Iterable[WordBlock], k: int, allowed: Array | None, threads: int
     ) -> tuple[Ragged, Ragged]:
-        shards = [shard for block in queries for shard in self._shards(block)]
+        return self._search(
+            [shard for block in queries for shard in self._shards(block)], k, allowed, threads
+        )
+
+    def search_few(
+        self, queries: list[str], k: int, allowed: Array | None
+    ) -> tuple[Ragged, Ragged]:
+        """`search` for texts in ASCII, which has no characters to pair."""
+        rows = list(map(self.words, queries))
+        shard = list(chain.from_iterable(rows)), list(accumulate(map(len, rows), initial=0))
+        return self._search([shard], k, allowed, 1)
+
+    @cached_property
+    def words(self) -> Callable[[str], list[str]]:
+        return word_finder(self.analyzer.rule)
+
+    def _search(
+        self, shards: list[tuple[list[str], list[int]]], k: int, allowed: Array | None, threads: int
+    ) -> tuple[Ragged, Ragged]:
         if not shards:
             return Ragged.from_rows([], np.int32), Ragged.from_rows([], np.float32)
         k = max(1, min(k, len(self.index.lengths)))
@@ -102,7 +122,7 @@ class Searcher:
     def _shards(self, block: WordBlock) -> Iterator[tuple[list[str], list[int]]]:
         """The words of a few queries at a time, and the offsets that divide them."""
         block = self.analyzer.with_pairs(block)
-        words, offsets = words_of(block), block.offsets.tolist()
+        words, offsets = block.decode(), block.offsets.tolist()
         for first in range(0, len(offsets) - 1, _SHARD_QUERIES):
             edges = offsets[first : first + _SHARD_QUERIES + 1]
             yield words[edges[0] : edges[-1]], [edge - edges[0] for edge in edges]

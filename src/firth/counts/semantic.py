@@ -15,6 +15,7 @@ from firth.counts.bm25 import BM25
 from firth.counts.cells import Cells
 from firth.counts.nearest import best_cells
 from firth.counts.sentences import SentenceVectors
+from firth.text.short import are_few
 from firth.vectors import Vectors
 from firth.vectors.measures import METRICS, lengths, unit
 from firth.vectors.search import Candidates, search
@@ -24,7 +25,9 @@ FUSED_DEPTH = 100
 
 @dataclass(eq=False, repr=False)
 class VectorSearch(Estimator):
-    """Exact search by cosine. A document or a query with no known word matches nothing.
+    """Finds the documents whose vectors are nearest to a query's.
+
+    The search is exact, by cosine. A document or a query with no known word matches nothing.
 
     Parameters
     ----------
@@ -42,7 +45,11 @@ class VectorSearch(Estimator):
         is_words = isinstance(self.encoder, Vectors)
         self.encoder_ = SentenceVectors(self.encoder, "sif") if is_words else self.encoder
         self.matrix_ = np.asarray(self.encoder_.fit_transform(corpus), np.float32)
-        self._sizes = lengths(self.matrix_)
+        ids = np.flatnonzero(sizes := lengths(self.matrix_))
+        # With no gaps for the documents that have no vector, a search copies no rows.
+        rows = self.matrix_ if len(ids) == len(sizes) else self.matrix_[ids]
+        self._ids = ids.astype(np.int32)
+        self._candidates = Candidates(np.arange(len(ids)), sizes[ids], rows.__getitem__)
         settings = self.bm25.get_params() if isinstance(self.bm25, BM25) else {}
         self.bm25_ = None if self.bm25 is False else BM25(**settings).fit(corpus)
         return self
@@ -51,23 +58,24 @@ class VectorSearch(Estimator):
         """The indices of each query's k best documents, and their cosines or fused scores."""
         check_integer("k", k, 1)
         # Short queries may well be the names of files, which `as_corpus` would refuse.
-        corpus = Corpus.from_texts(queries) if isinstance(queries, list) else as_corpus(queries)
-        corpus = corpus.repeatable()
+        corpus: CorpusLike = queries
+        if not are_few(queries):
+            corpus = Corpus.from_texts(queries) if isinstance(queries, list) else as_corpus(queries)
+            corpus.repeatable()
         if self.bm25_ is None:
             return self._nearest(corpus, k)
         depth = max(k, FUSED_DEPTH)
         return fuse([self._nearest(corpus, depth)[0], self.bm25_.search(corpus, depth)[0]], k)
 
-    def _nearest(self, queries: Corpus, k: int) -> tuple[Ragged, Ragged]:
+    def _nearest(self, queries: CorpusLike, k: int) -> tuple[Ragged, Ragged]:
         rows = unit(np.asarray(self.encoder_.transform(queries), np.float64))
-        asked, ids = rows.any(1), np.flatnonzero(self._sizes)
-        candidates = Candidates(ids, self._sizes[ids], self.matrix_.__getitem__)
+        asked, candidates = rows.any(1), self._candidates
         nothing = Ragged(np.empty(0, np.int64), np.zeros(asked.sum() + 1, np.int64))
         found, scores = search(METRICS["cosine"], rows[None, asked], candidates, k, nothing)
         sizes = np.zeros(len(rows), np.int64)
         sizes[asked] = found.lengths
         offsets = offsets_from(sizes)
-        return Ragged(found.values, offsets), Ragged(scores.values, offsets)
+        return Ragged(self._ids[found.values], offsets), Ragged(scores.values, offsets)
 
 
 def fuse(rankings: Sequence[Ragged], k: int = 10, constant: float = 60) -> tuple[Ragged, Ragged]:

@@ -14,10 +14,11 @@ from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.counts.analyzer import Analyzer
 from firth.counts.cells import Cells
-from firth.counts.pooling import weighted_sums
+from firth.counts.pooling import as_table, weighted_sum, weighted_sums
 from firth.counts.terms import count_terms
 from firth.text.blocks import WordBlock
 from firth.text.rules import CASED_WORDS, DEFAULT_WORDS
+from firth.text.short import are_few, word_finder
 from firth.vectors import Vectors
 from firth.vectors.measures import divided, lengths
 
@@ -37,7 +38,9 @@ class _Bags(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class SentenceVectors(Estimator):
-    """Takes texts to a float32 row each. Unknown words are skipped; with no known word, zeros.
+    """Composes a vector for each text from those of its words.
+
+    Each is a float32 row. Unknown words are skipped, and a text with no known word gets zeros.
 
     >>> vectors = Vectors(["red", "fox"], [[1, 0], [0, 3]])
     >>> SentenceVectors(vectors).transform(["A red fox.", ""]).tolist()
@@ -84,7 +87,13 @@ class SentenceVectors(Estimator):
         return self._finished(rows)
 
     def transform(self, X: CorpusLike) -> Floats:
-        return self._finished(self._composed(self._bags(X)))
+        if not are_few(X) or self.method == "product":
+            return self._finished(self._composed(self._bags(X)))
+        rows = [self._compose_one(text) for text in X]
+        return self._finished(rows[0] if len(rows) == 1 else np.concatenate(rows))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_finder"}
 
     def __sklearn_clone__(self) -> Self:
         """The word vectors never change, so clones share them."""
@@ -135,6 +144,18 @@ class SentenceVectors(Estimator):
         totals = cells.by_row(np.add, counts if self.method == "sif" else weights)
         return weighted_sums(table, columns, weights, 1 / np.where(totals, totals, 1), threads)
 
+    def _compose_one(self, text: str) -> Floats:
+        finder: _Finder | None = vars(self).get("_finder")
+        if finder is None or finder.vectors is not self.vectors or self.method not in METHODS:
+            self._check()
+            finder = self._finder = _Finder(self.vectors)
+        table, rows, ids = finder.rows(text)
+        if self.method == "mean":
+            return weighted_sum(table, rows, None, 1 / (len(rows) or 1), False)
+        weights = self.weights_.take(ids).astype(np.float32)
+        total = len(rows) if self.method == "sif" else float(weights.sum())
+        return weighted_sum(table, rows, weights, 1 / (total or 1), False)
+
     def _products(self, table: Floats, columns: Ragged, counts: Array, threads: int) -> Floats:
         """By logarithms, since a long product leaves the range of any float."""
 
@@ -177,6 +198,31 @@ class _KnownWords:
 
     def describe(self) -> dict[str, Any]:
         return (self.vectors.rule or DEFAULT_WORDS).describe()
+
+
+class _Finder:
+    """Finds the vectors of the words of one short text."""
+
+    def __init__(self, vectors: Vectors) -> None:
+        self.vectors, self._normalize = vectors, _KnownWords(vectors).normalize
+        self._words = word_finder(vectors.rule or CASED_WORDS)
+        # Narrower numbers are widened only as they are needed.
+        self._table = as_table(vectors.matrix) if vectors.precision == "float32" else None
+
+    def rows(self, text: str) -> tuple[Floats, list[int], list[int]]:
+        """A table, the words' rows in it, and their ids as `_Bags` has them."""
+        vectors, words = self.vectors, self._words(text)
+        ids, unseen = vectors.exact_ids(words), []
+        if -1 in ids:
+            missed = [word for word, found in zip(words, ids, strict=True) if found < 0]
+            forms = list(filter(None, self._normalize(missed)))
+            more = vectors.exact_ids(forms)
+            ids = [found for found in ids + more if found >= 0]
+            unseen = [form for form, found in zip(forms, more, strict=True) if found < 0]
+        if self._table is not None and not unseen:
+            return self._table, ids, ids
+        table = as_table(vectors.lookup([*ids, *unseen]))
+        return table, list(range(len(table))), ids + [-1] * len(unseen)
 
 
 def _blocks(rows: Array) -> list[slice]:

@@ -27,7 +27,9 @@ METRICS = ("cosine", "dot", "distance", "orthogonality")
 
 
 class WordMatrix:
-    """`matrix` is a SciPy CSR matrix of float32, `words` names its rows and `contexts` its columns.
+    """A sparse matrix of words by contexts, to query and to weigh.
+
+    `matrix` is a SciPy CSR matrix of float32, `words` names its rows and `contexts` its columns.
 
     >>> counts = WordMatrix([[4, 1], [3, 1], [0, 5]], ["cat", "dog", "car"], ["pet", "fast"])
     >>> counts["car", "fast"], counts.most_similar("cat", 1)[0][0]
