@@ -2,6 +2,7 @@ import json
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ import resources
 from benchmarks.treebanks import paragraphs, read_treebank, span_f1
 from firth.core.scanner import BacktrackingScanner, scanner_for
 from firth.text.lists import word_lists
+from firth.text.words import WORTH_LOADING
 
 PIECES = [
     *"a Z I é 1 23 000 中 タ ב ’ ' \" . , : ; - / @ # & _ ! ? ( ) $ 👍 🏽 🇫 ™".split(),  # noqa: SIM905
@@ -85,12 +87,21 @@ def test_the_scanner_agrees_with_the_regex_library(rule, texts):
     splitter = firth.splitter(rule)
     assert not isinstance(scanner_for(splitter.pattern), BacktrackingScanner)
     assert word_lists(splitter.split, texts) == list(map(splitter.words, texts))
-    assert word_lists(splitter.split, texts, offsets=True) == list(map(splitter.spans, texts))
+    spans = list(map(splitter.spans, texts))
+    assert word_lists(splitter.split, texts, offsets=True) == spans
+    assert list(map(splitter.words, texts)) == [[span.text for span in row] for row in spans]
 
 
 def test_a_batch_of_many_blocks_equals_its_texts(treebank):
     texts = [sentence.text for sentence in treebank] * 10
     assert firth.words(texts, threads=2) == list(map(firth.splitter().words, texts[:2077])) * 10
+
+
+def test_single_calls_move_to_the_scanner_and_give_the_same(treebank):
+    splitter, texts = replace(firth.splitter()), [sentence.text for sentence in treebank]
+    in_python = list(map(splitter.words, texts))
+    splitter.words("a " * WORTH_LOADING)
+    assert list(map(splitter.words, texts)) == in_python
 
 
 @pytest.mark.parametrize("piece", ["a-", "a.", "1,", "'", "a@", " ", "www.!"])

@@ -1,4 +1,4 @@
-"""Reading Python's own strings and lists in kernels, given their `id`.
+"""Reading and making Python's own strings and lists in kernels, given their `id`.
 
 Python would convert them one at a time and on one thread, which takes longer than most of what is
 then done with them. The caller must keep each object alive.
@@ -83,6 +83,33 @@ def read_integers(typing_context: Any, address: Any, target: Any) -> Any:
         return size
 
     return types.int64(types.int64, target), emit
+
+
+@intrinsic
+def list_slices(typing_context: Any, holder: Any, string: Any, starts: Any, ends: Any) -> Any:
+    """Make a list of these slices of a string the first item of the list `holder`.
+
+    Return whether there was memory for it.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        python = context.get_python_api(builder)
+        holder, string = (_object(context, builder, address) for address in args[:2])
+        edges = [context.make_array(starts)(context, builder, array) for array in args[2:]]
+        lock = python.gil_ensure()
+        items = python.list_new(edges[0].nitems)
+        with builder.if_then(cgutils.is_not_null(builder, items), likely=True):
+            with cgutils.for_range(builder, edges[0].nitems) as loop:
+                span = (builder.load(builder.gep(array.data, [loop.index])) for array in edges)
+                item = call_llvm(builder, "PyUnicode_Substring", python.pyobj, string, *span)
+                python.list_setitem(items, loop.index, item)
+            python.list_setitem(holder, _WORD(0), items)
+        is_whole = cgutils.is_null(builder, python.err_occurred())
+        python.err_clear()
+        python.gil_release(lock)
+        return is_whole
+
+    return types.boolean(types.int64, types.int64, starts, starts), emit
 
 
 @inline

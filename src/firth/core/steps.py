@@ -61,7 +61,8 @@ class Desk(threading.local, Generic[Result]):
     """Each thread has its own, so the result is good until that thread's next call."""
 
     def __init__(self, work: Callable[[Strings, Steps], Result]) -> None:
-        steps, inbox = _KeptSteps(), np.zeros(1, np.int64)
+        steps = _KeptSteps()
+        self._inbox = inbox = np.zeros(1, np.int64)  # Holds the `id` of the text.
         text = Strings(np.zeros(ROOM + PADDING, np.uint8), np.zeros(2, np.int64))
         steps.add(_load, inbox, text.data, text.offsets)
         result = work(text, steps)

@@ -23,7 +23,7 @@ from firth.segment.units import Units, find_units, words_of
 from firth.text.blocks import WordBlock
 from firth.text.lists import word_lists
 from firth.text.rules import as_strings
-from firth.text.short import WordDesk, located
+from firth.text.short import WordDesk
 
 _NO_PAIRS = np.zeros((0, 3), np.int64)
 # Text with longer "words" on average was not segmented.
@@ -111,15 +111,15 @@ class Model:
     def split(self, texts: Strings) -> WordBlock:
         return self._split(texts, AT_ONCE)
 
-    def segment_one(self, text: str) -> list[str]:
-        words = self._desk.words(text) if self._desk else None
-        return word_lists(self.split, [text])[0] if words is None else words
+    def segment_one(self, text: str, offsets: bool) -> list[Any]:
+        desk = self._desk
+        words = None if desk is None else desk.spans(text) if offsets else desk.words(text)
+        return word_lists(self.split, [text], offsets)[0] if words is None else words
 
     def segment(self, texts: list[str], offsets: bool, threads: int | None) -> list[list[Any]]:
         if sum(map(len, texts)) > _FEW_CHARACTERS or not self._desk:
             return word_lists(self.split, texts, offsets, threads)
-        rows = list(map(self.segment_one, texts))
-        return list(map(located, rows, texts)) if offsets else rows
+        return [self.segment_one(text, offsets) for text in texts]
 
     def alternatives(self, text: Strings, count: int) -> list[tuple[list[str], float]]:
         if not isinstance(self.decoder, LanguageModel):

@@ -106,11 +106,9 @@ class Segmenter(Estimator):
     def segment(self, text: Iterable[str], *, offsets: bool = ...) -> list[Any]: ...
     def segment(self, text: str | Iterable[str], *, offsets: bool = False) -> list[Any]:
         """The words of a text, or a list of them for each of many texts."""
-        if not isinstance(text, str):
-            return self.model_.segment(as_strings(text), offsets, self.threads)
-        if offsets:
-            return self.model_.segment([text], offsets, self.threads)[0]
-        return self.model_.segment_one(text)
+        if isinstance(text, str):
+            return self.model_.segment_one(text, offsets)
+        return self.model_.segment(as_strings(text), offsets, self.threads)
 
     def alternatives(self, text: str, n: int = 5) -> list[tuple[list[str], float]]:
         """A language model's `n` best splits of a text, each with its score."""

@@ -1,13 +1,13 @@
 """Dictionary forms of words."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from typing import overload
 
 from firth.core.errors import InputError
 from firth.text.english_lemmas import EnglishLemmas
 from firth.text.memo import Memo
-from firth.text.rules import as_unicode, rewrite_words, word_pairs
+from firth.text.rules import rewrite_words, word_pairs
 from firth.text.words import splitter
 
 _ENGLISH_WORDS = splitter()
@@ -32,27 +32,36 @@ def lemmatize(words: str | Iterable[str], language: str = "english") -> str | li
 
     English words are read in their context. `language` is a name or an ISO 639 code.
     """
+    if isinstance(words, str):
+        return _of_texts(language)[words]
     code = _code(language)
-    if code != "en":
-        look_up = _dictionary(code).of_all
-        return rewrite_words(words, look_up) if isinstance(words, str) else look_up(words)
-    if not isinstance(words, str):
-        return _english().in_context(list(words))
-    if words.isascii() and words.isalpha() and words not in _ENGLISH_WORDS.cuts:
-        return _english().alone(words)
-    spans = _ENGLISH_WORDS.spans(*as_unicode([words]))
-    parts, end = [], 0
-    for span, lemma in zip(spans, _english().in_context([s.text for s in spans]), strict=True):
-        was_clitic = span.start == end > 0 and words[end - 1].isalpha() and lemma != span.text
-        parts += [" " if was_clitic and lemma.isalpha() else words[end : span.start], lemma]
-        end = span.end
-    return "".join([*parts, words[end:]])
+    return _english().in_context(list(words)) if code == "en" else _dictionary(code).of_all(words)
 
 
 def lemmatizer_for(language: str) -> Callable[[Iterable[str]], list[str]]:
     """A function that gives each word its likeliest lemma, whatever its neighbours are."""
     code = _code(language)
     return (Memo(_english().alone) if code == "en" else _dictionary(code)).of_all
+
+
+@cache
+def _of_texts(language: str) -> Memo[str]:
+    """Most short texts are single words, which come again."""
+    if (code := _code(language)) == "en":
+        return Memo(_of_english_text)
+    return Memo(partial(rewrite_words, rewrite=_dictionary(code).of_all))
+
+
+def _of_english_text(text: str) -> str:
+    words, parts, copied, end = _ENGLISH_WORDS.words(text), [], 0, 0
+    for word, lemma in zip(words, _english().in_context(words), strict=True):
+        start = text.index(word, end)
+        if lemma != word:
+            was_clitic = start == end > 0 and text[end - 1].isalpha() and lemma.isalpha()
+            parts += text[copied:start], " " * was_clitic, lemma
+            copied = start + len(word)
+        end = start + len(word)
+    return "".join([*parts, text[copied:]])
 
 
 @cache

@@ -12,7 +12,7 @@ from firth.core.intern import InternTable
 from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
 from firth.text.blocks import WordBlock
-from firth.text.rules import Span
+from firth.text.rules import as_spans
 
 # Small enough that a block and its spans stay in the cache.
 _BLOCK_CHARACTERS = 1 << 17
@@ -34,7 +34,7 @@ class WordStrings:
         self._strings[known:size] = self._rewrite(_decoded(self._table.strings, known))
         words = self._strings.take(ids).tolist()
         if texts is not None:
-            words = list(map(Span, words, *_character_offsets(texts, block)))
+            words = as_spans(words, *_character_offsets(texts, block))
         return [words[start:end] for start, end in pairwise(block.offsets.tolist())]
 
 

@@ -3,13 +3,14 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, repeat
 from operator import itemgetter
 from os.path import commonprefix
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import regex
 
+from firth.core.errors import InputError
 from firth.core.strings import Strings
 from firth.core.unicode import compile_pattern
 from firth.text.blocks import WordBlock
@@ -32,6 +33,21 @@ class Span(NamedTuple):
     text: str
     start: int
     end: int
+
+
+def as_spans(texts: list[str], starts: list[int], ends: list[int]) -> list[Span]:
+    """Three times as fast as calling `Span` for each."""
+    return list(map(tuple.__new__, repeat(Span), zip(texts, starts, ends, strict=True)))
+
+
+def located(words: Iterable[str], text: str) -> list[Span]:
+    """Where in a text its words are, if they come in order and have only whitespace between."""
+    spans, end = [], 0
+    for word in words:
+        start = text.index(word, end)
+        end = start + len(word)
+        spans.append(Span(word, start, end))
+    return spans
 
 
 @runtime_checkable
@@ -59,6 +75,9 @@ class PatternWords:
     compose: bool = False
     """Whether to drop soft hyphens and apply NFC, so that words which look equal are equal."""
 
+    def __post_init__(self) -> None:
+        check_pattern(self.pattern)
+
     def split(self, texts: Strings) -> WordBlock:
         from firth.core.scanner import scanner_for
 
@@ -73,6 +92,12 @@ class PatternWords:
 
     def describe(self) -> dict[str, Any]:
         return {"kind": "pattern", **vars(self)}
+
+
+def check_pattern(pattern: object) -> None:
+    """A stored rule may hold anything."""
+    if not isinstance(pattern, str):
+        raise InputError(f"a word rule's pattern must be a string, not {pattern!r:.40}")
 
 
 def _compose(word: str) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 from firth.core.garbage import collector_paused
 from firth.core.steps import AT_ONCE
 from firth.core.strings import Strings
-from firth.text.rules import Span, as_strings, as_tuple
+from firth.text.rules import Span, as_strings, as_tuple, located
 from firth.text.sentence_ends import SentenceRules
-from firth.text.short import WordDesk, located
+from firth.text.short import WordDesk
 
 
 def sentences(
@@ -52,7 +52,7 @@ class _Splitter:
         return self._split(Strings.encode([text], "surrogatepass"), AT_ONCE).decode("surrogatepass")
 
     def spans(self, text: str) -> list[Span]:
-        return located(self.sentences(text), text)
+        return self._desk.spans(text) or located(self.sentences(text), text)
 
 
 _splitter = lru_cache(maxsize=8)(_Splitter)

@@ -2,38 +2,50 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import TypeGuard, cast
+from typing import Any, TypeGuard, cast
 
 import numpy as np
+from numba import uint64
 
-from firth.core.bulk import copy_bytes
+from firth.core.arrays import Bytes
+from firth.core.bulk import count_bits
 from firth.core.chain import Pinned, unpin
-from firth.core.jit import kernel
+from firth.core.hashing import load_prefix
+from firth.core.jit import inline, kernel
+from firth.core.objects import list_slices, string_layout
 from firth.core.scanner import TableScanner, scanner_for
 from firth.core.steps import ROOM, Desk, Steps
-from firth.core.strings import PADDING, Strings
+from firth.core.strings import Strings
 from firth.text.blocks import WordBlock
 from firth.text.normalization import NormalizedWords
-from firth.text.rules import PatternWords, Span, WordRule
+from firth.text.rules import PatternWords, Span, WordRule, as_spans
 
 _FEW_TEXTS = 32
+_HIGH_BITS = np.uint64(0x8080808080808080)
 
 
-class WordDesk(Desk[memoryview]):
+class WordDesk(Desk[Any]):
+    """For words that are parts of the text, in order."""
+
     def __init__(self, split: Callable[[Strings, Steps], WordBlock]) -> None:
-        def work(text: Strings, steps: Steps) -> memoryview:
-            joined = np.empty(2 * ROOM + PADDING, np.uint8)
-            steps.add(_join, split(text, steps), joined)
-            return joined.data
+        def work(text: Strings, steps: Steps) -> Any:
+            holder, (starts, ends) = [None], np.empty((2, ROOM), np.int64)
+            places = self._inbox, id(holder), text.offsets, starts, ends
+            steps.add(_list_words, split(text, steps), *places)
+            return holder, starts.data, ends.data
 
         super().__init__(work)
 
     def words(self, text: str) -> list[str] | None:
-        """None as for `run`, and if the text has a NUL."""
-        enter, address, joined = self._ready
-        if "\0" in text or (size := enter(address, 0, id(text))) < 0:
+        """None as for `run`."""
+        enter, address, (holder, _, _) = self._ready
+        return holder[0] if enter(address, 0, id(text)) >= 0 else None
+
+    def spans(self, text: str) -> list[Span] | None:
+        if (found := self.run(text)) is None:
             return None
-        return str(joined[: size - 1], "utf-8").split("\0") if size else []
+        (words,), starts, ends = found
+        return as_spans(words, starts[: len(words)].tolist(), ends[: len(words)].tolist())
 
 
 def are_few(texts: object) -> TypeGuard[list[str]]:
@@ -66,29 +78,31 @@ def scans_by_table(rule: WordRule) -> bool:
     return type(rule) is PatternWords and isinstance(scanner_for(rule.pattern), TableScanner)
 
 
-def located(words: list[str], text: str) -> list[Span]:
-    """The spans of words between which the text has nothing but whitespace."""
-    spans, end = [], 0
-    for word in words:
-        start = text.index(word, end)
-        end = start + len(word)
-        spans.append(Span(word, start, end))
-    return spans
-
-
 @lru_cache(maxsize=32)
 def _pattern_desk(pattern: str) -> WordDesk:
     return WordDesk(partial(scan, pattern))
 
 
 @kernel
-def _join(arguments: Pinned) -> int:
-    """Write each word and a NUL."""
-    (data, starts, ends, offsets), joined = unpin(arguments)
-    size = 0
-    for word in range(offsets[1]):
-        length = ends[word] - starts[word]
-        copy_bytes(joined, size, data, starts[word], length)
-        joined[size + length] = 0
-        size += length + 1
-    return size
+def _list_words(arguments: Pinned) -> int:
+    words, inbox, holder, offsets, starts, ends = unpin(arguments)
+    count, is_ascii = words.offsets[1], string_layout(inbox[0])[1] == offsets[1]
+    byte = character = 0
+    for word in range(count):
+        start, end = words.starts[word], words.ends[word]
+        if is_ascii:
+            starts[word], ends[word] = start, end
+        else:
+            starts[word] = character + _characters(words.data, byte, start)
+            ends[word] = character = starts[word] + _characters(words.data, start, end)
+            byte = end
+    return 0 if list_slices(holder, inbox[0], starts[:count], ends[:count]) else -1
+
+
+@inline
+def _characters(data: Bytes, start: int, end: int) -> int:
+    count = 0
+    for at in range(start, end, 8):
+        eight = load_prefix(data, at, end - at)
+        count += count_bits(eight & ~(eight << uint64(1)) & _HIGH_BITS)  # Later bytes are 10xxxxxx.
+    return end - start - count

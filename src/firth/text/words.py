@@ -1,7 +1,7 @@
 """Splitting text into words and punctuation."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,16 @@ from firth.core.strings import Strings
 from firth.core.unicode import compile_pattern
 from firth.text import boundaries, english
 from firth.text.blocks import WordBlock
-from firth.text.rules import LETTER_OR_MARK, Span, any_of, as_strings, as_tuple, as_unicode
+from firth.text.rules import (
+    LETTER_OR_MARK,
+    PatternWords,
+    Span,
+    any_of,
+    as_strings,
+    as_tuple,
+    as_unicode,
+    check_pattern,
+)
 
 if TYPE_CHECKING:
     from firth.core.intern import InternTable
@@ -33,9 +42,7 @@ class Splitter:
     """Matches that are two words, each with the length of its first."""
 
     def words(self, text: str) -> list[str]:
-        if self._compiled.groups:
-            return [span.text for span in self.spans(text)]
-        found = list(filter(None, self._compiled.findall(text)))
+        found = self._matcher(text)
         if self.cuts.keys().isdisjoint(found):
             return found
         parts = (
@@ -74,6 +81,7 @@ class Splitter:
         return {"kind": "splitter", "pattern": self.pattern, "cuts": dict(self.cuts)}
 
     def __post_init__(self) -> None:
+        check_pattern(self.pattern)
         for word, cut in dict(self.cuts).items():
             if not isinstance(cut, int) or not 0 < cut < len(word):
                 raise InputError(f"a word rule cannot cut {word!r} at {cut!r}")
@@ -89,12 +97,39 @@ class Splitter:
         return _checked(self.pattern)
 
     @cached_property
+    def _matcher(self) -> "_Matcher":
+        return _Matcher(self.pattern)
+
+    @cached_property
     def _cut_table(self) -> tuple["InternTable", Any]:
         from firth.core.intern import InternTable
 
         table = InternTable(16 * len(self.cuts))  # Sparse, as nearly every look-up misses.
         table.add_strings(Strings.encode(list(self.cuts)))
         return table, np.array([len(word[:cut].encode()) for word, cut in self.cuts.items()])
+
+
+class _Matcher:
+    """Finds the matches in one text: in Python, until it has been given enough for the scanner."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern, self._compiled = pattern, _checked(pattern)
+        self._characters = 0
+        self._find: Callable[[str], list[str]] = self._in_python
+
+    def __call__(self, text: str) -> list[str]:
+        if self._characters <= WORTH_LOADING < self._characters + len(text):
+            from firth.text.short import scans_by_table, word_finder
+
+            if scans_by_table(rule := PatternWords(self._pattern)):
+                self._find = word_finder(rule)
+        self._characters += len(text)
+        return self._find(text)
+
+    def _in_python(self, text: str) -> list[str]:
+        if self._compiled.groups:
+            return [match[0] for match in self._compiled.finditer(text) if match[0]]
+        return list(filter(None, self._compiled.findall(text)))
 
 
 def splitter(
@@ -176,6 +211,8 @@ def words(
         Whether whitespace is returned too.
     """
     chosen = splitter(rule, keep=keep, patterns=patterns, spaces=spaces)
+    if isinstance(text, str) and len(text) < _WORTH_CALLING and text.isascii() and not offsets:
+        return chosen.words(text)
     texts: Sequence[str] = [text] if isinstance(text, str) else as_strings(text)
     worthwhile = _WORTH_CALLING if "firth.core.scanner" in sys.modules else WORTH_LOADING
     rows: list[Any]

@@ -70,9 +70,12 @@ class Encoder:
         self._table.add_strings(words)
         if len(self._table) < count:
             raise InputError("the classifier is damaged: a word occurs twice")
-        # A stem of a stem may be shorter still, so a token that looks known may not be.
-        forms = normal_forms(self.rule, words)
+        try:
+            forms = normal_forms(self.rule, words)
+        except UnicodeDecodeError:
+            raise InputError("the classifier is damaged: its words are not UTF-8") from None
         self.normalizes = forms is not words
+        # A stem of a stem may be shorter still, so a token that looks known may not be.
         self._trusts_spelling = (self._table.find_strings(forms) == np.arange(count)).all()
 
         self.stride = stride_for((model.outputs if projection is None else projection).shape[1] + 1)
