@@ -9,7 +9,7 @@ from firth.core.streams import display_name
 from firth.text.lines import text_lines
 
 _SAMPLE_LINES = 100
-_CONLL_ROW = re.compile(r"(\d+)([-.]\d+)?\t([^\t]+)\t.*\t")
+_CONLL_ROW = re.compile(r"(\d{1,9})([-.]\d{1,9})?\t([^\t]+)\t.*\t")
 # People's Daily brackets compounds, as in "[中央/n 电台/n]nt", and may number each line.
 _TAGGED = re.compile(r"\[?(.+)/[A-Za-z]+\d?(?:\]/?[A-Za-z]*)?")
 _TAGGED_CHARACTER = re.compile(r"\S\s+[BIMES](?:-\w+)?")
