@@ -104,3 +104,11 @@ def test_mistakes_are_one_line(firth_command, command, message):
     result = firth_command(*command.split())
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert message in result.err
+
+
+def test_the_suffix_jsonl_gives_records_and_keeping_says_how_many(firth_command):
+    firth_command("classifier", "predict", "m.firth", "new.csv", "--field", "body", "-o", "a.JSONL")
+    kept = firth_command(
+        "classifier", "predict", "m.firth", "a.JSONL", "--field", "body", "--keep", "good"
+    )
+    assert (records(kept)[0]["id"], kept.err) == ("7", "Records kept: 1.\n")

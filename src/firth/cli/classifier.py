@@ -4,12 +4,13 @@ import sys
 import time
 from dataclasses import asdict, dataclass
 from operator import methodcaller
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Cluster
+from firth.cli.options import Cluster, Seed, Source, Threads
 from firth.cli.output import JsonFlag, Table, print_json, show
 from firth.cli.word_output import RawOptions
 from firth.core.files import check_output
@@ -18,8 +19,8 @@ from firth.core.streams import open_output
 app = App(name="classifier", help="Learn to label texts, and label or filter them.")
 
 Count = Annotated[int | None, Parameter(name=["-k", "--k"], help="The most labels for a text.")]
+Model = Annotated[str, Parameter(help="A classifier: firth's, or fastText's .bin or .ftz.")]
 Threshold = Annotated[float | None, Parameter(help="The lowest probability of a label.")]
-Threads = Annotated[int | None, Parameter(help="By default, every core.")]
 
 
 @Parameter(name="*", group=Group("Labels"))
@@ -68,8 +69,6 @@ class Settings:
         A file of pretrained vectors to start from.
     freeze
         Keep those as they are.
-    seed
-        Seeds every random choice.
     reproducible
         Give the same model for any number of threads.
     """
@@ -85,14 +84,14 @@ class Settings:
     min_count: int | None = None
     vectors: str | None = None
     freeze: bool = False
-    seed: int = 0
+    seed: Seed = 0
     reproducible: bool = False
     threads: Threads = None
 
 
 @app.command(sort_key=0)
 def train(
-    *corpus: str,
+    *corpus: Source,
     output: Annotated[str, Parameter(name=["-o", "--output"])],
     labelling: LabelOptions = LabelOptions(),
     settings: Settings = Settings(),
@@ -103,8 +102,6 @@ def train(
 
     Parameters
     ----------
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
     output
         The classifier to write, in firth's format.
     """
@@ -131,7 +128,7 @@ def train(
 
 @app.command(sort_key=1)
 def predict(
-    model: str,
+    model: Model,
     /,
     *corpus: str,
     k: Count = None,
@@ -147,14 +144,12 @@ def predict(
 
     Parameters
     ----------
-    model
-        A classifier: firth's, or fastText's .bin or .ftz.
     corpus
         Files, patterns, folders or URLs. By default, standard input.
     keep
         Write only the records that get this label, whole, as JSON Lines. Repeat it to allow more.
     output
-        The file to write, if not standard output.
+        The file to write, if not standard output. The suffix .jsonl implies --json.
     json
         Write every record whole, with its labels and scores, as JSON Lines.
     """
@@ -167,7 +162,7 @@ def predict(
         check_output(output, [model, *texts.locations])
     is_terminal = output == "-" and sys.stdout.isatty()
     predictions = Predictions(Classifier.load(model).predictor_, k, threshold, keep, is_terminal)
-    as_records = bool(keep or json)
+    as_records, kept = bool(keep or json or ".jsonl" in Path(output.lower()).suffixes), 0
     write = predictions.records if as_records else predictions.lines
     with open_output(output) as stream:
         for lines in map_blocks(
@@ -175,13 +170,16 @@ def predict(
         ):
             stream.write(lines)
             stream.flush()
+            kept += lines.count(b"\n")
+    if keep:
+        print(f"Records kept: {kept:,}.", file=sys.stderr)
 
 
 @app.command(sort_key=2)
 def test(
-    model: str,
+    model: Model,
     /,
-    *corpus: str,
+    *corpus: Source,
     k: Count = None,
     threshold: Threshold = None,
     labelling: LabelOptions = LabelOptions(),
@@ -189,15 +187,7 @@ def test(
     threads: Threads = None,
     json: JsonFlag = False,
 ) -> None:
-    """Score a classifier on labelled texts: precision, recall and F1 by label.
-
-    Parameters
-    ----------
-    model
-        A classifier: firth's, or fastText's .bin or .ftz.
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
-    """
+    """Score a classifier on labelled texts: precision, recall and F1 by label."""
     from firth.models.classifier import Classifier
 
     texts = reading.open(list(corpus))

@@ -2,15 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
 from firth.cli.corpus_options import CorpusOptions, conditions
+from firth.cli.options import Source, Threads
 from firth.cli.output import JsonFlag, Table, print_text, render, show
+from firth.cli.word_output import RawOptions
 from firth.core.errors import InputError
 from firth.core.files import check_output
-from firth.core.streams import open_output
 
 if TYPE_CHECKING:
     from firth.counts.bm25 import BM25, Hit
@@ -20,7 +21,6 @@ StopWordsOption = Annotated[
     str, Parameter(help="`english`, `english-long`, `none`, or a file of words to leave out.")
 ]
 Where = Annotated[tuple[str, ...] | None, Parameter(metavar="FIELD=VALUE")]
-Run = dict[Any, dict[Any, float]]
 
 _RUN_DEPTH = 1000
 
@@ -29,7 +29,7 @@ app = App(name="index")
 
 @app.command(sort_key=0)
 def build(
-    *corpus: str,
+    *corpus: Source,
     output: Annotated[str, Parameter(name=["-o", "--output"])],
     keep: tuple[str, ...] | None = None,
     no_texts: bool = False,
@@ -38,15 +38,13 @@ def build(
     k1: float = 1.5,
     b: float = 0.75,
     delta: float = 0.5,
-    threads: int | None = None,
+    threads: Threads = None,
     reading: CorpusOptions = CorpusOptions(words="stem"),
 ) -> None:
     """Index documents for search by BM25.
 
     Parameters
     ----------
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
     output
         The index to write.
     keep
@@ -61,8 +59,6 @@ def build(
         How much a document's length counts, from 0 to 1.
     delta
         The floor of bm25l and bm25+.
-    threads
-        By default, every core.
     """
     from firth.counts.bm25 import BM25
 
@@ -87,7 +83,7 @@ def build(
 
 @app.command(sort_key=2)
 def add(
-    index: str, /, *corpus: str, replace: bool = False, reading: CorpusOptions = CorpusOptions()
+    index: str, /, *corpus: Source, replace: bool = False, reading: RawOptions = RawOptions()
 ) -> None:
     """Add documents to an index, under the index's own word rule.
 
@@ -95,8 +91,6 @@ def add(
     ----------
     index
         The index to change.
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
     replace
         Let a document take the place of one with the same id.
     """
@@ -132,7 +126,7 @@ def search(
     query_field: str | None = None,
     judgements: Annotated[str | None, Parameter(name=["--judgements", "--qrels"])] = None,
     run: str | None = None,
-    threads: int | None = None,
+    threads: Threads = None,
     json: JsonFlag = False,
 ) -> None:
     """Find documents, or score the index on queries with known answers.
@@ -155,9 +149,9 @@ def search(
         Relevance judgements in TREC's or BEIR's layout. Prints nDCG, MAP, recall and MRR.
     run
         Write each query's best 1,000 documents to this file, in TREC's format.
-    threads
-        By default, every core.
     """
+    from firth.cli.runs import read_queries, run_queries, show_scores, write_run
+
     if bool(query) == bool(queries):
         raise InputError("give either the words of a query, or a file of them with --queries")
     if (judgements or run) and not queries:
@@ -165,13 +159,13 @@ def search(
     if run:
         check_output(run, filter(None, [index, queries, judgements]))
     model, filters = _load(index).set_params(threads=threads), conditions(where or ())
-    texts = _read_queries(queries, query_field) if queries else {"": " ".join(query)}
+    texts = read_queries(queries, query_field) if queries else {"": " ".join(query)}
     if judgements or run:
-        found = _run(model, texts, max(k, _RUN_DEPTH), filters)
+        found = run_queries(model, texts, max(k, _RUN_DEPTH), filters)
         if judgements:
-            _score(model, found, judgements, k, json)
+            show_scores(model, found, judgements, k, json)
         if run:
-            _write_run(found, run)
+            write_run(found, run)
         return
     hits = dict(zip(texts, model.find_batch(list(texts.values()), k, where=filters), strict=True))
     if json:
@@ -206,52 +200,6 @@ def _load(location: str) -> "BM25":
 def _save(index: "BM25", location: str) -> None:
     index.save(location)
     print(f"Saved {location}, with {len(index.ids_):,} documents.", file=sys.stderr)
-
-
-def _read_queries(location: str, field: str | None) -> dict[str, str]:
-    from firth.corpus.corpus import Corpus
-    from firth.text.fields import as_text
-
-    texts: dict[str, str] = {}
-    for batch, ids in (corpus := Corpus(location, field=field)).identified_batches(first=1):
-        for name, text in zip(map(as_text, ids), corpus.texts_of(batch).decode(), strict=True):
-            if name in texts:
-                raise InputError(f"{location} gives the id {name!r} to more than one query")
-            if text.strip():
-                texts[name] = text
-    if not texts:
-        raise InputError(f"{location} has no queries")
-    return texts
-
-
-def _run(model: "BM25", texts: dict[str, str], depth: int, where: dict[str, list[str]]) -> Run:
-    indices, scores = model.search(list(texts.values()), depth, where=where)
-    ids = [[model.ids_[place] for place in row] for row in indices.tolist()]
-    rows = zip(texts, ids, scores.tolist(), strict=True)
-    return {name: dict(zip(*row, strict=True)) for name, *row in rows}
-
-
-def _score(model: "BM25", found: Run, location: str, k: int, as_json: bool) -> None:
-    from firth.evaluate.retrieval import read_judgements, score_run
-
-    judgements = read_judgements(location)
-    if not any(name in model.catalog_.places for row in judgements.values() for name in row):
-        raise InputError(
-            f"{location} names none of the index's documents, whose ids start with "
-            f"{model.ids_[:3]}: build the index with --id-field"
-        )
-    scores = score_run(found, judgements, k)
-    show(scores, Table(list(scores), [list(scores.values())]), as_json=as_json)
-
-
-def _write_run(found: Run, location: str) -> None:
-    with open_output(location) as output:
-        for query, row in found.items():
-            for rank, (document, score) in enumerate(row.items(), 1):
-                line = f"{query} Q0 {document} {rank} {score:.7g} firth"
-                if len(line.split()) != 6:
-                    raise InputError(f"TREC's format cannot hold the ids {query!r}, {document!r}")
-                output.write(f"{line}\n".encode())
 
 
 def _table(hits: dict[str, list["Hit"]], names_queries: bool) -> Table:

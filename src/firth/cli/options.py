@@ -13,6 +13,9 @@ Count = Annotated[int, Parameter(name=["-k", "--k"], help="How many words to lis
 Limit = Annotated[int | None, Parameter(help="Load only this many words, from the file's start.")]
 Seed = Annotated[int, Parameter(help="Seeds every random choice.")]
 Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
+Source = Annotated[
+    str, Parameter(help="Files, patterns, folders or URLs, or - for standard input.")
+]
 Threads = Annotated[int | None, Parameter(help="By default, every core.")]
 VectorsFile = Annotated[str, Parameter(help="A file of vectors, in any format.")]
 VectorsOutput = Annotated[

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import App, Group, Parameter
 
+from firth.cli.options import Seed, Source, Threads
 from firth.cli.output import JsonFlag, Table, show
 from firth.cli.word_output import Destination, RawOptions, write_words
 from firth.core.errors import InputError
@@ -19,6 +20,8 @@ from firth.text.wordlists import read_word_counts
 
 app = App(name="segmenter", help="Split Chinese, Japanese and other text without spaces.")
 
+Model = Annotated[str, Parameter(help="A segmenter, or a word list such as jieba's dict.txt.")]
+Encoding = Annotated[str, Parameter(help="The encoding of the files.")]
 UserWords = Annotated[Path | None, Parameter(help="A list of words that stay whole, one a line.")]
 
 
@@ -46,8 +49,6 @@ class Settings:
         Let a language model make one word of a run of unknown characters.
     whole_latin
         Whether numbers and Latin words stay whole.
-    seed
-        Seeds every random choice.
     """
 
     tags: Literal["BIES", "B1B2IE", "IBE", "IB"] | None = None
@@ -59,7 +60,7 @@ class Settings:
     length_power: float | None = None
     join_unknown: bool | None = None
     whole_latin: Annotated[bool, Parameter(negative="--split-latin")] = True
-    seed: int = 0
+    seed: Seed = 0
 
 
 @app.command
@@ -69,7 +70,7 @@ def train(
     method: Literal["crf", "local", "hmm", "unigram", "bigram", "words", "raw"] = "crf",
     vocab_size: int | None = None,
     user_words: UserWords = None,
-    encoding: str = "utf-8",
+    encoding: Encoding = "utf-8",
     settings: Settings = Settings(),
 ) -> None:
     """Learn a segmenter from segmented text, a word list or raw text.
@@ -85,8 +86,6 @@ def train(
         text that nobody has segmented.
     vocab_size
         With `raw`, how many words to look for.
-    encoding
-        The encoding of the files.
     """
     if not files:
         raise InputError("name the files to learn from, or - for standard input")
@@ -115,12 +114,12 @@ def train(
 
 @app.command
 def run(
-    model: str,
+    model: Model,
     /,
-    *corpus: str,
+    *corpus: Source,
     user_words: UserWords = None,
     separator: str = " ",
-    threads: int | None = None,
+    threads: Threads = None,
     destination: Destination = Destination(),  # noqa: B008
     reading: RawOptions = RawOptions(),
 ) -> None:
@@ -128,14 +127,8 @@ def run(
 
     Parameters
     ----------
-    model
-        A segmenter, or a word list such as jieba's dict.txt.
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
     separator
         What stands between words.
-    threads
-        By default, every core.
     """
     text = reading.open(list(corpus))
     if destination.output != "-":
@@ -146,23 +139,19 @@ def run(
 
 @app.command
 def score(
-    model: str,
+    model: Model,
     /,
     *files: str,
     user_words: UserWords = None,
-    encoding: str = "utf-8",
+    encoding: Encoding = "utf-8",
     json: JsonFlag = False,
 ) -> None:
     """Compare a segmenter's words with those of segmented text.
 
     Parameters
     ----------
-    model
-        A segmenter, or a word list such as jieba's dict.txt.
     files
         Segmented text, as for `train`.
-    encoding
-        The encoding of the files.
     """
     if not files:
         raise InputError("name the segmented files to score on")

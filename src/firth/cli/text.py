@@ -7,6 +7,7 @@ from typing import Any
 from cyclopts import App, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.cli.options import Source, Threads
 from firth.cli.output import Figure, JsonFlag, Table, show
 from firth.cli.word_output import Destination, RawOptions, write_words
 from firth.core.errors import InputError
@@ -24,11 +25,11 @@ class _EnglishOptions(CorpusOptions):
 
 @app.command
 def words(
-    *corpus: str,
+    *corpus: Source,
     keep: Path | None = None,
     pattern: tuple[str, ...] = (),
     separator: str = " ",
-    threads: int | None = None,
+    threads: Threads = None,
     destination: Destination = Destination(),  # noqa: B008
     reading: _EnglishOptions = _EnglishOptions(),
 ) -> None:
@@ -36,16 +37,12 @@ def words(
 
     Parameters
     ----------
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
     keep
         A file of words and phrases that stay whole, one a line.
     pattern
         A regular expression whose matches stay whole. Repeat it for more.
     separator
         What stands between words.
-    threads
-        By default, every core.
     """
     from firth.corpus.rules import word_rule
     from firth.text.words import WORTH_LOADING, Splitter, splitter
@@ -69,7 +66,7 @@ def words(
 
 @app.command
 def sentences(
-    *corpus: str,
+    *corpus: Source,
     abbreviation: tuple[str, ...] = (),
     destination: Destination = Destination(),  # noqa: B008
     reading: RawOptions = RawOptions(),
@@ -78,8 +75,6 @@ def sentences(
 
     Parameters
     ----------
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
     abbreviation
         A word whose full stop never ends a sentence. Repeat it for more.
     """
@@ -97,20 +92,12 @@ def sentences(
 
 @app.command
 def stats(
-    *corpus: str,
-    threads: int | None = None,
+    *corpus: Source,
+    threads: Threads = None,
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
 ) -> None:
-    """Count tokens and types, and fit Zipf's and Heaps' laws.
-
-    Parameters
-    ----------
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
-    threads
-        By default, every core.
-    """
+    """Count tokens and types, and fit Zipf's and Heaps' laws."""
     from firth.corpus.statistics import text_statistics
 
     found = text_statistics(reading.open(list(corpus)), threads=threads, progress=True)
@@ -136,11 +123,11 @@ def stats(
 
 @app.command
 def phrases(
-    *corpus: str,
+    *corpus: Source,
     passes: int = 1,
     min_count: int = 10,
     threshold: float = 0.6,
-    threads: int | None = None,
+    threads: Threads = None,
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
 ) -> None:
@@ -148,16 +135,12 @@ def phrases(
 
     Parameters
     ----------
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
     passes
         Each pass can join the phrases of the last one again.
     min_count
         Pairs with fewer uses are left out.
     threshold
         The least normalized PMI, from -1 to 1.
-    threads
-        By default, every core.
     """
     from firth.corpus.phrases import Phrases
 

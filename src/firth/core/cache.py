@@ -52,4 +52,4 @@ def _versions() -> tuple[str, int]:
     sources = (
         Path(__file__).with_name(f"{name}.py") for name in ("automaton", "patterns", "unicode")
     )
-    return regex.__version__, zlib.crc32(b"".join(map(Path.read_bytes, sources)))  # type: ignore[attr-defined]
+    return regex.__version__, zlib.crc32(b"".join(map(Path.read_bytes, sources)))

@@ -122,7 +122,7 @@ def _sum(
 
 @inline
 def _weight(weights: Floats, at: int, scale: float) -> float:
-    return float32(weights[uint64(at)] * scale) if len(weights) else scale  # type: ignore[no-any-return]
+    return float32(weights[uint64(at)] * scale) if len(weights) else scale
 
 
 @inline

@@ -53,7 +53,8 @@ def _of_texts(language: str) -> Memo[str]:
 
 
 def _of_english_text(text: str) -> str:
-    words, parts, copied, end = _ENGLISH_WORDS.words(text), [], 0, 0
+    parts: list[str] = []
+    words, copied, end = _ENGLISH_WORDS.words(text), 0, 0
     for word, lemma in zip(words, _english().in_context(words), strict=True):
         start = text.index(word, end)
         if lemma != word:
