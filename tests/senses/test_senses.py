@@ -15,6 +15,7 @@ from firth.senses.all_words import read_keys, score_senses
 from firth.senses.glosses import definitions, feature_vectors, gloss_bags
 from firth.senses.network import Graph
 from firth.senses.pagerank import RESTART, personalized_pagerank
+from firth.senses.retrofitting import read_lexicon
 
 XML = """<corpus><text id="d"><sentence>
 <wf lemma="deposit" pos="VERB">deposits</wf><wf lemma="money" pos="NOUN">money</wf>
@@ -197,3 +198,9 @@ def test_commands(wordnet, firth_command, tmp_path):
     (tmp_path / "lexicon").write_text("a b\n")
     firth_command("senses", "retrofit", model, "-o", output, "--lexicon", tmp_path / "lexicon")
     assert firth.Vectors.load(output).similarity("a", "b") == pytest.approx(0.5**0.5)
+
+
+def test_one_comma_does_not_make_a_lexicon_a_table(tmp_path):
+    (tmp_path / "lexicon").write_text("car auto\nthousand 1,000 grand\ncat feline\n")
+    expected = {"car": ["auto"], "thousand": ["1,000", "grand"], "cat": ["feline"]}
+    assert read_lexicon(tmp_path / "lexicon") == expected

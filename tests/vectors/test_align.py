@@ -88,7 +88,7 @@ def test_published_dictionaries_are_read(tmp_path):
     assert (len(muse), muse[0]) == (112_461, ("the", "el"))
     wiktionary = read_dictionary(shared_data("crosslingual/en-es-enwiktionary.txt.gz"))
     assert {("aback", "hacia atrás"), ("abacist", "abacista")} < set(wiktionary)
-    (tmp_path / "own.csv").write_text("New York,Nueva York\ncat\ndog,perro\n")
+    (tmp_path / "own.csv").write_text("New York,Nueva York\ncat\ndog,perro,a note\n")
     with pytest.warns(FirthWarning, match="line 2"):
         assert read_dictionary(tmp_path / "own.csv") == [
             ("New York", "Nueva York"),

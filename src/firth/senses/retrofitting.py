@@ -54,14 +54,7 @@ def retrofit(
     moved = ids[degrees > 0]
     matrix[moved] = unit(current[degrees > 0]) * vectors.norms[moved, None]
     info = vectors.info | {"retrofitted": {"strength": strength, "iterations": iterations}}
-    return Vectors(
-        vectors.words,
-        matrix,
-        counts=vectors.counts,
-        rule=vectors.rule,
-        info=info,
-        ngrams=vectors.ngrams,
-    )
+    return vectors.with_matrix(matrix, vectors.ngrams, info)
 
 
 def synonym_lexicon(wordnet: WordNet | None = None) -> dict[str, list[str]]:
@@ -77,7 +70,7 @@ def synonym_lexicon(wordnet: WordNet | None = None) -> dict[str, list[str]]:
 def read_lexicon(location: Location) -> dict[str, list[str]]:
     """Lines of a word and its neighbours, with tabs, commas, semicolons or else spaces between."""
     lexicon: dict[str, list[str]] = {}
-    for line in read_rows(location, comments="", even=False):
+    for line in read_rows(location, comments=""):
         word, *neighbours = filter(None, line.fields)
         lexicon.setdefault(word, []).extend(neighbours)
     return lexicon

@@ -86,9 +86,7 @@ class Alignment:
             linear = linear + np.linalg.lstsq(sample, rows[:CROWD_WORDS] - sample @ linear)[0]
             ngrams = ngrams.mapped(lambda part: part @ linear)
         words, counts = source.words, source.counts
-        return Vectors(
-            words, rows, counts=counts, rule=source.rule, info=source.info, ngrams=ngrams
-        )
+        return source.with_matrix(rows, ngrams, source.info)
 
     def translate(self, word: str, k: int = 10, *, method: str = "csls") -> Neighbours:
         """The target's words that best match a word of the source, by "csls" or "cosine".

@@ -82,13 +82,14 @@ def project(
     if not axis.any():
         raise InputError("the two ends of the axis have the same mean, so there is no axis")
     if words is None:
-        ids = np.setdiff1d(np.arange(len(vectors)), vectors.ids(known["a"] + known["b"]))
+        ids = np.delete(np.arange(len(vectors)), vectors.ids(known["a"] + known["b"]))
         names = [vectors.words[i] for i in ids.tolist()]
         cosines = divided(vectors.matrix @ axis.astype(np.float32), vectors.norms)[ids]
     else:
         names = known["words"]
         cosines = _directions(vectors, names) @ axis
-    return [(names[i], float(cosines[i])) for i in np.argsort(-cosines, kind="stable").tolist()]
+    order = np.argsort(-cosines, kind="stable")
+    return list(zip(map(names.__getitem__, order.tolist()), cosines[order].tolist(), strict=True))
 
 
 def _known(vectors: Vectors, **sets: Iterable[str]) -> tuple[dict[str, list[str]], list[str]]:

@@ -53,7 +53,7 @@ def _pairs(line: Line) -> list[Pair] | None:
     target, at, source = line.text.partition(" @ ")
     if at:
         return [(source.strip(), target.strip())]
-    is_pair = len(line.fields) == 2 or (
-        len(line.fields) == 3 and number(line.fields[2]) is not None
-    )
-    return [(line.fields[0], line.fields[1])] if is_pair and all(line.fields) else None
+    source, target, *rest = *line.fields, ""
+    # Further columns are notes, but with only spaces between them they may be a phrase.
+    is_pair = not rest[1:] or number(rest[0]) is not None or re.search("[\t;,|]", line.text)
+    return [(source, target)] if is_pair and source and target else None

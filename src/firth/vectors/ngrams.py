@@ -11,6 +11,7 @@ import numpy as np
 from firth.core.arrays import Array, Floats, Ids, offsets_from
 from firth.core.errors import InputError, check_integer
 from firth.core.ragged import Ragged
+from firth.core.workers import available_cores, map_shards
 from firth.vectors.precision import Matrix, Narrow, row_blocks
 
 FNV_START = np.uint32(2166136261)
@@ -145,10 +146,14 @@ class NGrams:
     def composed(self, words: Sequence[str], own: Matrix) -> Floats:
         """The vectors of known words: the mean of a word's `own` row and its n-grams' rows."""
         result = np.empty(own.shape, np.float32)
-        for start in range(0, len(words), _WORDS_A_BLOCK):
+
+        def compose(start: int) -> None:
             block = slice(start, start + _WORDS_A_BLOCK)
-            sums, counts = self.sums(words[block])
-            result[block] = (sums + own[block]) / (counts + 1)
+            with np.errstate(over="ignore", invalid="ignore"):  # The first search names the word.
+                sums, counts = self.sums(words[block])
+                result[block] = (sums + own[block]) / (counts + 1)
+
+        list(map_shards(compose, range(0, len(words), _WORDS_A_BLOCK), available_cores()))
         return result
 
     def own_rows(self, words: Sequence[str], composed: Floats) -> Floats:

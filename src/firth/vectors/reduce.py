@@ -184,11 +184,10 @@ class Reduction(Estimator):
         if not hasattr(X, "words"):
             return self._mapped(rows)
         info = {"method": self.method, "settings": {"dim": self.dim, "seed": self.seed}}
-        info |= {"reduced_from": X.info} if getattr(X, "info", None) else {}
-        counts, ngrams = getattr(X, "counts", None), self._mapped_ngrams(getattr(X, "ngrams", None))
-        return Vectors(
-            X.words, self._mapped(rows), counts=counts, rule=X.rule, info=info, ngrams=ngrams
-        )
+        if not isinstance(X, Vectors):
+            return Vectors(X.words, self._mapped(rows), rule=X.rule, info=info)
+        info |= {"reduced_from": X.info} if X.info else {}
+        return X.with_matrix(self._mapped(rows), self._mapped_ngrams(X.ngrams), info)
 
     def fit_transform(self, X: Any, y: Labels = None) -> Any:
         return self.fit(X, y).transform(X)
@@ -224,7 +223,9 @@ class Reduction(Estimator):
     def _mapped(self, rows: Any) -> Array:
         if self.components_ is None:
             return _dense(rows[:, self.columns_], self.method).astype(np.float32)
-        reduced = np.asarray(rows @ self.components_.T + self.offset_, np.float32)
+        reduced = np.asarray(rows @ self.components_.T)
+        reduced += self.offset_
+        reduced = reduced.astype(np.float32, copy=False)
         return np.tanh(reduced) if self.method == "autoencoder" else reduced
 
     def _mapped_ngrams(self, ngrams: NGrams | None) -> NGrams | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,7 +34,7 @@ class Table:
 
     def __init__(
         self,
-        words: Iterable[str],
+        words: Iterable[str] | Keys,
         matrix: ArrayLike | Narrow,
         *,
         counts: ArrayLike | None = None,
@@ -42,7 +42,8 @@ class Table:
         info: Mapping[str, Any] | None = None,
         ngrams: NGrams | None = None,
     ) -> None:
-        self._keys = Keys(words, None if rule is None else word_rule(rule))
+        rule = None if rule is None else word_rule(rule)
+        self._keys = words if isinstance(words, Keys) else Keys(words, rule)
         self._matrix = _checked_matrix(matrix, len(self))
         self.counts = None if counts is None else _checked_counts(counts, len(self))
         self.info = dict(info or {})
@@ -81,6 +82,10 @@ class Table:
         """The length of each word's vector."""
         blocks = row_blocks(self._matrix)
         return _read_only(np.concatenate([lengths(self.rows(block)) for block in blocks]))
+
+    def with_matrix(self, matrix: Array, ngrams: NGrams | None, info: Mapping[str, Any]) -> Self:
+        """The same words, counts and word rule, with other vectors."""
+        return type(self)(self._keys, matrix, counts=self.counts, info=info, ngrams=ngrams)
 
     def check_finite(self) -> None:
         """Searching and saving call this. Opening does not, so that a mapped file stays unread."""

@@ -23,6 +23,7 @@ MIN_WORDS = 20
 PENALTIES = np.logspace(-3, 3, 13)
 """Ridge penalties, as multiples of the mean squared length of the training inputs' columns."""
 
+_INDEX_NAMES = {"", "id", "index", "word"}
 _TARGET_NAMES = {"target", "targetword"}
 _PRIME_NAMES = {"prime", "primeword", "unrelated", "related"}
 _TIME = re.compile(r"\b(?:rt|time|latency|priming|effect|facilitation)\b")
@@ -49,11 +50,14 @@ class Measurements(Benchmark):
         names, body = headed
         word = names.index("word")
         sample = body.rows[:9]
-        columns = [
+        numeric = [
             position
-            for position in range(word + 1, len(names))
-            if 2 * sum(number(row.field(position)) is not None for row in sample) > len(sample)
+            for position, name in enumerate(names)
+            if name not in _INDEX_NAMES
+            and 2 * sum(number(row.field(position)) is not None for row in sample) > len(sample)
         ]
+        # Numbers before the word tell its place in a text, unless it has none after it.
+        columns = [position for position in numeric if position > word] or numeric
         parse = partial(_record, words=[word], numbers=columns)
         if not columns or not body.mostly(parse):
             return None

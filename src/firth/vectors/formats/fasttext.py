@@ -26,9 +26,8 @@ def read(stream: BufferedReader, name: str, limit: int | None) -> Contents:
         sizes = max(settings.min_n, 1), settings.max_n, settings.buckets
         is_pruned = len(file.used) < settings.buckets
         ngrams = NGrams(*sizes, file.used, file.bucket_rows, skip_missing=is_pruned)
-    with np.errstate(over="ignore", invalid="ignore"):
-        # A copy either way, since a matrix in the file starts at any byte, which slows searches.
-        matrix = np.array(own) if ngrams is None else ngrams.composed(words, own)
+    # A copy either way, since a matrix in the file starts at any byte, which slows searches.
+    matrix = np.array(own) if ngrams is None else ngrams.composed(words, own)
     info = {"source": "fastText", "method": _METHODS[settings.model]}
     return Contents(words, matrix, counts, layout.FASTTEXT_WORDS.describe(), info, ngrams)
 
