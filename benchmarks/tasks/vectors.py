@@ -72,6 +72,36 @@ def neighbours(clock: Clock, program: str) -> None:
                 keyed.most_similar(word)
 
 
+def one_by_one(clock: Clock, program: str, question: str) -> None:
+    vectors = loaded()
+    keyed, words = keyed_vectors(vectors.words, vectors.matrix), vectors.words[:2000]
+    ask = {
+        ("firth", "neighbours"): vectors.most_similar,
+        ("gensim", "neighbours"): keyed.most_similar,
+        ("firth", "3cosmul"): partial(vectors.analogy, "man", "king", method="3cosmul"),
+        ("gensim", "3cosmul"): lambda word: keyed.most_similar_cosmul(["king", word], ["man"]),
+    }[program, question]
+    with clock:
+        for word in words:
+            ask(word)
+
+
+def binary_model() -> Path:
+    return made("model.bin", lambda path: loaded().save(path))
+
+
+def load_binary(clock: Clock, program: str) -> None:
+    from gensim.models import KeyedVectors
+
+    from firth import Vectors
+
+    with clock:
+        if program == "firth":
+            Vectors.load(binary_model())
+        else:
+            KeyedVectors.load_word2vec_format(binary_model(), binary=True)
+
+
 def command(clock: Clock, line: str, cold: bool = False) -> None:
     files = {"MODEL": model(), "LICENSE": ROOT / "LICENSE"}
     arguments = [files.get(word, word) for word in line.split()]
@@ -98,6 +128,16 @@ TASKS = [
             "Neighbours of 5,000 words": both(neighbours),
         },
         text_model,
+    ),
+    Task(
+        "queries",
+        "Single queries",
+        {
+            "Load word2vec binary": both(load_binary),
+            "Neighbours, 2,000 calls": both(partial(one_by_one, question="neighbours")),
+            "3CosMul, 2,000 calls": both(partial(one_by_one, question="3cosmul")),
+        },
+        binary_model,
     ),
     Task(
         "commands",

@@ -326,3 +326,15 @@ def test_agreement_with_wordnet(news, noise, monkeypatch):
     assert scores["wordnet paths"]["spearman"] == pytest.approx(expected)
     for name, random in evaluate_vectors(noise, benchmarks).items():
         assert abs(random["spearman"]) < 0.2 < scores[name]["spearman"]
+
+
+def test_measurements_may_stand_before_their_word(write):
+    (found,) = load_benchmarks(write("id,time,word\n1,200.5,cat\n2,300,dog\n")).values()
+    assert (found.words, found.values.tolist()) == (["cat", "dog"], [[200.5], [300]])
+
+
+@pytest.mark.parametrize("separator", "\t;")
+def test_commas_in_cells_do_not_outvote_the_separator(write, separator):
+    table = "words|outliers\ncat, dog, cow|car, bus\nred, green, blue|bus, owl\n"
+    (found,) = load_benchmarks(write(table.replace("|", separator))).values()
+    assert found.groups[0] == (["cat", "dog", "cow"], ["car", "bus"])

@@ -31,6 +31,5 @@ def movement(first: Vectors, second: Vectors, among: int) -> Movement:
 
 
 def _shared_ids(first: Vectors, second: Vectors, most: int) -> list[tuple[int, int]]:
-    places = dict(zip(second.words, range(len(second)), strict=True))
-    pairs = [(i, places[word]) for i, word in enumerate(first.words) if word in places]
+    pairs = [pair for pair in enumerate(second.exact_ids(first.words)) if pair[1] >= 0]
     return sorted(pairs, key=max)[:most]

@@ -25,7 +25,9 @@ _SHUFFLED_TOGETHER = 1 << 20
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class GloVe(IterativeModel):
-    """Dot products are fitted to the logarithms of counts. A word's vector is its two rows' mean.
+    """Word vectors from counts of co-occurrence (Pennington et al. 2014).
+
+    Dot products are fitted to the logarithms of counts. A word's vector is its two rows' mean.
 
     Parameters
     ----------

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -79,7 +79,7 @@ class Factored(VectorModel):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SVD(Factored):
-    """The word-word matrix, weighted by positive PMI and reduced.
+    """Word vectors from the word-word matrix, weighted by positive PMI and reduced by SVD.
 
     `window`, `side` and `distance` are those of `cooccurrence`, and `smoothing` and `shift` those
     of `WordMatrix.weighted`.
@@ -111,9 +111,9 @@ class SVD(Factored):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class LSA(Factored):
-    """The term-document matrix, weighted and reduced. `documents_` has a row for each document.
+    """Vectors for words and documents, from the weighted term-document matrix.
 
-    `tf`, `idf` and `norm` are those of `Tfidf`.
+    `documents_` has a row for each document. `tf`, `idf` and `norm` are those of `Tfidf`.
     """
 
     method = "lsa"
@@ -150,10 +150,9 @@ class LSA(Factored):
             "singular_values": self.singular_values_,
             "frequencies": self._frequencies,
         }
-        metadata = {"rule": vectors.rule.describe(), "documents": self._documents}
-        storage.save(
-            location, KIND, VERSION, arrays, metadata | {"settings": self.stored_settings()}
-        )
+        metadata: dict[str, Any] = {"rule": vectors.rule.describe(), "documents": self._documents}
+        metadata["settings"] = self.stored_settings()
+        storage.save(location, KIND, VERSION, arrays, metadata)
 
     @classmethod
     def load(cls, location: Location) -> Self:

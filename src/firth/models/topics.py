@@ -33,7 +33,9 @@ _LEAST_BATCH, _MOST_BATCH = 256, 4096
 
 @dataclass(eq=False, repr=False)
 class LDA(Estimator):
-    """After `fit`, `documents_` has each document's mix of topics, and in `vectors_` a word's
+    """The topics of documents, by latent Dirichlet allocation.
+
+    After `fit`, `documents_` has each document's mix of topics, and in `vectors_` a word's
     vector is its probability under each topic. Topics are numbered by falling share of the text.
 
     Parameters

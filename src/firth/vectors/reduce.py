@@ -138,7 +138,9 @@ LABELLED = ("fisher", "select", "forward")
 
 @dataclass(eq=False, repr=False)
 class Reduction(Estimator):
-    """Takes `Vectors` or a `WordMatrix` to `Vectors`, and a dense or sparse matrix to an array.
+    """A map to fewer dimensions.
+
+    Takes `Vectors` or a `WordMatrix` to `Vectors`, and a dense or sparse matrix to an array.
 
     After `fit`, `components_` has a row for each new dimension, or for a selection `columns_` has
     the old ones that stay. `shares_` has each one's share of the variance, if the method says.

@@ -53,10 +53,12 @@ class Table:
 
     @property
     def words(self) -> list[str]:
+        """In the order of their ids."""
         return self._keys.words
 
     @property
     def rule(self) -> WordRule | None:
+        """The word rule under which the words were counted, if it is known."""
         return self._keys.rule
 
     @cached_property
@@ -71,6 +73,7 @@ class Table:
 
     @property
     def precision(self) -> str:
+        """How the numbers are held: float32, float16 or int8."""
         return precision_of(self._matrix)
 
     @property
@@ -153,6 +156,7 @@ class Table:
         return found
 
     def ids(self, words: Iterable[Key]) -> Array:
+        """`id` for each word."""
         if isinstance(words, str):
             raise TypeError(f"expected a list of words, not one string: write [{words!r}]")
         return np.fromiter(map(self.id, words), np.int64)

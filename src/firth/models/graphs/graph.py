@@ -18,7 +18,10 @@ from firth.models.graphs.edge_lists import MAX_WEIGHT, read_edges
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """Repeated edges count once, or with the sum of their weights if any has a weight."""
+    """Named nodes and their edges.
+
+    Repeated edges count once, or with the sum of their weights if any has a weight.
+    """
 
     nodes: list[str]
     neighbours: Ragged

@@ -17,7 +17,9 @@ from firth.models.word2vec import SkipGram
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Item2Vec(SkipGram):
-    """`fit` takes lists or sets of items, such as baskets of products. An item's name is its `str`.
+    """Vectors for anything that comes in sets or sequences.
+
+    `fit` takes lists or sets of items, such as baskets of products. An item's name is its `str`.
 
     Parameters
     ----------

@@ -18,7 +18,9 @@ from firth.text.rules import WHITESPACE_WORDS
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class DeepWalk(SkipGram):
-    """`fit` takes a `Graph`, an edge list's path, edges, a SciPy matrix or a NetworkX graph.
+    """Vectors for the nodes of a graph, by skip-gram on random walks.
+
+    `fit` takes a `Graph`, an edge list's path, edges, a SciPy matrix or a NetworkX graph.
 
     Parameters
     ----------

@@ -37,7 +37,9 @@ class WordsInContext(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class ContextualVectors(Estimator):
-    """A word's vector is the mean of its tokens' hidden states. Long texts are read in parts.
+    """Vectors for words in their sentences, from a transformer.
+
+    A word's vector is the mean of its tokens' hidden states. Long texts are read in parts.
 
     Parameters
     ----------

@@ -29,7 +29,9 @@ _CLUSTER_STARTS = (500, 3000, 20_000)
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class NNLM(NeuralModel):
-    """The vectors of the `window` words before a token, side by side, feed tanh layers.
+    """A feed-forward neural language model, and its word vectors.
+
+    The vectors of the `window` words before a token, side by side, feed tanh layers.
 
     Words that `min_count` or `max_words` leave out are all read and predicted as one, `<unk>`.
 
