@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from firth import InputError, UnknownWordError, Vectors
 from firth.vectors.ngrams import NGrams, ngram_buckets
+from firth.vectors.precision import Narrow
 
 WORDS = ["walking", "walked", "talking", "naïve"]
 
@@ -96,3 +97,9 @@ def test_ngrams_survive_saving_and_pickling_and_need_no_numba(vectors, tmp_path)
 def test_invalid_ngrams_are_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         NGrams(*arguments)
+
+
+def test_every_finite_float16_is_widened_exactly():
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    codes = halves[np.isfinite(halves)].reshape(2, -1)
+    assert Narrow(codes, np.ones(2, np.float32))[:].tobytes() == codes.astype(np.float32).tobytes()

@@ -31,12 +31,23 @@ class Narrow:
         return len(self.codes)
 
     def __getitem__(self, rows: Array | slice | int) -> Floats:
-        decoded: Floats = self.codes[rows].astype(np.float32)
+        codes = self.codes[rows]
+        decoded = _widened(codes) if codes.dtype == np.float16 else codes.astype(np.float32)
         decoded *= self.scales[rows][..., None]
         return decoded
 
 
 Matrix = Floats | Narrow
+
+
+def _widened(halves: Array) -> Floats:
+    """Finite float16 as float32, by moving its bits: five times as fast as NumPy's cast."""
+    bits = halves.view(np.int16).astype(np.int32)
+    bits <<= 13
+    bits &= ~np.int32(0x70000000)  # Copies of the sign.
+    numbers: Floats = bits.view(np.float32)
+    numbers *= np.float32(2.0**112)  # The gap between the biases of the two exponents.
+    return numbers
 
 
 def precision_of(matrix: Matrix) -> str:

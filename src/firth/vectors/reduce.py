@@ -249,6 +249,9 @@ class Reduction(Estimator):
 def _rows(source: Any) -> Any:
     from scipy.sparse import issparse
 
+    if isinstance(source, Vectors):
+        source.check_finite()
+        return source.matrix
     matrix = source.matrix if hasattr(source, "words") else source
     try:
         rows = matrix.tocsr() if issparse(matrix) else np.asarray(matrix)

@@ -23,6 +23,8 @@ class Candidates:
     ids: Array
     sizes: Floats
     rows: Callable[[Array | slice], Floats]
+    copied: bool = False
+    """Whether fetching copies even a slice."""
 
     @cached_property
     def scales(self) -> Array:
@@ -95,8 +97,9 @@ def _tiles(
     """Where each tile starts among the candidates, and its scores."""
     terms = terms.astype(np.float64 if measure.cancels else np.float32)
     count, queries, dim = terms.shape
-    # Rows that are copied count towards the tile in full; BLAS likes a long view of the others.
-    step = max(k, _TILE_VALUES // max(count * queries, dim if measure.cancels else dim // 4))
+    # Copies should stay in the cache, while BLAS likes a long view.
+    width = 2 * dim if measure.cancels or candidates.copied else dim // 4
+    step = max(k, _TILE_VALUES // max(count * queries, width))
     for start in range(0, len(candidates.ids), step):
         end = start + step
         block = candidates.block(start, end).astype(terms.dtype, copy=False)

@@ -242,11 +242,12 @@ class Vectors(Table):
         if within is None:
             return self._all_candidates
         ids = np.unique(self.ids(within))
-        return Candidates(ids, self.norms[ids], self.rows)
+        return Candidates(ids, self.norms[ids], self.rows, copied=True)
 
     @cached_property
     def _all_candidates(self) -> Candidates:
-        return Candidates(np.arange(len(self)), self.norms, self.stored_matrix.__getitem__)
+        rows, is_narrow = self.stored_matrix.__getitem__, self.precision != "float32"
+        return Candidates(np.arange(len(self)), self.norms, rows, copied=is_narrow)
 
     def _named(self, ids: Ragged, scores: Ragged) -> list[Neighbours]:
         words = self.words
