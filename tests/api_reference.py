@@ -57,7 +57,8 @@ INTERNAL = {
     "Phrases": "fit_join",
     "Segmenter": "restore",
     "Tokenizer": "word_rule",
-    "Vectors": "check_finite directions exact_ids from_ngrams lookup rows stored_matrix with_matrix",
+    "Vectors": "check_finite directions exact_ids from_ngrams lookup rows stored_matrix "
+    "with_matrix",
 }
 
 

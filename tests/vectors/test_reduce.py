@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 
 from examples import FRUIT, PLAYS
 from firth import FirthWarning, InputError, Reduction, Tfidf, Vectors, cooccurrence
-from firth.vectors.reduce import METHODS
+from firth.vectors.reduce_methods import METHODS
 from texts import subword_vectors, topical_texts
 
 LABELS = np.arange(300) % 3

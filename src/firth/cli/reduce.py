@@ -9,7 +9,8 @@ from firth.core.errors import InputError
 from firth.core.files import check_output
 from firth.explore.labels import read_labels
 from firth.vectors import Vectors
-from firth.vectors.reduce import LABELLED, Reduction
+from firth.vectors.reduce import Reduction
+from firth.vectors.reduce_methods import LABELLED
 
 Method = Literal["pca", "svd", "factor", "ica", "fisher", "select", "forward", "autoencoder"]
 

@@ -85,7 +85,6 @@ class Alignment:
             sample, linear = source.rows(slice(CROWD_WORDS)), self.rotation.matrix
             linear = linear + np.linalg.lstsq(sample, rows[:CROWD_WORDS] - sample @ linear)[0]
             ngrams = ngrams.mapped(lambda part: part @ linear)
-        words, counts = source.words, source.counts
         return source.with_matrix(rows, ngrams, source.info)
 
     def translate(self, word: str, k: int = 10, *, method: str = "csls") -> Neighbours:

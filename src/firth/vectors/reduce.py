@@ -1,9 +1,9 @@
-"""Fewer dimensions for any vectors or count matrix. scikit-learn finds the map, which is affine."""
+"""Fewer dimensions for any vectors or count matrix."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,128 +12,14 @@ from firth.core.arrays import Array
 from firth.core.errors import FirthWarning, InputError, check_choice, check_integer
 from firth.core.estimator import Estimator
 from firth.core.files import Location
-from firth.vectors.autoencoder import train_encoder
 from firth.vectors.ngrams import NGrams
+from firth.vectors.reduce_methods import LABELLED, METHODS, Map, Problem, densified
 from firth.vectors.vectors import Vectors
 
 KIND = "reduction"
 VERSION = 1
-MAX_DENSE_CELLS = 1 << 28
-MAX_FORWARD_FITS = 20_000
 
 Labels = Mapping[str, Any] | Sequence[Any] | Array | None
-
-
-class _Problem(NamedTuple):
-    rows: Any
-    labels: Array | None
-    dim: int
-    seed: int
-
-
-class _Map(NamedTuple):
-    """A row x becomes `x @ components.T + offset`, or `x[columns]`."""
-
-    components: Array | None = None
-    offset: Array | None = None
-    shares: Array | None = None
-    columns: Array | None = None
-
-
-def _centred(components: Array, mean: Array, shares: Array | None = None) -> _Map:
-    return _Map(components, -components @ np.asarray(mean, np.float64).ravel(), shares)
-
-
-def _pca(problem: _Problem) -> _Map:
-    from sklearn.decomposition import PCA
-
-    # The solver for sparse rows cannot find every component.
-    rows = problem.rows if problem.dim < min(problem.rows.shape) else _dense(problem.rows, "pca")
-    model = PCA(problem.dim, random_state=problem.seed).fit(rows)
-    return _centred(model.components_, model.mean_, model.explained_variance_ratio_)
-
-
-def _svd(problem: _Problem) -> _Map:
-    from sklearn.decomposition import TruncatedSVD
-
-    model = TruncatedSVD(problem.dim, n_iter=7, random_state=problem.seed).fit(problem.rows)
-    return _Map(model.components_, np.zeros(problem.dim), model.explained_variance_ratio_)
-
-
-def _factor(problem: _Problem) -> _Map:
-    from sklearn.decomposition import FactorAnalysis
-
-    rows = _dense(problem.rows, "factor").astype(np.float64)
-    model = FactorAnalysis(problem.dim, random_state=problem.seed).fit(rows)
-    # The factors' expected values, given a row.
-    weighted = model.components_ / model.noise_variance_
-    precision = np.eye(len(weighted)) + weighted @ model.components_.T
-    return _centred(np.linalg.solve(precision, weighted), model.mean_)
-
-
-def _ica(problem: _Problem) -> _Map:
-    from sklearn.decomposition import FastICA
-
-    model = FastICA(problem.dim, random_state=problem.seed).fit(_dense(problem.rows, "ica"))
-    return _centred(model.components_, model.mean_)
-
-
-def _fisher(problem: _Problem) -> _Map:
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-
-    classes, dim = len(np.unique(_needed(problem.labels, "fisher"))), problem.dim
-    if dim >= classes:
-        raise InputError(
-            f"{classes} classes have {classes - 1} discriminants, not {dim}: lower dim"
-        )
-    rows = _dense(problem.rows, "fisher").astype(np.float64)
-    model = LinearDiscriminantAnalysis(n_components=dim).fit(rows, problem.labels)
-    if model.scalings_.shape[1] < dim:
-        raise InputError(f"the classes differ in only {model.scalings_.shape[1]} ways: lower dim")
-    return _centred(model.scalings_[:, :dim].T, model.xbar_, model.explained_variance_ratio_)
-
-
-def _select(problem: _Problem) -> _Map:
-    from sklearn.feature_selection import VarianceThreshold, f_classif
-
-    if problem.labels is None:
-        scores = VarianceThreshold().fit(problem.rows).variances_
-    else:
-        with warnings.catch_warnings(action="ignore"):  # A constant column scores NaN, so is last.
-            scores = f_classif(problem.rows, problem.labels)[0]
-    return _Map(columns=np.sort(np.argsort(-scores, kind="stable")[: problem.dim]))
-
-
-def _forward(problem: _Problem) -> _Map:
-    from sklearn.feature_selection import SequentialFeatureSelector
-    from sklearn.neighbors import NearestCentroid
-
-    labels, width = _needed(problem.labels, "forward"), problem.rows.shape[1]
-    if problem.dim == width:
-        return _Map(columns=np.arange(width))
-    if problem.dim * width > MAX_FORWARD_FITS:
-        raise InputError(f"forward allows dim times columns up to {MAX_FORWARD_FITS:,}: use select")
-    search = SequentialFeatureSelector(NearestCentroid(), n_features_to_select=problem.dim, cv=2)
-    with warnings.catch_warnings(action="ignore"):  # Constant columns fail, and are not chosen.
-        search.fit(_dense(problem.rows, "forward"), labels)
-    return _Map(columns=search.get_support(indices=True))
-
-
-def _autoencoder(problem: _Problem) -> _Map:
-    return _Map(*train_encoder(problem.rows, problem.dim, problem.seed))
-
-
-METHODS: dict[str, Callable[[_Problem], _Map]] = {
-    "pca": _pca,
-    "svd": _svd,
-    "factor": _factor,
-    "ica": _ica,
-    "fisher": _fisher,
-    "select": _select,
-    "forward": _forward,
-    "autoencoder": _autoencoder,
-}
-LABELLED = ("fisher", "select", "forward")
 
 
 @dataclass(eq=False, repr=False)
@@ -168,7 +54,7 @@ class Reduction(Estimator):
         check_integer("dim", self.dim, 1, most)
         try:
             with np.errstate(all="ignore"):
-                found = METHODS[self.method](_Problem(rows, labels, self.dim, self.seed))
+                found = METHODS[self.method](Problem(rows, labels, self.dim, self.seed))
         except InputError:
             raise
         except (ValueError, IndexError) as error:
@@ -195,7 +81,7 @@ class Reduction(Estimator):
         return self.fit(X, y).transform(X)
 
     def save(self, location: Location) -> None:
-        found = _Map(self.components_, self.offset_, self.shares_, self.columns_)
+        found = Map(self.components_, self.offset_, self.shares_, self.columns_)
         arrays = {name: array for name, array in found._asdict().items() if array is not None}
         metadata = {"settings": self.get_params(), "width": self.n_features_in_}
         storage.save(location, KIND, VERSION, arrays, metadata)
@@ -208,11 +94,11 @@ class Reduction(Estimator):
         check_choice("method", model.method, METHODS)
         check_integer("dim", model.dim, 1, width)
         if "columns" in stored.arrays:
-            found = _Map(columns=stored.indices("columns", np.int64, [model.dim], width))
+            found = Map(columns=stored.indices("columns", np.int64, [model.dim], width))
         else:
             components = stored.array("components", np.float32, [model.dim, width])
             offset = stored.array("offset", np.float32, [model.dim])
-            found = _Map(components, offset, stored.arrays.get("shares"))
+            found = Map(components, offset, stored.arrays.get("shares"))
         model._hold(found, width)
         return model
 
@@ -224,7 +110,7 @@ class Reduction(Estimator):
 
     def _mapped(self, rows: Any) -> Array:
         if self.components_ is None:
-            return _dense(rows[:, self.columns_], self.method).astype(np.float32)
+            return densified(rows[:, self.columns_], self.method).astype(np.float32)
         reduced = np.asarray(rows @ self.components_.T)
         reduced += self.offset_
         reduced = reduced.astype(np.float32, copy=False)
@@ -237,7 +123,7 @@ class Reduction(Estimator):
             return None
         return None if ngrams is None else ngrams.mapped(self._mapped)
 
-    def _hold(self, found: _Map, width: int) -> None:
+    def _hold(self, found: Map, width: int) -> None:
         self.components_, self.offset_, self.shares_ = (
             None if array is None else np.nan_to_num(array).astype(np.float32)
             for array in found[:3]
@@ -282,21 +168,3 @@ def _labelled(source: Any, labels: Labels) -> tuple[Any, Array | None]:
     if not 2 <= len(np.unique(np.asarray(labels))) < len(labels):
         raise InputError("the labels must have at least 2 classes, and more rows than classes")
     return rows, np.asarray(labels)
-
-
-def _needed(labels: Array | None, method: str) -> Array:
-    if labels is None:
-        raise InputError(f"{method} needs labels")
-    return labels
-
-
-def _dense(rows: Any, method: str) -> Array:
-    if isinstance(rows, np.ndarray):
-        return rows
-    if rows.shape[0] * rows.shape[1] > MAX_DENSE_CELLS:
-        raise InputError(
-            f"{method} needs a dense matrix, and {rows.shape[0]:,} by {rows.shape[1]:,} is too "
-            "large for one: reduce it by svd first"
-        )
-    dense: Array = rows.toarray()
-    return dense

@@ -1,0 +1,144 @@
+"""The ways to find a map to fewer dimensions, nearly all of them scikit-learn's."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from firth.core.arrays import Array
+from firth.core.errors import InputError
+from firth.vectors.autoencoder import train_encoder
+
+MAX_DENSE_CELLS = 1 << 28
+MAX_FORWARD_FITS = 20_000
+
+
+class Problem(NamedTuple):
+    rows: Any
+    labels: Array | None
+    dim: int
+    seed: int
+
+
+class Map(NamedTuple):
+    """A row x becomes `x @ components.T + offset`, or `x[columns]`."""
+
+    components: Array | None = None
+    offset: Array | None = None
+    shares: Array | None = None
+    columns: Array | None = None
+
+
+def _centred(components: Array, mean: Array, shares: Array | None = None) -> Map:
+    return Map(components, -components @ np.asarray(mean, np.float64).ravel(), shares)
+
+
+def _pca(problem: Problem) -> Map:
+    from sklearn.decomposition import PCA
+
+    # The solver for sparse rows cannot find every component.
+    rows = problem.rows if problem.dim < min(problem.rows.shape) else densified(problem.rows, "pca")
+    model = PCA(problem.dim, random_state=problem.seed).fit(rows)
+    return _centred(model.components_, model.mean_, model.explained_variance_ratio_)
+
+
+def _svd(problem: Problem) -> Map:
+    from sklearn.decomposition import TruncatedSVD
+
+    model = TruncatedSVD(problem.dim, n_iter=7, random_state=problem.seed).fit(problem.rows)
+    return Map(model.components_, np.zeros(problem.dim), model.explained_variance_ratio_)
+
+
+def _factor(problem: Problem) -> Map:
+    from sklearn.decomposition import FactorAnalysis
+
+    rows = densified(problem.rows, "factor").astype(np.float64)
+    model = FactorAnalysis(problem.dim, random_state=problem.seed).fit(rows)
+    # The factors' expected values, given a row.
+    weighted = model.components_ / model.noise_variance_
+    precision = np.eye(len(weighted)) + weighted @ model.components_.T
+    return _centred(np.linalg.solve(precision, weighted), model.mean_)
+
+
+def _ica(problem: Problem) -> Map:
+    from sklearn.decomposition import FastICA
+
+    model = FastICA(problem.dim, random_state=problem.seed).fit(densified(problem.rows, "ica"))
+    return _centred(model.components_, model.mean_)
+
+
+def _fisher(problem: Problem) -> Map:
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    classes, dim = len(np.unique(_needed(problem.labels, "fisher"))), problem.dim
+    if dim >= classes:
+        raise InputError(
+            f"{classes} classes have {classes - 1} discriminants, not {dim}: lower dim"
+        )
+    rows = densified(problem.rows, "fisher").astype(np.float64)
+    model = LinearDiscriminantAnalysis(n_components=dim).fit(rows, problem.labels)
+    if model.scalings_.shape[1] < dim:
+        raise InputError(f"the classes differ in only {model.scalings_.shape[1]} ways: lower dim")
+    return _centred(model.scalings_[:, :dim].T, model.xbar_, model.explained_variance_ratio_)
+
+
+def _select(problem: Problem) -> Map:
+    from sklearn.feature_selection import VarianceThreshold, f_classif
+
+    if problem.labels is None:
+        scores = VarianceThreshold().fit(problem.rows).variances_
+    else:
+        with warnings.catch_warnings(action="ignore"):  # A constant column scores NaN, so is last.
+            scores = f_classif(problem.rows, problem.labels)[0]
+    return Map(columns=np.sort(np.argsort(-scores, kind="stable")[: problem.dim]))
+
+
+def _forward(problem: Problem) -> Map:
+    from sklearn.feature_selection import SequentialFeatureSelector
+    from sklearn.neighbors import NearestCentroid
+
+    labels, width = _needed(problem.labels, "forward"), problem.rows.shape[1]
+    if problem.dim == width:
+        return Map(columns=np.arange(width))
+    if problem.dim * width > MAX_FORWARD_FITS:
+        raise InputError(f"forward allows dim times columns up to {MAX_FORWARD_FITS:,}: use select")
+    search = SequentialFeatureSelector(NearestCentroid(), n_features_to_select=problem.dim, cv=2)
+    with warnings.catch_warnings(action="ignore"):  # Constant columns fail, and are not chosen.
+        search.fit(densified(problem.rows, "forward"), labels)
+    return Map(columns=search.get_support(indices=True))
+
+
+def _autoencoder(problem: Problem) -> Map:
+    return Map(*train_encoder(problem.rows, problem.dim, problem.seed))
+
+
+METHODS: dict[str, Callable[[Problem], Map]] = {
+    "pca": _pca,
+    "svd": _svd,
+    "factor": _factor,
+    "ica": _ica,
+    "fisher": _fisher,
+    "select": _select,
+    "forward": _forward,
+    "autoencoder": _autoencoder,
+}
+LABELLED = ("fisher", "select", "forward")
+
+
+def _needed(labels: Array | None, method: str) -> Array:
+    if labels is None:
+        raise InputError(f"{method} needs labels")
+    return labels
+
+
+def densified(rows: Any, method: str) -> Array:
+    if isinstance(rows, np.ndarray):
+        return rows
+    if rows.shape[0] * rows.shape[1] > MAX_DENSE_CELLS:
+        raise InputError(
+            f"{method} needs a dense matrix, and {rows.shape[0]:,} by {rows.shape[1]:,} is too "
+            "large for one: reduce it by svd first"
+        )
+    dense: Array = rows.toarray()
+    return dense
