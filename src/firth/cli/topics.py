@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.index import StopWordsOption, listed_stop_words
-from firth.cli.options import Seed, Threads
+from firth.cli.options import Seed, Source, Threads
 from firth.cli.output import JsonFlag, Table, show
 from firth.core.errors import InputError, check_integer
 from firth.core.files import check_output
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def topics(
-    *corpus: str,
+    *corpus: Source,
     topics: Annotated[int, Parameter(name=["-n", "--topics"])] = 20,
     k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
@@ -39,8 +39,6 @@ def topics(
 
     Parameters
     ----------
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
     topics
         How many topics to find.
     k

@@ -3,11 +3,9 @@
 Reading it takes several seconds, so the arrays are kept in the user's cache folder.
 """
 
-import hashlib
 import logging
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -15,18 +13,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
-from platformdirs import user_cache_path
 
-from firth.core import storage
-from firth.core.arrays import Array, Floats, Ids, Offsets
+from firth.core.arrays import Floats, Ids, Offsets
+from firth.core.cache import Arrays, cached_tables
 from firth.core.errors import InputError
 from firth.core.garbage import collector_paused
 from firth.counts.stop_words import stop_set
 from firth.senses.reader import open_reader, text_of
 from firth.text.rules import word_set
 
-KIND = "wordnet"
-VERSION = 1
+_VERSION = 1
+"""Raise it when the arrays change, so that the cache is built again."""
 
 FUNCTION_WORDS = stop_set("english") | word_set(
     """am us may mine s t n't 's 'm 're 've 'll 'd ca wo one ones itself himself herself
@@ -95,42 +92,31 @@ _TEXTS = ("names", "glosses", "examples", "synonyms")
 def load_network(path: Path) -> Network:
     files = sorted(path.glob("*.*")) if path.is_dir() else [path]
     stamp = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    digest = hashlib.sha256(repr([VERSION, stamp]).encode()).hexdigest()[:16]
-    cached = user_cache_path("firth", False) / f"wordnet-{digest}.firth"
-    with suppress(InputError):
-        return _restored(storage.load(cached, KIND, VERSION))
-    logging.getLogger("firth.compile").info("Reading all of WordNet; later runs skip this step.")
-    with collector_paused():
-        network = _read(open_reader.__wrapped__(path), path)  # A reader keeps all that it reads.
-    with suppress(InputError, OSError):  # Without a cache, each run reads it again.
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        storage.save(cached, KIND, VERSION, _arrays(network), {})
-    return network
+
+    def build() -> Arrays:
+        logging.getLogger("firth.compile").info(
+            "Reading all of WordNet; later runs skip this step."
+        )
+        with collector_paused():  # A reader keeps all that it reads, so this one is not shared.
+            return _arrays(_read(open_reader.__wrapped__(path), path))
+
+    return _restored(cached_tables(["wordnet", _VERSION, stamp], build))
 
 
-def _arrays(network: Network) -> dict[str, Array]:
+def _arrays(network: Network) -> Arrays:
     inventory = network.inventory
     arrays = {"synsets": inventory.synsets, "uses": inventory.uses, **network.graph._asdict()}
     texts = {name: getattr(network, name) for name in _TEXTS} | {"keys": inventory.keys}
     return arrays | {k: np.frombuffer("\n".join(v).encode(), np.uint8) for k, v in texts.items()}
 
 
-def _restored(stored: storage.Stored) -> Network:
-    keys, *texts = (
-        str(stored.array(name, np.uint8, [None]).data, "utf-8", "replace").split("\n")
-        for name in ("keys", *_TEXTS)
+def _restored(arrays: Arrays) -> Network:
+    keys, names, glosses, examples, synonyms = (
+        arrays[name].tobytes().decode().split("\n") for name in ("keys", *_TEXTS)
     )
-    size = len(texts[0])
-    neighbours = stored.indices("neighbours", np.int32, [None], size)
-    graph = Graph(
-        stored.offsets("offsets", len(neighbours), size).copy(),
-        neighbours.copy(),
-        stored.array("weights", np.float32, [len(neighbours)]).copy(),
-        stored.array("degrees", np.float32, [size]).copy(),
-    )
-    synsets = stored.indices("synsets", np.int32, [len(keys)], size)
-    inventory = Inventory(keys, synsets, stored.array("uses", np.float32, [len(keys)]))
-    return Network(inventory, texts[0], texts[1], texts[2], texts[3], graph)
+    graph = Graph(*(arrays[name] for name in Graph._fields))
+    inventory = Inventory(keys, arrays["synsets"], arrays["uses"])
+    return Network(inventory, names, glosses, examples, synonyms, graph)
 
 
 def _entry_of(key: str) -> tuple[str, str]:
