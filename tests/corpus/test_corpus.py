@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firth import Corpus, InputError
+from firth import Corpus, InputError, text_statistics
 from firth.corpus.corpus import as_corpus
 
 NEWS = [
@@ -85,6 +85,20 @@ def test_as_corpus(folder):
             as_corpus(mistake)
     with pytest.raises(TypeError, match="gives its keys"):
         as_corpus({"id": "text"})
+
+
+def test_a_list_of_corpora_is_read_as_one(folder):
+    records = Corpus.from_texts(
+        [{"id": "x", "body": "A cat", "n": 1}] * 2, field="body", unique=True
+    )
+    joined = as_corpus([Corpus(folder / "b.txt"), records])
+    assert [(found.id, found.text) for found in joined.documents()] == [
+        (0, "d/b.txt"),
+        ("x", "A cat"),
+    ]
+    assert text_statistics(joined).vocabulary.words == ["a", "b", "cat", "d", "txt"]
+    with pytest.raises(InputError, match="the same words"):
+        as_corpus([records, Corpus(folder / "b.txt", words="cased")])
 
 
 def test_a_second_pass_over_a_one_shot_source_is_an_error(monkeypatch):

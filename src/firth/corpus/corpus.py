@@ -14,7 +14,7 @@ from firth.core.files import Location
 from firth.core.strings import Strings
 from firth.corpus.rules import WordRuleLike, word_rule
 from firth.corpus.selection import AbsentFieldError, Selection, field_values, matching
-from firth.corpus.sources import TOKEN_END, Files, Items, Source, Stored
+from firth.corpus.sources import TOKEN_END, Files, Items, Joined, Source, Stored
 from firth.text.batches import Batch, numbered, regroup, whole
 from firth.text.blocks import TextBlock, WordBlock
 from firth.text.fields import Fields, as_text, lookup
@@ -92,7 +92,7 @@ class Corpus:
         by: str | None = None,
     ) -> None:
         if not sources or not all(isinstance(source, str | os.PathLike) for source in sources):
-            raise TypeError(f"Corpus takes one or more locations: {_BOTH_WAYS}")
+            raise TypeError(f"Corpus takes a location in each argument: {_BOTH_WAYS}")
         names = _names("field", field), _names("columns", columns)
         reader = Reader(names[0], document, format, names[1], encoding, errors)
         selection = Selection(where or {}, unique, sample, seed)
@@ -132,6 +132,21 @@ class Corpus:
         corpus = cls.__new__(cls)
         corpus._set_up(source, words, selection, id_field, by)
         corpus.tokenized = source.tokenized
+        return corpus
+
+    @classmethod
+    def _joined(cls, corpora: Sequence["Corpus"]) -> Self:
+        first = corpora[0]
+        kinds = [(part.rule.describe(), part.tokenized, part._id_field) for part in corpora]
+        if any(kind != kinds[0] for kind in kinds):
+            raise InputError(
+                "corpora in a list need the same words and id_field, "
+                "and to be all text or all token lists"
+            )
+        corpus = cls.__new__(cls)
+        corpus._set_up(Joined(corpora), first.rule, Selection(), first._id_field, None)
+        corpus.tokenized = first.tokenized
+        corpus.locations = tuple(location for part in corpora for location in part.locations)
         return corpus
 
     def _set_up(
@@ -288,7 +303,7 @@ CorpusLike = Corpus | os.PathLike[str] | Iterable[Any]
 
 
 def as_corpus(source: CorpusLike) -> Corpus:
-    """Accept a Corpus, paths, texts or token lists wherever a corpus is due."""
+    """Accept corpora, paths, texts or token lists wherever a corpus is due."""
     if isinstance(source, Corpus):
         return source
     if isinstance(source, os.PathLike):
@@ -298,6 +313,8 @@ def as_corpus(source: CorpusLike) -> Corpus:
     if isinstance(source, list | tuple) and source:
         if all(isinstance(item, os.PathLike) for item in source):
             return Corpus(*source)
+        if all(isinstance(item, Corpus) for item in source):
+            return Corpus._joined(source)
         if len(source) <= _MAX_SUSPECTED_PATHS and all(map(_names_a_file, source)):
             raise TypeError(f"these strings are all names of files: {_BOTH_WAYS}")
     return Corpus.from_texts(source)

@@ -77,7 +77,7 @@ def divide(corpus: Corpus, cluster: Cluster) -> Iterable[Source]:
     """One or more sources, for `corpus.part`. It is an error if a worker cannot see the files."""
     source = corpus.source
     if not isinstance(source, Files):
-        if corpus.locations:
+        if isinstance(source, Stored) and corpus.locations:
             raise InputError("workers cannot read a pipe: save the text to a file first")
         batches = corpus.batches()
         first = next(batches, None)

@@ -1,11 +1,11 @@
-"""Where a corpus's documents come from: files, or Python objects."""
+"""Where a corpus's documents come from: files, Python objects or other corpora."""
 
 import inspect
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from firth.text.lines import NO_FIELDS
 from firth.text.locations import File
 from firth.text.readers import Reader
 from firth.text.records import pack, utf8, with_texts
+
+if TYPE_CHECKING:
+    from firth.corpus.corpus import Corpus
 
 # Follows each token in the text of a token list. UTF-8 never has this byte.
 TOKEN_END = b"\xff"
@@ -55,6 +58,21 @@ class Files:
         if self.one_shot or any(is_url(at) or at.lower().endswith(opaque) for at in locations):
             return None
         return sum(Path(location).stat().st_size for location in locations)
+
+
+class Joined:
+    """One corpus after another, each read and selected by its own settings."""
+
+    def __init__(self, corpora: Sequence["Corpus"]) -> None:
+        self._corpora = corpora
+        self.one_shot = any(corpus.one_shot for corpus in corpora)
+
+    def batches(self, all_fields: bool) -> Iterator[Batch]:
+        return chain.from_iterable(corpus.batches(all_fields) for corpus in self._corpora)
+
+    def size_hint(self) -> int | None:
+        sizes = [corpus.size_hint for corpus in self._corpora]
+        return None if None in sizes else sum(filter(None, sizes))
 
 
 class Items:
