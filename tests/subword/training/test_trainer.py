@@ -53,6 +53,14 @@ def test_the_textbook_example():
     assert pieces_of(trainer.tokenizer_, "tow#a#flag#") == "t/ow#/a/#/flag#"
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_pattern_that_cuts_at_vowel_signs_gives_a_warning():
+    texts = ["તમે કેમ છો? હા, હું મજામાં છું."] * 5
+    with pytest.warns(FirthWarning, match="vowel signs.*o200k"):
+        Tokenizer.train(texts, vocab_size=260)
+    Tokenizer.train(texts, vocab_size=260, pattern="o200k")
+
+
 def test_the_textbook_example_with_a_glued_mark():
     trainer = TokenizerTrainer("bpe", 21, style="characters").fit(TEXTBOOK)
     assert [merge.uses for merge in trainer.merges_] == [7, 5, 4, 4]

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
+import regex
+
 from firth.core.cluster import Cluster, ClusterLike, connect
 from firth.core.errors import FirthWarning, InputError, check_choice, check_integer, check_number
 from firth.core.estimator import Estimator
@@ -29,6 +31,7 @@ _DEFAULT_SIZE = 32_000
 _DEFAULT_LENGTHS = {"bpe": 128, "wordpiece": 100, "unigram": 16}
 _SIZE_FOR_FALLBACK = 512
 _COVERAGE_WITH_FALLBACK = 0.9999
+_MOST_CUT = 0.1  # The share of the words that may start with a mark, without a warning.
 _PIPELINE_SETTINGS = (
     *("style", "normalize", "pattern", "special_tokens", "unknown_token", "template"),
     "byte_fallback",
@@ -112,6 +115,7 @@ class TokenizerTrainer(Estimator):
             counted = self._count_all(corpus, Splitter(splitting_words(draft.pipeline)), cluster)
         if isinstance(corpus, Mapping) and draft.spelling.in_bytes:
             _warn_without_spaces(counted)
+        _warn_of_cut_vowel_signs(counted, self.like is not None)
 
         by_likelihood = self.criterion == "likelihood"
         self.merges_: list[Merge] = []
@@ -243,6 +247,20 @@ def _warn_without_spaces(counted: WordCounts) -> None:
         message = (
             "no counted word starts with a space, so no piece will: for byte-level BPE, count "
             "words as they stand in running text (' the'), or use the sentencepiece style"
+        )
+        warnings.warn(message, FirthWarning, stacklevel=3)
+
+
+def _warn_of_cut_vowel_signs(counted: WordCounts, is_copied: bool) -> None:
+    """GPT-2's pattern, among others, starts a new word at each combining mark."""
+    commonest = counted.counts.argpartition(-min(len(counted.counts), 200))[-200:]
+    words = counted.words.take(commonest).decode("replace")
+    is_cut = [bool(regex.match(r"\p{M}", word)) for word in words]
+    if counted.counts[commonest][is_cut].sum() > _MOST_CUT * counted.counts.sum():
+        fix = "train one from scratch with pattern o200k" if is_copied else "set pattern to o200k"
+        message = (
+            "the split pattern cuts this text's words at their vowel signs, so no piece can span "
+            f"one: {fix}"
         )
         warnings.warn(message, FirthWarning, stacklevel=3)
 
