@@ -94,44 +94,19 @@ def check_encoding(name: str) -> None:
 def _utf8_chunks(stream: BufferedReader, encoding: str, errors: str) -> Iterator[bytes]:
     """Yield the text as UTF-8 without a BOM. Before a UnicodeError, yield all that precedes it."""
     decoder = codecs.getincrementaldecoder(encoding)(errors)
-    is_utf8 = codecs.lookup(encoding).name == "utf-8" and errors == "strict"
-    mark = codecs.BOM_UTF8
-
-    def converted(data: bytes, final: bool) -> bytes:
-        if not is_utf8:
-            return decoder.decode(data, final).encode()
-        if not data.isascii() or decoder.getstate()[0]:
-            decoder.decode(_without_ascii_runs(data), final)
-        return data
-
-    while True:
+    is_kept = codecs.lookup(encoding).name == "utf-8" and errors == "strict"
+    mark, data = codecs.BOM_UTF8, b"-"
+    while data:
         data, state = stream.read(BLOCK_BYTES), decoder.getstate()
         try:
-            chunk = converted(data, final=not data)
-        except UnicodeDecodeError:
+            text = decoder.decode(data, final=not data)
+        except UnicodeDecodeError as error:
             decoder.setstate(state)
-            try:
-                decoder.decode(data, final=not data)
-            except UnicodeDecodeError as error:
-                decoder.setstate(state)
-                valid = max(0, len(data) - len(error.object) + error.start)
-                yield converted(data[:valid], final=False)
+            valid = data[: max(0, len(data) - len(error.object) + error.start)]
+            yield valid if is_kept else decoder.decode(valid).encode()
             raise
-        yield chunk.removeprefix(mark)
+        yield (data if is_kept else text.encode()).removeprefix(mark)
         mark = b""
-        if not data:
-            return
-
-
-def _without_ascii_runs(data: bytes) -> bytes:
-    """Shorten long runs of ASCII, which leaves UTF-8 as valid or invalid as it was."""
-    words = np.frombuffer(data, np.uint64, len(data) // 8)
-    needed = words & np.uint64(0x8080808080808080) != 0
-    if np.count_nonzero(needed) >= len(words) // 4:
-        return data
-    needed[1:] |= needed[:-1]
-    needed[0] = True
-    return b"".join([words[needed].data, data[words.nbytes :]])
 
 
 def _undecodable(error: UnicodeError, place: str, encoding: str) -> InputError:
