@@ -1,16 +1,19 @@
 """The greatest cells and the nearest rows of sparse matrices."""
 
 import numpy as np
+from numba import uint64
 
 from firth.core.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.errors import check_integer
 from firth.core.jit import kernel
 from firth.core.ragged import Ragged
+from firth.core.workers import map_shards
 from firth.counts.cells import Cells, Sparse
 from firth.counts.heap import offer, sort_heap
 from firth.vectors.measures import divided
 
 _PRODUCT_CELLS = 1 << 23
+_CELLS_A_TASK = 1 << 20
 
 
 def best(scores: Array, ids: Array, k: int) -> Array:
@@ -50,6 +53,26 @@ def row_lengths(cells: Cells) -> Array:
         block = cells.rows(rows)
         squares[rows] = block.by_row(np.add, np.square(block.values, dtype=float))
     return np.sqrt(squares)
+
+
+def row_products(cells: Cells, vector: Array, threads: int) -> Array:
+    """Each row's product with a dense vector, in float64."""
+    products, blocks = np.empty(cells.height), list(cells.blocks(_CELLS_A_TASK))
+
+    def multiply(rows: slice) -> None:
+        _multiply(cells.rows(rows), vector, products[rows])
+
+    list(map_shards(multiply, blocks, max(1, min(threads, len(blocks)))))
+    return products
+
+
+@kernel
+def _multiply(cells: Cells, vector: Array, products: Array) -> None:
+    for row in range(len(products)):
+        product = 0.0
+        for at in range(uint64(cells.offsets[row]), uint64(cells.offsets[row + 1])):
+            product += cells.values[at] * vector[uint64(cells.columns[at])]
+        products[row] = product
 
 
 def nearest_rows(queries: Sparse, matrix: Sparse, k: int) -> tuple[Ragged, Ragged]:

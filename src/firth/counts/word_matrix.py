@@ -16,7 +16,7 @@ from firth.core.workers import thread_count
 from firth.corpus.rules import WordRuleLike, word_rule
 from firth.counts.association import Association, rewritten
 from firth.counts.cells import Cells, Sparse
-from firth.counts.nearest import best, row_lengths
+from firth.counts.nearest import best, row_lengths, row_products
 from firth.vectors.keys import Keys
 from firth.vectors.measures import divided, unit
 from firth.vectors.vectors import Neighbours
@@ -89,8 +89,7 @@ class WordMatrix:
         check_integer("k", k, 1)
         check_choice("metric", metric, METRICS)
         row, vector, lengths = _place(self._rows, word), self[word].astype(float), self._lengths
-        cells = self._cells
-        scores = np.concatenate([cells.rows(rows).to_scipy() @ vector for rows in cells.blocks()])
+        scores = row_products(self._cells, vector, self._threads)
         if metric == "distance":
             scores = np.sqrt(np.maximum(lengths**2 + lengths[row] ** 2 - 2 * scores, 0))
         elif metric != "dot":
