@@ -115,7 +115,7 @@ TASKS = [
                 Contender("sacremoses", partial(time_words, make=moses_words), ("sacremoses",)),
             ],
             "sentences": [
-                Contender("firth", partial(time_sentences, make=firth_sentences)),
+                Contender("firth", partial(time_sentences, make=firth_sentences), runs=3),
                 Contender("Punkt", partial(time_sentences, make=punkt_sentences), ("nltk==3.8.1",)),
                 Contender("pysbd", partial(time_sentences, make=pysbd_sentences), ("pysbd",)),
                 Contender(
@@ -123,8 +123,8 @@ TASKS = [
                 ),
             ],
             "lemmas": [
-                Contender("firth", partial(time_lemmas, make=firth_lemmas)),
-                Contender("simplemma", partial(time_lemmas, make=simplemma_lemmas)),
+                Contender("firth", partial(time_lemmas, make=firth_lemmas), runs=3),
+                Contender("simplemma", partial(time_lemmas, make=simplemma_lemmas), runs=3),
             ],
         },
         lambda: [sample(2000), sample(25_000)],
