@@ -13,11 +13,12 @@ def merged(start, steps, haste):
     for copy, step in zip(copies, steps, strict=True):
         copy.table += step
     changes = [copy.changes(RATE) for copy in copies]
+    total, travelled = merge_tree(changes, Changes.plus), [own.rows.copy() for own in changes]
     for copy in copies:
-        copy.merge(merge_tree(changes, Changes.plus), haste, boost=1)
+        copy.merge(total, haste, boost=1)
         assert np.array_equal(copy.table, copies[0].table)
         assert not len(copy.changes(RATE).rows)
-    return copies[0].table, [own.rows for own in changes]
+    return copies[0].table, travelled
 
 
 @pytest.mark.parametrize(("workers", "haste"), [(1, 1), (2, 1), (5, 2.5), (8, 4)])

@@ -59,11 +59,11 @@ class Copy:
 
     def __init__(self, table: Floats) -> None:
         self.table, self.merged = table, table.copy()
+        self._changes = Changes.allocate(*table.shape)  # Fresh pages would cost more than the work.
 
     def changes(self, rate: float) -> Changes:
-        """What training at this rate has done since the last merge."""
-        rows, width = self.table.shape
-        changes = Changes.allocate(rows, width)
+        """What training at this rate has done since the last merge. The next call reuses it."""
+        changes, width = self._changes, self.table.shape[1]
         unit, scratch = rate * min(DIRECTIONS, width / 2), _scratch(width)
         return changes.head(_subtract(self.table, self.merged, unit, scratch, changes))
 

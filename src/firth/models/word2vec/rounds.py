@@ -50,7 +50,7 @@ class ClusterTask:
         self.untrained_loss = self._snapshot.untrained_loss
         self.items = self.tokens = corpus.spread.tokens
         rows, workers = sum(map(len, self._snapshot.rows)), self._workers()
-        self._schedule = Schedule(self.tokens, model.epochs, model.learning_rate, model.window)
+        self._schedule = Schedule(model, self.tokens)
         self.shard_tokens = self._schedule.round_tokens(rows, len(workers), sum(workers.values()))
 
     @property

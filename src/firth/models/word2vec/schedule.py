@@ -9,17 +9,24 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from firth.models.sgd.driver import Shard
 
-# Twice this costs subword vectors 7 points of analogy accuracy. A wide window must stay lower.
-_HIGHEST_RATE, _WIDEST_WINDOW = 0.075, 10
-_MOST_HASTE_AT_START = 3
-_ROUNDS_A_WORKER, _MOST_NEEDED_ROUNDS = 12, 96
+if TYPE_CHECKING:
+    from firth.models.word2vec.models import Word2Vec
+
 LEAST_WORKER_TOKENS = 10_000
-_TOKENS_A_MERGED_ROW = 15
-"""A thread trains on this many in about ten times as long as it takes to exchange a row."""
+
+_MOST_HASTE_AT_START = 3
+# Subword vectors lose accuracy as the rate rises: 7 points at 0.15. A wide window must stay lower.
+_HIGHEST_RATE, _HIGHEST_SUBWORD_RATE, _WIDEST_WINDOW = 0.075, 0.06, 10
+_ROUNDS_A_FURTHER_WORKER = 14
+_TUNED_WORKERS = 8
+"""Past this many, rounds and boost stay as they are."""
+_BOOST_POWER = 0.11
+_CHEAP_TOKENS_A_ROW = 30
+"""A thread takes about ten times as long over this many as over exchanging a row."""
 
 
 class Round(NamedTuple):
@@ -37,34 +44,34 @@ class Round(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
+    model: "Word2Vec"
     tokens: int
-    epochs: int
-    learning_rate: float
-    window: int
     may_hasten: bool = True
 
     @property
     def highest_rate(self) -> float:
-        stable = _HIGHEST_RATE / max(1, self.window / _WIDEST_WINDOW) * self.may_hasten
-        return max(self.learning_rate, min(_MOST_HASTE_AT_START * self.learning_rate, stable))
+        model = self.model
+        stable = _HIGHEST_SUBWORD_RATE if model.ngrams else _HIGHEST_RATE
+        stable *= self.may_hasten / max(1, model.window / _WIDEST_WINDOW)
+        return max(model.learning_rate, min(_MOST_HASTE_AT_START * model.learning_rate, stable))
 
     def round_tokens(self, rows: int, workers: int, threads: int) -> int:
         """Rounds are as many as quality needs, and more where they cost little."""
-        needed = min(_ROUNDS_A_WORKER * workers, _MOST_NEEDED_ROUNDS) / self.epochs
-        cheap = _TOKENS_A_MERGED_ROW * rows * threads * max(1, math.log2(workers))
-        shortest = LEAST_WORKER_TOKENS * threads
-        rounds = max(needed, self.tokens / max(cheap, 100 * shortest))
-        return math.ceil(self.tokens / math.ceil(rounds))
+        needed = _ROUNDS_A_FURTHER_WORKER * (min(workers, _TUNED_WORKERS) - 1) / self.model.epochs
+        cheap = _CHEAP_TOKENS_A_ROW * rows * max(1, math.log2(workers))
+        affordable = self.tokens / threads / max(cheap, 100 * LEAST_WORKER_TOKENS)
+        return math.ceil(self.tokens / max(1, math.ceil(needed), round(affordable)))
 
     def is_start(self, shard: Shard) -> bool:
-        return shard.first_rate == self.learning_rate
+        return shard.first_rate == self.model.learning_rate
 
     def rounds(self, shard: Shard, workers: int, first_number: int) -> Iterator[Round]:
         """One round, except at the start, where the copies must agree on their axes early."""
         edges = [shard.first, shard.last]
         while self.is_start(shard) and edges[1] > 2 * LEAST_WORKER_TOKENS * workers:
             edges.insert(1, edges[1] // 2)
+        boost = 1 if self.model.ngrams else min(workers, _TUNED_WORKERS) ** _BOOST_POWER
         for number, (first, last) in enumerate(pairwise(edges), first_number):
             part = shard.between(first, last, shard.seed)
             haste = min(workers, 2 * self.highest_rate / (part.first_rate + part.last_rate))
-            yield Round(number, part, self.tokens, haste, min(workers, 8) ** 0.11)
+            yield Round(number, part, self.tokens, haste, boost)
