@@ -187,3 +187,22 @@ def test_documents_are_near_their_topic_and_keep_their_ids():
 def test_settings_that_do_not_fit_are_refused(method, settings, cause):
     with pytest.raises(firth.InputError, match=cause):
         firth.train(TEXTS, method, **settings)
+
+
+@pytest.mark.parametrize("method", ["skipgram", "doc2vec"])
+@pytest.mark.parametrize(("words", "window"), [(2, 20), (5, 30), (30, 200)])
+def test_a_wide_window_on_a_few_words_does_not_diverge(method, words, window):
+    rows = np.random.default_rng(0).integers(words, size=(50, 200))
+    texts = [" ".join(map(str, row)) for row in rows]
+    vectors = firth.train(texts, method, window=window, subsample=0, epochs=2, threads=1)
+    assert vectors.info["losses"][-1] < 3  # An untrained model has 4.2.
+
+
+@pytest.mark.parametrize("ngrams", [None, (3, 4)])
+def test_documents_are_learned_among_frozen_words(ngrams):
+    texts, settings = topical_texts(800), {"dim": 16, "subsample": 0, "ngrams": ngrams}
+    start = firth.train(texts, "skipgram", **settings)
+    model = firth.Doc2Vec(start=start, frozen=True, **settings).fit(texts)
+    assert np.array_equal(model.word_vectors_.matrix, start.matrix)
+    near = model.vectors_.most_similar_batch(model.vectors_.words[::10], 1)
+    assert [int(row[0][0]) // 100 for row in near] == [n // 10 for n in range(80)]

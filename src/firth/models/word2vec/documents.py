@@ -28,6 +28,7 @@ class Doc2Vec(Word2Vec):
     """
 
     method = "doc2vec"
+    learns_only_words = False
 
     epochs: int = 20
 
@@ -59,6 +60,7 @@ class Doc2Vec(Word2Vec):
             fewest=1
         )
         task = SlidingTask(self, corpus, runs, counts, threads)
+        task.limit_overlap()
         table = task.add_table("documents", len(corpus.documents), int(self.dim))
         self._documents = table.matrix
         rows = (np.searchsorted(offsets, runs.bounds[:-1], "right") - 1) * task.stride

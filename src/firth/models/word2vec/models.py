@@ -4,7 +4,7 @@ import copy
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from firth.core.errors import InputError, check_choice, check_integer, check_number
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
@@ -63,6 +63,8 @@ class Word2Vec(IterativeModel):
     device
         `cuda`, or one such as `cuda:1`, trains plain skip-gram or CBOW on an NVIDIA GPU.
     """
+
+    learns_only_words: ClassVar[bool] = True
 
     window: int = 5
     subsample: float = 1e-3
@@ -199,6 +201,7 @@ class SkipGram(Word2Vec):
         runs = self._runs(corpus)
         positions = 2 * runs.radius if self.positional else 1
         task = SlidingTask(self, corpus, runs, corpus.vocabulary.counts, threads, positions)
+        task.limit_overlap()
 
         def window(thread: int) -> Any:
             plain = SkipGramWindow.allocate(runs.radius, task.stride)

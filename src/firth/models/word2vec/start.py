@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from firth.core.arrays import Floats
-from firth.core.errors import InputError
 from firth.corpus.vocabulary import Vocabulary
 from firth.vectors import Vectors
 
@@ -26,8 +25,6 @@ class Start:
             np.arange(len(vectors) * frozen) if isinstance(frozen, bool) else vectors.ids(frozen)
         )
         self.is_frozen = np.isin(self._old_ids, frozen_ids)
-        if self.is_frozen.all():
-            raise InputError("every word of the corpus is frozen, so there is nothing to learn")
 
     @property
     def rows(self) -> Floats:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from firth.core.arrays import Array, Floats, Offsets
+from firth.core.errors import InputError
 from firth.core.ragged import Ragged
 from firth.core.sampling import alias_table
 from firth.corpus.encoded import EncodedCorpus
@@ -25,6 +26,9 @@ from firth.vectors import Vectors
 
 if TYPE_CHECKING:
     from firth.models.word2vec.models import Word2Vec
+
+_MOST_OVERLAP = 40
+"""The top word's share times the squared radius. The default rate diverges from about 80."""
 
 
 class SlidingTask:
@@ -48,6 +52,9 @@ class SlidingTask:
         self._start = (
             None if model.start is None else Start(model.start, model.frozen, corpus.vocabulary)
         )
+        if self._start and self._start.is_frozen.all() and model.learns_only_words:
+            raise InputError("every word of the corpus is frozen, so there is nothing to learn")
+        self._rate_share = 1.0
         kind = WordInputs if model.ngrams is None else SubwordInputs
         self._inputs = kind(model, corpus.vocabulary, self._start, threads)
         self._shared = [self._inputs.table]
@@ -61,6 +68,17 @@ class SlidingTask:
         self._shared.append(table)
         self.tables[name] = table.matrix
         return table
+
+    def limit_overlap(self) -> None:
+        """For skip-gram: lower the rate where a window holds so many uses of a word as to diverge.
+
+        Each use learns from the whole window before it sees what the others have learned.
+        """
+        counts = self._corpus.vocabulary.counts
+        kept = counts * (self._runs.keep / 2**32)
+        run_length = self.tokens / max(self.items, 1) * kept.sum() / counts.sum()
+        radius = min(self._runs.radius, 3 * run_length)  # Past this, nearly every window is a run.
+        self._rate_share = _MOST_OVERLAP / max(radius**2 * kept.max() / kept.sum(), _MOST_OVERLAP)
 
     def with_windows(self, window: Callable[[int], Any]) -> "SlidingTask":
         """Complete the parts, given a function from a thread's number to its window."""
@@ -79,6 +97,8 @@ class SlidingTask:
         return [table.padded for table in self._shared] + self._bias_rows
 
     def train(self, shard: Shard, thread: int) -> tuple[float, int]:
+        first, last = shard.first_rate * self._rate_share, shard.last_rate * self._rate_share
+        shard = shard._replace(first_rate=first, last_rate=last)
         return slide(shard, self._runs, *self._parts[thread])
 
     def synchronize(self) -> None:
