@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
 from firth.core.arrays import Array, Floats, Ids, aligned_zeros
 from firth.core.chain import Pinned, unpin
 from firth.core.errors import InputError
 from firth.core.intern import InternTable, find_id, prefetch_id
 from firth.core.jit import kernel, subroutine
+from firth.core.memory import prefetch
 from firth.core.simd import LANES, load, store
 from firth.core.steps import AT_ONCE, ROOM, Desk, Steps
 from firth.core.strings import Strings
@@ -38,6 +39,8 @@ Result = TypeVar("Result")
 
 _ROWS_A_PRODUCT = 2048  # Too few for BLAS to wake its threads, which would cost more than it gains.
 _ROWS_A_SUM = 256
+_WORDS_A_BLOCK = 1 << 16
+_AHEAD = 16
 _NO_STOP = -2
 
 
@@ -104,7 +107,7 @@ class Encoder:
             ids = np.full(len(starts), -1, np.int32)
         if self.normalizes:
             missed = np.flatnonzero(ids < 0)
-            distinct = InternTable(len(missed) // 4)
+            distinct = InternTable(min(len(missed), _WORDS_A_BLOCK))
             places = distinct.add(data, starts[missed], ends[missed])
             forms = normal_forms(self.rule, distinct.strings)
             ids[missed] = self._table.find_strings(forms)[places]
@@ -194,13 +197,15 @@ def _find(arguments: Pinned) -> int:
 def _sum_texts(arguments: Pinned) -> int:
     """`found` lists buckets, and the complements of words' ids, until there are enough to add."""
     rows, (data, starts, ends, offsets), ids, found, runs, sums, afresh = unpin(arguments)
-    hashing, stride = rows.hashing, rows.stride
+    hashing, stride, last = rows.hashing, rows.stride, offsets[-1] - 1
     for text in range(len(offsets) - 1):
         if afresh:
             clear_row(sums, text * stride, stride)
         found[0], count, before = ~rows.end, int(rows.end >= 0), 0
         for token in range(uint64(offsets[text]), uint64(offsets[text + 1])):
-            word = ids[token]
+            word, soon = ids[token], ids[uint64(min(int64(token) + _AHEAD, last))]
+            prefetch(rows.hashes, soon)
+            prefetch(rows.table, soon * stride)
             if word == rows.stop:
                 break
             if word >= 0:
@@ -216,6 +221,7 @@ def _sum_texts(arguments: Pinned) -> int:
                     rows.hashes[word] if word >= 0 else word_hash(data, starts[token], ends[token])
                 )
                 count = list_word_ngrams(hashing, runs, before, hashed, found, count)
+                prefetch(rows.places, found[uint64(max(count - 1, 0))])
                 before += 1
             if count >= _ROWS_A_SUM:
                 _add_rows(rows, found, count, sums, text * stride)

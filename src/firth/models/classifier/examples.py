@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -30,13 +31,11 @@ _TEXTS_A_BLOCK = 4096
 
 
 def text_blocks(texts: CorpusLike) -> Iterator[Strings]:
-    if (
-        isinstance(texts, list)
-        and len(texts) <= _TEXTS_A_BLOCK
-        and set(map(type, texts)) == {str}
-        and sum(map(len, texts)) <= BLOCK_BYTES
-    ):
-        return iter([Strings.encode(texts)])  # Setting up a corpus would take longer than the rest.
+    # Setting up a corpus would take longer than the rest. If a text is at fault, it says which.
+    if isinstance(texts, list) and 0 < len(texts) <= _TEXTS_A_BLOCK:
+        with suppress(TypeError, UnicodeEncodeError):
+            if sum(map(len, texts)) <= BLOCK_BYTES:
+                return iter([Strings.from_bytes(list(map(str.encode, texts)))])
     return (block.texts for block in corpus_of(texts).blocks())
 
 
