@@ -82,6 +82,17 @@ def test_a_long_text_is_divided_without_a_trace(name, monkeypatch):
     assert tokenizer.tokenize(texts[1]) == tokens
 
 
+@pytest.mark.parametrize("run", [" " * 300, "\n" * 300, " " + "\1" * 300, "\1" * 300 + " ", "\v "])
+def test_no_seam_goes_beside_what_a_text_would_lose_at_its_edge(run, monkeypatch):
+    strip = {"type": "Strip", "strip_left": True, "strip_right": True}
+    stripping = Tokenizer.from_dict(ours("gpt2").to_dict() | {"normalizer": strip})
+    tried, text = (stripping, llama(), ours("t5")), (f"word{run}" * 1000)[:6000]
+    whole = [(one.encode(text), one.tokenize(text)) for one in tried]
+    monkeypatch.setattr(seams, "PART", 500)
+    monkeypatch.setattr(batches, "BLOCK", 2000)
+    assert [(one.encode_batch([text]).tolist()[0], one.tokenize(text)) for one in tried] == whole
+
+
 def test_blocks_that_need_python_run_in_turn():
     description = ours("bert").to_dict()
     description["pre_tokenizer"] = {

@@ -16,7 +16,8 @@ from firth.subword.pipeline.workers import Mode, Pipeline
 
 PART = 1 << 16
 
-_CANDIDATE = re.compile(r"(?<=[^\W\d])\W|(?<=\S)\s")
+# Not before a control character: as in tokenizers, dropping a text's first would shift its offsets.
+_CANDIDATE = re.compile(r"(?:(?<=[^\W\d])\W|(?<=\S)\s)(?<![\0-\x08\v\x0e-\x1f\x7f-\x9f])")
 _REACH = 1 << 14
 _CONTEXT = 96
 _TRIES = 8
@@ -47,6 +48,7 @@ def divide_long(pipeline: Pipeline, mode: Mode, texts: Texts) -> tuple[Texts, Ar
 class _Finder:
     """A seam is a place that no match of any pattern can span, so what lies far from it cannot
     matter. What lies near it is tried: the pieces must be the same with and without the seam.
+    A side with no piece proves nothing, since a run of spaces may be stripped only at a text's end.
     """
 
     def __init__(self, pipeline: Pipeline, mode: Mode) -> None:
@@ -92,7 +94,9 @@ class _Finder:
         spelled = iter(self._pieces(samples) if samples else ())
         for text, at in trials:
             whole, before, after, after_space = islice(spelled, 4)
-            if before + after == whole:
+            if not (before and after and after_space):
+                yield None
+            elif before + after == whole:
                 yield 0
             elif before + after_space == whole and text[at] == " " and not self._tracing:
                 yield 1
