@@ -220,3 +220,11 @@ def test_token_lists_are_sent_from_here(client):
     lists = [text.split() for text in topical_texts(200)]
     found, expected = (firth.cooccurrence(iter(lists), cluster=c) for c in (client, None))
     assert same_matrix(found.matrix, expected.matrix)
+
+
+def test_each_corpus_of_a_list_keeps_its_settings(records, client, stop_reading):
+    texts = firth.Corpus.from_texts(untidy_lines(300, 7), sample=0.5)
+    corpora = [firth.Corpus(records, where={"kind": 0}), texts]
+    expected = firth.Tfidf().fit_transform(corpora)
+    stop_reading()
+    assert same_matrix(firth.Tfidf(cluster=client).fit_transform(corpora), expected)

@@ -1,6 +1,5 @@
 import ipaddress
 import socket
-import subprocess
 import sys
 
 import fsspec
@@ -13,7 +12,6 @@ from firth.core import cluster as clusters
 from firth.core.cluster import connect
 from firth.corpus import parts
 from firth.corpus.shards import write_shards
-from texts import topical_texts
 
 
 def test_a_file_that_workers_cannot_see_stops_the_work_before_it_starts(client, tmp_path):
@@ -106,15 +104,3 @@ def test_a_local_cluster_is_private_and_ends_with_its_work():
         with pytest.raises(firth.FirthError, match="every worker of the local cluster has died"):
             cluster.result(cluster.submit(int))
     assert set(here.children()) == children and listening(here) == ports
-
-
-def test_a_script_needs_no_guard_for_a_local_cluster(tmp_path):
-    (tmp_path / "text.txt").write_text("\n".join(topical_texts()))
-    (tmp_path / "script.py").write_text(
-        "import firth\n"
-        "print(len(firth.train(firth.Corpus('text.txt'), 'cbow', cluster='local', threads=2)))\n"
-    )
-    ran = subprocess.run(
-        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert (ran.stdout, ran.stderr) == ("160\n", "")

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -70,3 +73,15 @@ def test_a_killed_worker_costs_only_time(
     assert calls[7] is calls[6 if snapshot_seconds == 0 else 0]
     assert topic_purity(found) > 0.99
     assert found.info["losses"] == pytest.approx(expected.info["losses"], rel=0.1)
+
+
+def test_a_script_needs_no_guard_for_a_local_cluster_whose_workers_have_threads(corpus, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import firth, firth.core.local_cluster as local, sys\n"
+        "local.MAX_WORKERS, corpus = 2, firth.Corpus(sys.argv[1])\n"
+        "firth.train(corpus, 'cbow', subsample=0, cluster='local', threads=4).save('m.firth')\n"
+    )
+    command = [sys.executable, "script.py", *corpus.locations]
+    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout, ran.stderr) == (0, "", "")
+    assert topic_purity(firth.Vectors.load(tmp_path / "m.firth")) > 0.99

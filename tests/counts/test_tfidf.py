@@ -169,3 +169,14 @@ def test_alphabetical_order(parts):
     words = list({"x" * shared + rest for shared, rest in parts})
     order = alphabetical(Strings.encode(words), np.arange(len(words)))
     assert [words[at] for at in order] == sorted(words)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"words": "stem", "stop_words": "english", "tf": "share", "norm": None}]
+)
+def test_a_few_texts_get_the_rows_of_a_corpus(settings):
+    model = Tfidf(**settings).fit(["The foxes ran", "a café for owls", "owls and foxes"])
+    texts = ["Owls, the owls! Unknown Café foxes", "", "the"]
+    few, many = model.transform(texts), model.transform(tuple(texts))
+    assert few.shape == many.shape and few.nnz >= 3
+    assert np.array_equal(few.indices, many.indices) and np.array_equal(few.data, many.data)

@@ -159,3 +159,12 @@ def test_text_is_read_by_the_rule_of_the_start():
     assert "Owl" in firth.train(["Owl t0w0"] * 5, "cbow", start=start, subsample=0).words
     with pytest.raises(firth.InputError, match="another word rule"):
         firth.train(firth.Corpus.from_texts(["Owl t0w0"] * 5), "cbow", start=start)
+
+
+@pytest.mark.parametrize("damage", [{"position": 10**6}, {"losses": [1.0] * 9}, {"losses": ["x"]}])
+def test_a_checkpoint_from_outside_its_run_is_refused(damage, tmp_path, monkeypatch):
+    settings = SMALL | {"checkpoint": tmp_path / "run", "callback": lambda epoch: True}
+    monkeypatch.setattr(checkpoint, "asdict", lambda history: vars(history) | damage)
+    firth.train(TEXTS, "cbow", **settings)
+    with pytest.raises(firth.InputError, match="damaged"):
+        firth.train(TEXTS, "cbow", **settings)

@@ -1,4 +1,4 @@
-"""Running functions on the workers of a Dask cluster. No other module talks to Dask.
+"""Running functions on the workers of a Dask cluster.
 
 A task must not change its arguments, so that Dask may run it again when a worker is lost. The
 exception is a task that is pinned to a worker: waiting for it then raises `WorkerLostError`.

@@ -255,7 +255,9 @@ class Corpus:
         if isinstance(self.source, Files):
             return self
         bare = copy.copy(self)
-        bare.source, bare._selection, bare._group = Stored([]), Selection(), ()
+        bare.source = Stored([])
+        if not isinstance(self.source, Joined):
+            bare._selection, bare._group = Selection(), ()
         return bare
 
     def part(self, source: Source) -> Self:

@@ -13,7 +13,7 @@ from firth.core.cluster import Cluster
 from firth.core.errors import InputError
 from firth.core.streams import is_url, open_input, reading_errors
 from firth.corpus.corpus import Corpus
-from firth.corpus.sources import Files, Source, Stored
+from firth.corpus.sources import Files, Joined, Source, Stored
 from firth.text.batches import Batch
 from firth.text.blocks import BLOCK_BYTES
 from firth.text.locations import File
@@ -76,6 +76,9 @@ class _Lines:
 def divide(corpus: Corpus, cluster: Cluster) -> Iterable[Source]:
     """One or more sources, for `corpus.part`. It is an error if a worker cannot see the files."""
     source = corpus.source
+    if isinstance(source, Joined):
+        each = [(inner.without_texts(), divide(inner, cluster)) for inner in source.corpora]
+        return (Joined([inner.part(part)]) for inner, parts in each for part in parts)
     if not isinstance(source, Files):
         if isinstance(source, Stored) and corpus.locations:
             raise InputError("workers cannot read a pipe: save the text to a file first")

@@ -64,14 +64,14 @@ class Joined:
     """One corpus after another, each read and selected by its own settings."""
 
     def __init__(self, corpora: Sequence["Corpus"]) -> None:
-        self._corpora = corpora
+        self.corpora = corpora
         self.one_shot = any(corpus.one_shot for corpus in corpora)
 
     def batches(self, all_fields: bool) -> Iterator[Batch]:
-        return chain.from_iterable(corpus.batches(all_fields) for corpus in self._corpora)
+        return chain.from_iterable(corpus.batches(all_fields) for corpus in self.corpora)
 
     def size_hint(self) -> int | None:
-        sizes = [corpus.size_hint for corpus in self._corpora]
+        sizes = [corpus.size_hint for corpus in self.corpora]
         return None if None in sizes else sum(filter(None, sizes))
 
 

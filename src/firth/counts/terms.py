@@ -5,13 +5,14 @@ Python's time only for words never seen before, and counts them in each document
 """
 
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Ids, Offsets, grown, offsets_from
+from firth.core.arrays import Array, Ids, Offsets, grown, offsets_from
 from firth.core.cluster import Cluster
 from firth.core.intern import InternTable
 from firth.core.jit import kernel
@@ -26,6 +27,7 @@ from firth.counts.analyzer import Analyzer
 from firth.counts.cells import Cells, count_rows, row_blocks
 from firth.counts.lexicon import spelled
 from firth.text.blocks import BLOCK_BYTES, WordBlock
+from firth.text.short import word_finder
 
 _BYTES_A_CELL = 6
 _OWN_WORDS = 100_000
@@ -93,6 +95,17 @@ def count_terms(
 
     cells = Cells.gathered(counted(), 0, expected=min((size or 0) // _BYTES_A_CELL, 1 << 28))
     return TermCounts(translator.terms, cells._replace(width=len(translator.terms)))
+
+
+def count_few(texts: list[str], analyzer: Analyzer, columns: dict[str, int]) -> tuple[Cells, Array]:
+    """The counts of known single words, and each text's length, with no block to set up."""
+    words_of = word_finder(analyzer.rule)
+    rows = [list(filter(None, analyzer.terms(words_of(text)))) for text in texts]
+    counts = [Counter(columns[term] for term in row if term in columns) for row in rows]
+    known = Ragged.from_rows(map(list, counts), np.int32)
+    values = np.array([count for row in counts for count in row.values()], np.float32)
+    lengths = np.array(list(map(len, rows)), float)
+    return Cells(known.offsets, known.values, values, len(columns)), lengths
 
 
 def count_terms_on(

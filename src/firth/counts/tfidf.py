@@ -23,9 +23,10 @@ from firth.counts.cells import Cells, Sparse
 from firth.counts.lexicon import Lexicon, alphabetical, spelled
 from firth.counts.nearest import best_cells, nearest_rows
 from firth.counts.stop_words import StopWords, stop_set
-from firth.counts.terms import TermCounts, count_terms, count_terms_on
+from firth.counts.terms import TermCounts, count_few, count_terms, count_terms_on
 from firth.counts.weights import Weighting
 from firth.counts.word_matrix import WordMatrix
+from firth.text.short import are_few
 
 KIND = "tfidf"
 VERSION = 1
@@ -97,7 +98,10 @@ class Tfidf(Estimator):
 
     def transform(self, documents: CorpusLike) -> Sparse:
         """Weights under the learned terms and IDF. Other terms are left out."""
-        terms, cells = self._count(as_corpus(documents), self.analyzer_)
+        corpus, analyzer = as_corpus(documents), self.analyzer_
+        if are_few(documents) and analyzer.ngrams == (1, 1) and not analyzer.bigrams:
+            return self._weighted(*count_few(documents, analyzer, self.lexicon_.columns))
+        terms, cells = self._count(corpus, analyzer)
         lengths = self._lengths(cells)
         columns = self.lexicon_.find(terms.strings)
         return self._weighted(cells.renumbered(columns, len(self.lexicon_)), lengths)

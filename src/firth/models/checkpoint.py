@@ -42,8 +42,8 @@ class Checkpoint:
                 digest.update(array[start : start + (1 << 14)].tobytes())
         self._origin = digest.hexdigest()
 
-    def restore(self) -> History:
-        """Fill the tables from the file, if there is one."""
+    def restore(self, items: int) -> History:
+        """Fill the tables from the file, if there is one. An epoch has so many `items`."""
         if not self._path.exists():
             return History()
         stored = storage.load(self._path, _KIND, _VERSION)
@@ -57,10 +57,11 @@ class Checkpoint:
             )
         for name, table in self._tables.items():
             table[:] = stored.array(name, np.float32, table.shape)
-        position = stored.field("position", int)
-        if position < 0:
-            raise stored.damaged("its position is negative")
-        losses = stored.field("losses", list)
+        position, losses = stored.field("position", int), stored.field("losses", list)
+        if not 0 <= position < items or len(losses) > self._settings["epochs"]:
+            raise stored.damaged("its position is outside the run")
+        if not all(isinstance(loss, float) for loss in losses):
+            raise stored.damaged("its losses are not numbers")
         return History(
             losses, position, stored.field("loss", float), stored.field("predictions", int)
         )

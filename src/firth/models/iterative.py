@@ -83,7 +83,7 @@ class IterativeModel(VectorModel):
         checkpoint = self.checkpoint and Checkpoint(
             self.checkpoint, {"method": self.method, **self.stored_settings()}, corpus, task.tables
         )
-        history = checkpoint.restore() if checkpoint else History()
+        history = checkpoint.restore(task.items) if checkpoint else History()
 
         def on_pause(history: History) -> None:
             # The loss does not see the last steps, and nothing broken may be saved or returned.

@@ -96,9 +96,7 @@ class ClusterTask:
             except WorkerLostError as error:
                 log.info("Going back to the last snapshot, as %s.", error)
                 self._replicas = {}
-        raise WorkerLostError(
-            "workers keep dying; they may need more memory, as each holds a model"
-        )
+        raise WorkerLostError("workers keep dying; each needs memory for three copies of the model")
 
     def _seat(self, first: Shard) -> None:
         """Give each worker the snapshot, and an equal share of pieces from all over the corpus."""
