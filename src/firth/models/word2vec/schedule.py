@@ -70,8 +70,10 @@ class Schedule:
         edges = [shard.first, shard.last]
         while self.is_start(shard) and edges[1] > 2 * LEAST_WORKER_TOKENS * workers:
             edges.insert(1, edges[1] // 2)
-        boost = 1 if self.model.ngrams else min(workers, _TUNED_WORKERS) ** _BOOST_POWER
+        most_haste, boost = workers, min(workers, _TUNED_WORKERS) ** _BOOST_POWER
+        if self.model.ngrams:  # Subword vectors would sooner learn too little than too much.
+            most_haste, boost = max(1, workers - 1), 1
         for number, (first, last) in enumerate(pairwise(edges), first_number):
             part = shard.between(first, last, shard.seed)
-            haste = min(workers, 2 * self.highest_rate / (part.first_rate + part.last_rate))
+            haste = min(most_haste, 2 * self.highest_rate / (part.first_rate + part.last_rate))
             yield Round(number, part, self.tokens, haste, boost)
