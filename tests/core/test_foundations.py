@@ -87,3 +87,14 @@ def test_editing_a_part_recompiles_the_kernel_that_is_given_it(tmp_path):
         command = [sys.executable, "-B", "-c", script]
         outputs.append(subprocess.check_output(command, cwd=tmp_path, text=True).split())
     assert outputs == [["2", "0"], ["2", "1"], ["11", "0"]]
+
+
+@pytest.mark.parametrize("errors", ["replace", "surrogateescape"])
+@pytest.mark.parametrize("lowest", [0, 1])
+def test_many_strings_decode_as_each_would_alone(errors, lowest):
+    generator = np.random.default_rng(0)
+    items = [bytes(generator.integers(lowest, 256, n % 5, np.uint8)) for n in range(2000)]
+    strings = Strings.from_bytes(items)
+    expected = [item.decode(errors=errors) for item in items]
+    assert strings.decode(errors) == expected
+    assert Strings(strings.data, strings.offsets[7:]).decode(errors) == expected[7:]

@@ -13,6 +13,8 @@ from firth.core.ragged import Ragged
 
 PADDING = 64
 
+_MANY = 100
+
 
 def padded(*parts: bytes | bytearray | memoryview) -> Bytes:
     """The parts joined, then PADDING zeros, so that a kernel may load a whole vector anywhere."""
@@ -53,8 +55,14 @@ class Strings:
         return Strings(padded(rows.values.data), rows.offsets)
 
     def to_bytes(self) -> list[bytes]:
-        data = self.data[: self.offsets[-1]].tobytes()
-        return [data[start:end] for start, end in pairwise(self.offsets.tolist())]
+        data = self.data[self.offsets[0] : self.offsets[-1]].tobytes()
+        bounds = (self.offsets - self.offsets[0]).tolist()
+        return [data[start:end] for start, end in pairwise(bounds)]
 
     def decode(self, errors: str = "strict") -> list[str]:
+        data, ends = self.data[self.offsets[0] : self.offsets[-1]], self.offsets[1:]
+        if len(self) > _MANY and len(data) < _MANY * len(self) and data.all():
+            # Many short strings are decoded in one call, around a character that none has.
+            joined = np.insert(data, ends - self.offsets[0], 0)
+            return str(joined.data, "utf-8", errors).split("\0")[:-1]
         return [item.decode("utf-8", errors) for item in self.to_bytes()]

@@ -31,7 +31,9 @@ class WordStrings:
         known, ids = len(self._table), self._table.add(block.data, block.starts, block.ends)
         size = len(self._table)
         self._strings = grown(self._strings, size)
-        self._strings[known:size] = self._rewrite(_decoded(self._table.strings, known))
+        seen = self._table.strings
+        new = Strings(seen.data, seen.offsets[known:]).decode("surrogateescape")
+        self._strings[known:size] = self._rewrite(new)
         words = self._strings.take(ids).tolist()
         if texts is not None:
             words = as_spans(words, *_character_offsets(texts, block))
@@ -53,13 +55,6 @@ def word_lists(
         for block, words in map_shards(lambda block: (block, split(block)), blocks, threads):
             rows += strings.rows(words, block if offsets else None)
     return rows
-
-
-def _decoded(strings: Strings, first: int) -> list[str]:
-    """The strings from `first` on. One call decodes all, around a byte that UTF-8 never has."""
-    offsets = strings.offsets[first:]
-    data = np.insert(strings.data[offsets[0] : offsets[-1]], offsets[1:] - offsets[0], 0xFF)
-    return str(data.data, "utf-8", "surrogateescape").split("\udcff")[:-1]
 
 
 def _block_starts(texts: Sequence[str]) -> list[int]:
