@@ -176,6 +176,13 @@ def test_sentences_equal_a_slow_twin(lines):
         assert firth.sentences(text, lines=lines) == expected
 
 
+def test_a_desk_reads_only_strings():
+    splitter = firth.splitter()
+    splitter.words("a b " * WORTH_LOADING)
+    with pytest.raises(TypeError, match="str"):
+        splitter.words(b"hello world")
+
+
 def test_threads_do_not_share_their_memory():
     texts = [f"One is {n}th. Two is {-n}th." * (n % 7) for n in range(5000)]
     with ThreadPoolExecutor(4) as pool:

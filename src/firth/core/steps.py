@@ -14,7 +14,7 @@ import numpy as np
 from firth.core.arrays import Offsets
 from firth.core.chain import Call, Chain, Pinned, unpin
 from firth.core.jit import kernel
-from firth.core.objects import most_bytes, string_layout, write_utf8
+from firth.core.objects import is_string, most_bytes, string_layout, write_utf8
 from firth.core.strings import PADDING, Strings
 
 Result = TypeVar("Result")
@@ -70,7 +70,7 @@ class Desk(threading.local, Generic[Result]):
         self._ready = self._chain.enter, self._chain.address, result
 
     def run(self, text: str) -> Result | None:
-        """None if the text is too long, or has a lone surrogate."""
+        """None if the text is too long, has a lone surrogate, or is no string."""
         enter, address, result = self._ready
         return result if enter(address, 0, id(text)) >= 0 else None
 
@@ -78,6 +78,8 @@ class Desk(threading.local, Generic[Result]):
 @kernel
 def _load(arguments: Pinned) -> int:
     inbox, data, offsets = unpin(arguments)
+    if not is_string(inbox[0]):
+        return -1
     address, length, width = string_layout(inbox[0])
     if most_bytes(length, width) > len(data) - PADDING:
         return -1
