@@ -109,14 +109,14 @@ class Model2Vec(Estimator):
         return weighted_sums(facts.rows, ids, None, scales, threads, self.normalize)
 
     def _facts(self) -> "_Facts":
-        facts: _Facts | None = vars(self).get("_known")
+        facts: _Facts | None = vars(self).get("_checked")
         if not (
             facts
             and facts.tokenizer is self.tokenizer
             and facts.table is self.table
             and facts.max_length == self.max_length
         ):
-            facts = self._known = _Facts(self.tokenizer, self.table, self.max_length)
+            facts = self._checked = _Facts(self.tokenizer, self.table, self.max_length)
         return facts
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from firth.core.arrays import offsets_from
+from firth.core.arrays import Ids, offsets_from
 from firth.core.errors import InputError, check_integer, check_number
 from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
@@ -45,11 +46,7 @@ class VectorSearch(Estimator):
         is_words = isinstance(self.encoder, Vectors)
         self.encoder_ = SentenceVectors(self.encoder, "sif") if is_words else self.encoder
         self.matrix_ = np.asarray(self.encoder_.fit_transform(corpus), np.float32)
-        ids = np.flatnonzero(sizes := lengths(self.matrix_))
-        # With no gaps for the documents that have no vector, a search copies no rows.
-        rows = self.matrix_ if len(ids) == len(sizes) else self.matrix_[ids]
-        self._ids = ids.astype(np.int32)
-        self._candidates = Candidates(np.arange(len(ids)), sizes[ids], rows.__getitem__)
+        vars(self).pop("_searched", None)
         settings = self.bm25.get_params() if isinstance(self.bm25, BM25) else {}
         self.bm25_ = None if self.bm25 is False else BM25(**settings).fit(corpus)
         return self
@@ -67,15 +64,22 @@ class VectorSearch(Estimator):
         depth = max(k, FUSED_DEPTH)
         return fuse([self._nearest(corpus, depth)[0], self.bm25_.search(corpus, depth)[0]], k)
 
+    @cached_property
+    def _searched(self) -> tuple[Ids, Candidates]:
+        """The documents that have a vector. With no gaps between them, a search copies no rows."""
+        ids = np.flatnonzero(sizes := lengths(self.matrix_))
+        rows = self.matrix_ if len(ids) == len(sizes) else self.matrix_[ids]
+        return ids.astype(np.int32), Candidates(np.arange(len(ids)), sizes[ids], rows.__getitem__)
+
     def _nearest(self, queries: CorpusLike, k: int) -> tuple[Ragged, Ragged]:
         rows = unit(np.asarray(self.encoder_.transform(queries), np.float64))
-        asked, candidates = rows.any(1), self._candidates
+        asked, (ids, candidates) = rows.any(1), self._searched
         nothing = Ragged(np.empty(0, np.int64), np.zeros(asked.sum() + 1, np.int64))
         found, scores = search(METRICS["cosine"], rows[None, asked], candidates, k, nothing)
         sizes = np.zeros(len(rows), np.int64)
         sizes[asked] = found.lengths
         offsets = offsets_from(sizes)
-        return Ragged(self._ids[found.values], offsets), Ragged(scores.values, offsets)
+        return Ragged(ids[found.values], offsets), Ragged(scores.values, offsets)
 
 
 def fuse(rankings: Sequence[Ragged], k: int = 10, constant: float = 60) -> tuple[Ragged, Ragged]:
