@@ -56,6 +56,14 @@ def test_an_unseen_word_is_the_mean_of_its_ngrams_with_zeros_for_missing_ones(ve
     assert "talked" not in vectors
 
 
+@pytest.mark.parametrize("skip_missing", [False, True])
+@given(st.text("ab/s<>é", max_size=6), st.integers(1, 4), st.integers(0, 3))
+def test_one_word_gets_the_vector_that_it_has_in_a_batch(skip_missing, word, min_n, more):
+    matrix = np.random.default_rng(0).normal(size=(30, 4))
+    ngrams = NGrams(min_n, min_n + more, 100, np.arange(5, 95, 3), matrix, skip_missing)
+    np.testing.assert_allclose(ngrams.vectors([word]), ngrams.vectors([word] * 2)[:1], atol=1e-6)
+
+
 def test_queries_take_unseen_words(vectors):
     assert vectors.most_similar("naïvely", 1)[0][0] == "naïve"
     assert vectors.similarity("walkings", "walking") > 0.5

@@ -3,6 +3,7 @@
 Everything here is NumPy, so that a query for an unseen word does not wait for Numba.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -21,6 +22,7 @@ END_OF_LINE = "</s>"
 MAX_N = 64
 MAX_BUCKETS = 2**31 - 1
 
+_PLAIN = re.compile(r"[\0-;=-\x7f]{1,40}")  # Without "<", and so never END_OF_LINE.
 _WORDS_A_BLOCK = 1 << 12
 _NUMBERS_A_SUM = 1 << 17
 
@@ -74,6 +76,18 @@ def _hashes(words: Sequence[str], min_n: int, max_n: int) -> Ragged:
     if min_n == 1 and count:
         fits[firsts[firsts < count], 0] = fits[remaining == 1, 0] = False
     return Ragged(hashes[fits], offsets_from(np.count_nonzero(fits, axis=1))[firsts])
+
+
+def _hashes_of_one(word: str, min_n: int, max_n: int) -> list[int]:
+    """As `_hashes`, whose calls of NumPy take longer than this loop over a short ASCII word."""
+    data, hashes, prime = b"<%b>" % word.encode(), [], int(FNV_PRIME)
+    for start in range(len(data)):
+        state, states = int(FNV_START), []
+        for byte in data[start : start + max_n]:
+            state = (state ^ byte) * prime & 0xFFFFFFFF
+            states.append(state)
+        hashes += states[min_n - 1 :]
+    return hashes
 
 
 def _bytes_of(word: str) -> bytes:
@@ -139,6 +153,14 @@ class NGrams:
 
     def vectors(self, words: Sequence[str]) -> Floats:
         """The mean of each word's n-gram vectors, which is the vector of an unseen word."""
+        if len(words) == 1 and self.min_n > 1 and len(self) and _PLAIN.fullmatch(words[0]):
+            hashes = _hashes_of_one(words[0], self.min_n, self.max_n)
+            found = np.array([value % self.buckets for value in hashes], np.int32)
+            rows = self.used.searchsorted(found)
+            rows = rows[self.used.take(rows, mode="clip") == found]
+            count = max(len(rows if self.skip_missing else found), 1)
+            mean: Floats = self.matrix[rows].sum(0, keepdims=True) / np.float32(count)
+            return mean
         sums, counts = self.sums(words)
         sums /= np.maximum(counts, 1)
         return sums
