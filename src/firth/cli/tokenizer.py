@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Cluster
+from firth.cli.options import Cluster, Threads
 from firth.cli.output import JsonFlag, Table, print_json, print_text, show
 from firth.cli.token_text import print_coloured, visible, write_text
 from firth.core.errors import InputError
@@ -42,7 +42,6 @@ Template = Annotated[
     bool, Parameter(negative="--no-template", help="Add the file's tokens around each document.")
 ]
 AllowSpecial = Annotated[bool, Parameter(help="Let special tokens in the text become their ids.")]
-Threads = Annotated[int | None, Parameter(help="By default, all cores.")]
 
 
 @Parameter(name="*", group=Group("Tokenizer"))

@@ -60,8 +60,20 @@ def map_blocks(
         if connected is None:
             yield from map_shards(function, blocks_of(corpus), thread_count(threads))
         else:
-            results = stored(lambda part: map(function, blocks_of(part)))
-            yield from fetched(map_parts(results, corpus, connected), connected)
+            sources = divide(corpus, connected)
+            yield from map_source_blocks(function, blocks_of, corpus, sources, connected)
+
+
+def map_source_blocks(
+    function: Callable[[Block], Result],
+    blocks_of: Callable[[Corpus], Iterable[Block]],
+    corpus: Corpus,
+    sources: Iterable[Source],
+    cluster: Cluster,
+) -> Iterator[Result]:
+    """As `map_blocks` on a cluster, for some of what `divide` gave."""
+    results = stored(lambda part: map(function, blocks_of(part)))
+    return fetched(map_sources(results, corpus, sources, cluster), cluster)
 
 
 def text_blocks(corpus: Corpus) -> Iterator[Strings]:

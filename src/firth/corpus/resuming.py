@@ -13,7 +13,7 @@ from firth.core.cluster import Cluster
 from firth.core.errors import InputError
 from firth.core.strings import Strings
 from firth.corpus.corpus import Corpus
-from firth.corpus.mapping import fetched, map_sources, stored, text_blocks
+from firth.corpus.mapping import map_source_blocks, map_sources, text_blocks
 from firth.corpus.sources import Source
 
 # CRC-32 is the remainder of a polynomial. Here its constant term is the highest bit.
@@ -78,24 +78,20 @@ class Resumption:
         cluster: Cluster,
     ) -> Iterator[Any]:
         """`map(function, rest(corpus))` on a cluster. Finished parts are only checked."""
-
-        def mapped(blocks_of: Callable[[Corpus], Iterable[Strings]], some: Any) -> Iterator[Any]:
-            results = stored(lambda part: map(function, blocks_of(part)))
-            return fetched(map_sources(results, corpus, some, cluster), cluster)
-
         read, (checked, remaining) = Extent(), tee(sources)
         if self._done.documents:
             described = map(cluster.result, map_sources(_spans, corpus, checked, cluster))
             for spans, source in zip(described, remaining, strict=True):
                 further = reduce(Extent.after, spans, read)
                 if further.documents > self._done.documents:
-                    yield from mapped(partial(self.rest, read=read), [source])
+                    rest = partial(self.rest, read=read)
+                    yield from map_source_blocks(function, rest, corpus, [source], cluster)
                     break
                 read = further
             else:
                 self._check(read)
         del checked
-        yield from mapped(text_blocks, remaining)
+        yield from map_source_blocks(function, text_blocks, corpus, remaining, cluster)
 
     def _check(self, read: Extent) -> None:
         if read != self._done:
