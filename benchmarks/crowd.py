@@ -10,16 +10,16 @@ from collections import namedtuple
 import numpy as np
 from numba import float32
 
-from firth.core.arrays import aligned_zeros
-from firth.core.jit import inline, kernel
+from firth.arrays import aligned_zeros
 from firth.core.sampling import draw, random_bits
-from firth.core.simd import total
 from firth.models.cuda.crowding import block_count, launch_tokens, rate_limits
 from firth.models.sgd.driver import Shard, rate_at
 from firth.models.sgd.logistic import BLOCK, Block, logistic_step
 from firth.models.sgd.rows import add_row, clear_row, copy_row
-from firth.models.sgd.runs import BATCH, Batch, fill_batch
+from firth.models.sgd.sequences import BATCH, Batch, fill_batch
 from firth.models.word2vec.task import SlidingTask
+from firth.native.jit import inline, kernel
+from firth.native.simd import total
 
 Tables = namedtuple("Tables", "inputs outputs input_limits output_limits noise stride takes_mean")
 Crowd = namedtuple("Crowd", "batches centres lengths rates waiting rows block context")

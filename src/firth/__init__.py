@@ -6,23 +6,16 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from firth.core.errors import FirthError as FirthError
-    from firth.core.errors import FirthWarning as FirthWarning
-    from firth.core.errors import InputError as InputError
     from firth.core.ragged import Ragged as Ragged
     from firth.corpus.corpus import Corpus as Corpus
-    from firth.corpus.phrases import Phrases as Phrases
-    from firth.corpus.rules import word_rule as word_rule
-    from firth.corpus.statistics import text_statistics as text_statistics
-    from firth.corpus.unsupervised import learn_segmenter as learn_segmenter
-    from firth.counts.bm25 import BM25 as BM25
     from firth.counts.cooccurrence import cooccurrence as cooccurrence
-    from firth.counts.model2vec import Model2Vec as Model2Vec
-    from firth.counts.semantic import VectorSearch as VectorSearch
-    from firth.counts.semantic import fuse as fuse
-    from firth.counts.sentences import SentenceVectors as SentenceVectors
+    from firth.counts.phrases import Phrases as Phrases
+    from firth.counts.statistics import text_statistics as text_statistics
     from firth.counts.tfidf import Tfidf as Tfidf
     from firth.counts.word_matrix import WordMatrix as WordMatrix
+    from firth.errors import FirthError as FirthError
+    from firth.errors import FirthWarning as FirthWarning
+    from firth.errors import InputError as InputError
     from firth.evaluate import compare_vectors as compare_vectors
     from firth.evaluate import evaluate_vectors as evaluate_vectors
     from firth.evaluate.retrieval import read_judgements as read_judgements
@@ -49,7 +42,12 @@ if TYPE_CHECKING:
     from firth.models.word2vec import SkipGram as SkipGram
     from firth.models.word2vec.documents import Doc2Vec as Doc2Vec
     from firth.models.word2vec.pairs import Pairs as Pairs
+    from firth.rules import word_rule as word_rule
+    from firth.search.bm25 import BM25 as BM25
+    from firth.search.vector_search import VectorSearch as VectorSearch
+    from firth.search.vector_search import fuse as fuse
     from firth.segment.segmenter import Segmenter as Segmenter
+    from firth.segment.unsupervised import learn_segmenter as learn_segmenter
     from firth.senses.disambiguation import Disambiguator as Disambiguator
     from firth.senses.glosses import gloss_vectors as gloss_vectors
     from firth.senses.retrofitting import retrofit as retrofit
@@ -70,11 +68,13 @@ if TYPE_CHECKING:
     from firth.vectors.align import align as align
     from firth.vectors.bias import project as project
     from firth.vectors.bias import weat as weat
+    from firth.vectors.model2vec import Model2Vec as Model2Vec
     from firth.vectors.reduce import Reduction as Reduction
+    from firth.vectors.sentence_vectors import SentenceVectors as SentenceVectors
 
 # Names load on first use, so that a query or `firth --help` never pays for Numba.
 _HOMES = {
-    "BM25": "counts.bm25",
+    "BM25": "search.bm25",
     "CBOW": "models.word2vec",
     "Classifier": "models.classifier",
     "ContextualVectors": "models.neural.contextual",
@@ -84,25 +84,25 @@ _HOMES = {
     "Doc2Vec": "models.word2vec.documents",
     "Explorer": "explore.explorer",
     "FastText": "models.word2vec",
-    "FirthError": "core.errors",
-    "FirthWarning": "core.errors",
+    "FirthError": "errors",
+    "FirthWarning": "errors",
     "GloVe": "models.glove",
     "Graph": "models.graphs",
-    "InputError": "core.errors",
+    "InputError": "errors",
     "Item2Vec": "models.graphs",
     "LDA": "models.topics",
     "LSA": "models.svd",
-    "Model2Vec": "counts.model2vec",
+    "Model2Vec": "vectors.model2vec",
     "NNLM": "models.neural",
     "Node2Vec": "models.graphs",
     "Normalizer": "text.normalization",
     "Pairs": "models.word2vec.pairs",
-    "Phrases": "corpus.phrases",
+    "Phrases": "counts.phrases",
     "Ragged": "core.ragged",
     "Reduction": "vectors.reduce",
     "SVD": "models.svd",
     "Segmenter": "segment.segmenter",
-    "SentenceVectors": "counts.sentences",
+    "SentenceVectors": "vectors.sentence_vectors",
     "SkipGram": "models.word2vec",
     "SoftmaxCBOW": "models.neural",
     "SoftmaxSkipGram": "models.neural",
@@ -111,7 +111,7 @@ _HOMES = {
     "TokenizerTrainer": "subword.training.trainer",
     "UnknownWordError": "vectors",
     "VLBL": "models.word2vec",
-    "VectorSearch": "counts.semantic",
+    "VectorSearch": "search.vector_search",
     "Vectors": "vectors",
     "WordMatrix": "counts.word_matrix",
     "WordNet": "senses.wordnet",
@@ -120,10 +120,10 @@ _HOMES = {
     "cooccurrence": "counts.cooccurrence",
     "compare_tokenizers": "subword.compare",
     "evaluate_vectors": "evaluate",
-    "fuse": "counts.semantic",
+    "fuse": "search.vector_search",
     "gloss_vectors": "senses.glosses",
     "join_words": "text.joining",
-    "learn_segmenter": "corpus.unsupervised",
+    "learn_segmenter": "segment.unsupervised",
     "lemmatize": "text.lemmas",
     "meaning_shift": "evaluate.shift",
     "normalize": "text.normalization",
@@ -134,10 +134,10 @@ _HOMES = {
     "sentences": "text.sentences",
     "splitter": "text.words",
     "stem": "text.stems",
-    "text_statistics": "corpus.statistics",
+    "text_statistics": "counts.statistics",
     "train": "models.training",
     "weat": "vectors.bias",
-    "word_rule": "corpus.rules",
+    "word_rule": "rules",
     "words": "text.words",
 }
 __all__ = list(_HOMES)

@@ -5,7 +5,7 @@ from cyclopts import App
 
 from firth import InputError
 from firth.cli.corpus_options import CorpusOptions
-from firth.text.readers import Format, Unit
+from firth.corpus.readers import Format, Unit
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from firth.text import batches, lines
+from firth.corpus import batches
+from firth.io import lines
 
 
 @pytest.fixture

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from firth import Corpus, InputError
-from firth.corpus import shards
-from firth.text import batches
+from firth.corpus import batches, shards
 from reference_tokenizers import cl100k_file, hub_file, ours, real_texts
 
 

@@ -62,7 +62,7 @@ def test_a_mistake_is_one_line_and_saves_nothing(firth_command, text, arguments,
 
 
 def test_a_model_that_its_format_cannot_hold_is_still_kept(firth_command, text, monkeypatch):
-    from firth.corpus import rules
+    from firth import rules
     from firth.text.rules import PatternWords
 
     monkeypatch.setitem(rules._NAMED, "pairs", PatternWords(r"\w \w"))

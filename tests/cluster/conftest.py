@@ -5,7 +5,7 @@ import psutil
 import pytest
 from distributed import Client, LocalCluster
 
-from firth.text.readers import Reader
+from firth.corpus.readers import Reader
 
 
 @pytest.fixture(scope="package")

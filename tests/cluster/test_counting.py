@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 import firth
-from firth.core.cluster import connect
+from firth.analysis.encoded import encode_corpus
+from firth.core.blocks import BLOCK_BYTES
 from firth.corpus import mapping, shards
-from firth.corpus.encoded import encode_corpus
-from firth.corpus.parts import divide
+from firth.corpus.partitions import divide
 from firth.corpus.resuming import joined_crc32
 from firth.counts import cooccurrence, windows
-from firth.text.blocks import BLOCK_BYTES
+from firth.distributed.cluster import connect
 from texts import topical_texts
 
 

@@ -8,10 +8,10 @@ import pytest
 from distributed import Client
 
 import firth
-from firth.core import cluster as clusters
-from firth.core.cluster import connect
-from firth.corpus import parts
+from firth.corpus import partitions as parts
 from firth.corpus.shards import write_shards
+from firth.distributed import cluster as clusters
+from firth.distributed.cluster import connect
 
 
 def test_a_file_that_workers_cannot_see_stops_the_work_before_it_starts(client, tmp_path):

@@ -77,7 +77,7 @@ def test_a_killed_worker_costs_only_time(
 
 def test_a_script_needs_no_guard_for_a_local_cluster_whose_workers_have_threads(corpus, tmp_path):
     (tmp_path / "script.py").write_text(
-        "import firth, firth.core.local_cluster as local, sys\n"
+        "import firth, firth.distributed.local as local, sys\n"
         "local.MAX_WORKERS, corpus = 2, firth.Corpus(sys.argv[1])\n"
         "firth.train(corpus, 'cbow', subsample=0, cluster='local', threads=4).save('m.firth')\n"
     )

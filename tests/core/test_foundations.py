@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -8,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth import InputError, Ragged
-from firth.core.files import check_output, replacing
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
+from firth.io.files import check_output, replacing
 
 
 @given(st.lists(st.lists(st.integers(0, 9), max_size=3), max_size=6), st.slices(7))
@@ -58,35 +56,6 @@ def test_a_bad_output_is_refused(tmp_path, name, cause):
     (tmp_path / "text").touch()
     with pytest.raises(InputError, match=cause):
         check_output(tmp_path / name, [tmp_path / "text"])
-
-
-def test_a_cached_kernel_runs_without_the_compiler():
-    script = (
-        "import sys, numpy; from firth.core.sampling import alias_table\n"
-        "alias_table(numpy.ones(3)); print({'numba.np.linalg', 'scipy.linalg'} & set(sys.modules))"
-    )
-    outputs = [subprocess.check_output([sys.executable, "-c", script]) for _ in range(2)]
-    assert outputs[1].strip() == b"set()"
-
-
-def test_editing_a_part_recompiles_the_kernel_that_is_given_it(tmp_path):
-    (tmp_path / "loop.py").write_text(
-        "from firth.core.jit import kernel, polymorphic\n"
-        "@polymorphic\ndef value(part): ...\n"
-        "@kernel\ndef run(part): return value(part)\n"
-    )
-    part = (
-        "import typing, loop\nfrom firth.core.jit import implements\n"
-        "class Part(typing.NamedTuple): x: int\n"
-        "@implements(loop.value, Part)\ndef _(part): return part.x + {}\n"
-    )
-    script = "import loop, part; print(loop.run(part.Part(1)), len(loop.run.stats.cache_hits))"
-    outputs = []
-    for step in (1, 1, 10):
-        (tmp_path / "part.py").write_text(part.format(step))
-        command = [sys.executable, "-B", "-c", script]
-        outputs.append(subprocess.check_output(command, cwd=tmp_path, text=True).split())
-    assert outputs == [["2", "0"], ["2", "1"], ["11", "0"]]
 
 
 @pytest.mark.parametrize("errors", ["replace", "surrogateescape"])

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth.core import lattice as lattices
-from firth.core.errors import InputError
-from firth.core.jit import implements, kernel
 from firth.core.lattice import BOUNDARY, UNKNOWN, Independent, make_lexicon, transition
 from firth.core.strings import Strings, padded
 from firth.core.trie import ROOT, build_trie, longest_match
+from firth.errors import InputError
+from firth.native.jit import implements, kernel
 
 UNKNOWN_SCORE = -9.0
 texts = st.text("abé字", max_size=8)

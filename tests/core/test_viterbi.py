@@ -3,8 +3,8 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from firth.core.jit import kernel
 from firth.core.viterbi import best_tags, make_viterbi
+from firth.native.jit import kernel
 
 
 @kernel

@@ -39,13 +39,13 @@ def zipf_texts(count, seed):
     ],
 )
 def test_equals_scikit_learn(ours, theirs, monkeypatch):
-    monkeypatch.setattr("firth.text.batches.BLOCK_BYTES", 2000)
+    monkeypatch.setattr("firth.corpus.batches.BLOCK_BYTES", 2000)
     monkeypatch.setattr("firth.counts.terms._OWN_WORDS", 200)
     monkeypatch.setattr("firth.counts.terms._PIECE_BYTES", 300)
     seen, unseen = zipf_texts(300, 0), zipf_texts(50, 1)
     model, peer = Tfidf(words="sklearn", dtype="float64", **ours), TfidfVectorizer(**theirs)
     # A generator has no size, so it is read on several threads and in many blocks.
-    monkeypatch.setattr("firth.text.records._BATCH_RECORDS", 7)
+    monkeypatch.setattr("firth.corpus.records._BATCH_RECORDS", 7)
     matrix = model.set_params(threads=3).fit_transform(iter(seen))
     np.testing.assert_allclose(matrix.toarray(), peer.fit_transform(seen).toarray(), atol=1e-12)
     assert model.vocabulary_ == peer.vocabulary_

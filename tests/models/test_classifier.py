@@ -10,11 +10,11 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from firth import Classifier, Corpus, FirthError, FirthWarning, InputError, Vectors
-from firth.core import storage
+from firth.analysis.encoded import encode_corpus
 from firth.core.estimator import NotFittedError
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
-from firth.corpus.encoded import encode_corpus
+from firth.io import storage
 from firth.models.classifier.features import Features
 from firth.models.classifier.hashing import Hashing, word_hashes
 from firth.models.classifier.task import OUTPUT_LENGTH, ClassifierTask

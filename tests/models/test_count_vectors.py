@@ -4,10 +4,10 @@ from scipy import sparse
 
 from examples import FRUIT, PLAYS
 from firth import LSA, SVD, FirthWarning, GloVe, InputError, cooccurrence, train
-from firth.counts.cells import Cells
+from firth.counts.csr import Csr
 from firth.counts.factorization import truncated_svd
+from firth.models.glove_step import RECORD, Fit, fit_runs, shuffled_records
 from firth.models.sgd.driver import DivergenceError, Shard
-from firth.models.sgd.least_squares import RECORD, Fit, fit_runs, shuffled_records
 from texts import topic_purity, topical_texts
 
 TEXTS = topical_texts(800)
@@ -39,7 +39,7 @@ def test_words_without_contexts_are_refused(method):
 def test_truncated_svd_equals_lapack(shape):
     matrix = sparse.random(*shape, 0.1, "csr", np.float32, 0).multiply(0.97 ** np.arange(shape[1]))
     matrix = matrix.tocsr().astype(np.float32)
-    left, values, right = truncated_svd(Cells.of(matrix), 12, 6, 0, 2)
+    left, values, right = truncated_svd(Csr.of(matrix), 12, 6, 0, 2)
     u, s, vt = np.linalg.svd(matrix.toarray().astype(float), full_matrices=False)
     np.testing.assert_allclose(values, s[:12], rtol=1e-4)
     np.testing.assert_allclose(left * values @ right.T, u[:, :12] * s[:12] @ vt[:12], atol=1e-3)
@@ -89,7 +89,7 @@ def test_glove_loss_of_one_cell():
 def test_glove_step_equals_its_slow_twin():
     generator = np.random.default_rng(0)
     counts = sparse.csr_matrix(generator.uniform(0.1, 30, (6, 6)).astype(np.float32))
-    records = shuffled_records(Cells.of(counts), 0, 1)
+    records = shuffled_records(Csr.of(counts), 0, 1)
     words, contexts = records["word"], records["context"]
     assert sorted(6 * words + contexts) == list(range(36)) != list(6 * words + contexts)
     np.testing.assert_allclose(records["log_count"], np.log(counts.toarray())[words, contexts])

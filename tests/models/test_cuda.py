@@ -18,7 +18,7 @@ from firth.models.cuda.crowding import block_count, rate_limits
 from firth.models.cuda.device import import_cuda
 from firth.models.cuda.layout import MAX_REGISTERS, MAX_SHARED_BYTES
 from firth.models.sgd.driver import Shard
-from firth.models.sgd.runs import Batch, Runs, fill_batch
+from firth.models.sgd.sequences import Batch, Runs, fill_batch
 
 # The simulator runs the kernel's hashes on NumPy's integers, which warn as they wrap.
 pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered:RuntimeWarning")

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from scipy.special import expit, log_expit
 
 import firth
-from firth.core.simd import total
-from firth.corpus.vocabulary import Vocabulary
+from firth.analysis.vocabulary import Vocabulary
 from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
-from firth.models.sgd.parts import gather, predict, scatter
+from firth.models.sgd.interfaces import gather, predict, scatter
 from firth.models.sgd.table import Table
 from firth.models.word2vec.inputs import SubwordInputs
+from firth.native.simd import total
 from firth.vectors.ngrams import ngram_buckets
 from texts import topic_purity, topical_texts
 

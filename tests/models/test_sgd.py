@@ -7,15 +7,15 @@ from scipy.special import expit, log_expit
 
 from firth import Ragged
 from firth.core.sampling import alias_table
-from firth.core.simd import LANES, load, store, total
 from firth.models.sgd.cbow import CbowWindow
 from firth.models.sgd.driver import Shard
 from firth.models.sgd.logistic import Block, error_and_loss, logistic_step
 from firth.models.sgd.negatives import SPREAD, NegativeSampling
-from firth.models.sgd.runs import MAX_RUN, Batch, Runs, fill_batch
+from firth.models.sgd.sequences import MAX_RUN, Batch, Runs, fill_batch
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.sgd.sliding import slide
 from firth.models.sgd.table import Table, use
+from firth.native.simd import LANES, load, store, total
 
 
 def whole_shard(runs, rate=0.1, seed=1):

@@ -1,8 +1,8 @@
 import pytest
 
 from firth import InputError
+from firth.io.word_lists import read_word_counts
 from firth.segment.files import read_segmented
-from firth.text.wordlists import read_word_counts
 
 REST = "\t_" * 8
 

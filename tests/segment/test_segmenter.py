@@ -14,7 +14,7 @@ from sklearn.base import clone
 import firth
 import resources
 from firth import Segmenter
-from firth.core import storage
+from firth.io import storage
 from firth.segment import crf
 from firth.segment.files import read_segmented
 from firth.segment.scores import score_segmentation

@@ -10,8 +10,9 @@ import tokenizers
 
 import firth
 from firth import InputError, Tokenizer
-from firth.corpus.rules import word_rule
-from firth.subword.pipeline import batches, seams
+from firth.rules import word_rule
+from firth.subword.pipeline import batches
+from firth.subword.pipeline import safe_splits as seams
 from firth.subword.pipeline.texts import WHOLE, Texts
 from firth.subword.pipeline.workers import Mode
 from reference_tokenizers import (

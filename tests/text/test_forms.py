@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth.core.strings import Strings
-from firth.corpus.rules import word_rule
+from firth.rules import word_rule
 from firth.text.forms import normal_forms
 
 

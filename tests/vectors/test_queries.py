@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth import InputError, UnknownWordError, Vectors
-from firth.vectors import search
+from firth.vectors import neighbours as search
 from firth.vectors.measures import unit
 
 PETS = Vectors(["cat", "dog", "car", "owl"], [[1, 0], [4, 3], [0, 2], [-1, 0]])

@@ -10,7 +10,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from firth import __version__
-from firth.core.errors import FirthError, FirthWarning
+from firth.errors import FirthError, FirthWarning
 
 # A command's module is imported only when it runs, so its summary has to stand here.
 _COMMANDS = {
@@ -92,13 +92,18 @@ def _tell(message: str) -> None:
     print("firth:", *message.splitlines(), file=sys.stderr)
 
 
-class _Once(logging.Handler):
+class _EachOnce(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)
-        self.setLevel(logging.CRITICAL)
+        if (message := record.getMessage()) not in self._said:
+            self._said.add(message)
+            print(message, file=sys.stderr)
 
 
 def _report_compiling() -> None:
     log = logging.getLogger("firth.compile")
     log.setLevel(logging.INFO)
-    log.addHandler(_Once())
+    log.addHandler(_EachOnce())

@@ -8,8 +8,8 @@ from cyclopts import Parameter
 
 from firth.cli.options import Count, Limit, Several
 from firth.cli.output import JsonFlag, Table, show
-from firth.core.errors import InputError, check_integer
-from firth.core.files import check_output
+from firth.errors import InputError, check_integer
+from firth.io.files import check_output
 from firth.vectors import Vectors
 from firth.vectors.align import align as align_spaces
 from firth.vectors.dictionaries import read_dictionary

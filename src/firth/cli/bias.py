@@ -7,8 +7,8 @@ from cyclopts import Parameter
 
 from firth.cli.options import Limit, VectorsFile
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
-from firth.core.errors import InputError, check_integer
-from firth.text.rows import read_rows
+from firth.errors import InputError, check_integer
+from firth.io.rows import read_rows
 from firth.vectors import Vectors
 from firth.vectors.bias import PERMUTATIONS, project, weat
 

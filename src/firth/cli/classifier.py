@@ -13,8 +13,8 @@ from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Cluster, Seed, Source, Threads
 from firth.cli.output import JsonFlag, Table, print_json, show
 from firth.cli.word_output import RawOptions
-from firth.core.files import check_output
-from firth.core.streams import open_output
+from firth.io.files import check_output
+from firth.io.streams import open_output
 
 app = App(name="classifier", help="Learn to label texts, and label or filter them.")
 

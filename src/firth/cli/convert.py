@@ -10,10 +10,10 @@ from cyclopts import Group, Parameter
 
 from firth.cli.options import Limit
 from firth.cli.output import JsonFlag, print_json
-from firth.core import storage
-from firth.core.errors import InputError
-from firth.core.files import Location, check_output
-from firth.core.streams import display_name, is_url, open_input
+from firth.errors import InputError
+from firth.io import storage
+from firth.io.files import Location, check_output
+from firth.io.streams import display_name, is_url, open_input
 from firth.vectors import Vectors, formats
 from firth.vectors.formats.fasttext_file import is_supervised
 from firth.vectors.formats.projector import metadata_path

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus

@@ -14,8 +14,8 @@ from cyclopts import Parameter
 
 from firth.cli.output import Table, print_text, render
 from firth.cli.train import summary
-from firth.core.files import check_output
 from firth.corpus.corpus import Corpus
+from firth.io.files import check_output
 from firth.models.training import train
 from firth.text.rules import PatternWords
 

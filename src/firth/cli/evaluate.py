@@ -7,12 +7,12 @@ from typing import Literal
 
 from firth.cli.options import AnalogyMethod, Several
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
-from firth.core.errors import FirthWarning, InputError, check_integer
-from firth.core.files import check_output
-from firth.core.streams import display_name, open_output
+from firth.errors import FirthWarning, InputError, check_integer
 from firth.evaluate import Comparison, Score, compare_vectors, fetch_benchmarks, load_benchmarks
 from firth.evaluate.download import GITHUB
 from firth.evaluate.scoring import DEFAULT_RESTRICT
+from firth.io.files import check_output
+from firth.io.streams import display_name, open_output
 from firth.vectors import Vectors
 
 _BLANK = Figure()

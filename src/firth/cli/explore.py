@@ -9,12 +9,12 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from firth.cli.options import Limit
-from firth.core.errors import InputError
-from firth.core.files import check_output
+from firth.errors import InputError
 from firth.explore.explorer import MAP_WORDS, Explorer
 from firth.explore.hosts import Hosts
 from firth.explore.names import named
 from firth.explore.server import LOOPBACK, listen
+from firth.io.files import check_output
 from firth.vectors import Vectors
 
 

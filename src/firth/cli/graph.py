@@ -9,9 +9,9 @@ from cyclopts import Group, Parameter
 
 from firth.cli.options import Seed, Threads, VectorsOutput
 from firth.cli.train import save_or_rescue
-from firth.core.errors import InputError
-from firth.core.files import check_output
-from firth.text.rows import read_rows
+from firth.errors import InputError
+from firth.io.files import check_output
+from firth.io.rows import read_rows
 
 
 @Parameter(name="*", group=Group("Settings"))

@@ -10,11 +10,11 @@ from firth.cli.corpus_options import CorpusOptions, conditions
 from firth.cli.options import Source, Threads
 from firth.cli.output import JsonFlag, Table, print_text, render, show
 from firth.cli.word_output import RawOptions
-from firth.core.errors import InputError
-from firth.core.files import check_output
+from firth.errors import InputError
+from firth.io.files import check_output
 
 if TYPE_CHECKING:
-    from firth.counts.bm25 import BM25, Hit
+    from firth.search.bm25 import BM25, Hit
 
 Variant = Literal["lucene", "robertson", "okapi", "atire", "bm25l", "bm25+"]
 StopWordsOption = Annotated[
@@ -60,7 +60,7 @@ def build(
     delta
         The floor of bm25l and bm25+.
     """
-    from firth.counts.bm25 import BM25
+    from firth.search.bm25 import BM25
 
     documents = reading.open(list(corpus))
     check_output(output, [*documents.locations, stop_words])
@@ -150,7 +150,7 @@ def search(
     run
         Write each query's best 1,000 documents to this file, in TREC's format.
     """
-    from firth.cli.runs import read_queries, run_queries, show_scores, write_run
+    from firth.cli.trec import read_queries, run_queries, show_scores, write_run
 
     if bool(query) == bool(queries):
         raise InputError("give either the words of a query, or a file of them with --queries")
@@ -178,8 +178,8 @@ def search(
 
 
 def listed_stop_words(option: str) -> str | list[str]:
-    from firth.counts.stop_words import LISTS
-    from firth.text.rows import read_rows
+    from firth.io.rows import read_rows
+    from firth.text.stop_words import LISTS
 
     if option == "auto" or option in LISTS:
         return option
@@ -192,7 +192,7 @@ def listed_stop_words(option: str) -> str | list[str]:
 
 
 def _load(location: str) -> "BM25":
-    from firth.counts.bm25 import BM25
+    from firth.search.bm25 import BM25
 
     return BM25.load(location)
 

@@ -9,9 +9,9 @@ from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Seed, Several, VectorsFile
-from firth.core.errors import InputError, check_number
-from firth.core.files import check_output
+from firth.errors import InputError, check_number
 from firth.explore.names import named
+from firth.io.files import check_output
 from firth.vectors import Vectors
 
 if TYPE_CHECKING:
@@ -254,6 +254,6 @@ def _each(locations: Sequence[str], kind: str, read: Callable[[str], Any]) -> di
 
 
 def _statistics(source: str, options: CorpusOptions) -> Any:
-    from firth.corpus.statistics import text_statistics
+    from firth.counts.statistics import text_statistics
 
     return text_statistics(options.open([source]), progress=True)

@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from firth.core.arrays import offsets_from
-from firth.core.errors import InputError
+from firth.arrays import offsets_from
 from firth.core.escapes import printable
+from firth.corpus.batches import Batch
+from firth.corpus.fields import listing
+from firth.corpus.plain import ArticleFields
+from firth.errors import InputError
 from firth.models.classifier.labels import PREFIX
 from firth.models.classifier.predictor import Predictor
-from firth.text.batches import Batch
-from firth.text.fields import listing
-from firth.text.plain import ArticleFields
 
 _DIGITS = 4
 

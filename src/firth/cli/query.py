@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from firth.cli.options import AnalogyMethod, Count, Limit, Several, VectorsFile
 from firth.cli.output import JsonFlag, Table, show
-from firth.core.errors import InputError
+from firth.errors import InputError
 from firth.vectors.vectors import Vectors, as_records
 
 Within = Annotated[Several, Parameter(help="Choose only among these words.")]

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from firth.cli.options import Limit, Seed, VectorsFile, VectorsOutput
-from firth.core.errors import InputError
-from firth.core.files import check_output
+from firth.errors import InputError
 from firth.explore.labels import read_labels
+from firth.io.files import check_output
 from firth.vectors import Vectors
 from firth.vectors.reduce import Reduction
 from firth.vectors.reduce_methods import LABELLED

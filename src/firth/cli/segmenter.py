@@ -10,13 +10,13 @@ from cyclopts import App, Group, Parameter
 from firth.cli.options import Seed, Source, Threads
 from firth.cli.output import JsonFlag, Table, show
 from firth.cli.word_output import Destination, RawOptions, write_words
-from firth.core.errors import InputError
-from firth.core.files import check_output
-from firth.core.storage import is_stored
-from firth.core.streams import open_input
+from firth.errors import InputError
+from firth.io.files import check_output
+from firth.io.storage import is_stored
+from firth.io.streams import open_input
+from firth.io.word_lists import read_word_counts
 from firth.segment.files import read_segmented
 from firth.segment.segmenter import Segmenter
-from firth.text.wordlists import read_word_counts
 
 app = App(name="segmenter", help="Split Chinese, Japanese and other text without spaces.")
 
@@ -96,7 +96,7 @@ def train(
     given |= {"user_words": user_words or (), "progress": True}
     if method == "raw":
         from firth.corpus.corpus import Corpus
-        from firth.corpus.unsupervised import learn_segmenter
+        from firth.segment.unsupervised import learn_segmenter
 
         corpus = Corpus(*files, encoding=encoding)
         check_output(output, corpus.locations)  # Now that patterns and folders are expanded.

@@ -8,10 +8,10 @@ from cyclopts import App, Group, Parameter
 
 from firth.cli.options import VectorsFile, VectorsOutput
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
-from firth.core.errors import InputError
-from firth.core.files import check_output
+from firth.errors import InputError
+from firth.io.files import check_output
+from firth.io.lines import text_lines
 from firth.senses.wordnet import MEASURES, Sense, WordNet
-from firth.text.lines import text_lines
 
 if TYPE_CHECKING:
     from firth.senses.disambiguation import Disambiguator

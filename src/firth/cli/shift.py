@@ -10,8 +10,8 @@ from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Several
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
 from firth.cli.train import Method, Settings
-from firth.core.errors import InputError, check_integer
-from firth.core.streams import display_name
+from firth.errors import InputError, check_integer
+from firth.io.streams import display_name
 
 _DEFAULTS = Settings()
 

@@ -10,9 +10,9 @@ from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Source, Threads
 from firth.cli.output import Figure, JsonFlag, Table, show
 from firth.cli.word_output import Destination, RawOptions, write_words
-from firth.core.errors import InputError
-from firth.core.files import check_output
-from firth.text.lines import text_lines
+from firth.errors import InputError
+from firth.io.files import check_output
+from firth.io.lines import text_lines
 
 app = App(name="text", help="Split text into words and sentences, and count its words.")
 
@@ -44,7 +44,7 @@ def words(
     separator
         What stands between words.
     """
-    from firth.corpus.rules import word_rule
+    from firth.rules import word_rule
     from firth.text.words import WORTH_LOADING, Splitter, splitter
 
     text = reading.open(list(corpus))
@@ -98,7 +98,7 @@ def stats(
     json: JsonFlag = False,
 ) -> None:
     """Count tokens and types, and fit Zipf's and Heaps' laws."""
-    from firth.corpus.statistics import text_statistics
+    from firth.counts.statistics import text_statistics
 
     found = text_statistics(reading.open(list(corpus)), threads=threads, progress=True)
     data = found.to_dict()
@@ -142,7 +142,7 @@ def phrases(
     threshold
         The least normalized PMI, from -1 to 1.
     """
-    from firth.corpus.phrases import Phrases
+    from firth.counts.phrases import Phrases
 
     model = Phrases(passes=passes, min_count=min_count, threshold=threshold, threads=threads)
     found = model.fit(reading.open(list(corpus))).phrases_

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from firth.core.arrays import Bytes, Ids, Offsets
-from firth.core.errors import InputError
-from firth.core.jit import kernel
+from firth.arrays import Bytes, Ids, Offsets
 from firth.core.ragged import Ragged
-from firth.core.streams import display_name
 from firth.core.strings import Strings
 from firth.corpus.corpus import Corpus
+from firth.errors import InputError
+from firth.io.streams import display_name
+from firth.native.jit import kernel
 
 _SEPARATES = np.isin(np.arange(256), list(b" \t\r\n,[]"))
 _TOO_LARGE = 1 << 31

@@ -13,8 +13,8 @@ from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Cluster, Threads
 from firth.cli.output import JsonFlag, Table, print_json, print_text, show
 from firth.cli.token_text import print_coloured, visible, write_text
-from firth.core.errors import InputError
-from firth.core.files import check_output
+from firth.errors import InputError
+from firth.io.files import check_output
 
 if TYPE_CHECKING:
     from firth.core.ragged import Ragged

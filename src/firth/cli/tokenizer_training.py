@@ -10,8 +10,8 @@ from cyclopts import Group, Parameter
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Cluster
 from firth.cli.output import Cell, Figure, JsonFlag, Table, print_json, print_text, render, show
-from firth.core.errors import InputError, check_integer
-from firth.core.files import check_output
+from firth.errors import InputError, check_integer
+from firth.io.files import check_output
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus
@@ -200,7 +200,7 @@ def compare(
 
 
 def _groups(reading: CorpusOptions, sources: list[str], by: str | None) -> dict[str, "Corpus"]:
-    from firth.text.locations import find_files
+    from firth.io.locations import find_files
 
     if by:
         return {str(key): group for key, group in reading.open(sources).groups(by).items()}

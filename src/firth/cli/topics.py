@@ -11,9 +11,9 @@ from firth.cli.corpus_options import CorpusOptions
 from firth.cli.index import StopWordsOption, listed_stop_words
 from firth.cli.options import Seed, Source, Threads
 from firth.cli.output import JsonFlag, Table, show
-from firth.core.errors import InputError, check_integer
-from firth.core.files import check_output
-from firth.core.streams import open_output
+from firth.errors import InputError, check_integer
+from firth.io.files import check_output
+from firth.io.streams import open_output
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus

@@ -12,8 +12,8 @@ from cyclopts import Group, Parameter
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Cluster
 from firth.cli.output import JsonFlag, print_json
-from firth.core.errors import InputError
-from firth.core.files import check_output
+from firth.errors import InputError
+from firth.io.files import check_output
 from firth.models.training import METHODS, model_for
 from firth.vectors import Vectors
 

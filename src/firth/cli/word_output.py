@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.core.blocks import WordBlock
 from firth.core.escapes import printable
-from firth.core.files import check_output
 from firth.core.garbage import collector_paused
-from firth.core.streams import open_output
 from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
-from firth.text.blocks import WordBlock
+from firth.io.files import check_output
+from firth.io.streams import open_output
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus

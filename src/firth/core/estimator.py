@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Self
 
-from firth.core.errors import FirthError, InputError
+from firth.errors import FirthError, InputError
 
 
 class NotFittedError(FirthError, ValueError, AttributeError):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from firth.core.arrays import Array, Offsets, offsets_from
+from firth.arrays import Array, Offsets, offsets_from
 from firth.core.ragged import Ragged
 
 

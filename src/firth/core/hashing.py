@@ -3,9 +3,9 @@
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Bytes
-from firth.core.jit import inline
-from firth.core.memory import load_u64
+from firth.arrays import Bytes
+from firth.native.intrinsics import load_u64
+from firth.native.jit import inline
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)

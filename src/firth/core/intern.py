@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets, aligned_zeros, grown
-from firth.core.errors import InputError
+from firth.arrays import Array, Bytes, Ids, Offsets, aligned_zeros, grown
 from firth.core.hashing import GOLDEN, hash_bytes, load_prefix, same_bytes
-from firth.core.jit import inline, kernel
-from firth.core.memory import prefetch
 from firth.core.strings import PADDING, Strings
+from firth.errors import InputError
+from firth.native.intrinsics import prefetch
+from firth.native.jit import inline, kernel
 
 MAX_STRINGS = 1 << 30
 

@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.errors import InputError
-from firth.core.jit import inline, polymorphic, subroutine
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.sampling import random_bits
 from firth.core.trie import ROOT, Trie, child, id_at
 from firth.core.utf8 import read_character
+from firth.errors import InputError
+from firth.native.jit import inline, polymorphic, subroutine
 
 UNKNOWN = -1
 BOUNDARY = -2

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from firth.core.errors import InputError, import_extra
 from firth.core.workers import thread_count
+from firth.errors import InputError, import_extra
 
 
 def import_torch() -> Any:

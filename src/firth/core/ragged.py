@@ -8,7 +8,7 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import DTypeLike
 
-from firth.core.arrays import Array, Offsets, offsets_from
+from firth.arrays import Array, Offsets, offsets_from
 
 
 @dataclass(frozen=True, eq=False, repr=False)

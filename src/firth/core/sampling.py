@@ -6,9 +6,9 @@ A stream is a counter that is scrambled (SplitMix64), so its numbers do not wait
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Ids
+from firth.arrays import Array, Ids
 from firth.core.hashing import GOLDEN, mix
-from firth.core.jit import inline, kernel
+from firth.native.jit import inline, kernel
 
 _LOW = np.uint64(0xFFFFFFFF)
 

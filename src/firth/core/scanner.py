@@ -7,8 +7,8 @@ import numpy as np
 import regex
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Bytes, Offsets, offsets_from
-from firth.core.automaton import (
+from firth.arrays import Array, Bytes, Offsets, offsets_from
+from firth.core.regex_dfa import (
     BEGINS,
     BORDER,
     ENDS,
@@ -18,15 +18,15 @@ from firth.core.automaton import (
     Table,
     compile_automaton,
 )
-from firth.core.bulk import WIDTH, add_eight, copy_ascii, count_bits, items_having, store_u64
-from firth.core.chain import Pinned, unpin
-from firth.core.errors import InputError
-from firth.core.jit import inline, kernel, subroutine
-from firth.core.patterns import UnsupportedPatternError
-from firth.core.steps import AT_ONCE, Steps
+from firth.core.regex_parser import UnsupportedPatternError
 from firth.core.strings import Strings
 from firth.core.unicode import compile_pattern
 from firth.core.utf8 import read_character
+from firth.errors import InputError
+from firth.native.jit import inline, kernel, subroutine
+from firth.native.pinning import Pinned, unpin
+from firth.native.simd_int import WIDTH, add_eight, copy_ascii, count_bits, items_having, store_u64
+from firth.native.steps import AT_ONCE, Steps
 
 # Each look-up in a table waits for the one before, so eight stretches of text are read at once.
 _LANE = 520

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from firth.core.arrays import Array, Bytes, Offsets, offsets_from
-from firth.core.errors import InputError
+from firth.arrays import Array, Bytes, Offsets, offsets_from
 from firth.core.ragged import Ragged
+from firth.errors import InputError
 
 PADDING = 64
 

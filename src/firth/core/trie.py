@@ -11,10 +11,10 @@ import numpy as np
 from numba import int64, uint64
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.errors import InputError
-from firth.core.jit import inline, kernel
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.strings import Strings
+from firth.errors import InputError
+from firth.native.jit import inline, kernel
 
 _IN_USE = np.uint64(0x100)
 _LABEL = np.uint64(0x1FF)

@@ -6,7 +6,9 @@ from functools import cache
 import numpy as np
 import regex
 
-from firth.core.arrays import Array
+from firth.arrays import Array
+from firth.native.cache import cached
+from firth.native.fingerprint import fingerprint, module_code
 
 CODE_POINTS = 0x110000
 
@@ -21,10 +23,14 @@ def compile_pattern(pattern: str) -> regex.Pattern[str]:
 
 def character_classes(expressions: Sequence[str]) -> tuple[Array, Array]:
     """The class of each code point, and a matrix that says which expression holds which class."""
-    from firth.core.cache import cached_tables
-
-    found = cached_tables(("classes", *expressions), lambda: _classes(expressions))
+    found = cached((code_version(), *expressions), lambda: _classes(expressions))
     return np.repeat(found["classes"], found["sizes"]), found["members"]
+
+
+@cache
+def code_version(*modules: str) -> tuple[str, str]:
+    """The part of a cache key that stands for Unicode's data, this module and these others."""
+    return regex.__version__, fingerprint(*map(module_code, (__name__, *modules)))
 
 
 def _classes(expressions: Sequence[str]) -> dict[str, Array]:

@@ -2,9 +2,9 @@
 
 from numba import uint64
 
-from firth.core.arrays import Bytes
-from firth.core.jit import inline
+from firth.arrays import Bytes
 from firth.core.unicode import CODE_POINTS
+from firth.native.jit import inline
 
 
 @inline

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Bytes, Floats
-from firth.core.jit import inline
+from firth.arrays import Array, Bytes, Floats
+from firth.native.jit import inline
 
 
 class Viterbi(NamedTuple):

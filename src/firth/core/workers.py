@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from firth.core.errors import check_integer
+from firth.errors import check_integer
 
 MAX_THREADS = 1024
 

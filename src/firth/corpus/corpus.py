@@ -9,20 +9,20 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from firth.core.errors import InputError
-from firth.core.files import Location
+from firth.core.blocks import TextBlock, WordBlock
 from firth.core.strings import Strings
-from firth.corpus.rules import WordRuleLike, word_rule
+from firth.corpus.batches import Batch, numbered, regroup, whole
+from firth.corpus.fields import Fields, as_text, lookup
+from firth.corpus.passages import passages
+from firth.corpus.plain import ArticleFields
+from firth.corpus.readers import Errors, Format, Reader, Unit
 from firth.corpus.selection import AbsentFieldError, Selection, field_values, matching
 from firth.corpus.sources import TOKEN_END, Files, Items, Joined, Source, Stored
-from firth.text.batches import Batch, numbered, regroup, whole
-from firth.text.blocks import TextBlock, WordBlock
-from firth.text.fields import Fields, as_text, lookup
-from firth.text.locations import find_files
-from firth.text.passages import passages
+from firth.errors import InputError
+from firth.io.files import Location
+from firth.io.locations import find_files
+from firth.rules import WordRuleLike, word_rule
 from firth.text.phrases import with_phrases
-from firth.text.plain import ArticleFields
-from firth.text.readers import Errors, Format, Reader, Unit
 
 # A list of more strings than this is taken for texts without a look at the disk.
 _MAX_SUSPECTED_PATHS = 100

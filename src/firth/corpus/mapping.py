@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.cluster import Cluster, ClusterLike, Future, connect
+from firth.arrays import Array
 from firth.core.progress import progress_bar
 from firth.core.ragged import Ragged
-from firth.core.spool import spooled
 from firth.core.strings import Strings
 from firth.core.workers import ahead, map_shards, thread_count
 from firth.corpus.corpus import Corpus
-from firth.corpus.parts import divide
+from firth.corpus.partitions import divide
 from firth.corpus.sources import Source
+from firth.distributed.cluster import Cluster, ClusterLike, Future, connect
+from firth.io.spool import spooled
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.cluster import Cluster
-from firth.core.errors import InputError
 from firth.core.strings import Strings
 from firth.corpus.corpus import Corpus
 from firth.corpus.mapping import map_source_blocks, map_sources, text_blocks
 from firth.corpus.sources import Source
+from firth.distributed.cluster import Cluster
+from firth.errors import InputError
 
 # CRC-32 is the remainder of a polynomial. Here its constant term is the highest bit.
 _ONE, _DIVISOR = 1 << 31, 0xEDB88320

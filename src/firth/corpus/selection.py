@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array, Offsets
-from firth.core.errors import InputError, check_integer
-from firth.text.batches import Batch, concatenate, pieces, whole
-from firth.text.fields import MISSING, as_text, listing, lookup
+from firth.arrays import Array, Offsets
+from firth.corpus.batches import Batch, concatenate, pieces, whole
+from firth.corpus.fields import MISSING, as_text, listing, lookup
+from firth.errors import InputError, check_integer
 
 
 class AbsentFieldError(InputError):

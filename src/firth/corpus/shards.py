@@ -12,19 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.cluster import ClusterLike, connect
-from firth.core.errors import InputError, check_integer
-from firth.core.files import Location, replacing
+from firth.arrays import Array
+from firth.core.blocks import BLOCK_BYTES
 from firth.core.progress import progress_bar
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.parts import divide
+from firth.corpus.partitions import divide
 from firth.corpus.resuming import Extent, Resumption, Span
+from firth.distributed.cluster import ClusterLike, connect
+from firth.errors import InputError, check_integer
+from firth.io.files import Location, replacing
 from firth.subword.tokenizer import Tokenizer
-from firth.text.blocks import BLOCK_BYTES
 
 MANIFEST, OFFSETS = "manifest.json", "offsets.bin"
 VERSION = 1

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from firth.core.errors import InputError
-from firth.core.streams import COMPRESSIONS, is_url
+from firth.core.blocks import BLOCK_BYTES
 from firth.core.strings import Strings
-from firth.text.batches import Batch, repeated
-from firth.text.blocks import BLOCK_BYTES
-from firth.text.fields import Fields
-from firth.text.lines import NO_FIELDS
-from firth.text.locations import File
-from firth.text.readers import Reader
-from firth.text.records import pack, utf8, with_texts
+from firth.corpus.batches import Batch, repeated
+from firth.corpus.fields import Fields
+from firth.corpus.readers import Reader
+from firth.corpus.records import pack, utf8, with_texts
+from firth.errors import InputError
+from firth.io.lines import NO_FIELDS
+from firth.io.locations import File
+from firth.io.streams import COMPRESSIONS, is_url
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError, check_choice, check_number
+from firth.arrays import Array
 from firth.core.workers import map_shards
-from firth.counts.cells import Cells
+from firth.counts.csr import Csr
+from firth.errors import InputError, check_choice, check_number
 
 
 class Table(NamedTuple):
@@ -78,7 +78,7 @@ class Association:
     """A measure, with the margins of one matrix. `WordMatrix.weighted` describes the settings."""
 
     def __init__(
-        self, counts: Cells, measure: str, smoothing: float = 1.0, shift: float = 1.0
+        self, counts: Csr, measure: str, smoothing: float = 1.0, shift: float = 1.0
     ) -> None:
         check_association(measure, smoothing, shift)
         self._counts, self._measure, self._shift = counts, measure, math.log2(shift)
@@ -88,7 +88,7 @@ class Association:
         if smoothing != 1 and self._total:
             self._columns *= self._total / self._columns.sum()
 
-    def of_rows(self, rows: slice) -> Cells:
+    def of_rows(self, rows: slice) -> Csr:
         """The measure for each pair that was seen, zeros included."""
         block = self._counts.rows(rows)
         margins = block.spread(self._rows[rows]), self._columns[block.columns]
@@ -107,9 +107,7 @@ def check_association(measure: str, smoothing: float, shift: float) -> None:
         raise InputError(f"smoothing and shift are settings of pmi and ppmi, not of {measure}")
 
 
-def rewritten(
-    cells: Cells, rewrite: Callable[[slice], Cells], allowance: int, threads: int
-) -> Cells:
+def rewritten(cells: Csr, rewrite: Callable[[slice], Csr], allowance: int, threads: int) -> Csr:
     """A matrix made of each block of rows in turn, less its zeros."""
     blocks = map_shards(lambda rows: rewrite(rows).without_zeros(), cells.blocks(), threads)
-    return Cells.gathered(blocks, cells.width, allowance, len(cells.columns))
+    return Csr.gathered(blocks, cells.width, allowance, len(cells.columns))

@@ -6,22 +6,22 @@ from operator import attrgetter
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.budget import DEFAULT_MEMORY, memory_bytes
-from firth.core.cluster import ClusterLike, Future, connect
-from firth.core.errors import InputError, check_choice, check_integer
+from firth.analysis.encoded import encode_corpus
+from firth.analysis.partitioned_ids import SpreadRows, longest_row
+from firth.arrays import Array
 from firth.core.progress import Advance, progress_bar
 from firth.core.ragged import Ragged
-from firth.core.spool import spooled
 from firth.core.workers import ahead, map_shards, merge_tree, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.encoded import encode_corpus
 from firth.corpus.mapping import PAGE_BYTES
-from firth.corpus.spread import SpreadRows, longest_row
 from firth.counts import windows
-from firth.counts.cells import BLOCK_CELLS, Cells, count_rows, row_blocks
+from firth.counts.csr import BLOCK_CELLS, Csr, count_rows, row_blocks
 from firth.counts.windows import Window, count_shard
 from firth.counts.word_matrix import WordMatrix
+from firth.distributed.cluster import ClusterLike, Future, connect
+from firth.errors import InputError, check_choice, check_integer
+from firth.io.budget import DEFAULT_MEMORY, memory_bytes
+from firth.io.spool import spooled
 
 MAX_WINDOW = 500
 MAX_DOCUMENT_WORDS = 50_000
@@ -119,7 +119,7 @@ def count_contexts(
     budget: int,
     threads: int,
     progress: bool,
-) -> Cells:
+) -> Csr:
     """Shards and the order of their merges follow from the corpus alone, and so do the sums."""
     if isinstance(context.window, str):
         documents, reach = _as_sets(documents, words)
@@ -149,28 +149,28 @@ class _Counter:
     allowance: int
     threads: int
 
-    def count(self, documents: Ragged, shard: slice, advance: Advance = lambda rows: None) -> Cells:
-        def reported(block: Cells) -> Cells:
+    def count(self, documents: Ragged, shard: slice, advance: Advance = lambda rows: None) -> Csr:
+        def reported(block: Csr) -> Csr:
             advance(block.height)
             return block
 
         words = self.words
         blocks = count_shard(documents, shard, words, self.window, self.threads, self.budget // 2)
         most = min((shard.stop - shard.start) * 2 * self.reach, words * words, 1 << 28)
-        return Cells.gathered(map(reported, blocks), words, self.allowance, most)
+        return Csr.gathered(map(reported, blocks), words, self.allowance, most)
 
-    def add(self, one: Cells, other: Cells) -> Cells:
-        def add(rows: slice) -> Cells:
-            return Cells.of(one.rows(rows).to_scipy() + other.rows(rows).to_scipy())
+    def add(self, one: Csr, other: Csr) -> Csr:
+        def add(rows: slice) -> Csr:
+            return Csr.of(one.rows(rows).to_scipy() + other.rows(rows).to_scipy())
 
         offsets = one.offsets + other.offsets
         blocks = map_shards(add, row_blocks(offsets, 2 * BLOCK_CELLS), self.threads)
-        return Cells.gathered(blocks, one.width, self.allowance, offsets[-1])
+        return Csr.gathered(blocks, one.width, self.allowance, offsets[-1])
 
 
 def _count_spread(
     documents: SpreadRows, shards: list[slice], counter: _Counter, advance: Advance
-) -> Cells:
+) -> Csr:
     cluster, counter = documents.cluster, replace(counter, threads=1)
 
     def with_margins(shard: slice) -> tuple[Future, slice]:
@@ -185,14 +185,12 @@ def _count_spread(
 
     total = cluster.merged(counter.add, parts())
     offsets = cluster.result(cluster.submit(attrgetter("offsets"), total))
-    pages = (
-        cluster.submit(Cells.rows, total, rows) for rows in row_blocks(offsets, PAGE_BYTES // 8)
-    )
+    pages = (cluster.submit(Csr.rows, total, rows) for rows in row_blocks(offsets, PAGE_BYTES // 8))
     blocks = map(cluster.result, ahead(pages, 1))
-    return Cells.gathered(blocks, counter.words, counter.allowance, offsets[-1])
+    return Csr.gathered(blocks, counter.words, counter.allowance, offsets[-1])
 
 
-def count_documents(documents: Ragged, words: int) -> Iterator[Cells]:
+def count_documents(documents: Ragged, words: int) -> Iterator[Csr]:
     """Yield how often each document holds each word, in blocks of documents."""
     for rows in row_blocks(documents.offsets, 8 * BLOCK_CELLS):
         yield count_rows(documents[rows], words)

@@ -12,13 +12,13 @@ import numpy as np
 from numba import uint64
 from threadpoolctl import threadpool_limits
 
-from firth.core.arrays import CACHE_LINE, Array, Floats, aligned_zeros
-from firth.core.jit import inline, kernel
-from firth.core.memory import prefetch
+from firth.arrays import CACHE_LINE, Array, Floats, aligned_zeros
 from firth.core.progress import progress_bar
-from firth.core.simd import LANES, Vector, load, splat, store
 from firth.core.workers import map_shards
-from firth.counts.cells import Cells
+from firth.counts.csr import Csr
+from firth.native.intrinsics import prefetch
+from firth.native.jit import inline, kernel
+from firth.native.simd import LANES, Vector, load, splat, store
 
 _PANEL = 4 * LANES
 _SPARE_DIRECTIONS = 16
@@ -38,7 +38,7 @@ class Factors(NamedTuple):
 
 
 def truncated_svd(
-    matrix: Cells, dim: int, iterations: int, seed: int, threads: int, progress: bool = False
+    matrix: Csr, dim: int, iterations: int, seed: int, threads: int, progress: bool = False
 ) -> Factors:
     width = -(-(dim + _SPARE_DIRECTIONS) // _PANEL) * _PANEL
     left, right = (
@@ -88,7 +88,7 @@ def _row_blocks(tall: Floats) -> list[Floats]:
     return [tall[start : start + _DENSE_ROWS] for start in range(0, len(tall), _DENSE_ROWS)]
 
 
-def _multiply(matrix: Cells, dense: Floats, product: Floats, threads: int) -> None:
+def _multiply(matrix: Csr, dense: Floats, product: Floats, threads: int) -> None:
     blocks = [(matrix.rows(rows), product[rows]) for rows in matrix.blocks(_TASK_CELLS)]
     panels = range(0, dense.shape[1], _PANEL)
     jobs = (
@@ -97,7 +97,7 @@ def _multiply(matrix: Cells, dense: Floats, product: Floats, threads: int) -> No
     list(map_shards(lambda job: job(), jobs, threads))
 
 
-def _multiply_transposed(matrix: Cells, dense: Floats, product: Floats, threads: int) -> None:
+def _multiply_transposed(matrix: Csr, dense: Floats, product: Floats, threads: int) -> None:
     """Threads write to different panels, so the sums need no lock and have a fixed order."""
     product.fill(0)
     panels = range(0, dense.shape[1], _PANEL)
@@ -108,7 +108,7 @@ def _multiply_transposed(matrix: Cells, dense: Floats, product: Floats, threads:
 
 
 @kernel
-def _gather(cells: Cells, dense: Floats, product: Floats, panel: int) -> None:
+def _gather(cells: Csr, dense: Floats, product: Floats, panel: int) -> None:
     stride = dense.shape[1]
     for row in range(len(product)):
         a = b = c = d = splat(0)
@@ -124,7 +124,7 @@ def _gather(cells: Cells, dense: Floats, product: Floats, panel: int) -> None:
 
 
 @kernel
-def _scatter(cells: Cells, dense: Floats, product: Floats, panel: int) -> None:
+def _scatter(cells: Csr, dense: Floats, product: Floats, panel: int) -> None:
     stride = dense.shape[1]
     for row in range(len(dense)):
         source = row * stride + panel
@@ -145,7 +145,7 @@ def _add(array: Floats, at: int, vector: Vector) -> None:
 
 
 @inline
-def _prefetch_panel(cells: Cells, at: int, dense: Floats, panel: int) -> None:
+def _prefetch_panel(cells: Csr, at: int, dense: Floats, panel: int) -> None:
     soon = cells.columns[uint64(min(at + _AHEAD, len(cells.columns) - 1))]
     for part in range(0, _PANEL, CACHE_LINE // 4):
         prefetch(dense, soon * dense.shape[1] + panel + part)

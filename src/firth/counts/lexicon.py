@@ -7,11 +7,11 @@ import numpy as np
 from numba import uint64
 from numpy.lib.stride_tricks import sliding_window_view
 
-from firth.core import storage
-from firth.core.arrays import Array, Bytes, Ids, Offsets, offsets_from
+from firth.arrays import Array, Bytes, Ids, Offsets, offsets_from
 from firth.core.intern import InternTable
-from firth.core.jit import kernel
 from firth.core.strings import PADDING, Strings, padded
+from firth.io import storage
+from firth.native.jit import kernel
 
 _SORTED_BY_NUMPY = 24
 

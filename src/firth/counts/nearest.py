@@ -3,13 +3,13 @@
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Ids, Offsets, offsets_from
-from firth.core.errors import check_integer
-from firth.core.jit import kernel
+from firth.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.ragged import Ragged
+from firth.core.topk import offer, sort_heap
 from firth.core.workers import map_shards
-from firth.counts.cells import Cells, Sparse
-from firth.counts.heap import offer, sort_heap
+from firth.counts.csr import Csr, Sparse
+from firth.errors import check_integer
+from firth.native.jit import kernel
 from firth.vectors.measures import divided
 
 _PRODUCT_CELLS = 1 << 23
@@ -25,7 +25,7 @@ def best(scores: Array, ids: Array, k: int) -> Array:
     return chosen
 
 
-def best_cells(cells: Cells, k: int) -> tuple[Ragged, Ragged]:
+def best_cells(cells: Csr, k: int) -> tuple[Ragged, Ragged]:
     """The columns and values of each row's k greatest cells."""
     check_integer("k", k, 1)
     offsets = offsets_from(np.minimum(cells.lengths, min(k, cells.width)))
@@ -38,7 +38,7 @@ def best_cells(cells: Cells, k: int) -> tuple[Ragged, Ragged]:
 
 
 @kernel
-def _keep_best(cells: Cells, offsets: Offsets, columns: Ids, values: Array) -> None:
+def _keep_best(cells: Csr, offsets: Offsets, columns: Ids, values: Array) -> None:
     for row in range(len(offsets) - 1):
         start, end, size = offsets[row], offsets[row + 1], 0
         ids, scores = columns[start:end], values[start:end]
@@ -47,7 +47,7 @@ def _keep_best(cells: Cells, offsets: Offsets, columns: Ids, values: Array) -> N
         sort_heap(ids, scores, size)
 
 
-def row_lengths(cells: Cells) -> Array:
+def row_lengths(cells: Csr) -> Array:
     squares = np.zeros(cells.height)
     for rows in cells.blocks():
         block = cells.rows(rows)
@@ -55,7 +55,7 @@ def row_lengths(cells: Cells) -> Array:
     return np.sqrt(squares)
 
 
-def row_products(cells: Cells, vector: Array, threads: int) -> Array:
+def row_products(cells: Csr, vector: Array, threads: int) -> Array:
     """Each row's product with a dense vector, in float64."""
     products, blocks = np.empty(cells.height), list(cells.blocks(_CELLS_A_TASK))
 
@@ -67,7 +67,7 @@ def row_products(cells: Cells, vector: Array, threads: int) -> Array:
 
 
 @kernel
-def _multiply(cells: Cells, vector: Array, products: Array) -> None:
+def _multiply(cells: Csr, vector: Array, products: Array) -> None:
     for row in range(len(products)):
         product = 0.0
         for at in range(uint64(cells.offsets[row]), uint64(cells.offsets[row + 1])):
@@ -80,10 +80,10 @@ def nearest_rows(queries: Sparse, matrix: Sparse, k: int) -> tuple[Ragged, Ragge
     matrix = matrix.tocsr()
     used = np.unique(queries.indices)
     by_column, queries = matrix[:, used].T.tocsr(), queries[:, used]
-    lengths, query_lengths = row_lengths(Cells.of(matrix)), row_lengths(Cells.of(queries))
+    lengths, query_lengths = row_lengths(Csr.of(matrix)), row_lengths(Csr.of(queries))
     step, found = max(1, _PRODUCT_CELLS // max(matrix.shape[0], 1)), []
     for start in range(0, max(queries.shape[0], 1), step):
-        dots = Cells.of(queries[start : start + step] @ by_column)
+        dots = Csr.of(queries[start : start + step] @ by_column)
         sizes = lengths[dots.columns] * dots.spread(query_lengths[start : start + step])
         cosines = divided(dots.values, sizes).astype(np.float32)
         found.append(best_cells(dots._replace(values=cosines), k))

@@ -12,21 +12,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids, Offsets, grown, offsets_from
-from firth.core.cluster import Cluster
+from firth.analysis.analyzer import Analyzer
+from firth.analysis.encoded import renumber
+from firth.arrays import Array, Ids, Offsets, grown, offsets_from
+from firth.core.blocks import BLOCK_BYTES, WordBlock
 from firth.core.intern import InternTable
-from firth.core.jit import kernel
 from firth.core.progress import progress_bar
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings, padded
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import Corpus
-from firth.corpus.encoded import renumber
 from firth.corpus.mapping import PAGE_BYTES, fetched, map_parts, stored
-from firth.counts.analyzer import Analyzer
-from firth.counts.cells import Cells, count_rows, row_blocks
+from firth.counts.csr import Csr, count_rows, row_blocks
 from firth.counts.lexicon import spelled
-from firth.text.blocks import BLOCK_BYTES, WordBlock
+from firth.distributed.cluster import Cluster
+from firth.native.jit import kernel
 from firth.text.short import word_finder
 
 _BYTES_A_CELL = 6
@@ -39,7 +39,7 @@ class TermCounts(NamedTuple):
     """A row for each document, and a column for each term in the order of first use."""
 
     terms: InternTable
-    cells: Cells
+    cells: Csr
 
 
 class _Numbering:
@@ -87,17 +87,17 @@ def count_terms(
         documents, new_words = Ragged.concatenate(parts), _since(words, known)
         return _Numbered(documents, own.numbering, known, new_words, len(block.data))
 
-    def counted() -> Iterator[Cells]:
+    def counted() -> Iterator[Csr]:
         with progress_bar("Reading", size, progress) as advance:
             for block in map_shards(number, texts, workers):
                 yield translator.count(block)
                 advance(block.text_bytes)
 
-    cells = Cells.gathered(counted(), 0, expected=min((size or 0) // _BYTES_A_CELL, 1 << 28))
+    cells = Csr.gathered(counted(), 0, expected=min((size or 0) // _BYTES_A_CELL, 1 << 28))
     return TermCounts(translator.terms, cells._replace(width=len(translator.terms)))
 
 
-def count_few(texts: list[str], analyzer: Analyzer, columns: dict[str, int]) -> tuple[Cells, Array]:
+def count_few(texts: list[str], analyzer: Analyzer, columns: dict[str, int]) -> tuple[Csr, Array]:
     """The counts of known single words, and each text's length, with no block to set up."""
     words_of = word_finder(analyzer.rule)
     rows = [list(filter(None, analyzer.terms(words_of(text)))) for text in texts]
@@ -105,7 +105,7 @@ def count_few(texts: list[str], analyzer: Analyzer, columns: dict[str, int]) -> 
     known = Ragged.from_rows(map(list, counts), np.int32)
     values = np.array([count for row in counts for count in row.values()], np.float32)
     lengths = np.array(list(map(len, rows)), float)
-    return Cells(known.offsets, known.values, values, len(columns)), lengths
+    return Csr(known.offsets, known.values, values, len(columns)), lengths
 
 
 def count_terms_on(
@@ -114,7 +114,7 @@ def count_terms_on(
     """Workers count their parts, whose rows are joined as they come."""
     terms = InternTable()
 
-    def counted() -> Iterator[Cells]:
+    def counted() -> Iterator[Csr]:
         count = stored(partial(_in_pages, analyzer))
         parts = map_parts(count, corpus, cluster, "Reading" if progress else None)
         for page in fetched(parts, cluster):
@@ -123,10 +123,10 @@ def count_terms_on(
             else:
                 yield page._replace(columns=columns[page.columns])
 
-    return TermCounts(terms, Cells.gathered(counted(), 0)._replace(width=len(terms)))
+    return TermCounts(terms, Csr.gathered(counted(), 0)._replace(width=len(terms)))
 
 
-def _in_pages(analyzer: Analyzer, part: Corpus) -> Iterator[Strings | Cells]:
+def _in_pages(analyzer: Analyzer, part: Corpus) -> Iterator[Strings | Csr]:
     """A part's terms, and then its rows."""
     terms, cells = count_terms(part, analyzer, threads=1)
     yield terms.strings
@@ -156,7 +156,7 @@ class _Translator:
         self._words = InternTable()
         self._term_of: Ids = np.zeros(0, np.int32)
 
-    def count(self, block: _Numbered) -> Cells:
+    def count(self, block: _Numbered) -> Csr:
         numbering, size = block.numbering, block.first_new + len(block.new_words)
         numbering.term_of = grown(numbering.term_of, size)
         numbering.term_of[block.first_new : size] = self._term_ids(block.new_words)

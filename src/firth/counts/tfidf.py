@@ -7,26 +7,26 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core import storage
-from firth.core.arrays import Array, Offsets
-from firth.core.cluster import ClusterLike, connect
-from firth.core.errors import InputError, check_choice, check_integer, check_number
+from firth.analysis.analyzer import Analyzer, ngram_range
+from firth.arrays import Array, Offsets
 from firth.core.estimator import Estimator
-from firth.core.files import Location
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
-from firth.corpus.rules import WordRuleLike, word_rule
-from firth.counts.analyzer import Analyzer, ngram_range
-from firth.counts.cells import Cells, Sparse
+from firth.counts.csr import Csr, Sparse
 from firth.counts.lexicon import Lexicon, alphabetical, spelled
 from firth.counts.nearest import best_cells, nearest_rows
-from firth.counts.stop_words import StopWords, stop_set
 from firth.counts.terms import TermCounts, count_few, count_terms, count_terms_on
 from firth.counts.weights import Weighting
 from firth.counts.word_matrix import WordMatrix
+from firth.distributed.cluster import ClusterLike, connect
+from firth.errors import InputError, check_choice, check_integer, check_number
+from firth.io import storage
+from firth.io.files import Location
+from firth.rules import WordRuleLike, word_rule
 from firth.text.short import are_few
+from firth.text.stop_words import StopWords, stop_set
 
 KIND = "tfidf"
 VERSION = 1
@@ -121,7 +121,7 @@ class Tfidf(Estimator):
     def keywords(self, documents: CorpusLike, k: int = 10) -> list[list[tuple[str, float]]]:
         """Each document's k terms of greatest weight."""
         terms = self.terms_
-        columns, weights = best_cells(Cells.of(self.transform(documents)), k)
+        columns, weights = best_cells(Csr.of(self.transform(documents)), k)
         return [
             [(terms[column], weight) for column, weight in zip(*row, strict=True)]
             for row in zip(columns.tolist(), weights.tolist(), strict=True)
@@ -168,7 +168,7 @@ class Tfidf(Estimator):
         model._learn(analyzer, model._checked_weighting(), lexicon, frequencies, documents)
         return model
 
-    def _fit(self, documents: CorpusLike) -> tuple[Cells, Array]:
+    def _fit(self, documents: CorpusLike) -> tuple[Csr, Array]:
         weighting, corpus = self._checked_weighting(), as_corpus(documents)
         rule = corpus.rule if self.words is None else word_rule(self.words)
         analyzer = Analyzer(rule, stop_set(self.stop_words), ngram_range(self.ngrams), self.bigrams)
@@ -232,11 +232,11 @@ class Tfidf(Estimator):
             kept = kept[np.sort(np.argsort(-uses[kept], kind="stable")[: self.max_terms])]
         return kept
 
-    def _lengths(self, counts: Cells) -> Array:
+    def _lengths(self, counts: Csr) -> Array:
         """Each document's terms before any are left out. Only one variant needs them."""
         return counts.row_sums() if self.weighting_.tf == "share" else np.zeros(counts.height)
 
-    def _weighted(self, counts: Cells, lengths: Array) -> Sparse:
+    def _weighted(self, counts: Csr, lengths: Array) -> Sparse:
         cells = counts._replace(values=counts.values.astype(self.dtype, copy=False))
         threads = thread_count(self.threads)
         self.weighting_.apply(cells, lengths, self.document_frequencies_, self.idf_, threads)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from firth.core.arrays import Array, Offsets
-from firth.core.errors import check_choice, check_number
+from firth.arrays import Array, Offsets
 from firth.core.workers import map_shards
-from firth.counts.cells import Cells
+from firth.counts.csr import Csr
+from firth.errors import check_choice, check_number
 
 TF = ("raw", "binary", "power", "share", "log", "sublinear", "augmented")
 NORMS = ("l2", "l1", "none")
@@ -51,7 +51,7 @@ class Weighting:
         return IDF[self.idf or "none"](documents, frequencies, self._log)
 
     def apply(
-        self, counts: Cells, lengths: Array, frequencies: Offsets, idf: Array, threads: int
+        self, counts: Csr, lengths: Array, frequencies: Offsets, idf: Array, threads: int
     ) -> None:
         """Turn counts into weights, in place. `lengths` has the number of each document's terms."""
 
@@ -74,7 +74,7 @@ class Weighting:
         for _ in map_shards(weigh, blocks, max(1, min(threads, len(blocks)))):
             pass
 
-    def _term_frequencies(self, block: Cells, lengths: Array) -> Array | float:
+    def _term_frequencies(self, block: Csr, lengths: Array) -> Array | float:
         if self.tf in ("raw", "binary"):
             return block.values if self.tf == "raw" else 1.0
         counts: Array = block.values.astype(np.float64)

@@ -12,12 +12,12 @@ import numpy as np
 from numba import int64, uint64
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from firth.core.arrays import Array, Ids, Offsets, offsets_from
-from firth.core.jit import inline, kernel
-from firth.core.memory import prefetch
+from firth.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.ragged import Ragged
 from firth.core.workers import map_shards
-from firth.counts.cells import Cells, row_blocks
+from firth.counts.csr import Csr, row_blocks
+from firth.native.intrinsics import prefetch
+from firth.native.jit import inline, kernel
 
 SHARD_TOKENS = 1 << 24
 MAX_REACH = (1 << 19) - 1
@@ -45,7 +45,7 @@ class _Row(NamedTuple):
 
 def count_shard(
     documents: Ragged, tokens: slice, words: int, window: Window, threads: int, budget: int
-) -> Iterator[Cells]:
+) -> Iterator[Csr]:
     """Yield the counts around these tokens, in blocks of rows. Contexts may lie outside them.
 
     Neither `threads` nor `budget`, the bytes to work in, changes a bit of the result.
@@ -58,18 +58,18 @@ def count_shard(
     block_cells = int(np.clip(budget // (64 * threads), 1 << 14, 1 << 20))
     scratch = threading.local()
 
-    def count(occurrences: Offsets, origin: int, rows: slice) -> Cells:
+    def count(occurrences: Offsets, origin: int, rows: slice) -> Csr:
         if not hasattr(scratch, "row"):
             bitmaps = (np.zeros(words // size + 1, np.uint64) for size in (64, 4096))
             scratch.row = _Row(np.zeros(words), np.empty(words + 1, np.int32), *bitmaps)
         room = bounds[rows.stop] - bounds[rows.start]
         offsets = np.zeros(rows.stop - rows.start + 1, np.int64)
-        cells = Cells(offsets, np.empty(room, np.int32), np.empty(room, np.float32), words)
+        cells = Csr(offsets, np.empty(room, np.int32), np.empty(room, np.float32), words)
         own = starts[rows.start : rows.stop + 1] - origin
         _count_rows(ids, tokens.start, occurrences, own, window, scratch.row, cells)
         return cells.rows(slice(0, cells.height))
 
-    def count_group(group: slice) -> Iterator[Cells]:
+    def count_group(group: slice) -> Iterator[Csr]:
         origin = starts[group.start]
         occurrences = np.empty(starts[group.stop] - origin + 1, np.int64)
         places = starts[group] - origin
@@ -128,7 +128,7 @@ def _count_rows(
     starts: Offsets,
     window: Window,
     row: _Row,
-    cells: Cells,
+    cells: Csr,
 ) -> None:
     for word in range(len(starts) - 1):
         touched = 0
@@ -155,7 +155,7 @@ def _add(row: _Row, touched: int, column: int, weight: float) -> int:
 
 
 @inline
-def _write(row: _Row, touched: int, cells: Cells, size: int) -> int:
+def _write(row: _Row, touched: int, cells: Csr, size: int) -> int:
     """Write the row's cells by rising column, and clear it."""
     one = uint64(1)
     for column in row.touched[:touched]:

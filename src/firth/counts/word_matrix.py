@@ -6,17 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core import storage
-from firth.core.arrays import Array
-from firth.core.budget import DEFAULT_MEMORY, memory_bytes
-from firth.core.errors import InputError, check_choice, check_integer, check_number
-from firth.core.files import Location
+from firth.arrays import Array
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
-from firth.corpus.rules import WordRuleLike, word_rule
 from firth.counts.association import Association, rewritten
-from firth.counts.cells import Cells, Sparse
+from firth.counts.csr import Csr, Sparse
 from firth.counts.nearest import best, row_lengths, row_products
+from firth.errors import InputError, check_choice, check_integer, check_number
+from firth.io import storage
+from firth.io.budget import DEFAULT_MEMORY, memory_bytes
+from firth.io.files import Location
+from firth.rules import WordRuleLike, word_rule
 from firth.vectors.keys import Keys
 from firth.vectors.measures import divided, unit
 from firth.vectors.vectors import Neighbours
@@ -166,16 +166,16 @@ class WordMatrix:
         """Open a saved matrix, memory-mapped."""
         stored = storage.load(location, KIND, VERSION)
         words, contexts = (stored.strings(name).decode("replace") for name in ("words", "contexts"))
-        matrix = Cells.restore(stored, "cells", len(words), len(contexts)).to_scipy()
+        matrix = Csr.restore(stored, "cells", len(words), len(contexts)).to_scipy()
         rule = stored.field("rule", dict) if "rule" in stored.metadata else None
         return cls(matrix, words, contexts, rule=rule)
 
     @property
-    def _cells(self) -> Cells:
-        return Cells.of(self.matrix)
+    def _cells(self) -> Csr:
+        return Csr.of(self.matrix)
 
     @property
-    def _counts(self) -> Cells:
+    def _counts(self) -> Csr:
         values = self.matrix.data
         if not 0 <= values.min(initial=1) <= values.max(initial=1) < np.inf:
             raise InputError("association is measured on counts, and these cells are not counts")
@@ -185,7 +185,7 @@ class WordMatrix:
     def _lengths(self) -> Array:
         return row_lengths(self._cells)
 
-    def _rewritten(self, rewrite: Callable[[slice], Cells]) -> "WordMatrix":
+    def _rewritten(self, rewrite: Callable[[slice], Csr]) -> "WordMatrix":
         matrix = rewritten(self._cells, rewrite, self._budget // 4, self._threads).to_scipy()
         settings: dict[str, Any] = {"memory": self._budget, "threads": self._threads}
         return WordMatrix(matrix, self.words, self.contexts, rule=self.rule, **settings)
@@ -197,6 +197,6 @@ def _place(keys: Keys, word: str) -> int:
     return place
 
 
-def _above(cells: Cells, threshold: float, binary: bool) -> Cells:
+def _above(cells: Csr, threshold: float, binary: bool) -> Csr:
     passes = (cells.values > threshold) & (cells.values != 0)
     return cells._replace(values=passes.astype(np.float32) if binary else cells.values * passes)

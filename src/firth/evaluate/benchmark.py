@@ -8,11 +8,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.core.filtering import row_counts
 from firth.core.ragged import Ragged
-from firth.evaluate.sheets import Sheet
 from firth.evaluate.statistics import Statistic
+from firth.io.sheets import Sheet
 from firth.vectors import Vectors
 from firth.vectors.measures import unit
 

@@ -7,10 +7,10 @@ shuffled groups (Rodriguez, Spirling and Stewart 2023).
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats, Ids, Offsets
-from firth.core.jit import kernel
+from firth.analysis.generated import BLOCK_TOKENS
+from firth.arrays import Array, Floats, Ids, Offsets
 from firth.core.ragged import Ragged
-from firth.corpus.generated import BLOCK_TOKENS
+from firth.native.jit import kernel
 from firth.vectors.measures import unit
 
 WINDOW = 5

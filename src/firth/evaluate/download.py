@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from firth.core.errors import InputError
-from firth.core.files import Location, replacing
 from firth.core.progress import progress_bar
-from firth.core.streams import display_name, open_input
-from firth.evaluate.sheets import MAX_BYTES
+from firth.errors import InputError
+from firth.io.files import Location, replacing
+from firth.io.sheets import MAX_BYTES
+from firth.io.streams import display_name, open_input
 
 CATALOGUE = Path(__file__).with_name("catalogue.json")
 GITHUB = "https://raw.githubusercontent.com"

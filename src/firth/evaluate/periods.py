@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError
+from firth.analysis.encoded import EncodedCorpus, encode_corpus, renumber
+from firth.analysis.generated import blocks_of, encoded_from_ids
+from firth.arrays import Array
 from firth.core.filtering import kept
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.encoded import EncodedCorpus, encode_corpus, renumber
-from firth.corpus.generated import blocks_of, encoded_from_ids
+from firth.errors import InputError
 
 MAX_GROUPS = 200
 MIN_DOCUMENTS = 20

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import optimize, sparse
 from threadpoolctl import threadpool_limits
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.core.ragged import Ragged
 from firth.evaluate.benchmark import Trial
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from firth.core.errors import InputError, check_integer, import_extra
-from firth.core.files import Location
-from firth.evaluate.sheets import Row, read_sheet
-from firth.text.rows import number
+from firth.errors import InputError, check_integer, import_extra
+from firth.io.files import Location
+from firth.io.rows import number
+from firth.io.sheets import Row, read_sheet
 
 Judgements = dict[str, dict[str, int]]
 

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError, check_choice, check_integer
-from firth.core.files import Location
+from firth.arrays import Array
 from firth.core.progress import progress_bar
+from firth.errors import InputError, check_choice, check_integer
 from firth.evaluate.benchmark import Benchmark, Lexicon, Settings, Trial, numbered
 from firth.evaluate.scores import Comparison, Difference, Score, Scores
 from firth.evaluate.statistics import Statistic, central_interval, paired_p, unit_sums
 from firth.evaluate.suite import load_benchmarks
+from firth.io.files import Location
 from firth.vectors import Vectors
 from firth.vectors.measures import ANALOGY_METHODS
 

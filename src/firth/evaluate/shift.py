@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import FirthWarning, InputError, check_integer
+from firth.arrays import Array
 from firth.core.html import html_table
 from firth.core.progress import progress_bar
 from firth.core.sampling import stream_seed
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import Corpus, CorpusLike
+from firth.errors import FirthWarning, InputError, check_integer
 from firth.evaluate.contexts import context_features, context_spread
 from firth.evaluate.periods import Periods
 from firth.evaluate.scores import SIGNIFICANCE

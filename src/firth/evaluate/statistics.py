@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.vectors.measures import unit
 
 RESAMPLES = 1000

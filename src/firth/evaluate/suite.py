@@ -6,9 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from firth.core.errors import FirthWarning, InputError
-from firth.core.files import Location
-from firth.core.streams import display_name, is_url
+from firth.errors import FirthWarning, InputError
 from firth.evaluate.benchmark import Benchmark
 from firth.evaluate.download import fetched_folder
 from firth.evaluate.kinds.analogies import Analogies
@@ -23,8 +21,10 @@ from firth.evaluate.kinds.similarity import WordPairs
 from firth.evaluate.kinds.tagging import TaggedWords
 from firth.evaluate.kinds.texts import LabelledTexts
 from firth.evaluate.kinds.wordnet import wordnet_benchmarks
-from firth.evaluate.sheets import NotABenchmarkError, read_sheet
-from firth.text.locations import find_files
+from firth.io.files import Location
+from firth.io.locations import find_files
+from firth.io.sheets import NotABenchmarkError, read_sheet
+from firth.io.streams import display_name, is_url
 
 # The first kind that recognizes a file has it, so the most particular come first.
 KINDS: list[type[Benchmark]] = [

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from firth import __version__
-from firth.core.arrays import Array
-from firth.core.errors import InputError
+from firth.arrays import Array
+from firth.errors import InputError
 from firth.explore import layout, pieces, tsne
 from firth.explore.atlas import Atlas
 from firth.explore.background import Runs

@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from firth.core.errors import FirthError
+from firth.errors import FirthError
 from firth.explore.api import Answer, Api
 from firth.explore.assets import MEDIA_TYPES, page_files
 from firth.explore.hosts import Hosts

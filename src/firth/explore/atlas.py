@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError
+from firth.arrays import Array
+from firth.errors import InputError
 from firth.explore import layout
 from firth.explore.labels import grouped, labels_by_id
 from firth.vectors import Vectors

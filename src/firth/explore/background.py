@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.core.workers import thread_count
 
 _KEPT_RUNS = 16

@@ -9,8 +9,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote, unquote
 
-from firth.core.errors import FirthError, InputError, check_integer
-from firth.core.files import Location
+from firth.errors import FirthError, InputError, check_integer
 from firth.explore.api import Api
 from firth.explore.atlas import Atlas
 from firth.explore.export import write_html
@@ -19,6 +18,7 @@ from firth.explore.labels import LabelsLike, as_labels
 from firth.explore.layout import MAX_POINTS
 from firth.explore.names import named
 from firth.explore.server import LOOPBACK, Server, listen
+from firth.io.files import Location
 from firth.vectors import Vectors
 
 if TYPE_CHECKING:

@@ -5,15 +5,15 @@ import hashlib
 import json
 import re
 
-from firth.core.errors import InputError
-from firth.core.files import check_output
 from firth.core.progress import progress_bar
-from firth.core.streams import open_output
+from firth.errors import InputError
 from firth.explore import tsne
 from firth.explore.api import Answer, Api, columns
 from firth.explore.assets import page_files
 from firth.explore.atlas import Atlas
 from firth.explore.query import Query
+from firth.io.files import check_output
+from firth.io.streams import open_output
 from firth.vectors.vectors import Neighbours
 
 NEIGHBOURS = 15

@@ -5,7 +5,7 @@ import socket
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 
 
 class Hosts:

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from firth.core.errors import FirthWarning, InputError
-from firth.core.files import Location
-from firth.evaluate.sheets import Row, read_sheet
+from firth.errors import FirthWarning, InputError
 from firth.explore.layout import Groups
-from firth.text.rows import column
+from firth.io.files import Location
+from firth.io.rows import column
+from firth.io.sheets import Row, read_sheet
 from firth.vectors import Vectors
 
 LabelsLike = Mapping[str, object] | Location

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError
+from firth.arrays import Array
+from firth.errors import InputError
 from firth.vectors import Vectors
 from firth.vectors.bias import project
 from firth.vectors.measures import unit

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 from firth.vectors import Vectors
 from firth.vectors.align import procrustes
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePath
 from typing import Any, TypeVar
 
-from firth.core.streams import display_name
+from firth.io.streams import display_name
 
 Item = TypeVar("Item")
 

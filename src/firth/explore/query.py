@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
-from firth.core.errors import InputError, check_choice, check_integer
+from firth.errors import InputError, check_choice, check_integer
 
 MAX_K = 1000
 MAX_WORDS = 1000

@@ -5,7 +5,7 @@ import socket
 import threading
 from typing import TYPE_CHECKING
 
-from firth.core.errors import InputError, check_integer
+from firth.errors import InputError, check_integer
 
 if TYPE_CHECKING:
     from firth.explore.app import App

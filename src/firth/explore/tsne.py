@@ -10,10 +10,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError, import_extra
+from firth.arrays import Array
 from firth.core.progress import progress_bar
 from firth.core.workers import thread_count
+from firth.errors import InputError, import_extra
 from firth.explore.layout import pca
 from firth.vectors import Vectors
 

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
-from firth.core.cluster import ClusterLike, check_cluster, connect
-from firth.core.errors import InputError, check_integer
+from firth.analysis.encoded import EncodedCorpus, encode_corpus
 from firth.core.estimator import Estimator
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.encoded import EncodedCorpus, encode_corpus
-from firth.corpus.phrases import MAX_PASSES, Phrases
+from firth.counts.phrases import MAX_PASSES, Phrases
+from firth.distributed.cluster import ClusterLike, check_cluster, connect
+from firth.errors import InputError, check_integer
 from firth.vectors import Vectors
 
 MAX_DIM = 10_000

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from firth.core import storage
-from firth.core.arrays import Array
-from firth.core.errors import InputError
-from firth.core.files import Location
-from firth.corpus.encoded import EncodedCorpus
+from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Array
+from firth.errors import InputError
+from firth.io import storage
+from firth.io.files import Location
 from firth.models.sgd.driver import History
 
 _KIND, _VERSION = "checkpoint", 1

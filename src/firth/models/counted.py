@@ -1,15 +1,15 @@
 """The counts from which GloVe and SVD start."""
 
-from firth.core.errors import InputError
-from firth.corpus.encoded import EncodedCorpus
-from firth.counts.cells import Cells
+from firth.analysis.encoded import EncodedCorpus
 from firth.counts.cooccurrence import Context, count_contexts
+from firth.counts.csr import Csr
+from firth.errors import InputError
 from firth.models.base import NO_CONTEXTS
 
 
 def context_counts(
     corpus: EncodedCorpus, context: Context, budget: int, threads: int, progress: bool
-) -> Cells:
+) -> Csr:
     words, documents = len(corpus.vocabulary), corpus.spread or corpus.documents
     counts = count_contexts(documents, words, context, budget, threads, progress)
     if not len(counts.values):

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from firth.core.arrays import Array, aligned_zeros
-from firth.core.budget import DEFAULT_MEMORY, SpillingArray, memory_bytes
-from firth.core.errors import check_number
+from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Array, aligned_zeros
 from firth.core.sampling import stream_seed
 from firth.core.workers import map_shards, thread_count
-from firth.corpus.encoded import EncodedCorpus
 from firth.counts.cooccurrence import Context
+from firth.errors import check_number
+from firth.io.budget import DEFAULT_MEMORY, SpillingArray, memory_bytes
 from firth.models.base import unstored
 from firth.models.counted import context_counts
+from firth.models.glove_step import RECORD, RUN_CELLS, Fit, fit_runs, shuffled_records
 from firth.models.iterative import IterativeModel, VectorTask
 from firth.models.sgd.driver import Shard
-from firth.models.sgd.least_squares import RECORD, RUN_CELLS, Fit, fit_runs, shuffled_records
 from firth.models.sgd.rows import stride_for
 from firth.vectors import Vectors
 

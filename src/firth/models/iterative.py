@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import FirthWarning, InputError, check_integer, check_number
-from firth.core.files import Location, check_output
+from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Array
 from firth.core.workers import thread_count
-from firth.corpus.encoded import EncodedCorpus
+from firth.errors import FirthWarning, InputError, check_integer, check_number
+from firth.io.files import Location, check_output
 from firth.models.base import VectorModel, unstored
 from firth.models.checkpoint import Checkpoint
 from firth.models.sgd.driver import DivergenceError, History, Task, run_epochs

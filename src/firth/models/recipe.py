@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from firth.core.cluster import connect
-from firth.core.errors import check_choice
+from firth.analysis.encoded import EncodedCorpus
 from firth.core.estimator import Estimator
 from firth.corpus.corpus import CorpusLike
-from firth.corpus.encoded import EncodedCorpus
+from firth.distributed.cluster import connect
+from firth.errors import check_choice
 from firth.models.word2vec import CBOW, SkipGram, Word2Vec
 from firth.models.word2vec.finishing import side_by_side
 from firth.vectors import Vectors

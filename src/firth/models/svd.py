@@ -6,26 +6,26 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core import storage
-from firth.core.arrays import Array, Floats
-from firth.core.budget import DEFAULT_MEMORY, memory_bytes
-from firth.core.errors import FirthWarning, InputError, check_integer, check_number
-from firth.core.files import Location
+from firth.analysis.analyzer import Analyzer
+from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Array, Floats
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.encoded import EncodedCorpus
-from firth.corpus.rules import word_rule
-from firth.counts.analyzer import Analyzer
 from firth.counts.association import Association, check_association, rewritten
-from firth.counts.cells import Cells
 from firth.counts.cooccurrence import Context, count_documents
+from firth.counts.csr import Csr
 from firth.counts.factorization import Factors, truncated_svd
 from firth.counts.lexicon import Lexicon
 from firth.counts.terms import count_terms
 from firth.counts.weights import Weighting
+from firth.errors import FirthWarning, InputError, check_integer, check_number
+from firth.io import storage
+from firth.io.budget import DEFAULT_MEMORY, memory_bytes
+from firth.io.files import Location
 from firth.models.base import VectorModel, unstored
 from firth.models.counted import context_counts
+from firth.rules import word_rule
 from firth.vectors import Vectors
 
 KIND = "lsa"
@@ -59,7 +59,7 @@ class Factored(VectorModel):
         check_integer("iterations", self.iterations, 1, 1000)
         memory_bytes(self.memory)
 
-    def _factored(self, matrix: Cells) -> Factors:
+    def _factored(self, matrix: Csr) -> Factors:
         """The factors, with both sides scaled."""
         threads = thread_count(self.threads)
         left, values, right = truncated_svd(
@@ -101,7 +101,7 @@ class SVD(Factored):
     def _learn(self, corpus: EncodedCorpus) -> Vectors:
         return self._labelled(corpus, self._factored(self._ppmi(corpus)).left)
 
-    def _ppmi(self, corpus: EncodedCorpus) -> Cells:
+    def _ppmi(self, corpus: EncodedCorpus) -> Csr:
         budget, threads = memory_bytes(self.memory), thread_count(self.threads)
         context = Context(self.window, self.side, self.distance)
         counts = context_counts(corpus, context, budget, threads, self.progress)
@@ -170,7 +170,7 @@ class LSA(Factored):
     def _learn(self, corpus: EncodedCorpus) -> Vectors:
         words, allowance = corpus.vocabulary.words, memory_bytes(self.memory) // 2
         blocks = count_documents(corpus.documents, len(words))
-        counts = Cells.gathered(blocks, len(words), allowance, len(corpus.documents.values))
+        counts = Csr.gathered(blocks, len(words), allowance, len(corpus.documents.values))
         self._know(Lexicon(Strings.encode(words)), counts.column_totals()[0], counts.height)
         self._weigh(counts)
         factors = self._factored(counts)
@@ -183,7 +183,7 @@ class LSA(Factored):
     def _weighting(self) -> Weighting:
         return Weighting(self.tf, self.idf, self.norm)
 
-    def _weigh(self, counts: Cells) -> None:
+    def _weigh(self, counts: Csr) -> None:
         weighting, threads = self._weighting(), thread_count(self.threads)
         idf = weighting.inverse_frequencies(self._frequencies, self._documents)
         weighting.apply(counts, counts.row_sums(), self._frequencies, idf, threads)

@@ -5,22 +5,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core import storage
-from firth.core.arrays import Array, Floats
-from firth.core.errors import InputError, check_choice, check_integer, check_number
+from firth.analysis.analyzer import Analyzer
+from firth.arrays import Array, Floats
 from firth.core.estimator import Estimator
-from firth.core.files import Location
 from firth.core.progress import progress_bar
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.rules import WordRuleLike
-from firth.counts.analyzer import Analyzer
-from firth.counts.cells import Sparse
+from firth.counts.csr import Sparse
 from firth.counts.lexicon import Lexicon
 from firth.counts.nearest import best
-from firth.counts.stop_words import StopWords
 from firth.counts.terms import count_terms
 from firth.counts.tfidf import Tfidf
+from firth.errors import InputError, check_choice, check_integer, check_number
+from firth.io import storage
+from firth.io.files import Location
+from firth.rules import WordRuleLike
+from firth.text.stop_words import StopWords
 from firth.vectors import Vectors
 
 KIND = "lda"

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from firth.core.errors import check_choice
+from firth.errors import check_choice
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import CorpusLike

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import float32, uint64
 
-from firth.core.arrays import Array, Bytes, Floats, Ids, Offsets, aligned_zeros
-from firth.core.jit import inline, kernel
-from firth.core.memory import prefetch
+from firth.arrays import Array, Bytes, Floats, Ids, Offsets, aligned_zeros
 from firth.core.progress import progress_bar
 from firth.core.sampling import random_bits
+from firth.native.intrinsics import prefetch
+from firth.native.jit import inline, kernel
 
 _TAGS = 4  # Fewer are padded with tags that cannot occur, so that the loops have a fixed length.
 _SENTENCES_A_CALL = 2000

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Ids
-from firth.core.chain import Pinned, unpin
+from firth.arrays import Array, Ids
 from firth.core.intern import InternTable, find_id, prefetch_id
-from firth.core.jit import inline, kernel
-from firth.core.steps import AT_ONCE, Steps
 from firth.core.strings import Strings, padded
+from firth.native.jit import inline, kernel
+from firth.native.pinning import Pinned, unpin
+from firth.native.steps import AT_ONCE, Steps
 from firth.segment.units import EDGE, Units
 
 _MARGIN = 2

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from firth.core.errors import InputError
-from firth.core.files import Location
-from firth.core.streams import display_name
-from firth.text.lines import text_lines
+from firth.errors import InputError
+from firth.io.files import Location
+from firth.io.lines import text_lines
+from firth.io.streams import display_name
 
 _SAMPLE_LINES = 100
 _CONLL_ROW = re.compile(r"(\d{1,9})([-.]\d{1,9})?\t([^\t]+)\t.*\t")

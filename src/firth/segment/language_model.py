@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Bytes, Offsets, offsets_from
+from firth.arrays import Array, Bytes, Offsets, offsets_from
 from firth.core.intern import InternTable
 from firth.core.lattice import Lexicon, make_lattice, make_lexicon, make_ranking, make_trellis
-from firth.core.steps import AT_ONCE, Steps
 from firth.core.strings import Strings
 from firth.core.trie import Trie, build_trie
+from firth.native.steps import AT_ONCE, Steps
 from firth.segment import search
 from firth.segment.search import Alphabet, Bigrams, Path, Ranked
 from firth.segment.units import Units

@@ -8,19 +8,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids, Offsets, offsets_from
-from firth.core.errors import InputError
+from firth.arrays import Array, Ids, Offsets, offsets_from
+from firth.core.blocks import WordBlock
 from firth.core.intern import InternTable
-from firth.core.steps import AT_ONCE, Steps
-from firth.core.storage import Stored, string_arrays
 from firth.core.strings import Strings, padded
 from firth.core.trie import Trie, build_trie
+from firth.errors import InputError
+from firth.io.storage import Stored, string_arrays
+from firth.native.steps import AT_ONCE, Steps
 from firth.segment.language_model import LanguageModel, Scoring
 from firth.segment.segmenter import TAGGERS
 from firth.segment.tagger import Tagger
 from firth.segment.tags import TAG_SETS
 from firth.segment.units import Units, find_units, words_of
-from firth.text.blocks import WordBlock
 from firth.text.lists import word_lists
 from firth.text.rules import as_strings
 from firth.text.short import WordDesk

@@ -9,11 +9,11 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from firth.core.errors import InputError
-from firth.core.storage import Stored
+from firth.core.blocks import WordBlock
 from firth.core.strings import Strings
+from firth.errors import InputError
+from firth.io.storage import Stored
 from firth.segment.segmenter import VERSION, Segmenter
-from firth.text.blocks import WordBlock
 from firth.text.rules import DEFAULT_WORDS
 
 # A stored model's description, of which the rule is part, may have 100 MB.

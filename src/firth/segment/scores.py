@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 
 
 class SegmentationScores(NamedTuple):

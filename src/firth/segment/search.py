@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import implements, inline, kernel
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.lattice import (
     BOUNDARY,
     UNKNOWN,
@@ -20,8 +18,10 @@ from firth.core.lattice import (
     ranked_path,
     transition,
 )
-from firth.core.steps import AT_ONCE, Steps
 from firth.core.strings import PADDING
+from firth.native.jit import implements, inline, kernel
+from firth.native.pinning import Pinned, unpin
+from firth.native.steps import AT_ONCE, Steps
 from firth.segment.units import DIGIT, FIRST, KEPT, LETTER, SIGN, Units
 
 KNOWN_BEGINS, UNKNOWN_BEGINS = 1, 2

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
-from firth.core import storage
-from firth.core.errors import InputError, check_choice, check_integer, check_number
 from firth.core.estimator import Estimator
-from firth.core.files import Location
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
+from firth.errors import InputError, check_choice, check_integer, check_number
+from firth.io import storage
+from firth.io.files import Location
+from firth.io.word_lists import read_word_counts
 from firth.segment.files import read_segmented
 from firth.segment.scores import SegmentationScores, score_segmentation
 from firth.segment.tags import TAG_SETS
 from firth.text.rules import Span, as_strings
-from firth.text.wordlists import read_word_counts
 
 if TYPE_CHECKING:
     from firth.segment.model import Model

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numba import float32, uint64
 
-from firth.core.arrays import Array, Bytes, Floats
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import kernel
-from firth.core.memory import prefetch
-from firth.core.steps import Steps
-from firth.core.storage import Stored
+from firth.arrays import Array, Bytes, Floats
 from firth.core.viterbi import best_tags, make_viterbi
+from firth.io.storage import Stored
+from firth.native.intrinsics import prefetch
+from firth.native.jit import kernel
+from firth.native.pinning import Pinned, unpin
+from firth.native.steps import Steps
 from firth.segment.crf import Examples, train_crf
 from firth.segment.features import TEMPLATES, Features
 from firth.segment.tags import TagSet

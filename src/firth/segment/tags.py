@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Bytes, offsets_from
-from firth.core.errors import check_choice
+from firth.arrays import Array, Bytes, offsets_from
+from firth.errors import check_choice
 
 
 class TagSet(NamedTuple):

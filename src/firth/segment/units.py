@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Bytes, Offsets
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import kernel
-from firth.core.steps import AT_ONCE, Steps
+from firth.arrays import Array, Bytes, Offsets
+from firth.core.blocks import WordBlock
 from firth.core.strings import Strings
 from firth.core.trie import ROOT, Trie, id_at, walk
 from firth.core.unicode import character_classes
 from firth.core.utf8 import read_character
-from firth.text.blocks import WordBlock
+from firth.native.jit import kernel
+from firth.native.pinning import Pinned, unpin
+from firth.native.steps import AT_ONCE, Steps
 from firth.text.english import EMOJI
 from firth.text.rules import UNSPACED
 from firth.text.short import scan

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from firth.core.errors import InputError
-from firth.core.files import Location
-from firth.core.streams import display_name, open_input
-from firth.text.lines import text_lines
+from firth.errors import InputError
+from firth.io.files import Location
+from firth.io.lines import text_lines
+from firth.io.streams import display_name, open_input
 
 _TAGS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError, check_choice
-from firth.core.files import Location
+from firth.arrays import Array
 from firth.core.ragged import Ragged
 from firth.core.workers import thread_count
+from firth.errors import InputError, check_choice
+from firth.io.files import Location
 from firth.senses.all_words import SenseScores, read_documents, read_keys, score_senses
 from firth.senses.evidence import Evidence, Overlap, VectorOverlap, Walks, Word
 from firth.senses.network import FUNCTION_WORDS, load_network

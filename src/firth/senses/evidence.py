@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids
+from firth.arrays import Array, Ids
 from firth.core.ragged import Ragged
 from firth.senses.glosses import mean_vectors
 from firth.senses.network import FUNCTION_WORDS, Network

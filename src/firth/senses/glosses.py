@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from firth.core.arrays import Floats
-from firth.core.errors import InputError, check_choice, check_integer
+from firth.arrays import Floats
 from firth.core.ragged import Ragged
 from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus
+from firth.errors import InputError, check_choice, check_integer
 from firth.senses.network import FUNCTION_WORDS, load_network
 from firth.senses.wordnet import WordNet
 from firth.text.rules import as_strings
@@ -66,7 +66,7 @@ def gloss_vectors(
     Given word `vectors`, it is the mean of those of its definition, and lies in their space.
     Otherwise it is the definition's TF-IDF weights, reduced to `dim` by SVD.
     """
-    from firth.counts.cells import Cells
+    from firth.counts.csr import Csr
     from firth.counts.factorization import truncated_svd
     from firth.counts.tfidf import Tfidf
 
@@ -79,9 +79,7 @@ def gloss_vectors(
         tfidf = Tfidf(words="stem", stop_words=FUNCTION_WORDS, tf="sublinear", threads=threads)
         weights = tfidf.fit_transform(Corpus.from_texts(texts))
         dim = min(dim, *weights.shape)
-        factors = truncated_svd(
-            Cells.of(weights), dim, _SVD_ITERATIONS, seed, thread_count(threads)
-        )
+        factors = truncated_svd(Csr.of(weights), dim, _SVD_ITERATIONS, seed, thread_count(threads))
         matrix = np.ascontiguousarray(factors.left)
     return Vectors(dictionary, matrix, info={"method": "glosses"})
 

@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from firth.core.arrays import Floats, Ids, Offsets
-from firth.core.cache import Arrays, cached_tables
-from firth.core.errors import InputError
+from firth.arrays import Array, Floats, Ids, Offsets
 from firth.core.garbage import collector_paused
-from firth.counts.stop_words import stop_set
+from firth.errors import InputError
+from firth.native.cache import cached
 from firth.senses.reader import open_reader, text_of
 from firth.text.rules import word_set
+from firth.text.stop_words import stop_set
 
 _VERSION = 1
 """Raise it when the arrays change, so that the cache is built again."""
@@ -85,6 +85,8 @@ class Network:
     graph: Graph
 
 
+Arrays = dict[str, Array]
+
 _TEXTS = ("names", "glosses", "examples", "synonyms")
 
 
@@ -100,7 +102,7 @@ def load_network(path: Path) -> Network:
         with collector_paused():  # A reader keeps all that it reads, so this one is not shared.
             return _arrays(_read(open_reader.__wrapped__(path), path))
 
-    return _restored(cached_tables(["wordnet", _VERSION, stamp], build))
+    return _restored(cached(["wordnet", _VERSION, stamp], build))
 
 
 def _arrays(network: Network) -> Arrays:

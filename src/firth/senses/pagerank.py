@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import float32, uint64
 
-from firth.core.arrays import Floats, Ids, Offsets
-from firth.core.jit import inline, kernel
+from firth.arrays import Floats, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.workers import map_shards
+from firth.native.jit import inline, kernel
 from firth.senses.network import Graph
 
 RESTART = 0.15

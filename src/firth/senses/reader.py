@@ -10,8 +10,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from firth.core.errors import InputError, import_extra
-from firth.core.files import Location
+from firth.errors import InputError, import_extra
+from firth.io.files import Location
 
 _SYSTEM_FOLDERS = ("/usr/share/wordnet", "/usr/share/wordnet-3.0", "/usr/local/WordNet-3.0")
 _LEXICOGRAPHER_FILES = 100  # Their numbers have two digits.

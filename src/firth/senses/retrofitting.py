@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import scipy.sparse
 
-from firth.core.errors import InputError, check_integer, check_number
-from firth.core.files import Location
+from firth.errors import InputError, check_integer, check_number
+from firth.io.files import Location
+from firth.io.rows import read_rows
 from firth.senses.network import load_network
 from firth.senses.wordnet import WordNet
-from firth.text.rows import read_rows
 from firth.vectors import Vectors
 from firth.vectors.measures import unit
 

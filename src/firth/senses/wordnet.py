@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from firth.core.errors import InputError, check_choice
-from firth.core.files import Location
+from firth.errors import InputError, check_choice
+from firth.io.files import Location
 from firth.senses.reader import find_wordnet, hierarchy_depth, open_reader
 
 PARTS_OF_SPEECH = {"noun": "n", "verb": "v", "adjective": "a", "adverb": "r"}

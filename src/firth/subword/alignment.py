@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from firth.core.arrays import Ids, Offsets
-from firth.core.jit import kernel
+from firth.arrays import Ids, Offsets
+from firth.native.jit import kernel
 from firth.subword.alphabet import count_blanks
+from firth.subword.compiled import Parts
 from firth.subword.decoders import SPACE
-from firth.subword.parts import Parts
 from firth.subword.pipeline.batches import trace_text, trace_texts
 from firth.subword.pipeline.rewrite import Affix
 from firth.subword.pipeline.texts import Texts

@@ -5,7 +5,7 @@ from itertools import repeat
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids
+from firth.arrays import Array, Ids
 from firth.core.strings import Strings, padded
 
 _KEPT = {*range(33, 127), *range(161, 173), *range(174, 256)}

@@ -10,10 +10,10 @@ from functools import cache, lru_cache
 import numpy as np
 import regex
 
-from firth.core.arrays import Array, offsets_from
-from firth.core.errors import InputError
+from firth.arrays import Array, offsets_from
 from firth.core.ragged import Ragged
 from firth.core.unicode import character_classes
+from firth.errors import InputError
 from firth.subword.forms import Changes, follow
 from firth.subword.pipeline.translate import (
     ATTACHED,

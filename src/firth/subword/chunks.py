@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 from firth.subword.pipeline.trace import Traced
 
 

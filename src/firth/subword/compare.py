@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Offsets, grown
-from firth.core.errors import InputError, check_integer
-from firth.core.files import Location
+from firth.arrays import Offsets, grown
 from firth.core.strings import Strings
+from firth.errors import InputError, check_integer
+from firth.io.files import Location
 from firth.subword.corpora import open_corpus
 from firth.subword.tokenizer import Tokenizer
 from firth.subword.training.draft import Draft, unknown_id

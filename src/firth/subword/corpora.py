@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from firth.core.cluster import Cluster, Future
+from firth.distributed.cluster import Cluster, Future
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.bulk import copy_bytes
-from firth.core.chain import Call, Pinned, unpin
-from firth.core.errors import InputError
-from firth.core.jit import inline, kernel
-from firth.core.objects import read_integers
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings, padded
+from firth.errors import InputError
+from firth.native.cpython import read_integers
+from firth.native.jit import inline, kernel
+from firth.native.pinning import Call, Pinned, unpin
+from firth.native.simd_int import copy_bytes
 from firth.subword.alphabet import raw
 from firth.subword.decoders import (
     FIRST,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 
 Value = TypeVar("Value")
 

@@ -4,12 +4,12 @@ import heapq
 
 import numpy as np
 
-from firth.core.errors import InputError, check_integer
 from firth.core.strings import Strings
+from firth.errors import InputError, check_integer
 from firth.subword.alphabet import visible
+from firth.subword.compiled import Parts
 from firth.subword.models.bpe import BPE
 from firth.subword.models.unigram import Unigram
-from firth.subword.parts import Parts
 from firth.subword.splitter import split_texts
 from firth.subword.tokenization import Alternative, MergeStep
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.subword.pipeline.translate import (
     ATTACHED,
     FIRST_CLASS_SHIFT,

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Offsets, offsets_from
-from firth.core.errors import InputError, check_choice, check_integer
+from firth.arrays import Array, Offsets, offsets_from
 from firth.core.ragged import Ragged
+from firth.errors import InputError, check_choice, check_integer
 from firth.subword.pipeline.trace import Traced
 from firth.subword.templates import Item
 

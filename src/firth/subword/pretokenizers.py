@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import regex
 
-from firth.core.automaton import Cuts
+from firth.core.regex_dfa import Cuts
 from firth.subword.description import Part
 from firth.subword.normalizers import pattern_of, substitution, visible_bytes
 from firth.subword.patterns import PATTERNS

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.core.unicode import character_classes
 
 NEVER_ASSIGNED = 0x10FFFF

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
+from firth.core.blocks import WordBlock
 from firth.core.strings import Strings
-from firth.text.blocks import WordBlock
 
 if TYPE_CHECKING:
     from firth.subword.tokenizer import Tokenizer

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import offsets_from
+from firth.arrays import offsets_from
+from firth.core.blocks import WordBlock
 from firth.core.strings import Strings, padded
 from firth.subword.description import Part
 from firth.subword.normalizers import normalizer_steps, visible_bytes
@@ -13,7 +14,6 @@ from firth.subword.pipeline.split import PythonSplit
 from firth.subword.pipeline.texts import WHOLE, Texts
 from firth.subword.pipeline.workers import Mode, Pipeline
 from firth.subword.pretokenizers import pretokenizer_steps
-from firth.text.blocks import WordBlock
 
 
 def text_pipeline(description: Part) -> Pipeline:

@@ -9,22 +9,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core.errors import InputError, check_integer, check_number
-from firth.core.files import Location
 from firth.core.garbage import collector_paused
 from firth.core.ragged import Ragged
-from firth.core.streams import display_name
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
+from firth.errors import InputError, check_integer, check_number
+from firth.io.files import Location
+from firth.io.streams import display_name
 from firth.subword import explain, formats
 from firth.subword.alignment import align, align_text
 from firth.subword.chunks import cut_chunks
+from firth.subword.compiled import AllowSpecial, Parts
 from firth.subword.description import Part
 from firth.subword.inputs import Direction, ModelInputs, Padding, Strategy, Truncation, assemble
 from firth.subword.models import model_type
 from firth.subword.models.bpe import BPE
 from firth.subword.models.unigram import Unigram
-from firth.subword.parts import AllowSpecial, Parts
 from firth.subword.pipeline.batches import BLOCK, encode_texts
 from firth.subword.pipeline.texts import ALL_MARKS, WHOLE, Texts
 from firth.subword.pipeline.workers import Mode

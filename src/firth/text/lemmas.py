@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import overload
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 from firth.text.english_lemmas import EnglishLemmas
 from firth.text.memo import Memo
 from firth.text.rules import rewrite_words, word_pairs

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array, grown, offsets_from
+from firth.arrays import Array, grown, offsets_from
+from firth.core.blocks import WordBlock
 from firth.core.garbage import collector_paused
 from firth.core.intern import InternTable
 from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
-from firth.text.blocks import WordBlock
 from firth.text.rules import as_spans
 
 # Small enough that a block and its spans stay in the cache.

@@ -8,9 +8,9 @@ from typing import Any
 
 import regex
 
-from firth.core.errors import InputError
+from firth.core.blocks import WordBlock
 from firth.core.strings import Strings
-from firth.text.blocks import WordBlock
+from firth.errors import InputError
 from firth.text.rules import WordRule, as_unicode, rewrite_words
 
 Step = str | Mapping[str, str]

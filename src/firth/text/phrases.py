@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids, Offsets
+from firth.arrays import Array, Ids, Offsets
+from firth.core.blocks import WordBlock
 from firth.core.strings import Strings, padded
-from firth.text.blocks import WordBlock
 from firth.text.normalization import NormalizedWords
 from firth.text.rules import WordRule
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import regex
 
-from firth.core.errors import InputError
+from firth.core.blocks import WordBlock
 from firth.core.strings import Strings
 from firth.core.unicode import compile_pattern
-from firth.text.blocks import WordBlock
+from firth.errors import InputError
 
 # Scripts that put no spaces between words. With no segmenter, a character is the safest unit.
 UNSPACED = (
@@ -63,7 +63,7 @@ class WordRule(Protocol):
         """
 
     def describe(self) -> dict[str, Any]:
-        """JSON from which `firth.corpus.rules.word_rule` rebuilds this rule whole."""
+        """JSON from which `firth.rules.word_rule` rebuilds this rule whole."""
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Bytes
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import inline, kernel, subroutine
-from firth.core.steps import Steps
+from firth.arrays import Array, Bytes
+from firth.core.blocks import WordBlock
 from firth.core.strings import Strings
 from firth.core.trie import ROOT, Trie, build_trie, child, id_at
 from firth.core.unicode import character_classes
 from firth.core.utf8 import read_character
-from firth.text.blocks import WordBlock
+from firth.native.jit import inline, kernel, subroutine
+from firth.native.pinning import Pinned, unpin
+from firth.native.steps import Steps
 from firth.text.english import ABBREVIATIONS, TITLES
 from firth.text.rules import UNSPACED, word_set
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 from firth.core.garbage import collector_paused
-from firth.core.steps import AT_ONCE
 from firth.core.strings import Strings
+from firth.native.steps import AT_ONCE
 from firth.text.rules import Span, as_strings, as_tuple, located
 from firth.text.sentence_ends import SentenceRules
 from firth.text.short import WordDesk

@@ -7,16 +7,16 @@ from typing import Any, TypeGuard, cast
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Bytes
-from firth.core.bulk import count_bits
-from firth.core.chain import Pinned, unpin
+from firth.arrays import Bytes
+from firth.core.blocks import WordBlock
 from firth.core.hashing import load_prefix
-from firth.core.jit import inline, kernel
-from firth.core.objects import list_slices, string_layout
 from firth.core.scanner import TableScanner, scanner_for
-from firth.core.steps import ROOM, Desk, Steps
 from firth.core.strings import Strings
-from firth.text.blocks import WordBlock
+from firth.native.cpython import list_slices, string_layout
+from firth.native.jit import inline, kernel
+from firth.native.pinning import Pinned, unpin
+from firth.native.simd_int import count_bits
+from firth.native.steps import ROOM, Desk, Steps
 from firth.text.normalization import NormalizedWords
 from firth.text.rules import PatternWords, Span, WordRule, as_spans
 

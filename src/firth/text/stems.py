@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import overload
 
-from firth.core.errors import InputError, import_extra
+from firth.errors import InputError, import_extra
 from firth.text.memo import Memo
 from firth.text.rules import rewrite_words
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import regex
 
-from firth.core.errors import InputError, check_choice
+from firth.core.blocks import WordBlock
 from firth.core.strings import Strings
 from firth.core.unicode import compile_pattern
+from firth.errors import InputError, check_choice
 from firth.text import boundaries, english
-from firth.text.blocks import WordBlock
 from firth.text.rules import (
     LETTER_OR_MARK,
     PatternWords,

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
-from firth.core.errors import InputError, check_choice, check_integer
+from firth.arrays import Array, Floats
+from firth.errors import InputError, check_choice, check_integer
 from firth.vectors.dictionaries import DictionaryLike, as_pairs
 from firth.vectors.measures import lengths, unit
+from firth.vectors.neighbours import highest, top_columns
 from firth.vectors.precision import row_blocks
-from firth.vectors.search import highest, top_columns
 from firth.vectors.vectors import Neighbours, Vectors
 
 NEIGHBOURHOOD = 10

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.core.pytorch import torch_session
 
 _BATCH_ROWS = 128

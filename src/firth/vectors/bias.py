@@ -8,8 +8,8 @@ from itertools import combinations
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import FirthWarning, InputError, check_integer
+from firth.arrays import Array
+from firth.errors import FirthWarning, InputError, check_integer
 from firth.vectors.measures import divided, unit
 from firth.vectors.vectors import Vectors
 

@@ -5,10 +5,10 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 
-from firth.core.errors import FirthWarning, InputError
-from firth.core.files import Location
-from firth.core.streams import display_name
-from firth.text.rows import Line, number, read_rows
+from firth.errors import FirthWarning, InputError
+from firth.io.files import Location
+from firth.io.rows import Line, number, read_rows
+from firth.io.streams import display_name
 
 Pair = tuple[str, str]
 DictionaryLike = Location | Mapping[str, str] | Iterable[Sequence[str]]

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 from firth.text.rules import WordRule
 
 # Suggestions come from the first words only, which are the frequent ones, to stay instant.

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats, Ids, offsets_from
-from firth.core.errors import InputError, check_integer
+from firth.arrays import Array, Floats, Ids, offsets_from
 from firth.core.ragged import Ragged
 from firth.core.workers import available_cores, map_shards
+from firth.errors import InputError, check_integer
 from firth.vectors.precision import Matrix, Narrow, row_blocks
 
 FNV_START = np.uint32(2166136261)

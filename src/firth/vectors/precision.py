@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
-from firth.core.errors import InputError, check_choice
-from firth.core.storage import Stored
+from firth.arrays import Array, Floats
+from firth.errors import InputError, check_choice
+from firth.io.storage import Stored
 
 PRECISIONS = ("float32", "float16", "int8")
 

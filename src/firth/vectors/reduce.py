@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core import storage
-from firth.core.arrays import Array
-from firth.core.errors import FirthWarning, InputError, check_choice, check_integer
+from firth.arrays import Array
 from firth.core.estimator import Estimator
-from firth.core.files import Location
+from firth.errors import FirthWarning, InputError, check_choice, check_integer
+from firth.io import storage
+from firth.io.files import Location
 from firth.vectors.ngrams import NGrams
 from firth.vectors.reduce_methods import LABELLED, METHODS, Map, Problem, densified
 from firth.vectors.vectors import Vectors

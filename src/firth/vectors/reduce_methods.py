@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError
+from firth.arrays import Array
+from firth.errors import InputError
 from firth.vectors.autoencoder import train_encoder
 
 MAX_DENSE_CELLS = 1 << 28

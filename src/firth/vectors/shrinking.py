@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import check_integer
+from firth.arrays import Array
+from firth.errors import check_integer
 from firth.vectors.measures import lengths, unit
 from firth.vectors.ngrams import NGrams
 from firth.vectors.precision import row_blocks, selected, with_precision

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from firth.core.arrays import Array, Floats
-from firth.core.errors import InputError
+from firth.arrays import Array, Floats
 from firth.core.html import html_table
-from firth.corpus.rules import WordRuleLike, word_rule
+from firth.errors import InputError
+from firth.rules import WordRuleLike, word_rule
 from firth.text.rules import WordRule
 from firth.vectors.keys import Keys, UnknownWordError
 from firth.vectors.measures import lengths

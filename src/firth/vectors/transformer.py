@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from firth.core.arrays import Floats
-from firth.core.errors import InputError, import_extra
-from firth.core.files import Location
+from firth.arrays import Floats
 from firth.core.pytorch import import_torch
+from firth.errors import InputError, import_extra
+from firth.io.files import Location
 from firth.subword.tokenizer import Tokenizer
 
 

@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
-from firth.core.errors import InputError, check_choice, check_integer
-from firth.core.files import Location
+from firth.arrays import Array, Floats
 from firth.core.pytorch import import_torch
 from firth.core.ragged import Ragged
+from firth.errors import InputError, check_choice, check_integer
+from firth.io.files import Location
 from firth.vectors import formats
 from firth.vectors.measures import ANALOGY_METHODS, METRICS, Measure, analogy_query, unit
+from firth.vectors.neighbours import Candidates, search, search_one
 from firth.vectors.ngrams import NGrams
-from firth.vectors.search import Candidates, search, search_one
 from firth.vectors.shrinking import shrunk
 from firth.vectors.table import Table
 

@@ -88,8 +88,8 @@ def test_byte_level_merges_equal_those_of_tokenizers(texts):
 
 @every_recipe
 def test_the_file_ignores_order_and_threads(recipe, texts, tmp_path, monkeypatch):
-    monkeypatch.setattr("firth.text.records._BATCH_RECORDS", 100)
-    monkeypatch.setattr("firth.text.batches.BLOCK_BYTES", 20_000)
+    monkeypatch.setattr("firth.corpus.records._BATCH_RECORDS", 100)
+    monkeypatch.setattr("firth.corpus.batches.BLOCK_BYTES", 20_000)
     for threads in (1, 3):
         shuffled = random.Random(threads).sample(texts, len(texts))
         tokenizer = Tokenizer.train(shuffled, vocab_size=900, threads=threads, **recipe)
@@ -156,8 +156,8 @@ def test_one_very_long_word(model, monkeypatch):
 
 
 def test_a_text_longer_than_a_block_is_counted_whole(monkeypatch):
-    monkeypatch.setattr("firth.text.batches.BLOCK_BYTES", 100)
-    monkeypatch.setattr("firth.text.passages.BLOCK_BYTES", 100)
+    monkeypatch.setattr("firth.corpus.batches.BLOCK_BYTES", 100)
+    monkeypatch.setattr("firth.corpus.passages.BLOCK_BYTES", 100)
     corpus = Corpus.from_texts(["ab", "ab " * 1000, "ab"])
     assert len(list(corpus.passages())) > 10
     assert merges(corpus, "wordpiece", 6) == [("ab", 1002)]

@@ -6,15 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.core.filtering import row_counts
 from firth.core.ragged import Ragged
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
-from firth.evaluate.sheets import Row, Sheet, word_column
 from firth.evaluate.statistics import Statistic
-from firth.text.rows import column
+from firth.io.rows import column
+from firth.io.sheets import Row, Sheet, word_column
 from firth.vectors.measures import analogy_query
-from firth.vectors.search import Candidates, search
+from firth.vectors.neighbours import Candidates, search
 
 _WORD_NAMES = [*map(word_column, (1, 2, 3)), word_column(4) | {"target", "answer", "expected"}]
 _SECTION_NAMES = {"type", "section", "category", "relation"}

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
-from firth.evaluate.sheets import NotABenchmarkError, Row, Sheet
 from firth.evaluate.statistics import Statistic
-from firth.text.rows import column
+from firth.io.rows import column
+from firth.io.sheets import NotABenchmarkError, Row, Sheet
 
 MAX_WORDS = 20_000
 _WORD_NAMES = {"word", "term", "concept", "item", "member", "exemplar"}

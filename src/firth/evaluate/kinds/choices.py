@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
-from firth.evaluate.sheets import Row, Sheet, word_column
 from firth.evaluate.statistics import Statistic
-from firth.text.rows import column
+from firth.io.rows import column
+from firth.io.sheets import Row, Sheet, word_column
 
 _WORD_NAMES = {"word", "question", "target", "stem", "problem", "prompt"}
 _ANSWER_NAMES = {"answer", "correct", "correctanswer", "solution", "synonym", "gold", "key"}

@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
-from firth.evaluate.sheets import Row, Sheet
 from firth.evaluate.statistics import Statistic, correlation
-from firth.text.rows import column, number
+from firth.io.rows import column, number
+from firth.io.sheets import Row, Sheet
 
 FOLDS = 10
 MIN_WORDS = 20

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.core.ragged import Ragged
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
 from firth.evaluate.statistics import Statistic

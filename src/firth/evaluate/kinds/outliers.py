@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
-from firth.evaluate.sheets import Row, Sheet
 from firth.evaluate.statistics import Statistic
-from firth.text.rows import column
+from firth.io.rows import column
+from firth.io.sheets import Row, Sheet
 from firth.vectors.measures import unit
 
 _WORDS_NAMES = {"words", "inliers", "members", "cluster"}

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
-from firth.evaluate.sheets import NotABenchmarkError, Row, Sheet
 from firth.evaluate.statistics import Statistic, correlation_values
+from firth.io.sheets import NotABenchmarkError, Row, Sheet
 from firth.vectors.measures import unit
 
 MAX_CELLS = 1 << 26

@@ -4,7 +4,7 @@ from itertools import permutations
 from typing import Self
 
 from firth.evaluate.kinds.analogies import Analogies
-from firth.evaluate.sheets import NotABenchmarkError, Row, Sheet
+from firth.io.sheets import NotABenchmarkError, Row, Sheet
 
 MAX_PAIRS = 300
 

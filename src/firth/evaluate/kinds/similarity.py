@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
-from firth.evaluate.sheets import Row, Sheet, word_column
 from firth.evaluate.statistics import correlation
-from firth.text.rows import column, number
+from firth.io.rows import column, number
+from firth.io.sheets import Row, Sheet, word_column
 
 _RATING_NAMES = {"similarity", "sim", "score", "rating", "relatedness", "mean", "humanmean", "gold"}
 

@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.core.filtering import kept
 from firth.core.ragged import Ragged
 from firth.evaluate.benchmark import Lexicon
 from firth.evaluate.kinds.downstream import MAX_LABELS, Downstream
-from firth.evaluate.sheets import Row, Sheet
-from firth.text.rows import SAMPLE_LINES
+from firth.io.rows import SAMPLE_LINES
+from firth.io.sheets import Row, Sheet
 
 Token = tuple[int, str, str]
 """A line number, a word and its tag."""

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.core.filtering import kept
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
+from firth.corpus.fields import as_text
 from firth.evaluate.benchmark import Lexicon, numbered
 from firth.evaluate.kinds.downstream import MAX_LABELS, Downstream
-from firth.evaluate.sheets import Row, Sheet
-from firth.text.fields import as_text
-from firth.text.rows import SAMPLE_LINES, column, column_name
+from firth.io.rows import SAMPLE_LINES, column, column_name
+from firth.io.sheets import Row, Sheet
 from firth.text.rules import CASED_WORDS
 
 _TEXT_NAMES = {"text", "sentence", "review", "content", "body", "document", "message", "tweet"}
@@ -60,8 +60,8 @@ class LabelledTexts(Downstream):
 
 def _records(sheet: Sheet) -> Sheet | None:
     """Rows of a label and a text, if the file is JSON or a table whose fields have such names."""
-    from firth.text.records import json_records
-    from firth.text.tables import table_records
+    from firth.corpus.delimited import table_records
+    from firth.corpus.records import json_records
 
     lines = (line + "\n" for line in sheet.lines)
     if re.match(r'\s*\{\s*"', sheet.rows[0].text):

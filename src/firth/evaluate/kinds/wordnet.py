@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.files import Location
 from firth.evaluate.benchmark import Benchmark
 from firth.evaluate.kinds.similarity import WordPairs
+from firth.io.files import Location
 
 PAIRS = 1000
 _MIN_SENSES = 2

@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from firth.core.errors import InputError, check_number
-from firth.core.files import Location, check_output, replacing
+from firth.errors import InputError, check_number
 from firth.explore.plot.text import literal, shown
+from firth.io.files import Location, check_output, replacing
 
 COLOURS = [
     *("#4269d0", "#e8792b", "#1fa186", "#d9486a", "#8f5fd6", "#d1a312"),

@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError
+from firth.arrays import Array
+from firth.errors import InputError
 from firth.explore.plot.canvas import COLOURS, axes, finished, legend
 from firth.vectors import Vectors
 
 if TYPE_CHECKING:
-    from firth.corpus.statistics import PowerLaw, TextStatistics
+    from firth.counts.statistics import PowerLaw, TextStatistics
 
 _SIZE = 5.6, 3.8
 _POINTS = 1000
@@ -29,7 +29,7 @@ def zipf(
     ax: Axes | None = None,
 ) -> Figure:
     """Count against rank, of a model or a text's statistics, or of several by name."""
-    from firth.corpus.statistics import zipf_law
+    from firth.counts.statistics import zipf_law
 
     curves = {}
     for name, source in _by_name(sources).items():

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 
-from firth.core.arrays import Array
-from firth.core.errors import check_integer
+from firth.arrays import Array
+from firth.errors import check_integer
 from firth.explore.plot.canvas import INK, MUTED, axes, finished
 from firth.explore.plot.text import literal, shown
 from firth.vectors import Vectors

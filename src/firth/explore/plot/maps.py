@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError, check_choice, check_integer
+from firth.arrays import Array
+from firth.errors import InputError, check_choice, check_integer
 from firth.explore import layout
 from firth.explore.labels import LabelsLike, as_labels, grouped, labels_by_id
 from firth.explore.plot.canvas import COLOURS, FAINT, MUTED, axes, finished, legend

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import LineCollection
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.explore.plot.canvas import FAINT, INK
 from firth.explore.plot.text import literal, shown
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 from firth.evaluate.scores import Comparison, Score
 from firth.explore.plot.canvas import COLOURS, GRID, INK, MUTED, axes, finished, legend
 from firth.explore.plot.text import literal, shown

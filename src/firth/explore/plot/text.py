@@ -6,8 +6,8 @@ from typing import Any
 
 from matplotlib import font_manager, rcParams
 
-from firth.core.errors import FirthWarning
 from firth.core.escapes import printable
+from firth.errors import FirthWarning
 
 _LONGEST = 40
 

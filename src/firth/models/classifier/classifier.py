@@ -7,15 +7,15 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
-from firth.core.cluster import ClusterLike
-from firth.core.files import Location
+from firth.arrays import Array, Floats
 from firth.core.ragged import Ragged
-from firth.core.streams import display_name, open_input
 from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
 from firth.corpus import mapping
 from firth.corpus.corpus import CorpusLike
+from firth.distributed.cluster import ClusterLike
+from firth.io.files import Location
+from firth.io.streams import display_name, open_input
 from firth.models.classifier.examples import Examples, LabelsLike, corpus_of, text_blocks
 from firth.models.classifier.model import Model, read_model
 from firth.models.classifier.predictor import Predictor, Ranking, joined

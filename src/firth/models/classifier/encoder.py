@@ -7,15 +7,11 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Floats, Ids, aligned_zeros
-from firth.core.chain import Pinned, unpin
-from firth.core.errors import InputError
+from firth.arrays import Array, Floats, Ids, aligned_zeros
+from firth.core.blocks import WordBlock
 from firth.core.intern import InternTable, find_id, prefetch_id
-from firth.core.jit import kernel, subroutine
-from firth.core.memory import prefetch
-from firth.core.simd import LANES, load, store
-from firth.core.steps import AT_ONCE, ROOM, Desk, Steps
 from firth.core.strings import Strings
+from firth.errors import InputError
 from firth.models.classifier.hashing import (
     END_HASH,
     Hashing,
@@ -27,7 +23,11 @@ from firth.models.classifier.hashing import (
 from firth.models.classifier.labels import PREFIX, cut_labels
 from firth.models.classifier.model import WORDS_AND_SYMBOLS, Model
 from firth.models.sgd.rows import clear_row, prefetch_row, stride_for
-from firth.text.blocks import WordBlock
+from firth.native.intrinsics import prefetch
+from firth.native.jit import kernel, subroutine
+from firth.native.pinning import Pinned, unpin
+from firth.native.simd import LANES, load, store
+from firth.native.steps import AT_ONCE, ROOM, Desk, Steps
 from firth.text.forms import normal_forms
 from firth.text.rules import DEFAULT_WORDS
 from firth.text.short import scan, scans_by_table, word_finder

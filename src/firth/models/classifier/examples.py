@@ -8,9 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.errors import FirthWarning, InputError
+from firth.core.blocks import BLOCK_BYTES, TextBlock, WordBlock
 from firth.core.strings import Strings
+from firth.corpus.batches import Batch
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
+from firth.corpus.fields import MISSING, Fields, listing, lookup
+from firth.corpus.plain import ArticleFields
+from firth.errors import FirthWarning, InputError
 from firth.models.classifier.labels import (
     PREFIX,
     Labels,
@@ -19,10 +23,6 @@ from firth.models.classifier.labels import (
     given_labels,
     marked_labels,
 )
-from firth.text.batches import Batch
-from firth.text.blocks import BLOCK_BYTES, TextBlock, WordBlock
-from firth.text.fields import MISSING, Fields, listing, lookup
-from firth.text.plain import ArticleFields
 
 LabelsLike = Iterable[Any] | str | None
 

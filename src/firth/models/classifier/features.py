@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats, Ids, offsets_from
+from firth.analysis.encoded import EncodedCorpus, renumber
+from firth.arrays import Array, Floats, Ids, offsets_from
 from firth.core.ragged import Ragged
-from firth.core.spool import Spool
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
-from firth.corpus.encoded import EncodedCorpus, renumber
+from firth.io.spool import Spool
 from firth.models.classifier.hashing import Hashing, word_hashes
 from firth.vectors.ngrams import END_OF_LINE
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import int8, int32, int64, uint32, uint64
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.errors import check_integer
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.hashing import load_prefix
-from firth.core.jit import inline, kernel
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
+from firth.errors import check_integer
+from firth.native.jit import inline, kernel
 from firth.vectors.ngrams import END_OF_LINE, FNV_PRIME, FNV_START, MAX_N
 
 MAX_BUCKETS = 1 << 28

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Bytes, Offsets, offsets_from
-from firth.core.errors import InputError
-from firth.core.jit import kernel
-from firth.core.memory import load_u64
+from firth.analysis.vocabulary import tally
+from firth.arrays import Array, Bytes, Offsets, offsets_from
+from firth.core.blocks import WordBlock
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
-from firth.corpus.vocabulary import tally
-from firth.text.blocks import WordBlock
-from firth.text.fields import MISSING
+from firth.corpus.fields import MISSING
+from firth.errors import InputError
+from firth.native.intrinsics import load_u64
+from firth.native.jit import kernel
 
 PREFIX = "__label__"
 

@@ -6,14 +6,14 @@ from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
-from firth.core import storage
-from firth.core.arrays import Floats, Ids, Offsets
-from firth.core.errors import InputError, check_choice
-from firth.core.files import Location
+from firth.arrays import Floats, Ids, Offsets
 from firth.core.strings import Strings, padded
-from firth.corpus.rules import word_rule
+from firth.errors import InputError, check_choice
+from firth.io import storage
+from firth.io.files import Location
 from firth.models.classifier.hashing import Hashing
 from firth.models.classifier.labels import PREFIX
+from firth.rules import word_rule
 from firth.text.rules import DEFAULT_WORDS, WordRule
 from firth.vectors.formats import fasttext_file
 from firth.vectors.precision import Matrix, matrix_arrays, stored_matrix

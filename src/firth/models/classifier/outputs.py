@@ -6,14 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import float32, int64, uint64
 
-from firth.core.arrays import Floats, Ids, Offsets, aligned_zeros
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import inline, kernel, subroutine
-from firth.core.simd import LANES, load, splat, total
-from firth.core.steps import Steps
-from firth.counts.heap import offer, sort_heap
+from firth.arrays import Floats, Ids, Offsets, aligned_zeros
+from firth.core.topk import offer, sort_heap
 from firth.models.classifier.model import Model
 from firth.models.sgd.hierarchical import huffman_paths
+from firth.native.jit import inline, kernel, subroutine
+from firth.native.pinning import Pinned, unpin
+from firth.native.simd import LANES, load, splat, total
+from firth.native.steps import Steps
 
 _TINY, _HUGE = np.float32(1e-37), np.float32(1e37)
 

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
-from firth.core.errors import InputError, check_integer, check_number
+from firth.arrays import Array, Floats
 from firth.core.ragged import Ragged
-from firth.core.steps import AT_ONCE, Steps
 from firth.core.strings import Strings
+from firth.errors import InputError, check_integer, check_number
 from firth.models.classifier.encoder import Encoder, ShortEncoder
 from firth.models.classifier.model import Model
 from firth.models.classifier.outputs import Limits, Outputs
 from firth.models.sgd.rows import stride_for
+from firth.native.steps import AT_ONCE, Steps
 
 Ranking = tuple[Ragged, Ragged]
 

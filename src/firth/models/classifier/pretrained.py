@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from firth.core.arrays import Floats
-from firth.core.errors import InputError
+from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Floats
 from firth.core.strings import Strings
-from firth.corpus.encoded import EncodedCorpus
+from firth.errors import InputError
 from firth.models.classifier.features import Features
 from firth.models.classifier.model import Model
 from firth.models.classifier.task import ClassifierTask

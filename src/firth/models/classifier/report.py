@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.arrays import Array
 from firth.core.ragged import Ragged
+from firth.corpus.fields import as_text
 from firth.models.classifier.labels import Labels
-from firth.text.fields import as_text
 
 
 class Scores(NamedTuple):

@@ -7,17 +7,17 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from firth.core.cluster import ClusterLike
-from firth.core.errors import InputError, check_choice, check_integer, check_number
+from firth.analysis.encoded import EncodedCorpus
 from firth.core.estimator import Estimator
-from firth.core.files import Location
 from firth.core.workers import thread_count
-from firth.corpus.encoded import EncodedCorpus
-from firth.corpus.rules import WordRuleLike
+from firth.distributed.cluster import ClusterLike
+from firth.errors import InputError, check_choice, check_integer, check_number
+from firth.io.files import Location
 from firth.models.base import MAX_DIM
 from firth.models.classifier.hashing import MAX_BUCKETS
 from firth.models.classifier.labels import Labels
 from firth.models.classifier.model import Loss
+from firth.rules import WordRuleLike
 from firth.vectors import Vectors
 from firth.vectors.ngrams import MAX_N
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
-from firth.core.errors import InputError
+from firth.arrays import Array, Floats
 from firth.core.intern import InternTable
 from firth.corpus.corpus import Corpus
+from firth.errors import InputError
 from firth.models.classifier.model import Model
 from firth.models.classifier.predictor import Predictor
 from firth.vectors.measures import lengths

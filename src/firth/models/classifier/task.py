@@ -10,21 +10,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import float32, uint64
 
-from firth.core.arrays import Floats, Ids, Offsets, aligned_zeros
-from firth.core.jit import inline, kernel
-from firth.core.memory import prefetch
+from firth.arrays import Floats, Ids, Offsets, aligned_zeros
 from firth.core.ragged import Ragged
 from firth.core.sampling import below, random_bits, shuffled
-from firth.core.simd import LANES, load, splat, store, total
 from firth.models.classifier.features import Features
 from firth.models.classifier.model import Loss
 from firth.models.sgd.driver import Shard, rate_at
 from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
+from firth.models.sgd.interfaces import predict
 from firth.models.sgd.one_vs_all import OneVsAll
-from firth.models.sgd.parts import predict
 from firth.models.sgd.rows import LINE_FLOATS, add_row, prefetch_row
 from firth.models.sgd.softmax import Softmax
 from firth.models.sgd.table import Table, View, offset_of, use
+from firth.native.intrinsics import prefetch
+from firth.native.jit import inline, kernel
+from firth.native.simd import LANES, load, splat, store, total
 from firth.vectors.measures import unit
 
 OUTPUT_LENGTH = 3.0

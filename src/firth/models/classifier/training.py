@@ -5,11 +5,10 @@ import warnings
 
 import numpy as np
 
-from firth.core.errors import FirthWarning, InputError
+from firth.analysis.encoded import encode_corpus
 from firth.core.ragged import Ragged
 from firth.core.workers import thread_count
-from firth.corpus.encoded import encode_corpus
-from firth.corpus.rules import word_rule
+from firth.errors import FirthWarning, InputError
 from firth.models.classifier.examples import Examples
 from firth.models.classifier.features import Features
 from firth.models.classifier.hashing import Hashing
@@ -19,6 +18,7 @@ from firth.models.classifier.pretrained import Pretrained
 from firth.models.classifier.settings import Settings, choose
 from firth.models.classifier.task import ClassifierTask
 from firth.models.sgd.driver import DivergenceError, run_epochs
+from firth.rules import word_rule
 from firth.text.rules import DEFAULT_WORDS
 from firth.vectors import Vectors
 

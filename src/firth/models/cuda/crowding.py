@@ -8,8 +8,8 @@ not move the point that it settles at. The `gpu-emulated` benchmark shows the ef
 
 import numpy as np
 
-from firth.core.arrays import Floats, Offsets
-from firth.models.sgd.runs import Runs
+from firth.arrays import Floats, Offsets
+from firth.models.sgd.sequences import Runs
 from firth.models.word2vec.models import CBOW, Word2Vec
 
 _BLOCKS_PER_PROCESSOR = 8

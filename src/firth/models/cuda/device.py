@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.errors import InputError, import_extra
+from firth.errors import InputError, import_extra
 from firth.models.cuda.layout import MAX_SHARED_BYTES, shared_bytes
 from firth.models.word2vec.models import CBOW, SkipGram, Word2Vec
 

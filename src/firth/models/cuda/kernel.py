@@ -9,8 +9,7 @@ All of it runs in Numba's simulator too, which is why it uses no warp shuffles.
 
 from numba import cuda, float32, int16, int32, int64, uint32
 
-from firth.core.arrays import Array
-from firth.core.jit import keep_compiled
+from firth.arrays import Array
 from firth.core.sampling import below, happens, random_bits, shuffled
 from firth.models.cuda.layout import COLUMNS, MAX_REGISTERS, SCORES
 from firth.models.cuda.memory import (
@@ -30,7 +29,8 @@ from firth.models.cuda.memory import (
 from firth.models.cuda.step import predict
 from firth.models.sgd.driver import Shard, rate_at
 from firth.models.sgd.logistic import BLOCK
-from firth.models.sgd.runs import MAX_RUN, Runs
+from firth.models.sgd.sequences import MAX_RUN, Runs
+from firth.native.kernel_cache import GpuCache, keep_compiled
 
 RUNS_TAKEN, LOSS, PREDICTIONS = range(3)
 """The places in a launch's tally."""
@@ -72,7 +72,7 @@ if cuda.config.ENABLE_CUDASIM:
     slide = cuda.jit(_slide)
 else:
     slide = cuda.jit(_slide, max_registers=MAX_REGISTERS)
-    keep_compiled(slide, cuda.dispatcher.CUDACache)
+    keep_compiled(slide, GpuCache)
 
 
 @on_device

@@ -2,7 +2,7 @@
 
 from firth.models.sgd.logistic import BLOCK
 from firth.models.sgd.rows import stride_for
-from firth.models.sgd.runs import MAX_RUN
+from firth.models.sgd.sequences import MAX_RUN
 
 COLUMNS = 4
 """A thread's share of each row. With 32 threads to a warp, one warp holds 128 dimensions."""

@@ -7,9 +7,9 @@ from typing import NamedTuple, cast
 
 from numba import cuda, float32, int64, uint16, uint32, uint64
 
-from firth.core.arrays import Array, Floats
-from firth.core.jit import Function
+from firth.arrays import Array, Floats
 from firth.models.cuda.layout import COLUMNS
+from firth.native.jit import Function
 
 # The first-level cache does not see what other blocks write. The simulator has no caches.
 _load_fresh = cuda.ldcg or (lambda values, at: values[at])

@@ -8,8 +8,8 @@ import numpy as np
 from numba import cuda
 from numba.cuda.cudadrv.driver import CudaAPIError
 
-from firth.core.errors import FirthError, InputError
-from firth.corpus.encoded import EncodedCorpus
+from firth.analysis.encoded import EncodedCorpus
+from firth.errors import FirthError, InputError
 from firth.models.cuda.crowding import block_count, launch_tokens, rate_limits
 from firth.models.cuda.device import checked_gpu
 from firth.models.cuda.kernel import LOSS, PREDICTIONS, slide

@@ -6,10 +6,10 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from firth.core.errors import InputError
-from firth.core.files import Location
-from firth.core.streams import display_name
-from firth.text.rows import Line, column, column_name, number, read_rows
+from firth.errors import InputError
+from firth.io.files import Location
+from firth.io.rows import Line, column, column_name, number, read_rows
+from firth.io.streams import display_name
 
 MAX_WEIGHT = 1e100
 

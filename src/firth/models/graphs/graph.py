@@ -9,10 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core.arrays import Array, offsets_from
-from firth.core.errors import InputError
-from firth.core.files import Location
+from firth.arrays import Array, offsets_from
 from firth.core.ragged import Ragged
+from firth.errors import InputError
+from firth.io.files import Location
 from firth.models.graphs.edge_lists import MAX_WEIGHT, read_edges
 
 

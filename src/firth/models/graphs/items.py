@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.errors import check_integer
+from firth.analysis.encoded import EncodedCorpus
+from firth.analysis.generated import blocks_of
 from firth.core.ragged import Ragged
-from firth.core.spool import spooled
 from firth.corpus.corpus import Corpus
-from firth.corpus.encoded import EncodedCorpus
-from firth.corpus.generated import blocks_of
+from firth.errors import check_integer
+from firth.io.spool import spooled
 from firth.models.word2vec import SkipGram
 
 

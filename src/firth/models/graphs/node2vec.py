@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core.errors import FirthWarning, InputError, check_integer, check_number
+from firth.analysis.encoded import EncodedCorpus
+from firth.analysis.generated import encoded_from_ids
 from firth.core.workers import thread_count
-from firth.corpus.encoded import EncodedCorpus
-from firth.corpus.generated import encoded_from_ids
+from firth.errors import FirthWarning, InputError, check_integer, check_number
 from firth.models.graphs.graph import as_graph
 from firth.models.graphs.walks import random_walks
 from firth.models.word2vec import SkipGram

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Ids, Offsets
-from firth.core.jit import inline, kernel, subroutine
+from firth.arrays import Array, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.sampling import below, random_bits, stream_seed
 from firth.core.workers import map_shards
 from firth.models.graphs.graph import Graph
+from firth.native.jit import inline, kernel, subroutine
 
 _SHARD_STEPS = 1 << 18
 _MIN_PROPOSALS = 32

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError, check_integer, check_number
+from firth.analysis.encoded import EncodedCorpus
+from firth.analysis.generated import blocks_of
+from firth.arrays import Array
 from firth.core.progress import progress_bar
 from firth.core.pytorch import checked_device, torch_session
 from firth.core.ragged import Ragged
-from firth.corpus.encoded import EncodedCorpus
-from firth.corpus.generated import blocks_of
+from firth.errors import InputError, check_integer, check_number
 from firth.models.base import MAX_WINDOW, NO_CONTEXTS, VectorModel, unstored
 from firth.models.sgd.driver import DivergenceError
 

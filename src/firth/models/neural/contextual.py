@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import regex
 
-from firth.core.arrays import Array, Floats
-from firth.core.errors import InputError, check_integer
+from firth.analysis.encoded import encode_corpus
+from firth.arrays import Array, Floats
 from firth.core.estimator import Estimator
-from firth.core.files import Location
 from firth.core.progress import progress_bar
 from firth.core.pytorch import checked_device, torch_session
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.encoded import encode_corpus
+from firth.errors import InputError, check_integer
+from firth.io.files import Location
 from firth.subword.tokenizer import Tokenizer
 from firth.text.lists import word_lists
 from firth.text.rules import CASED_WORDS, UNSPACED, Span, WordRule

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array
-from firth.core.errors import InputError, check_choice, check_integer, check_number
+from firth.analysis.encoded import EncodedCorpus, encode_corpus, renumber
+from firth.analysis.vocabulary import Vocabulary
+from firth.arrays import Array
 from firth.core.pytorch import torch_session
 from firth.core.ragged import Ragged
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.encoded import EncodedCorpus, encode_corpus, renumber
-from firth.corpus.vocabulary import Vocabulary
+from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.models.base import MAX_DIM
 from firth.models.neural.base import OUTSIDE, NeuralModel, window_batches
 from firth.vectors import Vectors

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array
+from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Array
 from firth.core.ragged import Ragged
-from firth.corpus.encoded import EncodedCorpus
 from firth.models.neural.base import OUTSIDE, NeuralModel, window_batches
 from firth.vectors import Vectors
 

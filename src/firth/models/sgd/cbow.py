@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import float32, uint64
 
-from firth.core.arrays import Floats, Offsets, aligned_zeros
-from firth.core.jit import implements, inline
-from firth.core.simd import LANES, Vector, load, splat, store
-from firth.models.sgd.parts import enter, gather, learn, leave, predict, scatter
+from firth.arrays import Floats, Offsets, aligned_zeros
+from firth.models.sgd.interfaces import enter, gather, learn, leave, predict, scatter
 from firth.models.sgd.ring import Ring, slot
 from firth.models.sgd.rows import add_row, clear_row
-from firth.models.sgd.runs import Batch
+from firth.models.sgd.sequences import Batch
+from firth.native.jit import implements, inline
+from firth.native.simd import LANES, Vector, load, splat, store
 
 
 class CbowWindow(NamedTuple):

@@ -10,12 +10,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numba import float32
 
-from firth.core.arrays import Array
-from firth.core.errors import FirthError
-from firth.core.jit import inline
+from firth.arrays import Array
 from firth.core.progress import progress_bar
 from firth.core.sampling import stream_seed
 from firth.core.workers import map_shards
+from firth.errors import FirthError
+from firth.native.jit import inline
 
 FINAL_RATE_SHARE = 0.004
 SHARDS_BETWEEN_PAUSES = 4000

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from firth.core.arrays import Array, Floats
-from firth.core.jit import implements
-from firth.models.sgd.parts import gather, prefetch_input, scatter
+from firth.arrays import Array, Floats
+from firth.models.sgd.interfaces import gather, prefetch_input, scatter
+from firth.native.jit import implements
 
 
 class PartlyFrozen(NamedTuple):

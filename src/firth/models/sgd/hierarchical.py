@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numba import float32
 
-from firth.core.arrays import Floats, Ids, Offsets, offsets_from
-from firth.core.jit import implements, kernel
+from firth.arrays import Floats, Ids, Offsets, offsets_from
 from firth.core.ragged import Ragged
-from firth.core.simd import Vector, splat
+from firth.models.sgd.interfaces import predict, prefetch_outputs, start_batch
 from firth.models.sgd.logistic import BLOCK, Block, logistic_step
-from firth.models.sgd.parts import predict, prefetch_outputs, start_batch
 from firth.models.sgd.rows import prefetch_row
 from firth.models.sgd.table import View, offset_of, use
+from firth.native.jit import implements, kernel
+from firth.native.simd import Vector, splat
 
 
 def huffman_paths(counts: Offsets) -> Ragged:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Floats, Offsets, aligned_zeros
-from firth.core.jit import inline
-from firth.core.simd import LANES, Vector, absolute, if_less, load, splat, store, sums
+from firth.arrays import Floats, Offsets, aligned_zeros
+from firth.native.jit import inline
+from firth.native.simd import LANES, Vector, absolute, if_less, load, splat, store, sums
 
 BLOCK = 6
 """Output rows in a step: a target and five negatives. With their sums they take 12 registers."""

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import float32, int8, int32, uint64
 
-from firth.core.arrays import Array, Floats, Ids
-from firth.core.jit import inline, kernel
-from firth.core.simd import LANES, absolute, if_less, load, splat, store, total
+from firth.arrays import Array, Floats, Ids
+from firth.native.jit import inline, kernel
+from firth.native.simd import LANES, absolute, if_less, load, splat, store, total
 
 DIRECTIONS = 60
 """x is 1 when so many have settled, or half of all. From 30 to 200, accuracy hardly changes."""

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numba import float32, uint64
 
-from firth.core.arrays import Array, Floats, Offsets
-from firth.core.jit import implements, inline
+from firth.arrays import Array, Floats, Offsets
 from firth.core.sampling import draw, random_bits
-from firth.core.simd import Vector, splat
+from firth.models.sgd.interfaces import predict, prefetch_outputs, start_batch
 from firth.models.sgd.logistic import BLOCK, GROUP, Block, logistic_step
-from firth.models.sgd.parts import predict, prefetch_outputs, start_batch
 from firth.models.sgd.rows import prefetch_row
-from firth.models.sgd.runs import BATCH
+from firth.models.sgd.sequences import BATCH
 from firth.models.sgd.table import View, offset_of, use
+from firth.native.jit import implements, inline
+from firth.native.simd import Vector, splat
 
 SPREAD = 23
 """The distance in the pool between a token's negatives. It is prime, so all get equal use."""

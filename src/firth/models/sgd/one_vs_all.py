@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Floats, Ids, Offsets
-from firth.core.jit import implements
+from firth.arrays import Floats, Ids, Offsets
 from firth.core.ragged import Ragged
-from firth.core.simd import Vector, splat
+from firth.models.sgd.interfaces import predict
 from firth.models.sgd.logistic import BLOCK, Block, logistic_step
-from firth.models.sgd.parts import predict
 from firth.models.sgd.table import View, use
+from firth.native.jit import implements
+from firth.native.simd import Vector, splat
 
 
 class OneVsAll(NamedTuple):

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import float32, uint64
 
-from firth.core.arrays import Floats, Offsets, aligned_zeros
-from firth.core.jit import implements, inline
-from firth.core.simd import LANES, Vector, load, splat, store
-from firth.models.sgd.parts import enter, learn, leave, predict
+from firth.arrays import Floats, Offsets, aligned_zeros
+from firth.models.sgd.interfaces import enter, learn, leave, predict
 from firth.models.sgd.ring import slot
-from firth.models.sgd.runs import Batch
+from firth.models.sgd.sequences import Batch
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.sgd.table import View, use
+from firth.native.jit import implements, inline
+from firth.native.simd import LANES, Vector, load, splat, store
 
 _WEIGHT_RATE_SHARE = 0.1
 """Every step moves the few rows of position weights, so each step should move them less."""

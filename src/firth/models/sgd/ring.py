@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Floats, aligned_zeros
-from firth.core.jit import inline
+from firth.arrays import Floats, aligned_zeros
+from firth.native.jit import inline
 
 
 class Ring(NamedTuple):

@@ -1,9 +1,9 @@
 """Arithmetic on whole rows. A row is an offset into a flat array, padded to `stride` floats."""
 
-from firth.core.arrays import CACHE_LINE, Floats
-from firth.core.jit import inline
-from firth.core.memory import prefetch
-from firth.core.simd import LANES, load, splat, store
+from firth.arrays import CACHE_LINE, Floats
+from firth.native.intrinsics import prefetch
+from firth.native.jit import inline
+from firth.native.simd import LANES, load, splat, store
 
 LINE_FLOATS = CACHE_LINE // 4
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Offsets, aligned_zeros
-from firth.core.jit import implements
-from firth.core.simd import LANES, Vector, load, store
-from firth.models.sgd.parts import enter, gather, learn, leave, predict, scatter
+from firth.arrays import Offsets, aligned_zeros
+from firth.models.sgd.interfaces import enter, gather, learn, leave, predict, scatter
 from firth.models.sgd.ring import Ring, slot
 from firth.models.sgd.rows import copy_row
-from firth.models.sgd.runs import Batch
+from firth.models.sgd.sequences import Batch
+from firth.native.jit import implements
+from firth.native.simd import LANES, Vector, load, store
 
 
 class SkipGramWindow(NamedTuple):

@@ -8,11 +8,9 @@ from typing import Any
 
 from numba import uint64
 
-from firth.core.jit import kernel
 from firth.core.sampling import random_bits
-from firth.core.simd import splat, total
 from firth.models.sgd.driver import Shard, rate_at
-from firth.models.sgd.parts import (
+from firth.models.sgd.interfaces import (
     AHEAD,
     enter,
     learn,
@@ -21,7 +19,9 @@ from firth.models.sgd.parts import (
     prefetch_outputs,
     start_batch,
 )
-from firth.models.sgd.runs import Batch, Runs, fill_batch
+from firth.models.sgd.sequences import Batch, Runs, fill_batch
+from firth.native.jit import kernel
+from firth.native.simd import splat, total
 
 
 @kernel

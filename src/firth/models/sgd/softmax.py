@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import float32, uint64
 
-from firth.core.arrays import Floats, Offsets, aligned_zeros
-from firth.core.jit import implements
-from firth.core.simd import LANES, Vector, load, splat, store, total
-from firth.models.sgd.parts import predict
+from firth.arrays import Floats, Offsets, aligned_zeros
+from firth.models.sgd.interfaces import predict
 from firth.models.sgd.rows import add_row, clear_row
 from firth.models.sgd.table import View, offset_of, use
+from firth.native.jit import implements
+from firth.native.simd import LANES, Vector, load, splat, store, total
 
 _NEGLIGIBLE = np.float32(1e-5)
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Floats, Ids, Offsets, offsets_from
-from firth.core.jit import implements
+from firth.arrays import Array, Floats, Ids, Offsets, offsets_from
 from firth.core.ragged import Ragged
-from firth.models.sgd.parts import gather, prefetch_input, scatter
+from firth.models.sgd.interfaces import gather, prefetch_input, scatter
 from firth.models.sgd.rows import add_row, clear_row, prefetch_row
 from firth.models.sgd.table import View, offset_of, use
+from firth.native.jit import implements
 
 
 class Subwords(NamedTuple):

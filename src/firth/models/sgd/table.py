@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Floats, aligned_zeros
-from firth.core.jit import implements, inline, kernel
-from firth.core.simd import LANES, load, store
-from firth.models.sgd.parts import gather, prefetch_input, scatter
+from firth.arrays import Array, Floats, aligned_zeros
+from firth.models.sgd.interfaces import gather, prefetch_input, scatter
 from firth.models.sgd.rows import add_row, copy_row, prefetch_row, stride_for
+from firth.native.jit import implements, inline, kernel
+from firth.native.simd import LANES, load, store
 
 PRIVATE_ROWS = 256
 UNMERGED_LEARNING = 1.0

@@ -5,17 +5,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from firth.core.arrays import Floats, Offsets
-from firth.core.errors import InputError
-from firth.core.jit import implements
-from firth.core.simd import Vector
+from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Floats, Offsets
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.encoded import EncodedCorpus
-from firth.models.sgd.parts import enter, learn, leave, predict
-from firth.models.sgd.runs import Batch, Runs
+from firth.errors import InputError
+from firth.models.sgd.interfaces import enter, learn, leave, predict
+from firth.models.sgd.sequences import Batch, Runs
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.word2vec.models import Word2Vec
 from firth.models.word2vec.task import SlidingTask
+from firth.native.jit import implements
+from firth.native.simd import Vector
 from firth.vectors import Vectors
 
 

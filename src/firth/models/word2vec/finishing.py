@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
-from firth.corpus.vocabulary import Vocabulary
+from firth.analysis.vocabulary import Vocabulary
+from firth.arrays import Array, Floats
 from firth.vectors import Vectors
 from firth.vectors.ngrams import NGrams
 

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats, offsets_from
+from firth.analysis.vocabulary import Vocabulary
+from firth.arrays import Array, Floats, offsets_from
 from firth.core.ragged import Ragged
-from firth.corpus.vocabulary import Vocabulary
 from firth.models.sgd.subwords import Subwords, share_rows
 from firth.models.sgd.table import Table
 from firth.models.word2vec.start import Start

@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from firth.core.errors import InputError, check_choice, check_integer, check_number
+from firth.analysis.encoded import EncodedCorpus
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
-from firth.corpus.encoded import EncodedCorpus
+from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.models.base import MAX_WINDOW, NO_CONTEXTS, unstored
 from firth.models.iterative import IterativeModel, VectorTask
 from firth.models.sgd.cbow import CbowWindow
 from firth.models.sgd.positional import StructuredWindow, WeightedWindow
-from firth.models.sgd.runs import Runs
+from firth.models.sgd.sequences import Runs
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.word2vec.rounds import ClusterTask
 from firth.models.word2vec.task import SlidingTask

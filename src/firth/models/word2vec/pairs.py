@@ -5,21 +5,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Offsets
-from firth.core.errors import InputError
-from firth.core.jit import implements
+from firth.analysis.encoded import EncodedCorpus
+from firth.analysis.generated import ranked_ids
+from firth.analysis.vocabulary import Vocabulary
+from firth.arrays import Offsets
 from firth.core.ragged import Ragged
-from firth.core.simd import Vector, splat
-from firth.core.spool import spooled
 from firth.corpus.corpus import CorpusLike
-from firth.corpus.encoded import EncodedCorpus
-from firth.corpus.generated import ranked_ids
-from firth.corpus.vocabulary import Vocabulary
-from firth.models.sgd.parts import enter, learn, leave
-from firth.models.sgd.runs import Batch, Runs
+from firth.errors import InputError
+from firth.io.spool import spooled
+from firth.models.sgd.interfaces import enter, learn, leave
+from firth.models.sgd.sequences import Batch, Runs
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.word2vec.models import Word2Vec
 from firth.models.word2vec.task import SlidingTask
+from firth.native.jit import implements
+from firth.native.simd import Vector, splat
 
 _CHUNK = 1 << 22
 

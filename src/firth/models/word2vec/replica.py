@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 import numpy as np
 
-from firth.core.arrays import Floats
-from firth.core.cluster import WorkerLostError
+from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Floats
 from firth.core.ragged import Ragged
 from firth.core.sampling import stream_seed
-from firth.core.spool import spooled
-from firth.corpus.encoded import EncodedCorpus
+from firth.distributed.cluster import WorkerLostError
+from firth.io.spool import spooled
 from firth.models.sgd.driver import divided, train_shards
 from firth.models.sgd.merging import Changes, Copy
 from firth.models.word2vec.schedule import Round

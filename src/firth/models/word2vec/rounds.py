@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from firth.core.arrays import Array
-from firth.core.cluster import Future, WorkerLostError
+from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Array
 from firth.core.workers import ahead
-from firth.corpus.encoded import EncodedCorpus
 from firth.corpus.mapping import PAGE_BYTES
+from firth.distributed.cluster import Future, WorkerLostError
 from firth.models.sgd.driver import Shard, has_diverged
 from firth.models.word2vec.replica import Replica, Update
 from firth.models.word2vec.schedule import LEAST_WORKER_TOKENS, Schedule

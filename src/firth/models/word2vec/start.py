@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from firth.core.arrays import Floats
-from firth.corpus.vocabulary import Vocabulary
+from firth.analysis.vocabulary import Vocabulary
+from firth.arrays import Floats
 from firth.vectors import Vectors
 
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats, Offsets
-from firth.core.errors import InputError
+from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Array, Floats, Offsets
 from firth.core.ragged import Ragged
 from firth.core.sampling import alias_table
-from firth.corpus.encoded import EncodedCorpus
+from firth.errors import InputError
 from firth.models.sgd.driver import Shard
 from firth.models.sgd.frozen import PartlyFrozen
 from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
 from firth.models.sgd.negatives import NegativeSampling, NoiseContrast
 from firth.models.sgd.rows import LINE_FLOATS, stride_for
-from firth.models.sgd.runs import Batch, Runs
+from firth.models.sgd.sequences import Batch, Runs
 from firth.models.sgd.sliding import slide
 from firth.models.sgd.table import Table
 from firth.models.word2vec.finishing import blend, whiten

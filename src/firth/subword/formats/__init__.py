@@ -10,14 +10,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from firth.core.errors import FirthWarning, InputError, check_choice
-from firth.core.files import Location
-from firth.core.streams import display_name, open_input, open_output
+from firth.errors import FirthWarning, InputError, check_choice
+from firth.io.files import Location
+from firth.io.streams import display_name, open_input, open_output
+from firth.subword.compiled import Parts
 from firth.subword.description import Part
 from firth.subword.formats import lists, sentencepiece, tiktoken
 from firth.subword.formats.components import Description, Options, Unit, describe_plain
 from firth.subword.formats.sources import Sibling, find
-from firth.subword.parts import Parts
 
 __all__ = ["Format", "Options", "Unit", "describe_plain", "read", "write"]
 

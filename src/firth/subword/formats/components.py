@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from firth.core.errors import InputError, check_choice
+from firth.errors import InputError, check_choice
 from firth.subword.alphabet import ALPHABET
 
 Description = dict[str, Any]

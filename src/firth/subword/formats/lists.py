@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 from firth.subword.description import Part
 from firth.subword.formats.components import Description, added_token, byte_level, split
 from firth.subword.models.base import BYTE_PIECES

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.errors import InputError
 from firth.core.strings import Strings
+from firth.errors import InputError
 from firth.subword.decoders import SPACE
 from firth.subword.formats.components import Description, added_token, replace
 from firth.subword.formats.splits import all_splits

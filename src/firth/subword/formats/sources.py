@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from firth.core.errors import InputError
-from firth.core.files import Location
-from firth.core.streams import COMPRESSIONS, display_name, is_url
+from firth.errors import InputError
+from firth.io.files import Location
+from firth.io.streams import COMPRESSIONS, display_name, is_url
 
 Sibling = Callable[[str], Location | None]
 """Finds a file by name beside the main one."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from firth.core.arrays import Ids, offsets_from
+from firth.arrays import Ids, offsets_from
 from firth.core.intern import InternTable
 from firth.core.strings import Strings
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.errors import InputError
 from firth.core.strings import Strings
+from firth.errors import InputError
 from firth.subword.alphabet import ALPHABET, raw_strings, visible
+from firth.subword.compiled import Parts
 from firth.subword.description import MAX_ID, Part
 from firth.subword.formats.components import Description, Options, added_token, byte_level, split
 from firth.subword.formats.splits import all_splits
 from firth.subword.models.bpe import BPE
 from firth.subword.models.merging import Merges, merge_words
 from firth.subword.models.spelling import Symbols
-from firth.subword.parts import Parts
 from firth.subword.patterns import PATTERNS, to_oniguruma
 
 _END, _PROMPT = "<|endoftext|>", "<|endofprompt|>"

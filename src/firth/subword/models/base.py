@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets, offsets_from
+from firth.arrays import Array, Bytes, Ids, Offsets, offsets_from
 from firth.core.strings import Strings, padded
 from firth.subword.description import MAX_ID, Part
 from firth.subword.pipeline.block import Block, Step, Tokens, Workspace

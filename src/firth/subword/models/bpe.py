@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids
+from firth.arrays import Array, Ids
 from firth.core.intern import InternTable
 from firth.core.ragged import Ragged
 from firth.core.strings import PADDING, Strings, padded

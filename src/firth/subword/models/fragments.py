@@ -10,16 +10,16 @@ import numpy as np
 from llvmlite import ir
 from numba import int64, types, uint64
 
-from firth.core.arrays import Bytes, Ids, Offsets
-from firth.core.bulk import copy_bytes
-from firth.core.chain import Pinned, unpin
+from firth.arrays import Bytes, Ids, Offsets
 from firth.core.hashing import GOLDEN
-from firth.core.jit import inline, intrinsic, kernel
-from firth.core.memory import call_llvm, element_pointer, load_u64
 from firth.core.scanner import Spans
 from firth.core.strings import Strings
 from firth.core.trie import ROOT, Trie, id_at, walk
 from firth.core.utf8 import read_character
+from firth.native.intrinsics import call_llvm, element_pointer, load_u64
+from firth.native.jit import inline, intrinsic, kernel
+from firth.native.pinning import Pinned, unpin
+from firth.native.simd_int import copy_bytes
 from firth.subword.pipeline.block import Block, Workspace
 
 _FILTER_BITS = 19

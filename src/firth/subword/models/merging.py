@@ -10,15 +10,15 @@ import numpy as np
 from llvmlite import ir
 from numba import int64, types, uint64
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import inline, intrinsic, kernel, subroutine
-from firth.core.memory import call_llvm, element_pointer, load_u64, prefetch
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.sampling import random_bits
 from firth.core.scanner import Spans
 from firth.core.strings import PADDING, Strings
 from firth.core.trie import ROOT, Trie, build_trie, id_at, walk
+from firth.native.intrinsics import call_llvm, element_pointer, load_u64, prefetch
+from firth.native.jit import inline, intrinsic, kernel, subroutine
+from firth.native.pinning import Pinned, unpin
 from firth.subword.description import MAX_ID
 from firth.subword.models.base import Chance
 from firth.subword.models.pairs import (

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64, types, uint64
 
-from firth.core.arrays import Array, Ids, Offsets, offsets_from
+from firth.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.hashing import GOLDEN
-from firth.core.jit import inline, intrinsic, kernel
+from firth.native.jit import inline, intrinsic, kernel
 
 NO_MERGE = (1 << 22) - 1
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Bytes, Ids
-from firth.core.jit import inline
+from firth.arrays import Array, Bytes, Ids
 from firth.core.strings import PADDING, padded
 from firth.core.utf8 import read_character
+from firth.native.jit import inline
 from firth.subword.models.pairs import Pairs, tabulate_merges
 from firth.subword.pipeline.block import Tokens, add_token
 

@@ -8,10 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Bytes, Ids
-from firth.core.chain import Pinned, unpin
-from firth.core.errors import InputError
-from firth.core.jit import inline, kernel
+from firth.arrays import Array, Bytes, Ids
 from firth.core.lattice import (
     Independent,
     Lattice,
@@ -31,9 +28,12 @@ from firth.core.lattice import (
 from firth.core.sampling import random_bits
 from firth.core.strings import padded
 from firth.core.trie import build_trie
+from firth.errors import InputError
+from firth.native.jit import inline, kernel
+from firth.native.pinning import Pinned, unpin
 from firth.subword.description import MAX_ID, Part
 from firth.subword.models.base import Chance, Model, as_strings, byte_ids
-from firth.subword.models.scores import as_parsed
+from firth.subword.models.json_floats import as_parsed
 from firth.subword.pipeline.block import (
     UNKNOWN_TEXT,
     Block,

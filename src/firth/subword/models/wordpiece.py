@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Bytes
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import kernel
+from firth.arrays import Bytes
 from firth.core.strings import PADDING, padded
 from firth.core.trie import ROOT, Trie, build_trie, longest_match, walk
+from firth.native.jit import kernel
+from firth.native.pinning import Pinned, unpin
 from firth.subword.description import Part
 from firth.subword.models.base import Chance, Model, as_strings, read_vocabulary, required_id
 from firth.subword.pipeline.block import (

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Bytes, Ids
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import inline, kernel, subroutine
+from firth.arrays import Bytes, Ids
 from firth.core.strings import Strings
 from firth.core.trie import ROOT, Trie, build_trie, longest_match
 from firth.core.unicode import character_classes
 from firth.core.utf8 import read_character
+from firth.native.jit import inline, kernel, subroutine
+from firth.native.pinning import Pinned, unpin
 from firth.subword.pipeline.block import Block, Workspace
 from firth.subword.repertoire import newer_points
 

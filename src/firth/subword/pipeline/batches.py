@@ -8,14 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids, Offsets, offsets_from
-from firth.core.errors import InputError
+from firth.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.ragged import Ragged
 from firth.core.sampling import stream_seed
 from firth.core.strings import Strings
 from firth.core.workers import available_cores, map_shards
+from firth.errors import InputError
 from firth.subword.pipeline.block import CLOSES, OPENS
-from firth.subword.pipeline.seams import divide_long
+from firth.subword.pipeline.safe_splits import divide_long
 from firth.subword.pipeline.texts import LENGTH, MARKS, TEXT_COST, WHOLE, Texts
 from firth.subword.pipeline.trace import KINDS, Traced
 from firth.subword.pipeline.workers import Mode, Pipeline, SurrogateError, Worker

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.bulk import copy_bytes
-from firth.core.chain import Call
-from firth.core.jit import inline, subroutine
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.scanner import Spans, scan_scratch
 from firth.core.strings import PADDING
+from firth.native.jit import inline, subroutine
+from firth.native.pinning import Call
+from firth.native.simd_int import copy_bytes
 
 # Why a step stops the chain.
 NEEDS_HELP = -1

@@ -6,12 +6,12 @@ import numpy as np
 from llvmlite import ir
 from numba import int64, types, uint64
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.bulk import copy_bytes, store_u64
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.hashing import GOLDEN, hash_bytes, load_prefix, same_bytes
-from firth.core.jit import inline, intrinsic
-from firth.core.memory import call_llvm, element_pointer, prefetch
 from firth.core.strings import PADDING
+from firth.native.intrinsics import call_llvm, element_pointer, prefetch
+from firth.native.jit import inline, intrinsic
+from firth.native.simd_int import copy_bytes, store_u64
 from firth.subword.pipeline.block import Block
 
 # A slot is four words: 15 bytes of key, its size and the number of ids in four bits each, and four

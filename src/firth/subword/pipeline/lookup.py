@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Ids, Offsets
-from firth.core.bulk import copy_bytes
-from firth.core.chain import AGAIN, Pinned, unpin
+from firth.arrays import Ids, Offsets
 from firth.core.hashing import same_bytes
-from firth.core.jit import inline, kernel
 from firth.core.strings import PADDING
+from firth.native.jit import inline, kernel
+from firth.native.pinning import AGAIN, Pinned, unpin
+from firth.native.simd_int import copy_bytes
 from firth.subword.pipeline.block import (
     CLOSES,
     FIRST,

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from firth.core.arrays import Bytes
-from firth.core.bulk import copy_bytes
-from firth.core.chain import Pinned, unpin
+from firth.arrays import Bytes
 from firth.core.hashing import same_bytes
-from firth.core.jit import inline, kernel
 from firth.core.strings import PADDING, padded
+from firth.native.jit import inline, kernel
+from firth.native.pinning import Pinned, unpin
+from firth.native.simd_int import copy_bytes
 from firth.subword.pipeline.block import (
     FULL,
     OPENS,

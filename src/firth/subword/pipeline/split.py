@@ -7,12 +7,12 @@ from itertools import accumulate
 import numpy as np
 import regex
 
-from firth.core.automaton import MATCHES, Automaton, Cuts, compile_automaton
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import kernel
-from firth.core.patterns import UnsupportedPatternError
+from firth.core.regex_dfa import MATCHES, Automaton, Cuts, compile_automaton
+from firth.core.regex_parser import UnsupportedPatternError
 from firth.core.scanner import Spans, collect_spans, mark_spans
 from firth.core.unicode import compile_pattern
+from firth.native.jit import kernel
+from firth.native.pinning import Pinned, unpin
 from firth.subword.pipeline.block import Block, OutOfRoomError, Workspace, span_count
 from firth.subword.repertoire import NEVER_ASSIGNED, hide_newer, newer_points
 

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numba import uint64
 
-from firth.core.arrays import Array
-from firth.core.chain import Pinned, array_at, unpin
-from firth.core.jit import kernel
-from firth.core.memory import prefetch
-from firth.core.objects import is_string, most_bytes, string_layout, write_utf8
+from firth.arrays import Array
 from firth.core.strings import Strings
+from firth.native.cpython import is_string, most_bytes, string_layout, write_utf8
+from firth.native.intrinsics import prefetch
+from firth.native.jit import kernel
+from firth.native.pinning import Pinned, array_at, unpin
 from firth.subword.pipeline.block import (
     CLOSES,
     FIRST,

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids, Offsets
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import inline, kernel
+from firth.arrays import Array, Ids, Offsets
+from firth.native.jit import inline, kernel
+from firth.native.pinning import Pinned, unpin
 from firth.subword.pipeline.block import FULL, Block, Tokens, Workspace
 
 

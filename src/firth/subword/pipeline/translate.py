@@ -13,14 +13,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.bulk import copy_bytes
-from firth.core.chain import Pinned, unpin
-from firth.core.jit import inline, kernel
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.unicode import CODE_POINTS
 from firth.core.utf8 import read_character
+from firth.native.jit import inline, kernel
+from firth.native.pinning import Pinned, unpin
+from firth.native.simd_int import copy_bytes
 from firth.subword.pipeline.block import (
     FULL,
     NEEDS_HELP,

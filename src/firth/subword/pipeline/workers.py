@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids
-from firth.core.chain import Chain
-from firth.core.errors import InputError
+from firth.arrays import Array, Ids
+from firth.errors import InputError
+from firth.native.pinning import Chain
 from firth.subword.models.base import Chance, Model
 from firth.subword.pipeline.added import AddedToken, FindAdded
 from firth.subword.pipeline.block import (

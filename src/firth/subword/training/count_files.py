@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 
 _COUNT = re.compile(r"\s*([0-9]{1,18})(?:\.0)?\s*")
 _HEADER = re.compile(r"count|freq", re.IGNORECASE)

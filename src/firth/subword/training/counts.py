@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Offsets, grown
-from firth.core.cluster import Cluster
-from firth.core.errors import InputError
+from firth.arrays import Offsets, grown
+from firth.core.blocks import WordBlock
 from firth.core.intern import InternTable
 from firth.core.progress import progress_bar
 from firth.core.strings import PADDING, Strings
 from firth.core.workers import map_shards
+from firth.distributed.cluster import Cluster
+from firth.errors import InputError
 from firth.subword.corpora import map_corpus, open_corpus
 from firth.subword.splitter import Splitter
-from firth.text.blocks import WordBlock
 
 Split = Callable[[Strings], WordBlock]
 

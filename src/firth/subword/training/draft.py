@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 from firth.subword.training.units import CONTINUES, ENDS, Spelling
 
 Description = dict[str, Any]

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Ids, Offsets, offsets_from
-from firth.core.errors import InputError
-from firth.core.jit import inline, kernel, subroutine
-from firth.core.memory import prefetch
+from firth.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.progress import Advance
 from firth.core.ragged import Ragged
+from firth.errors import InputError
+from firth.native.intrinsics import prefetch
+from firth.native.jit import inline, kernel, subroutine
 from firth.subword.training.pair_heap import NO_PAIR, PAIR, replace_top, rise
 
 BARRIER = -1

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids
-from firth.core.jit import inline, subroutine
+from firth.arrays import Array, Ids
+from firth.native.jit import inline, subroutine
 
 NO_PAIR = -1
 

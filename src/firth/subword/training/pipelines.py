@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from firth.core.errors import InputError, check_choice
+from firth.errors import InputError, check_choice
 from firth.subword.patterns import PATTERNS
 from firth.subword.training.draft import Description, steps
 

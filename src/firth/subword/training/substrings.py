@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from firth.core.arrays import Array, Ids, Offsets
+from firth.arrays import Array, Ids, Offsets
 from firth.core.intern import InternTable
 from firth.core.strings import Strings
 from firth.core.unicode import CODE_POINTS

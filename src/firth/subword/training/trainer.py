@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import regex
 
-from firth.core.cluster import Cluster, ClusterLike, connect
-from firth.core.errors import FirthWarning, InputError, check_choice, check_integer, check_number
 from firth.core.estimator import Estimator
-from firth.core.files import Location
 from firth.core.progress import progress_bar
 from firth.core.workers import thread_count
+from firth.distributed.cluster import Cluster, ClusterLike, connect
+from firth.errors import FirthWarning, InputError, check_choice, check_integer, check_number
+from firth.io.files import Location
 from firth.subword.description import MAX_ID
 from firth.subword.splitter import Splitter
 from firth.subword.tokenizer import Tokenizer

@@ -10,9 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.hashing import hash_bytes
-from firth.core.jit import kernel
 from firth.core.lattice import (
     Lattice,
     Lexicon,
@@ -28,6 +27,7 @@ from firth.core.sampling import random_bits, stream_seed
 from firth.core.strings import Strings
 from firth.core.trie import build_trie
 from firth.core.workers import map_shards
+from firth.native.jit import kernel
 from firth.subword.training.counts import WordCounts
 
 LEAST_USES = 0.5

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.core.arrays import Array, Bytes, Ids, Offsets
-from firth.core.jit import inline, kernel
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.utf8 import read_character
+from firth.native.jit import inline, kernel
 from firth.subword.training.counts import WordCounts
 
 CONTINUES = 1

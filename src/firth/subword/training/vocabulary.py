@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.errors import InputError
 from firth.core.progress import Advance
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
+from firth.errors import InputError
 from firth.subword.alphabet import ALPHABET
 from firth.subword.tokenizer import Tokenizer
 from firth.subword.training.counts import WordCounts

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from io import BufferedReader
 from pathlib import PurePath
 
-from firth.core import storage
-from firth.core.errors import check_choice, check_integer
-from firth.core.files import Location
-from firth.core.streams import COMPRESSIONS, display_name, open_input
+from firth.errors import check_choice, check_integer
+from firth.io import storage
+from firth.io.files import Location
+from firth.io.streams import COMPRESSIONS, display_name, open_input
 from firth.vectors.formats import binary, detect, fasttext, fasttext_file, native, projector, text
 from firth.vectors.formats.contents import Contents
 from firth.vectors.table import Table

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from firth.core.errors import InputError
-from firth.core.files import Location
-from firth.core.streams import open_output
+from firth.errors import InputError
+from firth.io.files import Location
+from firth.io.streams import open_output
 from firth.vectors.formats.contents import (
     BLOCK_BYTES,
     Contents,

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
-from firth.core.errors import FirthWarning, InputError
+from firth.arrays import Array, Floats
+from firth.errors import FirthWarning, InputError
 from firth.vectors.ngrams import NGrams
 from firth.vectors.precision import Matrix
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from firth.core.arrays import Bytes, Floats, Offsets
-from firth.core.jit import inline, kernel
+from firth.arrays import Bytes, Floats, Offsets
+from firth.native.jit import inline, kernel
 
 _MAX_EXPONENT = 80
 _POWERS = np.array([float(f"1e{power}") for power in range(-_MAX_EXPONENT, _MAX_EXPONENT + 1)])

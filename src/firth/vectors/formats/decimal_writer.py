@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from firth.core.arrays import Array, Floats
+from firth.arrays import Array, Floats
 from firth.core.workers import available_cores, map_shards
 from firth.vectors.table import Table
 

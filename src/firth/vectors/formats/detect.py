@@ -8,7 +8,7 @@ from functools import partial
 from io import BufferedReader
 from itertools import chain
 
-from firth.core.errors import InputError
+from firth.errors import InputError
 from firth.vectors.formats import binary, text
 from firth.vectors.formats.contents import BLOCK_BYTES, Contents, Header
 from firth.vectors.formats.text_rows import lacks_words, usual_dim

@@ -5,9 +5,9 @@ from io import BufferedReader
 
 import numpy as np
 
-from firth.core.errors import InputError
-from firth.core.files import Location
-from firth.core.streams import open_output
+from firth.errors import InputError
+from firth.io.files import Location
+from firth.io.streams import open_output
 from firth.vectors.formats import fasttext_file as layout
 from firth.vectors.formats.contents import BLOCK_BYTES, Contents, from_keys, unspaced_words
 from firth.vectors.ngrams import NGrams

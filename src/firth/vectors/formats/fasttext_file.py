@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from firth.core.arrays import Array, Floats, Ids, Offsets
-from firth.core.errors import InputError
-from firth.core.storage import whole_content
+from firth.arrays import Array, Floats, Ids, Offsets
+from firth.errors import InputError
+from firth.io.storage import whole_content
 from firth.text.rules import PatternWords
 from firth.vectors.ngrams import MAX_N
 from firth.vectors.table import MAX_DIM

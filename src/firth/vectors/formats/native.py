@@ -4,10 +4,10 @@ from io import BufferedReader
 
 import numpy as np
 
-from firth.core import storage
-from firth.core.errors import InputError
-from firth.core.files import Location
 from firth.core.strings import Strings
+from firth.errors import InputError
+from firth.io import storage
+from firth.io.files import Location
 from firth.vectors.formats.contents import Contents, encoded_words
 from firth.vectors.ngrams import NGrams
 from firth.vectors.precision import matrix_arrays, selected, stored_matrix

@@ -4,10 +4,10 @@ import os
 import warnings
 from pathlib import Path
 
-from firth.core.errors import FirthWarning, InputError
 from firth.core.escapes import printable
-from firth.core.files import Location
-from firth.core.streams import open_output
+from firth.errors import FirthWarning, InputError
+from firth.io.files import Location
+from firth.io.streams import open_output
 from firth.vectors.formats.decimal_writer import decimal_rows
 from firth.vectors.table import Table
 

@@ -4,10 +4,10 @@ import codecs
 import sys
 from collections.abc import Iterable, Iterator
 
-from firth.core.errors import InputError
-from firth.core.files import Location
-from firth.core.streams import open_output
 from firth.core.workers import available_cores, map_shards
+from firth.errors import InputError
+from firth.io.files import Location
+from firth.io.streams import open_output
 from firth.vectors.formats.contents import (
     Contents,
     Header,

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firth.core.arrays import Floats
-from firth.core.errors import InputError
+from firth.arrays import Floats
+from firth.errors import InputError
 
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)", re.I)
 

@@ -1,0 +1,1 @@
+"""From text to ids: the analyzer, the vocabulary and encoded corpora."""

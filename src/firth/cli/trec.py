@@ -1,0 +1,55 @@
+"""A file of queries, and what an index finds for them: a run, in TREC's terms."""
+
+from typing import Any
+
+from firth.cli.output import Table, show
+from firth.corpus.corpus import Corpus
+from firth.corpus.fields import as_text
+from firth.errors import InputError
+from firth.io.streams import open_output
+from firth.search.bm25 import BM25
+
+Run = dict[Any, dict[Any, float]]
+
+
+def read_queries(location: str, field: str | None) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for batch, ids in (corpus := Corpus(location, field=field)).identified_batches(first=1):
+        for name, text in zip(map(as_text, ids), corpus.texts_of(batch).decode(), strict=True):
+            if name in texts:
+                raise InputError(f"{location} gives the id {name!r} to more than one query")
+            if text.strip():
+                texts[name] = text
+    if not texts:
+        raise InputError(f"{location} has no queries")
+    return texts
+
+
+def run_queries(model: BM25, texts: dict[str, str], depth: int, where: dict[str, list[str]]) -> Run:
+    indices, scores = model.search(list(texts.values()), depth, where=where)
+    ids = [[model.ids_[place] for place in row] for row in indices.tolist()]
+    rows = zip(texts, ids, scores.tolist(), strict=True)
+    return {name: dict(zip(*row, strict=True)) for name, *row in rows}
+
+
+def show_scores(model: BM25, found: Run, location: str, k: int, as_json: bool) -> None:
+    from firth.evaluate.retrieval import read_judgements, score_run
+
+    judgements = read_judgements(location)
+    if not any(name in model.catalog_.places for row in judgements.values() for name in row):
+        raise InputError(
+            f"{location} names none of the index's documents, whose ids start with "
+            f"{model.ids_[:3]}: build the index with --id-field"
+        )
+    scores = score_run(found, judgements, k)
+    show(scores, Table(list(scores), [list(scores.values())]), as_json=as_json)
+
+
+def write_run(found: Run, location: str) -> None:
+    with open_output(location) as output:
+        for query, row in found.items():
+            for rank, (document, score) in enumerate(row.items(), 1):
+                line = f"{query} Q0 {document} {rank} {score:.7g} firth"
+                if len(line.split()) != 6:
+                    raise InputError(f"TREC's format cannot hold the ids {query!r}, {document!r}")
+                output.write(f"{line}\n".encode())

@@ -1,0 +1,38 @@
+"""Documents as running text, for tokenizers, whose pieces may span line ends."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from firth.core.blocks import BLOCK_BYTES
+from firth.corpus.batches import Batch, pieces, whole
+from firth.corpus.plain import ArticleFields
+from firth.io.lines import NO_FIELDS
+
+
+def passages(batches: Iterable[Batch], cut: bool) -> Iterator[Batch]:
+    """Blocks in which a blank or indented line of a plain file stays with the line before it.
+
+    With `cut`, a very long text is cut up, at places that do not depend on the other texts.
+    """
+    parts = (_with_indented_lines(replace(batch, continues=False)) for batch in batches)
+    return whole(part for batch in parts for part in (_cut_up(batch) if cut else [batch]))
+
+
+def _with_indented_lines(batch: Batch) -> Batch:
+    fields, files = batch.fields[0], batch.files
+    if files[0] is None or not (fields is NO_FIELDS or isinstance(fields, ArticleFields)):
+        return batch
+    goes_on = batch.texts.data[batch.texts.offsets[1:-1]] <= ord(" ")
+    goes_on &= (np.diff(batch.lines) == 1) & (files[1:] == files[:-1])
+    return batch.merge(np.r_[True, ~goes_on])
+
+
+def _cut_up(batch: Batch) -> Iterator[Batch]:
+    is_long = np.diff(batch.texts.offsets) > 2 * BLOCK_BYTES
+    if not is_long.all():
+        yield batch.keep(~is_long)
+    for row in np.flatnonzero(is_long):
+        for piece in pieces([batch.keep(np.arange(len(batch)) == row)]):
+            yield replace(piece, continues=False)

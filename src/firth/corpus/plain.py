@@ -1,0 +1,86 @@
+"""Lines of plain text or of WikiExtractor's output, gathered into documents."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from firth.core.strings import Strings
+from firth.corpus.batches import Batch, repeated
+from firth.io.lines import NO_FIELDS
+
+WIKI_START = re.compile(r'\s*<doc id="[^"]*"[^\n]* title="')
+_TAG = re.compile(rb'<doc ((?:\w+="[^"]*" )+)title="(.*)">\s*|</doc>\s*')
+_ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
+
+
+class ArticleFields(dict[str, str]):
+    """The fields that the lines of one article share. Its id identifies none of them alone."""
+
+
+def without_tags(lines: Iterable[Batch]) -> Iterator[Batch]:
+    """Drop WikiExtractor's tags, and give each line its article's id, url and title."""
+    article: object = NO_FIELDS
+    for batch in lines:
+        data, offsets = batch.texts.data, batch.texts.offsets
+        rows, articles = [], [article]
+        for row in np.flatnonzero(data[offsets[:-1]] == ord("<")).tolist():
+            tag = _TAG.fullmatch(data[offsets[row] : offsets[row + 1]].tobytes())
+            if tag and (row or not batch.continues):
+                if tag[1]:
+                    attributes = _ATTRIBUTE.findall(tag[1].decode())
+                    article = ArticleFields(attributes, title=html.unescape(tag[2].decode()))
+                rows.append(row)
+                articles.append(article)
+        is_text = np.ones(len(batch), bool)
+        is_text[rows] = False
+        if is_text.any():
+            fields = np.fromiter(articles, object)[np.cumsum(~is_text)]
+            yield replace(batch, fields=fields).keep(is_text)
+
+
+def paragraphs(lines: Iterable[Batch]) -> Iterator[Batch]:
+    """A paragraph keeps the blank lines after it, so that no text is lost."""
+    after_blank = after_text = False
+    for batch, starts in _article_starts(lines):
+        texts = batch.texts
+        blank = np.maximum.reduceat(texts.data[: batch.size], texts.offsets[:-1]) <= ord(" ")
+        if batch.continues:
+            blank[0] &= after_blank
+        breaks = ~blank & np.r_[after_blank and not batch.continues, blank[:-1]]
+        if not after_text:
+            breaks[np.argmin(blank)] = False
+        after_blank, after_text = bool(blank[-1]), after_text or not blank.all()
+        yield batch.merge(starts | breaks)
+
+
+def articles(lines: Iterable[Batch]) -> Iterator[Batch]:
+    for batch, starts in _article_starts(lines):
+        merged = batch.merge(starts)
+        yield replace(merged, fields=np.fromiter(map(dict, merged.fields), object))
+
+
+def whole_file(lines: Iterable[Batch], file: str) -> Iterator[Batch]:
+    """One document, even if the file is empty."""
+    started = False
+    for batch in lines:
+        texts = Strings(batch.texts.data, np.array([0, batch.size], np.int64))
+        yield replace(_only_document(texts, file), continues=started)
+        started = True
+    if not started:
+        yield _only_document(Strings.from_bytes([b""]), file)
+
+
+def _only_document(texts: Strings, file: str) -> Batch:
+    return Batch.of_file(texts, file, repeated(NO_FIELDS, 1), np.ones(1, np.int64))
+
+
+def _article_starts(lines: Iterable[Batch]) -> Iterator[tuple[Batch, np.ndarray]]:
+    """Mark the lines that start an article, or the file."""
+    previous = None
+    for batch in lines:
+        identities = np.fromiter(map(id, batch.fields.tolist()), np.uint64, len(batch))
+        yield batch, np.r_[batch.fields[0] is not previous, identities[1:] != identities[:-1]]
+        previous = batch.fields[-1]

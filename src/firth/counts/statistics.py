@@ -1,0 +1,149 @@
+"""How many words a text has, and how they are distributed."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from firth.analysis.encoded import encode_corpus
+from firth.analysis.vocabulary import Vocabulary
+from firth.arrays import Array, Offsets
+from firth.core.html import html_table
+from firth.core.workers import thread_count
+from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.errors import InputError
+
+_POINTS = 100
+_SLICE = 1 << 20
+
+
+class PowerLaw(NamedTuple):
+    """y = scale · x^exponent, by least squares on logarithms, at points evenly spaced in log x."""
+
+    scale: float
+    exponent: float
+    r_squared: float
+
+    def __call__(self, x: Any) -> Any:
+        return self.scale * np.asarray(x, float) ** self.exponent
+
+
+class Growth(NamedTuple):
+    """How many types the first so many tokens have."""
+
+    tokens: Offsets
+    types: Offsets
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TextStatistics:
+    documents: int
+    vocabulary: Vocabulary
+    """`words` and `counts`, by rank."""
+    first_uses: Offsets
+    """In rising order, the positions of the tokens that are the first of their types."""
+
+    @property
+    def tokens(self) -> int:
+        return int(self.vocabulary.counts.sum())
+
+    @property
+    def types(self) -> int:
+        return len(self.vocabulary)
+
+    @property
+    def type_token_ratio(self) -> float:
+        return self.types / self.tokens
+
+    @property
+    def seen_once(self) -> int:
+        return int(np.count_nonzero(self.vocabulary.counts == 1))
+
+    def growth(self, tokens: Any = None) -> Growth:
+        """At these numbers of tokens; by default, at up to 100 on a logarithmic scale."""
+        points = _spread(1, self.tokens) if tokens is None else np.minimum(tokens, self.tokens)
+        return Growth(points, np.searchsorted(self.first_uses, points))
+
+    def coverage(self, size: int) -> float:
+        """The share of the tokens that the `size` most frequent types account for."""
+        return int(self.vocabulary.counts[: max(size, 0)].sum()) / self.tokens
+
+    @property
+    def zipf(self) -> PowerLaw | None:
+        """Count against rank. Zipf's law is an exponent of -1."""
+        return zipf_law(self.vocabulary.counts)
+
+    @property
+    def heaps(self) -> PowerLaw | None:
+        """Types against tokens, past the first thousandth of the text, where most are new."""
+        return _fit(*self.growth(_spread(max(1, self.tokens // 1000), self.tokens)))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, with growth and coverage at each power of ten."""
+        growth = self.growth(_powers_of_ten(self.tokens))
+        laws = {"zipf": self.zipf, "heaps": self.heaps}
+        return {
+            "documents": self.documents,
+            "tokens": self.tokens,
+            "types": self.types,
+            "type_token_ratio": self.type_token_ratio,
+            "seen_once": self.seen_once,
+            **{name: law and law._asdict() for name, law in laws.items()},
+            "growth": [
+                {"tokens": tokens, "types": types, "type_token_ratio": types / tokens}
+                for tokens, types in np.transpose(growth).tolist()
+            ],
+            "coverage": [
+                {"types": size, "share": self.coverage(size)} for size in _powers_of_ten(self.types)
+            ],
+        }
+
+    def __repr__(self) -> str:
+        return f"<TextStatistics of {self.tokens:,} tokens and {self.types:,} types>"
+
+    def _repr_html_(self) -> str:
+        title = f"{self.tokens:,} tokens and {self.types:,} types in {self.documents:,} documents"
+        top = zip(self.vocabulary.words, self.vocabulary.counts[:10].tolist(), strict=False)
+        rows = [(word, count, self.coverage(rank)) for rank, (word, count) in enumerate(top, 1)]
+        return html_table(title, ["word", "count", "share so far"], rows)
+
+
+def text_statistics(
+    corpus: CorpusLike, *, threads: int | None = None, progress: bool = False
+) -> TextStatistics:
+    """Count the words of a corpus, as its word rule has them."""
+    encoded = encode_corpus(as_corpus(corpus), threads=thread_count(threads), progress=progress)
+    ids = encoded.documents.values
+    if not len(ids):
+        raise InputError("the corpus is empty: it has no words")
+    is_new, first_uses = np.ones(len(encoded.vocabulary), bool), []
+    for start in range(0, len(ids), _SLICE):
+        part = ids[start : start + _SLICE]
+        fresh = np.flatnonzero(is_new.take(part))
+        new_ids, firsts = np.unique(part[fresh], return_index=True)
+        is_new[new_ids] = False
+        first_uses.append(start + np.sort(fresh[firsts]))
+    return TextStatistics(len(encoded.documents), encoded.vocabulary, np.concatenate(first_uses))
+
+
+def zipf_law(counts: Array) -> PowerLaw | None:
+    """The fit to counts in falling order."""
+    ranks = _spread(1, len(counts))
+    return _fit(ranks, counts[ranks - 1])
+
+
+def _spread(low: int, high: int) -> Offsets:
+    return np.unique(np.geomspace(low, high, _POINTS).round().astype(np.int64))
+
+
+def _powers_of_ten(end: int) -> list[int]:
+    return [10**power for power in range(1, len(str(end - 1)))] + [end]
+
+
+def _fit(x: Array, y: Array) -> PowerLaw | None:
+    if len(x) < 2:
+        return None
+    log_x, log_y = np.log(x), np.log(y)
+    exponent, intercept = np.polyfit(log_x, log_y, 1)
+    unexplained = np.var(log_y - exponent * log_x) / np.var(log_y) if np.ptp(y) else 0
+    return PowerLaw(float(np.exp(intercept)), float(exponent), float(1 - unexplained))

@@ -1,0 +1,1 @@
+"""All that touches Dask. It runs functions, and knows no model."""

@@ -1,0 +1,1 @@
+"""Streams, atomic files, storage and small tables."""

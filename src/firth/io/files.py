@@ -1,0 +1,61 @@
+"""Writing files so that a failure never costs the user data."""
+
+import os
+import secrets
+import stat
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from firth.errors import InputError
+
+Location = str | os.PathLike[str]
+
+
+def check_output(output: Location, inputs: Iterable[Location] = ()) -> None:
+    """Fail now, before the long work, if `output` cannot be written or is one of the inputs."""
+    path = Path(output).expanduser()
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder; name a file")
+    if path.exists():
+        if any(Path(source).exists() and path.samefile(source) for source in inputs):
+            raise InputError(f"cannot write {path}: it is also an input; choose another name")
+        if not os.access(path, os.W_OK):
+            raise InputError(f"cannot write {path}: it is read-only")
+    if _is_stream(path):
+        return
+    try:
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except FileNotFoundError:
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}") from None
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+@contextmanager
+def replacing(output: Location) -> Iterator[Path]:
+    """Yield a temporary path, with the same suffixes, that becomes `output` if all goes well."""
+    check_output(output)
+    path = Path(output).expanduser()
+    if _is_stream(path):
+        yield path
+        return
+    path = path.resolve()
+    temporary = path.with_name(f".{secrets.token_hex(4)}.{path.name[-100:]}")
+    try:
+        temporary.touch()
+        mode = stat.S_IMODE((path if path.exists() else temporary).stat().st_mode)
+        temporary.chmod(mode)
+        yield temporary
+        temporary.chmod(mode)  # Again, for writers that replace the file that they are given.
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device such as /dev/null must be written to, not replaced."""
+    return path.is_fifo() or path.is_char_device()

@@ -1,0 +1,1 @@
+"""All that touches the internals of Numba, LLVM or CPython."""

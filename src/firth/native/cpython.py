@@ -1,0 +1,165 @@
+"""Reading and making Python's own strings and lists in kernels, given their `id`.
+
+Python would convert them one at a time and on one thread, which takes longer than most of what is
+then done with them. The caller must keep each object alive.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import int64, types, uint64
+from numba.core import cgutils
+
+from firth.arrays import Array, Bytes
+from firth.native.intrinsics import call_llvm
+from firth.native.jit import inline, intrinsic, subroutine
+from firth.native.pinning import array_at
+from firth.native.simd_int import WIDTH, copy_ascii, copy_bytes, store_u64
+
+_INT, _WORD = ir.IntType(32), ir.IntType(64)
+_TYPE_FIELD = object.__basicsize__ - 8
+_IS_STR = 1 << 28  # Py_TPFLAGS_UNICODE_SUBCLASS
+
+
+def _object(context: Any, builder: Any, address: Any) -> Any:
+    return builder.inttoptr(address, context.get_python_api(builder).pyobj)
+
+
+def _type_of(context: Any, builder: Any, address: Any) -> Any:
+    field = builder.inttoptr(builder.add(address, _WORD(_TYPE_FIELD)), _WORD.as_pointer())
+    return _object(context, builder, builder.load(field))
+
+
+@intrinsic
+def is_string(typing_context: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags = call_llvm(builder, "PyType_GetFlags", _INT, _type_of(context, builder, args[0]))
+        return builder.icmp_unsigned("!=", builder.and_(flags, _INT(_IS_STR)), _INT(0))
+
+    return types.boolean(types.int64), emit
+
+
+@intrinsic
+def string_layout(typing_context: Any, address: Any) -> Any:
+    """Where a string's characters are, their number, and the bytes in each: 0 if it is UTF-8."""
+    result = types.UniTuple(types.int64, 3)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        python, string = context.get_python_api(builder), _object(context, builder, args[0])
+        _, data, length, kind, is_ascii, _ = python.string_as_string_size_and_kind(string)
+        plain = builder.icmp_unsigned("!=", is_ascii, is_ascii.type(0))
+        width = builder.select(plain, _WORD(0), builder.zext(kind, _WORD))
+        return context.make_tuple(builder, result, [builder.ptrtoint(data, _WORD), length, width])
+
+    return result(types.int64), emit
+
+
+@intrinsic
+def read_integers(typing_context: Any, address: Any, target: Any) -> Any:
+    """Copy a list into an int32 array, as far as both go, and return how many were copied.
+
+    Whatever is not a plain `int` from 0 to 2**31 - 1 becomes -1.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        python, items = context.get_python_api(builder), _object(context, builder, args[0])
+        array = context.make_array(target)(context, builder, args[1])
+        overflow = cgutils.alloca_once(builder, _INT)
+        integer = python.get_c_object("PyLong_Type")
+        lock = python.gil_ensure()  # Another thread could change the list.
+        size = python.list_size(items)
+        size = builder.select(builder.icmp_signed("<", size, array.nitems), size, array.nitems)
+        with cgutils.for_range(builder, size) as loop:
+            item = python.list_getitem(items, loop.index)
+            place = builder.gep(array.data, [loop.index])
+            builder.store(_INT(-1), place)
+            kind = _type_of(context, builder, builder.ptrtoint(item, _WORD))
+            with builder.if_then(builder.icmp_unsigned("==", kind, integer), likely=True):
+                number = call_llvm(builder, "PyLong_AsLongLongAndOverflow", _WORD, item, overflow)
+                fits = builder.icmp_unsigned("<", number, _WORD(1 << 31))
+                builder.store(builder.select(fits, builder.trunc(number, _INT), _INT(-1)), place)
+        python.gil_release(lock)
+        return size
+
+    return types.int64(types.int64, target), emit
+
+
+@intrinsic
+def list_slices(typing_context: Any, holder: Any, string: Any, starts: Any, ends: Any) -> Any:
+    """Make a list of these slices of a string the first item of the list `holder`.
+
+    Return whether there was memory for it.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        python = context.get_python_api(builder)
+        holder, string = (_object(context, builder, address) for address in args[:2])
+        edges = [context.make_array(starts)(context, builder, array) for array in args[2:]]
+        lock = python.gil_ensure()
+        items = python.list_new(edges[0].nitems)
+        with builder.if_then(cgutils.is_not_null(builder, items), likely=True):
+            with cgutils.for_range(builder, edges[0].nitems) as loop:
+                span = (builder.load(builder.gep(array.data, [loop.index])) for array in edges)
+                item = call_llvm(builder, "PyUnicode_Substring", python.pyobj, string, *span)
+                python.list_setitem(items, loop.index, item)
+            python.list_setitem(holder, _WORD(0), items)
+        is_whole = cgutils.is_null(builder, python.err_occurred())
+        python.err_clear()
+        python.gil_release(lock)
+        return is_whole
+
+    return types.boolean(types.int64, types.int64, starts, starts), emit
+
+
+@inline
+def write_utf8(address: int, length: int, width: int, target: Bytes, at: int) -> int:
+    """Append characters to a padded buffer. Return their end, or -1 if one is a surrogate.
+
+    Leave room for `most_bytes`.
+    """
+    if width == 0:
+        copy_bytes(target, at, array_at(address, length, np.uint8), 0, length)
+        return at + length
+    if width == 1:
+        return _transcode(array_at(address, length, np.uint8), target, at)
+    if width == 2:
+        return _transcode(array_at(address, length, np.uint16), target, at)
+    return _transcode(array_at(address, length, np.uint32), target, at)
+
+
+@inline
+def most_bytes(length: int, width: int) -> int:
+    return length * min(width + 1, 4)
+
+
+@subroutine
+def _transcode(points: Array, target: Bytes, at: int) -> int:
+    read, size = 0, len(points)
+    while read < size:
+        point = int64(points[uint64(read)])
+        if point < 0x80 and read + WIDTH <= size:
+            plain = copy_ascii(target, at, points, read)
+            if plain == WIDTH:  # A branch, so that the next load need not wait for this one.
+                read, at = read + WIDTH, at + WIDTH
+            else:
+                read, at = read + plain, at + plain
+            continue
+        encoded, length = _encoded(point)
+        if length == 0:
+            return -1
+        store_u64(target, at, encoded)
+        read, at = read + 1, at + length
+    return at
+
+
+@inline
+def _encoded(point: int) -> tuple[int, int]:
+    if point < 0x80:
+        return point, 1
+    last, middle = point & 0x3F, point >> 6 & 0x3F
+    if point < 0x800:
+        return 0x80C0 | middle | last << 8, 2
+    if point < 0x10000:
+        return 0x8080E0 | point >> 12 | middle << 8 | last << 16, 0 if point >> 11 == 0x1B else 3
+    return 0x808080F0 | point >> 18 | (point >> 12 & 0x3F) << 8 | middle << 16 | last << 24, 4

@@ -1,0 +1,252 @@
+"""Search by BM25 (Robertson et al. 1994)."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from firth.analysis.analyzer import Analyzer
+from firth.core.blocks import WordBlock
+from firth.core.estimator import Estimator
+from firth.core.ragged import Ragged
+from firth.core.strings import Strings
+from firth.core.workers import thread_count
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
+from firth.counts.terms import count_terms
+from firth.errors import InputError, check_integer
+from firth.io import storage
+from firth.io.files import Location
+from firth.rules import WordRuleLike, word_rule
+from firth.search.catalog import Catalog, CatalogReader, Id
+from firth.search.inverted import InvertedIndex
+from firth.search.searcher import Formula, Searcher
+from firth.search.snippets import Snippets
+from firth.segment.rule import SegmentedWords
+from firth.text.normalization import NormalizedWords
+from firth.text.rules import DEFAULT_WORDS, WordRule, as_strings
+from firth.text.short import are_few
+from firth.text.stop_words import StopWords, stop_set
+
+KIND = "bm25"
+VERSION = 1
+MAX_DOCUMENTS = 2**31 - 2
+
+Where = Mapping[str, Any] | None
+
+
+class Hit(NamedTuple):
+    id: Id
+    score: float
+    fields: dict[str, Any]
+    snippet: str | None
+    """The passage that best matches the query, if the index keeps texts."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BM25(Estimator):
+    """An index of documents. A match is a document with at least one of a query's terms.
+
+    >>> indices, scores = BM25().fit(["red fox", "blue owl"]).search(["foxes", "cat"])
+    >>> indices.tolist()
+    [[0], []]
+
+    Parameters
+    ----------
+    variant
+        `lucene`, `robertson`, `okapi`, `atire`, `bm25l` or `bm25+`.
+    k1, b, delta
+        How slowly repeats stop counting, how much length counts, and the floor of the last two
+        variants. These and `variant` may be changed after `fit`.
+    words
+        The word rule. By default that of the corpus, with `stem` in place of `default`.
+    stop_words
+        `english`, None or a list. They count only in a query that has no other word. `auto` is
+        `english` under the rule `stem`, and otherwise None.
+    bigrams
+        Also index pairs of characters in scripts without spaces.
+    fields
+        The fields to keep, for `where` and for hits.
+    keep_texts
+        Keep the texts, for snippets.
+    """
+
+    variant: str = "lucene"
+    k1: float = 1.5
+    b: float = 0.75
+    delta: float = 0.5
+    words: WordRuleLike | None = None
+    stop_words: StopWords = "auto"
+    bigrams: bool = True
+    fields: str | Sequence[str] = ()
+    keep_texts: bool = False
+    threads: int | None = None
+    progress: bool = False
+
+    def fit(
+        self, documents: CorpusLike, y: None = None, *, ids: Iterable[Id] | None = None
+    ) -> Self:
+        """Index the documents. Their ids are `ids`, those of their records, or their positions."""
+        self._formula()
+        corpus = as_corpus(documents)
+        analyzer = self._analyzer(corpus)
+        names = [self.fields] if isinstance(self.fields, str) else list(self.fields)
+        reader = CatalogReader(names, self.keep_texts, 0)
+        index, catalog = self._read(corpus, analyzer, reader, ids)
+        if catalog.ids and reader.unseen_fields:
+            raise InputError(f"no document has a field {min(reader.unseen_fields)!r}")
+        self.analyzer_ = analyzer
+        self._hold(index, catalog)
+        return self
+
+    def add(
+        self, documents: CorpusLike, *, ids: Iterable[Id] | None = None, replace: bool = False
+    ) -> Self:
+        """Index more documents. With `replace`, each takes the place of one that has its id."""
+        catalog, index = self.catalog_, self._searcher.index
+        reader = CatalogReader(list(catalog.fields), catalog.texts is not None, catalog.next_id)
+        added, listed = self._read(as_corpus(documents), self.analyzer_, reader, ids)
+        if known := [name for name in listed.ids if str(name) in catalog.places]:
+            if not replace:
+                raise InputError(f"the index already has the id {known[0]!r}; set replace to do so")
+            index, catalog = self._without(known)
+        self._hold(index.joined(added), catalog.joined(listed))
+        return self
+
+    def remove(self, ids: Iterable[Id]) -> Self:
+        """Forget these documents. Later ones move up in `ids_`, and keep their ids."""
+        _check_many("ids", ids)
+        self._hold(*self._without(ids))
+        return self
+
+    @property
+    def ids_(self) -> list[Id]:
+        """The id of the document at each index."""
+        return self.catalog_.ids
+
+    def search(
+        self, queries: CorpusLike, k: int = 10, *, where: Where = None
+    ) -> tuple[Ragged, Ragged]:
+        """The indices and scores of each query's k best matches. Of equals, the earlier is first.
+
+        `where` maps a field to a value, to several or to a test, and applies before the k are cut.
+        """
+        check_integer("k", k, 1)
+        _check_many("queries", queries)
+        catalog = self.catalog_
+        allowed = catalog.allowed(where) if where else None
+        if not vars(self._searcher.formula).items() <= vars(self).items():  # Settings changed.
+            self._hold(self._searcher.index, catalog)
+        if are_few(queries) and all(map(str.isascii, queries)):
+            return self._searcher.search_few(queries, k, allowed)
+        return self._searcher.search(self._split(queries), k, allowed, thread_count(self.threads))
+
+    def find(self, query: str, k: int = 10, *, where: Where = None) -> list[Hit]:
+        """`search` for one query, with each match's id, fields and snippet."""
+        if not isinstance(query, str):
+            raise TypeError(f"expected one string, not a {type(query).__name__}; search takes many")
+        return self.find_batch([query], k, where=where)[0]
+
+    def find_batch(
+        self, queries: Iterable[str], k: int = 10, *, where: Where = None
+    ) -> list[list[Hit]]:
+        """`find` for each query."""
+        _check_many("queries", queries)
+        queries = as_strings(queries)
+        indices, scores = self.search(queries, k, where=where)
+        return [
+            self._hits(*row) for row in zip(queries, indices.tolist(), scores.tolist(), strict=True)
+        ]
+
+    def text(self, id: Id) -> str:
+        """The whole text of a document."""
+        if (text := self.catalog_.text_of(self.catalog_.place(id))) is None:
+            raise InputError("the index has no texts: set keep_texts when you build it")
+        return text
+
+    def save(self, location: Location) -> None:
+        metadata = {"analyzer": self.analyzer_.describe(), "formula": asdict(self._formula())}
+        arrays = self._searcher.index.arrays() | self.catalog_.arrays()
+        storage.save(location, KIND, VERSION, arrays, metadata | self.catalog_.describe())
+
+    @classmethod
+    def load(cls, location: Location) -> Self:
+        """Open a saved index. Its postings and texts are memory-mapped."""
+        stored = storage.load(location, KIND, VERSION)
+        analyzer, index = Analyzer.restore(stored), InvertedIndex.restore(stored)
+        catalog = Catalog.restore(stored, len(index.lengths))
+        model = cls(
+            words=analyzer.rule,
+            stop_words=sorted(analyzer.stop_words),
+            bigrams=analyzer.bigrams,
+            fields=tuple(catalog.fields),
+            keep_texts=catalog.texts is not None,
+        ).set_params(**stored.field("formula", dict))
+        model.analyzer_ = analyzer
+        model._hold(index, catalog)
+        return model
+
+    def _split(self, queries: CorpusLike) -> Iterable[WordBlock]:
+        split = self.analyzer_.rule.split
+        if isinstance(queries, list | tuple) and set(map(type, queries)) == {str}:
+            return [split(Strings.encode(queries))]  # Opening a corpus takes longer than a search.
+        corpus = as_corpus(queries)
+        split = corpus.split if corpus.tokenized else split
+        return (split(batch.texts) for batch in corpus.batches())
+
+    def _hits(self, query: str, places: list[int], scores: list[float]) -> list[Hit]:
+        catalog = self.catalog_
+        texts: list[Any] = list(map(catalog.text_of, places))
+        if catalog.texts is not None:
+            texts = list(map(Snippets(query, self.analyzer_, self._searcher.words).of, texts))
+        return [
+            Hit(catalog.ids[place], score, catalog.fields_of(place), text)
+            for place, score, text in zip(places, scores, texts, strict=True)
+        ]
+
+    def _formula(self) -> Formula:
+        return Formula(self.variant, self.k1, self.b, self.delta)
+
+    def _analyzer(self, corpus: Corpus) -> Analyzer:
+        stemming = word_rule("stem")
+        if self.words is not None:
+            rule = word_rule(self.words)
+        else:
+            rule = stemming if corpus.rule == DEFAULT_WORDS else corpus.rule
+        stop_words = self.stop_words
+        if isinstance(stop_words, str) and stop_words == "auto":
+            stop_words = "english" if rule in (stemming, word_rule("stem:english")) else None
+        return Analyzer(
+            _width_folded(rule), stop_set(stop_words), bigrams=self.bigrams, keeps_stop_words=True
+        )
+
+    def _read(
+        self, corpus: Corpus, analyzer: Analyzer, reader: CatalogReader, ids: Iterable[Id] | None
+    ) -> tuple[InvertedIndex, Catalog]:
+        _check_many("ids", ids)
+        counts = count_terms(corpus, analyzer, self.threads, self.progress, reader.read(corpus))
+        return InvertedIndex.of(counts, thread_count(self.threads)), reader.catalog(ids)
+
+    def _without(self, ids: Iterable[Id]) -> tuple[InvertedIndex, Catalog]:
+        kept = np.ones(len(self.ids_), bool)
+        kept[list(map(self.catalog_.place, ids))] = False
+        return self._searcher.index.keeping(kept), self.catalog_.keeping(kept)
+
+    def _hold(self, index: InvertedIndex, catalog: Catalog) -> None:
+        if len(catalog.ids) > MAX_DOCUMENTS:
+            raise InputError(f"an index holds at most {MAX_DOCUMENTS:,} documents")
+        self._searcher: Searcher = Searcher(index, self.analyzer_, self._formula())
+        self.catalog_: Catalog = catalog
+
+
+def _width_folded(rule: WordRule) -> WordRule:
+    """A rule that ignores letter case should also let 1998 find １９９８, and fi find ﬁ."""
+    base = rule.rule if isinstance(rule, NormalizedWords) else rule
+    steps = rule.normalizer.steps if isinstance(rule, NormalizedWords) else ()
+    ignores_case = base == DEFAULT_WORDS or isinstance(base, SegmentedWords)
+    return word_rule(base, "nfkc", *steps) if ignores_case and "nfkc" not in steps else rule
+
+
+def _check_many(name: str, items: object) -> None:
+    if isinstance(items, str):
+        raise TypeError(f"expected a list of {name}, not one string: write [{items!r:.40}]")

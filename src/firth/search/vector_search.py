@@ -1,0 +1,102 @@
+"""Search over documents by their vectors, alone or fused with BM25."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from firth.arrays import Ids, offsets_from
+from firth.core.estimator import Estimator
+from firth.core.ragged import Ragged
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
+from firth.counts.csr import Csr
+from firth.counts.nearest import best_cells
+from firth.errors import InputError, check_integer, check_number
+from firth.search.bm25 import BM25
+from firth.text.short import are_few
+from firth.vectors import Vectors
+from firth.vectors.measures import METRICS, lengths, unit
+from firth.vectors.neighbours import Candidates, search
+from firth.vectors.sentence_vectors import SentenceVectors
+
+FUSED_DEPTH = 100
+
+
+@dataclass(eq=False, repr=False)
+class VectorSearch(Estimator):
+    """Finds the documents whose vectors are nearest to a query's.
+
+    The search is exact, by cosine. A document or a query with no known word matches nothing.
+
+    Parameters
+    ----------
+    encoder
+        `Vectors`, which are composed by SIF, or any transformer from texts to rows.
+    bm25
+        True or a `BM25` with your settings, to fuse its ranking with that of the vectors.
+    """
+
+    encoder: Any
+    bm25: bool | BM25 = False
+
+    def fit(self, documents: CorpusLike, y: None = None) -> Self:
+        corpus = as_corpus(documents).repeatable()
+        is_words = isinstance(self.encoder, Vectors)
+        self.encoder_ = SentenceVectors(self.encoder, "sif") if is_words else self.encoder
+        self.matrix_ = np.asarray(self.encoder_.fit_transform(corpus), np.float32)
+        vars(self).pop("_searched", None)
+        settings = self.bm25.get_params() if isinstance(self.bm25, BM25) else {}
+        self.bm25_ = None if self.bm25 is False else BM25(**settings).fit(corpus)
+        return self
+
+    def search(self, queries: CorpusLike, k: int = 10) -> tuple[Ragged, Ragged]:
+        """The indices of each query's k best documents, and their cosines or fused scores."""
+        check_integer("k", k, 1)
+        # Short queries may well be the names of files, which `as_corpus` would refuse.
+        corpus: CorpusLike = queries
+        if not are_few(queries):
+            corpus = Corpus.from_texts(queries) if isinstance(queries, list) else as_corpus(queries)
+            corpus.repeatable()
+        if self.bm25_ is None:
+            return self._nearest(corpus, k)
+        depth = max(k, FUSED_DEPTH)
+        return fuse([self._nearest(corpus, depth)[0], self.bm25_.search(corpus, depth)[0]], k)
+
+    @cached_property
+    def _searched(self) -> tuple[Ids, Candidates]:
+        """The documents that have a vector. With no gaps between them, a search copies no rows."""
+        ids = np.flatnonzero(sizes := lengths(self.matrix_))
+        rows = self.matrix_ if len(ids) == len(sizes) else self.matrix_[ids]
+        return ids.astype(np.int32), Candidates(np.arange(len(ids)), sizes[ids], rows.__getitem__)
+
+    def _nearest(self, queries: CorpusLike, k: int) -> tuple[Ragged, Ragged]:
+        rows = unit(np.asarray(self.encoder_.transform(queries), np.float64))
+        asked, (ids, candidates) = rows.any(1), self._searched
+        nothing = Ragged(np.empty(0, np.int64), np.zeros(asked.sum() + 1, np.int64))
+        found, scores = search(METRICS["cosine"], rows[None, asked], candidates, k, nothing)
+        sizes = np.zeros(len(rows), np.int64)
+        sizes[asked] = found.lengths
+        offsets = offsets_from(sizes)
+        return Ragged(ids[found.values], offsets), Ragged(scores.values, offsets)
+
+
+def fuse(rankings: Sequence[Ragged], k: int = 10, constant: float = 60) -> tuple[Ragged, Ragged]:
+    """Reciprocal rank fusion (Cormack et al. 2009) of the indices that several searches returned.
+
+    A document scores the sum of 1 / (constant + its rank from 1) over the rankings that have it.
+    """
+    from scipy.sparse import csr_array
+
+    check_number("constant", constant, 0, 1e9)
+    if len({len(ranking) for ranking in rankings}) != 1:
+        raise InputError("each ranking must have a row for each of the same queries")
+    width = max(int(ranking.values.max(initial=0)) for ranking in rankings) + 1
+    total = csr_array((len(rankings[0]), width))
+    for ranking in rankings:
+        ranks = np.arange(len(ranking.values)) - np.repeat(ranking.offsets[:-1], ranking.lengths)
+        total += csr_array(
+            (1 / (constant + 1 + ranks), ranking.values, ranking.offsets), total.shape
+        )
+    return best_cells(Csr.of(total), k)

@@ -1,0 +1,135 @@
+"""A description, checked and made ready to run."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from firth.arrays import Ids
+from firth.errors import InputError
+from firth.subword.alphabet import count_blanks
+from firth.subword.decoders import read_decoders
+from firth.subword.decoding import Decoding
+from firth.subword.description import Part
+from firth.subword.models import build_model
+from firth.subword.normalizers import normalizer_steps
+from firth.subword.pipeline.added import AddedToken
+from firth.subword.pipeline.workers import Pipeline
+from firth.subword.splitter import normalize_texts, text_pipeline
+from firth.subword.templates import read_template, read_trims
+
+AllowSpecial = bool | Collection[str]
+
+
+class Parts:
+    """The description must not change afterwards."""
+
+    def __init__(self, description: Mapping[str, Any]) -> None:
+        if not isinstance(description, Mapping):
+            raise InputError(
+                f"a tokenizer's description is an object, not a {type(description).__name__}"
+            )
+        self.description, root = description, Part(description)
+        self.dialect = root.part("model").get("dialect", str, "tokenizers")
+        """The library whose conventions hold, where they differ."""
+        self.words = text_pipeline(root)
+        self.normalizer = Pipeline(self.words.normalizers, [])
+        self._decoders = read_decoders(root)
+        self.denormalizer = None
+        if (
+            self.dialect == "sentencepiece"
+            and "normalizer" in (decoder := root.part("decoder")).fields
+        ):
+            self.denormalizer = Pipeline(normalizer_steps(decoder), [])
+
+        entries = [entry for entry in root.parts("added_tokens", []) if entry.get("content", str)]
+        self.added = list(map(_added_token, entries))
+        self.special = {token.content: token.id for token in self.added if token.special}
+        self.model = build_model(
+            root.part("model"), self.special, self.words.to_visible is not None
+        )
+        self.size = self._check_added(entries)
+        self.template = read_template(root, self._has_id)
+        self.trims = read_trims(root)
+
+        self._sought = self._as_sought(entries)
+        words = self.words
+        self.pipeline = Pipeline(
+            words.normalizers,
+            words.pretokenizers,
+            words.to_visible,
+            self.model,
+            [token for token in self._sought if token.content],
+            *self.template.edges(),
+        )
+
+    @cached_property
+    def pieces(self) -> dict[int, str]:
+        return self.model.pieces() | {token.id: token.content for token in self.added}
+
+    @cached_property
+    def blanks(self) -> Ids:
+        """By id, the spaces at each edge of a piece."""
+        return count_blanks([self.pieces.get(number, "") for number in range(self.size)])
+
+    @cached_property
+    def decoding(self) -> Decoding:
+        shown = {token.id: token.content for token in self._sought}
+        special = {number for number, content in shown.items() if content in self.special}
+        return Decoding(self._decoders, self.pieces | shown, special)
+
+    def denormalize(self, texts: list[str]) -> list[str]:
+        return normalize_texts(self.denormalizer, texts) if self.denormalizer else texts
+
+    def allowed(self, allow_special: AllowSpecial) -> frozenset[int]:
+        if allow_special is False:
+            return frozenset()
+        if isinstance(allow_special, str):
+            allow_special = [allow_special]
+        if not isinstance(allow_special, Collection):
+            return frozenset(self.special.values() if allow_special else ())
+        for name in allow_special:
+            if name not in self.special:
+                raise InputError(f"allow_special names {name!r}, which is not a special token")
+        return frozenset(map(self.special.__getitem__, allow_special))
+
+    def _has_id(self, number: int) -> bool:
+        return 0 <= number < self.size and (self._gapless or number in self.pieces)
+
+    def _check_added(self, entries: list[Part]) -> int:
+        """Return the number of ids. Where the file's id is not the due one, tokenizers moves it."""
+        count, size = self.model.id_bounds()
+        self._gapless = count == size
+        new: dict[str, int] = {}
+        for entry, token in zip(entries, self.added, strict=True):
+            due = self.model.vocabulary.get(token.content)
+            if due is None:
+                due = new.setdefault(token.content, count + len(new))
+            if token.id != due:
+                raise entry.error(
+                    "id", f"is {token.id}, but the vocabulary makes {token.content!r} {due}"
+                )
+        if new and not self._gapless and (taken := self.model.pieces().keys() & new.values()):
+            raise InputError(f"added_tokens has the id {min(taken)}, which model.vocab has too")
+        return max(size, count + len(new))
+
+    def _as_sought(self, entries: list[Part]) -> list[AddedToken]:
+        """A token that is looked for in normalized text is normalized too."""
+        tokens = list(self.added)
+        chosen = [
+            index
+            for index, entry in enumerate(entries)
+            if tokens[index].normalized and not entry.get("verbatim", bool, False)
+        ]
+        if chosen and self.normalizer.normalizers:
+            contents = normalize_texts(self.normalizer, [tokens[index].content for index in chosen])
+            for index, content in zip(chosen, contents, strict=True):
+                tokens[index] = replace(tokens[index], content=content)
+        return tokens
+
+
+def _added_token(entry: Part) -> AddedToken:
+    special = entry.get("special", bool, False)
+    flags = (entry.get(name, bool, False) for name in ("single_word", "lstrip", "rstrip"))
+    normalized = entry.get("normalized", bool, not special)
+    return AddedToken(entry.integer("id"), entry.get("content", str), special, normalized, *flags)
