@@ -13,6 +13,8 @@ Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 
 CACHE_LINE = 64
+PADDING = 64
+"""Spare items after the data of a buffer, so that a kernel may load a whole vector anywhere."""
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth import Corpus, InputError
-from firth.core.strings import PADDING
+from firth.arrays import PADDING
 from resources import shared_data
 
 PIECES = ["a", "word", " ", "\n", "\n", "\r\n", "é", "語", "🙂", "\u2028", "<", "many words " * 4]

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.arrays import Array, Ids, Offsets, grown
+from firth.arrays import PADDING, Array, Ids, Offsets, grown
 from firth.core.blocks import WordBlock
 from firth.core.intern import InternTable
-from firth.core.strings import PADDING, Strings
+from firth.core.strings import Strings
 from firth.text.forms import normal_forms
 from firth.text.rules import WordRule
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.arrays import Array, Bytes, Ids, Offsets, aligned_zeros, grown
+from firth.arrays import PADDING, Array, Bytes, Ids, Offsets, aligned_zeros, grown
 from firth.core.hashing import GOLDEN, hash_bytes, load_prefix, same_bytes
-from firth.core.strings import PADDING, Strings
+from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.native.intrinsics import prefetch
 from firth.native.jit import inline, kernel

@@ -7,11 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from firth.arrays import Array, Bytes, Offsets, offsets_from
+from firth.arrays import PADDING, Array, Bytes, Offsets, offsets_from
 from firth.core.ragged import Ragged
 from firth.errors import InputError
-
-PADDING = 64
 
 _MANY = 100
 

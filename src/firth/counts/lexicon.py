@@ -7,9 +7,9 @@ import numpy as np
 from numba import uint64
 from numpy.lib.stride_tricks import sliding_window_view
 
-from firth.arrays import Array, Bytes, Ids, Offsets, offsets_from
+from firth.arrays import PADDING, Array, Bytes, Ids, Offsets, offsets_from
 from firth.core.intern import InternTable
-from firth.core.strings import PADDING, Strings, padded
+from firth.core.strings import Strings, padded
 from firth.io import storage
 from firth.native.jit import kernel
 

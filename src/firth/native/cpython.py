@@ -2,6 +2,7 @@
 
 Python would convert them one at a time and on one thread, which takes longer than most of what is
 then done with them. The caller must keep each object alive.
+What this assumes of CPython is checked in `assumptions.py`.
 """
 
 from typing import Any
@@ -17,8 +18,9 @@ from firth.native.jit import inline, intrinsic, subroutine
 from firth.native.pinning import array_at
 from firth.native.simd_int import WIDTH, copy_ascii, copy_bytes, store_u64
 
-_INT, _WORD = ir.IntType(32), ir.IntType(64)
-_TYPE_FIELD = object.__basicsize__ - 8
+_INT, _WORD, _VOID = ir.IntType(32), ir.IntType(64), ir.VoidType()
+_OBJECT = ir.IntType(8).as_pointer()
+TYPE_FIELD = object.__basicsize__ - 8
 _IS_STR = 1 << 28  # Py_TPFLAGS_UNICODE_SUBCLASS
 
 
@@ -27,8 +29,52 @@ def _object(context: Any, builder: Any, address: Any) -> Any:
 
 
 def _type_of(context: Any, builder: Any, address: Any) -> Any:
-    field = builder.inttoptr(builder.add(address, _WORD(_TYPE_FIELD)), _WORD.as_pointer())
+    field = builder.inttoptr(builder.add(address, _WORD(TYPE_FIELD)), _WORD.as_pointer())
     return _object(context, builder, builder.load(field))
+
+
+def _c_function(name: str, result: Any, *parameters: Any) -> Any:
+    """An intrinsic that calls CPython's C API, and takes and gives each object as its address."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = [
+            builder.inttoptr(value, kind) if kind is _OBJECT else builder.trunc(value, kind)
+            for value, kind in zip(cgutils.unpack_tuple(builder, args[0]), parameters, strict=True)
+        ]
+        value = call_llvm(builder, name, result, *values)
+        if result is _VOID:
+            return _WORD(0)
+        return builder.ptrtoint(value, _WORD) if result is _OBJECT else builder.sext(value, _WORD)
+
+    def typed(typing_context: Any, *arguments: Any) -> Any:
+        return types.int64(types.StarArgTuple.from_types([types.int64] * len(parameters))), emit
+
+    typed.__name__ = name
+    return intrinsic(typed)
+
+
+# A tuple never changes, so these two need no GIL. All the others do.
+tuple_size = _c_function("PyTuple_Size", _WORD, _OBJECT)
+tuple_item = _c_function("PyTuple_GetItem", _OBJECT, _OBJECT, _WORD)
+acquire_gil = _c_function("PyGILState_Ensure", _INT)
+release_gil = _c_function("PyGILState_Release", _VOID, _INT)
+retain = _c_function("Py_IncRef", _VOID, _OBJECT)
+release = _c_function("Py_DecRef", _VOID, _OBJECT)
+clear_error = _c_function("PyErr_Clear", _VOID)
+new_list = _c_function("PyList_New", _OBJECT, _WORD)
+list_size = _c_function("PyList_Size", _WORD, _OBJECT)
+list_item = _c_function("PyList_GetItem", _OBJECT, _OBJECT, _WORD)
+set_item = _c_function("PyList_SetItem", _INT, _OBJECT, _WORD, _OBJECT)
+append = _c_function("PyList_Append", _INT, _OBJECT, _OBJECT)
+_decode = _c_function("PyUnicode_DecodeUTF8", _OBJECT, _OBJECT, _WORD, _OBJECT)
+_SURROGATEPASS = np.frombuffer(b"surrogatepass\0", np.uint8)
+
+
+@inline
+def decode(data: Bytes, start: int, end: int) -> int:
+    """A new string from UTF-8, or 0."""
+    string: int = _decode(data.ctypes.data + start, end - start, _SURROGATEPASS.ctypes.data)
+    return string
 
 
 @intrinsic
@@ -113,19 +159,21 @@ def list_slices(typing_context: Any, holder: Any, string: Any, starts: Any, ends
 
 
 @inline
-def write_utf8(address: int, length: int, width: int, target: Bytes, at: int) -> int:
-    """Append characters to a padded buffer. Return their end, or -1 if one is a surrogate.
+def write_utf8(
+    address: int, length: int, width: int, target: Bytes, at: int, surrogates: bool = False
+) -> int:
+    """Append characters to a padded buffer that has `most_bytes` free, and return their end.
 
-    Leave room for `most_bytes`.
+    A lone surrogate gives -1, unless `surrogates` lets it through.
     """
     if width == 0:
         copy_bytes(target, at, array_at(address, length, np.uint8), 0, length)
         return at + length
     if width == 1:
-        return _transcode(array_at(address, length, np.uint8), target, at)
+        return _transcode(array_at(address, length, np.uint8), target, at, surrogates)
     if width == 2:
-        return _transcode(array_at(address, length, np.uint16), target, at)
-    return _transcode(array_at(address, length, np.uint32), target, at)
+        return _transcode(array_at(address, length, np.uint16), target, at, surrogates)
+    return _transcode(array_at(address, length, np.uint32), target, at, surrogates)
 
 
 @inline
@@ -134,7 +182,7 @@ def most_bytes(length: int, width: int) -> int:
 
 
 @subroutine
-def _transcode(points: Array, target: Bytes, at: int) -> int:
+def _transcode(points: Array, target: Bytes, at: int, surrogates: bool) -> int:
     read, size = 0, len(points)
     while read < size:
         point = int64(points[uint64(read)])
@@ -146,7 +194,7 @@ def _transcode(points: Array, target: Bytes, at: int) -> int:
                 read, at = read + plain, at + plain
             continue
         encoded, length = _encoded(point)
-        if length == 0:
+        if point >> 11 == 0x1B and not surrogates:
             return -1
         store_u64(target, at, encoded)
         read, at = read + 1, at + length
@@ -161,5 +209,5 @@ def _encoded(point: int) -> tuple[int, int]:
     if point < 0x800:
         return 0x80C0 | middle | last << 8, 2
     if point < 0x10000:
-        return 0x8080E0 | point >> 12 | middle << 8 | last << 16, 0 if point >> 11 == 0x1B else 3
+        return 0x8080E0 | point >> 12 | middle << 8 | last << 16, 3
     return 0x808080F0 | point >> 18 | (point >> 12 & 0x3F) << 8 | middle << 16 | last << 24, 4

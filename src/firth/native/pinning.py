@@ -1,4 +1,4 @@
-"""Running any sequence of kernels in one call from Python.
+"""Calling kernels by address, with pinned arguments. The kernel runner is built on this.
 
 Handing arrays to a kernel takes microseconds, which is longer than the work on a short text. So
 arguments are pinned: their addresses are written down once, and the kernel reads them from there.
@@ -6,7 +6,7 @@ A chain calls its kernels by address, so each is compiled once, whatever chains 
 """
 
 import struct
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numba
@@ -48,12 +48,20 @@ def _unbox(numba_type: Any, address: Any, context: Any) -> Any:
 class Call:
     """A kernel that returns an integer, with pinned arguments: arrays, numbers and their tuples.
 
-    `enter(address, *numbers)` runs it, with as many more integers as `extra` says.
+    `enter(address, *numbers)` runs it, with as many more integers as `extra` says. An array whose
+    address is in `live_lengths` has whatever length then stands at the address that it maps to.
     """
 
-    def __init__(self, function: Any, arguments: tuple[Any, ...], extra: int = 0) -> None:
+    def __init__(
+        self,
+        function: Any,
+        arguments: tuple[Any, ...],
+        live_lengths: Mapping[int, int] = {},
+        extra: int = 0,
+    ) -> None:
         words: list[int] = []
-        key = function, _flatten(arguments, words), extra
+        arrays: list[int] = []
+        key = function, _flatten(arguments, words, arrays), extra
         if key not in _COMPILED:  # Numba takes far longer to work out the types.
             signature = (_PinnedType(numba.typeof(arguments)), *[types.int64] * extra)
             entry = function.compile(signature)
@@ -63,16 +71,22 @@ class Call:
         self.enter, self.code = _COMPILED[key]
         self._arguments, self._words = arguments, np.array(words, np.int64)
         self.address: int = self._words.ctypes.data
+        for at in arrays:
+            self._words[at + 1] = live_lengths.get(words[at], self.address + 8 * (at + 2))
 
 
-def _flatten(value: Any, words: list[int]) -> Any:
-    """Append the words that `unpin` reads, and return what determines the value's Numba type."""
+def _flatten(value: Any, words: list[int], arrays: list[int]) -> Any:
+    """Append the words that `unpin` reads, and return what determines the value's Numba type.
+
+    An array is three words: its address, the address of its length, and its own length.
+    """
     if isinstance(value, tuple):
-        return type(value), *(_flatten(member, words) for member in value)
+        return type(value), *(_flatten(member, words, arrays) for member in value)
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous or value.ndim != 1:
             raise TypeError("only flat, contiguous arrays can be pinned")
-        words += value.ctypes.data, len(value)
+        arrays.append(len(words))
+        words += value.ctypes.data, 0, len(value)
         return value.dtype, value.flags.writeable
     is_float = isinstance(value, float)
     words += struct.unpack("q", struct.pack("d", value)) if is_float else [int(value)]
@@ -92,17 +106,21 @@ def _array(context: Any, builder: Any, kind: Any, address: Any, size: Any) -> An
 
 @intrinsic
 def unpin(typing_context: Any, pinned: Any) -> Any:
+    """The tuple of arguments that a `Call` was given."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        words, places = builder.inttoptr(args[0], _WORD.as_pointer()), iter(range(1 << 16))
+        words, indices = builder.inttoptr(args[0], _WORD.as_pointer()), iter(range(1 << 16))
 
         def word() -> Any:
-            return builder.load(builder.gep(words, [_WORD(next(places))]))
+            return builder.load(builder.gep(words, [_WORD(next(indices))]))
 
         def read(kind: Any) -> Any:
             if isinstance(kind, types.BaseTuple):
                 return context.make_tuple(builder, kind, [read(member) for member in kind])
             if isinstance(kind, types.Array):
-                return _array(context, builder, kind, word(), word())
+                address, length_at, _ = word(), word(), word()
+                length = builder.load(builder.inttoptr(length_at, _WORD.as_pointer()))
+                return _array(context, builder, kind, address, length)
             if isinstance(kind, types.Float):
                 return builder.bitcast(word(), ir.DoubleType())
             return context.cast(builder, word(), types.int64, kind)
@@ -126,20 +144,22 @@ def array_at(typing_context: Any, address: Any, size: Any, item: Any) -> Any:
 class Chain:
     """Calls that run in order, until one returns a negative number or is None.
 
-    `enter(address, first, message)` puts `message` in `inbox[0]` and starts at call `first`.
+    `enter(address, first, message)` puts `message` in `header[0]` and starts at call `first`.
     It returns the result of the last call that ran, or -1 at None, and notes which in `stopped_at`.
     """
 
-    def __init__(self, calls: Sequence[Call | None], inbox: Array) -> None:
+    def __init__(self, calls: Sequence[Call | None], header: Array) -> None:
         self._calls = calls
         pairs = [(call.code, call.address) if call else (0, 0) for call in calls]
-        self._place = np.zeros(1, np.int64)
-        self._own = Call(_run, (np.array(pairs, np.int64).ravel(), inbox, self._place), extra=2)
+        self._stopped_at = np.zeros(1, np.int64)
+        self._own = Call(
+            _run, (np.array(pairs, np.int64).ravel(), header, self._stopped_at), extra=2
+        )
         self.enter, self.address = self._own.enter, self._own.address
 
     @property
     def stopped_at(self) -> int:
-        return int(self._place[0])
+        return int(self._stopped_at[0])
 
 
 @intrinsic
@@ -158,13 +178,13 @@ def _call(typing_context: Any, code: Any, address: Any) -> Any:
 
 @kernel
 def _run(arguments: Pinned, first: int, message: int) -> int:
-    calls, inbox, place = unpin(arguments)
-    inbox[0] = message
+    calls, header, stopped_at = unpin(arguments)
+    header[0] = message
     result, call = 0, first
     while call < len(calls) // 2:
         result = _call(calls[2 * call], calls[2 * call + 1]) if calls[2 * call] else -1
         if result < 0 and result != AGAIN:
-            place[0] = call
+            stopped_at[0] = call
             break
         call = 0 if result == AGAIN else call + 1
     return result

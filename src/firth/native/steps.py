@@ -11,8 +11,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from firth.arrays import Offsets
-from firth.core.strings import PADDING, Strings
+from firth.arrays import PADDING, Offsets
+from firth.core.strings import Strings
 from firth.native.cpython import is_string, most_bytes, string_layout, write_utf8
 from firth.native.jit import kernel
 from firth.native.pinning import Call, Chain, Pinned, unpin

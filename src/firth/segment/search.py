@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.arrays import Array, Bytes, Ids, Offsets
+from firth.arrays import PADDING, Array, Bytes, Ids, Offsets
 from firth.core.lattice import (
     BOUNDARY,
     UNKNOWN,
@@ -18,7 +18,6 @@ from firth.core.lattice import (
     ranked_path,
     transition,
 )
-from firth.core.strings import PADDING
 from firth.native.jit import implements, inline, kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.steps import AT_ONCE, Steps

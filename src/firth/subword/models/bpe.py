@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from firth.arrays import Array, Ids
+from firth.arrays import PADDING, Array, Ids
 from firth.core.intern import InternTable
 from firth.core.ragged import Ragged
-from firth.core.strings import PADDING, Strings, padded
+from firth.core.strings import Strings, padded
 from firth.core.trie import build_trie
 from firth.subword.alphabet import ALPHABET, raw_strings
 from firth.subword.description import Part

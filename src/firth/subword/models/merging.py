@@ -10,11 +10,11 @@ import numpy as np
 from llvmlite import ir
 from numba import int64, types, uint64
 
-from firth.arrays import Array, Bytes, Ids, Offsets
+from firth.arrays import PADDING, Array, Bytes, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.sampling import random_bits
 from firth.core.scanner import Spans
-from firth.core.strings import PADDING, Strings
+from firth.core.strings import Strings
 from firth.core.trie import ROOT, Trie, build_trie, id_at, walk
 from firth.native.intrinsics import call_llvm, element_pointer, load_u64, prefetch
 from firth.native.jit import inline, intrinsic, kernel, subroutine

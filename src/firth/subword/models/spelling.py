@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.arrays import Array, Bytes, Ids
-from firth.core.strings import PADDING, padded
+from firth.arrays import PADDING, Array, Bytes, Ids
+from firth.core.strings import padded
 from firth.core.utf8 import read_character
 from firth.native.jit import inline
 from firth.subword.models.pairs import Pairs, tabulate_merges

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.arrays import Bytes
-from firth.core.strings import PADDING, padded
+from firth.arrays import PADDING, Bytes
+from firth.core.strings import padded
 from firth.core.trie import ROOT, Trie, build_trie, longest_match, walk
 from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numba import uint64
 
-from firth.arrays import Array, Bytes, Ids, Offsets
+from firth.arrays import PADDING, Array, Bytes, Ids, Offsets
 from firth.core.scanner import Spans, scan_scratch
-from firth.core.strings import PADDING
 from firth.native.jit import inline, subroutine
 from firth.native.pinning import Call
 from firth.native.simd_int import copy_bytes

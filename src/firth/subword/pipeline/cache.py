@@ -6,9 +6,8 @@ import numpy as np
 from llvmlite import ir
 from numba import int64, types, uint64
 
-from firth.arrays import Array, Bytes, Ids, Offsets
+from firth.arrays import PADDING, Array, Bytes, Ids, Offsets
 from firth.core.hashing import GOLDEN, hash_bytes, load_prefix, same_bytes
-from firth.core.strings import PADDING
 from firth.native.intrinsics import call_llvm, element_pointer, prefetch
 from firth.native.jit import inline, intrinsic
 from firth.native.simd_int import copy_bytes, store_u64

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.arrays import Ids, Offsets
+from firth.arrays import PADDING, Ids, Offsets
 from firth.core.hashing import same_bytes
-from firth.core.strings import PADDING
 from firth.native.jit import inline, kernel
 from firth.native.pinning import AGAIN, Pinned, unpin
 from firth.native.simd_int import copy_bytes

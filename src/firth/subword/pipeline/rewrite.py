@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from firth.arrays import Bytes
+from firth.arrays import PADDING, Bytes
 from firth.core.hashing import same_bytes
-from firth.core.strings import PADDING, padded
+from firth.core.strings import padded
 from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.simd_int import copy_bytes

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.arrays import Offsets, grown
+from firth.arrays import PADDING, Offsets, grown
 from firth.core.blocks import WordBlock
 from firth.core.intern import InternTable
 from firth.core.progress import progress_bar
-from firth.core.strings import PADDING, Strings
+from firth.core.strings import Strings
 from firth.core.workers import map_shards
 from firth.distributed.cluster import Cluster
 from firth.errors import InputError
