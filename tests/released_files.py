@@ -1,17 +1,20 @@
 """Tiny files of every kind that firth stores, and what to ask of each.
 
-At a release, `python tests/released_files.py` writes them and its answers to a new folder of
-`released/`. Later versions must give the same answers, so such a folder never changes.
+At a release, `python tests/released_files.py [NAME]` writes them and its answers to a new folder of
+`released/`, named for the version by default. It leaves out files that an earlier folder has, byte
+for byte. Later versions must give the same answers, so such a folder never changes.
 """
 
 import json
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
 import firth
+import released_rules
 from firth.corpus.shards import read_shards, write_shards
 
 FOLDER = Path(__file__).with_name("released")
@@ -81,6 +84,11 @@ def ask_lsa(path):
     return [vectors.words, vectors.matrix, model.singular_values_, model.transform(NEW_TEXTS)]
 
 
+def ask_lda(path):
+    model = firth.LDA.load(path)
+    return [model.vectors_.words, model.top_words(3), model.shares_, model.transform(NEW_TEXTS)]
+
+
 def ask_reduction(path):
     model = firth.Reduction.load(path)
     return [model.get_params(), model.shares_, model.transform(np.eye(4))]
@@ -105,6 +113,8 @@ QUESTIONS = {
     "tfidf": ask_tfidf,
     "matrix": ask_matrix,
     "lsa": ask_lsa,
+    "lda": ask_lda,
+    "rule": released_rules.ask,
     "reduction": ask_reduction,
     "segmenter": ask_segmenter,
     "tokenizer": ask_tokenizer,
@@ -164,8 +174,26 @@ def models():
     yield "tfidf.firth", tfidf.fit(TEXTS)
     yield "matrix.firth", firth.cooccurrence(TEXTS, 2, distance="harmonic", min_count=2)
     yield "lsa.firth", firth.LSA(dim=3, min_count=2).fit(TEXTS)
+    yield "lda.firth", firth.LDA(topics=2, ngrams=2).fit(TEXTS)
     for method in ("pca", "select", "autoencoder"):
         yield f"reduction-{method}.firth", firth.Reduction(method).fit(subwords)
+
+    pieces = firth.Tokenizer.train(released_rules.TEXTS, "wordpiece", vocab_size=200)
+    yield from released_rules.models(segmenters["crf"], pieces)
+
+
+def content(path):
+    """The bytes of a file, or of each file in a folder."""
+    if path.is_dir():
+        return {part.name: content(part) for part in path.iterdir()}
+    return path.read_bytes()
+
+
+def remove_repeats(folder):
+    for path in list(folder.iterdir()):
+        earlier = set(FOLDER.glob(f"*/{path.name}")) - {path}
+        if content(path) in map(content, earlier):
+            (shutil.rmtree if path.is_dir() else Path.unlink)(path)
 
 
 def write(folder):
@@ -178,9 +206,10 @@ def write(folder):
     firth.train(TEXTS, "skipgram", **SMALL["skipgram"], **halted)
     tokenizer = firth.Tokenizer.load(folder / "tokenizer-bpe.json")
     write_shards(NEW_TEXTS, tokenizer, folder / "shards", shard_tokens=20)
+    remove_repeats(folder)
     lines = [f'"{path.name}": {json.dumps(answers(path))}' for path in sorted(folder.iterdir())]
     folder.with_name(f"{folder.name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
-    write(FOLDER / firth.__version__)
+    write(FOLDER / (sys.argv[1] if sys.argv[1:] else firth.__version__))

@@ -33,4 +33,4 @@ def test_a_released_file_gives_its_recorded_answers(name):
 
 def test_every_file_has_its_answers():
     files = {path.relative_to(FOLDER).as_posix() for path in FOLDER.glob("*/*")}
-    assert files == set(RECORDED) >= {"0.1.0/vectors-ngrams.firth"}
+    assert files == set(RECORDED) >= {"0.1.0/vectors-ngrams.firth", "4c79a38/lda.firth"}
