@@ -1,21 +1,48 @@
 """scikit-learn's conventions for models, without the second that it takes to import."""
 
-from dataclasses import dataclass, fields
+import inspect
+import re
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Self
 
 from firth.errors import FirthError, InputError
+
+_HEADING = "\n\nParameters\n----------\n"
+_ENTRY = re.compile(r"^(\w.*)\n((?: +.*\n?)+)", re.MULTILINE)
 
 
 class NotFittedError(FirthError, ValueError, AttributeError):
     """A model was asked for something that it only has after `fit`."""
 
 
+def unstored(default: Any) -> Any:
+    """A setting that says how a model is run, not what it is, and so is not saved with it."""
+    return field(default=default, metadata={"stored": False})
+
+
+def setting_help(settings: type) -> dict[str, str]:
+    """Each setting's entry under "Parameters" in the docstring of this class or of a base."""
+    entries = {}
+    for owner in reversed(settings.__mro__):
+        section = inspect.cleandoc(owner.__doc__ or "").partition(_HEADING)[2]
+        for names, text in _ENTRY.findall(section):
+            entries |= dict.fromkeys(names.split(", "), text.strip())
+    return entries
+
+
 @dataclass(eq=False, repr=False)
 class Estimator:
     """Settings are the fields of a dataclass, checked by `fit`. What is learned ends in `_`."""
 
+    def __init_subclass__(cls) -> None:
+        """Add the inherited settings to the docstring, so that `help(model)` explains them."""
+        own = inspect.cleandoc(cls.__doc__ or "")
+        if own and _HEADING not in own and (entries := setting_help(cls)):
+            listed = (f"{name}\n    {text}" for name, text in entries.items())
+            cls.__doc__ = own + _HEADING + "\n".join(listed)
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
     def set_params(self, **settings: Any) -> Self:
         known = self.get_params()
@@ -28,9 +55,9 @@ class Estimator:
 
     def __repr__(self) -> str:
         changed = [
-            f"{field.name}={value!r}"
-            for field in fields(self)
-            if repr(value := getattr(self, field.name)) != repr(field.default)
+            f"{setting.name}={value!r}"
+            for setting in fields(self)
+            if repr(value := getattr(self, setting.name)) != repr(setting.default)
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
 

@@ -1,6 +1,6 @@
 """Search by BM25 (Robertson et al. 1994)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
@@ -17,16 +17,17 @@ from firth.counts.terms import count_terms
 from firth.errors import InputError, check_integer
 from firth.io import storage
 from firth.io.files import Location
-from firth.rules import WordRuleLike, word_rule
+from firth.rules import word_rule
 from firth.search.catalog import Catalog, CatalogReader, Id
 from firth.search.inverted import InvertedIndex
 from firth.search.searcher import Formula, Searcher
+from firth.search.settings import BM25Settings
 from firth.search.snippets import Snippets
 from firth.segment.rule import SegmentedWords
 from firth.text.normalization import NormalizedWords
 from firth.text.rules import DEFAULT_WORDS, WordRule, as_strings
 from firth.text.short import are_few
-from firth.text.stop_words import StopWords, stop_set
+from firth.text.stop_words import stop_set
 
 KIND = "bm25"
 VERSION = 1
@@ -44,44 +45,15 @@ class Hit(NamedTuple):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class BM25(Estimator):
+class BM25(BM25Settings, Estimator):
     """An index of documents. A match is a document with at least one of a query's terms.
 
     >>> indices, scores = BM25().fit(["red fox", "blue owl"]).search(["foxes", "cat"])
     >>> indices.tolist()
     [[0], []]
 
-    Parameters
-    ----------
-    variant
-        `lucene`, `robertson`, `okapi`, `atire`, `bm25l` or `bm25+`.
-    k1, b, delta
-        How slowly repeats stop counting, how much length counts, and the floor of the last two
-        variants. These and `variant` may be changed after `fit`.
-    words
-        The word rule. By default that of the corpus, with `stem` in place of `default`.
-    stop_words
-        `english`, None or a list. They count only in a query that has no other word. `auto` is
-        `english` under the rule `stem`, and otherwise None.
-    bigrams
-        Also index pairs of characters in scripts without spaces.
-    fields
-        The fields to keep, for `where` and for hits.
-    keep_texts
-        Keep the texts, for snippets.
+    `variant`, `k1`, `b` and `delta` may be changed after `fit`.
     """
-
-    variant: str = "lucene"
-    k1: float = 1.5
-    b: float = 0.75
-    delta: float = 0.5
-    words: WordRuleLike | None = None
-    stop_words: StopWords = "auto"
-    bigrams: bool = True
-    fields: str | Sequence[str] = ()
-    keep_texts: bool = False
-    threads: int | None = None
-    progress: bool = False
 
     def fit(
         self, documents: CorpusLike, y: None = None, *, ids: Iterable[Id] | None = None

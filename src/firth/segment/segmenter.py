@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from firth.core.estimator import Estimator
@@ -14,6 +14,7 @@ from firth.io.files import Location
 from firth.io.word_lists import read_word_counts
 from firth.segment.files import read_segmented
 from firth.segment.scores import SegmentationScores, score_segmentation
+from firth.segment.settings import SegmenterSettings
 from firth.segment.tags import TAG_SETS
 from firth.text.rules import Span, as_strings
 
@@ -33,49 +34,12 @@ _UNSTORED = {"threads", "progress"}
 
 
 @dataclass(eq=False, repr=False)
-class Segmenter(Estimator):
+class Segmenter(SegmenterSettings, Estimator):
     """Splits Chinese, Japanese or any other text without spaces into words.
 
     >>> Segmenter("crf").fit([["机器翻译", "是", "梦想"]]).segment("机器翻译是梦想")
     ['机器翻译', '是', '梦想']
-
-    Parameters
-    ----------
-    method
-        `crf`, `local` and `hmm` tag each character. `unigram` and `bigram` are language models.
-    user_words
-        Words that always stay whole, or the `Path` of a list of them.
-    whole_latin
-        Never split a number, a web address, or a word in a script that has spaces.
-    tags
-        A tagger's tag set: `BIES`, `B1B2IE`, `IBE` or `IB`.
-    epochs, learning_rate
-        For `crf` and `local`.
-    smoothing
-        A language model adds this to each word's count.
-    discount
-        What `bigram` takes from each pair's count, for the pairs that it has not seen.
-    word_reward, length_power
-        A language model picks the m words with the most (log P + word_reward·m) / m^length_power.
-    join_unknown
-        Whether a language model makes one word of a run of characters that it does not know.
     """
-
-    method: str = "crf"
-    _: KW_ONLY
-    user_words: Iterable[str] | os.PathLike[str] = ()
-    whole_latin: bool = True
-    tags: str = "BIES"
-    epochs: int = 15
-    learning_rate: float = 0.1
-    smoothing: float = 0.0
-    discount: float = 0.75
-    word_reward: float = 0.0
-    length_power: float = 0.0
-    join_unknown: bool = False
-    seed: int = 0
-    threads: int | None = None
-    progress: bool = False
 
     def fit(self, sentences: Segmented, y: None = None) -> Self:
         """Learn from lists of words, strings with spaces between words, or a file's `Path`."""

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from firth.arrays import Array, Floats
+from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
@@ -20,16 +21,16 @@ from firth.models.classifier.examples import Examples, LabelsLike, corpus_of, te
 from firth.models.classifier.model import Model, read_model
 from firth.models.classifier.predictor import Predictor, Ranking, joined
 from firth.models.classifier.report import Report, compare
-from firth.models.classifier.settings import Settings
 from firth.models.classifier.shrinking import shrunk
 from firth.models.classifier.training import train
+from firth.models.settings.classifier import ClassifierSettings
 from firth.text.short import are_few
 
 Result = TypeVar("Result")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Classifier(Settings):
+class Classifier(ClassifierSettings, Estimator):
     """Labels a text by the weighted mean of the vectors of its words and n-grams.
 
     >>> classifier = Classifier().fit(["a fine film", "a dull film"], ["good", "bad"])
@@ -37,33 +38,6 @@ class Classifier(Settings):
     ['good']
 
     A setting that is left at None follows from the data; `info_` has what was chosen.
-
-    Parameters
-    ----------
-    loss
-        `softmax`, `one-vs-all` for several labels a text, or `hierarchical` for very many labels.
-    dim
-        The most numbers in a vector, after any pretrained part. One for each label is enough.
-    learning_rate
-        The rate at the start. It falls linearly, almost to zero.
-    word_ngrams
-        The most words in a row that have a vector together.
-    min_n, max_n
-        The lengths of character n-grams. A `max_n` of 0 turns them off.
-    buckets
-        How many places n-grams are hashed to. Only those in use take room.
-    min_count
-        Words and n-grams with fewer uses get no vector.
-    words
-        The word rule. By default that of the corpus, with punctuation and symbols as words.
-    vectors
-        Pretrained vectors, or their file, to start from.
-    freeze
-        Keep those as they are.
-    reproducible
-        Give the same model for any `threads`, by training on one.
-    cluster
-        Predict on a Dask client, at a scheduler's address, or on a `local` cluster.
     """
 
     def fit(

@@ -17,7 +17,7 @@ from firth.errors import check_integer
 from firth.native.jit import inline, kernel
 from firth.vectors.ngrams import END_OF_LINE, FNV_PRIME, FNV_START, MAX_N
 
-MAX_BUCKETS = 1 << 28
+MAX_FEATURE_BUCKETS = 1 << 28
 END_HASH = 0xD79C9359
 """The hash of `</s>`."""
 
@@ -39,7 +39,7 @@ class Hashing(NamedTuple):
         check_integer("word_ngrams", self.word_ngrams, 1, MAX_N)
         check_integer("min_n", self.min_n, 1, MAX_N)
         check_integer("max_n", self.max_n, self.min_n if self.max_n else 0, MAX_N)
-        check_integer("buckets", self.buckets, 1, MAX_BUCKETS)
+        check_integer("buckets", self.buckets, 1, MAX_FEATURE_BUCKETS)
 
     @property
     def lengths(self) -> int:

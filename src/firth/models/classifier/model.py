@@ -13,12 +13,12 @@ from firth.io import storage
 from firth.io.files import Location
 from firth.models.classifier.hashing import Hashing
 from firth.models.classifier.labels import PREFIX
+from firth.models.settings.classifier import Loss
 from firth.rules import word_rule
 from firth.text.rules import DEFAULT_WORDS, WordRule
 from firth.vectors.formats import fasttext_file
 from firth.vectors.precision import Matrix, matrix_arrays, stored_matrix
 
-Loss = Literal["softmax", "one-vs-all", "hierarchical"]
 Answer = Literal["one", "some", "any"]
 
 KIND, VERSION = "classifier", 1

@@ -1,23 +1,18 @@
-"""A classifier's settings, and how those that are left open follow from the data."""
+"""Checks a classifier's settings, and chooses from the data those that are left open."""
 
 import math
 import os
-from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
 import numpy as np
 
 from firth.analysis.encoded import EncodedCorpus
-from firth.core.estimator import Estimator
 from firth.core.workers import thread_count
-from firth.distributed.cluster import ClusterLike
 from firth.errors import InputError, check_choice, check_integer, check_number
-from firth.io.files import Location
 from firth.models.base import MAX_DIM
-from firth.models.classifier.hashing import MAX_BUCKETS
+from firth.models.classifier.hashing import MAX_FEATURE_BUCKETS
 from firth.models.classifier.labels import Labels
-from firth.models.classifier.model import Loss
-from firth.rules import WordRuleLike
+from firth.models.settings.classifier import ClassifierSettings, Loss
 from firth.vectors import Vectors
 from firth.vectors.ngrams import MAX_N
 
@@ -27,7 +22,7 @@ _BOUNDS = {
     "word_ngrams": (1, MAX_N),
     "min_n": (0, MAX_N),
     "max_n": (0, MAX_N),
-    "buckets": (1, MAX_BUCKETS),
+    "buckets": (1, MAX_FEATURE_BUCKETS),
     "min_count": (0,),
 }
 _USUAL_DIM = 128
@@ -51,45 +46,25 @@ class Chosen(NamedTuple):
     min_count: int
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class Settings(Estimator):
-    loss: Loss | None = None
-    dim: int | None = None
-    epochs: int | None = None
-    learning_rate: float | None = None
-    word_ngrams: int | None = None
-    min_n: int | None = None
-    max_n: int | None = None
-    buckets: int | None = None
-    min_count: int | None = None
-    words: WordRuleLike | None = None
-    vectors: Vectors | Location | None = None
-    freeze: bool = False
-    seed: int = 0
-    reproducible: bool = False
-    threads: int | None = None
-    cluster: ClusterLike = None
-    progress: bool = False
-
-    def check_settings(self) -> None:
-        for name, bounds in _BOUNDS.items():
-            if (value := getattr(self, name)) is not None:
-                check_integer(name, value, *bounds)
-        if self.loss is not None:
-            check_choice("loss", self.loss, get_args(Loss))
-        if self.learning_rate is not None:
-            check_number("learning_rate", self.learning_rate, 1e-9, 1e6)
-        if self.min_n and self.max_n and self.min_n > self.max_n:
-            raise InputError(f"min_n, {self.min_n}, must not be more than max_n, {self.max_n}")
-        if not isinstance(self.vectors, Vectors | str | os.PathLike | None):
-            raise InputError(f"vectors must be Vectors or a file, not {self.vectors!r:.40}")
-        if self.freeze and self.vectors is None:
-            raise InputError("freeze keeps pretrained vectors as they are, so it needs vectors")
-        check_integer("seed", self.seed, 0)
-        thread_count(self.threads)
+def check_settings(given: ClassifierSettings) -> None:
+    for name, bounds in _BOUNDS.items():
+        if (value := getattr(given, name)) is not None:
+            check_integer(name, value, *bounds)
+    if given.loss is not None:
+        check_choice("loss", given.loss, get_args(Loss))
+    if given.learning_rate is not None:
+        check_number("learning_rate", given.learning_rate, 1e-9, 1e6)
+    if given.min_n and given.max_n and given.min_n > given.max_n:
+        raise InputError(f"min_n, {given.min_n}, must not be more than max_n, {given.max_n}")
+    if not isinstance(given.vectors, Vectors | str | os.PathLike | None):
+        raise InputError(f"vectors must be Vectors or a file, not {given.vectors!r:.40}")
+    if given.freeze and given.vectors is None:
+        raise InputError("freeze keeps pretrained vectors as they are, so it needs vectors")
+    check_integer("seed", given.seed, 0)
+    thread_count(given.threads)
 
 
-def choose(given: Settings, corpus: EncodedCorpus, labels: Labels) -> Chosen:
+def choose(given: ClassifierSettings, corpus: EncodedCorpus, labels: Labels) -> Chosen:
     counts, classes = corpus.vocabulary.counts, len(labels.names)
     usual_loss: Loss = "hierarchical" if classes > _MOST_SOFTMAX_LABELS else "softmax"
     min_n, max_n = _character_lengths(given, corpus)
@@ -112,7 +87,7 @@ def choose(given: Settings, corpus: EncodedCorpus, labels: Labels) -> Chosen:
     )
 
 
-def _character_lengths(given: Settings, corpus: EncodedCorpus) -> tuple[int, int]:
+def _character_lengths(given: ClassifierSettings, corpus: EncodedCorpus) -> tuple[int, int]:
     # The share of tokens that occur once is about the chance that a new token is unseen.
     share_seen_once = np.count_nonzero(corpus.vocabulary.counts == 1) / corpus.tokens
     min_n, max_n = given.min_n, given.max_n

@@ -14,7 +14,7 @@ from firth.arrays import Floats, Ids, Offsets, aligned_zeros
 from firth.core.ragged import Ragged
 from firth.core.sampling import below, random_bits, shuffled
 from firth.models.classifier.features import Features
-from firth.models.classifier.model import Loss
+from firth.models.settings.classifier import Loss
 from firth.models.sgd.driver import Shard, rate_at
 from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
 from firth.models.sgd.interfaces import predict

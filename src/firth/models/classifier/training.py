@@ -13,10 +13,11 @@ from firth.models.classifier.examples import Examples
 from firth.models.classifier.features import Features
 from firth.models.classifier.hashing import Hashing
 from firth.models.classifier.labels import Labels
-from firth.models.classifier.model import WORDS_AND_SYMBOLS, Answer, Loss, Model
+from firth.models.classifier.model import WORDS_AND_SYMBOLS, Answer, Model
 from firth.models.classifier.pretrained import Pretrained
-from firth.models.classifier.settings import Settings, choose
+from firth.models.classifier.settings import check_settings, choose
 from firth.models.classifier.task import ClassifierTask
+from firth.models.settings.classifier import ClassifierSettings, Loss
 from firth.models.sgd.driver import DivergenceError, run_epochs
 from firth.rules import word_rule
 from firth.text.rules import DEFAULT_WORDS
@@ -25,8 +26,8 @@ from firth.vectors import Vectors
 _TOKENS_A_THREAD = 500_000
 
 
-def train(settings: Settings, examples: Examples) -> Model:
-    settings.check_settings()
+def train(settings: ClassifierSettings, examples: Examples) -> Model:
+    check_settings(settings)
     threads = thread_count(settings.threads)
     vectors = settings.vectors
     if vectors is not None and not isinstance(vectors, Vectors):

@@ -1,17 +1,17 @@
-"""The settings of tokenizer training, and its steps from a corpus to a tokenizer."""
+"""The steps of tokenizer training, from a corpus to a tokenizer."""
 
 import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, Self, get_args
 
 import regex
 
 from firth.core.estimator import Estimator
 from firth.core.progress import progress_bar
 from firth.core.workers import thread_count
-from firth.distributed.cluster import Cluster, ClusterLike, connect
+from firth.distributed.cluster import Cluster, connect
 from firth.errors import FirthWarning, InputError, check_choice, check_integer, check_number
 from firth.io.files import Location
 from firth.subword.description import MAX_ID
@@ -20,12 +20,12 @@ from firth.subword.tokenizer import Tokenizer
 from firth.subword.training.counts import WordCounts, count_corpus, count_given, merge_counts
 from firth.subword.training.draft import Draft
 from firth.subword.training.pipelines import STYLES, new_pipeline, splitting_words
+from firth.subword.training.settings import Criterion, TokenizerSettings
 from firth.subword.training.unigram import Pruner
 from firth.subword.training.vocabulary import Goal, Merge, learn_merges, learn_unigram, spell_words
 
 MAX_PIECES = MAX_ID + 1
 MAX_PIECE_LENGTH = 1 << 10
-CRITERIA = ("frequency", "likelihood")
 
 _DEFAULT_SIZE = 32_000
 _DEFAULT_LENGTHS = {"bpe": 128, "wordpiece": 100, "unigram": 16}
@@ -39,72 +39,13 @@ _PIPELINE_SETTINGS = (
 
 
 @dataclass(eq=False, repr=False)
-class TokenizerTrainer(Estimator):
+class TokenizerTrainer(TokenizerSettings, Estimator):
     """Learns a tokenizer. The result depends on neither the order of the texts nor the threads.
 
     >>> trainer = TokenizerTrainer("bpe", vocab_size=258).fit({"flow": 2, " flag": 4})
     >>> trainer.merges_[0]
     Merge(left='f', right='l', piece='fl', uses=6)
-
-    Parameters
-    ----------
-    model
-        `bpe` (the default), `wordpiece` or `unigram`.
-    vocab_size
-        The number of pieces, special tokens included. By default 32,000.
-    style
-        For BPE: `bytes` (the default), `characters` with an end-of-word mark, or `sentencepiece`.
-    criterion
-        Whether pieces are chosen by their `frequency`, or by what they add to the `likelihood`.
-    special_tokens, unknown_token
-        These get the first ids.
-    template
-        The special tokens to put around each text, as in `[CLS] $A [SEP]`.
-    normalize
-        Steps from `nfc`, `nfd`, `nfkc`, `nfkd`, `lowercase` and `strip-accents`.
-    pattern
-        The words that no piece crosses: a well-known pattern's name, or a regular expression.
-    max_length
-        The longest piece, in characters, or in bytes if the style is `bytes`.
-    min_count
-        The fewest uses of a piece longer than a character. By default 1, and 2 for Unigram.
-    coverage
-        The share of the text whose characters get pieces. By default 1, or 0.9999 with fallback.
-    byte_fallback
-        Spell other characters in bytes. By default on in SentencePiece's style, from 512 pieces.
-    weights, balance
-        For a list of corpora: a factor for each, or a power that their sizes are raised to.
-    like, add
-        A tokenizer whose pipeline to use. With `add`, keep its pieces too, and add this many.
-    samples, seed
-        For Unigram: estimate counts from this many sampled splits of each word, not from all.
-    cluster
-        Count the words on a Dask client, at a scheduler's address, or on a `local` cluster.
     """
-
-    model: str | None = None
-    vocab_size: int | None = None
-    _: KW_ONLY
-    style: str | None = None
-    criterion: str = "frequency"
-    special_tokens: Sequence[str] | None = None
-    unknown_token: str | None = None
-    template: str | None = None
-    normalize: Sequence[str] | None = None
-    pattern: str | None = None
-    max_length: int | None = None
-    min_count: int | None = None
-    coverage: float | None = None
-    byte_fallback: bool | None = None
-    weights: Sequence[float] | None = None
-    balance: float | None = None
-    like: Tokenizer | Location | None = None
-    add: int | None = None
-    samples: int = 0
-    seed: int = 0
-    threads: int | None = None
-    cluster: ClusterLike = None
-    progress: bool = False
 
     def fit(self, corpus: Any, y: object = None) -> Self:
         """Learn from a corpus, from a mapping of words to counts, or from a list to be mixed."""
@@ -194,7 +135,7 @@ class TokenizerTrainer(Estimator):
                 raise InputError("set vocab_size for a new vocabulary, or add to extend one")
             size = len(draft.ids) + self.add
         is_unigram = draft.kind == "unigram"
-        check_choice("criterion", self.criterion, CRITERIA)
+        check_choice("criterion", self.criterion, get_args(Criterion))
         check_integer("samples", self.samples, 0, 1000)
         check_integer("seed", self.seed, 0)
         if self.samples and not is_unigram:

@@ -1,0 +1,1 @@
+"""The models' settings, with their defaults and help. The command line loads them without NumPy."""

@@ -1,0 +1,74 @@
+"""The classifier's settings."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from firth.io.files import Location
+
+if TYPE_CHECKING:
+    from firth.distributed.cluster import ClusterLike
+    from firth.rules import WordRuleLike
+    from firth.vectors import Vectors
+
+Loss = Literal["softmax", "one-vs-all", "hierarchical"]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ClassifierSettings:
+    """The settings of `Classifier`. One that is left at None follows from the data.
+
+    Parameters
+    ----------
+    loss
+        `softmax`, `one-vs-all` for several labels a text, or `hierarchical` for very many labels.
+    dim
+        The most numbers in a vector, after any pretrained part. One for each label is enough.
+    epochs
+        Passes over the texts.
+    learning_rate
+        The rate at the start. It falls linearly, almost to zero.
+    word_ngrams
+        The most words in a row that have a vector together.
+    min_n
+        The shortest character n-gram.
+    max_n
+        The longest character n-gram; 0 for none.
+    buckets
+        N-grams are hashed to this many rows, of which only those in use take memory.
+    min_count
+        Words and n-grams with fewer uses get no vector.
+    words
+        The word rule. By default that of the corpus, with punctuation and symbols as words.
+    vectors
+        Pretrained vectors, or their file, to start from.
+    freeze
+        Keep those as they are.
+    seed
+        Seeds every random choice.
+    reproducible
+        Give the same model for any `threads`, by training on one.
+    threads
+        By default, every core.
+    cluster
+        Predict on a Dask client, at a scheduler's address, or on a `local` cluster.
+    progress
+        Show progress on standard error.
+    """
+
+    loss: Loss | None = None
+    dim: int | None = None
+    epochs: int | None = None
+    learning_rate: float | None = None
+    word_ngrams: int | None = None
+    min_n: int | None = None
+    max_n: int | None = None
+    buckets: int | None = None
+    min_count: int | None = None
+    words: "WordRuleLike | None" = None
+    vectors: "Vectors | Location | None" = None
+    freeze: bool = False
+    seed: int = 0
+    reproducible: bool = False
+    threads: int | None = None
+    cluster: "ClusterLike" = None
+    progress: bool = False

@@ -1,0 +1,53 @@
+"""An index's settings, which the command line reads without loading NumPy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from firth.rules import WordRuleLike
+    from firth.text.stop_words import StopWords
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BM25Settings:
+    """The settings of `BM25`.
+
+    Parameters
+    ----------
+    variant
+        The formula.
+    k1
+        How slowly repeats of a term stop counting.
+    b
+        How much a document's length counts, from 0 to 1.
+    delta
+        The floor of `bm25l` and `bm25+`.
+    words
+        The word rule. By default that of the corpus, with `stem` in place of `default`.
+    stop_words
+        `english`, None or a list. They count only in a query that has no other word. `auto` is
+        `english` under the rule `stem`, and otherwise None.
+    bigrams
+        Also index pairs of characters in scripts without spaces.
+    fields
+        The fields to keep, for `where` and for hits.
+    keep_texts
+        Keep the texts, for snippets.
+    threads
+        By default, every core.
+    progress
+        Show progress on standard error.
+    """
+
+    variant: Literal["lucene", "robertson", "okapi", "atire", "bm25l", "bm25+"] = "lucene"
+    k1: float = 1.5
+    b: float = 0.75
+    delta: float = 0.5
+    words: "WordRuleLike | None" = None
+    stop_words: "StopWords" = "auto"
+    bigrams: bool = True
+    fields: str | Sequence[str] = ()
+    keep_texts: bool = False
+    threads: int | None = None
+    progress: bool = False
