@@ -9,7 +9,7 @@ from scipy.stats import chi2_contingency, pearsonr, spearmanr
 from examples import FRUIT
 from firth import Corpus, InputError, UnknownWordError, WordMatrix, cooccurrence
 from firth.counts import windows
-from firth.io.budget import memory_bytes
+from firth.io.memory_size import memory_bytes
 
 DOCUMENTS = st.lists(st.lists(st.sampled_from("abcde"), max_size=12), min_size=1, max_size=6)
 WORDS = ["cat", "chef", "chicken", "civic", "cooked", "council"]

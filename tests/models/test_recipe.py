@@ -1,19 +1,20 @@
 import json
+from typing import get_args
 
 import numpy as np
 import pytest
 
 import firth
 from firth.models.recipe import PRESETS, Recipe
-from firth.models.training import PRESET_NAMES
+from firth.models.settings.vectors import PresetName
 from texts import topic_purity, topical_texts
 
 TEXTS = topical_texts()
 
 
-@pytest.mark.parametrize("preset", PRESET_NAMES)
+@pytest.mark.parametrize("preset", get_args(PresetName))
 def test_settings_follow_the_size_of_the_corpus(preset):
-    assert set(PRESETS) == set(PRESET_NAMES)
+    assert set(PRESETS) == set(get_args(PresetName))
     models = [Recipe(preset).choose(10**power) for power in range(12)]
     for model in models:
         model.check_settings()

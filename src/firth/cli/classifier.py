@@ -2,19 +2,21 @@
 
 import sys
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from operator import methodcaller
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Cluster, Seed, Source, Threads
+from firth.cli.options import Cluster, Source, Threads
 from firth.cli.output import JsonFlag, Table, print_json, show
+from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import RawOptions
 from firth.io.files import check_output
 from firth.io.streams import open_output
+from firth.models.settings.classifier import ClassifierSettings
 
 app = App(name="classifier", help="Learn to label texts, and label or filter them.")
 
@@ -40,53 +42,10 @@ class LabelOptions:
     separator: str | None = None
 
 
-@Parameter(name="*", group=Group("Settings"))
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """A setting that is left out follows from the data.
-
-    Parameters
-    ----------
-    loss
-        one-vs-all is for several labels a text, and hierarchical for very many labels.
-    dim
-        The most numbers in a vector. One for each label is enough.
-    epochs
-        Passes over the texts.
-    learning_rate
-        The rate at the start.
-    word_ngrams
-        The most words in a row that have a vector together.
-    min_n
-        The shortest character n-gram.
-    max_n
-        The longest character n-gram; 0 for none.
-    buckets
-        How many places n-grams are hashed to.
-    min_count
-        Words and n-grams with fewer uses get no vector.
-    vectors
-        A file of pretrained vectors to start from.
-    freeze
-        Keep those as they are.
-    reproducible
-        Give the same model for any number of threads.
-    """
-
-    loss: Literal["softmax", "one-vs-all", "hierarchical"] | None = None
-    dim: int | None = None
-    epochs: int | None = None
-    learning_rate: float | None = None
-    word_ngrams: int | None = None
-    min_n: int | None = None
-    max_n: int | None = None
-    buckets: int | None = None
-    min_count: int | None = None
-    vectors: str | None = None
-    freeze: bool = False
-    seed: Seed = 0
-    reproducible: bool = False
-    threads: Threads = None
+@options_from(ClassifierSettings, omit="words cluster")
+class ClassifierOptions(SettingOptions):
+    vectors: str | None
+    seed: int | None
 
 
 @app.command(sort_key=0)
@@ -94,11 +53,13 @@ def train(
     *corpus: Source,
     output: Annotated[str, Parameter(name=["-o", "--output"])],
     labelling: LabelOptions = LabelOptions(),
-    settings: Settings = Settings(),
+    settings: ClassifierOptions = ClassifierOptions(),
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
 ) -> None:
     """Learn from labelled texts.
+
+    A setting that is left out follows from the data.
 
     Parameters
     ----------
@@ -110,7 +71,7 @@ def train(
     texts = reading.open(list(corpus), settings.seed)
     check_output(output, [*texts.locations, *filter(None, [settings.vectors])])
     started = time.perf_counter()
-    classifier = Classifier(progress=True, **asdict(settings))
+    classifier = Classifier(progress=True, **settings.given())
     classifier.fit(texts, labelling.labels, separator=labelling.separator).save(output)
     info, seconds = classifier.info_, time.perf_counter() - started
     print(

@@ -59,7 +59,7 @@ class CorpusOptions:
     unique: bool = False
     sample: Annotated[str | None, Parameter(metavar="NUMBER")] = None
 
-    def open(self, sources: list[str], seed: int = 0) -> "Corpus":
+    def open(self, sources: list[str], seed: int | None = None) -> "Corpus":
         from firth.corpus.corpus import Corpus
 
         if not sources:
@@ -77,7 +77,7 @@ class CorpusOptions:
             where=conditions(self.where or ()),
             unique=self.unique,
             sample=None if self.sample is None else _sample_size(self.sample),
-            seed=seed,
+            seed=seed or 0,
         )
 
 

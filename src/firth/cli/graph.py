@@ -2,65 +2,27 @@
 
 import sys
 import time
-from dataclasses import asdict, dataclass
 from typing import Annotated, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
-from firth.cli.options import Seed, Threads, VectorsOutput
-from firth.cli.train import save_or_rescue
+from firth.cli.options import VectorsOutput
+from firth.cli.saving import save_or_rescue
+from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError
 from firth.io.files import check_output
 from firth.io.rows import read_rows
+from firth.models.settings.graphs import Item2VecSettings, Node2VecSettings
 
 
-@Parameter(name="*", group=Group("Settings"))
-@dataclass(frozen=True, kw_only=True)
-class GraphSettings:
-    """A graph has node2vec's defaults, and items have skip-gram's.
-
-    Parameters
-    ----------
-    dim
-        The length of a vector: 128 for a graph, and 100 for items.
-    walks
-        Walks from each node: 10.
-    length
-        Nodes in a walk: 80.
-    p
-        A step back has its weight divided by this. With p = q = 1 the method is DeepWalk.
-    q
-        A step away from the node before has its weight divided by this.
-    window
-        The most steps on each side that count as context: 10 for a graph, and 5 for items.
-    negatives
-        Random nodes to tell each target apart from.
-    epochs
-        Passes over the walks: 2 for a graph, and 5 for items.
-    learning_rate
-        The rate at the start.
-    min_count
-        Nodes or items with fewer uses are left out.
-    subsample
-        The share above which a node or item is thinned out; 0 keeps all.
-    reproducible
-        Give the same bytes every time.
-    """
-
-    dim: int | None = None
-    walks: int | None = None
-    length: int | None = None
-    p: Annotated[float | None, Parameter(name=["-p", "--p"])] = None
-    q: Annotated[float | None, Parameter(name=["-q", "--q"])] = None
-    window: int | None = None
-    negatives: int | None = None
-    epochs: int | None = None
-    learning_rate: float | None = None
-    min_count: int | None = None
-    subsample: float | None = None
-    reproducible: bool | None = None
-    threads: Threads = None
-    seed: Seed = 0
+@options_from(
+    {"a graph": Node2VecSettings, "items": Item2VecSettings},
+    omit="max_words phrases cluster checkpoint callback loss noise_power positional ngrams buckets "
+    "ngram_min_count word_share result whiten start frozen device ordered shuffles",
+)
+class GraphOptions(SettingOptions):
+    p: Annotated[float | None, Parameter(name=["-p", "--p"])]
+    q: Annotated[float | None, Parameter(name=["-q", "--q"])]
 
 
 def graph(
@@ -71,7 +33,7 @@ def graph(
     lines: Literal["edges", "sequences", "sets"] = "edges",
     directed: bool = False,
     ignore_weights: bool = False,
-    settings: GraphSettings = GraphSettings(),
+    settings: GraphOptions = GraphOptions(),
 ) -> None:
     """Learn vectors for the nodes of a graph, or for items in sequences or sets.
 
@@ -92,8 +54,7 @@ def graph(
     if lines != "edges" and (directed or ignore_weights):
         raise InputError("--directed and --ignore-weights are only for --lines edges")
     model = Node2Vec() if lines == "edges" else Item2Vec(ordered=lines == "sequences")
-    given = {name: value for name, value in asdict(settings).items() if value is not None}
-    model.set_params(progress=True, **given).check_settings()
+    model.set_params(progress=True, **settings.given()).check_settings()
     started = time.perf_counter()
     if isinstance(model, Node2Vec):
         model.fit(Graph.load(file, directed=directed, weighted=not ignore_weights))

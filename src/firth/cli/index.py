@@ -1,22 +1,24 @@
 """`firth index`."""
 
 import sys
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
 from firth.cli.corpus_options import CorpusOptions, conditions
 from firth.cli.options import Source, Threads
 from firth.cli.output import JsonFlag, Table, print_text, render, show
+from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import RawOptions
 from firth.errors import InputError
 from firth.io.files import check_output
+from firth.search.settings import BM25Settings
 
 if TYPE_CHECKING:
     from firth.search.bm25 import BM25, Hit
 
-Variant = Literal["lucene", "robertson", "okapi", "atire", "bm25l", "bm25+"]
 StopWordsOption = Annotated[
     str, Parameter(help="`english`, `english-long`, `none`, or a file of words to leave out.")
 ]
@@ -27,19 +29,26 @@ _RUN_DEPTH = 1000
 app = App(name="index")
 
 
+@options_from(BM25Settings, omit="words stop_words bigrams fields keep_texts")
+class IndexOptions(SettingOptions):
+    pass
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class _StemmedOptions(CorpusOptions):
+    words: str = "stem"
+
+
 @app.command(sort_key=0)
 def build(
     *corpus: Source,
     output: Annotated[str, Parameter(name=["-o", "--output"])],
     keep: tuple[str, ...] | None = None,
     no_texts: bool = False,
-    stop_words: StopWordsOption = "auto",
-    variant: Variant = "lucene",
-    k1: float = 1.5,
-    b: float = 0.75,
-    delta: float = 0.5,
-    threads: Threads = None,
-    reading: CorpusOptions = CorpusOptions(words="stem"),
+    stop_words: StopWordsOption = str(BM25Settings.stop_words),
+    settings: IndexOptions = IndexOptions(),
+    reading: _StemmedOptions = _StemmedOptions(),
 ) -> None:
     """Index documents for search by BM25.
 
@@ -51,30 +60,18 @@ def build(
         A field to show with hits and to filter by. Repeat it for more.
     no_texts
         Leave the texts out of the index. It is smaller, and shows no snippets.
-    variant
-        The formula.
-    k1
-        How slowly repeats of a term stop counting.
-    b
-        How much a document's length counts, from 0 to 1.
-    delta
-        The floor of bm25l and bm25+.
     """
     from firth.search.bm25 import BM25
 
     documents = reading.open(list(corpus))
     check_output(output, [*documents.locations, stop_words])
     index = BM25(
-        variant=variant,
-        k1=k1,
-        b=b,
-        delta=delta,
         words=documents.rule,
         stop_words=listed_stop_words(stop_words),
         fields=keep or (),
         keep_texts=not no_texts,
-        threads=threads,
         progress=True,
+        **settings.given(),
     ).fit(documents)
     if not index.ids_:
         raise InputError("the corpus is empty: it has no documents")
@@ -92,7 +89,7 @@ def add(
     index
         The index to change.
     replace
-        Let a document take the place of one with the same id.
+        Let a document replace one with the same id.
     """
     documents = reading.open(list(corpus))
     check_output(index, documents.locations)
@@ -205,12 +202,12 @@ def _save(index: "BM25", location: str) -> None:
 def _table(hits: dict[str, list["Hit"]], names_queries: bool) -> Table:
     rows = [(name, hit) for name, row in hits.items() for hit in row]
     first = rows[0][1]
-    kept = slice(not names_queries, -1 if first.snippet is None else None)
-    cells = [
+    kept = slice(0 if names_queries else 1, -1 if first.snippet is None else None)
+    values = [
         [name, str(hit.id), hit.score, *map(_shown, hit.fields.values()), hit.snippet][kept]
         for name, hit in rows
     ]
-    return Table(["query", "id", "score", *first.fields, "text"][kept], cells)
+    return Table(["query", "id", "score", *first.fields, "text"][kept], values)
 
 
 def _shown(value: object) -> str | None:

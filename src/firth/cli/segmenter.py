@@ -1,14 +1,14 @@
 """`firth segmenter`."""
 
 import sys
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from cyclopts import App, Group, Parameter
+from cyclopts import App, Parameter
 
-from firth.cli.options import Seed, Source, Threads
+from firth.cli.options import Source, Threads
 from firth.cli.output import JsonFlag, Table, show
+from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import Destination, RawOptions, write_words
 from firth.errors import InputError
 from firth.io.files import check_output
@@ -17,6 +17,7 @@ from firth.io.streams import open_input
 from firth.io.word_lists import read_word_counts
 from firth.segment.files import read_segmented
 from firth.segment.segmenter import Segmenter
+from firth.segment.settings import SegmenterSettings
 
 app = App(name="segmenter", help="Split Chinese, Japanese and other text without spaces.")
 
@@ -25,42 +26,9 @@ Encoding = Annotated[str, Parameter(help="The encoding of the files.")]
 UserWords = Annotated[Path | None, Parameter(help="A list of words that stay whole, one a line.")]
 
 
-@Parameter(name="*", group=Group("Settings"))
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """
-    Parameters
-    ----------
-    tags
-        A tagger's tag set; by default BIES.
-    epochs
-        Passes over the text, for crf and local.
-    learning_rate
-        For crf and local.
-    smoothing
-        What a language model adds to each word's count.
-    discount
-        What the bigram model takes from each pair's count.
-    word_reward
-        Added to a language model's score for each word.
-    length_power
-        A language model's score is divided by the number of words to this power.
-    join_unknown
-        Let a language model make one word of a run of unknown characters.
-    whole_latin
-        Whether numbers and Latin words stay whole.
-    """
-
-    tags: Literal["BIES", "B1B2IE", "IBE", "IB"] | None = None
-    epochs: int | None = None
-    learning_rate: float | None = None
-    smoothing: float | None = None
-    discount: float | None = None
-    word_reward: float | None = None
-    length_power: float | None = None
-    join_unknown: bool | None = None
-    whole_latin: Annotated[bool, Parameter(negative="--split-latin")] = True
-    seed: Seed = 0
+@options_from(SegmenterSettings, omit="method user_words threads")
+class SegmenterOptions(SettingOptions):
+    whole_latin: Annotated[bool | None, Parameter(negative="--split-latin")]
 
 
 @app.command
@@ -71,7 +39,7 @@ def train(
     vocab_size: int | None = None,
     user_words: UserWords = None,
     encoding: Encoding = "utf-8",
-    settings: Settings = Settings(),
+    settings: SegmenterOptions = SegmenterOptions(),
 ) -> None:
     """Learn a segmenter from segmented text, a word list or raw text.
 
@@ -83,7 +51,7 @@ def train(
         The segmenter to write.
     method
         With `words`, the files are word lists such as jieba's dict.txt. With `raw`, they are
-        text that nobody has segmented.
+        text that nobody has segmented, and --word-reward and --join-unknown have other defaults.
     vocab_size
         With `raw`, how many words to look for.
     """
@@ -92,8 +60,7 @@ def train(
     if vocab_size is not None and method != "raw":
         raise InputError("--vocab-size is for --method raw")
     check_output(output, [*files, *filter(None, [user_words])])
-    given: dict[str, Any] = {k: v for k, v in asdict(settings).items() if v is not None}
-    given |= {"user_words": user_words or (), "progress": True}
+    given = settings.given() | {"user_words": user_words or (), "progress": True}
     if method == "raw":
         from firth.corpus.corpus import Corpus
         from firth.segment.unsupervised import learn_segmenter
@@ -120,7 +87,7 @@ def run(
     user_words: UserWords = None,
     separator: str = " ",
     threads: Threads = None,
-    destination: Destination = Destination(),  # noqa: B008
+    destination: Destination = Destination(),
     reading: RawOptions = RawOptions(),
 ) -> None:
     """Write the words of each document on a line.

@@ -9,11 +9,9 @@ from cyclopts import Parameter
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Several
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
-from firth.cli.train import Method, Settings
+from firth.cli.train import Method, TrainingOptions
 from firth.errors import InputError, check_integer
 from firth.io.streams import display_name
-
-_DEFAULTS = Settings()
 
 
 def shift(
@@ -25,7 +23,7 @@ def shift(
     word: Several = None,
     k: Annotated[int, Parameter(name=["-k", "--k"])] = 4,
     method: Method = "skipgram",
-    settings: Settings = _DEFAULTS,
+    settings: TrainingOptions = TrainingOptions(),
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
 ) -> None:
@@ -63,7 +61,7 @@ def shift(
         min_uses=min_uses,
         method=method or "skipgram",
         progress=True,
-        **{name: value for name, value in asdict(settings).items() if value is not None},
+        **settings.given(),
     )
     listed = [result[w] for w in word or () if w in result] if word else result.changed[:top]
     for missing in [w for w in word or () if w not in result]:
@@ -78,10 +76,10 @@ def shift(
         figures = {name: value for name, value in asdict(found).items() if name != "counts"}
         records.append(figures | {"significant": found.significant, "groups": by_group})
         interval = Figure("[{:.3f}, {:.3f}]".format(*found.interval))
-        cells: list[Cell] = [found.word, found.change, interval, found.control, found.q]
+        leading: list[Cell] = [found.word, found.change, interval, found.control, found.q]
         for group, neighbours in near.items():
-            rows.append([*cells, str(group), found.counts[group], ", ".join(neighbours)])
-            cells = [Figure()] * len(cells)
+            rows.append([*leading, str(group), found.counts[group], ", ".join(neighbours)])
+            leading = [Figure()] * len(leading)
     columns = [
         "word",
         "change",

@@ -30,7 +30,7 @@ def words(
     pattern: tuple[str, ...] = (),
     separator: str = " ",
     threads: Threads = None,
-    destination: Destination = Destination(),  # noqa: B008
+    destination: Destination = Destination(),
     reading: _EnglishOptions = _EnglishOptions(),
 ) -> None:
     """Write the words of each document on a line.
@@ -68,7 +68,7 @@ def words(
 def sentences(
     *corpus: Source,
     abbreviation: tuple[str, ...] = (),
-    destination: Destination = Destination(),  # noqa: B008
+    destination: Destination = Destination(),
     reading: RawOptions = RawOptions(),
 ) -> None:
     """Write a sentence a line. For text whose sentences span lines, add --document paragraph.

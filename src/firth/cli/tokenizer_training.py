@@ -2,16 +2,19 @@
 
 import sys
 import time
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Cluster
 from firth.cli.output import Cell, Figure, JsonFlag, Table, print_json, print_text, render, show
+from firth.cli.saving import save_or_rescue
+from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError, check_integer
 from firth.io.files import check_output
+from firth.subword.training.settings import TokenizerSettings
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus
@@ -20,77 +23,24 @@ if TYPE_CHECKING:
 Many = Parameter(consume_multiple=True)
 
 
-@Parameter(name="*", group=Group("Settings"))
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """What to learn.
+@options_from(TokenizerSettings)
+class TokenizerOptions(SettingOptions):
+    """The options of `firth tokenizer train`.
 
     Parameters
     ----------
-    model
-        By default, bpe.
-    vocab_size
-        The number of pieces, special tokens included. By default 32,000.
-    style
-        For BPE: over bytes (the default), over characters with an end-of-word mark, or as
-        SentencePiece does it.
-    criterion
-        Choose pieces by their frequency, or by what they add to the likelihood.
-    special_tokens
-        A token that gets one of the first ids. Repeat it for more.
-    unknown_token
-        The token for a character that has no piece.
-    template
-        The special tokens to put around each text, as in `[CLS] $A [SEP]`.
-    normalize
-        One of nfc, nfd, nfkc, nfkd, lowercase and strip-accents. Repeat it for more.
-    pattern
-        The words that no piece crosses: a regular expression, or a name such as o200k.
-    max_length
-        The longest piece, in characters, or in bytes for byte-level BPE.
-    min_count
-        The fewest uses of a piece longer than a character.
-    coverage
-        The share of the text whose characters get pieces, such as 0.9995.
-    byte_fallback
-        Spell the other characters in bytes.
-    weights
-        A factor for the counts of a corpus. Repeat it, once for each corpus in order.
-    balance
-        Mix the corpora in proportion to their sizes to this power; 0 makes them equal.
-    like
-        An existing tokenizer whose pipeline and special tokens to use.
-    add
-        Keep the pieces and ids of the existing tokenizer, and add this many.
-    samples
-        For Unigram: estimate from this many sampled splits of each word, not from all.
-    seed
-        Seeds the sampling of splits and of documents.
-    threads
-        By default, every core.
+    special_tokens, normalize, weights
+        Repeat it for each.
     """
 
-    model: Literal["bpe", "wordpiece", "unigram"] | None = None
-    vocab_size: int | None = None
-    style: Literal["bytes", "characters", "sentencepiece"] | None = None
-    criterion: Literal["frequency", "likelihood"] = "frequency"
-    special_tokens: Annotated[tuple[str, ...] | None, Parameter(name="--special-token")] = None
-    unknown_token: str | None = None
-    template: str | None = None
-    normalize: tuple[str, ...] | None = None
-    pattern: str | None = None
-    max_length: int | None = None
-    min_count: int | None = None
-    coverage: float | None = None
-    byte_fallback: Annotated[bool | None, Parameter(negative="--no-byte-fallback")] = None
-    weights: Annotated[tuple[float, ...] | None, Parameter(name="--weight")] = None
-    balance: float | None = None
-    like: str | None = None
-    add: int | None = None
-    samples: int = 0
-    seed: int = 0
-    threads: int | None = None
-    cluster: Cluster = None
+    special_tokens: Annotated[tuple[str, ...] | None, Parameter(name="--special-token")]
+    normalize: tuple[str, ...] | None
+    byte_fallback: Annotated[bool | None, Parameter(negative="--no-byte-fallback")]
+    weights: Annotated[tuple[float, ...] | None, Parameter(name="--weight")]
+    balance: float | None
+    like: str | None
+    seed: int | None
+    cluster: Cluster
 
 
 def train(
@@ -99,7 +49,7 @@ def train(
     counts: bool = False,
     by: str | None = None,
     show_merges: int = 0,
-    settings: Settings = Settings(),
+    settings: TokenizerOptions = TokenizerOptions(),
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
 ) -> None:
@@ -118,7 +68,6 @@ def train(
     show_merges
         Print this many of the first merges.
     """
-    from firth.cli.train import save_or_rescue
     from firth.subword.training.count_files import read_counts
     from firth.subword.training.trainer import TokenizerTrainer
 
@@ -130,18 +79,20 @@ def train(
     text = reading.open(list(corpus), settings.seed)
     check_output(output, [*text.locations, *([settings.like] if settings.like else [])])
     mixes = settings.weights is not None or settings.balance is not None
-    parts: list[Any] = [text]
+    corpora: list[Any] = [text]
     if mixes:
-        parts = (
+        corpora = (
             [*text.groups(by).values()]
             if by
             else [reading.open([c], settings.seed) for c in corpus]
         )
     if counts:
-        parts = [read_counts(part.documents()) for part in parts]
+        corpora = [read_counts(one.documents()) for one in corpora]
 
     started = time.perf_counter()
-    trainer = TokenizerTrainer(**asdict(settings), progress=True).fit(parts if mixes else parts[0])
+    trainer = TokenizerTrainer(**settings.given(), progress=True).fit(
+        corpora if mixes else corpora[0]
+    )
     seconds, size = time.perf_counter() - started, trainer.tokenizer_.vocab_size
     save_or_rescue(trainer.tokenizer_, output, ".json")
     print(f"Saved {output}, with {size:,} pieces, after {seconds:.1f} s.", file=sys.stderr)

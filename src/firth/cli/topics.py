@@ -9,29 +9,32 @@ from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.index import StopWordsOption, listed_stop_words
-from firth.cli.options import Seed, Source, Threads
+from firth.cli.options import Source
 from firth.cli.output import JsonFlag, Table, show
+from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError, check_integer
 from firth.io.files import check_output
 from firth.io.streams import open_output
+from firth.models.settings.topics import LDASettings
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus
 
 
+@options_from(LDASettings, omit="alpha eta words stop_words ngrams")
+class TopicOptions(SettingOptions):
+    topics: Annotated[int | None, Parameter(name=["-n", "--topics"])]
+    min_df: int | None
+    seed: int | None
+
+
 def topics(
     *corpus: Source,
-    topics: Annotated[int, Parameter(name=["-n", "--topics"])] = 20,
     k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
     mixes: str | None = None,
-    epochs: int = 10,
-    stop_words: StopWordsOption = "english-long",
-    min_df: int = 2,
-    max_df: float = 1.0,
-    max_terms: int = 50_000,
-    seed: Seed = 0,
-    threads: Threads = None,
+    stop_words: StopWordsOption = str(LDASettings.stop_words),
+    settings: TopicOptions = TopicOptions(),
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
 ) -> None:
@@ -39,43 +42,24 @@ def topics(
 
     Parameters
     ----------
-    topics
-        How many topics to find.
     k
-        How many words to list for each.
+        How many words to list for each topic.
     output
         Write vectors that hold each word's probability under each topic.
     mixes
         Write each document's id and mix of topics, as a line of JSON.
-    epochs
-        Passes over the documents.
-    min_df
-        Leave out words that are in fewer documents.
-    max_df
-        Leave out words that are in a greater share of the documents.
-    max_terms
-        Keep at most this many of the most used words.
     """
     from firth.models.topics import LDA
 
     check_integer("k", k, 2)
-    documents = reading.open(list(corpus), seed)
+    documents = reading.open(list(corpus), settings.seed)
     outputs = [path for path in (output, mixes) if path]
     for path in outputs:
         check_output(path, [*documents.locations, stop_words])
     if len({Path(path).expanduser().resolve() for path in outputs}) < len(outputs):
         raise InputError("the vectors and the mixes must go to different files")
-    model = LDA(
-        topics,
-        epochs,
-        stop_words=listed_stop_words(stop_words),
-        min_df=min_df,
-        max_df=max_df,
-        max_terms=max_terms,
-        seed=seed,
-        threads=threads,
-        progress=True,
-    ).fit(documents.repeatable() if mixes else documents)
+    model = LDA(stop_words=listed_stop_words(stop_words), progress=True, **settings.given())
+    model.fit(documents.repeatable() if mixes else documents)
     if output:
         model.vectors_.save(output)
     if mixes:

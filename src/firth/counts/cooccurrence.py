@@ -20,7 +20,7 @@ from firth.counts.windows import Window, count_shard
 from firth.counts.word_matrix import WordMatrix
 from firth.distributed.cluster import ClusterLike, Future, connect
 from firth.errors import InputError, check_choice, check_integer
-from firth.io.budget import DEFAULT_MEMORY, memory_bytes
+from firth.io.memory_size import DEFAULT_MEMORY, memory_bytes
 from firth.io.spool import spooled
 
 MAX_WINDOW = 500

@@ -14,8 +14,8 @@ from firth.counts.csr import Csr, Sparse
 from firth.counts.nearest import best, row_lengths, row_products
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
-from firth.io.budget import DEFAULT_MEMORY, memory_bytes
 from firth.io.files import Location
+from firth.io.memory_size import DEFAULT_MEMORY, memory_bytes
 from firth.rules import WordRuleLike, word_rule
 from firth.vectors.keys import Keys
 from firth.vectors.measures import divided, unit

@@ -1,6 +1,5 @@
-"""The `memory` setting, and arrays that move to disk when they outgrow their share of it."""
+"""Arrays that move to disk when they outgrow their share of the `memory` setting."""
 
-import re
 from contextlib import ExitStack
 from typing import Self
 
@@ -8,23 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from firth.arrays import Array
-from firth.errors import InputError
 from firth.io.spool import Spool
-
-DEFAULT_MEMORY = "2GB"
-_SIZE = re.compile(r"\s*(\d{1,15}(?:\.\d+)?)\s*([kmgt])(i?)b?\s*", re.IGNORECASE)
-_LEAST_NUMBER = 1 << 16
-
-
-def memory_bytes(memory: str | int) -> int:
-    """Validate a `memory` setting. A small bare number was meant in some unit, and is refused."""
-    if isinstance(memory, str) and (match := _SIZE.fullmatch(memory)):
-        number, unit, binary = match.groups()
-        if size := int(float(number) * (1024 if binary else 1000) ** " kmgt".index(unit.lower())):
-            return size
-    if str(memory).isdecimal() and int(memory) >= _LEAST_NUMBER:
-        return int(memory)
-    raise InputError(f"memory must be a size such as '500MB' or '4GB', not {memory!r}")
 
 
 class SpillingArray:

@@ -1,7 +1,7 @@
 """What every method that learns word vectors from a corpus has in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 from firth.analysis.encoded import EncodedCorpus, encode_corpus
@@ -9,8 +9,9 @@ from firth.core.estimator import Estimator
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.counts.phrases import MAX_PASSES, Phrases
-from firth.distributed.cluster import ClusterLike, check_cluster, connect
+from firth.distributed.cluster import check_cluster, connect
 from firth.errors import InputError, check_integer
+from firth.models.settings.vectors import VectorSettings
 from firth.vectors import Vectors
 
 MAX_DIM = 10_000
@@ -22,42 +23,11 @@ NO_CONTEXTS = (
 )
 
 
-def unstored(default: Any) -> Any:
-    """A setting that says how a model is run, not what it is, and so is not saved with it."""
-    return field(default=default, metadata={"stored": False})
-
-
 @dataclass(eq=False, repr=False, kw_only=True)
-class VectorModel(Estimator, ABC):
-    """
-    Parameters
-    ----------
-    dim
-        The length of a vector.
-    min_count
-        Words with fewer uses are left out.
-    max_words
-        Keep at most this many of the most frequent words.
-    phrases
-        Passes that join words which belong together, as `Phrases` does. One gives `new_york`.
-    threads
-        By default, every core.
-    cluster
-        Work on a Dask client, at a scheduler's address, or on a `local` cluster.
-    progress
-        Show progress on standard error.
-    """
+class VectorModel(VectorSettings, Estimator, ABC):
+    """A method that learns `vectors_` from a corpus. A subclass supplies `_learn`."""
 
     method: ClassVar[str]
-
-    dim: int = 100
-    min_count: int = 5
-    max_words: int | None = None
-    phrases: int = 0
-    seed: int = 0
-    threads: int | None = unstored(None)
-    cluster: ClusterLike = unstored(None)
-    progress: bool = unstored(False)
 
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         """Learn `vectors_`."""

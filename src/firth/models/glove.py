@@ -11,11 +11,12 @@ from firth.core.sampling import stream_seed
 from firth.core.workers import map_shards, thread_count
 from firth.counts.cooccurrence import Context
 from firth.errors import check_number
-from firth.io.budget import DEFAULT_MEMORY, SpillingArray, memory_bytes
-from firth.models.base import unstored
+from firth.io.budget import SpillingArray
+from firth.io.memory_size import memory_bytes
 from firth.models.counted import context_counts
 from firth.models.glove_step import RECORD, RUN_CELLS, Fit, fit_runs, shuffled_records
 from firth.models.iterative import IterativeModel, VectorTask
+from firth.models.settings.vectors import GloVeSettings
 from firth.models.sgd.driver import Shard
 from firth.models.sgd.rows import stride_for
 from firth.vectors import Vectors
@@ -24,33 +25,13 @@ _SHUFFLED_TOGETHER = 1 << 20
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class GloVe(IterativeModel):
+class GloVe(GloVeSettings, IterativeModel):
     """Word vectors from counts of co-occurrence (Pennington et al. 2014).
 
     Dot products are fitted to the logarithms of counts. A word's vector is its two rows' mean.
-
-    Parameters
-    ----------
-    window, side, distance
-        As for `cooccurrence`.
-    x_max, power
-        A count x has the weight min(1, (x / x_max) ** power).
-    learning_rate
-        AdaGrad's rate. The steps shrink by themselves, so it does not fall.
-    memory
-        Counts that do not fit go to temporary files.
     """
 
     method = "glove"
-
-    epochs: int = 15
-    learning_rate: float = 0.05
-    window: int | str = 10
-    side: str = "both"
-    distance: str = "harmonic"
-    x_max: float = 10.0
-    power: float = 0.75
-    memory: str | int = unstored(DEFAULT_MEMORY)
 
     def check_settings(self) -> None:
         super().check_settings()

@@ -2,9 +2,8 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -12,21 +11,12 @@ from firth.analysis.encoded import EncodedCorpus
 from firth.arrays import Array
 from firth.core.workers import thread_count
 from firth.errors import FirthWarning, InputError, check_integer, check_number
-from firth.io.files import Location, check_output
-from firth.models.base import VectorModel, unstored
+from firth.io.files import check_output
+from firth.models.base import VectorModel
 from firth.models.checkpoint import Checkpoint
+from firth.models.settings.vectors import Epoch, IterativeSettings
 from firth.models.sgd.driver import DivergenceError, History, Task, run_epochs
 from firth.vectors import Vectors
-
-
-class Epoch(NamedTuple):
-    """What a callback is told."""
-
-    number: int
-    """From 1."""
-    loss: float
-    vectors: Callable[[], Vectors]
-    """Call it, before the callback returns, for a copy of the vectors so far."""
 
 
 class VectorTask(Task, Protocol):
@@ -39,27 +29,8 @@ class VectorTask(Task, Protocol):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class IterativeModel(VectorModel):
-    """After `fit`, `vectors_` is the result and `losses_` has each epoch's mean loss.
-
-    Parameters
-    ----------
-    learning_rate
-        The rate at the start.
-    reproducible
-        Give the same bytes for any `threads`, and after a resume. The updates then take turns, so
-        only reading uses more than one core.
-    checkpoint
-        A file to save the run in after each epoch. If it is there, the run goes on from it.
-    callback
-        Called with an `Epoch` after each. If it returns True, training ends early.
-    """
-
-    epochs: int = 5
-    learning_rate: float = 0.025
-    reproducible: bool = False
-    checkpoint: Location | None = unstored(None)
-    callback: Callable[[Epoch], bool | None] | None = unstored(None)
+class IterativeModel(IterativeSettings, VectorModel):
+    """After `fit`, `vectors_` is the result and `losses_` has each epoch's mean loss."""
 
     def check_settings(self) -> None:
         super().check_settings()

@@ -21,10 +21,11 @@ from firth.counts.terms import count_terms
 from firth.counts.weights import Weighting
 from firth.errors import FirthWarning, InputError, check_integer, check_number
 from firth.io import storage
-from firth.io.budget import DEFAULT_MEMORY, memory_bytes
 from firth.io.files import Location
-from firth.models.base import VectorModel, unstored
+from firth.io.memory_size import memory_bytes
+from firth.models.base import VectorModel
 from firth.models.counted import context_counts
+from firth.models.settings.vectors import FactorSettings, LSASettings, SVDSettings
 from firth.rules import word_rule
 from firth.vectors import Vectors
 
@@ -33,25 +34,8 @@ VERSION = 1
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Factored(VectorModel):
-    """After `fit`, `vectors_` is the result and `singular_values_` has one value a dimension.
-
-    Parameters
-    ----------
-    eigenvalue_power
-        Each dimension is scaled by its singular value to this power.
-    iterations
-        More of them bring the last dimensions closer to those of an exact SVD.
-    memory
-        Counts that do not fit go to temporary files.
-    reproducible
-        Has no effect: a seed always gives the same vectors, for any `threads`.
-    """
-
-    eigenvalue_power: float = 0.5
-    iterations: int = 4
-    memory: str | int = unstored(DEFAULT_MEMORY)
-    reproducible: bool = unstored(True)
+class Factored(FactorSettings, VectorModel):
+    """After `fit`, `vectors_` is the result and `singular_values_` has one value a dimension."""
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -78,20 +62,10 @@ class Factored(VectorModel):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SVD(Factored):
-    """Word vectors from the word-word matrix, weighted by positive PMI and reduced by SVD.
-
-    `window`, `side` and `distance` are those of `cooccurrence`, and `smoothing` and `shift` those
-    of `WordMatrix.weighted`.
-    """
+class SVD(SVDSettings, Factored):
+    """Word vectors from the word-word matrix, weighted by positive PMI and reduced by SVD."""
 
     method = "svd"
-
-    window: int | str = 15
-    side: str = "both"
-    distance: str = "linear"
-    smoothing: float = 1.0
-    shift: float = 1.0
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -110,18 +84,13 @@ class SVD(Factored):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class LSA(Factored):
+class LSA(LSASettings, Factored):
     """Vectors for words and documents, from the weighted term-document matrix.
 
-    `documents_` has a row for each document. `tf`, `idf` and `norm` are those of `Tfidf`.
+    `documents_` has a row for each document.
     """
 
     method = "lsa"
-
-    eigenvalue_power: float = 0.0
-    tf: str = "log"
-    idf: str = "sklearn"
-    norm: str | None = "l2"
 
     def check_settings(self) -> None:
         super().check_settings()

@@ -19,8 +19,7 @@ from firth.counts.tfidf import Tfidf
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
-from firth.rules import WordRuleLike
-from firth.text.stop_words import StopWords
+from firth.models.settings.topics import LDASettings
 from firth.vectors import Vectors
 
 KIND = "lda"
@@ -32,35 +31,12 @@ _LEAST_BATCH, _MOST_BATCH = 256, 4096
 
 
 @dataclass(eq=False, repr=False)
-class LDA(Estimator):
+class LDA(LDASettings, Estimator):
     """The topics of documents, by latent Dirichlet allocation.
 
     After `fit`, `documents_` has each document's mix of topics, and in `vectors_` a word's
     vector is its probability under each topic. Topics are numbered by falling share of the text.
-
-    Parameters
-    ----------
-    epochs
-        Passes over the documents.
-    alpha, eta
-        The priors of a document's topics and of a topic's words. By default, 1 / topics.
-    words, stop_words, ngrams, min_df, max_df, max_terms
-        As for `Tfidf`.
     """
-
-    topics: int = 20
-    epochs: int = 10
-    alpha: float | None = None
-    eta: float | None = None
-    words: WordRuleLike | None = None
-    stop_words: StopWords = "english-long"
-    ngrams: int | tuple[int, int] = 1
-    min_df: float = 2
-    max_df: float = 1.0
-    max_terms: int | None = 50_000
-    seed: int = 0
-    threads: int | None = None
-    progress: bool = False
 
     def fit(self, documents: CorpusLike, y: object = None) -> Self:
         self._check_settings()

@@ -1,9 +1,10 @@
 """Training by the name of a method."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from firth.errors import check_choice
+from firth.models.settings.vectors import PresetName
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import CorpusLike
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
     from firth.models.recipe import Recipe
     from firth.vectors import Vectors
 
-PRESET_NAMES = ("fast", "default", "best")
 METHODS = {
     "skipgram": ("word2vec", "SkipGram"),
     "cbow": ("word2vec", "CBOW"),
@@ -30,7 +30,7 @@ METHODS = {
 
 def model_for(method: str | None = None, **settings: Any) -> "VectorModel | Recipe":
     """An unfitted model, with its settings checked."""
-    is_preset = method in PRESET_NAMES and "preset" not in settings
+    is_preset = method in get_args(PresetName) and "preset" not in settings
     if hasattr(start := settings.get("start"), "dim"):
         settings.setdefault("dim", settings["start"].dim)
     old = getattr(start, "ngrams", None)

@@ -12,28 +12,18 @@ from firth.core.ragged import Ragged
 from firth.corpus.corpus import Corpus
 from firth.errors import check_integer
 from firth.io.spool import spooled
+from firth.models.settings.graphs import Item2VecSettings
 from firth.models.word2vec import SkipGram
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Item2Vec(SkipGram):
+class Item2Vec(Item2VecSettings, SkipGram):
     """Vectors for anything that comes in sets or sequences.
 
     `fit` takes lists or sets of items, such as baskets of products. An item's name is its `str`.
-
-    Parameters
-    ----------
-    ordered
-        Whether the order in a list matters. If not, any two of its items may meet in a window.
-    shuffles
-        In how many random orders an epoch reads each set.
     """
 
     method = "item2vec"
-
-    min_count: int = 1
-    ordered: bool = False
-    shuffles: int = 3
 
     def check_settings(self) -> None:
         super().check_settings()

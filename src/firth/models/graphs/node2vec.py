@@ -12,34 +12,19 @@ from firth.core.workers import thread_count
 from firth.errors import FirthWarning, InputError, check_integer, check_number
 from firth.models.graphs.graph import as_graph
 from firth.models.graphs.walks import random_walks
+from firth.models.settings.graphs import DeepWalkSettings, Node2VecSettings
 from firth.models.word2vec import SkipGram
 from firth.text.rules import WHITESPACE_WORDS
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DeepWalk(SkipGram):
+class DeepWalk(DeepWalkSettings, SkipGram):
     """Vectors for the nodes of a graph, by skip-gram on random walks.
 
     `fit` takes a `Graph`, an edge list's path, edges, a SciPy matrix or a NetworkX graph.
-
-    Parameters
-    ----------
-    walks
-        Walks from each node.
-    length
-        Nodes in a walk.
     """
 
     method = "deepwalk"
-
-    dim: int = 128
-    window: int = 10
-    # One pass leaves a graph undertrained, and a higher rate diverges on stars and lone edges.
-    epochs: int = 2
-    subsample: float = 0
-    min_count: int = 1
-    walks: int = 10
-    length: int = 80
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -74,21 +59,10 @@ class DeepWalk(SkipGram):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Node2Vec(DeepWalk):
-    """DeepWalk whose steps depend on the node before.
-
-    Parameters
-    ----------
-    p
-        A step back has its weight divided by this.
-    q
-        A step to a node that the one before has no edge to has its weight divided by this.
-    """
+class Node2Vec(Node2VecSettings, DeepWalk):
+    """DeepWalk whose steps depend on the node before."""
 
     method = "node2vec"
-
-    p: float = 1.0
-    q: float = 1.0
 
     def check_settings(self) -> None:
         super().check_settings()

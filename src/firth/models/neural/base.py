@@ -15,7 +15,8 @@ from firth.core.progress import progress_bar
 from firth.core.pytorch import checked_device, torch_session
 from firth.core.ragged import Ragged
 from firth.errors import InputError, check_integer, check_number
-from firth.models.base import MAX_WINDOW, NO_CONTEXTS, VectorModel, unstored
+from firth.models.base import MAX_WINDOW, NO_CONTEXTS, VectorModel
+from firth.models.settings.vectors import NeuralSettings
 from firth.models.sgd.driver import DivergenceError
 
 OUTSIDE = -1
@@ -25,24 +26,8 @@ _DIVERGED = 10
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class NeuralModel(VectorModel):
-    """After `fit`, `network_` is the PyTorch module, and `losses_` has each epoch's mean loss.
-
-    Parameters
-    ----------
-    learning_rate
-        Adam's rate at the start. It falls linearly to zero.
-    batch
-        Tokens in a step.
-    device
-        Such as `cuda` or `mps`.
-    """
-
-    window: int = 5
-    epochs: int = 5
-    learning_rate: float = 0.005
-    batch: int = 512
-    device: str = unstored("cpu")
+class NeuralModel(NeuralSettings, VectorModel):
+    """After `fit`, `network_` is the PyTorch module, and `losses_` has each epoch's mean loss."""
 
     def check_settings(self) -> None:
         super().check_settings()

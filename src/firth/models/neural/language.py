@@ -18,6 +18,7 @@ from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.models.base import MAX_DIM
 from firth.models.neural.base import OUTSIDE, NeuralModel, window_batches
+from firth.models.settings.vectors import NNLMSettings
 from firth.vectors import Vectors
 from firth.vectors.vectors import Neighbours
 
@@ -28,32 +29,15 @@ _CLUSTER_STARTS = (500, 3000, 20_000)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class NNLM(NeuralModel):
+class NNLM(NNLMSettings, NeuralModel):
     """A feed-forward neural language model, and its word vectors.
 
     The vectors of the `window` words before a token, side by side, feed tanh layers.
 
     Words that `min_count` or `max_words` leave out are all read and predicted as one, `<unk>`.
-
-    Parameters
-    ----------
-    hidden, depth
-        The width and the number of the tanh layers.
-    dropout
-        The share of each layer's inputs that a training step zeroes.
-    softmax
-        `adaptive` predicts a rare word's cluster first (Grave et al. 2017), which is several times
-        as fast as `full`. Either gives probabilities that sum to 1.
     """
 
     method = "nnlm"
-
-    window: int = 4
-    epochs: int = 3
-    hidden: int = 128
-    depth: int = 1
-    dropout: float = 0.1
-    softmax: str = "adaptive"
 
     def check_settings(self) -> None:
         super().check_settings()

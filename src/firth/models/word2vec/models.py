@@ -1,16 +1,17 @@
-"""The models' settings. Skip-gram and CBOW have gensim's defaults, and FastText has fastText's."""
+"""The word2vec family. Skip-gram and CBOW have gensim's defaults, and FastText has fastText's."""
 
 import copy
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, get_args
 
 from firth.analysis.encoded import EncodedCorpus
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.errors import InputError, check_choice, check_integer, check_number
-from firth.models.base import MAX_WINDOW, NO_CONTEXTS, unstored
+from firth.models.base import MAX_WINDOW, NO_CONTEXTS
 from firth.models.iterative import IterativeModel, VectorTask
+from firth.models.settings.vectors import ResultTable, Word2VecSettings, WordLoss
 from firth.models.sgd.cbow import CbowWindow
 from firth.models.sgd.positional import StructuredWindow, WeightedWindow
 from firth.models.sgd.sequences import Runs
@@ -25,62 +26,10 @@ MAX_NGRAM = 32
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Word2Vec(IterativeModel):
-    """The settings of the whole family.
-
-    Parameters
-    ----------
-    window
-        The most words on each side that count as context. Each token draws its own radius.
-    subsample
-        A word with a share f of the corpus is kept with probability √(t/f) + t/f, for this t.
-        0 keeps every word.
-    loss
-        Negative sampling, hierarchical softmax, or noise-contrastive estimation.
-    negatives
-        Random words to tell each target apart from.
-    noise_power
-        Negatives are drawn in proportion to this power of their counts.
-    positional
-        Tell the context's positions apart: skip-gram by an output table for each, CBOW by weights.
-    ngrams
-        The least and greatest length of the character n-grams that words are also made of.
-    buckets
-        N-grams are hashed to this many rows, of which only those in use take memory.
-    ngram_min_count
-        N-grams that occur less often in the vocabulary's spellings are left out.
-    word_share
-        The weight of a word's own row in its vector. By default, that of one of its n-grams.
-    result
-        Which table gives the vectors: the input table, the output table, or their sum. A blend
-        is a sum with the output table at 0.4 of the input table's spread.
-    whiten
-        Centre the result, and even out its variances by this power, from 0 to 1.
-    start
-        Vectors to go on from. Their words keep their ids, and new words are added after them.
-    frozen
-        The words of `start` that must not change, or True for all.
-    device
-        `cuda`, or one such as `cuda:1`, trains plain skip-gram or CBOW on an NVIDIA GPU.
-    """
+class Word2Vec(Word2VecSettings, IterativeModel):
+    """The base of the word2vec family. A subclass chooses the window that slides over the text."""
 
     learns_only_words: ClassVar[bool] = True
-
-    window: int = 5
-    subsample: float = 1e-3
-    loss: Literal["negative", "hierarchical", "nce"] = "negative"
-    negatives: int = 5
-    noise_power: float = 0.75
-    positional: bool = False
-    ngrams: tuple[int, int] | None = None
-    buckets: int = 2_000_000
-    ngram_min_count: int = 1
-    word_share: float | None = None
-    result: Literal["word", "context", "sum", "blend"] = "word"
-    whiten: float | None = None
-    start: Vectors | None = unstored(None)
-    frozen: bool | Collection[str] = unstored(False)
-    device: str = unstored("cpu")
 
     @property
     def has_context_vectors(self) -> bool:
@@ -91,10 +40,10 @@ class Word2Vec(IterativeModel):
         super().check_settings()
         check_integer("window", self.window, 1, MAX_WINDOW)
         check_number("subsample", self.subsample, 0, 1)
-        check_choice("loss", self.loss, ["negative", "hierarchical", "nce"])
+        check_choice("loss", self.loss, get_args(WordLoss))
         check_integer("negatives", self.negatives, 1, MAX_NEGATIVES)
         check_number("noise_power", self.noise_power, -2, 2)
-        check_choice("result", self.result, ["word", "context", "sum", "blend"])
+        check_choice("result", self.result, get_args(ResultTable))
         if self.result != "word" and not self.has_context_vectors:
             raise InputError(
                 "result must be word with hierarchical softmax, positional skip-gram or a start"
@@ -246,6 +195,6 @@ class VLBL(CBOW):
 
     method = "vlbl"
 
-    loss: Literal["negative", "hierarchical", "nce"] = "nce"
+    loss: WordLoss = "nce"
     noise_power: float = 1.0
     positional: bool = True
