@@ -21,6 +21,27 @@ def walks_of(graph, walks, length, p=1, q=1, threads=2):
     return [[graph.nodes[i] for i in walk] for walk in Ragged.concatenate(blocks).tolist()]
 
 
+@pytest.mark.parametrize(
+    ("nodes", "rows", "weights", "message"),
+    [
+        ("ab", [[1], [0]], None, "a list of names"),
+        (["a", "a"], [[1], [0]], None, "two nodes named 'a'"),
+        (["a", "b"], [[1]], None, "a row for each of its 2"),
+        (["a", "b"], [[], []], None, "no edges"),
+        (["a", "b"], [[2], [0]], None, "from 0 to 1"),
+        (["a", "b"], [[1], [-1]], None, "from 0 to 1"),
+        (["a", "b"], [[1], [1, 0]], None, "of 'b' must rise"),
+        (["a", "b"], [[1], [0]], [1], "must be 2 numbers"),
+        (["a", "b"], [[1], [0]], [1, np.nan], "above 0"),
+        (["a", "b"], [[1], [0]], [1, -1], "above 0"),
+        (["a", "b"], [[1], [0]], [1e308, 1e308], "finite sum"),
+    ],
+)
+def test_a_graph_that_a_walk_could_not_follow_is_refused(nodes, rows, weights, message):
+    with pytest.raises(InputError, match=message):
+        Graph(nodes, Ragged.from_rows(rows, np.int64), weights)
+
+
 def edges_of(graph):
     starts = np.repeat(graph.nodes, graph.neighbours.lengths).tolist()
     weights = np.ones(len(starts)) if graph.weights is None else graph.weights

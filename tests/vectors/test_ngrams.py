@@ -64,6 +64,16 @@ def test_one_word_gets_the_vector_that_it_has_in_a_batch(skip_missing, word, min
     np.testing.assert_allclose(ngrams.vectors([word]), ngrams.vectors([word] * 2)[:1], atol=1e-6)
 
 
+@given(st.lists(st.text("ab", max_size=6), max_size=5), st.integers(1, 9))
+def test_narrow_rows_are_summed_alike_in_blocks_of_any_size(words, rows):
+    codes = np.random.default_rng(0).integers(-127, 127, (30, 4), np.int8)
+    narrow, used = Narrow(codes, np.ones(30, np.float32)), np.arange(0, 60, 2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("firth.vectors.ngrams._NUMBERS_A_BLOCK", 4 * rows)
+        found = NGrams(2, 3, 60, used, narrow).vectors(words)
+    np.testing.assert_array_equal(found, NGrams(2, 3, 60, used, codes).vectors(words))
+
+
 def test_queries_take_unseen_words(vectors):
     assert vectors.most_similar("naïvely", 1)[0][0] == "naïve"
     assert vectors.similarity("walkings", "walking") > 0.5
@@ -77,7 +87,7 @@ def test_a_word_without_one_known_ngram_has_zeros_and_no_neighbours(vectors):
         vectors.most_similar("zzz")
 
 
-def test_ngrams_survive_saving_and_pickling_and_need_no_numba(vectors, tmp_path):
+def test_ngrams_survive_saving_and_pickling_and_a_stored_word_needs_no_numba(vectors, tmp_path):
     vectors.save(path := tmp_path / "model.firth")
     for copy in (
         Vectors.load(path),
@@ -86,7 +96,7 @@ def test_ngrams_survive_saving_and_pickling_and_need_no_numba(vectors, tmp_path)
     ):
         np.testing.assert_array_equal(copy["talked"], vectors["talked"])
     script = (
-        "import sys, firth; firth.Vectors.load(sys.argv[1]).most_similar('talked'); "
+        "import sys, firth; firth.Vectors.load(sys.argv[1]).most_similar('walked'); "
         "assert 'numba' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)

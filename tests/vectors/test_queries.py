@@ -102,14 +102,6 @@ def test_similarity_adds_up_lists_of_words():
     assert vectors.similarity([0, 3], ["a", "b"]) == pytest.approx(0.5**0.5)
 
 
-@pytest.mark.parametrize(("width", "k"), [(40_003, 1), (40_003, 10), (20_000, 700), (5, 9)])
-def test_the_highest_scores_of_wide_rows(width, k):
-    scores = np.random.default_rng(0).integers(5000, size=(3, width)).astype(np.float32)
-    scores[0, -1] = 5000
-    expected = np.sort(np.argsort(-scores, 1, kind="stable")[:, :k])
-    np.testing.assert_array_equal(search.top_columns(scores, k), expected)
-
-
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_queries_equal_gensims(monkeypatch):
     monkeypatch.setattr(search, "_TILE_VALUES", 1000)

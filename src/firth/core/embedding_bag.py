@@ -1,27 +1,26 @@
-"""Weighted sums of a table's rows."""
+"""The embedding bag: weighted sums of a table's rows, as PyTorch's `EmbeddingBag` makes them."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 from numba import float32, float64, uint64
 
-from firth.arrays import Array, Floats, Ids, Offsets
+from firth.arrays import CACHE_LINE, Array, Floats, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.workers import map_shards
 from firth.native.intrinsics import prefetch
-from firth.native.jit import inline, kernel, subroutine
+from firth.native.jit import inline, kernel
 from firth.native.simd import LANES, load, splat, store
 
 _SHARD_VALUES = 1 << 22
-_PANEL = 4 * LANES
-_AHEAD = 6
-_LINE_FLOATS = 16
+PANEL = 4 * LANES
+"""How many columns are summed at a time, in registers."""
+_AHEAD = 8
 _UNWEIGHTED = np.empty(0, np.float32)
 
 
 def as_table(matrix: Array) -> Floats:
-    """Read-only, so that one compiled version serves mapped and other tables."""
+    """A matrix as read-only float32, so that one compiled version serves mapped and other ones."""
     table = np.ascontiguousarray(matrix, np.float32).view()
     table.flags.writeable = False
     return table
@@ -29,39 +28,41 @@ def as_table(matrix: Array) -> Floats:
 
 def weighted_sums(
     table: Floats,
-    ids: Ragged,
+    bags: Ragged,
     weights: Array | None,
     scales: Array,
     threads: int,
     normalize: bool = False,
 ) -> Floats:
-    """For each row of ids, its scale times the sum of their rows times their weights, if any."""
-    table, sums = as_table(table), np.empty((len(ids), table.shape[1]), np.float32)
-    values = np.ascontiguousarray(ids.values, np.int32)
+    """For each bag of ids, its scale times the sum of their rows times their weights, if any.
+
+    The ids must be rows of the table. With `normalize`, sums that are not zero get length 1.
+    """
+    dim, flat = table.shape[1], as_table(table).reshape(-1)
+    ids, sums = np.ascontiguousarray(bags.values, np.int32), np.empty((len(bags), dim), np.float32)
     weights = _UNWEIGHTED if weights is None else np.ascontiguousarray(weights, np.float32)
-    scales, offsets = np.ascontiguousarray(scales, np.float32), ids.offsets.astype(np.int64)
-    starts = np.arange(0, len(values) or 1, max(1, _SHARD_VALUES // table.shape[1]))
-    cuts = [*np.searchsorted(offsets, starts).tolist(), len(ids)]
+    scales = np.ascontiguousarray(scales, np.float32)
 
-    def add(rows: tuple[int, int]) -> None:
-        _sum_rows(table, values, weights, offsets, scales, bool(normalize), sums, *rows)
+    def add(block: slice) -> None:
+        _sum_bags(
+            flat, ids, weights, bags.offsets, scales, bool(normalize), sums, block.start, block.stop
+        )
 
-    list(map_shards(add, pairwise(cuts), min(threads, len(starts))))
+    blocks = bags.blocks(max(1, _SHARD_VALUES // dim))
+    list(map_shards(add, blocks, min(threads, len(blocks) or 1)))
     return sums
 
 
 def weighted_sum(
     table: Floats, ids: list[int], weights: Floats | None, scale: float, normalize: bool
 ) -> Floats:
-    """`weighted_sums` for one row, from what `as_table` gave. It is a matrix all the same."""
-    sums = np.empty((1, table.shape[1]), np.float32)
-    weights = _UNWEIGHTED if weights is None else weights
-    _sum_one(table, np.array(ids, np.int32), weights, scale, normalize, sums)
-    return sums
+    """`weighted_sums` of a single bag."""
+    bag = Ragged.trusted(np.array(ids, np.int32), np.array([0, len(ids)]))
+    return weighted_sums(table, bag, weights, np.array([scale], np.float32), 1, normalize)
 
 
 @kernel
-def _sum_rows(
+def _sum_bags(
     table: Floats,
     ids: Ids,
     weights: Floats,
@@ -72,62 +73,69 @@ def _sum_rows(
     first: int,
     last: int,
 ) -> None:
-    for row in range(first, last):
-        _sum(table, ids, weights, offsets[row], offsets[row + 1], scales[row], normalize, sums[row])
+    for bag in range(first, last):
+        start, end = offsets[bag], offsets[bag + 1]
+        sum_rows(table, sums.shape[1], ids, weights, start, end, scales[bag], sums[bag])
+        if normalize:
+            normalize_row(sums[bag])
 
 
-@kernel
-def _sum_one(
-    table: Floats, ids: Ids, weights: Floats, scale: float, normalize: bool, sums: Floats
-) -> None:
-    _sum(table, ids, weights, 0, len(ids), float32(scale), normalize, sums[0])
-
-
-@subroutine
-def _sum(
+@inline
+def sum_rows(
     table: Floats,
+    stride: int,
     ids: Ids,
     weights: Floats,
     start: int,
     end: int,
     scale: float,
-    normalize: bool,
     result: Floats,
 ) -> None:
-    """A panel of columns at a time, whose sums stay in registers."""
+    """Set `result` to `scale` times the weighted sum of the rows `ids[start:end]`.
+
+    `table` is flat: row `i` is the `len(result)` numbers from `i * stride`. `weights` has a number
+    for each of `ids`, or is empty for all ones. Ids past `end` only steer prefetching.
+    """
     dim, last = len(result), len(result) - LANES
-    if dim >= LANES:
-        for panel in range(0, dim, _PANEL):
-            # The last vectors overlap others, where a row is no whole number of them.
-            p, q = min(panel, last), min(panel + LANES, last)
-            r, s = min(panel + 2 * LANES, last), min(panel + 3 * LANES, last)
-            a = b = c = d = splat(0)
-            for at in range(start, end):
-                ahead = ids[uint64(min(at + _AHEAD, len(ids) - 1))] * dim + p
-                for line in range(0, _PANEL, _LINE_FLOATS):
-                    prefetch(table, ahead + line)
-                row, weight = ids[uint64(at)] * dim, _weight(weights, at, scale)
-                a, b = a + load(table, row + p) * weight, b + load(table, row + q) * weight
-                c, d = c + load(table, row + r) * weight, d + load(table, row + s) * weight
-            for place, sums in ((p, a), (q, b), (r, c), (s, d)):
-                store(result, place, sums)
-    else:
+    if dim < LANES:
         for column in range(dim):
             result[column] = 0
             for at in range(start, end):
-                result[column] += table[ids[uint64(at)], column] * _weight(weights, at, scale)
-    if normalize:
-        _normalize(result)
+                value = table[uint64(ids[uint64(at)] * stride + column)]
+                result[column] += value * _weight(weights, at, scale)
+        return
+    for panel in range(0, dim, PANEL):
+        # The last vectors overlap others, where a row is no whole number of them.
+        p, q = min(panel, last), min(panel + LANES, last)
+        r, s = min(panel + 2 * LANES, last), min(panel + 3 * LANES, last)
+        a = b = c = d = splat(0)
+        for at in range(start, end):
+            prefetch_panel(table, stride, ids, at, p)
+            row, weight = ids[uint64(at)] * stride, _weight(weights, at, scale)
+            a, b = a + load(table, row + p) * weight, b + load(table, row + q) * weight
+            c, d = c + load(table, row + r) * weight, d + load(table, row + s) * weight
+        for column, sums in ((p, a), (q, b), (r, c), (s, d)):
+            store(result, column, sums)
+
+
+@inline
+def prefetch_panel(table: Floats, stride: int, ids: Ids, at: int, column: int) -> None:
+    """Start to fetch PANEL columns of the row whose id comes a little after `ids[at]`."""
+    first = ids[uint64(min(at + _AHEAD, len(ids) - 1))] * stride + column
+    for line in range(0, PANEL, CACHE_LINE // 4):
+        prefetch(table, first + line)
 
 
 @inline
 def _weight(weights: Floats, at: int, scale: float) -> float:
-    return float32(weights[uint64(at)] * scale) if len(weights) else scale
+    weight: float = float32(weights[uint64(at)] * scale if len(weights) else scale)
+    return weight
 
 
 @inline
-def _normalize(row: Floats) -> None:
-    """In float64, where no square overflows or vanishes. Four sums need not wait for each other."""
+def normalize_row(row: Floats) -> None:
+    """Scale a row to length 1, unless it is zero."""
+    # No square overflows or vanishes in float64. Four sums need not wait for each other.
     a = b = c = d = 0.0
     whole = len(row) & ~3
     for at in range(uint64(0), uint64(whole), uint64(4)):

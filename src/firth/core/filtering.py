@@ -13,4 +13,4 @@ def row_counts(flags: Array, offsets: Offsets) -> Offsets:
 def kept(rows: Ragged, flags: Array) -> Ragged:
     """Every row, with only its flagged values."""
     dropped_before = np.searchsorted(np.flatnonzero(~flags), rows.offsets)
-    return Ragged(rows.values[flags], rows.offsets - dropped_before)
+    return Ragged.trusted(rows.values[flags], rows.offsets - dropped_before)

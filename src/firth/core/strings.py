@@ -49,7 +49,7 @@ class Strings:
 
     def take(self, indices: Array) -> "Strings":
         """A copy of the strings with these indices."""
-        rows = Ragged(self.data, self.offsets).take(indices)
+        rows = Ragged.trusted(self.data, self.offsets).take(indices)
         return Strings(padded(rows.values.data), rows.offsets)
 
     def to_bytes(self) -> list[bytes]:

@@ -1,50 +1,52 @@
-"""The best few of many, for kernels: a heap of ids and scores with the worst on top.
+"""Top-k selection in NumPy. Of equal scores, the one with the lower index wins.
 
-Of equal scores, the higher id is the worse.
+Kernels use `topk_heap`, which has the same rule. This module loads no Numba.
 """
 
+import numpy as np
+
 from firth.arrays import Array
-from firth.native.jit import inline, subroutine
+
+_FEW_SCORES = 1 << 15
 
 
-@inline
-def offer(ids: Array, scores: Array, size: int, new: int, score: float) -> int:
-    """Add an id, or once the arrays are full let it replace a worse one. Return the new size."""
-    if size == len(scores):
-        if not _worse(new, score, ids, scores, 0):
-            _sink(ids, scores, size, new, score)
-        return size
-    at = size
-    while at and _worse(new, score, ids, scores, (at - 1) >> 1):
-        parent = (at - 1) >> 1
-        ids[at], scores[at], at = ids[parent], scores[parent], parent
-    ids[at], scores[at] = new, score
-    return size + 1
+def top_k(scores: Array, k: int) -> Array:
+    """The indices of the k highest of a row of scores, highest first. NaN comes last.
+
+    >>> top_k(np.array([1.0, 3.0, 1.0, 2.0]), 3).tolist()
+    [1, 3, 0]
+    """
+    scores = np.fmax(scores, -np.inf)
+    chosen = top_columns(scores[None], k)[0]
+    ranked: Array = chosen[np.argsort(-scores[chosen], kind="stable")]
+    return ranked
 
 
-@inline
-def sort_heap(ids: Array, scores: Array, size: int) -> None:
-    """Put the best first."""
-    for last in range(size - 1, 0, -1):
-        moved, score = ids[last], scores[last]
-        ids[last], scores[last] = ids[0], scores[0]
-        _sink(ids, scores, last, moved, score)
+def highest(scores: Array, k: int) -> Array:
+    """Each row's k highest scores, in any order, or all if there are fewer."""
+    rows, width = scores.shape
+    if scores.size > _FEW_SCORES and (depth := int((width / k) ** 0.5) // 2) > 2:
+        # They lie in the k stripes with the highest maxima, and a maximum is quick to find.
+        end = width - width % depth
+        stripes = scores[:, :end].reshape(rows, depth, -1)
+        chosen = np.argpartition(stripes.max(1), -k, 1)[:, -k:]
+        inside = stripes[np.arange(rows)[:, None], :, chosen]
+        scores = np.hstack([inside.reshape(rows, -1), scores[:, end:]])
+    return np.partition(scores, -min(k, width), 1)[:, -k:]
 
 
-@subroutine
-def _sink(ids: Array, scores: Array, size: int, new: int, score: float) -> None:
-    """Replace the top of the heap."""
-    at = 0
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        if child + 1 < size:
-            child += _worse(ids[child + 1], scores[child + 1], ids, scores, child)
-        if _worse(new, score, ids, scores, child):
-            break
-        ids[at], scores[at], at = ids[child], scores[child], child
-    ids[at], scores[at] = new, score
-
-
-@inline
-def _worse(new: int, score: float, ids: Array, scores: Array, at: int) -> bool:
-    return bool((score < scores[at]) | ((score == scores[at]) & (new > ids[at])))
+def top_columns(scores: Array, k: int) -> Array:
+    """The columns of each row's k highest scores, in rising order; ties go to the first."""
+    if k >= scores.shape[1]:
+        return np.tile(np.arange(scores.shape[1]), (len(scores), 1))
+    if k == 1:
+        first: Array = scores.argmax(1)[:, None]
+        return first
+    cut = highest(scores, k).min(1)
+    chosen = scores >= cut[:, None]
+    if np.count_nonzero(chosen) > k * len(scores):
+        surplus = chosen.sum(1) - k
+        for row in np.flatnonzero(surplus):
+            chosen[row, np.flatnonzero(scores[row] == cut[row])[-surplus[row] :]] = False
+    columns: Array = chosen.ravel().nonzero()[0].reshape(-1, k) % scores.shape[1]
+    return columns

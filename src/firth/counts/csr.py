@@ -1,15 +1,16 @@
 """The cells of a sparse matrix, row by row, in the form that kernels read and write."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from itertools import accumulate, pairwise
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint64
 
 from firth.arrays import Array, Floats, Ids, Offsets, offsets_from
-from firth.core.ragged import Ragged
+from firth.core.ragged import Ragged, row_blocks
+from firth.core.renumber import renumber
 from firth.core.workers import map_shards
 from firth.io import storage
 from firth.io.budget import SpillingArray
@@ -87,7 +88,7 @@ class Csr(NamedTuple):
         span = slice(offsets[0], offsets[-1])
         return Csr(offsets - offsets[0], self.columns[span], self.values[span], self.width)
 
-    def blocks(self, size: int = BLOCK_CELLS) -> Iterator[slice]:
+    def blocks(self, size: int = BLOCK_CELLS) -> list[slice]:
         return row_blocks(self.offsets, size)
 
     def by_row(self, operation: np.ufunc, values: Array) -> Array:
@@ -117,7 +118,7 @@ class Csr(NamedTuple):
         """The columns as rows, their cells in rising order. Each thread moves a run of rows."""
         size = len(self.columns)
         threads = max(1, min(threads, size // max(4 * self.width, BLOCK_CELLS)))
-        runs = list(self.blocks(size // threads + 1))
+        runs = self.blocks(size // threads + 1)
         counts = list(map_shards(lambda run: self.rows(run).column_totals()[0], runs, threads))
         offsets = offsets_from(sum(counts, np.zeros(self.width, np.int64)))
         result = Csr(offsets, np.empty(size, np.int32), np.empty(size, np.float32), self.height)
@@ -132,20 +133,13 @@ class Csr(NamedTuple):
 
     def renumbered(self, new_columns: Ids, width: int) -> "Csr":
         """Replace each column in place, and drop the cells whose new column is -1."""
-        size = _renumber(self.offsets, self.columns, self.values, new_columns)
-        return Csr(self.offsets, self.columns[:size], self.values[:size], width)
+        columns = renumber(Ragged.trusted(self.columns, self.offsets), new_columns, self.values)
+        return Csr(columns.offsets, columns.values, self.values[: len(columns.values)], width)
 
     def without_zeros(self) -> "Csr":
         kept = np.flatnonzero(self.values != 0)
         offsets = np.searchsorted(kept, self.offsets)
         return Csr(offsets, self.columns[kept], self.values[kept], self.width)
-
-
-def row_blocks(offsets: Offsets, size: int) -> Iterator[slice]:
-    """Runs of whole rows that each hold about `size` of what `offsets` counts."""
-    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size))
-    edges = np.unique(np.r_[0, cuts, len(offsets) - 1]).tolist()
-    return (slice(start, stop) for start, stop in pairwise(edges))
 
 
 def count_rows(rows: Ragged, width: int) -> Csr:
@@ -184,18 +178,6 @@ def _add_columns(columns: Ids, values: Floats, counts: Offsets, sums: Array) -> 
         column = uint64(columns[at])
         counts[column] += 1
         sums[column] += values[at]
-
-
-@kernel
-def _renumber(offsets: Offsets, columns: Ids, values: Floats, new_columns: Ids) -> int:
-    start = size = 0
-    for row in range(1, len(offsets)):
-        for at in range(start, offsets[row]):
-            column = columns[uint64(size)] = new_columns[uint64(columns[uint64(at)])]
-            values[uint64(size)] = values[uint64(at)]
-            size += column >= 0
-        start, offsets[row] = offsets[row], size
-    return size
 
 
 @kernel

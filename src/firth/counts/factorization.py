@@ -9,22 +9,20 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import float32, uint64
 from threadpoolctl import threadpool_limits
 
-from firth.arrays import CACHE_LINE, Array, Floats, aligned_zeros
+from firth.arrays import Array, Floats, aligned_zeros
+from firth.core.embedding_bag import PANEL, prefetch_panel, sum_rows
 from firth.core.progress import progress_bar
 from firth.core.workers import map_shards
 from firth.counts.csr import Csr
-from firth.native.intrinsics import prefetch
 from firth.native.jit import inline, kernel
-from firth.native.simd import LANES, Vector, load, splat, store
+from firth.native.simd import LANES, Vector, load, store
 
-_PANEL = 4 * LANES
 _SPARE_DIRECTIONS = 16
-_TASK_CELLS = 1 << 21
+_TASK_ENTRIES = 1 << 21
 _DENSE_ROWS = 1 << 12
-_AHEAD = 8
 _NOISE = 1e-6
 """A singular value this far under the greatest is rounding error in float32."""
 
@@ -40,7 +38,7 @@ class Factors(NamedTuple):
 def truncated_svd(
     matrix: Csr, dim: int, iterations: int, seed: int, threads: int, progress: bool = False
 ) -> Factors:
-    width = -(-(dim + _SPARE_DIRECTIONS) // _PANEL) * _PANEL
+    width = -(-(dim + _SPARE_DIRECTIONS) // PANEL) * PANEL
     left, right = (
         aligned_zeros((rows, width), np.float32) for rows in (matrix.height, matrix.width)
     )
@@ -89,10 +87,12 @@ def _row_blocks(tall: Floats) -> list[Floats]:
 
 
 def _multiply(matrix: Csr, dense: Floats, product: Floats, threads: int) -> None:
-    blocks = [(matrix.rows(rows), product[rows]) for rows in matrix.blocks(_TASK_CELLS)]
-    panels = range(0, dense.shape[1], _PANEL)
+    blocks = [(matrix.rows(rows), product[rows]) for rows in matrix.blocks(_TASK_ENTRIES)]
+    panels = range(0, dense.shape[1], PANEL)
     jobs = (
-        partial(_gather, cells, dense, rows, panel) for panel in panels for cells, rows in blocks
+        partial(_gather, block, dense.ravel(), rows, panel)
+        for panel in panels
+        for block, rows in blocks
     )
     list(map_shards(lambda job: job(), jobs, threads))
 
@@ -100,39 +100,33 @@ def _multiply(matrix: Csr, dense: Floats, product: Floats, threads: int) -> None
 def _multiply_transposed(matrix: Csr, dense: Floats, product: Floats, threads: int) -> None:
     """Threads write to different panels, so the sums need no lock and have a fixed order."""
     product.fill(0)
-    panels = range(0, dense.shape[1], _PANEL)
-    for rows in matrix.blocks(8 * _TASK_CELLS):
+    panels = range(0, dense.shape[1], PANEL)
+    for rows in matrix.blocks(8 * _TASK_ENTRIES):
         list(
             map_shards(partial(_scatter, matrix.rows(rows), dense[rows], product), panels, threads)
         )
 
 
 @kernel
-def _gather(cells: Csr, dense: Floats, product: Floats, panel: int) -> None:
-    stride = dense.shape[1]
+def _gather(matrix: Csr, dense: Floats, product: Floats, panel: int) -> None:
+    """One panel of `matrix @ dense`, where `dense` is flat. Each row is an embedding bag."""
+    table, stride = dense[panel:], product.shape[1]
     for row in range(len(product)):
-        a = b = c = d = splat(0)
-        for at in range(cells.offsets[row], cells.offsets[row + 1]):
-            _prefetch_panel(cells, at, dense, panel)
-            source, value = cells.columns[uint64(at)] * stride + panel, cells.values[uint64(at)]
-            a += load(dense, source) * value
-            b += load(dense, source + LANES) * value
-            c += load(dense, source + 2 * LANES) * value
-            d += load(dense, source + 3 * LANES) * value
-        for part, sums in enumerate((a, b, c, d)):
-            store(product, row * stride + panel + part * LANES, sums)
+        start, end, result = matrix.offsets[row], matrix.offsets[row + 1], product[row]
+        sums = result[panel : panel + PANEL]
+        sum_rows(table, stride, matrix.columns, matrix.values, start, end, float32(1), sums)
 
 
 @kernel
-def _scatter(cells: Csr, dense: Floats, product: Floats, panel: int) -> None:
+def _scatter(matrix: Csr, dense: Floats, product: Floats, panel: int) -> None:
     stride = dense.shape[1]
     for row in range(len(dense)):
         source = row * stride + panel
         a, b = load(dense, source), load(dense, source + LANES)
         c, d = load(dense, source + 2 * LANES), load(dense, source + 3 * LANES)
-        for at in range(cells.offsets[row], cells.offsets[row + 1]):
-            _prefetch_panel(cells, at, product, panel)
-            target, value = cells.columns[uint64(at)] * stride + panel, cells.values[uint64(at)]
+        for at in range(matrix.offsets[row], matrix.offsets[row + 1]):
+            prefetch_panel(product, stride, matrix.columns, at, panel)
+            target, value = matrix.columns[uint64(at)] * stride + panel, matrix.values[uint64(at)]
             _add(product, target, a * value)
             _add(product, target + LANES, b * value)
             _add(product, target + 2 * LANES, c * value)
@@ -142,10 +136,3 @@ def _scatter(cells: Csr, dense: Floats, product: Floats, panel: int) -> None:
 @inline
 def _add(array: Floats, at: int, vector: Vector) -> None:
     store(array, at, load(array, at) + vector)
-
-
-@inline
-def _prefetch_panel(cells: Csr, at: int, dense: Floats, panel: int) -> None:
-    soon = cells.columns[uint64(min(at + _AHEAD, len(cells.columns) - 1))]
-    for part in range(0, _PANEL, CACHE_LINE // 4):
-        prefetch(dense, soon * dense.shape[1] + panel + part)

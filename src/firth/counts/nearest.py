@@ -5,7 +5,8 @@ from numba import uint64
 
 from firth.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.ragged import Ragged
-from firth.core.topk import offer, sort_heap
+from firth.core.topk import top_k
+from firth.core.topk_heap import offer, sort_heap
 from firth.core.workers import map_shards
 from firth.counts.csr import Csr, Sparse
 from firth.errors import check_integer
@@ -17,12 +18,9 @@ _CELLS_A_TASK = 1 << 20
 
 
 def best(scores: Array, ids: Array, k: int) -> Array:
-    """The places of the k highest scores, from the highest. Ties go to the lower id."""
-    places = np.arange(len(scores))
-    if len(scores) > 4 * k:
-        places = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
-    chosen: Array = places[np.lexsort((ids[places], -scores[places]))[:k]]
-    return chosen
+    """The indices of the k highest scores, from the highest. Ties go to the lower id."""
+    order = np.argsort(ids, kind="stable")
+    return order[top_k(scores[order], k)]
 
 
 def best_cells(cells: Csr, k: int) -> tuple[Ragged, Ragged]:
@@ -34,7 +32,7 @@ def best_cells(cells: Csr, k: int) -> tuple[Ragged, Ragged]:
         np.empty(offsets[-1], cells.values.dtype),
     )
     _keep_best(cells, offsets, columns, values)
-    return Ragged(columns, offsets), Ragged(values, offsets)
+    return Ragged.trusted(columns, offsets), Ragged.trusted(values, offsets)
 
 
 @kernel
@@ -57,7 +55,7 @@ def row_lengths(cells: Csr) -> Array:
 
 def row_products(cells: Csr, vector: Array, threads: int) -> Array:
     """Each row's product with a dense vector, in float64."""
-    products, blocks = np.empty(cells.height), list(cells.blocks(_CELLS_A_TASK))
+    products, blocks = np.empty(cells.height), cells.blocks(_CELLS_A_TASK)
 
     def multiply(rows: slice) -> None:
         _multiply(cells.rows(rows), vector, products[rows])

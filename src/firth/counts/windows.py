@@ -13,9 +13,9 @@ from numba import int64, uint64
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from firth.arrays import Array, Ids, Offsets, offsets_from
-from firth.core.ragged import Ragged
+from firth.core.ragged import Ragged, row_blocks
 from firth.core.workers import map_shards
-from firth.counts.csr import Csr, row_blocks
+from firth.counts.csr import Csr
 from firth.native.intrinsics import prefetch
 from firth.native.jit import inline, kernel
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.core.strings import Strings
+from firth.core.topk import top_k
 from firth.core.workers import thread_count
 from firth.counts.association import Association, rewritten
 from firth.counts.csr import Csr, Sparse
-from firth.counts.nearest import best, row_lengths, row_products
+from firth.counts.nearest import row_lengths, row_products
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
@@ -96,7 +97,7 @@ class WordMatrix:
             scores = divided(scores, lengths * lengths[row])
             scores = scores if metric == "cosine" else 1 - np.abs(scores)
         others = np.delete(np.arange(len(scores)), row)
-        found = others[best(scores[others] * (1 if metric in ("cosine", "dot") else -1), others, k)]
+        found = others[top_k(scores[others] * (1 if metric in ("cosine", "dot") else -1), k)]
         return [(self.words[other], float(scores[other])) for other in found.tolist()]
 
     def collocates(
@@ -114,9 +115,10 @@ class WordMatrix:
                 self._associations[measure] = Association(self._counts, measure)
             scored = self._associations[measure].of_rows(slice(place, place + 1))
             row = row.without_zeros()
-        kept = row.values >= min_count if min_count else slice(None)
+        kept = np.argsort(row.columns, kind="stable")  # Ties go to the lower column.
+        kept = kept[row.values[kept] >= min_count] if min_count else kept
         columns, scores = row.columns[kept], scored.values[kept]
-        return [(self.contexts[columns[at]], float(scores[at])) for at in best(scores, columns, k)]
+        return [(self.contexts[columns[at]], float(scores[at])) for at in top_k(scores, k)]
 
     def correlations(self, words: Iterable[str], method: str = "pearson") -> Array:
         """A square matrix of `pearson` or `spearman` correlations of these words' rows."""

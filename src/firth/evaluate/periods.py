@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from firth.analysis.encoded import EncodedCorpus, encode_corpus, renumber
+from firth.analysis.encoded import EncodedCorpus, encode_corpus
 from firth.analysis.generated import blocks_of, encoded_from_ids
 from firth.arrays import Array
 from firth.core.filtering import kept
+from firth.core.renumber import renumber
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError
 

@@ -54,4 +54,4 @@ def spooled(blocks: Iterable[Ragged], dtype: DTypeLike = np.int32) -> Ragged:
         for block in blocks:
             offsets.append(len(values) + block.offsets[1:])
             values.append(block.values)
-        return Ragged(values.map(), offsets.map())
+        return Ragged.trusted(values.map(), offsets.map())

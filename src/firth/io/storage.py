@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from firth.arrays import CACHE_LINE, Array, Bytes, Offsets
-from firth.core.ragged import Ragged
+from firth.core.ragged import Ragged, are_offsets
 from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.io.files import Location
@@ -80,15 +80,14 @@ class Stored:
     def offsets(self, name: str, total: int, rows: int | None = None) -> Offsets:
         """Offsets that cut `total` values into rows."""
         offsets = self.array(name, np.int64, [None if rows is None else rows + 1])
-        ends_fit = len(offsets) and offsets[0] == 0 and offsets[-1] == total
-        if not ends_fit or (offsets[1:] < offsets[:-1]).any():
+        if not are_offsets(offsets, total):
             raise self.damaged(f"its offsets {name!r} do not rise from 0 to {total}")
         return offsets
 
     def ragged(self, name: str, dtype: DTypeLike, rows: int | None = None) -> Ragged:
         """What `ragged_arrays` stored."""
         values = self.array(f"{name}.values", dtype, [None])
-        return Ragged(values, self.offsets(f"{name}.offsets", len(values), rows))
+        return Ragged.trusted(values, self.offsets(f"{name}.offsets", len(values), rows))
 
     def strings(self, name: str, rows: int | None = None) -> Strings:
         """What `string_arrays` stored. It is not padded for kernels."""

@@ -10,7 +10,7 @@ import numpy as np
 from numba import float32, int64, uint64
 
 from firth.arrays import Floats, Ids, Offsets
-from firth.core.topk import offer, sort_heap
+from firth.core.topk_heap import offer, sort_heap
 from firth.native.jit import inline, kernel, subroutine
 
 UNSEEN: Any = np.float32(-np.inf)

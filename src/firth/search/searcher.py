@@ -151,7 +151,9 @@ class Searcher:
         scores = results.scores[:size].copy()
         if self._floor:
             scores += np.repeat(floors, np.diff(offsets))
-        return Ragged(results.documents[:size].copy(), offsets), Ragged(scores, offsets)
+        return Ragged.trusted(results.documents[:size].copy(), offsets), Ragged.trusted(
+            scores, offsets
+        )
 
     def _weighted(self, terms: list[str], edges: list[int]) -> tuple[Queries, list[float]]:
         """The queries for the kernel, and the score that each gives to all documents alike."""

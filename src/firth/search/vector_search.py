@@ -74,12 +74,12 @@ class VectorSearch(Estimator):
     def _nearest(self, queries: CorpusLike, k: int) -> tuple[Ragged, Ragged]:
         rows = unit(np.asarray(self.encoder_.transform(queries), np.float64))
         asked, (ids, candidates) = rows.any(1), self._searched
-        nothing = Ragged(np.empty(0, np.int64), np.zeros(asked.sum() + 1, np.int64))
+        nothing = Ragged.trusted(np.empty(0, np.int64), np.zeros(asked.sum() + 1, np.int64))
         found, scores = search(METRICS["cosine"], rows[None, asked], candidates, k, nothing)
         sizes = np.zeros(len(rows), np.int64)
         sizes[asked] = found.lengths
         offsets = offsets_from(sizes)
-        return Ragged(ids[found.values], offsets), Ragged(scores.values, offsets)
+        return Ragged.trusted(ids[found.values], offsets), Ragged.trusted(scores.values, offsets)
 
 
 def fuse(rankings: Sequence[Ragged], k: int = 10, constant: float = 60) -> tuple[Ragged, Ragged]:

@@ -82,7 +82,7 @@ class Decoding:
                 except UnicodeDecodeError:
                     pass
         array = _as_array(ids)
-        return self.decode_rows(Ragged(array, np.array([0, len(array)])), skip_special)[0]
+        return self.decode_rows(Ragged.trusted(array, np.array([0, len(array)])), skip_special)[0]
 
     def decode_rows(self, rows: Ragged, skip_special: bool) -> list[str]:
         ids, offsets = _as_array(rows.values), np.ascontiguousarray(rows.offsets, np.int64)

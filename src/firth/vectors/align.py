@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array, Floats
+from firth.core.topk import highest, top_columns
 from firth.errors import InputError, check_choice, check_integer
 from firth.vectors.dictionaries import DictionaryLike, as_pairs
 from firth.vectors.measures import lengths, unit
-from firth.vectors.neighbours import highest, top_columns
 from firth.vectors.precision import row_blocks
 from firth.vectors.vectors import Neighbours, Vectors
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from firth.arrays import Array, Floats, offsets_from
 from firth.core.ragged import Ragged
+from firth.core.topk import top_columns
 from firth.vectors.measures import Measure, divided, lengths
 
 _TILE_QUERIES = 2048
 _TILE_VALUES = 1 << 21
-_SMALL_TILE = 1 << 15
 _FEW_TERMS = 4  # BLAS takes longer to set up a product of matrices than for this many of vectors.
 
 
@@ -59,7 +59,7 @@ def search(
         scores[batch] = np.take_along_axis(exact, order, 1)
     kept = scores > -np.inf
     offsets = offsets_from(kept.sum(1))
-    return Ragged(ids[kept], offsets), Ragged(scores[kept], offsets)
+    return Ragged.trusted(ids[kept], offsets), Ragged.trusted(scores[kept], offsets)
 
 
 def search_one(
@@ -141,34 +141,6 @@ def _merge(best: Array, places: Array, scores: Array, start: int) -> None:
     order = np.argsort(-joined, axis=1, kind="stable")[:, :k]
     best[live] = np.take_along_axis(joined, order, 1)
     places[live] = np.take_along_axis(np.hstack([places[live], columns + start]), order, 1)
-
-
-def highest(scores: Array, k: int) -> Array:
-    """Each row's k highest scores, in any order, or all if there are fewer."""
-    rows, width = scores.shape
-    if scores.size > _SMALL_TILE and (depth := int((width / k) ** 0.5) // 2) > 2:
-        # They lie in the k stripes with the highest maxima, and a maximum is quick to find.
-        end = width - width % depth
-        stripes = scores[:, :end].reshape(rows, depth, -1)
-        chosen = np.argpartition(stripes.max(1), -k, 1)[:, -k:]
-        inside = stripes[np.arange(rows)[:, None], :, chosen]
-        scores = np.hstack([inside.reshape(rows, -1), scores[:, end:]])
-    return np.partition(scores, -min(k, width), 1)[:, -k:]
-
-
-def top_columns(scores: Array, k: int) -> Array:
-    """The columns of each row's k highest scores, in rising order; ties go to the first."""
-    if (k := min(k, scores.shape[1])) == 1:
-        first: Array = scores.argmax(1)[:, None]
-        return first
-    cut = highest(scores, k).min(1)
-    chosen = scores >= cut[:, None]
-    if np.count_nonzero(chosen) > k * len(scores):
-        surplus = chosen.sum(1) - k
-        for row in np.flatnonzero(surplus):
-            chosen[row, np.flatnonzero(scores[row] == cut[row])[-surplus[row] :]] = False
-    columns: Array = chosen.ravel().nonzero()[0].reshape(-1, k) % scores.shape[1]
-    return columns
 
 
 def _rescore(measure: Measure, terms: Array, ids: Array, candidates: Candidates) -> Floats:

@@ -1,30 +1,25 @@
 """Character n-grams, hashed into buckets as fastText does it (Bojanowski et al. 2017).
 
-Everything here is NumPy, so that a query for an unseen word does not wait for Numba.
+The kernels are imported where they are called, so that a query for a stored word loads no Numba.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from firth.arrays import Array, Floats, Ids, offsets_from
+from firth.arrays import Array, Floats, Ids
 from firth.core.ragged import Ragged
+from firth.core.strings import Strings
 from firth.core.workers import available_cores, map_shards
 from firth.errors import InputError, check_integer
 from firth.vectors.precision import Matrix, Narrow, row_blocks
 
-FNV_START = np.uint32(2166136261)
-FNV_PRIME = np.uint32(16777619)
-END_OF_LINE = "</s>"
-"""fastText's word for a line feed. It has no n-grams."""
 MAX_N = 64
 MAX_BUCKETS = 2**31 - 1
 
-_PLAIN = re.compile(r"[\0-;=-\x7f]{1,40}")  # Without "<", and so never END_OF_LINE.
 _WORDS_A_BLOCK = 1 << 12
-_NUMBERS_A_SUM = 1 << 17
+_NUMBERS_A_BLOCK = 1 << 18
 
 
 def check_ngram_settings(min_n: int, max_n: int, buckets: int) -> None:
@@ -34,69 +29,10 @@ def check_ngram_settings(min_n: int, max_n: int, buckets: int) -> None:
 
 
 def ngram_buckets(words: Sequence[str], min_n: int, max_n: int, buckets: int) -> Ragged:
-    """For each word, the bucket of every run of `min_n` to `max_n` characters in `<word>`.
+    """The buckets of each word's character n-grams."""
+    from firth.core.ngram_hash import character_ngrams
 
-    They come by start and then by length. Repeats count, and a lone `<` or `>` does not.
-    """
-    check_ngram_settings(min_n, max_n, buckets)
-    starts = range(0, max(len(words), 1), _WORDS_A_BLOCK)
-    hashes = (_hashes(words[at : at + _WORDS_A_BLOCK], min_n, max_n) for at in starts)
-    return Ragged.concatenate(
-        [Ragged((part.values % np.uint32(buckets)).view(np.int32), part.offsets) for part in hashes]
-    )
-
-
-def _hashes(words: Sequence[str], min_n: int, max_n: int) -> Ragged:
-    """FNV-1a of all n-grams at once: each round extends every one of them by a character."""
-    marked = [b"" if word == END_OF_LINE else b"<%b>" % _bytes_of(word) for word in words]
-    data = np.frombuffer(b"".join(marked), np.int8)
-    signed = data.astype(np.uint32)  # fastText hashes signed characters.
-    starts = np.flatnonzero(data >= -0x40)  # All but UTF-8's continuation bytes.
-    sizes, count = np.diff(starts, append=len(data)), len(starts)
-    firsts = np.searchsorted(starts, offsets_from(np.fromiter(map(len, marked), int, len(marked))))
-    remaining = np.repeat(firsts[1:], np.diff(firsts)) - np.arange(count)
-    lengths = np.arange(min_n, min(max_n, remaining.max(initial=0)) + 1)
-
-    state = np.full(count, FNV_START)
-    hashes = np.empty((count, len(lengths)), np.uint32)
-    leads, wide = signed[starts], np.flatnonzero(sizes > 1)
-    for shift in range(lengths.max(initial=0)):
-        state[: count - shift] ^= leads[shift:]
-        state *= FNV_PRIME
-        unfinished, byte = wide[wide >= shift], 1
-        while len(unfinished):
-            following = signed[starts[unfinished] + byte]
-            state[unfinished - shift] = (state[unfinished - shift] ^ following) * FNV_PRIME
-            byte += 1
-            unfinished = unfinished[sizes[unfinished] > byte]
-        if shift + 1 >= min_n:
-            hashes[:, shift + 1 - min_n] = state
-
-    fits = lengths <= remaining[:, None]
-    if min_n == 1 and count:
-        fits[firsts[firsts < count], 0] = fits[remaining == 1, 0] = False
-    return Ragged(hashes[fits], offsets_from(np.count_nonzero(fits, axis=1))[firsts])
-
-
-def _hashes_of_one(word: str, min_n: int, max_n: int) -> list[int]:
-    """As `_hashes`, whose calls of NumPy take longer than this loop over a short ASCII word."""
-    data, hashes, prime = b"<%b>" % word.encode(), [], int(FNV_PRIME)
-    for start in range(len(data)):
-        state, states = int(FNV_START), []
-        for byte in data[start : start + max_n]:
-            state = (state ^ byte) * prime & 0xFFFFFFFF
-            states.append(state)
-        hashes += states[min_n - 1 :]
-    return hashes
-
-
-def _bytes_of(word: str) -> bytes:
-    try:
-        return word.encode("utf-8", "surrogateescape")
-    except UnicodeEncodeError:
-        raise InputError(
-            f"the word {word!r} has a lone surrogate: it was cut or wrongly decoded"
-        ) from None
+    return character_ngrams(Strings.encode(words, "surrogateescape"), min_n, max_n, buckets)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,30 +73,21 @@ class NGrams:
 
     def rows_of(self, words: Sequence[str]) -> tuple[Ragged, Array]:
         """The rows of each word's stored n-grams, and how many n-grams count in its mean."""
-        found = ngram_buckets(words, self.min_n, self.max_n, self.buckets)
-        if len(self) == self.buckets:
-            return found, found.lengths
-        rows = np.searchsorted(self.used, found.values)
-        stored = rows < len(self)
-        stored[stored] = self.used[rows[stored]] == found.values[stored]
-        kept = Ragged(rows[stored], offsets_from(stored)[found.offsets])
-        return kept, (kept if self.skip_missing else found).lengths
+        found = stored = ngram_buckets(words, self.min_n, self.max_n, self.buckets)
+        if len(self) < self.buckets:
+            rows = self.used.searchsorted(found.values)
+            buckets = self.used.take(rows, mode="clip") if len(self) else -1
+            kept = (buckets == found.values).nonzero()[0]
+            stored = Ragged.trusted(rows[kept], kept.searchsorted(found.offsets))
+        return stored, (stored if self.skip_missing else found).lengths
 
     def sums(self, words: Sequence[str]) -> tuple[Floats, Floats]:
         """The sum of each word's n-gram vectors, and a column of the numbers that count."""
         rows, counts = self.rows_of(words)
-        return summed_rows(self.matrix, rows), counts.astype(np.float32)[:, None]
+        return _summed_rows(self.matrix, rows), counts.astype(np.float32)[:, None]
 
     def vectors(self, words: Sequence[str]) -> Floats:
         """The mean of each word's n-gram vectors, which is the vector of an unseen word."""
-        if len(words) == 1 and self.min_n > 1 and len(self) and _PLAIN.fullmatch(words[0]):
-            hashes = _hashes_of_one(words[0], self.min_n, self.max_n)
-            found = np.array([value % self.buckets for value in hashes], np.int32)
-            rows = self.used.searchsorted(found)
-            rows = rows[self.used.take(rows, mode="clip") == found]
-            count = max(len(rows if self.skip_missing else found), 1)
-            mean: Floats = self.matrix[rows].sum(0, keepdims=True) / np.float32(count)
-            return mean
         sums, counts = self.sums(words)
         sums /= np.maximum(counts, 1)
         return sums
@@ -191,17 +118,20 @@ class NGrams:
         return replace(self, matrix=matrix)
 
 
-def summed_rows(matrix: Matrix, rows: Ragged) -> Floats:
-    """The sum of each list of rows. Lists of one length are summed together, within the cache."""
-    dim, lengths = matrix.shape[1], rows.lengths
-    sums = np.zeros((len(rows), dim), np.float32)
-    most = max(1, _NUMBERS_A_SUM // dim)
-    for length in set(lengths.tolist()) - {0}:
-        lists = np.flatnonzero(lengths == length)
-        step = max(1, most // length)
-        for start in range(0, len(lists), step):
-            some = lists[start : start + step]
-            for first in range(0, length, most):
-                places = rows.offsets[some, None] + np.arange(first, min(first + most, length))
-                sums[some] += matrix[rows.values[places]].sum(1)
+def _summed_rows(matrix: Matrix, bags: Ragged) -> Floats:
+    """The sum of each bag of rows. A narrow matrix is decoded a block of those rows at a time."""
+    from firth.core.embedding_bag import weighted_sums
+
+    ones = np.ones(len(bags), np.float32)
+    if not isinstance(matrix, Narrow):
+        return weighted_sums(matrix, bags, None, ones, threads=1)
+    sums = np.zeros((len(bags), matrix.shape[1]), np.float32)
+    step = max(1, _NUMBERS_A_BLOCK // matrix.shape[1])
+    for start in range(0, len(bags.values), step):
+        rows = matrix[bags.values[start : start + step]]
+        first, last = bags.offsets.searchsorted((start + 1, start + len(rows))).tolist()
+        offsets = bags.offsets[first - 1 : last + 1] - start
+        offsets[0], offsets[-1] = 0, len(rows)  # A block may begin and end inside a bag.
+        decoded = Ragged.trusted(np.arange(len(rows), dtype=np.int32), offsets)
+        sums[first - 1 : last] += weighted_sums(rows, decoded, None, ones, threads=1)
     return sums

@@ -135,7 +135,7 @@ class SentenceVectors(Estimator):
     def _composed(self, bags: _Bags) -> Floats:
         cells = bags.cells
         table = self.vectors.lookup(bags.words) if -1 in bags.ids else self.vectors.rows(bags.ids)
-        columns, threads = Ragged(cells.columns, cells.offsets), thread_count(self.threads)
+        columns, threads = Ragged.trusted(cells.columns, cells.offsets), thread_count(self.threads)
         counts = weights = cells.values.astype(np.float32)
         if self.method == "product":
             return self._products(table, columns, counts, threads)

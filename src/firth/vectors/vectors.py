@@ -139,7 +139,9 @@ class Vectors(Table):
         terms = np.array([vector for vector, _ in combined], np.float64).reshape(1, -1, self.dim)
         excluded = Ragged.from_rows([own for _, own in combined], np.int64)
         ids, scores = search(METRICS[metric], terms, self._candidates(within), k, excluded)
-        return ids, Ragged(np.abs(scores.values), ids.offsets) if metric == "distance" else scores
+        return ids, Ragged.trusted(
+            np.abs(scores.values), ids.offsets
+        ) if metric == "distance" else scores
 
     def analogy(
         self,

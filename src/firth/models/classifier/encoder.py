@@ -10,14 +10,13 @@ from numba import int64, uint64
 from firth.arrays import Array, Floats, Ids, aligned_zeros
 from firth.core.blocks import WordBlock
 from firth.core.intern import InternTable, find_id, prefetch_id
+from firth.core.ngram_hash import END_OF_LINE, list_character_ngrams, word_hash
 from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.models.classifier.hashing import (
     END_HASH,
     Hashing,
-    list_character_ngrams,
     list_word_ngrams,
-    word_hash,
     word_hashes,
 )
 from firth.models.classifier.labels import PREFIX, cut_labels
@@ -32,7 +31,6 @@ from firth.text.forms import normal_forms
 from firth.text.rules import DEFAULT_WORDS
 from firth.text.short import scan, scans_by_table, word_finder
 from firth.vectors.formats.fasttext_file import FASTTEXT_WORDS
-from firth.vectors.ngrams import END_OF_LINE
 from firth.vectors.precision import Matrix
 
 Result = TypeVar("Result")
@@ -214,7 +212,14 @@ def _sum_texts(arguments: Pinned) -> int:
                 continue
             elif hashing.max_n:
                 count = list_character_ngrams(
-                    hashing, data, starts[token], ends[token], found, count
+                    hashing.min_n,
+                    hashing.max_n,
+                    hashing.buckets,
+                    data,
+                    starts[token],
+                    ends[token],
+                    found,
+                    count,
                 )
             if hashing.word_ngrams > 1:
                 hashed = (

@@ -5,14 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from firth.analysis.encoded import EncodedCorpus, renumber
+from firth.analysis.encoded import EncodedCorpus
 from firth.arrays import Array, Floats, Ids, offsets_from
+from firth.core.ngram_hash import END_OF_LINE
 from firth.core.ragged import Ragged
+from firth.core.renumber import renumber
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
 from firth.io.spool import Spool
 from firth.models.classifier.hashing import Hashing, word_hashes
-from firth.vectors.ngrams import END_OF_LINE
 
 _TOKENS_A_BLOCK = 1 << 20
 _CHARACTER_WEIGHT = 0.35
@@ -83,17 +84,11 @@ class Features:
     def most_rows(self, documents: Ragged) -> int:
         """How many rows the longest text has."""
         most, sizes = 0, self.spellings.lengths
-        for block in _blocks(documents):
+        for block in documents.blocks(_TOKENS_A_BLOCK):
             texts = documents[block]
             spelt = np.diff(offsets_from(sizes[texts.values])[texts.offsets])
             most = max(most, int((spelt + self.phrases[block].lengths).max()))
         return most + 1
-
-
-def _blocks(documents: Ragged) -> list[slice]:
-    marks = np.arange(_TOKENS_A_BLOCK, len(documents.values), _TOKENS_A_BLOCK)
-    bounds = sorted({0, *np.searchsorted(documents.offsets, marks).tolist(), len(documents)})
-    return list(map(slice, bounds, bounds[1:]))
 
 
 def _word_ngrams(
@@ -107,7 +102,7 @@ def _word_ngrams(
 
     with Spool(np.int32) as buckets, Spool(np.int64) as offsets:
         offsets.append(np.zeros(1))
-        for found in map_shards(hashed, _blocks(documents), threads):
+        for found in map_shards(hashed, documents.blocks(_TOKENS_A_BLOCK), threads):
             np.add.at(counts, found.values, np.uint32(1))
             offsets.append(len(buckets) + found.offsets[1:])
             buckets.append(found.values)

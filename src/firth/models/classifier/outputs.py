@@ -7,7 +7,7 @@ import numpy as np
 from numba import float32, int64, uint64
 
 from firth.arrays import Floats, Ids, Offsets, aligned_zeros
-from firth.core.topk import offer, sort_heap
+from firth.core.topk_heap import offer, sort_heap
 from firth.models.classifier.model import Model
 from firth.models.sgd.hierarchical import huffman_paths
 from firth.native.jit import inline, kernel, subroutine

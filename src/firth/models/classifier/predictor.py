@@ -57,7 +57,9 @@ class Predictor:
         def best(sums: Floats) -> Ranking:
             ids, probabilities, offsets = self._outputs.best(limits, sums, AT_ONCE)
             size = offsets[-1]
-            return Ragged(ids[:size].copy(), offsets), Ragged(probabilities[:size].copy(), offsets)
+            return Ragged.trusted(ids[:size].copy(), offsets), Ragged.trusted(
+                probabilities[:size].copy(), offsets
+            )
 
         def rank(texts: Strings) -> Ranking:
             sums, step = self._encoder.encode(texts), _SCORES_A_BLOCK // limits.k + 1

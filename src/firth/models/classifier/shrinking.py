@@ -7,12 +7,12 @@ import numpy as np
 
 from firth.arrays import Array, Floats
 from firth.core.intern import InternTable
+from firth.core.ngram_hash import END_OF_LINE
 from firth.corpus.corpus import Corpus
 from firth.errors import InputError
 from firth.models.classifier.model import Model
 from firth.models.classifier.predictor import Predictor
 from firth.vectors.measures import lengths
-from firth.vectors.ngrams import END_OF_LINE
 from firth.vectors.precision import Matrix, row_blocks, selected, with_precision
 from firth.vectors.shrinking import best_rows, check_limits
 

@@ -95,7 +95,7 @@ class ClassifierTask:
         self.outputs.matrix[:, reserved:] = OUTPUT_LENGTH * _spread_out(outputs, dim, seed)
         self.gains = features.weights**2
 
-        spellings = Ragged(
+        spellings = Ragged.trusted(
             np.pad(features.spellings.values, (0, LANES)), features.spellings.offsets
         )
         lists = documents, spellings, features.phrases, labels

@@ -2,6 +2,7 @@
 
 import os
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -27,6 +28,13 @@ class Graph:
     neighbours: Ragged
     """The ends of each node's edges, in rising order. An undirected edge is in two rows."""
     weights: Array | None
+    """One for each of `neighbours.values`, or None if all are equal."""
+
+    def __post_init__(self) -> None:
+        nodes = _checked_nodes(self.nodes)
+        neighbours = _checked_neighbours(self.neighbours, nodes)
+        weights = None if self.weights is None else _checked_weights(self.weights, neighbours)
+        vars(self).update(nodes=nodes, neighbours=neighbours, weights=weights)
 
     @classmethod
     def load(cls, location: Location, *, directed: bool = False, weighted: bool = True) -> Self:
@@ -68,19 +76,21 @@ class Graph:
             if not (valid := (weights >= 0) & (weights <= MAX_WEIGHT)).all():
                 at = valid.argmin()
                 raise _bad_weight(nodes[sources[at]], nodes[targets[at]], float(weights[at]))
-            sources, targets, weights = (part[weights > 0] for part in (sources, targets, weights))
+            sources, targets, weights = (
+                array[weights > 0] for array in (sources, targets, weights)
+            )
         if not len(sources):
             raise InputError("the graph has no edges")
-        cells = sources.astype(np.int64) * size + targets
+        keys = sources.astype(np.int64) * size + targets
         back = np.flatnonzero((sources != targets) & (not directed))
-        cells = np.r_[cells, targets[back].astype(np.int64) * size + sources[back]]
-        cells, places = np.unique(cells, return_inverse=True)
+        keys = np.r_[keys, targets[back].astype(np.int64) * size + sources[back]]
+        keys, inverse = np.unique(keys, return_inverse=True)
         if weights is not None:
-            weights = np.bincount(places, np.r_[weights, weights[back]])
-        offsets = offsets_from(np.bincount(cells // size, minlength=size))
+            weights = np.bincount(inverse, np.r_[weights, weights[back]])
+        offsets = offsets_from(np.bincount(keys // size, minlength=size))
         is_even = weights is None or not np.ptp(weights)
         return cls(
-            nodes, Ragged((cells % size).astype(np.int32), offsets), None if is_even else weights
+            nodes, Ragged((keys % size).astype(np.int32), offsets), None if is_even else weights
         )
 
     def __repr__(self) -> str:
@@ -102,6 +112,45 @@ def as_graph(source: Any) -> Graph:
     if hasattr(source, "itertuples"):
         source = source.itertuples(index=False)
     return Graph.from_edges(source)
+
+
+def _checked_nodes(nodes: object) -> list[str]:
+    if isinstance(nodes, str) or not isinstance(nodes, Iterable):
+        raise InputError(f"a graph's nodes must be a list of names, not {type(nodes).__name__}")
+    names = list(map(str, nodes))
+    if len(set(names)) < len(names):
+        raise InputError(f"a graph has two nodes named {Counter(names).most_common(1)[0][0]!r}")
+    return names
+
+
+def _checked_neighbours(neighbours: object, nodes: list[str]) -> Ragged:
+    if not isinstance(neighbours, Ragged) or len(neighbours) != len(nodes):
+        raise InputError(
+            f"a graph's neighbours must be a Ragged with a row for each of its {len(nodes):,} "
+            "nodes; Graph.from_edges takes pairs of nodes"
+        )
+    ids = neighbours.values
+    if not len(ids):
+        raise InputError("the graph has no edges")
+    if ids.dtype.kind not in "iu" or ids.min() < 0 or ids.max() >= len(nodes):
+        raise InputError(f"a graph's neighbours must be whole numbers from 0 to {len(nodes) - 1:,}")
+    # A walk finds an edge by binary search.
+    falls = np.flatnonzero(ids[1:] <= ids[:-1]) + 1
+    rows = neighbours.offsets.searchsorted(falls, "right") - 1
+    if len(unsorted := rows[neighbours.offsets[rows] != falls]):
+        raise InputError(f"the neighbours of {nodes[unsorted[0]]!r} must rise, without repeats")
+    return Ragged(np.ascontiguousarray(ids, np.int32), neighbours.offsets)
+
+
+def _checked_weights(weights: object, neighbours: Ragged) -> Array:
+    numbers, edges = np.asarray(weights), len(neighbours.values)
+    if numbers.shape != (edges,) or numbers.dtype.kind not in "fiu":
+        raise InputError(f"a graph's weights must be {edges:,} numbers, one for each neighbour")
+    numbers = np.ascontiguousarray(numbers, np.float64)
+    with np.errstate(over="ignore"):
+        if not (numbers > 0).all() or not np.isfinite(numbers.sum()):
+            raise InputError("a graph's weights must be above 0, and have a finite sum")
+    return numbers
 
 
 def _bad_weight(source: object, target: object, weight: object) -> InputError:

@@ -36,7 +36,7 @@ def encode_texts(
         with _naming_surrogates(texts), pipeline.worker(mode) as worker:
             count = worker.run(texts.table)
             ids, offsets = worker.output
-            return Ragged(ids[:count].copy(), offsets[: len(texts) + 1].copy())
+            return Ragged.trusted(ids[:count].copy(), offsets[: len(texts) + 1].copy())
     spare: list[Ids] = []  # Memory that has been touched is cheaper than new.
 
     def encode(worker: Worker, table: Array, first: int) -> tuple[Ids, Offsets]:
