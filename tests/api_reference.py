@@ -53,7 +53,7 @@ INTERNAL = {
     "": "check_settings get_params set_params",
     "VectorModel": "described encode fit_encoded has_context_vectors stored_settings",
     "Corpus": "batches blocks identified_batches one_shot passages repeatable size_hint split "
-    "texts_of word_blocks is_divisible part without_texts",
+    "texts_of word_blocks with_source",
     "Phrases": "fit_join",
     "Segmenter": "restore",
     "Tokenizer": "word_rule",

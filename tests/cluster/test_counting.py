@@ -15,11 +15,12 @@ from sklearn.base import clone
 import firth
 from firth.analysis.encoded import encode_corpus
 from firth.core.blocks import BLOCK_BYTES
+from firth.core.executor import connect
 from firth.corpus import mapping, shards
-from firth.corpus.partitions import divide
+from firth.corpus.partitions import partition
 from firth.corpus.resuming import joined_crc32
-from firth.counts import cooccurrence, windows
-from firth.distributed.cluster import connect
+from firth.counts import windows
+from firth.distributed.cluster import PAGE_BYTES, Cluster
 from texts import topical_texts
 
 
@@ -76,8 +77,8 @@ def test_parts_give_the_batches_of_the_whole(folder, records, client):
 
     corpus = firth.Corpus(folder)
     with connect(client) as cluster:
-        parts = divide(corpus, cluster)
-        assert len(parts) >= 3 and len(divide(firth.Corpus(records), cluster)) >= 3
+        parts = list(partition(corpus.source, cluster))
+        assert len(parts) >= 3 and len([*partition(firth.Corpus(records).source, cluster)]) >= 3
     assert [batch for part in parts for batch in batches(part)] == batches(corpus.source)
 
 
@@ -91,12 +92,12 @@ def test_vocabulary_and_ids(settings, records, client, stop_reading):
     expected = encode_corpus(corpus, **limits)
     stop_reading()
     with connect(client) as cluster:
-        found = encode_corpus(corpus, cluster=cluster, **limits)
-        documents = cluster.result(found.spread.window(0, found.spread.tokens))
+        found = encode_corpus(corpus, executor=cluster, **limits)
+        documents = found.documents
     assert found.vocabulary.words == expected.vocabulary.words
     assert np.array_equal(found.vocabulary.counts, expected.vocabulary.counts)
-    assert (found.tokens, found.document_count) == (expected.tokens, expected.document_count)
-    assert [*filter(None, documents.tolist())] == [*filter(None, expected.documents.tolist())]
+    assert (found.tokens, len(found.ids)) == (expected.tokens, len(expected.ids))
+    assert documents.tolist() == expected.documents.tolist()
 
 
 @pytest.mark.parametrize("model", ["bpe", "wordpiece", "unigram"])
@@ -111,7 +112,7 @@ def test_tokenizers(model, folder, client, stop_reading):
 @pytest.mark.parametrize("context", [{"window": 7, "distance": "harmonic"}, {"window": "document"}])
 def test_cooccurrence(context, folder, client, stop_reading, monkeypatch):
     monkeypatch.setattr(windows, "SHARD_TOKENS", 400_000)
-    monkeypatch.setattr(cooccurrence, "PAGE_BYTES", 1 << 20)
+    monkeypatch.setattr(Cluster, "page_bytes", 1 << 20)
     expected = firth.cooccurrence(folder, min_count=30, **context)
     stop_reading()
     found = firth.cooccurrence(folder, min_count=30, cluster=client, **context)
@@ -166,7 +167,7 @@ def test_checksums_join(first, second):
 
 def test_results_come_in_pages(folder, client):
     def large(texts):
-        return len(texts), bytes(mapping.PAGE_BYTES * 2 // 3)
+        return len(texts), bytes(PAGE_BYTES * 2 // 3)
 
     corpus = firth.Corpus(folder, unique=True)
     found = mapping.map_blocks(large, mapping.text_blocks, corpus, None, client)

@@ -8,10 +8,10 @@ import pytest
 from distributed import Client
 
 import firth
+from firth.core.executor import connect
 from firth.corpus import partitions as parts
 from firth.corpus.shards import write_shards
-from firth.distributed import cluster as clusters
-from firth.distributed.cluster import connect
+from firth.distributed import connection
 
 
 def test_a_file_that_workers_cannot_see_stops_the_work_before_it_starts(client, tmp_path):
@@ -67,7 +67,7 @@ def test_settings_that_cannot_work(settings, cause):
 
 
 def test_an_address_without_a_scheduler(monkeypatch):
-    monkeypatch.setattr(clusters, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(firth.InputError, match="cannot reach a Dask scheduler at 127"):

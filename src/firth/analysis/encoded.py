@@ -2,24 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
 
-from firth.analysis.partitioned_ids import SpreadRows, longest_row
+from firth.analysis.partitioned_ids import PartitionedIds
 from firth.analysis.vocabulary import MinCount, Tally, Vocabulary, WordCounter, tally
 from firth.arrays import Ids, Offsets
 from firth.core.blocks import TextBlock, WordBlock
+from firth.core.executor import Executor, Future, LocalExecutor, reduce_tasks
 from firth.core.intern import InternTable
-from firth.core.progress import progress_bar
+from firth.core.progress import Advance
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
 from firth.corpus.corpus import Corpus
-from firth.corpus.mapping import map_parts
-from firth.distributed.cluster import Cluster, Future
+from firth.corpus.mapping import map_corpus
 from firth.io.spool import Spool, spooled
 from firth.native.jit import kernel
 from firth.text.rules import WordRule
@@ -28,21 +29,16 @@ from firth.text.rules import WordRule
 @dataclass(frozen=True, eq=False)
 class EncodedCorpus:
     vocabulary: Vocabulary
-    documents: Ragged
+    ids: PartitionedIds
     """The ids of every document, empty ones too, mapped from temporary files."""
     tokens: int
     """How many words the text had, including those that the vocabulary left out."""
     rule: WordRule
-    spread: SpreadRows | None = None
-    """The documents, if they were read on a cluster and stay there. `documents` is then empty."""
 
-    @property
-    def document_count(self) -> int:
-        return self.spread.rows if self.spread else len(self.documents)
-
-    @property
-    def longest_document(self) -> int:
-        return self.spread.longest if self.spread else longest_row(self.documents.offsets)
+    @cached_property
+    def documents(self) -> Ragged:
+        """The ids in this process. If a cluster has them, they are fetched."""
+        return self.ids.gathered()
 
     def restricted(
         self, min_count: MinCount = 1, max_words: int | None = None, keep: Sequence[str] = ()
@@ -51,7 +47,8 @@ class EncodedCorpus:
         counter = WordCounter()
         ids = counter.add(Strings.encode(self.vocabulary.words), self.vocabulary.counts)
         vocabulary, ranks = counter.ranked(min_count, max_words, keep)
-        return replace(self, vocabulary=vocabulary, documents=renumber(self.documents, ranks[ids]))
+        documents = renumber(self.documents, ranks[ids])
+        return replace(self, vocabulary=vocabulary, ids=PartitionedIds.of(documents))
 
 
 class TalliedBlock(NamedTuple):
@@ -83,30 +80,29 @@ def encode_corpus(
     max_words: int | None = None,
     keep: Sequence[str] = (),
     threads: int = 1,
-    cluster: Cluster | None = None,
+    executor: Executor | None = None,
     progress: bool = False,
 ) -> EncodedCorpus:
-    """Build the vocabulary, and write each document as ids, without the words that have none."""
-    if cluster is None:
-        forms, form_ids, documents = _scan(corpus, threads, progress)
-        vocabulary, ranks = forms.ranked(min_count, max_words, keep)
-        renumbered = renumber(documents, ranks[form_ids])
-        return EncodedCorpus(vocabulary, renumbered, len(documents.values), corpus.rule)
+    """Build the vocabulary, and write each document as ids, without the words that have none.
 
-    scans = list(map_parts(_scan, corpus, cluster, "Reading" if progress else None))
-    counters = (cluster.submit(attrgetter("forms"), scan) for scan in scans)
-    forms = cluster.result(cluster.merged(WordCounter.plus, counters))
-    vocabulary, _ = forms.ranked(min_count, max_words, keep)
+    The ids stay with the `executor`, which by default is this process with its `threads`.
+    """
+    executor = executor or LocalExecutor(threads)
+    scans = list(map_corpus(_scan, corpus, executor, "Reading" if progress else None))
+    counters = (executor.submit(attrgetter("forms"), scan) for scan in scans)
+    forms = executor.result(reduce_tasks(WordCounter.plus, counters, executor))
+    vocabulary, ranks = forms.ranked(min_count, max_words, keep)
     table = InternTable(len(vocabulary))
-    table.add_strings(Strings.encode(vocabulary.words))
-    shared = cluster.share(table)
+    kept = np.flatnonzero(ranks >= 0)
+    table.add_strings(forms.words.take(kept[np.argsort(ranks[kept])]))
+    shared = executor.share(table)
 
-    def ranked_parts() -> Iterator[Future]:
+    def ranked_partitions() -> Iterator[Future]:
         while scans:  # Each is let go of, so that a worker does not hold its ids twice.
-            yield cluster.submit(_ranked, scans.pop(0), shared)
+            yield executor.submit(_ranked, scans.pop(0), shared, executor.in_process)
 
-    spread, tokens = SpreadRows(cluster, cluster.finished(ranked_parts())), forms.counts.sum()
-    return EncodedCorpus(vocabulary, spooled([]), int(tokens), corpus.rule, spread)
+    ids = PartitionedIds(executor, ranked_partitions())
+    return EncodedCorpus(vocabulary, ids, int(forms.counts.sum()), corpus.rule)
 
 
 class _Scan(NamedTuple):
@@ -117,13 +113,9 @@ class _Scan(NamedTuple):
     documents: Ragged
 
 
-def _scan(corpus: Corpus, threads: int = 1, progress: bool = False) -> _Scan:
+def _scan(corpus: Corpus, threads: int, advance: Advance) -> _Scan:
     counter = WordCounter()
-    with (
-        Spool(np.int32) as ids,
-        Spool(np.int64) as offsets,
-        progress_bar("Reading", corpus.size_hint, progress) as advance,
-    ):
+    with Spool(np.int32) as ids, Spool(np.int64) as offsets:
         offsets.append(np.zeros(1))
         for (words, counts, local_ids), ends, text_bytes in tally_blocks(corpus, threads):
             offsets.append(len(ids) + ends)
@@ -132,9 +124,10 @@ def _scan(corpus: Corpus, threads: int = 1, progress: bool = False) -> _Scan:
         return _Scan(*counter.normalized(corpus.rule), Ragged(ids.map(), offsets.map()))
 
 
-def _ranked(scan: _Scan, vocabulary: InternTable) -> Ragged:
+def _ranked(scan: _Scan, vocabulary: InternTable, in_place: bool) -> Ragged:
+    """A partition as ids of the vocabulary. A task that may run twice needs a copy."""
     ranks = vocabulary.find_strings(scan.forms.words)
-    return renumber(spooled([scan.documents]), ranks[scan.form_ids])
+    return renumber(scan.documents if in_place else spooled([scan.documents]), ranks[scan.form_ids])
 
 
 def renumber(documents: Ragged, new_ids: Ids) -> Ragged:

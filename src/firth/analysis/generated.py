@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from firth.analysis.encoded import EncodedCorpus, renumber
+from firth.analysis.partitioned_ids import PartitionedIds
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Ids, Offsets
 from firth.core.ragged import Ragged
@@ -25,7 +26,8 @@ def encoded_from_ids(
     documents = spooled(blocks)
     order, counts, ranks = ranked_ids(documents.values, len(words), min_count, max_words)
     vocabulary = Vocabulary([words[i] for i in order.tolist()], counts)
-    return EncodedCorpus(vocabulary, renumber(documents, ranks), len(documents.values), rule)
+    ids = PartitionedIds.of(renumber(documents, ranks))
+    return EncodedCorpus(vocabulary, ids, len(documents.values), rule)
 
 
 def ranked_ids(ids: Ids, size: int, min_count: int, most: int | None) -> tuple[Array, Offsets, Ids]:

@@ -1,43 +1,77 @@
-"""A corpus's ids as they lie on a cluster: in parts, each mapped from files on some worker."""
+"""A corpus's ids in partitions, each mapped from files in the process that made it."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from firth.arrays import Array, offsets_from
+from firth.arrays import Array, Offsets, offsets_from
+from firth.core.executor import Executor, Future, LocalExecutor, finished
 from firth.core.ragged import Ragged
-from firth.distributed.cluster import Cluster, Future
 from firth.io.spool import spooled
 
 
-class SpreadRows:
-    """The rows of one or more parts, in order. Dask makes a lost part again from the text."""
+class _Sizes(NamedTuple):
+    """A number for each partition."""
 
-    def __init__(self, cluster: Cluster, parts: Iterable[Future]) -> None:
-        self.cluster, self._parts = cluster, list(parts)
-        measures = [cluster.submit(_measured, part) for part in self._parts]
-        rows, tokens, longest = np.transpose(cluster.result(cluster.submit(list, measures)))
-        self._starts = offsets_from(tokens)
-        self.rows, self.tokens = int(rows.sum()), int(self._starts[-1])
-        self.longest = int(longest.max())
+    rows: Offsets
+    tokens: Offsets
+    longest: Offsets
+
+
+class PartitionedIds:
+    """A row of ids for each document. A cluster makes a lost partition again from the text."""
+
+    def __init__(self, executor: Executor, partitions: Iterable[Future]) -> None:
+        self.executor, self._partitions = executor, list(finished(partitions, executor))
+
+    @classmethod
+    def of(cls, documents: Ragged) -> Self:
+        """Rows that are in this process, as one partition."""
+        return cls(LocalExecutor(), [documents])
+
+    def __len__(self) -> int:
+        return int(self._sizes.rows.sum())
+
+    @property
+    def tokens(self) -> int:
+        return int(self._sizes.tokens.sum())
+
+    @property
+    def longest(self) -> int:
+        """The length of the longest row."""
+        return int(self._sizes.longest.max())
+
+    def gathered(self) -> Ragged:
+        """All rows, in this process. A single partition that is here already is not copied."""
+        if len(self._partitions) > 1:
+            return spooled(map(self.executor.result, self._partitions))
+        rows: Ragged = self.executor.result(self._partitions[0])
+        return rows
 
     def mapped(self, function: Callable[..., Ragged], *args: Any) -> Self:
-        """The rows that `function(part, *args)` gives for each part."""
-        parts = (self.cluster.submit(function, part, *args) for part in self._parts)
-        return type(self)(self.cluster, self.cluster.finished(parts))
+        """The rows that `function(partition, *args)` gives for each partition."""
+        submit = partial(self.executor.submit, function)
+        return type(self)(self.executor, (submit(rows, *args) for rows in self._partitions))
 
-    def window(self, start: int, stop: int, pinned: str | None = None) -> Future:
+    def window(self, start: int, stop: int) -> Future:
         """The rows from one token up to another, with the first and last cut to fit."""
-        holders = np.flatnonzero((self._starts[:-1] < stop) & (self._starts[1:] > start))
+        starts = offsets_from(self._sizes.tokens)
+        overlapping = np.flatnonzero((starts[:-1] < stop) & (starts[1:] > start))
         cuts = [
-            self.cluster.submit(clipped, self._parts[part], start - first, stop - first)
-            for part, first in zip(holders, self._starts[holders].tolist(), strict=True)
+            self.executor.submit(_clipped, self._partitions[index], start - first, stop - first)
+            for index, first in zip(overlapping, starts[overlapping].tolist(), strict=True)
         ]
-        return self.cluster.submit(spooled, cuts, pinned=pinned)
+        return cuts[0] if len(cuts) == 1 else self.executor.submit(spooled, cuts)
+
+    @cached_property
+    def _sizes(self) -> _Sizes:
+        each = [self.executor.submit(_measure, rows) for rows in self._partitions]
+        return _Sizes(*np.transpose(self.executor.result(self.executor.submit(list, each))))
 
 
-def clipped(rows: Ragged, start: int, stop: int) -> Ragged:
+def _clipped(rows: Ragged, start: int, stop: int) -> Ragged:
     """A view of the rows between two positions, which may lie outside them."""
     start, stop = max(start, 0), min(stop, len(rows.values))
     first, last = np.searchsorted(rows.offsets, [start + 1, stop])
@@ -45,10 +79,10 @@ def clipped(rows: Ragged, start: int, stop: int) -> Ragged:
     return Ragged(rows.values[start:stop], offsets - start)
 
 
-def _measured(rows: Ragged) -> tuple[int, int, int]:
-    return len(rows), len(rows.values), longest_row(rows.offsets)
+def _measure(rows: Ragged) -> tuple[int, int, int]:
+    return len(rows), len(rows.values), _longest_row(rows.offsets)
 
 
-def longest_row(offsets: Array) -> int:
+def _longest_row(offsets: Array) -> int:
     slices = (offsets[at : at + (1 << 20) + 1] for at in range(0, len(offsets), 1 << 20))
-    return max(int(np.diff(part).max(initial=0)) for part in slices)
+    return max(int(np.diff(some).max(initial=0)) for some in slices)

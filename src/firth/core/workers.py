@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
 
 from firth.errors import check_integer
@@ -42,6 +43,13 @@ def map_shards(
     if threads == 1 and abort is None:
         yield from map(function, shards)
         return
+    if abort is None:
+        shards = iter(shards)
+        head = deque(islice(shards, 2))
+        if len(head) < 2:  # Starting threads would take longer than a short call does.
+            yield from map(function, head)
+            return
+        shards = chain((head.popleft() for _ in range(2)), shards)
     pool = ThreadPoolExecutor(threads, "firth")
     try:
         started = ahead((pool.submit(function, shard) for shard in shards), 2 * threads)
@@ -59,6 +67,7 @@ def ahead(items: Iterable[Result], count: int) -> Iterator[Result]:
     pending: deque[Result] = deque()
     for item in items:
         pending.append(item)
+        del item  # The consumer decides how long it lives.
         if len(pending) > count:
             yield pending.popleft()
     while pending:

@@ -1,6 +1,5 @@
 """A corpus as raw documents."""
 
-import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,13 +10,13 @@ import numpy as np
 
 from firth.core.blocks import TextBlock, WordBlock
 from firth.core.strings import Strings
-from firth.corpus.batches import Batch, numbered, regroup, whole
+from firth.corpus.batches import Batch, regroup, whole
 from firth.corpus.fields import Fields, as_text, lookup
 from firth.corpus.passages import passages
 from firth.corpus.plain import ArticleFields
 from firth.corpus.readers import Errors, Format, Reader, Unit
-from firth.corpus.selection import AbsentFieldError, Selection, field_values, matching
-from firth.corpus.sources import TOKEN_END, Files, Items, Joined, Source, Stored
+from firth.corpus.selection import Selection, field_values
+from firth.corpus.sources import TOKEN_END, Files, InMemory, Items, Joined, Selected
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.io.locations import find_files
@@ -97,8 +96,8 @@ class Corpus:
         reader = Reader(names[0], document, format, names[1], encoding, errors)
         selection = Selection(where or {}, unique, sample, seed)
         files = [file for source in sources for file in find_files(source)]
-        self._set_up(Files(files, reader), words, selection, id_field, by)
-        self.locations = tuple(file.location for file in files)
+        source = Selected(Files(files, reader), selection)
+        self._set_up(source, words, False, tuple(file.location for file in files), id_field, by)
 
     @classmethod
     def from_texts(
@@ -130,8 +129,7 @@ class Corpus:
         if words is None:
             words = "whitespace" if source.tokenized else "default"
         corpus = cls.__new__(cls)
-        corpus._set_up(source, words, selection, id_field, by)
-        corpus.tokenized = source.tokenized
+        corpus._set_up(Selected(source, selection), words, source.tokenized, (), id_field, by)
         return corpus
 
     @classmethod
@@ -143,29 +141,27 @@ class Corpus:
                 "corpora in a list need the same words and id_field, "
                 "and to be all text or all token lists"
             )
+        source = Selected(Joined([part.source for part in corpora]))
+        locations = tuple(location for part in corpora for location in part.locations)
         corpus = cls.__new__(cls)
-        corpus._set_up(Joined(corpora), first.rule, Selection(), first._id_field, None)
-        corpus.tokenized = first.tokenized
-        corpus.locations = tuple(location for part in corpora for location in part.locations)
+        corpus._set_up(source, first.rule, first.tokenized, locations, first._id_field, None)
         return corpus
 
     def _set_up(
         self,
-        source: Source,
+        source: Selected,
         words: WordRuleLike,
-        selection: Selection,
+        tokenized: bool,
+        locations: tuple[str, ...],
         id_field: str | None,
         by: str | None,
     ) -> None:
-        self.rule = word_rule(words)
-        self.tokenized = False
-        self.locations = ()
         self.source = source
-        self._selection = selection
+        self.rule = word_rule(words)
+        self.tokenized = tokenized
+        self.locations = locations
         self._id_field = id_field
         self._by = by
-        self._group: tuple[tuple[str, str], ...] = ()
-        self._whole: Corpus | None = None
 
     locations: tuple[str, ...]
     """Every file that the corpus reads, in order."""
@@ -178,8 +174,7 @@ class Corpus:
     @property
     def size_hint(self) -> int | None:
         """Roughly how many bytes of text there are, if that is known without reading them."""
-        selects = self._group or self._selection != Selection(seed=self._selection.seed)
-        return None if selects else self.source.size_hint()
+        return self.source.size_hint()
 
     def __iter__(self) -> Iterator[str]:
         for block in self.blocks():
@@ -192,12 +187,12 @@ class Corpus:
 
     def blocks(self, cut: bool = False) -> Iterator[TextBlock]:
         """The texts, in blocks for kernels. With `cut`, a very long one spans several blocks."""
-        for batch, unfinished in regroup(self._batches(), cut and not self.tokenized):
+        for batch, unfinished in regroup(self.source.batches(), cut and not self.tokenized):
             yield TextBlock(self.texts_of(batch), unfinished)
 
     def passages(self) -> Iterator[Strings]:
         """Blocks of running text: blank and indented lines stay with the line before them."""
-        return map(self.texts_of, passages(self._batches(), cut=not self.tokenized))
+        return map(self.texts_of, passages(self.source.batches(), cut=not self.tokenized))
 
     def word_blocks(self) -> Iterator[WordBlock]:
         """The words of whole documents, before the rule normalizes them."""
@@ -205,11 +200,11 @@ class Corpus:
 
     def batches(self, all_fields: bool = False) -> Iterator[Batch]:
         """Whole documents as they were read, for `split` and `texts_of`."""
-        return whole(self._batches(all_fields))
+        return whole(self.source.batches(all_fields))
 
     def identified_batches(self, first: int = 0) -> Iterator[tuple[Batch, list[Any]]]:
         """`batches` with all fields, and their ids. The default ids count from `first`."""
-        batches = whole(self._batches(all_fields=True))
+        batches = whole(self.source.batches(all_fields=True))
         return self._with_ids(replace(part, positions=part.positions + first) for part in batches)
 
     def split(self, texts: Strings) -> WordBlock:
@@ -224,7 +219,8 @@ class Corpus:
     def repeatable(self) -> Self:
         """Allow more passes over a pipe or a generator, by reading it into memory now."""
         if self.one_shot:
-            self.source = Stored(self.source.batches(all_fields=True))
+            batches = self.source.origin.batches(all_fields=True)
+            self.source = replace(self.source, origin=InMemory(batches))
         return self
 
     def groups(self, by: str | None = None) -> dict[Any, Self]:
@@ -233,7 +229,7 @@ class Corpus:
             raise InputError("set by to the field that groups the documents")
         self.repeatable()
         keys: dict[str, Any] = {}
-        for _, values in field_values(self._batches(all_fields=True), by):
+        for _, values in field_values(self.source.batches(all_fields=True), by):
             for value in values:
                 if isinstance(value, list | dict):
                     raise InputError(f"cannot group by {by!r}: it holds a {type(value).__name__}")
@@ -241,46 +237,19 @@ class Corpus:
                 keys.setdefault(text, value if text else None)
         groups = {}
         for text, key in sorted(keys.items(), key=lambda item: _group_order(*item)):
-            groups[key] = group = copy.copy(self)
-            group._group = (*self._group, (by, text))
+            source = replace(self.source, groups=(*self.source.groups, (by, text)))
+            groups[key] = self.with_source(source, self.locations)
         return groups
 
-    @property
-    def is_divisible(self) -> bool:
-        """Whether a document is kept or left out whatever the others are."""
-        return not self._selection.unique and self._selection.sample is None
-
-    def without_texts(self) -> Self:
-        """What a worker needs to make parts. Texts from Python are selected before they go."""
-        if isinstance(self.source, Files):
-            return self
-        bare = copy.copy(self)
-        bare.source = Stored([])
-        if not isinstance(self.source, Joined):
-            bare._selection, bare._group = Selection(), ()
-        return bare
-
-    def part(self, source: Source) -> Self:
-        """This corpus's settings over some of its documents."""
-        part = copy.copy(self)
-        part.source, part._whole = source, self
-        return part
+    def with_source(self, source: Selected, locations: tuple[str, ...] = ()) -> Self:
+        """A corpus with these settings over other documents, such as a partition of its own."""
+        corpus = type(self).__new__(type(self))
+        corpus._set_up(source, self.rule, self.tokenized, locations, self._id_field, self._by)
+        return corpus
 
     def __repr__(self) -> str:
         count = len(self.locations)
         return f"<Corpus of {count:,} file{'s' * (count > 1)}>" if count else "<Corpus of texts>"
-
-    def _batches(self, all_fields: bool = False) -> Iterator[Batch]:
-        all_fields = bool(all_fields or self._selection.where or self._group)
-        batches = self._selection.apply(numbered(self.source.batches(all_fields)))
-        for name, value in self._group:
-            batches = matching(batches, name, value)
-        try:
-            yield from batches
-        except AbsentFieldError:
-            if self._whole is None:
-                raise
-            next(self._whole._batches(), None)  # Raises, unless another part has the field.
 
     def texts_of(self, batch: Batch) -> Strings:
         if not self.tokenized:

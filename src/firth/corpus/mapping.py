@@ -1,51 +1,58 @@
-"""A function of a corpus's parts or blocks, run on threads or on a cluster."""
+"""A function of a corpus's partitions or blocks, run by any executor.
+
+In this process the whole corpus is the one partition, and the function has all the threads.
+"""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import tee
 from typing import Any, TypeVar
 
 import numpy as np
 
 from firth.arrays import Array
-from firth.core.progress import progress_bar
+from firth.core.executor import ClusterLike, Executor, Future, connect, map_tasks, task_progress
+from firth.core.progress import Advance
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
-from firth.core.workers import ahead, map_shards, thread_count
+from firth.core.workers import ahead, map_shards
 from firth.corpus.corpus import Corpus
-from firth.corpus.partitions import divide
-from firth.corpus.sources import Source
-from firth.distributed.cluster import Cluster, ClusterLike, Future, connect
+from firth.corpus.partitions import partition
+from firth.corpus.sources import InMemory, Selected
 from firth.io.spool import spooled
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
 
-PAGE_BYTES = 1 << 25
 
-
-def map_parts(
-    function: Callable[[Corpus], Any], corpus: Corpus, cluster: Cluster, progress: str | None = None
-) -> Iterator[Future]:
-    """Yield the future of `function(part)` for each part, in order. `progress` names a bar."""
-    return map_sources(function, corpus, divide(corpus, cluster), cluster, progress)
-
-
-def map_sources(
-    function: Callable[[Corpus], Any],
+def map_corpus(
+    function: Callable[[Corpus, int, Advance], Any],
     corpus: Corpus,
-    sources: Iterable[Source],
-    cluster: Cluster,
+    executor: Executor,
     progress: str | None = None,
 ) -> Iterator[Future]:
-    """As `map_parts`, for some of what `divide` gave."""
-    job = cluster.share((function, corpus.without_texts()))
-    sent, counted = tee(sources)
-    with progress_bar(progress or "", corpus.size_hint, bool(progress)) as advance:
-        for future in cluster.deal(_on_part, ((job, source) for source in sent)):
-            advance(next(counted).size_hint() or 0)
-            yield future
+    """Yield the future of `function(partition, threads, advance)` for each partition, in order.
+
+    The function tells `advance` the bytes that it has read, for a bar whose title is `progress`.
+    """
+    partitions = partition(corpus.source, executor)
+    total = corpus.size_hint if progress else None
+    with task_progress(progress or "", total, bool(progress), executor) as advance:
+        yield from map_partitions(function, corpus, partitions, executor, executor.threads, advance)
+
+
+def map_partitions(
+    function: Callable[..., Any],
+    corpus: Corpus,
+    partitions: Iterable[Selected],
+    executor: Executor,
+    *args: Any,
+) -> Iterator[Future]:
+    """Yield the future of `function(partition, *args)` for these partitions of the corpus."""
+    if executor.in_process:
+        return map_tasks(function, ((corpus, *args) for _ in partitions), executor)
+    shared = executor.share((function, corpus.with_source(Selected(InMemory([]))), args))
+    return map_tasks(_on_partition, ((shared, source) for source in partitions), executor)
 
 
 def map_blocks(
@@ -56,55 +63,61 @@ def map_blocks(
     cluster: ClusterLike,
 ) -> Iterator[Result]:
     """Yield `function(block)` for each block in order. On a cluster, workers read the blocks."""
-    with connect(cluster, threads) as connected:
-        if connected is None:
-            yield from map_shards(function, blocks_of(corpus), thread_count(threads))
-        else:
-            sources = divide(corpus, connected)
-            yield from map_source_blocks(function, blocks_of, corpus, sources, connected)
+    with connect(cluster, threads) as executor:
+        partitions = partition(corpus.source, executor)
+        yield from map_partition_blocks(function, blocks_of, corpus, partitions, executor)
 
 
-def map_source_blocks(
+def map_partition_blocks(
     function: Callable[[Block], Result],
     blocks_of: Callable[[Corpus], Iterable[Block]],
     corpus: Corpus,
-    sources: Iterable[Source],
-    cluster: Cluster,
+    partitions: Iterable[Selected],
+    executor: Executor,
 ) -> Iterator[Result]:
-    """As `map_blocks` on a cluster, for some of what `divide` gave."""
-    results = stored(lambda part: map(function, blocks_of(part)))
-    return fetched(map_sources(results, corpus, sources, cluster), cluster)
+    """As `map_blocks`, for these partitions of the corpus.
+
+    A partition may be of any size. In this process its results are made as they are taken, and a
+    worker keeps them in a file, from which they come a page at a time.
+    """
+    results_of = partial(_block_results, function, blocks_of, executor.threads)
+    if executor.in_process:
+        for results in map_partitions(results_of, corpus, partitions, executor):
+            yield from results
+        return
+    files = map_partitions(partial(_spool_results, results_of), corpus, partitions, executor)
+    page_of = partial(executor.submit, partial(_page, executor.page_bytes))
+    for file, page in ahead(((file, page_of(file, 0)) for file in files), 1):
+        while page is not None:
+            pickles, following = executor.result(page)
+            page = following and page_of(file, following)
+            yield from map(pickle.loads, pickles)
 
 
 def text_blocks(corpus: Corpus) -> Iterator[Strings]:
     return (block.texts for block in corpus.blocks())
 
 
-def stored(results_of: Callable[[Corpus], Iterable[Any]]) -> Callable[[Corpus], list[Array]]:
-    """A function for `map_parts` that keeps its results in a file: a part may be of any size."""
-    return partial(_stored, results_of)
+def _on_partition(shared: tuple[Callable[..., Any], Corpus, Any], source: Selected) -> Any:
+    function, empty_corpus, args = shared
+    return function(empty_corpus.with_source(source), *args)
 
 
-def fetched(parts: Iterable[Future], cluster: Cluster) -> Iterator[Any]:
-    """The results that were `stored`, brought here a page at a time."""
-    for part, page in ahead(((part, cluster.submit(_page, part, 0)) for part in parts), 1):
-        while page is not None:
-            results, following = cluster.result(page)
-            page = following and cluster.submit(_page, part, following)
-            yield from map(pickle.loads, results)
+def _block_results(
+    function: Callable[[Block], Result],
+    blocks_of: Callable[[Corpus], Iterable[Block]],
+    threads: int,
+    corpus: Corpus,
+) -> Iterator[Result]:
+    return map_shards(function, blocks_of(corpus), threads)
 
 
-def _on_part(job: tuple[Callable[[Corpus], Any], Corpus], source: Source) -> Any:
-    function, corpus = job
-    return function(corpus.part(source))
-
-
-def _stored(results_of: Callable[[Corpus], Iterable[Any]], part: Corpus) -> list[Array]:
-    pickles = (np.frombuffer(pickle.dumps(result, 5), np.uint8) for result in results_of(part))
+def _spool_results(results_of: Callable[[Corpus], Iterable[Any]], corpus: Corpus) -> list[Array]:
+    pickles = (np.frombuffer(pickle.dumps(result, 5), np.uint8) for result in results_of(corpus))
     return list(spooled((Ragged(data, np.array([0, len(data)])) for data in pickles), np.uint8))
 
 
-def _page(results: list[Array], first: int) -> tuple[list[Array], int | None]:
-    """Some results, and the number of the one that follows them."""
-    stop = first + 1 + int(np.searchsorted(np.cumsum([*map(len, results[first:])]), PAGE_BYTES))
-    return results[first:stop], stop if stop < len(results) else None
+def _page(size: int, pickles: list[Array], first: int) -> tuple[list[Array], int | None]:
+    """About `size` bytes of results, and the index of the one that follows them."""
+    stop = first + 1 + int(np.searchsorted(np.cumsum([*map(len, pickles[first:])]), size))
+    return pickles[first:stop], stop if stop < len(pickles) else None

@@ -1,29 +1,29 @@
-"""A corpus in parts that workers read by themselves, and that together read as the whole does."""
+"""Partitions of a corpus, which workers read by themselves and together read as the whole."""
 
 import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import BufferedReader
-from itertools import chain, pairwise
+from itertools import chain, count, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from firth.core.blocks import BLOCK_BYTES
+from firth.core.executor import Executor, map_tasks
 from firth.corpus.batches import Batch
-from firth.corpus.corpus import Corpus
+from firth.corpus.batches import whole as whole_documents
 from firth.corpus.readers import Reader
-from firth.corpus.sources import Files, Joined, Source, Stored
-from firth.distributed.cluster import Cluster
+from firth.corpus.sources import Files, InMemory, Joined, Selected
 from firth.errors import InputError
 from firth.io.locations import File
 from firth.io.streams import is_url, open_input, reading_errors
 
-MAX_PART_BYTES = 1 << 28
-_PARTS_A_THREAD = 4
+_MAX_RANGE_BYTES = 1 << 28
+_PARTITIONS_A_SLOT = 4
 
 
-class Stretch(NamedTuple):
+class FileRange(NamedTuple):
     """A whole file, or some whole lines of it."""
 
     file: File
@@ -34,89 +34,111 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part:
-    """A source of consecutive stretches."""
+class FileRanges:
+    """A source of consecutive ranges of files."""
 
-    stretches: Sequence[Stretch]
+    ranges: Sequence[FileRange]
     reader: Reader
     one_shot = False
 
     def batches(self, all_fields: bool) -> Iterator[Batch]:
-        for stretch in self.stretches:
-            if stretch.format is None:
-                yield from self.reader.batches(stretch.file, all_fields)
+        for file_range in self.ranges:
+            if file_range.format is None:
+                yield from self.reader.batches(file_range.file, all_fields)
                 continue
-            reader = replace(self.reader, format=stretch.format)
+            reader = replace(self.reader, format=file_range.format)
             try:
-                with open_input(stretch.file.location) as stream:
-                    lines: Any = _Lines(stream, stretch)
-                    yield from reader.stream_batches(lines, stretch.file.name, all_fields)
+                with open_input(file_range.file.location) as stream:
+                    limited: Any = _RangeStream(stream, file_range)
+                    yield from reader.stream_batches(limited, file_range.file.name, all_fields)
             except InputError:
-                for _ in reader.batches(stretch.file, all_fields):
+                for _ in reader.batches(file_range.file, all_fields):
                     pass  # Fail again, this time with the line's number in the whole file.
                 raise
 
     def size_hint(self) -> int:
-        return sum(stretch.size for stretch in self.stretches)
+        return sum(file_range.size for file_range in self.ranges)
 
 
-class _Lines:
-    """Reads a stretch in the same chunks as the whole file, so that the batches are the same."""
+class _RangeStream:
+    """Reads a range in the same chunks as the whole file, so that the batches are the same."""
 
-    def __init__(self, stream: BufferedReader, stretch: Stretch) -> None:
-        self._stream, self._stop = stream, stretch.start + stretch.size
+    def __init__(self, stream: BufferedReader, file_range: FileRange) -> None:
+        self._stream, self._stop = stream, file_range.start + file_range.size
         self.peek = stream.peek
-        stream.seek(stretch.start)
+        stream.seek(file_range.start)
 
     def read(self, size: int) -> bytes:
         at = self._stream.tell()
         return self._stream.read(min(size + -at % size, self._stop - at))
 
 
-def divide(corpus: Corpus, cluster: Cluster) -> Iterable[Source]:
-    """One or more sources, for `corpus.part`. It is an error if a worker cannot see the files."""
-    source = corpus.source
-    if isinstance(source, Joined):
-        each = [(inner.without_texts(), divide(inner, cluster)) for inner in source.corpora]
-        return (Joined([inner.part(part)]) for inner, parts in each for part in parts)
-    if not isinstance(source, Files):
-        if isinstance(source, Stored) and corpus.locations:
-            raise InputError("workers cannot read a pipe: save the text to a file first")
-        batches = corpus.batches()
-        first = next(batches, None)
-        return chain([Stored([first] if first else [])], (Stored([batch]) for batch in batches))
+def partition(source: Selected, executor: Executor) -> Iterable[Selected]:
+    """One or more sources, for `Corpus.with_source`. It is an error if a worker lacks a file."""
+    if executor.in_process:
+        return [source]
+    return _coalesced(_split(source, executor), 16 + 2 * executor.slots)
 
-    files = [Stretch(file, _size(file)) for file in source.files]
-    _check_visible(files, cluster)
-    if not corpus.is_divisible:
-        return [Part(files, source.reader)]
-    total = sum(file.size for file in files)
-    blocks = min(total // (_PARTS_A_THREAD * cluster.threads), MAX_PART_BYTES) // BLOCK_BYTES
-    target = max(blocks, 1) * BLOCK_BYTES
+
+def _split(source: Selected, executor: Executor) -> Iterable[Selected]:
+    origin = source.origin
+    if isinstance(origin, Files):
+        whole = source if source.needs_fields else None
+        groups = _file_ranges(origin, source.is_divisible, executor)
+        return [replace(source, origin=FileRanges(g, origin.reader), whole=whole) for g in groups]
+    if isinstance(origin, Joined) and source.is_divisible and not source.needs_fields:
+        return chain.from_iterable([_split(inner, executor) for inner in origin.sources])
+    # Texts from Python are selected here, and sent.
+    batches = whole_documents(source.batches())
+    sent = chain([list(islice(batches, 1))], ([batch] for batch in batches))
+    return (Selected(InMemory(some)) for some in sent)
+
+
+def _coalesced(sources: Iterable[Selected], run: int) -> Iterator[Selected]:
+    """Join neighbours, twice as many after each `run` partitions.
+
+    A partition's results may be mapped files, each of which holds a descriptor on its worker. This
+    keeps partitions few, without knowing how many sources will come.
+    """
+    sources = iter(sources)
+    for index in count():
+        if not (group := list(islice(sources, 1 << index // run))):
+            return
+        yield Selected(Joined(group))
+
+
+def _file_ranges(source: Files, is_divisible: bool, executor: Executor) -> list[list[FileRange]]:
+    """The files in groups of about equal size. Large ones are cut, if they can be."""
+    files = [FileRange(file, _size(file)) for file in source.files]
+    _check_visible(files, executor)
+    if not is_divisible:
+        return [files]
+    share = sum(file.size for file in files) // (_PARTITIONS_A_SLOT * executor.slots)
+    target = max(min(share, _MAX_RANGE_BYTES) // BLOCK_BYTES, 1) * BLOCK_BYTES
     large = [(file, source.reader, target) for file in files if file.size > 2 * target]
-    cuts = map(cluster.result, cluster.deal(_cut, large))
-    stretches = (next(cuts) if file.size > 2 * target else [file] for file in files)
-    return [Part(group, source.reader) for group in _groups(chain.from_iterable(stretches), target)]
+    cuts = map(executor.result, map_tasks(_cut, large, executor))
+    ranges = (next(cuts) if file.size > 2 * target else [file] for file in files)
+    return list(_groups(chain.from_iterable(ranges), target))
 
 
 def _size(file: File) -> int:
-    """The bytes of a local file. Others count for nothing, and each makes a part."""
+    """The bytes of a local file. Others count for nothing, and each ends a group."""
     if file.is_pipe:
         raise InputError(f"workers cannot read {file.name}: save the text to a file first")
     with reading_errors(file.name):
         return 0 if is_url(file.location) else Path(file.location).stat().st_size
 
 
-def _check_visible(files: Sequence[Stretch], cluster: Cluster) -> None:
+def _check_visible(files: Sequence[FileRange], executor: Executor) -> None:
     """Every worker looks at each local file and one remote one. One worker opens each other."""
     remote = [file for file in files if is_url(file.file.location)]
     local = [file for file in files if not is_url(file.file.location)]
-    cluster.everywhere(_look_at, cluster.share(local + remote[:1]))
-    for _ in cluster.deal(_look_at, [(None, [file]) for file in remote[1:]]):
+    executor.on_every_worker(_look_at, executor.share(local + remote[:1]))
+    for _ in map_tasks(_look_at, [(None, [file]) for file in remote[1:]], executor):
         pass
 
 
-def _look_at(worker: str | None, files: Sequence[Stretch]) -> None:
+def _look_at(worker: str | None, files: Sequence[FileRange]) -> None:
     for file, size, *_ in files:
         try:
             if is_url(file.location) or not os.access(file.location, os.R_OK):
@@ -130,7 +152,7 @@ def _look_at(worker: str | None, files: Sequence[Stretch]) -> None:
             raise InputError(f"{who} {error}; {advice}") from None
 
 
-def _cut(whole: Stretch, reader: Reader, target: int) -> list[Stretch]:
+def _cut(whole: FileRange, reader: Reader, target: int) -> list[FileRange]:
     """Only an uncompressed file of UTF-8 with a document a line can be entered in the middle."""
     with open_input(whole.file.location) as stream:
         head = stream.peek()
@@ -146,7 +168,7 @@ def _cut(whole: Stretch, reader: Reader, target: int) -> list[Stretch]:
             return [whole]
         starts = (_line_start(stream, at) for at in range(target, whole.size, target))
         edges = [0, *filter(None, starts), whole.size]
-    return [Stretch(whole.file, stop - start, start, format) for start, stop in pairwise(edges)]
+    return [FileRange(whole.file, stop - start, start, format) for start, stop in pairwise(edges)]
 
 
 def _line_start(stream: BufferedReader, chunk_start: int) -> int | None:
@@ -160,12 +182,12 @@ def _line_start(stream: BufferedReader, chunk_start: int) -> int | None:
     return None
 
 
-def _groups(stretches: Iterable[Stretch], target: int) -> Iterator[list[Stretch]]:
+def _groups(ranges: Iterable[FileRange], target: int) -> Iterator[list[FileRange]]:
     group, size = [], 0
-    for stretch in stretches:
-        group.append(stretch)
-        size += stretch.size
-        if 4 * size >= 3 * target or is_url(stretch.file.location):
+    for file_range in ranges:
+        group.append(file_range)
+        size += file_range.size
+        if 4 * size >= 3 * target or is_url(file_range.file.location):
             yield group
             group, size = [], 0
     if group:

@@ -4,24 +4,24 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import tee
+from itertools import pairwise, tee
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from firth.core.executor import Executor
 from firth.core.strings import Strings
 from firth.corpus.corpus import Corpus
-from firth.corpus.mapping import map_source_blocks, map_sources, text_blocks
-from firth.corpus.sources import Source
-from firth.distributed.cluster import Cluster
+from firth.corpus.mapping import map_partition_blocks, map_partitions, text_blocks
+from firth.corpus.sources import Selected
 from firth.errors import InputError
 
 # CRC-32 is the remainder of a polynomial. Here its constant term is the highest bit.
 _ONE, _DIVISOR = 1 << 31, 0xEDB88320
 
 
-class Span(NamedTuple):
-    """Some consecutive documents, which any thread or worker can describe without the others."""
+class Digest(NamedTuple):
+    """The checksums of consecutive documents, which any worker can take without the others."""
 
     documents: int
     size: int
@@ -29,7 +29,7 @@ class Span(NamedTuple):
     lengths_crc32: int
 
     @classmethod
-    def of(cls, texts: Strings) -> "Span":
+    def of(cls, texts: Strings) -> "Digest":
         content = texts.data[texts.offsets[0] : texts.offsets[-1]]
         lengths = np.diff(texts.offsets).astype("<i8")
         return cls(len(texts), len(content), zlib.crc32(content.data), zlib.crc32(lengths.data))
@@ -44,12 +44,14 @@ class Extent:
     text_crc32: int = 0
     lengths_crc32: int = 0
 
-    def after(self, span: Span) -> "Extent":
+    def after(self, digest: Digest) -> "Extent":
         return replace(
             self,
-            documents=self.documents + span.documents,
-            text_crc32=joined_crc32(self.text_crc32, span.text_crc32, span.size),
-            lengths_crc32=joined_crc32(self.lengths_crc32, span.lengths_crc32, 8 * span.documents),
+            documents=self.documents + digest.documents,
+            text_crc32=joined_crc32(self.text_crc32, digest.text_crc32, digest.size),
+            lengths_crc32=joined_crc32(
+                self.lengths_crc32, digest.lengths_crc32, 8 * digest.documents
+            ),
         )
 
 
@@ -60,11 +62,11 @@ class Resumption:
         self._done, self._folder = replace(done, tokens=0), folder
 
     def rest(self, corpus: Corpus, read: Extent = Extent()) -> Iterator[Strings]:
-        """`read` covers the documents before this corpus, if it is a part."""
+        """`read` covers the documents before this corpus, if it is a partition."""
         for block in corpus.blocks():
             data, offsets = block.texts.data, block.texts.offsets
             if skipped := min(self._done.documents - read.documents, len(block.texts)):
-                read = read.after(Span.of(Strings(data, offsets[: skipped + 1])))
+                read = read.after(Digest.of(Strings(data, offsets[: skipped + 1])))
             if len(texts := Strings(data, offsets[skipped:])):
                 self._check(read)
                 yield texts
@@ -74,24 +76,30 @@ class Resumption:
         self,
         function: Callable[[Strings], Any],
         corpus: Corpus,
-        sources: Iterable[Source],
-        cluster: Cluster,
+        partitions: Iterable[Selected],
+        executor: Executor,
     ) -> Iterator[Any]:
-        """`map(function, rest(corpus))` on a cluster. Finished parts are only checked."""
-        read, (checked, remaining) = Extent(), tee(sources)
+        """`map(function, rest(corpus))`, by partitions. Those that are done are only checked."""
+        remaining = iter(partitions)
         if self._done.documents:
-            described = map(cluster.result, map_sources(_spans, corpus, checked, cluster))
-            for spans, source in zip(described, remaining, strict=True):
-                further = reduce(Extent.after, spans, read)
-                if further.documents > self._done.documents:
-                    rest = partial(self.rest, read=read)
-                    yield from map_source_blocks(function, rest, corpus, [source], cluster)
-                    break
-                read = further
-            else:
-                self._check(read)
-        del checked
-        yield from map_source_blocks(function, text_blocks, corpus, remaining, cluster)
+            read, remaining = self._skip_finished(corpus, remaining, executor)
+            rest = partial(self.rest, read=read)
+            yield from map_partition_blocks(function, rest, corpus, [next(remaining)], executor)
+        yield from map_partition_blocks(function, text_blocks, corpus, remaining, executor)
+
+    def _skip_finished(
+        self, corpus: Corpus, partitions: Iterator[Selected], executor: Executor
+    ) -> tuple[Extent, Iterator[Selected]]:
+        """The extent of the leading partitions that are done, and the others, at least one."""
+        read, (checked, remaining) = Extent(), tee(partitions)
+        all_but_last = (source for source, _ in pairwise(checked))
+        for future in map_partitions(_digests, corpus, all_but_last, executor):
+            further = reduce(Extent.after, executor.result(future), read)
+            if further.documents > self._done.documents:
+                break
+            read = further
+            next(remaining)
+        return read, remaining
 
     def _check(self, read: Extent) -> None:
         if read != self._done:
@@ -119,5 +127,5 @@ def _product(one: int, other: int) -> int:
     return product
 
 
-def _spans(part: Corpus) -> list[Span]:
-    return list(map(Span.of, text_blocks(part)))
+def _digests(corpus: Corpus) -> list[Digest]:
+    return list(map(Digest.of, text_blocks(corpus)))

@@ -4,27 +4,25 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from firth.arrays import Array
 from firth.core.blocks import BLOCK_BYTES
+from firth.core.executor import ClusterLike, connect
 from firth.core.progress import progress_bar
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
-from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.partitions import divide
-from firth.corpus.resuming import Extent, Resumption, Span
-from firth.distributed.cluster import ClusterLike, connect
+from firth.corpus.partitions import partition
+from firth.corpus.resuming import Digest, Extent, Resumption
 from firth.errors import InputError, check_integer
 from firth.io.files import Location, replacing
-from firth.subword.tokenizer import Tokenizer
 
 MANIFEST, OFFSETS = "manifest.json", "offsets.bin"
 VERSION = 1
@@ -32,7 +30,26 @@ SHARD_TOKENS = 100_000_000
 CHECKPOINT_SECONDS = 2.0
 
 
-def encode_block(tokenizer: Tokenizer, texts: Strings, threads: int, **settings: Any) -> Ragged:
+class Encoder(Protocol):
+    """What shards need of a `Tokenizer`."""
+
+    @property
+    def vocabulary(self) -> Mapping[str, int]: ...
+
+    @property
+    def special_tokens(self) -> Mapping[str, int]: ...
+
+    @property
+    def vocab_size(self) -> int: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def encode_batch(
+        self, texts: Strings, *, template: bool, allow_special: bool, threads: int
+    ) -> Ragged: ...
+
+
+def encode_block(tokenizer: Encoder, texts: Strings, threads: int, **settings: Any) -> Ragged:
     """For blocks that are encoded side by side: only a huge one takes all the threads."""
     is_huge = texts.offsets[-1] > 4 * BLOCK_BYTES
     return tokenizer.encode_batch(texts, threads=threads if is_huge else 1, **settings)
@@ -40,7 +57,7 @@ def encode_block(tokenizer: Tokenizer, texts: Strings, threads: int, **settings:
 
 def write_shards(
     corpus: CorpusLike,
-    tokenizer: Tokenizer,
+    tokenizer: Encoder,
     folder: Location,
     *,
     end_token: str | None = None,
@@ -62,7 +79,7 @@ def write_shards(
         raise InputError(
             f"the end token {end_token!r} is not in the vocabulary; special tokens: {known}"
         )
-    corpus, workers = as_corpus(corpus), thread_count(threads)
+    corpus = as_corpus(corpus)
     end_id = None if end_token is None else tokenizer.vocabulary[end_token]
     settings = {
         "version": VERSION,
@@ -74,32 +91,27 @@ def write_shards(
         "end_id": end_id,
         "shard_tokens": int(shard_tokens),
     }
-    encode = partial(_encode, tokenizer, settings)
-    with connect(cluster, threads) as connected:
-        sources = divide(corpus, connected) if connected else ()
-        writer = _Writer(Path(folder).expanduser(), settings)
-        resumed = Resumption(writer.done, str(folder))
+    with connect(cluster, threads) as executor:
+        partitions = partition(corpus.source, executor)
+        writer = _ShardWriter(Path(folder).expanduser(), settings)
+        encode = partial(_encode, tokenizer, settings, executor.threads)
+        blocks = Resumption(writer.done, str(folder)).map_rest(encode, corpus, partitions, executor)
         with progress_bar("Encoding", corpus.size_hint, progress) as advance:
-            blocks: Iterator[tuple[Array, Array, Span]]
-            if connected is None:
-                blocks = map_shards(partial(encode, workers), resumed.rest(corpus), workers)
-            else:
-                blocks = resumed.map_rest(partial(encode, 1), corpus, sources, connected)
-            for ids, ends, span in blocks:
-                writer.append(ids, ends, span)
-                advance(span.size)
+            for ids, ends, digest in blocks:
+                writer.append(ids, ends, digest)
+                advance(digest.size)
     return writer.finish()
 
 
 def _encode(
-    tokenizer: Tokenizer, settings: dict[str, Any], threads: int, texts: Strings
-) -> tuple[Array, Array, Span]:
+    tokenizer: Encoder, settings: dict[str, Any], threads: int, texts: Strings
+) -> tuple[Array, Array, Digest]:
     options = {name: settings[name] for name in ("template", "allow_special")}
     rows = encode_block(tokenizer, texts, threads, **options)
     ids, ends = rows.values.astype(_dtype(settings)), rows.offsets[1:]
     if (end_id := settings["end_id"]) is not None:
         ids, ends = np.insert(ids, ends, end_id), ends + np.arange(1, len(ends) + 1)
-    return ids, ends, Span.of(texts)
+    return ids, ends, Digest.of(texts)
 
 
 def read_shards(folder: Location) -> Iterator[Ragged]:
@@ -129,7 +141,7 @@ def read_shards(folder: Location) -> Iterator[Ragged]:
         yield Ragged(ids, bounds)
 
 
-class _Writer:
+class _ShardWriter:
     """The manifest never claims more than is on disk. Resuming drops what lies beyond it."""
 
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
@@ -151,7 +163,7 @@ class _Writer:
             folder.mkdir(parents=True, exist_ok=True)
             self._save(complete=False)
 
-    def append(self, ids: Array, ends: Array, span: Span) -> None:
+    def append(self, ids: Array, ends: Array, digest: Digest) -> None:
         self._start()
         size, at = self._settings["shard_tokens"], self.done.tokens
         self._write(OFFSETS, (ends + at).astype("<i8"))
@@ -159,7 +171,7 @@ class _Writer:
             part, ids = ids[: size - at % size], ids[size - at % size :]
             self._write(_name(at // size), part)
             at += len(part)
-        self.done = replace(self.done.after(span), tokens=at)
+        self.done = replace(self.done.after(digest), tokens=at)
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self._save(complete=False)
 

@@ -1,27 +1,26 @@
-"""Where a corpus's documents come from: files, Python objects or other corpora."""
+"""Where a corpus's documents come from: files, Python objects or other sources."""
 
 import inspect
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.strings import Strings
-from firth.corpus.batches import Batch, repeated
+from firth.corpus.batches import Batch, numbered, repeated
 from firth.corpus.fields import Fields
 from firth.corpus.readers import Reader
 from firth.corpus.records import pack, utf8, with_texts
+from firth.corpus.selection import AbsentFieldError, Selection, matching
 from firth.errors import InputError
 from firth.io.lines import NO_FIELDS
 from firth.io.locations import File
 from firth.io.streams import COMPRESSIONS, is_url
-
-if TYPE_CHECKING:
-    from firth.corpus.corpus import Corpus
 
 # Follows each token in the text of a token list. UTF-8 never has this byte.
 TOKEN_END = b"\xff"
@@ -29,7 +28,8 @@ _MOST_LISTED = 8192
 
 
 class Source(Protocol):
-    one_shot: bool
+    @property
+    def one_shot(self) -> bool: ...
 
     def batches(self, all_fields: bool) -> Iterator[Batch]: ...
 
@@ -60,18 +60,59 @@ class Files:
         return sum(Path(location).stat().st_size for location in locations)
 
 
-class Joined:
-    """One corpus after another, each read and selected by its own settings."""
+@dataclass(frozen=True)
+class Selected:
+    """The documents of a source that a selection keeps, with their positions among all."""
 
-    def __init__(self, corpora: Sequence["Corpus"]) -> None:
-        self.corpora = corpora
-        self.one_shot = any(corpus.one_shot for corpus in corpora)
+    origin: Source
+    selection: Selection = field(default_factory=Selection)
+    groups: tuple[tuple[str, str], ...] = ()
+    """Fields and the values that they must have, tested after the selection."""
+    whole: "Selected | None" = None
+    """What this is a partition of. A field may be absent here, and yet be there."""
 
-    def batches(self, all_fields: bool) -> Iterator[Batch]:
-        return chain.from_iterable(corpus.batches(all_fields) for corpus in self.corpora)
+    @property
+    def one_shot(self) -> bool:
+        return self.origin.one_shot
+
+    @property
+    def needs_fields(self) -> bool:
+        return bool(self.selection.where or self.groups)
+
+    @property
+    def is_divisible(self) -> bool:
+        """Whether a document is kept or left out whatever the others are."""
+        return not self.selection.unique and self.selection.sample is None
+
+    def batches(self, all_fields: bool = False) -> Iterator[Batch]:
+        batches = numbered(self.origin.batches(all_fields or self.needs_fields))
+        batches = self.selection.apply(batches)
+        for name, value in self.groups:
+            batches = matching(batches, name, value)
+        try:
+            yield from batches
+        except AbsentFieldError:
+            if self.whole is None:
+                raise
+            next(self.whole.batches(), None)  # Raises, unless another partition has the field.
 
     def size_hint(self) -> int | None:
-        sizes = [corpus.size_hint for corpus in self.corpora]
+        keeps_all = self.is_divisible and not self.needs_fields
+        return self.origin.size_hint() if keeps_all else None
+
+
+class Joined:
+    """One source after another."""
+
+    def __init__(self, sources: Sequence[Selected]) -> None:
+        self.sources = sources
+        self.one_shot = any(source.one_shot for source in sources)
+
+    def batches(self, all_fields: bool) -> Iterator[Batch]:
+        return chain.from_iterable(source.batches(all_fields) for source in self.sources)
+
+    def size_hint(self) -> int | None:
+        sizes = [source.size_hint() for source in self.sources]
         return None if None in sizes else sum(filter(None, sizes))
 
 
@@ -156,8 +197,8 @@ class Items:
                 raise InputError(f"item {number}: {error}") from None
 
 
-class Stored:
-    """The batches of a source that could be read only once."""
+class InMemory:
+    """Batches that have been read already."""
 
     one_shot = False
 

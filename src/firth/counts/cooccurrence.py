@@ -1,24 +1,24 @@
 """Word-word matrices: each shard of a corpus is counted alone, and the counts are merged."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
 
 from firth.analysis.encoded import encode_corpus
-from firth.analysis.partitioned_ids import SpreadRows, longest_row
+from firth.analysis.partitioned_ids import PartitionedIds
 from firth.arrays import Array
-from firth.core.progress import Advance, progress_bar
+from firth.core.executor import ClusterLike, Executor, Future, connect, map_reduce, task_progress
+from firth.core.progress import Advance
 from firth.core.ragged import Ragged
-from firth.core.workers import ahead, map_shards, merge_tree, thread_count
+from firth.core.workers import ahead, map_shards, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.corpus.mapping import PAGE_BYTES
 from firth.counts import windows
 from firth.counts.csr import BLOCK_CELLS, Csr, count_rows, row_blocks
 from firth.counts.windows import Window, count_shard
 from firth.counts.word_matrix import WordMatrix
-from firth.distributed.cluster import ClusterLike, Future, connect
 from firth.errors import InputError, check_choice, check_integer
 from firth.io.memory_size import DEFAULT_MEMORY, memory_bytes
 from firth.io.spool import spooled
@@ -96,24 +96,23 @@ def cooccurrence(
     check_integer("min_count", min_count, 0)
     if max_words is not None:
         check_integer("max_words", max_words, 1)
-    with connect(cluster, threads) as connected:
+    with connect(cluster, threads) as executor:
         encoded = encode_corpus(
             as_corpus(corpus),
             min_count=min_count,
             max_words=max_words,
-            threads=workers,
-            cluster=connected,
+            executor=executor,
             progress=progress,
         )
-        words, documents = encoded.vocabulary.words, encoded.spread or encoded.documents
-        cells = count_contexts(documents, len(words), context, budget, workers, progress)
+        words = encoded.vocabulary.words
+        cells = count_contexts(encoded.ids, len(words), context, budget, workers, progress)
     return WordMatrix(
         cells.to_scipy(), words, words, rule=encoded.rule, memory=budget, threads=workers
     )
 
 
 def count_contexts(
-    documents: Ragged | SpreadRows,
+    documents: PartitionedIds,
     words: int,
     context: Context,
     budget: int,
@@ -125,21 +124,28 @@ def count_contexts(
         documents, reach = _as_sets(documents, words)
     else:
         reach = int(context.window)
-    tokens = len(documents.values) if isinstance(documents, Ragged) else documents.tokens
+    executor, tokens = documents.executor, documents.tokens
     shards = [
         slice(start, min(start + windows.SHARD_TOKENS, tokens))
         for start in range(0, max(tokens, 1), windows.SHARD_TOKENS)
     ]
     allowance = budget // 4 // len(shards).bit_length()
-    counter = _Counter(words, context.weights(reach), reach, budget, allowance, threads)
-    with progress_bar("Counting", len(shards) * words, progress) as advance:
-        if isinstance(documents, SpreadRows):
-            return _count_spread(documents, shards, counter, advance)
-        return merge_tree((counter.count(documents, s, advance) for s in shards), counter.add)
+    threads = threads if executor.in_process else executor.threads
+    counter = _ContextCounter(words, context.weights(reach), reach, budget, allowance, threads)
+
+    def with_margins(shard: slice) -> tuple[Future, slice]:
+        start = max(shard.start - reach, 0)
+        window = documents.window(start, shard.stop + reach)
+        return window, slice(shard.start - start, shard.stop - start)
+
+    with task_progress("Counting", len(shards) * words, progress, executor) as advance:
+        count = partial(counter.count, advance=advance)
+        total = map_reduce(count, counter.add, map(with_margins, shards), executor)
+        return _fetched(total, words, allowance, executor)
 
 
 @dataclass(frozen=True)
-class _Counter:
+class _ContextCounter:
     """A matrix is mapped from disk if it takes more than `allowance` bytes."""
 
     words: int
@@ -149,7 +155,7 @@ class _Counter:
     allowance: int
     threads: int
 
-    def count(self, documents: Ragged, shard: slice, advance: Advance = lambda rows: None) -> Csr:
+    def count(self, documents: Ragged, shard: slice, advance: Advance) -> Csr:
         def reported(block: Csr) -> Csr:
             advance(block.height)
             return block
@@ -168,26 +174,15 @@ class _Counter:
         return Csr.gathered(blocks, one.width, self.allowance, offsets[-1])
 
 
-def _count_spread(
-    documents: SpreadRows, shards: list[slice], counter: _Counter, advance: Advance
-) -> Csr:
-    cluster, counter = documents.cluster, replace(counter, threads=1)
-
-    def with_margins(shard: slice) -> tuple[Future, slice]:
-        start = max(shard.start - counter.reach, 0)
-        window = documents.window(start, shard.stop + counter.reach)
-        return window, slice(shard.start - start, shard.stop - start)
-
-    def parts() -> Iterator[Future]:
-        for part in cluster.deal(counter.count, map(with_margins, shards)):
-            advance(counter.words)
-            yield part
-
-    total = cluster.merged(counter.add, parts())
-    offsets = cluster.result(cluster.submit(attrgetter("offsets"), total))
-    pages = (cluster.submit(Csr.rows, total, rows) for rows in row_blocks(offsets, PAGE_BYTES // 8))
-    blocks = map(cluster.result, ahead(pages, 1))
-    return Csr.gathered(blocks, counter.words, counter.allowance, offsets[-1])
+def _fetched(matrix: Future, width: int, allowance: int, executor: Executor) -> Csr:
+    """A task's matrix. One that takes several pages is mapped from disk past `allowance` bytes."""
+    offsets = executor.result(executor.submit(attrgetter("offsets"), matrix))
+    page_cells = executor.page_bytes // 8
+    if offsets[-1] <= page_cells:
+        whole: Csr = executor.result(matrix)
+        return whole
+    pages = (executor.submit(Csr.rows, matrix, rows) for rows in row_blocks(offsets, page_cells))
+    return Csr.gathered(map(executor.result, ahead(pages, 1)), width, allowance, offsets[-1])
 
 
 def count_documents(documents: Ragged, words: int) -> Iterator[Csr]:
@@ -196,14 +191,10 @@ def count_documents(documents: Ragged, words: int) -> Iterator[Csr]:
         yield count_rows(documents[rows], words)
 
 
-def _as_sets(documents: Ragged | SpreadRows, words: int) -> tuple[Ragged | SpreadRows, int]:
+def _as_sets(documents: PartitionedIds, words: int) -> tuple[PartitionedIds, int]:
     """Each document's distinct words, and the most that one has."""
-    if isinstance(documents, Ragged):
-        documents = _distinct_words(documents, words)
-        most = longest_row(documents.offsets)
-    else:
-        documents = documents.mapped(_distinct_words, words)
-        most = documents.longest
+    documents = documents.mapped(_distinct_words, words)
+    most = documents.longest
     if most > MAX_DOCUMENT_WORDS:
         raise InputError(
             f"a document has {most:,} distinct words, and whole-document contexts allow "

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from firth.analysis.encoded import EncodedCorpus, encode_corpus
+from firth.analysis.partitioned_ids import PartitionedIds
 from firth.analysis.vocabulary import Tally, Vocabulary, WordCounter, tally
 from firth.arrays import Array, Ids, Offsets
 from firth.core.blocks import WordBlock
@@ -121,4 +122,5 @@ def _joined(corpus: EncodedCorpus, pairs: Ids, phrases: Sequence[Phrase]) -> Enc
     counts = np.zeros(len(words), np.int64)
     np.add.at(counts, documents.values, 1)
     rule = PhraseWords(corpus.rule, [phrase[:2] for phrase in phrases])
-    return EncodedCorpus(Vocabulary(words, counts), documents, corpus.tokens, rule).restricted()
+    ids = PartitionedIds.of(documents)
+    return EncodedCorpus(Vocabulary(words, counts), ids, corpus.tokens, rule).restricted()

@@ -8,6 +8,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,16 +17,16 @@ from firth.analysis.analyzer import Analyzer
 from firth.analysis.encoded import renumber
 from firth.arrays import Array, Ids, Offsets, grown, offsets_from
 from firth.core.blocks import BLOCK_BYTES, WordBlock
+from firth.core.executor import ClusterLike, connect
 from firth.core.intern import InternTable
-from firth.core.progress import progress_bar
+from firth.core.progress import Advance
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings, padded
-from firth.core.workers import map_shards, thread_count
+from firth.core.workers import map_shards
 from firth.corpus.corpus import Corpus
-from firth.corpus.mapping import PAGE_BYTES, fetched, map_parts, stored
+from firth.corpus.mapping import map_corpus
 from firth.counts.csr import Csr, count_rows, row_blocks
 from firth.counts.lexicon import spelled
-from firth.distributed.cluster import Cluster
 from firth.native.jit import kernel
 from firth.text.short import word_finder
 
@@ -65,9 +66,23 @@ def count_terms(
     threads: int | None = None,
     progress: bool = False,
     texts: Iterable[Strings] | None = None,
+    cluster: ClusterLike = None,
 ) -> TermCounts:
-    """A caller that reads the corpus's batches itself passes on their `texts`."""
-    size, workers = corpus.size_hint, thread_count(threads)
+    """A caller that reads the corpus's batches itself passes on their `texts`, and no cluster."""
+    with connect(cluster, threads) as executor:
+        count = partial(_count_partition, analyzer, texts)
+        futures = map_corpus(count, corpus, executor, "Reading" if progress else None)
+        return _joined(map(executor.result, futures))
+
+
+def _count_partition(
+    analyzer: Analyzer,
+    texts: Iterable[Strings] | None,
+    corpus: Corpus,
+    workers: int,
+    advance: Advance,
+) -> TermCounts:
+    size = corpus.size_hint
     if size is not None and size < BLOCK_BYTES // 2:
         workers = 1
     texts = (batch.texts for batch in corpus.batches()) if texts is None else texts
@@ -88,10 +103,9 @@ def count_terms(
         return _Numbered(documents, own.numbering, known, new_words, len(block.data))
 
     def counted() -> Iterator[Csr]:
-        with progress_bar("Reading", size, progress) as advance:
-            for block in map_shards(number, texts, workers):
-                yield translator.count(block)
-                advance(block.text_bytes)
+        for block in map_shards(number, texts, workers):
+            yield translator.count(block)
+            advance(block.text_bytes)
 
     cells = Csr.gathered(counted(), 0, expected=min((size or 0) // _BYTES_A_CELL, 1 << 28))
     return TermCounts(translator.terms, cells._replace(width=len(translator.terms)))
@@ -108,29 +122,17 @@ def count_few(texts: list[str], analyzer: Analyzer, columns: dict[str, int]) -> 
     return Csr(known.offsets, known.values, values, len(columns)), lengths
 
 
-def count_terms_on(
-    cluster: Cluster, corpus: Corpus, analyzer: Analyzer, progress: bool
-) -> TermCounts:
-    """Workers count their parts, whose rows are joined as they come."""
+def _joined(partitions: Iterator[TermCounts]) -> TermCounts:
+    """The rows of one or more partitions, joined as they come."""
+    head = list(islice(partitions, 2))
+    if len(head) == 1:
+        return head[0]
     terms = InternTable()
-
-    def counted() -> Iterator[Csr]:
-        count = stored(partial(_in_pages, analyzer))
-        parts = map_parts(count, corpus, cluster, "Reading" if progress else None)
-        for page in fetched(parts, cluster):
-            if isinstance(page, Strings):
-                columns = terms.add_strings(page)
-            else:
-                yield page._replace(columns=columns[page.columns])
-
-    return TermCounts(terms, Csr.gathered(counted(), 0)._replace(width=len(terms)))
-
-
-def _in_pages(analyzer: Analyzer, part: Corpus) -> Iterator[Strings | Csr]:
-    """A part's terms, and then its rows."""
-    terms, cells = count_terms(part, analyzer, threads=1)
-    yield terms.strings
-    yield from map(cells.rows, cells.blocks(PAGE_BYTES // 8))
+    blocks = (
+        cells._replace(columns=terms.add_strings(own_terms.strings)[cells.columns])
+        for own_terms, cells in chain(head, partitions)
+    )
+    return TermCounts(terms, Csr.gathered(blocks, 0)._replace(width=len(terms)))
 
 
 def _pieces(block: Strings) -> Iterator[Strings]:

@@ -10,6 +10,7 @@ import numpy as np
 from firth.analysis.analyzer import Analyzer, ngram_range
 from firth.arrays import Array, Offsets
 from firth.core.estimator import Estimator
+from firth.core.executor import ClusterLike
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
@@ -17,10 +18,9 @@ from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.counts.csr import Csr, Sparse
 from firth.counts.lexicon import Lexicon, alphabetical, spelled
 from firth.counts.nearest import best_cells, nearest_rows
-from firth.counts.terms import TermCounts, count_few, count_terms, count_terms_on
+from firth.counts.terms import TermCounts, count_few, count_terms
 from firth.counts.weights import Weighting
 from firth.counts.word_matrix import WordMatrix
-from firth.distributed.cluster import ClusterLike, connect
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
@@ -185,10 +185,7 @@ class Tfidf(Estimator):
         return cells.renumbered(columns, len(kept)), lengths
 
     def _count(self, corpus: Corpus, analyzer: Analyzer) -> TermCounts:
-        with connect(self.cluster, self.threads) as cluster:
-            if cluster:
-                return count_terms_on(cluster, corpus, analyzer, self.progress)
-        return count_terms(corpus, analyzer, self.threads, self.progress)
+        return count_terms(corpus, analyzer, self.threads, self.progress, cluster=self.cluster)
 
     def _learn(
         self,

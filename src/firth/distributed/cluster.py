@@ -6,23 +6,21 @@ exception is a task that is pinned to a worker: waiting for it then raises `Work
 
 import pickle
 import pkgutil
+import uuid
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import cycle
 from typing import Any
 
 from firth.arrays import Array
-from firth.core.workers import ahead, merge_tree, thread_count
-from firth.errors import FirthError, FirthWarning, InputError, import_extra
+from firth.errors import FirthError, FirthWarning, InputError
 
-ClusterLike = Any
-"""A Dask client or cluster, a scheduler's address, or `local`."""
 Future = Any
 
-CONNECT_SECONDS = 15
+PAGE_BYTES = 1 << 25
 _POLL_SECONDS = 0.5
 _PATIENT_POLLS = 20
 
@@ -31,61 +29,15 @@ class WorkerLostError(FirthError):
     """A worker has gone, and with it something that Dask cannot make again."""
 
 
-def check_cluster(setting: ClusterLike) -> None:
-    """Validate a `cluster` setting without connecting to it."""
-    if setting is None or isinstance(setting, Cluster):
-        return
-    distributed = import_extra("distributed", "cluster")
-    is_named = isinstance(setting, str) and (setting == "local" or ":" in setting)
-    if not (is_named or isinstance(setting, distributed.Client | distributed.deploy.Cluster)):
-        raise InputError(
-            "cluster must be 'local', a scheduler's address such as tcp://head:8786, "
-            f"or a Dask client, not {setting!r:.60}"
-        )
-
-
-@contextmanager
-def connect(setting: ClusterLike, threads: int | None = None) -> Iterator["Cluster | None"]:
-    """Yield the cluster that a setting names, or None. Only what starts here is closed after."""
-    check_cluster(setting)
-    if setting is None or isinstance(setting, Cluster):
-        yield setting
-        return
-    import distributed
-
-    with ExitStack() as stack:
-        if isinstance(setting, distributed.Client):
-            cluster = Cluster(setting)
-        elif setting == "local":
-            from firth.distributed.local import local_cluster
-
-            cluster = Cluster(*stack.enter_context(local_cluster(thread_count(threads))))
-        else:
-            cluster = Cluster(stack.enter_context(_client_of(setting)))
-        try:
-            cluster.check_versions()
-            yield cluster
-        except distributed.KilledWorker as error:
-            raise FirthError(
-                f"{error.allowed_failures + 1} workers died on the same task; "
-                "they may need more memory, and their logs will tell"
-            ) from error
-        except (CancelledError, distributed.comm.CommClosedError) as error:
-            raise FirthError("the scheduler has gone, or has cancelled the work") from error
-
-
-def _client_of(address: Any) -> Any:
-    from distributed import Client
-
-    try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        reason = " ".join(str(error.__cause__ or error).split()).rpartition(">: ")[2]
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {reason}") from None
-
-
 class Cluster:
-    """`check_alive` raises if no worker can ever come; otherwise work waits for one."""
+    """The executor whose tasks run on Dask, as `core.executor.Executor` describes it.
+
+    `check_alive` raises if no worker can ever come; otherwise work waits for one.
+    """
+
+    in_process = False
+    threads = 1
+    page_bytes = PAGE_BYTES
 
     def __init__(self, client: Any, check_alive: Callable[[], None] = lambda: None) -> None:
         self._client, self._check_alive = client, check_alive
@@ -101,8 +53,8 @@ class Cluster:
         return Cluster(self._client, check)
 
     def workers(self) -> dict[str, int]:
-        """Each worker's address and number of threads, once there is a worker."""
-        while not (workers := self._client.nthreads()):
+        """Each running worker's address and number of threads, once there is one."""
+        while not (workers := self._running()):
             demand = self.submit(int)  # A cluster that adapts to its load starts a worker for this.
             if not any(self._is_done(demand) for _ in range(_PATIENT_POLLS)):
                 warnings.warn("waiting for the cluster's first worker", FirthWarning, stacklevel=2)
@@ -110,7 +62,7 @@ class Cluster:
         return dict(sorted(workers.items()))
 
     @property
-    def threads(self) -> int:
+    def slots(self) -> int:
         return sum(self.workers().values())
 
     def check_versions(self) -> None:
@@ -124,7 +76,9 @@ class Cluster:
                 has = f"firth {version}" if isinstance(version, str) else "no firth"
                 raise InputError(f"the worker at {worker} has {has}: install {own} there")
 
-    def submit(self, function: Callable[..., Any], *args: Any, pinned: str | None = None) -> Future:
+    def submit(
+        self, function: Callable[..., Any], /, *args: Any, pinned: str | None = None
+    ) -> Future:
         """Start a task. Futures among its arguments reach it as their values."""
         return self._client.submit(function, *args, pure=False, workers=pinned and [pinned])
 
@@ -132,14 +86,16 @@ class Cluster:
         """Send a large value once, for many tasks. The scheduler keeps it, so it is never lost."""
         import cloudpickle
 
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
+        with _large_arguments():
             return self.submit(pickle.loads, cloudpickle.dumps(value))
 
-    def deal(self, function: Callable[..., Any], jobs: Iterable[Iterable[Any]]) -> Iterator[Future]:
-        """Start a task for each tuple of arguments, and yield them in order as they finish.
+    def submit_each(
+        self, function: Callable[..., Any], jobs: Iterable[Iterable[Any]]
+    ) -> Iterator[Future]:
+        """Start a task for each tuple of arguments, whenever the next future is taken.
 
-        Workers take turns. Left to itself, Dask would queue all beside an argument that they share.
+        Dask would queue all beside an argument that they share, so each gets a preferred worker.
+        Dask is still free to move a task, and to run it again elsewhere.
         """
         turns = [
             worker
@@ -150,20 +106,20 @@ class Cluster:
             )
         ]
         submit = partial(self._client.submit, function, pure=False, allow_other_workers=True)
-        started = (submit(*job, workers=[at]) for job, at in zip(jobs, cycle(turns), strict=False))
-        return self.finished(started)
-
-    def finished(self, futures: Iterable[Future], needs: Collection[str] = ()) -> Iterator[Future]:
-        """Yield each future once it is done, taking only enough ahead to keep all workers busy."""
-        for future in ahead(futures, 3 * self.threads):
-            self.wait(future, needs)
+        for job, worker in zip(jobs, cycle(turns), strict=False):
+            with _large_arguments():
+                future = submit(*job, workers=[worker])
             yield future
 
-    def merged(self, merge: Callable[[Any, Any], Any], futures: Iterable[Future]) -> Future:
-        """Merge one or more results on the workers, in order, as a balanced tree."""
-        return merge_tree(futures, partial(self.submit, merge))
+    @contextmanager
+    def relay(self, advance: Callable[[float], None]) -> Iterator[Callable[[float], None]]:
+        """Yield a function that tasks call to have `advance` called here, by Dask's events."""
+        topic = f"firth-progress-{uuid.uuid4().hex}"
+        self._client.subscribe_topic(topic, lambda event: advance(event[1]))
+        yield partial(_report, topic)
+        self._client.unsubscribe_topic(topic)
 
-    def merged_on_each(
+    def all_reduce(
         self, merge: Callable[[Any, Any], Any], futures: dict[str, Future]
     ) -> list[Future]:
         """The merge of a result from each of these workers, on each of them.
@@ -174,21 +130,19 @@ class Cluster:
         if len(futures) == 1:
             return list(futures.values())
         items, half = list(futures.items()), len(futures) // 2
-        left, right = (self.merged_on_each(merge, dict(s)) for s in (items[:half], items[half:]))
-        places = [*range(len(left)), *range(len(right))]
+        left, right = (self.all_reduce(merge, dict(s)) for s in (items[:half], items[half:]))
+        indices = [*range(len(left)), *range(len(right))]
         return [
-            self.submit(merge, left[place % len(left)], right[place], pinned=worker)
-            for worker, place in zip(futures, places, strict=True)
+            self.submit(merge, left[index % len(left)], right[index], pinned=worker)
+            for worker, index in zip(futures, indices, strict=True)
         ]
 
-    def everywhere(self, function: Callable[..., Any], *args: Any) -> None:
-        """Run a check on every worker that lives through it."""
-        checks = {at: self.submit(function, at, *args, pinned=at) for at in self.workers()}
-        for worker, check in checks.items():
-            try:
-                self.wait(check, [worker])
-            except WorkerLostError:
-                continue
+    def on_every_worker(self, check: Callable[..., Any], /, *args: Any) -> None:
+        """Run `check(address, *args)` on every worker that lives through it."""
+        tasks = {at: self.submit(check, at, *args, pinned=at) for at in self.workers()}
+        for worker, task in tasks.items():
+            with suppress(WorkerLostError):
+                self.wait(task, [worker])
 
     def wait(self, future: Future, needs: Collection[str] = ()) -> None:
         """Raise what the task raised. `needs` are the workers that it is pinned to, or rests on."""
@@ -199,7 +153,7 @@ class Cluster:
             future.result()
 
     def result(self, future: Future, needs: Collection[str] = ()) -> Any:
-        # Fetching waits for ever if the holder has just died, so it gets a limit, which grows.
+        # Fetching waits for ever if its worker has just died, so it gets a limit, which grows.
         limit = 10
         while True:
             self.wait(future, needs)
@@ -218,5 +172,24 @@ class Cluster:
         return True
 
     def _check_present(self, workers: Collection[str]) -> None:
-        for lost in workers and set(workers) - self._client.nthreads().keys():
+        for lost in workers and set(workers) - self._running().keys():
             raise WorkerLostError(f"the worker at {lost} has gone")
+
+    def _running(self) -> dict[str, int]:
+        """`Client.nthreads` also lists workers that are retiring or paused, which take no task."""
+        threads: dict[str, int] = self._client.sync(self._client.scheduler.ncores_running)
+        return threads
+
+
+@contextmanager
+def _large_arguments() -> Iterator[None]:
+    """Dask advises scattering these, but what is scattered is lost with its worker."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield
+
+
+def _report(topic: str, amount: float) -> None:
+    from distributed import get_worker
+
+    get_worker().log_event(topic, float(amount))

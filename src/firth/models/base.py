@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Self
 
 from firth.analysis.encoded import EncodedCorpus, encode_corpus
 from firth.core.estimator import Estimator
+from firth.core.executor import check_cluster, connect
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.counts.phrases import MAX_PASSES, Phrases
-from firth.distributed.cluster import check_cluster, connect
 from firth.errors import InputError, check_integer
 from firth.models.settings.vectors import VectorSettings
 from firth.vectors import Vectors
@@ -32,13 +32,13 @@ class VectorModel(VectorSettings, Estimator, ABC):
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         """Learn `vectors_`."""
         self.check_settings()
-        with connect(self.cluster, self.threads) as cluster:
-            return self.fit_encoded(self.encode(corpus, cluster=cluster))
+        with connect(self.cluster, self.threads) as executor:
+            return self.fit_encoded(self.encode(corpus, executor=executor))
 
     def fit_encoded(self, corpus: EncodedCorpus) -> Self:
         """As `fit`, from a corpus that is already read, so that several models can share it."""
         self.check_settings()
-        if self.cluster is not None and corpus.spread is None:
+        if self.cluster is not None and corpus.ids.executor.in_process:
             raise InputError("a cluster reads the corpus itself: call fit, or leave cluster unset")
         self.vectors_ = self._learn(corpus)
         return self
@@ -46,11 +46,11 @@ class VectorModel(VectorSettings, Estimator, ABC):
     def encode(self, corpus: CorpusLike, **options: Any) -> EncodedCorpus:
         """Read a corpus. `options` override what the settings pass to `encode_corpus`."""
         limits = {"min_count": self.min_count, "max_words": self.max_words, **options}
-        threads, cluster = thread_count(self.threads), limits.pop("cluster", None)
+        threads, executor = thread_count(self.threads), limits.pop("executor", None)
         encoded = encode_corpus(
             as_corpus(corpus),
             threads=threads,
-            cluster=cluster,
+            executor=executor,
             progress=self.progress,
             **({} if self.phrases else limits),
         )
@@ -102,7 +102,7 @@ class VectorModel(VectorSettings, Estimator, ABC):
         return {
             "method": self.method,
             "settings": self.stored_settings(),
-            "corpus": {"documents": corpus.document_count, "tokens": corpus.tokens},
+            "corpus": {"documents": len(corpus.ids), "tokens": corpus.tokens},
             **details,
         }
 

@@ -33,10 +33,10 @@ class Checkpoint:
         self._settings = json.loads(json.dumps(settings, default=lambda number: number.item()))
         self._tables = tables
         digest = hashlib.sha256(json.dumps(corpus.vocabulary.words).encode())
-        documents = corpus.documents
-        text = (
-            [corpus.vocabulary.counts] if corpus.spread else [documents.values, documents.offsets]
-        )
+        if corpus.ids.executor.in_process:
+            text = [corpus.documents.values, corpus.documents.offsets]
+        else:  # The ids of a cluster are too many to fetch.
+            text = [corpus.vocabulary.counts]
         for array in (*text, *tables.values()):
             for start in range(0, len(array), 1 << 14):
                 digest.update(array[start : start + (1 << 14)].tobytes())

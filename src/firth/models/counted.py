@@ -10,8 +10,7 @@ from firth.models.base import NO_CONTEXTS
 def context_counts(
     corpus: EncodedCorpus, context: Context, budget: int, threads: int, progress: bool
 ) -> Csr:
-    words, documents = len(corpus.vocabulary), corpus.spread or corpus.documents
-    counts = count_contexts(documents, words, context, budget, threads, progress)
+    counts = count_contexts(corpus.ids, len(corpus.vocabulary), context, budget, threads, progress)
     if not len(counts.values):
         raise InputError(NO_CONTEXTS)
     return counts

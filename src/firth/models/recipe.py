@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 from firth.analysis.encoded import EncodedCorpus
 from firth.core.estimator import Estimator
+from firth.core.executor import connect
 from firth.corpus.corpus import CorpusLike
-from firth.distributed.cluster import connect
 from firth.errors import check_choice
 from firth.models.word2vec import CBOW, SkipGram, Word2Vec
 from firth.models.word2vec.finishing import side_by_side
@@ -54,9 +54,9 @@ class Recipe(Estimator):
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         self.check_settings()
         reader = self.choose(_TUNED_TOKENS)
-        with connect(reader.cluster, reader.threads) as cluster:
+        with connect(reader.cluster, reader.threads) as executor:
             encoded = reader.encode(
-                corpus, min_count=lambda tokens: self.choose(tokens).min_count, cluster=cluster
+                corpus, min_count=lambda tokens: self.choose(tokens).min_count, executor=executor
             )
             model = self.choose(encoded.tokens)
             if PRESETS[self.preset].two_windows and model.start is None and model.dim > 1:

@@ -8,9 +8,9 @@ import numpy as np
 
 from firth.arrays import Offsets, grown
 from firth.core.strings import Strings
+from firth.corpus.corpus import as_corpus
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
-from firth.subword.corpora import open_corpus
 from firth.subword.tokenizer import Tokenizer
 from firth.subword.training.draft import Draft, unknown_id
 
@@ -49,7 +49,7 @@ def compare_tokenizers(
     unknown_ids = {name: unknown_id(tokenizer.to_dict()) for name, tokenizer in loaded.items()}
     fits = []
     for text, source in (texts if isinstance(texts, Mapping) else {"text": texts}).items():
-        corpus = open_corpus(source)
+        corpus = as_corpus(source)
         tallies = {name: _Tally(np.zeros(0, np.int64)) for name in loaded}
         size = words = documents = 0
         for block in corpus.blocks():

@@ -1,23 +1,22 @@
 """The classifier as users see it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from firth.arrays import Array, Floats
 from firth.core.estimator import Estimator
+from firth.core.executor import ClusterLike
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
-from firth.core.workers import map_shards, thread_count
 from firth.corpus import mapping
 from firth.corpus.corpus import CorpusLike
-from firth.distributed.cluster import ClusterLike
 from firth.io.files import Location
 from firth.io.streams import display_name, open_input
-from firth.models.classifier.examples import Examples, LabelsLike, corpus_of, text_blocks
+from firth.models.classifier.examples import Examples, LabelsLike, corpus_of
 from firth.models.classifier.model import Model, read_model
 from firth.models.classifier.predictor import Predictor, Ranking, joined
 from firth.models.classifier.report import Report, compare
@@ -82,7 +81,7 @@ class Classifier(ClassifierSettings, Estimator):
             if is_single:
                 return self.classes_.take([row[0] for row in rows])
             return [[predictor.labels[place] for place in row] for row in rows]
-        ids, _ = joined(self._map(predictor.ranker(None, None), texts))
+        ids, _ = joined(self._map(predictor.ranker(None, None), texts, self.cluster))
         labels = Ragged(self.classes_[ids.values], ids.offsets)
         return labels.values if is_single else labels.tolist()
 
@@ -90,7 +89,7 @@ class Classifier(ClassifierSettings, Estimator):
         """A row for each text, with a column for each of `classes_`."""
         if are_few(texts):
             return self.predictor_.probabilities_of(texts)
-        return np.concatenate(list(self._map(self.predictor_.probabilities, texts)))
+        return np.concatenate(self._map(self.predictor_.probabilities, texts, self.cluster))
 
     def predict_top(
         self, texts: CorpusLike, k: int | None = 1, threshold: float = 0
@@ -106,7 +105,7 @@ class Classifier(ClassifierSettings, Estimator):
 
     def rank(self, texts: CorpusLike, k: int | None = 1, threshold: float = 0) -> Ranking:
         """`predict_top` as arrays: places in `classes_`, and probabilities."""
-        return joined(self._map(self.predictor_.ranker(k, threshold), texts))
+        return joined(self._map(self.predictor_.ranker(k, threshold), texts, self.cluster))
 
     def evaluate(
         self,
@@ -119,8 +118,8 @@ class Classifier(ClassifierSettings, Estimator):
     ) -> Report:
         """Score what `predict` gives or, with `k` or `threshold`, what `predict_top` gives."""
         examples = Examples(texts, labels, separator)
-        blocks = mapping.text_blocks(examples)
-        ids, _ = joined(self._map_here(self.predictor_.ranker(k, threshold), blocks))
+        # Reading the examples collects their labels, so it has to happen in this process.
+        ids, _ = joined(self._map(self.predictor_.ranker(k, threshold), examples, None))
         return compare(ids, self.classes_, examples.labels())
 
     def score(self, texts: CorpusLike, labels: LabelsLike = None) -> float:
@@ -140,18 +139,11 @@ class Classifier(ClassifierSettings, Estimator):
         self.classes_, self.info_ = self.predictor_.classes, model.info
         return self
 
-    def _map(self, function: Callable[[Strings], Result], texts: CorpusLike) -> Iterable[Result]:
-        if self.cluster is None:
-            return self._map_here(function, text_blocks(texts))
+    def _map(
+        self, function: Callable[[Strings], Result], texts: CorpusLike, cluster: ClusterLike
+    ) -> list[Result]:
+        """The function's result for each block of texts, or for one empty block."""
         results = mapping.map_blocks(
-            function, mapping.text_blocks, corpus_of(texts), self.threads, self.cluster
+            function, mapping.text_blocks, corpus_of(texts), self.threads, cluster
         )
         return list(results) or [function(Strings.encode([]))]
-
-    def _map_here(
-        self, function: Callable[[Strings], Result], blocks: Iterator[Strings]
-    ) -> Iterable[Result]:
-        """One block is not worth starting threads for, and none still gives an empty result."""
-        first = list(islice(blocks, 2)) or [Strings.encode([])]
-        threads = thread_count(self.threads) if len(first) > 1 else 1
-        return map_shards(function, chain(first, blocks), threads)

@@ -2,14 +2,12 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from firth.core.blocks import BLOCK_BYTES, TextBlock, WordBlock
-from firth.core.strings import Strings
+from firth.core.blocks import TextBlock, WordBlock
 from firth.corpus.batches import Batch
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.fields import MISSING, Fields, listing, lookup
@@ -27,16 +25,6 @@ from firth.models.classifier.labels import (
 LabelsLike = Iterable[Any] | str | None
 
 DEFAULT_FIELD = "label"
-_TEXTS_A_BLOCK = 4096
-
-
-def text_blocks(texts: CorpusLike) -> Iterator[Strings]:
-    # Setting up a corpus would take longer than the rest. If a text is at fault, it says which.
-    if isinstance(texts, list) and 0 < len(texts) <= _TEXTS_A_BLOCK:
-        with suppress(TypeError, UnicodeEncodeError):
-            if sum(map(len, texts)) <= BLOCK_BYTES:
-                return iter([Strings.from_bytes(list(map(str.encode, texts)))])
-    return (block.texts for block in corpus_of(texts).blocks())
 
 
 def corpus_of(texts: CorpusLike) -> Corpus:

@@ -8,6 +8,7 @@ import numpy as np
 
 from firth.analysis.encoded import EncodedCorpus
 from firth.analysis.generated import blocks_of
+from firth.analysis.partitioned_ids import PartitionedIds
 from firth.core.ragged import Ragged
 from firth.corpus.corpus import Corpus
 from firth.errors import check_integer
@@ -33,7 +34,8 @@ class Item2Vec(Item2VecSettings, SkipGram):
         encoded = super().encode(Corpus.from_texts(map(self._names, corpus)), **options)
         if self.ordered:
             return encoded
-        return replace(encoded, documents=spooled(self._shuffled(encoded.documents)))
+        shuffled = spooled(self._shuffled(encoded.documents))
+        return replace(encoded, ids=PartitionedIds.of(shuffled))
 
     def _names(self, items: Iterable[object]) -> list[str]:
         if isinstance(items, str) or (self.ordered and isinstance(items, set | frozenset)):

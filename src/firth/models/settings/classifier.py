@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from firth.io.files import Location
 
 if TYPE_CHECKING:
-    from firth.distributed.cluster import ClusterLike
+    from firth.core.executor import ClusterLike
     from firth.rules import WordRuleLike
     from firth.vectors import Vectors
 

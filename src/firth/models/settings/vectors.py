@@ -9,7 +9,7 @@ from firth.io.files import Location
 from firth.io.memory_size import DEFAULT_MEMORY
 
 if TYPE_CHECKING:
-    from firth.distributed.cluster import ClusterLike
+    from firth.core.executor import ClusterLike
     from firth.vectors import Vectors
 
 PresetName = Literal["fast", "default", "best"]

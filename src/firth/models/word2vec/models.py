@@ -65,9 +65,9 @@ class Word2Vec(Word2VecSettings, IterativeModel):
             raise InputError("a cluster trains on CPUs: set either cluster or device")
 
     def _prepare(self, corpus: EncodedCorpus) -> tuple[VectorTask, int]:
-        if isinstance(self, SkipGram | CBOW) and corpus.longest_document < 2:
+        if isinstance(self, SkipGram | CBOW) and corpus.ids.longest < 2:
             raise InputError(NO_CONTEXTS)
-        if corpus.spread:
+        if not corpus.ids.executor.in_process:
             return ClusterTask(self, corpus), 1
         if self.device == "cpu":
             return super()._prepare(corpus)

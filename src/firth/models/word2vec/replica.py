@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 import numpy as np
 
 from firth.analysis.encoded import EncodedCorpus
+from firth.analysis.partitioned_ids import PartitionedIds
 from firth.arrays import Floats
 from firth.core.ragged import Ragged
 from firth.core.sampling import stream_seed
@@ -40,7 +41,7 @@ class Replica:
         pieces: list[Ragged],
     ) -> None:
         model, corpus = plan
-        self._task = model._task(replace(corpus, documents=spooled(pieces)), threads)
+        self._task = model._task(replace(corpus, ids=PartitionedIds.of(spooled(pieces))), threads)
         self._copies = list(map(Copy, self._task.rows))
         self._seat, self._threads, self._merges = seat, threads, 0
 

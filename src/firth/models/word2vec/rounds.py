@@ -8,10 +8,11 @@ from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from firth.analysis.encoded import EncodedCorpus
+from firth.analysis.partitioned_ids import PartitionedIds
 from firth.arrays import Array
 from firth.core.workers import ahead
-from firth.corpus.mapping import PAGE_BYTES
-from firth.distributed.cluster import Future, WorkerLostError
+from firth.distributed.cluster import Cluster, Future, WorkerLostError
+from firth.io.spool import spooled
 from firth.models.sgd.driver import Shard, has_diverged
 from firth.models.word2vec.replica import Replica, Update
 from firth.models.word2vec.schedule import LEAST_WORKER_TOKENS, Schedule
@@ -39,16 +40,16 @@ class ClusterTask:
     """
 
     def __init__(self, model: "Word2Vec", corpus: EncodedCorpus) -> None:
-        assert corpus.spread is not None
-        self._model, self._corpus, self._spread = model, corpus, corpus.spread
-        self._cluster = corpus.spread.cluster
-        self._snapshot = model._task(corpus, 1)
+        assert isinstance(corpus.ids.executor, Cluster)
+        self._model, self._corpus, self._cluster = model, corpus, corpus.ids.executor
+        self._connection = self._cluster
+        self._snapshot = model._task(_without_ids(corpus), 1)
         self._unsaved: list[Shard] = []
         self._saved_at = time.monotonic()
         self._replicas: dict[str, Future] = {}
         self._merges = 0
         self.untrained_loss = self._snapshot.untrained_loss
-        self.items = self.tokens = corpus.spread.tokens
+        self.items = self.tokens = corpus.ids.tokens
         rows, workers = sum(map(len, self._snapshot.rows)), self._workers()
         self._schedule = Schedule(model, self.tokens)
         self.shard_tokens = self._schedule.round_tokens(rows, len(workers), sum(workers.values()))
@@ -61,7 +62,9 @@ class ClusterTask:
 
     def vectors(self, losses: list[float]) -> Vectors:
         self._save()
-        return self._snapshot.vectors(losses)
+        vectors = self._snapshot.vectors(losses)
+        vectors.info["corpus"] = self._model.described(self._corpus)["corpus"]  # It has no ids.
+        return vectors
 
     def synchronize(self) -> None:
         """The workers agree after every round."""
@@ -69,7 +72,7 @@ class ClusterTask:
     def train(self, shard: Shard, thread: int) -> tuple[float, int]:
         if shard.first == shard.last or shard.stop[0]:
             return 0.0, 0
-        self._cluster = self._spread.cluster.until(shard.stop)
+        self._cluster = self._connection.until(shard.stop)
         if time.monotonic() - self._saved_at > SNAPSHOT_SECONDS:
             self._save()
             if self._workers().keys() != self._replicas.keys():
@@ -105,11 +108,18 @@ class ClusterTask:
         each = min(_PIECES_A_WORKER, 1 + share // LEAST_WORKER_TOKENS) + share // _MOST_PIECE_TOKENS
         holders = list(workers) * each
         spans = pairwise(self.tokens * piece // len(holders) for piece in range(len(holders) + 1))
-        windows = (self._spread.window(*span, at) for span, at in zip(spans, holders, strict=True))
-        pieces = list(cluster.finished(windows, workers))
+        windows = (self._corpus.ids.window(*span) for span in spans)
+        copies = (
+            cluster.submit(spooled, [window], pinned=at)
+            for window, at in zip(windows, holders, strict=True)
+        )
+        pieces = []
+        for piece in ahead(copies, 3 * len(workers)):
+            cluster.wait(piece, workers)
+            pieces.append(piece)
         rate = self._schedule.highest_rate  # It decides how often a worker's threads merge.
         model = replace(self._model, cluster=None, callback=None, learning_rate=rate)
-        plan = cluster.share((model, replace(self._corpus, spread=None)))
+        plan = cluster.share((model, _without_ids(self._corpus)))
         self._merges = 0
         self._replicas = {
             at: cluster.submit(
@@ -129,7 +139,7 @@ class ClusterTask:
                 worker: cluster.submit(Replica.train, replica, turn, pinned=worker)
                 for worker, replica in self._replicas.items()
             }
-            totals = cluster.merged_on_each(Update.plus, updates)
+            totals = cluster.all_reduce(Update.plus, updates)
             del updates  # Dask frees a result only when no future of it is left.
             merged = self._on_all(Replica.merge, [(turn, total) for total in totals])
             more_loss, more = cluster.result(merged[0], self._replicas)
@@ -166,5 +176,10 @@ class ClusterTask:
 
     def _pages(self) -> Iterator[tuple[int, slice]]:
         for number, table in enumerate(self._snapshot.rows):
-            step = PAGE_BYTES // table[0].nbytes + 1
+            step = self._cluster.page_bytes // table[0].nbytes + 1
             yield from ((number, slice(at, at + step)) for at in range(0, len(table), step))
+
+
+def _without_ids(corpus: EncodedCorpus) -> EncodedCorpus:
+    """The vocabulary and totals of a corpus: enough to make a model's tables, and small to send."""
+    return replace(corpus, ids=PartitionedIds.of(spooled([])))

@@ -4,19 +4,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import pairwise
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from firth.arrays import PADDING, Offsets, grown
 from firth.core.blocks import WordBlock
+from firth.core.executor import Executor, reduce_tasks
 from firth.core.intern import InternTable
-from firth.core.progress import progress_bar
+from firth.core.progress import Advance
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
-from firth.distributed.cluster import Cluster
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
+from firth.corpus.mapping import map_corpus
 from firth.errors import InputError
-from firth.subword.corpora import map_corpus, open_corpus
 from firth.subword.splitter import Splitter
 
 Split = Callable[[Strings], WordBlock]
@@ -71,21 +72,22 @@ def merge_counts(parts: Iterable[WordCounts]) -> WordCounts:
 
 
 def count_corpus(
-    splitter: Splitter, source: Any, threads: int, cluster: Cluster | None, progress: bool
+    splitter: Splitter, source: CorpusLike, executor: Executor, progress: bool
 ) -> WordCounts:
-    corpus, title = open_corpus(source), "Counting words"
-    if cluster:
-        count = partial(count_corpus, splitter, threads=1, cluster=None, progress=False)
-        parts = map_corpus(count, corpus, cluster, title if progress else None)
-        counted: WordCounts = cluster.result(cluster.merged(_merge_two, parts))
-        return counted
-    with progress_bar(title, corpus.size_hint, progress) as advance:
+    count, title = partial(_count_partition, splitter), "Counting words" if progress else None
+    partitions = map_corpus(count, as_corpus(source), executor, title)
+    counted: WordCounts = executor.result(reduce_tasks(_merge_two, partitions, executor))
+    return counted
 
-        def count_shard(texts: Strings) -> WordCounts:
-            advance(int(texts.offsets[-1]))
-            return count_block(splitter.split, texts)
 
-        return merge_counts(map_shards(count_shard, in_shards(corpus.passages()), threads))
+def _count_partition(
+    splitter: Splitter, corpus: Corpus, threads: int, advance: Advance
+) -> WordCounts:
+    def count_shard(texts: Strings) -> WordCounts:
+        advance(int(texts.offsets[-1]))
+        return count_block(splitter.split, texts)
+
+    return merge_counts(map_shards(count_shard, in_shards(corpus.passages()), threads))
 
 
 def _merge_two(one: WordCounts, other: WordCounts) -> WordCounts:

@@ -9,9 +9,9 @@ from typing import Any, Self, get_args
 import regex
 
 from firth.core.estimator import Estimator
+from firth.core.executor import Executor, connect
 from firth.core.progress import progress_bar
 from firth.core.workers import thread_count
-from firth.distributed.cluster import Cluster, connect
 from firth.errors import FirthWarning, InputError, check_choice, check_integer, check_number
 from firth.io.files import Location
 from firth.subword.description import MAX_ID
@@ -52,8 +52,8 @@ class TokenizerTrainer(TokenizerSettings, Estimator):
         threads = thread_count(self.threads)
         draft = self._new_draft() if self.like is None else self._copied_draft(self.like)
         goal = self._goal(draft)
-        with connect(self.cluster, threads) as cluster:
-            counted = self._count_all(corpus, Splitter(splitting_words(draft.pipeline)), cluster)
+        with connect(self.cluster, threads) as executor:
+            counted = self._count_all(corpus, Splitter(splitting_words(draft.pipeline)), executor)
         if isinstance(corpus, Mapping) and draft.spelling.in_bytes:
             _warn_without_spaces(counted)
         _warn_of_cut_vowel_signs(counted, self.like is not None)
@@ -153,9 +153,9 @@ class TokenizerTrainer(TokenizerSettings, Estimator):
         check_integer("min_count", goal.min_count, 1)
         return goal._replace(longest=int(goal.longest), min_count=int(goal.min_count))
 
-    def _count_all(self, corpus: Any, splitter: Splitter, cluster: Cluster | None) -> WordCounts:
+    def _count_all(self, corpus: Any, splitter: Splitter, executor: Executor) -> WordCounts:
         if self.weights is None and self.balance is None:
-            return self._count(corpus, splitter, cluster, "the corpus")
+            return self._count(corpus, splitter, executor, "the corpus")
         if not isinstance(corpus, list | tuple) or not corpus:
             raise InputError("weights and balance are for a list of corpora")
         weights = [1.0] * len(corpus) if self.weights is None else self.weights
@@ -165,19 +165,16 @@ class TokenizerTrainer(TokenizerSettings, Estimator):
             check_number("a weight", weight, 1e-6, 1e6)
         balance = 1.0 if self.balance is None else self.balance
         check_number("balance", balance, 0, 1)
-        parts = [self._count(c, splitter, cluster, f"corpus {n}") for n, c in enumerate(corpus, 1)]
+        parts = [self._count(c, splitter, executor, f"corpus {n}") for n, c in enumerate(corpus, 1)]
         factors = [w * math.pow(p.size, balance - 1) for w, p in zip(weights, parts, strict=True)]
         least = min(factors)  # Counts are only ever scaled up, so rounding loses no word.
         return merge_counts(p.times(f / least) for p, f in zip(parts, factors, strict=True))
 
-    def _count(
-        self, source: Any, splitter: Splitter, cluster: Cluster | None, name: str
-    ) -> WordCounts:
+    def _count(self, source: Any, splitter: Splitter, executor: Executor, name: str) -> WordCounts:
         if isinstance(source, Mapping):
             counted = count_given(splitter.split, source)
         else:
-            threads = thread_count(self.threads)
-            counted = count_corpus(splitter, source, threads, cluster, self.progress)
+            counted = count_corpus(splitter, source, executor, self.progress)
         if not len(counted.words):
             raise InputError(f"{name} is empty: there is no text to learn from")
         return counted
