@@ -1,10 +1,13 @@
 """Every view, in Chromium. Any console message, dialog or request to another host fails a test."""
 
+import base64
 import re
 import shutil
 from itertools import combinations
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+import matplotlib
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -24,11 +27,22 @@ Object.assign(CanvasRenderingContext2D.prototype, {
     Object.assign(window, { drawn: [], drawnAt: performance.now(), cornerRed: image.data[0] });
     putImageData.call(this, image, x, y);
   },
-  fillText(text, x, y) {
-    drawn.push({ text, x, y, width: this.measureText(text).width });
-    fillText.call(this, text, x, y);
+  fillText(text, x, y, widest) {
+    drawn.push({ text, x, y, width: Math.min(this.measureText(text).width, widest) });
+    fillText.call(this, text, x, y, widest);
   },
 });
+"""
+ADD_FONT = """
+document.fonts.add(
+  new FontFace("Inter", Uint8Array.from(atob("%s"), (c) => c.charCodeAt()), { weight: "%s" }),
+);
+"""
+WIDEN_TEXT = """
+const { getContext } = HTMLCanvasElement.prototype;
+HTMLCanvasElement.prototype.getContext = function (...settings) {
+  return Object.assign(getContext.apply(this, settings), { letterSpacing: "SPACINGpx" });
+};
 """
 
 
@@ -40,9 +54,20 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
+@pytest.fixture(scope="module")
+def fonts():
+    """A script that puts matplotlib's DejaVu, a wide font, in the place of the page's first."""
+    folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
+    return "".join(
+        ADD_FONT % (base64.b64encode((folder / name).read_bytes()).decode(), weights)
+        for name, weights in {"DejaVuSans.ttf": "1 500", "DejaVuSans-Bold.ttf": "501 1000"}.items()
+    )
+
+
 @pytest.fixture
-def visit(browser):
-    context, faults = browser.new_context(reduced_motion="reduce"), []
+def visit(browser, fonts):
+    context, faults = browser.new_context(reduced_motion="reduce", locale="en-US"), []
+    context.add_init_script(fonts)
     context.set_default_timeout(PATIENCE_MS)
     context.add_init_script(RECORD_LABELS)
 
@@ -231,6 +256,18 @@ def test_every_view_fits_a_narrow_window_and_keeps_words_as_text(visit, explorer
         assert f"view={VIEWS[place]}" in page.url
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert not page.locator("img").count()
+
+
+@pytest.mark.parametrize("spacing", [0, 4, 30])
+def test_the_chosen_word_is_labelled_however_wide_the_font(visit, explorer, spacing):
+    """Spaced letters stand in for the fonts of other machines."""
+    page = visit(explorer.url, projection="pca", word=HOSTILE_WORDS[0])
+    page.add_init_script(WIDEN_TEXT.replace("SPACING", str(spacing)))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.reload()
+    label = labels(page, HOSTILE_WORDS[0])[HOSTILE_WORDS[0]]
+    assert label["width"] > min(250 + 20 * spacing, 350)
+    assert label["width"] / 2 <= label["x"] <= 360 - label["width"] / 2
 
 
 def test_the_canvas_follows_the_theme(visit, explorer):

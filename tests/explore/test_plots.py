@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib import font_manager, get_data_path
 
 import firth
 from firth.explore import plot
@@ -161,7 +162,10 @@ def test_mistakes(arguments, message, folder, firth_command):
     assert not list(folder.glob("*a.png"))
 
 
-def test_a_character_that_no_font_has_is_reported_once(tmp_path):
+def test_a_character_that_no_font_has_is_reported_once(tmp_path, monkeypatch):
+    installed = font_manager.fontManager.ttflist
+    bundled = [font for font in installed if font.fname.startswith(get_data_path())]
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", bundled)
     with pytest.warns(firth.FirthWarning, match="no font") as caught:
         figure = plot.word_map(firth.Vectors(["\U00013000\U00012000", "b"], np.eye(2)))
         plot.save(figure, tmp_path / "a.png")

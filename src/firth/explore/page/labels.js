@@ -1,10 +1,12 @@
 // Labels that never overlap: each takes the first free place near its dot, or is left out.
+// Only the chosen word's is never left out, however wide the font or narrow the window.
 
 import { visible } from "./format.js";
 import { colour } from "./theme.js";
 
 const MOST_TRIED = 2500;
 const LONGEST = 32;
+const MARGIN = 2;
 const SIDES = [
   [1, 0],
   [-1, 0],
@@ -18,13 +20,20 @@ const SIDES = [
 const around = (gaps) => gaps.flatMap((gap) => SIDES.map(([x, y]) => [x, y, gap]));
 const CROWDED = { spacing: 11, places: [[0, -1, 4]] };
 const ROOMY = { spacing: 4, places: around([6]).slice(0, 4) };
+const CHOSEN = {
+  size: 16,
+  weight: 700,
+  spacing: 3,
+  places: around([10, 26, 46]),
+  isRequired: true,
+};
 const STYLES = {
   plain: { size: 12, weight: 400 },
   quiet: { size: 12, weight: 400, ink: "muted" },
   marked: { size: 13, weight: 550, spacing: 2, places: around([7, 22, 40, 60]) },
-  chosen: { size: 16, weight: 700, spacing: 3, places: around([10, 26, 46]) },
+  chosen: CHOSEN,
   // At the tail of an arrow, which points to the right.
-  tail: { size: 16, weight: 700, spacing: 3, places: around([10, 26, 46]).filter(([x]) => x <= 0) },
+  tail: { ...CHOSEN, places: CHOSEN.places.filter(([x]) => x <= 0) },
 };
 const widths = new Map();
 const family = getComputedStyle(document.documentElement).fontFamily;
@@ -49,25 +58,46 @@ export class Labels {
     if (x < 0 || y < 0 || x > this.width || y > this.height) return;
     this.tried++;
     const style = { ...(this.isRoomy ? ROOMY : CROWDED), ...STYLES[kind] };
-    const [halfWidth, halfHeight] = [this.#measure(word, kind) / 2, style.size * 0.6];
-    for (const [sideX, sideY, gap] of style.places) {
-      const centreX = x + sideX * gap + Math.sign(sideX) * halfWidth;
-      const centreY = y + sideY * gap + Math.sign(sideY) * halfHeight;
-      const area = [
-        centreX - halfWidth,
-        centreY - halfHeight,
-        centreX + halfWidth,
-        centreY + halfHeight,
-      ];
-      if (!this.#isFree(area, style.spacing)) continue;
-      this.taken.push(area);
+    const width = Math.min(this.#measure(word, kind), this.width - 2 * MARGIN);
+    const [halfWidth, halfHeight] = [width / 2, style.size * 0.6];
+    const boxAt = (centreX, centreY) => [
+      centreX - halfWidth,
+      centreY - halfHeight,
+      centreX + halfWidth,
+      centreY + halfHeight,
+    ];
+    const draw = (centreX, centreY) => {
+      this.taken.push(boxAt(centreX, centreY));
+      this.#write(shortened(word), centreX, centreY, style);
+    };
+    const centreOf = ([sideX, sideY, gap]) => [
+      x + sideX * gap + Math.sign(sideX) * halfWidth,
+      y + sideY * gap + Math.sign(sideY) * halfHeight,
+    ];
+    for (const place of style.places) {
+      const area = boxAt(...centreOf(place));
+      if (!this.#isInside(area) || !this.#isClear(area, style.spacing)) continue;
+      const [sideX, sideY, gap] = place;
       if (gap > 20) this.#lead(x, y, x + sideX * (gap - 2), y + sideY * (gap - 2));
-      return this.#write(shortened(word), centreX, centreY, style);
+      return draw(...centreOf(place));
     }
+    if (!style.isRequired) return;
+    // Slide it in from the edge, above or below its dot. It covers something only if it must.
+    const centres = style.places
+      .filter(([sideX]) => sideX === 0)
+      .map(centreOf)
+      .map(([centreX, centreY]) => [
+        within(centreX, halfWidth, this.width),
+        within(centreY, halfHeight, this.height),
+      ]);
+    draw(...(centres.find((centre) => this.#isClear(boxAt(...centre), 0)) ?? centres[0]));
   }
 
-  #isFree([left, top, right, bottom], spacing) {
-    if (left < 2 || top < 2 || right > this.width - 2 || bottom > this.height - 2) return false;
+  #isInside([left, top, right, bottom]) {
+    return Math.min(left, top, this.width - right, this.height - bottom) >= MARGIN;
+  }
+
+  #isClear([left, top, right, bottom], spacing) {
     return !this.taken.some(
       (other) =>
         left < other[2] + spacing &&
@@ -99,10 +129,15 @@ export class Labels {
       strokeStyle: colour("stage"),
       fillStyle: colour(style.ink ?? "text"),
     });
-    context.strokeText(text, x, y);
-    context.fillText(text, x, y);
+    const widest = this.width - 2 * MARGIN;
+    context.strokeText(text, x, y, widest);
+    context.fillText(text, x, y, widest);
   }
 }
+
+/** The nearest centre at which something of this half-size lies between the margins. */
+const within = (centre, half, size) =>
+  Math.min(Math.max(centre, MARGIN + half), size - MARGIN - half);
 
 const font = ({ weight, size }) => `${weight} ${size}px ${family}`;
 
