@@ -1,13 +1,16 @@
-"""Writes docs/api.md from the signatures and docstrings. Run it after changing one of them."""
+"""Writes docs/api.md, and the table of settings in docs/training.md, from the code's docstrings."""
 
 import inspect
+import re
 from pathlib import Path
 from pkgutil import resolve_name
 
 import firth
 from firth.cli import build_app
+from firth.core.estimator import setting_help
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
+TRAINING_PAGE = PAGE.with_name("training.md")
 INTRODUCTION = """\
 # API reference
 
@@ -21,9 +24,12 @@ and what it learned ends in `_`. In a signature, `...` stands for the other sett
 # A name goes under the title of the longest prefix of its module.
 SECTIONS = {
     "corpus": "Corpora",
+    "rules": "Corpora",
+    "analysis": "Corpora",
+    "counts.phrases": "Corpora",
+    "counts.statistics": "Corpora",
     "text": "Words and sentences",
     "segment": "Segmentation",
-    "corpus.unsupervised": "Segmentation",
     "subword": "Tokenizers",
     "corpus.shards": "Tokenizers",
     "models": "Training vectors",
@@ -33,10 +39,14 @@ SECTIONS = {
     "models.topics": "Topics",
     "vectors": "Vectors",
     "counts": "Counts, search and sentence vectors",
+    "search": "Counts, search and sentence vectors",
+    "vectors.model2vec": "Counts, search and sentence vectors",
+    "vectors.sentence_vectors": "Counts, search and sentence vectors",
     "evaluate": "Evaluation",
     "senses": "Senses",
     "explore": "Explorer and plots",
     "core": "Arrays and errors",
+    "errors": "Arrays and errors",
 }
 # What the manual imports from a module, and not from `firth` itself.
 IN_MODULES = {
@@ -132,5 +142,17 @@ def reference():
     return "\n".join(lines) + "\n"
 
 
+def training_page():
+    """The page, with a fresh table of the word2vec family's settings."""
+    helps, fasttext = setting_help(firth.SkipGram), firth.FastText().get_params()
+    lines = ["| Setting | Default (`fasttext`'s) | Meaning |", "| --- | --- | --- |"]
+    for name, default in firth.SkipGram().get_params().items():
+        other = "" if fasttext[name] == default else f" (`{fasttext[name]}`)"
+        lines.append(f"| `{name}` | `{default}`{other} | {' '.join(helps[name].split())} |")
+    page = TRAINING_PAGE.read_text("utf-8")
+    return re.sub(r"(?m)^\| Setting \|.*(\n\|.*)*", lambda _: "\n".join(lines), page)
+
+
 if __name__ == "__main__":
+    TRAINING_PAGE.write_text(training_page(), "utf-8", newline="\n")
     PAGE.write_text(reference(), "utf-8", newline="\n")

@@ -25,8 +25,9 @@ Facts = dict[str, Any]
 
 @Parameter(name="*", group=Group("Making it smaller"))
 @dataclass(frozen=True, kw_only=True)
-class Shrinking:
-    """
+class ShrinkOptions:
+    """How to make a model smaller.
+
     Parameters
     ----------
     max_words
@@ -49,7 +50,7 @@ def convert(
     *,
     format: Format | None = None,
     limit: Limit = None,
-    shrinking: Shrinking = Shrinking(),
+    shrinking: ShrinkOptions = ShrinkOptions(),
     texts: str | None = None,
     json: JsonFlag = False,
 ) -> None:
@@ -108,11 +109,11 @@ def convert(
 
 
 def _convert_vectors(
-    before: Vectors, output: str, format: str | None, shrinking: Shrinking
+    before: Vectors, output: str, format: str | None, shrinking: ShrinkOptions
 ) -> Facts:
     format = format or formats.implied_format(output, before)
     if format not in ("firth", "fasttext"):
-        shrinking = Shrinking(max_words=shrinking.max_words, max_ngrams=0)
+        shrinking = ShrinkOptions(max_words=shrinking.max_words, max_ngrams=0)
     after = before.shrink(**asdict(shrinking))
     after.save(output, format)
     pair = before, after
@@ -125,7 +126,7 @@ def _convert_vectors(
 
 
 def _convert_classifier(
-    stream: BufferedReader, name: str, output: str, shrinking: Shrinking, texts: str | None
+    stream: BufferedReader, name: str, output: str, shrinking: ShrinkOptions, texts: str | None
 ) -> Facts:
     from firth.corpus.corpus import Corpus
     from firth.models.classifier.model import read_model

@@ -11,7 +11,6 @@ from firth.cli.saving import save_or_rescue
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError
 from firth.io.files import check_output
-from firth.io.rows import read_rows
 from firth.models.settings.graphs import Item2VecSettings, Node2VecSettings
 
 
@@ -48,6 +47,7 @@ def graph(
     ignore_weights
         The third column is not a weight.
     """
+    from firth.io.rows import read_rows
     from firth.models.graphs import Graph, Item2Vec, Node2Vec
 
     check_output(output, [file])

@@ -21,7 +21,7 @@ Cell = str | int | float | None
 
 
 class Table(NamedTuple):
-    """Strings are escaped and never interpreted. None, a missing figure, is shown as a dash."""
+    """A result to print. Strings are escaped, never interpreted, and None is shown as a dash."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Seed, Several, VectorsFile
+from firth.cli.options import Seed, Several, Source, VectorsFile
 from firth.errors import InputError, check_number
 from firth.explore.names import named
 from firth.io.files import check_output
@@ -22,8 +22,9 @@ app = App(name="plot", help="Draw a figure, as PNG, SVG or PDF.")
 
 @Parameter(name="*", group=Group("Figure"))
 @dataclass(frozen=True, kw_only=True)
-class Output:
-    """
+class FigureOptions:
+    """Where and how to write a figure.
+
     Parameters
     ----------
     output
@@ -71,7 +72,7 @@ def word_map(
     labels: str | None = None,
     neighbours: int = 0,
     seed: Seed = 0,
-    out: Output,
+    out: FigureOptions,
 ) -> None:
     """A map of words.
 
@@ -81,6 +82,8 @@ def word_map(
         By default those with a label, or else the 2,000 most frequent.
     top
         Map this many of the most frequent words.
+    method
+        How the vectors are projected onto the plane.
     labels
         A table of words and their labels, which give the colours.
     neighbours
@@ -95,7 +98,7 @@ def word_map(
 
 
 @app.command(sort_key=1)
-def pairs(model: VectorsFile, /, *words: str, file: str | None = None, out: Output) -> None:
+def pairs(model: VectorsFile, /, *words: str, file: str | None = None, out: FigureOptions) -> None:
     """Pairs of words joined by arrows.
 
     Parameters
@@ -119,7 +122,7 @@ def axes(
     x: Annotated[tuple[str, str], Parameter(name=["-x", "--x"])],
     y: Annotated[tuple[str, str], Parameter(name=["-y", "--y"])],
     top: int | None = None,
-    out: Output,
+    out: FigureOptions,
 ) -> None:
     """Words on axes that run between other words.
 
@@ -140,11 +143,15 @@ def axes(
 
 
 @app.command(sort_key=3)
-def similarity(model: VectorsFile, /, *words: str, against: Several = None, out: Output) -> None:
+def similarity(
+    model: VectorsFile, /, *words: str, against: Several = None, out: FigureOptions
+) -> None:
     """A heat map of the cosines of words.
 
     Parameters
     ----------
+    words
+        Words for the rows.
     against
         Words for the columns, if not the same.
     """
@@ -153,12 +160,12 @@ def similarity(model: VectorsFile, /, *words: str, against: Several = None, out:
 
 @app.command(sort_key=4)
 def cooccurrence(
-    *sources: str,
+    *sources: Source,
     rows: Annotated[list[str], Parameter(consume_multiple=True)],
     against: Several = None,
     window: int = 5,
     measure: Literal["pmi", "ppmi", "npmi", "correlation", "llr"] | None = None,
-    out: Output,
+    out: FigureOptions,
     corpus: CorpusOptions = CorpusOptions(),
 ) -> None:
     """A heat map of how often words occur near each other in a corpus.
@@ -184,7 +191,7 @@ def cooccurrence(
 
 
 @app.command(sort_key=5)
-def zipf(*sources: str, out: Output, corpus: CorpusOptions = CorpusOptions()) -> None:
+def zipf(*sources: str, out: FigureOptions, corpus: CorpusOptions = CorpusOptions()) -> None:
     """Word counts against their ranks.
 
     Parameters
@@ -201,7 +208,7 @@ def zipf(*sources: str, out: Output, corpus: CorpusOptions = CorpusOptions()) ->
 
 
 @app.command(sort_key=6)
-def growth(*sources: str, out: Output, corpus: CorpusOptions = CorpusOptions()) -> None:
+def growth(*sources: str, out: FigureOptions, corpus: CorpusOptions = CorpusOptions()) -> None:
     """How a vocabulary grows with the text.
 
     Parameters
@@ -216,13 +223,15 @@ def growth(*sources: str, out: Output, corpus: CorpusOptions = CorpusOptions()) 
 
 
 @app.command(sort_key=7)
-def loss(*models: str, out: Output) -> None:
+def loss(*models: VectorsFile, out: FigureOptions) -> None:
     """The loss of each epoch of training."""
     out.draw(models, lambda plot: plot.losses(_each(models, "model", Vectors.load)))
 
 
 @app.command(sort_key=8)
-def evaluation(*models: str, on: Several = None, sections: bool = False, out: Output) -> None:
+def evaluation(
+    *models: VectorsFile, on: Several = None, sections: bool = False, out: FigureOptions
+) -> None:
     """Models' scores on benchmarks, with 95% intervals.
 
     Parameters

@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 from firth.cli.options import Source, Threads
 from firth.cli.output import JsonFlag, Table, show
 from firth.cli.setting_options import SettingOptions, options_from
-from firth.cli.word_output import Destination, RawOptions, write_words
+from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
 from firth.errors import InputError
 from firth.io.files import check_output
 from firth.io.storage import is_stored
@@ -87,7 +87,7 @@ def run(
     user_words: UserWords = None,
     separator: str = " ",
     threads: Threads = None,
-    destination: Destination = Destination(),
+    destination: WordOutputOptions = WordOutputOptions(),
     reading: RawOptions = RawOptions(),
 ) -> None:
     """Write the words of each document on a line.

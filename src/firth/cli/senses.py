@@ -24,8 +24,9 @@ PartOfSpeech = Annotated[str | None, Parameter(help="Only noun, verb, adjective 
 
 @Parameter(name="*", group=Group("WordNet"))
 @dataclass(frozen=True, kw_only=True)
-class Source:
-    """
+class WordNetOptions:
+    """Where to find WordNet.
+
     Parameters
     ----------
     wordnet
@@ -43,8 +44,9 @@ class Source:
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class Choosing:
-    """
+class SenseOptions:
+    """How to choose the sense of a word.
+
     Parameters
     ----------
     method
@@ -56,7 +58,7 @@ class Choosing:
     method: Literal["pagerank", "first", "lesk", "vectors"] = "pagerank"
     vectors: str | None = None
 
-    def open(self, source: Source, phrases: bool = False) -> "Disambiguator":
+    def open(self, source: WordNetOptions, phrases: bool = False) -> "Disambiguator":
         from firth.senses.disambiguation import Disambiguator
 
         vectors = _load(self.vectors) if self.vectors else None
@@ -70,7 +72,7 @@ def look_up(
     *,
     pos: PartOfSpeech = None,
     hypernyms: bool = False,
-    source: Source = Source(),
+    source: WordNetOptions = WordNetOptions(),
     json: JsonFlag = False,
 ) -> None:
     """List the senses of a word.
@@ -104,10 +106,18 @@ def compare(
     /,
     *,
     pos: PartOfSpeech = None,
-    source: Source = Source(),
+    source: WordNetOptions = WordNetOptions(),
     json: JsonFlag = False,
 ) -> None:
-    """Give the path similarities of two words or senses."""
+    """Give the path similarities of two words or senses.
+
+    Parameters
+    ----------
+    first
+        A word, or the name of a sense.
+    second
+        Another.
+    """
     wordnet = source.open()
     for word in (first, second):
         _known(wordnet, word, pos)
@@ -122,8 +132,8 @@ def disambiguate(
     *,
     file: str | None = None,
     phrases: bool = False,
-    choosing: Choosing = Choosing(),
-    source: Source = Source(),
+    choosing: SenseOptions = SenseOptions(),
+    source: WordNetOptions = WordNetOptions(),
     json: JsonFlag = False,
 ) -> None:
     """Give each noun, verb, adjective and adverb of a text its sense.
@@ -154,8 +164,8 @@ def evaluate(
     /,
     *,
     answers: bool = False,
-    choosing: Choosing = Choosing(),
-    source: Source = Source(),
+    choosing: SenseOptions = SenseOptions(),
+    source: WordNetOptions = WordNetOptions(),
     json: JsonFlag = False,
 ) -> None:
     """Score a method on an all-words set.
@@ -188,7 +198,7 @@ def embed(
     of: Literal["words", "senses"] = "words",
     vectors: str | None = None,
     dim: int = 300,
-    source: Source = Source(),
+    source: WordNetOptions = WordNetOptions(),
 ) -> None:
     """Make vectors from WordNet's definitions.
 
@@ -217,7 +227,7 @@ def retrofit(
     lexicon: str | None = None,
     strength: float = 1.0,
     iterations: int = 10,
-    source: Source = Source(),
+    source: WordNetOptions = WordNetOptions(),
 ) -> None:
     """Move each word's vector toward those of its synonyms.
 

@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Source, Threads
 from firth.cli.output import Figure, JsonFlag, Table, show
-from firth.cli.word_output import Destination, RawOptions, write_words
+from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
 from firth.errors import InputError
 from firth.io.files import check_output
 from firth.io.lines import text_lines
@@ -30,7 +30,7 @@ def words(
     pattern: tuple[str, ...] = (),
     separator: str = " ",
     threads: Threads = None,
-    destination: Destination = Destination(),
+    destination: WordOutputOptions = WordOutputOptions(),
     reading: _EnglishOptions = _EnglishOptions(),
 ) -> None:
     """Write the words of each document on a line.
@@ -68,7 +68,7 @@ def words(
 def sentences(
     *corpus: Source,
     abbreviation: tuple[str, ...] = (),
-    destination: Destination = Destination(),
+    destination: WordOutputOptions = WordOutputOptions(),
     reading: RawOptions = RawOptions(),
 ) -> None:
     """Write a sentence a line. For text whose sentences span lines, add --document paragraph.

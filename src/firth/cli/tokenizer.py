@@ -46,7 +46,7 @@ AllowSpecial = Annotated[bool, Parameter(help="Let special tokens in the text be
 
 @Parameter(name="*", group=Group("Tokenizer"))
 @dataclass(frozen=True, kw_only=True)
-class LoadOptions:
+class TokenizerFileOptions:
     """What some files leave unsaid.
 
     Parameters
@@ -70,7 +70,7 @@ class LoadOptions:
         return Tokenizer.load(source, **vars(self))
 
 
-_LOADING, _READING = LoadOptions(), CorpusOptions()
+_LOADING, _READING = TokenizerFileOptions(), CorpusOptions()
 
 
 @app.command(sort_key=1)
@@ -88,7 +88,7 @@ def encode(
     threads: Threads = None,
     cluster: Cluster = None,
     json: JsonFlag = False,
-    loading: LoadOptions = _LOADING,
+    loading: TokenizerFileOptions = _LOADING,
     reading: CorpusOptions = _READING,
 ) -> None:
     """Turn text into ids: a line for each document, or files for training a language model.
@@ -157,7 +157,11 @@ def encode(
 
 @app.command(sort_key=2)
 def decode(
-    tokenizer: str, /, *sources: str, keep_special: bool = False, loading: LoadOptions = _LOADING
+    tokenizer: str,
+    /,
+    *sources: str,
+    keep_special: bool = False,
+    loading: TokenizerFileOptions = _LOADING,
 ) -> None:
     """Turn ids into text.
 
@@ -209,7 +213,7 @@ def count(
     threads: Threads = None,
     cluster: Cluster = None,
     json: JsonFlag = False,
-    loading: LoadOptions = _LOADING,
+    loading: TokenizerFileOptions = _LOADING,
     reading: CorpusOptions = _READING,
 ) -> None:
     """Count the tokens of a corpus.
@@ -237,7 +241,7 @@ def convert(
     /,
     *,
     format: Literal["json", "tiktoken"] | None = None,
-    loading: LoadOptions = _LOADING,
+    loading: TokenizerFileOptions = _LOADING,
 ) -> None:
     """Write a tokenizer as tokenizer.json or as a tiktoken file, with the same ids.
 

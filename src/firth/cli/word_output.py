@@ -29,8 +29,9 @@ class RawOptions(CorpusOptions):
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class Destination:
-    """
+class WordOutputOptions:
+    """Where and how to write each document's words.
+
     Parameters
     ----------
     output
@@ -71,7 +72,7 @@ def write_words(
     corpus: "Corpus",
     split: Callable[[Strings], WordBlock],
     normalize: Callable[[list[str]], list[str]],
-    destination: Destination,
+    destination: WordOutputOptions,
     separator: str,
     threads: int | None,
 ) -> None:

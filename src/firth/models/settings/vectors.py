@@ -94,7 +94,8 @@ class Word2VecSettings(IterativeSettings):
     Parameters
     ----------
     window
-        The most words on each side that count as context. Each token draws its own radius.
+        The most words on each side that count as context. Each token draws its radius from 1 to
+        this.
     subsample
         Thins out frequent words: one with a share f of the corpus is kept with probability
         √(t/f) + t/f, for this t. 0 keeps every word.
