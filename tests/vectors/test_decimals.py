@@ -19,7 +19,7 @@ def random_floats(size):
 
 
 def assert_parses_as_python(texts):
-    rows = parse_block("".join(f"w {text}\n" for text in texts).encode(), 1, bulk=True)
+    rows = parse_block("".join(f"w {text}\n" for text in texts).encode(), 1, use_kernel=True)
     assert rows.problem is None
     assert rows.matrix.tobytes() == np.float32(list(map(float, texts))).tobytes()
 
@@ -52,9 +52,11 @@ GAPS = st.sampled_from([" ", " ", " ", " ", "\n", "\n", "\t", "\r\n", " \n", "  
 @example("a " + "9" * 400, 1)
 @example("a_b 1\n_ 1_0", 1)
 def test_the_kernel_changes_no_result(text, dim):
-    plain, bulk = (parse_block(f"{text}\n".encode(), dim, bulk) for bulk in (False, True))
-    assert plain._replace(matrix=plain.matrix.tobytes()) == bulk._replace(
-        matrix=bulk.matrix.tobytes()
+    plain, compiled = (
+        parse_block(f"{text}\n".encode(), dim, use_kernel) for use_kernel in (False, True)
+    )
+    assert plain._replace(matrix=plain.matrix.tobytes()) == compiled._replace(
+        matrix=compiled.matrix.tobytes()
     )
 
 

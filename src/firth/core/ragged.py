@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, Self, overload
 
 import numpy as np
@@ -42,7 +42,7 @@ class Ragged:
     @classmethod
     def from_rows(cls, rows: Iterable[Sequence[Any] | Array], dtype: DTypeLike) -> Self:
         rows = list(rows)
-        offsets = offsets_from(np.fromiter(map(len, rows), np.int64, len(rows)))
+        offsets = np.fromiter(accumulate(map(len, rows), initial=0), np.int64, len(rows) + 1)
         return cls.trusted(np.fromiter(chain.from_iterable(rows), dtype, offsets[-1]), offsets)
 
     @classmethod

@@ -1,12 +1,12 @@
 """Exact top-k search, a tile of queries and candidates at a time, so that memory stays bounded."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from firth.arrays import Array, Floats, offsets_from
+from firth.arrays import Array, Floats
 from firth.core.ragged import Ragged
 from firth.core.topk import top_columns
 from firth.vectors.measures import Measure, divided, lengths
@@ -24,11 +24,11 @@ class Candidates:
     sizes: Floats
     rows: Callable[[Array | slice], Floats]
     copied: bool = False
-    """Whether fetching copies even a slice."""
+    """Whether `rows` copies even a slice."""
 
     @cached_property
     def scales(self) -> Array:
-        """The factors that give them length 1."""
+        """The factors that give their vectors length 1."""
         return divided(np.ones_like(self.sizes), self.sizes)
 
     def block(self, start: int, end: int) -> Floats:
@@ -46,49 +46,37 @@ def search(
     """
     k = min(k, len(candidates.ids))
     queries, dim = terms.shape[1:]
-    ids = np.zeros((queries, k), np.int32)
-    scores = np.full((queries, k), -np.inf, np.float32)
+    ids, scores = np.empty((queries, k), np.int32), np.empty((queries, k), np.float32)
     step = max(1, min(_TILE_QUERIES, _TILE_VALUES // max(1, k * dim)))
     for start in range(0, queries if k else 0, step):
         batch = slice(start, start + step)
-        found, present = _select(measure, terms[:, batch], candidates, k, excluded[batch])
+        rough, found = _select(measure, terms[:, batch], candidates, k, excluded[batch])
         exact = _rescore(measure, terms[:, batch], found, candidates)
-        exact[~present] = -np.inf
-        order = np.lexsort((found, -exact))
-        ids[batch] = np.take_along_axis(found, order, 1)
-        scores[batch] = np.take_along_axis(exact, order, 1)
-    kept = scores > -np.inf
-    offsets = offsets_from(kept.sum(1))
-    return Ragged.trusted(ids[kept], offsets), Ragged.trusted(scores[kept], offsets)
-
-
-def search_one(
-    measure: Measure, terms: Array, candidates: Candidates, k: int, excluded: Collection[int]
-) -> list[tuple[int, float]]:
-    """`search` for one query. Its scores fit in one row, which saves most of the bookkeeping."""
-    if not len(candidates.ids):
-        return []
-    tiles = [scores for _, scores in _tiles(measure, terms, candidates, k)]
-    columns = top_columns(tiles[0] if len(tiles) == 1 else np.hstack(tiles), k + len(excluded))
-    ids = candidates.ids[columns]
-    exact = _rescore(measure, terms, ids, candidates)[0]
-    order = (-exact).argsort(kind="stable")
-    ranked = zip(ids[0][order].tolist(), exact[order].tolist(), strict=True)
-    return [pair for pair in ranked if pair[0] not in excluded][:k]
+        exact[rough == -np.inf] = -np.inf
+        order = np.arange(len(found))[:, None], np.lexsort((found, -exact))
+        ids[batch], scores[batch] = found[order], exact[order]
+    kept = (scores.ravel() > -np.inf).nonzero()[0]
+    offsets = kept.searchsorted(np.arange(queries + 1) * k)
+    return Ragged.trusted(ids.take(kept), offsets), Ragged.trusted(scores.take(kept), offsets)
 
 
 def _select(
     measure: Measure, terms: Array, candidates: Candidates, k: int, excluded: Ragged
 ) -> tuple[Array, Array]:
-    """The ids of the k best, and which of the k places are filled."""
-    places = np.zeros((len(excluded), k), np.int64)
-    best = np.full(places.shape, -np.inf, np.float64 if measure.cancels else np.float32)
-    barred_queries, barred_places = _places(excluded, candidates.ids)
+    """The k best scores of each query and their ids, unsorted. An excluded id scores -inf."""
+    queries = np.arange(len(excluded))
+    barred_queries = queries.repeat(excluded.lengths)
+    barred = candidates.ids.searchsorted(excluded.values)
+    is_candidate = candidates.ids.take(barred, mode="clip") == excluded.values
     for start, scores in _tiles(measure, terms, candidates, k):
-        here = (barred_places >= start) & (barred_places < start + scores.shape[1])
-        scores[barred_queries[here], barred_places[here] - start] = -np.inf
-        _merge(best, places, scores, start)
-    return candidates.ids[places], best > -np.inf
+        here = is_candidate & (barred >= start) & (barred < start + scores.shape[1])
+        scores[barred_queries[here], barred[here] - start] = -np.inf
+        if not start:
+            indices = top_columns(scores, k)
+            best = scores[queries[:, None], indices]
+        else:
+            _merge(best, indices, scores, start)
+    return best, candidates.ids[indices]
 
 
 def _tiles(
@@ -122,29 +110,20 @@ def _score(measure: Measure, terms: Array, block: Array, scales: Array) -> Array
     return measure.score(dots, terms, block)
 
 
-def _places(excluded: Ragged, ids: Array) -> tuple[Array, Array]:
-    """For each excluded id that is a candidate, its query and its place among the candidates."""
-    queries = np.repeat(np.arange(len(excluded)), excluded.lengths)
-    places = np.minimum(np.searchsorted(ids, excluded.values), len(ids) - 1)
-    present = ids[places] == excluded.values
-    return queries[present], places[present]
-
-
-def _merge(best: Array, places: Array, scores: Array, start: int) -> None:
-    """Update each query's sorted `best` and their `places` with a tile that begins at `start`."""
+def _merge(best: Array, indices: Array, scores: Array, start: int) -> None:
+    """Update each query's `best` scores and their `indices` with a tile that begins at `start`."""
     k = best.shape[1]
     # After the first tiles few queries improve, and finding them is one fast pass.
-    live = np.flatnonzero(scores.max(1) > best[:, -1]) if start and k > 1 else slice(None)
+    live = np.flatnonzero(scores.max(1) > best.min(1)) if k > 1 else slice(None)
     scores = scores[live]
-    columns = top_columns(scores, k)
-    joined = np.hstack([best[live], np.take_along_axis(scores, columns, 1)])
-    order = np.argsort(-joined, axis=1, kind="stable")[:, :k]
-    best[live] = np.take_along_axis(joined, order, 1)
-    places[live] = np.take_along_axis(np.hstack([places[live], columns + start]), order, 1)
+    rows, columns = np.arange(len(scores))[:, None], top_columns(scores, k)
+    joined = np.hstack([best[live], scores[rows, columns]])
+    order = rows, np.argsort(-joined, axis=1, kind="stable")[:, :k]
+    best[live], indices[live] = joined[order], np.hstack([indices[live], columns + start])[order]
 
 
 def _rescore(measure: Measure, terms: Array, ids: Array, candidates: Candidates) -> Floats:
-    """Scores in double precision: BLAS rounds by position, so that equal vectors would not tie."""
+    """Score `ids` again in float64. BLAS rounds by position, so equal vectors would not tie."""
     terms = terms.astype(np.float64, copy=False)
     scores = np.empty(ids.shape, np.float32)
     step = max(1, _TILE_VALUES // terms[0].size)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +14,8 @@ from firth.core.ragged import Ragged
 from firth.errors import InputError, check_choice, check_integer
 from firth.io.files import Location
 from firth.vectors import formats
-from firth.vectors.measures import ANALOGY_METHODS, METRICS, Measure, analogy_query, unit
-from firth.vectors.neighbours import Candidates, search, search_one
+from firth.vectors.measures import ANALOGY_METHODS, METRICS, analogy_query, unit
+from firth.vectors.neighbours import Candidates, search
 from firth.vectors.ngrams import NGrams
 from firth.vectors.shrinking import shrunk
 from firth.vectors.table import Table
@@ -106,10 +107,7 @@ class Vectors(Table):
         `metric` is "cosine", "dot" or "distance". Under cosine, words are scaled to length 1 before
         they are summed. The query's own words are left out.
         """
-        check_choice("metric", metric, METRICS)
-        vector, own = self._combined(positive, negative, metric)
-        found = self._best(METRICS[metric], vector[None, None], k, own, within)
-        return [(word, abs(score)) for word, score in found] if metric == "distance" else found
+        return self._named(*self._nearest([(positive, negative)], k, metric, within))[0]
 
     def most_similar_batch(
         self,
@@ -133,15 +131,7 @@ class Vectors(Table):
         """`most_similar_batch` as arrays: ids and scores, with a row for each query."""
         if isinstance(queries, str):
             raise TypeError(f"expected a list of queries, not one string: write [{queries!r}]")
-        check_integer("k", k, 1)
-        check_choice("metric", metric, METRICS)
-        combined = [self._combined(query, (), metric) for query in queries]
-        terms = np.array([vector for vector, _ in combined], np.float64).reshape(1, -1, self.dim)
-        excluded = Ragged.from_rows([own for _, own in combined], np.int64)
-        ids, scores = search(METRICS[metric], terms, self._candidates(within), k, excluded)
-        return ids, Ragged.trusted(
-            np.abs(scores.values), ids.offsets
-        ) if metric == "distance" else scores
+        return self._nearest(((query, ()) for query in queries), k, metric, within)
 
     def analogy(
         self,
@@ -157,9 +147,7 @@ class Vectors(Table):
 
         `method` is "3cosadd", "3cosmul" or "direction" (Levy and Goldberg 2014).
         """
-        check_choice("method", method, ANALOGY_METHODS)
-        query = analogy_query(method, self.directions([a, b, c])[:, None])
-        return self._best(*query, k, self._known_ids([a, b, c]), within)
+        return self.analogy_batch([(a, b, c)], k, method=method, within=within)[0]
 
     def analogy_batch(
         self,
@@ -198,12 +186,23 @@ class Vectors(Table):
             raise InputError(f"an odd one out needs at least 3 words, not {len(words)}")
         return words[int(np.argmin(directions @ directions.mean(0)))]
 
-    def _best(
-        self, measure: Measure, terms: Array, k: int, own: list[int], within: Iterable[str] | None
-    ) -> Neighbours:
+    def _nearest(
+        self,
+        queries: Iterable[tuple[Query, Query]],
+        k: int,
+        metric: str,
+        within: Iterable[str] | None,
+    ) -> tuple[Ragged, Ragged]:
+        """`nearest` for queries that each have positive and negative terms."""
         check_integer("k", k, 1)
-        words, found = self.words, search_one(measure, terms, self._candidates(within), k, own)
-        return [(words[i], score) for i, score in found]
+        check_choice("metric", metric, METRICS)
+        combined = [self._combined(positive, negative, metric) for positive, negative in queries]
+        terms = np.array([vector for vector, _ in combined], np.float64).reshape(1, -1, self.dim)
+        excluded = Ragged.from_rows([own for _, own in combined], np.int64)
+        ids, scores = search(METRICS[metric], terms, self._candidates(within), k, excluded)
+        if metric == "distance":
+            np.abs(scores.values, out=scores.values)
+        return ids, scores
 
     def _combined(self, positive: Query, negative: Query, metric: str) -> tuple[Array, list[int]]:
         """A query's vector, and the ids of its words."""
@@ -220,7 +219,7 @@ class Vectors(Table):
         return total, self._known_ids(term for _, term in signed)
 
     def _vector(self, term: Term) -> Array:
-        """In double precision, where no product of float32 numbers overflows."""
+        """A term's vector in float64, where no product of float32 numbers overflows."""
         if isinstance(term, str):
             found = self.find(term)
             row: Floats = self.directions([term])[0] if found is None else self.rows(found)
@@ -252,11 +251,9 @@ class Vectors(Table):
         return Candidates(np.arange(len(self)), self.norms, rows, copied=is_narrow)
 
     def _named(self, ids: Ragged, scores: Ragged) -> list[Neighbours]:
-        words = self.words
-        return [
-            [(words[i], score) for i, score in zip(*row, strict=True)]
-            for row in zip(ids.tolist(), scores.tolist(), strict=True)
-        ]
+        words = map(self.words.__getitem__, ids.values.tolist())
+        pairs = list(zip(words, scores.values.tolist(), strict=True))
+        return [pairs[start:end] for start, end in pairwise(ids.offsets.tolist())]
 
 
 def as_records(neighbours: Neighbours) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The bulk parser for rows of text vectors. What it is not sure of, it leaves to Python."""
+"""The kernel that parses rows of text vectors. What it is not sure of, it leaves to Python."""
 
 import numpy as np
 
@@ -70,7 +70,7 @@ def _number(data: Bytes, at: np.uint64) -> tuple[np.float32, np.uint64, bool]:
 
 @inline
 def _digits(data: Bytes, at: np.uint64, value: np.uint64) -> tuple[np.uint64, np.uint64, int]:
-    """Append digits to `value`. Returns it, their end, and how many had no room."""
+    """Append digits to `value`. Returns it, their end, and how many did not fit."""
     dropped = 0
     while _ZERO <= data[at] <= _NINE:
         if value < _FULL:

@@ -1,7 +1,6 @@
 """Text vectors: word2vec's and fastText's .vec have a header line, and GloVe's has none."""
 
 import codecs
-import sys
 from collections.abc import Iterable, Iterator
 
 from firth.core.workers import available_cores, map_shards
@@ -16,13 +15,13 @@ from firth.vectors.formats.contents import (
     warn_of,
 )
 from firth.vectors.formats.decimal_writer import decimal_rows
-from firth.vectors.formats.text_rows import Rows, lacks_words, parse_block
+from firth.vectors.formats.text_rows import ParsedBlock, lacks_words, parse_block
 from firth.vectors.table import Table
 
 MAX_LINE_BYTES = 1 << 24
 SAMPLE_ROWS = 100
 # Starting Numba takes as long as Python needs for this much text.
-BULK_BYTES = 1 << 25
+KERNEL_BYTES = 1 << 25
 
 
 def read(
@@ -39,9 +38,9 @@ def read(
     numbers = bytearray()  # It grows with what is read, whatever the header promises.
     line = first_line
     for rows in _parsed(_whole_lines(blocks, name), dim, expected_bytes):
-        room = None if limit is None else limit - len(keys)
-        keys += rows.keys[:room]
-        numbers += rows.matrix[:room].data
+        wanted = None if limit is None else limit - len(keys)
+        keys += rows.keys[:wanted]
+        numbers += rows.matrix[:wanted].data
         if len(keys) == limit:
             break
         line += rows.lines
@@ -57,12 +56,13 @@ def read(
     return from_rows(name, keys, numbers, dim)
 
 
-def _parsed(blocks: Iterator[bytes], dim: int, expected_bytes: int) -> Iterator[Rows]:
-    if expected_bytes < BULK_BYTES and "firth.vectors.formats.decimal_kernel" not in sys.modules:
+def _parsed(blocks: Iterator[bytes], dim: int, expected_bytes: int) -> Iterator[ParsedBlock]:
+    """Parse in Python until the text is known to be long enough to repay loading the kernel."""
+    if expected_bytes < KERNEL_BYTES:
         seen = 0
         for block in blocks:
-            yield parse_block(block, dim, bulk=False)
-            if (seen := seen + len(block)) >= BULK_BYTES:
+            yield parse_block(block, dim, use_kernel=False)
+            if (seen := seen + len(block)) >= KERNEL_BYTES:
                 break
     yield from map_shards(lambda block: parse_block(block, dim, True), blocks, available_cores())
 

@@ -16,7 +16,7 @@ from firth.errors import InputError
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)", re.I)
 
 
-class Rows(NamedTuple):
+class ParsedBlock(NamedTuple):
     """A block's rows. If it has a `problem`, they end there, and `lines` counts those before it."""
 
     keys: list[bytes]
@@ -25,7 +25,7 @@ class Rows(NamedTuple):
     problem: str | None
 
 
-def parse_block(block: bytes, dim: int, bulk: bool) -> Rows:
+def parse_block(block: bytes, dim: int, use_kernel: bool) -> ParsedBlock:
     """Parse whole lines, the last of which ends with a line feed."""
     data = np.frombuffer(block, np.uint8)
     lines = int(np.count_nonzero(data == ord("\n")))
@@ -33,11 +33,11 @@ def parse_block(block: bytes, dim: int, bulk: bool) -> Rows:
     spans = np.empty((len(matrix), 2), np.int64)
     keys: list[bytes] = []
     start = 0
-    if bulk:
+    if use_kernel:
         from firth.vectors.formats.decimal_kernel import parse_rows
     with np.errstate(over="ignore"):
         while start < len(block):
-            if bulk:
+            if use_kernel:
                 rows, start = parse_rows(data, start, matrix[len(keys) :], spans)
                 keys += [block[first:end] for first, end in spans[:rows].tolist()]
             end = block.find(b"\n", start) + 1 or start
@@ -45,10 +45,12 @@ def parse_block(block: bytes, dim: int, bulk: bool) -> Rows:
                 try:
                     key, matrix[len(keys)] = split_row(line, dim)
                 except InputError as error:
-                    return Rows(keys, matrix[: len(keys)], block.count(b"\n", 0, start), str(error))
+                    return ParsedBlock(
+                        keys, matrix[: len(keys)], block.count(b"\n", 0, start), str(error)
+                    )
                 keys.append(key)
             start = end
-    return Rows(keys, matrix[: len(keys)], lines, None)
+    return ParsedBlock(keys, matrix[: len(keys)], lines, None)
 
 
 def split_row(line: bytes, dim: int) -> tuple[bytes, Floats]:
