@@ -38,7 +38,7 @@ def changes_received(dask_worker) -> list[int]:
 
 
 def is_update(key: str) -> bool:
-    return key.startswith(("train-", "plus-"))
+    return key.startswith(("call_resident-", "plus-"))
 
 
 def with_workers(clock: Clock, method: str, workers: int, **settings) -> Figures:

@@ -1,5 +1,6 @@
 import logging
 import os
+from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -8,12 +9,12 @@ from distributed import Client, LocalCluster
 from firth.corpus.readers import Reader
 
 
-@pytest.fixture(scope="package")
-def running():
-    """A scheduler and three worker processes on loopback. A killed worker is replaced."""
+@contextmanager
+def loopback_cluster(workers):
+    """A client of a scheduler and worker processes on loopback. A killed worker is replaced."""
     with (
         LocalCluster(
-            n_workers=3,
+            n_workers=workers,
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
@@ -23,6 +24,19 @@ def running():
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="package")
+def running():
+    with loopback_cluster(3) as client:
+        yield client
+
+
+@pytest.fixture
+def own_client():
+    """Two workers that a test may retire for good."""
+    with loopback_cluster(2) as client:
         yield client
 
 

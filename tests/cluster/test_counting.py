@@ -4,6 +4,9 @@ import gzip
 import json
 import os
 import pickle
+import queue
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -15,8 +18,9 @@ from sklearn.base import clone
 import firth
 from firth.analysis.encoded import encode_corpus
 from firth.core.blocks import BLOCK_BYTES
-from firth.core.executor import connect
+from firth.core.executor import connect, map_reduce
 from firth.corpus import mapping, shards
+from firth.corpus.corpus import as_corpus
 from firth.corpus.partitions import partition
 from firth.corpus.resuming import joined_crc32
 from firth.counts import windows
@@ -229,3 +233,42 @@ def test_each_corpus_of_a_list_keeps_its_settings(records, client, stop_reading)
     expected = firth.Tfidf().fit_transform(corpora)
     stop_reading()
     assert same_matrix(firth.Tfidf(cluster=client).fit_transform(corpora), expected)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="limits open files")
+def test_a_store_of_many_objects_needs_few_file_descriptors(tmp_path):
+    for number in range(600):
+        (tmp_path / f"{number:03}.txt").write_text(f"word{number % 7} and word{number % 11}\n")
+    script = (
+        "import resource, sys, firth\n"
+        "resource.setrlimit(resource.RLIMIT_NOFILE, (512, 512))\n"
+        "corpus = firth.Corpus(sys.argv[1])\n"
+        "found = firth.cooccurrence(corpus, threads=1, cluster='local')\n"
+        "expected = firth.cooccurrence(corpus)\n"
+        "assert found.words == expected.words and not (found.matrix != expected.matrix).nnz\n"
+    )
+    command = [sys.executable, "-c", script, tmp_path.as_uri()]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (0, "")
+
+
+def test_many_corpora_make_few_partitions(client):
+    texts = [f"text {number}" for number in range(1000)]
+    corpus = as_corpus([firth.Corpus.from_texts([text]) for text in texts])
+    with connect(client) as cluster:
+        partitions = list(partition(corpus.source, cluster))
+    assert len(partitions) < 130
+    assert [text for source in partitions for text in corpus.with_source(source)] == texts
+
+
+@pytest.mark.parametrize("on_cluster", [False, True])
+def test_every_executor_merges_in_one_order_and_relays_progress(on_cluster, client):
+    def task(number, advance):
+        advance(number)
+        return number
+
+    reported = queue.SimpleQueue()
+    with connect(client if on_cluster else None) as executor, executor.relay(reported.put) as relay:
+        tree = map_reduce(task, lambda *pair: pair, [(n, relay) for n in range(5)], executor)
+        assert executor.result(tree) == (((0, 1), (2, 3)), 4)
+        assert sorted(reported.get(timeout=60) for _ in range(5)) == [0, 1, 2, 3, 4]

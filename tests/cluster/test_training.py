@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -73,6 +74,23 @@ def test_a_killed_worker_costs_only_time(
     assert calls[7] is calls[6 if snapshot_seconds == 0 else 0]
     assert topic_purity(found) > 0.99
     assert found.info["losses"] == pytest.approx(expected.info["losses"], rel=0.1)
+
+
+@pytest.mark.parametrize("waits", [True, False], ids=["between rounds", "during a round"])
+def test_a_retired_worker_costs_only_time(waits, corpus, own_client):
+    worker = min(own_client.nthreads())
+    with ThreadPoolExecutor(1) as pool:
+        retiring = []
+
+        def retire(epoch):
+            if epoch.number == 1:
+                retiring.append(pool.submit(own_client.retire_workers, [worker]))
+                wait(retiring, timeout=60 * waits)
+                assert retiring[0].done() or not waits
+
+        found = firth.train(corpus, "cbow", cluster=own_client, callback=retire, **SMALL)
+        assert list(retiring[0].result(timeout=60)) == [worker]
+    assert topic_purity(found) > 0.99 and len(found.info["losses"]) == 3
 
 
 def test_a_script_needs_no_guard_for_a_local_cluster_whose_workers_have_threads(corpus, tmp_path):

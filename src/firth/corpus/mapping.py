@@ -50,6 +50,7 @@ def map_partitions(
 ) -> Iterator[Future]:
     """Yield the future of `function(partition, *args)` for these partitions of the corpus."""
     if executor.in_process:
+        # The one partition is the corpus itself, which may be of a subclass.
         return map_tasks(function, ((corpus, *args) for _ in partitions), executor)
     shared = executor.share((function, corpus.with_source(Selected(InMemory([]))), args))
     return map_tasks(_on_partition, ((shared, source) for source in partitions), executor)

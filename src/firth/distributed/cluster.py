@@ -16,17 +16,14 @@ from itertools import cycle
 from typing import Any
 
 from firth.arrays import Array
-from firth.errors import FirthError, FirthWarning, InputError
+from firth.distributed.resident import WorkerLostError
+from firth.errors import FirthWarning, InputError
 
 Future = Any
 
 PAGE_BYTES = 1 << 25
 _POLL_SECONDS = 0.5
 _PATIENT_POLLS = 20
-
-
-class WorkerLostError(FirthError):
-    """A worker has gone, and with it something that Dask cannot make again."""
 
 
 class Cluster:
@@ -39,18 +36,14 @@ class Cluster:
     threads = 1
     page_bytes = PAGE_BYTES
 
-    def __init__(self, client: Any, check_alive: Callable[[], None] = lambda: None) -> None:
-        self._client, self._check_alive = client, check_alive
+    def __init__(
+        self, client: Any, check_alive: Callable[[], None] = lambda: None, stop: Array | None = None
+    ) -> None:
+        self._client, self._check_alive, self._stop = client, check_alive, stop
 
     def until(self, stop: Array) -> "Cluster":
         """The same cluster for a thread that Ctrl-C does not reach: a flag ends its waiting."""
-
-        def check() -> None:
-            if stop[0]:
-                raise CancelledError
-            self._check_alive()
-
-        return Cluster(self._client, check)
+        return Cluster(self._client, self._check_alive, stop)
 
     def workers(self) -> dict[str, int]:
         """Each running worker's address and number of threads, once there is one."""
@@ -167,6 +160,8 @@ class Cluster:
         try:
             future.exception(timeout=_POLL_SECONDS)
         except TimeoutError:
+            if self._stop is not None and self._stop[0]:
+                raise CancelledError from None
             self._check_alive()
             return False
         return True

@@ -1,8 +1,9 @@
 """`cluster="local"`: a scheduler in this process, and workers that are programs of their own.
 
 Whoever reaches a scheduler can run code through it, so this one listens on loopback alone, and lets
-in only holders of a key that is made for it. Dask's own local workers would import the user's
-script again, and so start a cluster each.
+in only holders of a key that is made for it. Dask's own launchers do not fit: the workers of
+`LocalCluster` import the user's script again, and so start a cluster each, and `SubprocessCluster`
+takes no key.
 """
 
 import asyncio

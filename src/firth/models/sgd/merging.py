@@ -67,9 +67,13 @@ class Copy:
         unit, scratch = rate * min(DIRECTIONS, width / 2), _scratch(width)
         return changes.head(_subtract(self.table, self.merged, unit, scratch, changes))
 
-    def merge(self, changes: Changes, haste: float, boost: float) -> None:
-        """Move from the last merge by the changes of all copies, made at `haste` times the rate."""
-        gains = np.expm1(changes.pulls / -np.float32(haste)) * -np.float32(boost) / changes.settled
+    def merge(self, changes: Changes, rate_factor: float, boost: float) -> None:
+        """Move from the last merge by all copies' changes, made at `rate_factor` times the rate."""
+        gains = (
+            np.expm1(changes.pulls / -np.float32(rate_factor))
+            * -np.float32(boost)
+            / changes.settled
+        )
         _move(self.table, self.merged, changes, changes.scales * gains)
 
 

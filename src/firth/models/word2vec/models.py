@@ -68,7 +68,7 @@ class Word2Vec(Word2VecSettings, IterativeModel):
         if isinstance(self, SkipGram | CBOW) and corpus.ids.longest < 2:
             raise InputError(NO_CONTEXTS)
         if not corpus.ids.executor.in_process:
-            return ClusterTask(self, corpus), 1
+            return ClusterTask(self, type(self)._task, corpus), 1
         if self.device == "cpu":
             return super()._prepare(corpus)
         from firth.models.cuda.task import GpuTask

@@ -1,7 +1,8 @@
 """One worker's copy of a model, with its share of the corpus. It lasts for many rounds."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +11,15 @@ from firth.analysis.partitioned_ids import PartitionedIds
 from firth.arrays import Floats
 from firth.core.ragged import Ragged
 from firth.core.sampling import stream_seed
-from firth.distributed.cluster import WorkerLostError
+from firth.distributed.resident import WorkerLostError
 from firth.io.spool import spooled
 from firth.models.sgd.driver import divided, train_shards
 from firth.models.sgd.merging import Changes, Copy
 from firth.models.word2vec.schedule import Round
+from firth.models.word2vec.task import SlidingTask
 
-if TYPE_CHECKING:
-    from firth.models.word2vec.models import Word2Vec
+TaskFactory = Callable[[EncodedCorpus, int], SlidingTask]
+"""Makes a model's tables, given a corpus and a number of threads."""
 
 
 class Update(NamedTuple):
@@ -33,33 +35,32 @@ class Update(NamedTuple):
 
 
 class Replica:
+    """A model that trains on `pieces` of the corpus. `rank` is its index among the replicas."""
+
     def __init__(
         self,
-        plan: "tuple[Word2Vec, EncodedCorpus]",
-        seat: int,
+        plan: tuple[TaskFactory, EncodedCorpus],
+        rank: int,
         threads: int,
         pieces: list[Ragged],
     ) -> None:
-        model, corpus = plan
-        self._task = model._task(replace(corpus, ids=PartitionedIds.of(spooled(pieces))), threads)
+        new_task, corpus = plan
+        self._task = new_task(replace(corpus, ids=PartitionedIds.of(spooled(pieces))), threads)
         self._copies = list(map(Copy, self._task.rows))
-        self._seat, self._threads, self._merges = seat, threads, 0
+        self._rank, self._threads, self._merges = rank, threads, 0
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a replica stays on its worker, in memory")
-
-    def train(self, turn: Round) -> Update:
-        self._expect(turn.number)
-        task, whole = self._task, turn.shard
+    def train(self, round_: Round) -> Update:
+        self._expect(round_.number)
+        task, whole = self._task, round_.shard
         own = whole._replace(
-            first=task.items * whole.first // turn.tokens,
-            last=task.items * whole.last // turn.tokens,
-            order_seed=stream_seed(whole.order_seed, self._seat),
-            first_rate=whole.first_rate * turn.haste,
-            last_rate=whole.last_rate * turn.haste,
+            first=task.items * whole.first // round_.tokens,
+            last=task.items * whole.last // round_.tokens,
+            order_seed=stream_seed(whole.order_seed, self._rank),
+            first_rate=whole.first_rate * round_.rate_factor,
+            last_rate=whole.last_rate * round_.rate_factor,
             stop=np.zeros(1, np.bool_),
         )
-        shards = divided(own, task, own.first, (whole.seed, self._seat))
+        shards = divided(own, task, own.first, (whole.seed, self._rank))
         loss, predictions = 0.0, 0
         for more_loss, more, _ in train_shards(task, shards, self._threads, own.stop):
             loss, predictions = loss + more_loss, predictions + more
@@ -67,11 +68,11 @@ class Replica:
         rate = (own.first_rate + own.last_rate) / 2
         return Update(tuple(copy.changes(rate) for copy in self._copies), loss, predictions)
 
-    def merge(self, turn: Round, update: Update) -> tuple[float, int]:
+    def merge(self, round_: Round, update: Update) -> tuple[float, int]:
         """Take in the update of all workers, and return its loss and number of predictions."""
-        self._expect(turn.number)
+        self._expect(round_.number)
         for copy, changes in zip(self._copies, update.changes, strict=True):
-            copy.merge(changes, turn.haste, turn.boost)
+            copy.merge(changes, round_.rate_factor, round_.boost)
         self._task.synchronize()
         self._merges += 1
         return update.loss, update.predictions

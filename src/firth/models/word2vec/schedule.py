@@ -9,16 +9,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from firth.models.settings.vectors import Word2VecSettings
 from firth.models.sgd.driver import Shard
-
-if TYPE_CHECKING:
-    from firth.models.word2vec.models import Word2Vec
 
 LEAST_WORKER_TOKENS = 10_000
 
-_MOST_HASTE_AT_START = 3
+_MOST_START_FACTOR = 3
 # Subword vectors lose accuracy as the rate rises: 7 points at 0.15. A wide window must stay lower.
 _HIGHEST_RATE, _HIGHEST_SUBWORD_RATE, _WIDEST_WINDOW = 0.075, 0.06, 10
 _ROUNDS_A_FURTHER_WORKER = 14
@@ -36,7 +34,7 @@ class Round(NamedTuple):
     shard: Shard
     tokens: int
     """The size of the corpus, in which the shard's positions are counted."""
-    haste: float
+    rate_factor: float
     """How many times the shard's learning rate the workers use."""
     boost: float
     """Lengthens the merged step, to make up for what workers did not see of each other's."""
@@ -44,16 +42,16 @@ class Round(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
-    model: "Word2Vec"
+    model: Word2VecSettings
     tokens: int
-    may_hasten: bool = True
+    may_raise_rate: bool = True
 
     @property
     def highest_rate(self) -> float:
         model = self.model
         stable = _HIGHEST_SUBWORD_RATE if model.ngrams else _HIGHEST_RATE
-        stable *= self.may_hasten / max(1, model.window / _WIDEST_WINDOW)
-        return max(model.learning_rate, min(_MOST_HASTE_AT_START * model.learning_rate, stable))
+        stable *= self.may_raise_rate / max(1, model.window / _WIDEST_WINDOW)
+        return max(model.learning_rate, min(_MOST_START_FACTOR * model.learning_rate, stable))
 
     def round_tokens(self, rows: int, workers: int, threads: int) -> int:
         """Rounds are as many as quality needs, and more where they cost little."""
@@ -70,10 +68,11 @@ class Schedule:
         edges = [shard.first, shard.last]
         while self.is_start(shard) and edges[1] > 2 * LEAST_WORKER_TOKENS * workers:
             edges.insert(1, edges[1] // 2)
-        most_haste, boost = workers, min(workers, _TUNED_WORKERS) ** _BOOST_POWER
+        most_factor, boost = workers, min(workers, _TUNED_WORKERS) ** _BOOST_POWER
         if self.model.ngrams:  # Subword vectors would sooner learn too little than too much.
-            most_haste, boost = max(1, workers - 1), 1
+            most_factor, boost = max(1, workers - 1), 1
         for number, (first, last) in enumerate(pairwise(edges), first_number):
-            part = shard.between(first, last, shard.seed)
-            haste = min(most_haste, 2 * self.highest_rate / (part.first_rate + part.last_rate))
-            yield Round(number, part, self.tokens, haste, boost)
+            portion = shard.between(first, last, shard.seed)
+            mean_rate = (portion.first_rate + portion.last_rate) / 2
+            rate_factor = min(most_factor, self.highest_rate / mean_rate)
+            yield Round(number, portion, self.tokens, rate_factor, boost)
