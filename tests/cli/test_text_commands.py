@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from firth.corpus import batches
-from firth.io import lines
+from firth.corpus import batches, lines
 
 
 @pytest.fixture

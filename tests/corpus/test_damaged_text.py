@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from firth import Corpus, InputError
-from firth.io.rows import read_rows
-from firth.io.word_lists import read_word_counts
+from firth import Corpus, Graph, InputError
+from firth.io.tables import read_table
+from firth.io.word_lists import read_word_counts, read_words
 from firth.segment.files import read_segmented
 
 ROUNDS = int(os.environ.get("FIRTH_FUZZ_ROUNDS", 150))
@@ -45,7 +45,10 @@ FILES = [
     ("words.csv", "id,word,count\n1,云,12\n2,梦想,3\n", read_word_counts),
     ("gold.txt", "[中央/n 电台/n]nt 好/a\n", read_segmented),
     ("gold.conllu", "1-2\t电台\t_\t_\n1\t电\t_\t_\n2\t台\t_\t_\n", read_segmented),
-    ("rows.csv", 'a,"b\nc",1\nd,e,2\n', lambda path: list(read_rows(path))),
+    ("rows.csv", 'a,"b\nc",1\nd,e,2\n', lambda path: list(read_table(path))),
+    ("words.json", '["a", "b"]', read_words),
+    ("counts.json", '{"a": 1, "b": 2}', read_word_counts),
+    ("edges.csv", ",from,to,weight\n0,a,b,1\n1,b,c,2\n", Graph.load),
 ]
 
 

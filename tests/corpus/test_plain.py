@@ -25,7 +25,7 @@ def path(tmp_path_factory):
 def block_bytes(size):
     with pytest.MonkeyPatch.context() as patch:
         for module in ("batches", "lines", "records"):
-            patch.setattr(f"firth.text.{module}.BLOCK_BYTES", size)
+            patch.setattr(f"firth.corpus.{module}.BLOCK_BYTES", size)
         yield
 
 

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from firth.cli.options import Limit, VectorsFile
 from firth.cli.output import Cell, Figure, JsonFlag, Table, show
 from firth.errors import InputError, check_integer
-from firth.io.rows import read_rows
+from firth.io.word_lists import read_words
 from firth.vectors import Vectors
 from firth.vectors.bias import PERMUTATIONS, project, weat
 
@@ -79,7 +79,7 @@ def _words(arguments: list[str]) -> list[str]:
     words = []
     for argument in arguments:
         if argument.startswith("@") and len(argument) > 1:
-            words += [word for line in read_rows(argument[1:], even=False) for word in line.fields]
+            words += read_words(argument[1:])
         else:
             words += argument.split(",")
     return [word.strip() for word in words if word.strip()]

@@ -32,6 +32,7 @@ def graph(
     lines: Literal["edges", "sequences", "sets"] = "edges",
     directed: bool = False,
     ignore_weights: bool = False,
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None,
     settings: GraphOptions = GraphOptions(),
 ) -> None:
     """Learn vectors for the nodes of a graph, or for items in sequences or sets.
@@ -46,8 +47,10 @@ def graph(
         Walk along each edge only from its first node to its second.
     ignore_weights
         The third column is not a weight.
+    header
+        Whether the first row names the columns. Needed only where that does not show.
     """
-    from firth.io.rows import read_rows
+    from firth.io.tables import read_table
     from firth.models.graphs import Graph, Item2Vec, Node2Vec
 
     check_output(output, [file])
@@ -57,9 +60,11 @@ def graph(
     model.set_params(progress=True, **settings.given()).check_settings()
     started = time.perf_counter()
     if isinstance(model, Node2Vec):
-        model.fit(Graph.load(file, directed=directed, weighted=not ignore_weights))
+        model.fit(Graph.load(file, directed=directed, weighted=not ignore_weights, header=header))
     else:
-        model.fit(filter(None, line.fields) for line in read_rows(file, comments="", even=False))
+        table = read_table(file, comments=(), ragged=True, header=header)
+        rows = table.below(0) if header and table.rows and not table.header else table
+        model.fit(filter(None, row.fields) for row in rows)
     save_or_rescue(model.vectors_, output)
     seconds = time.perf_counter() - started
     print(f"Saved {len(model.vectors_):,} vectors to {output} in {seconds:.1f} s.", file=sys.stderr)

@@ -175,7 +175,7 @@ def search(
 
 
 def listed_stop_words(option: str) -> str | list[str]:
-    from firth.io.rows import read_rows
+    from firth.io.word_lists import read_words
     from firth.text.stop_words import LISTS
 
     if option == "auto" or option in LISTS:
@@ -184,8 +184,7 @@ def listed_stop_words(option: str) -> str | list[str]:
         raise InputError(
             f"--stop-words takes {', '.join(LISTS)} or a file, and {option} is neither"
         )
-    rows = read_rows(option, even=False)
-    return [word for row in rows for field in row.fields for word in field.split()]
+    return [word for entry in read_words(option) for word in entry.split()]
 
 
 def _load(location: str) -> "BM25":

@@ -150,7 +150,7 @@ def disambiguate(
     if (text is None) == (file is None):
         raise InputError("give either a text in quotes or --file")
     if file is not None:
-        text = "".join(line for _, line in text_lines(file, strip=False))
+        text = "\n".join(line for _, line in text_lines(file, strip=False))
     readings = choosing.open(source, phrases).disambiguate(text or "")
     data = [reading._asdict() | {"sense": asdict(reading.sense)} for reading in readings]
     rows = [[r.word, _label(r.sense), r.sense.synset, r.sense.gloss] for r in readings]

@@ -87,7 +87,7 @@ def train(
             else [reading.open([c], settings.seed) for c in corpus]
         )
     if counts:
-        corpora = [read_counts(one.documents()) for one in corpora]
+        corpora = [read_counts(one) for one in corpora]
 
     started = time.perf_counter()
     trainer = TokenizerTrainer(**settings.given(), progress=True).fit(

@@ -27,7 +27,7 @@ def read_queries(location: str, field: str | None) -> dict[str, str]:
 
 def run_queries(model: BM25, texts: dict[str, str], depth: int, where: dict[str, list[str]]) -> Run:
     indices, scores = model.search(list(texts.values()), depth, where=where)
-    ids = [[model.ids_[place] for place in row] for row in indices.tolist()]
+    ids = [[model.ids_[index] for index in row] for row in indices.tolist()]
     rows = zip(texts, ids, scores.tolist(), strict=True)
     return {name: dict(zip(*row, strict=True)) for name, *row in rows}
 

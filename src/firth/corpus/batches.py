@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from firth.arrays import Array, Offsets, offsets_from
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.strings import Strings, padded
+
+NO_FIELDS: MappingProxyType[str, object] = MappingProxyType({})
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """CSV and TSV files as people and spreadsheets save them."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -8,9 +7,16 @@ from typing import Any
 from firth.corpus.fields import fold
 from firth.corpus.records import DEFAULT_FIELD, Record, no_such_field
 from firth.errors import InputError
+from firth.io.dialects import (
+    HEADER_LINES,
+    SEPARATORS,
+    TITLE_ROWS,
+    csv,
+    csv_fields,
+    declared_separator,
+    find_header,
+)
 
-_SEPARATORS = ",;\t|"
-_HEADER_LINES = 50
 _SAMPLE_LINES = 2000
 
 
@@ -18,18 +24,18 @@ def table_records(
     lines: Iterator[str], file: str, format: str, names: Sequence[str], columns: Sequence[str]
 ) -> Iterator[Record]:
     """Yield the rows that are not empty. `columns` names those of a table without a header."""
-    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
     sample = list(islice(lines, _SAMPLE_LINES))
+    separators = (",;" if format == "csv" else "\t,;") + SEPARATORS
+    if sample and (declared := declared_separator(sample[0])):
+        separators, sample[0] = declared, "\n"
     if not any(line.strip() for line in sample):
         return
-    separators = _SEPARATORS if format == "csv" else "\t" + _SEPARATORS
     if columns:
         first = next(line for line in sample if line.strip())
-        separator = min(separators, key=lambda s: abs(len(_cells(first, s)) - len(columns)))
+        separator = min(separators, key=lambda s: abs(len(csv_fields(first, s)) - len(columns)))
         skipped, header, spaced = 0, list(columns), False
     else:
-        skipped, separator = _find_header(sample, file, separators, names)
-        header = _column_names(_cells(sample[skipped - 1], separator), file, names)
+        skipped, separator, header = _header(sample, file, separators, names)
         spaced = f"{separator} " in sample[skipped - 1]
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": spaced, "strict": True}
     if format == "unquoted-tsv" or (
@@ -60,44 +66,29 @@ def table_records(
 
 def has_header(head: str, name: str) -> bool:
     """Whether a file that starts so could be a table with this column."""
-    lines = head.splitlines()[:_HEADER_LINES]
-    return any(fold(name) in map(fold, _cells(line, s)) for line in lines for s in _SEPARATORS)
+    readings = _readings(head.splitlines(), SEPARATORS).values()
+    return any(fold(name) in map(fold, row) for rows in readings for row in rows)
 
 
-def _find_header(
+def _readings(lines: Sequence[str], separators: str) -> dict[str, list[list[str]]]:
+    """The first lines' fields, by each separator."""
+    top = lines[:HEADER_LINES]
+    return {s: [list(map(str.strip, csv_fields(line, s))) for line in top] for s in separators}
+
+
+def _header(
     sample: Sequence[str], file: str, separators: str, names: Sequence[str]
-) -> tuple[int, str]:
-    """The header's line number and separator. It is the first line to name the text's field."""
-    wanted = names[0] if names else DEFAULT_FIELD
-    top = {s: [_cells(line, s) for line in sample[:_HEADER_LINES]] for s in separators}
-    found = []
-    for separator, rows in top.items():
-        widths = list(map(_filled, rows))
-        for index, cells in enumerate(rows):
-            # Under rows that are as wide, the name is a value in a table that lacks the column.
-            is_data = index > 0 and widths[0] >= widths[index] <= widths[index - 1]
-            if fold(wanted) in map(fold, cells) and not is_data:
-                # A title may be the very name of the field, so a header must fit the next row.
-                below = next((row for row in rows[index + 1 :] if any(row)), cells)
-                is_title = widths[index] == 1 < _filled(below) and fold(wanted) in map(fold, below)
-                found.append((index, is_title, -widths[index], separator))
-    if not found:
-        header = max(chain.from_iterable(rows[:5] for rows in top.values()), key=_filled)
+) -> tuple[int, str, list[str]]:
+    """The line number, separator and column names of the header that names the text's field."""
+    wanted, readings = names[0] if names else DEFAULT_FIELD, _readings(sample, separators)
+    if not (found := find_header(readings, [{fold(wanted)}], fold)):
+        top = (row for rows in readings.values() for row in rows[:TITLE_ROWS])
+        widest = max(top, key=lambda row: sum(map(bool, row)))
         raise InputError(
-            f"{file}: {no_such_field(wanted, header)} (set columns if there is no header)"
+            f"{file}: {no_such_field(wanted, widest)} (set columns if there is no header)"
         )
-    titles = {index for index, is_title, _, _ in found if is_title}
-    index, _, _, separator = min(found, key=lambda entry: (entry[0] in titles, entry[:3]))
-    return index + 1, separator
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, cells))
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    reader = csv.reader([line.replace("\r", "")], delimiter=separator, skipinitialspace=True)
-    return [cell.strip() for cell in next(reader, [])]
+    index, separator = found
+    return index + 1, separator, _column_names(readings[separator][index], file, names)
 
 
 def _column_names(header: list[str], file: str, names: Sequence[str]) -> list[str]:
@@ -112,7 +103,7 @@ def _column_names(header: list[str], file: str, names: Sequence[str]) -> list[st
 
 
 def _is_unquoted(lines: Sequence[str], file: str, dialect: dict[str, Any]) -> bool:
-    """Much TSV is written with no quoting at all, and shows it by breaking the rules for quotes."""
+    """Whether TSV was written with no quoting, which it shows by breaking the rules for quotes."""
     tabs = {line.count("\t") for line in lines if line.strip()}
     each_line_is_a_row = len(tabs) == 1 and tabs != {0}
     try:

@@ -16,7 +16,7 @@ _TIMESTAMP = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
 
 
 def fold(name: object) -> str:
-    """Names match whatever their letter case and the spaces around them."""
+    """A field's name as it is compared: in any letter case, without spaces around it."""
     return str(name).strip().casefold()
 
 
@@ -51,7 +51,7 @@ def year_of(value: object) -> int | None:
 
 
 def as_text(value: object) -> str:
-    """Values are compared as text, since 2020 is a number in JSON and a string in CSV."""
+    """A value as it is compared: as text, since 2020 is a number in JSON and a string in CSV."""
     if value is None or value is MISSING:
         return ""
     if isinstance(value, float) and value.is_integer():
@@ -63,4 +63,6 @@ def as_text(value: object) -> str:
 def listing(names: Iterable[object]) -> str:
     """The first few names, for a message."""
     shown = [repr(str(name)[:40]) for name in names]
-    return ", ".join(shown[:12] + ["..."] * (len(shown) > 12)) or "none"
+    if len(shown) > 12:
+        shown[12:] = ["..."]
+    return ", ".join(shown) or "none"

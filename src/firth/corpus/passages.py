@@ -6,18 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from firth.core.blocks import BLOCK_BYTES
-from firth.corpus.batches import Batch, pieces, whole
+from firth.corpus.batches import NO_FIELDS, Batch, pieces, whole
 from firth.corpus.plain import ArticleFields
-from firth.io.lines import NO_FIELDS
 
 
 def passages(batches: Iterable[Batch], cut: bool) -> Iterator[Batch]:
     """Blocks in which a blank or indented line of a plain file stays with the line before it.
 
-    With `cut`, a very long text is cut up, at places that do not depend on the other texts.
+    With `cut`, a very long text is cut up, at points that do not depend on the other texts.
     """
-    parts = (_with_indented_lines(replace(batch, continues=False)) for batch in batches)
-    return whole(part for batch in parts for part in (_cut_up(batch) if cut else [batch]))
+    joined = (_with_indented_lines(replace(batch, continues=False)) for batch in batches)
+    return whole(piece for batch in joined for piece in (_cut_up(batch) if cut else [batch]))
 
 
 def _with_indented_lines(batch: Batch) -> Batch:

@@ -8,8 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from firth.core.strings import Strings
-from firth.corpus.batches import Batch, repeated
-from firth.io.lines import NO_FIELDS
+from firth.corpus.batches import NO_FIELDS, Batch, repeated
 
 WIKI_START = re.compile(r'\s*<doc id="[^"]*"[^\n]* title="')
 _TAG = re.compile(rb'<doc ((?:\w+="[^"]*" )+)title="(.*)">\s*|</doc>\s*')

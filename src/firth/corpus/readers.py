@@ -11,11 +11,13 @@ from typing import Literal, get_args
 from firth.corpus import plain
 from firth.corpus.batches import Batch
 from firth.corpus.delimited import has_header, table_records
+from firth.corpus.lines import line_batches, numbered_lines
 from firth.corpus.records import json_records, pack, parquet_records, with_texts
 from firth.errors import InputError, check_choice
-from firth.io.lines import check_encoding, line_batches, numbered_lines
+from firth.io.lines import check_encoding
 from firth.io.locations import File
 from firth.io.streams import COMPRESSIONS, open_input
+from firth.io.workbooks import is_workbook, workbook_csv
 
 Unit = Literal["line", "paragraph", "file", "article"]
 Format = Literal["text", "wiki", "jsonl", "csv", "tsv", "unquoted-tsv", "parquet"]
@@ -29,6 +31,7 @@ _SUFFIXES: dict[str, Format] = {
     ".parquet": "parquet",
     ".tab": "tsv",
     ".tsv": "tsv",
+    ".xlsx": "csv",
 }
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
 
@@ -64,6 +67,12 @@ class Reader:
     def stream_batches(
         self, stream: BufferedReader, name: str, all_fields: bool
     ) -> Iterator[Batch]:
+        if is_workbook(name, stream.peek()):
+            reader = replace(
+                self, encoding="utf-8", format="text" if self.format == "text" else "csv"
+            )
+            yield from reader.stream_batches(workbook_csv(stream, name), name, all_fields)
+            return
         format = self.format or self.recognise(name, stream.peek())
         codec = codecs.lookup(self.encoding).name
         if stream.peek().startswith(codecs.BOM_UTF8) and not codec.startswith("utf-8"):
@@ -81,8 +90,8 @@ class Reader:
         else:
             texts = (text for _, text in numbered_lines(lines))
             records = table_records(texts, name, format, self.fields, self.columns)
-        place = f"{name}, {'row' if format == 'parquet' else 'line'}"
-        yield from pack(with_texts(records, self.fields, place, self.errors), name)
+        origin = f"{name}, {'row' if format == 'parquet' else 'line'}"
+        yield from pack(with_texts(records, self.fields, origin, self.errors), name)
 
     def _text_batches(self, lines: Iterator[Batch], name: str, format: str) -> Iterator[Batch]:
         if self.fields and not self.mixed:
@@ -100,6 +109,8 @@ class Reader:
     def recognise(self, name: str, head: bytes) -> Format:
         if head.startswith(b"PAR1\x15"):
             return "parquet"
+        if is_workbook(name, head):
+            return "csv"
         suffix = _suffix(name)
         text = head[:4096].decode(self.encoding, "replace").removeprefix("\ufeff")
         if suffix != ".parquet" and _is_binary(text):

@@ -46,9 +46,9 @@ def pack(documents: Iterable[tuple[int, Fields, bytes]], file: str | None) -> It
 
 
 def with_texts(
-    records: Iterable[Record], names: Sequence[str], place: str, errors: str
+    records: Iterable[Record], names: Sequence[str], origin: str, errors: str
 ) -> Iterator[tuple[int, Fields, bytes]]:
-    """Add each record's text: the named fields, a line apart. `place` goes before its number."""
+    """Add each record's text: the named fields, a line apart. `origin` goes before its number."""
     names = names or [DEFAULT_FIELD]
     for number, record in records:
         try:
@@ -57,7 +57,7 @@ def with_texts(
                 text = "\n".join([_text_of(record, name) for name in names])
             yield number, record, utf8(text, errors)
         except InputError as error:
-            raise InputError(f"{place} {number}: {error}") from None
+            raise InputError(f"{origin} {number}: {error}") from None
 
 
 def no_such_field(name: str, names: Iterable[object]) -> str:
@@ -101,8 +101,8 @@ def json_records(lines: Iterator[tuple[int, str]], file: str) -> Iterator[Record
                     raise
                 value = decode("".join(chain([line], (more for _, more in lines))))
         except json.JSONDecodeError as error:
-            place = f"{file}, line {number + error.doc.rstrip().count(chr(10), 0, error.pos)}"
-            raise InputError(f"{place}: this is not valid JSON ({error.msg})") from None
+            origin = f"{file}, line {number + error.doc.rstrip().count(chr(10), 0, error.pos)}"
+            raise InputError(f"{origin}: this is not valid JSON ({error.msg})") from None
         except (RecursionError, ValueError):
             raise InputError(f"{file}, line {number}: a JSON value is too deep or long") from None
         for record in value if isinstance(value, list) else (value,):

@@ -64,8 +64,8 @@ def field_values(batches: Iterable[Batch], name: str) -> Iterator[tuple[Batch, l
                 try:
                     previous, value = fields, lookup(fields, name)
                 except InputError as error:
-                    place = f"{file}, line {line}" if file else f"item {line}"
-                    raise InputError(f"{place}: {error}") from None
+                    origin = f"{file}, line {line}" if file else f"item {line}"
+                    raise InputError(f"{origin}: {error}") from None
             values.append(file if value is MISSING and name == "file" and file else value)
         found = found or any(value is not MISSING for value in values)
         example = example or batch.fields[0]

@@ -12,13 +12,12 @@ import numpy as np
 
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.strings import Strings
-from firth.corpus.batches import Batch, numbered, repeated
+from firth.corpus.batches import NO_FIELDS, Batch, numbered, repeated
 from firth.corpus.fields import Fields
 from firth.corpus.readers import Reader
 from firth.corpus.records import pack, utf8, with_texts
 from firth.corpus.selection import AbsentFieldError, Selection, matching
 from firth.errors import InputError
-from firth.io.lines import NO_FIELDS
 from firth.io.locations import File
 from firth.io.streams import COMPRESSIONS, is_url
 

@@ -11,8 +11,8 @@ import numpy as np
 from firth.arrays import Array
 from firth.core.filtering import row_counts
 from firth.core.ragged import Ragged
+from firth.evaluate.sheets import Sheet
 from firth.evaluate.statistics import Statistic
-from firth.io.sheets import Sheet
 from firth.vectors import Vectors
 from firth.vectors.measures import unit
 

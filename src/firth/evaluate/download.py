@@ -8,8 +8,8 @@ from pathlib import Path
 
 from firth.core.progress import progress_bar
 from firth.errors import InputError
+from firth.evaluate.sheets import MAX_BYTES
 from firth.io.files import Location, replacing
-from firth.io.sheets import MAX_BYTES
 from firth.io.streams import display_name, open_input
 
 CATALOGUE = Path(__file__).with_name("catalogue.json")

@@ -5,14 +5,14 @@ from statistics import fmean
 from typing import Any
 
 from firth.errors import InputError, check_integer, import_extra
+from firth.io.dialects import TITLE_ROWS
 from firth.io.files import Location
-from firth.io.rows import number
-from firth.io.sheets import Row, read_sheet
+from firth.io.numerals import number
+from firth.io.tables import TableRow, read_table
 
 Judgements = dict[str, dict[str, int]]
 
 _MAX_GRADE = 1000
-_TITLE_ROWS = 5
 _COLUMNS = (
     {"queryid", "query", "qid", "topic", "topicid"},
     {"corpusid", "docid", "documentid", "document", "doc", "docno", "did"},
@@ -22,30 +22,28 @@ _COLUMNS = (
 
 def read_judgements(location: Location) -> Judgements:
     """Rows of query, document and grade, as BEIR has them, or with TREC's second column."""
-    sheet, columns = read_sheet(location), [0, -2, -1]
-    if headed := sheet.under_header(*_COLUMNS):
-        names, sheet = headed
-        columns = [next(at for at, name in enumerate(names) if name in known) for known in _COLUMNS]
+    table = read_table(location, _COLUMNS)
+    named = table.columns(*_COLUMNS)
 
-    def parsed(row: Row) -> tuple[str, str, int] | None:
-        if len(row.fields) <= max(columns) if headed else len(row.fields) not in (3, 4):
+    def parsed(row: TableRow) -> tuple[str, str, int] | None:
+        if not named and len(row.fields) not in (3, 4):
             return None
-        query, document, grade = (row.fields[column] for column in columns)
+        query, document, grade = map(row.field, named or (0, -2, -1))
         value = number(grade)
         if value is None or not value.is_integer() or abs(value) > _MAX_GRADE:
             return None
         return (query, document, int(value)) if query and document else None
 
     judgements: Judgements = {}
-    for position, row in enumerate(sheet.rows):
+    for position, row in enumerate(table):
         if item := parsed(row):
             judgements.setdefault(item[0], {})[item[1]] = item[2]
-        elif judgements or headed or position >= _TITLE_ROWS:
+        elif judgements or table.header or position >= TITLE_ROWS:
             raise InputError(
-                f"{sheet.name}, line {row.line}: expected a query, a document and a whole grade"
+                f"{table.name}, line {row.line}: expected a query, a document and a whole grade"
             )
     if not judgements:
-        raise InputError(f"{sheet.name} has no rows of a query, a document and a whole grade")
+        raise InputError(f"{table.name} has no rows of a query, a document and a whole grade")
     return judgements
 
 

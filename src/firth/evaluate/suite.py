@@ -21,9 +21,9 @@ from firth.evaluate.kinds.similarity import WordPairs
 from firth.evaluate.kinds.tagging import TaggedWords
 from firth.evaluate.kinds.texts import LabelledTexts
 from firth.evaluate.kinds.wordnet import wordnet_benchmarks
+from firth.evaluate.sheets import NotABenchmarkError, read_sheet
 from firth.io.files import Location
 from firth.io.locations import find_files
-from firth.io.sheets import NotABenchmarkError, read_sheet
 from firth.io.streams import display_name, is_url
 
 # The first kind that recognizes a file has it, so the most particular come first.

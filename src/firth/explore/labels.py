@@ -10,8 +10,7 @@ import numpy as np
 from firth.errors import FirthWarning, InputError
 from firth.explore.layout import Groups
 from firth.io.files import Location
-from firth.io.rows import column
-from firth.io.sheets import Row, read_sheet
+from firth.io.tables import TableRow, read_table
 from firth.vectors import Vectors
 
 LabelsLike = Mapping[str, object] | Location
@@ -28,21 +27,19 @@ def as_labels(labels: LabelsLike) -> dict[str, str]:
 
 def read_labels(location: Location) -> dict[str, str]:
     """Rows of a word and its label, or columns that are so named. A word's first label counts."""
-    sheet = read_sheet(location, comment="# ")  # Hashtags are words.
-    places: Sequence[int | None] = (0, 1)
-    if headed := sheet.under_header(_WORD_NAMES, _LABEL_NAMES):
-        names, sheet = headed
-        places = column(names, _WORD_NAMES), column(names, _LABEL_NAMES)
+    columns = _WORD_NAMES, _LABEL_NAMES
+    table = read_table(location, columns, comments=("# ",))  # Hashtags are words.
+    named = table.columns(*columns)
 
-    def parse(row: Row) -> tuple[str, str] | None:
-        word, label = map(row.field, places)
-        return (word, label) if word and label and (headed or len(row.fields) == 2) else None
+    def parse(row: TableRow) -> tuple[str, str] | None:
+        word, label = map(row.field, named or (0, 1))
+        return (word, label) if word and label and (named or len(row.fields) == 2) else None
 
-    if not sheet.mostly(parse):
-        raise InputError(f"{sheet.name} must be a table with the columns word and label")
+    if not table.mostly(parse):
+        raise InputError(f"{table.name} must be a table with the columns word and label")
     labels: dict[str, str] = {}
     spellings: dict[str, str] = {}
-    for word, label in sheet.items(parse, "a word and its label"):
+    for word, label in table.items(parse, "a word and its label"):
         labels.setdefault(word, spellings.setdefault(label.casefold(), label))
     return labels
 
@@ -60,10 +57,10 @@ def labels_by_id(vectors: Vectors, labels: Mapping[str, str], model: str) -> dic
 
 
 def grouped(labels: Sequence[str | None], most: int) -> Groups:
-    """The commonest labels first. Beyond `most`, the rarest share the last group."""
+    """Words grouped by label, the commonest first. Beyond `most`, the rarest share a group."""
     counts = Counter(label for label in labels if label is not None)
     ranked = [label for label, _ in counts.most_common()]
-    places = {label: min(place, most - 1) for place, label in enumerate(ranked)}
+    groups = {label: min(rank, most - 1) for rank, label in enumerate(ranked)}
     if len(ranked) > most:
         ranked[most - 1 :] = [f"{len(ranked) - most + 1:,} other labels"]
-    return Groups(ranked, np.array([-1 if label is None else places[label] for label in labels]))
+    return Groups(ranked, np.array([-1 if label is None else groups[label] for label in labels]))

@@ -1,97 +1,134 @@
 """Small files of words: lists, and lists with counts."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise, zip_longest
 
 from firth.errors import InputError
+from firth.io.dialects import column, csv
 from firth.io.files import Location
-from firth.io.lines import text_lines
-from firth.io.rows import column_name, find_separator, number, split_fields
-from firth.io.streams import display_name
+from firth.io.numerals import count
+from firth.io.tables import TableFile, TableRow, read_table
 
-_GROUPED = r"[1-9]\d{0,2}(?:[,\xa0\u202f]\d{3})+"
-_NUMBER = rf"{_GROUPED}|[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
-_ENTRY = re.compile(
-    rf'"?(?P<word>.+?)"?(?:\s*[\t;|]\s*|\s*,\s*|\s+)"?(?P<count>{_NUMBER})"?'
-    r'(?:[\s,;|]+"?[A-Za-z_]+"?)?[\s,;|]*',
-)
+_WORD_NAMES = {"word", "words", "term", "token", "stopword", "stopwords", "词", "词语", "単語"}
+_COUNT_NAMES = {"count", "counts", "freq", "frequency", "frequencies", "wordcount", "occurrences"}
+_COUNT = r"[-+]?\.?\d(?:[\d.,'’\xa0\u202f]*\d)?(?:[eE][-+]?\d+)?"
+_ENTRY = re.compile(rf"(.*?\S)(?:\s++|[,;|])({_COUNT})(?:[\s,;|]+[A-Za-z_]+)?[\s,;|]*")
+_COUNT_FIRST = re.compile(r"\s*(\d+)[\s,;]+(.*\D)")  # As from `uniq -c`.
 # jieba allows a tag without a count. After a Latin word, it would be the rest of a phrase.
-_TAGGED = re.compile(r"(?P<word>.*[\u2e80-\U0003ffff]) [a-z]{1,4}")
-_COUNT_FIRST = re.compile(r"(\d+)[\s,;]+(.*\D)")  # As from `uniq -c`.
-_FIELD_ENDS = (",", ";", "|", '"')
-_HEADINGS = {"word", "words", "term", "token", "词", "词语", "単語"}
-_TITLE_LINES = 5
-_MAX_ENTRY = 1000
-_SAMPLE_LINES = 100
+_TAGGED = re.compile(r"(.*[\u2e80-\U0003ffff]) [a-z]{1,4}")
+_MAX_ENTRY = 2000
+
+Entry = tuple[str, float | None]
+"""A word, with any spaces before it, and its count if it has one."""
+
+
+def read_words(location: Location) -> list[str]:
+    """Every field of a list, or the column of a table whose header names one `word`."""
+    table = read_table(location, ragged=True)
+    headed = table.with_header(_WORD_NAMES)
+    # "word" may also be the first word of a plain list, or one among those of its first line.
+    if headed and headed.rows and _is_tabular(headed):
+        if not headed.separator and not headed.header[1:]:
+            return [row.text.strip().strip('"') for row in headed]
+        index = column(headed.names, _WORD_NAMES)
+        return [word for row in headed if (word := row.field(index))]
+    return [word for row in table for word in row.fields if word]
 
 
 def read_word_counts(location: Location, encoding: str | None = None) -> dict[str, float]:
-    """Lines of `word [count] [tag]`, as in jieba's dictionaries, or with tabs or commas.
-
-    A word without a count is as rare as the rarest, and the counts of a repeated word add up.
-    """
+    """Each word's count. One without is as rare as the rarest, and repeated words add up."""
     counts: dict[str, float] = {}
-    lines = _without_other_columns([row for row in text_lines(location, encoding) if row[1]])
-    sample = [line[:_MAX_ENTRY] for _, line in lines[:_SAMPLE_LINES]]
-    counted_first = sum(bool(_COUNT_FIRST.fullmatch(s)) and not _entry(s)[1] for s in sample)
-    for at, line in lines:
-        if len(line) > _MAX_ENTRY:
-            raise InputError(
-                f"{display_name(location)}, line {at}: a word list has one word a line, "
-                f"and this has {len(line):,} characters"
-            )
-        if 2 * counted_first > len(sample) and (swapped := _COUNT_FIRST.fullmatch(line)):
-            line = f"{swapped[2]}\t{swapped[1]}"
-        word, count = _entry(line)
-        if not 0 <= count < 1e300:
-            raise InputError(f"{display_name(location)}, line {at}: {count:g} is not a count")
-        if word:
-            counts[word] = counts.get(word, 0) + count
+    for _, (word, uses) in word_entries(read_table(location, comments=(), encoding=encoding)):
+        if word := word.strip():
+            counts[word] = counts.get(word, 0) + (uses or 0)
     rarest = min(filter(None, counts.values()), default=1)
-    return {word: count or rarest for word, count in counts.items()}
+    return {word: uses or rarest for word, uses in counts.items()}
 
 
-def _without_other_columns(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """A spreadsheet's export may have a header, row numbers and more, in any order."""
-    separator = find_separator([line for _, line in lines[:_SAMPLE_LINES]])
-    if separator is None:
-        return lines
-    sample = [split_fields(line, separator) for _, line in lines[:_SAMPLE_LINES]]
-    headed = [bool(_HEADINGS.intersection(map(column_name, row))) for row in sample[:_TITLE_LINES]]
-    first = headed.index(True) + 1 if any(headed) else 0
-    if first and any(map(_is_number, sample[first - 1])):  # It is an entry for such a word.
-        first = 0
-    lines, sample = lines[first:], sample[first:]
-    if 2 * sum(len(row) > 2 for row in sample) <= len(sample):
-        return lines
-    columns = list(zip_longest(*sample, fillvalue=""))
-    is_numeric = [2 * sum(map(_is_number, cells)) > len(cells) for cells in columns]
-    word = max(range(len(columns)), key=lambda at: (not is_numeric[at], len(set(columns[at]))))
-    numeric = [at for at in range(len(columns)) if is_numeric[at] and not _counts_up(columns[at])]
-    count = next(iter(numeric), len(columns))
-    rows = ((at, dict(enumerate(split_fields(line, separator)))) for at, line in lines)
-    return [(at, row.get(word, "") + "\t" + row.get(count, "")) for at, row in rows]
+def word_entries(table: TableFile) -> Iterator[tuple[TableRow, Entry]]:
+    """Yield rows of `word [count] [tag]` or of `count word`, or a table's words and counts."""
+    table = _with_header(table)
+    columns = _columns(table)
+    is_count_first = not columns and table.mostly(
+        lambda row: (
+            _COUNT_FIRST.fullmatch(row.text[:_MAX_ENTRY])
+            if _entry(row.text[:_MAX_ENTRY], table.separator)[1] is None
+            else None
+        )
+    )
+    for row in table:
+        if not columns and len(row.text) > _MAX_ENTRY:
+            raise InputError(
+                f"{table.name}, line {row.line}: a word list has one word a line, "
+                f"and this has {len(row.text):,} characters"
+            )
+        if columns:
+            fields = dict(enumerate(_unstripped_fields(row.text, table.separator)))
+            word, numeral = fields.get(columns[0], ""), row.field(columns[1])
+            uses = count(numeral, table.separator)
+            if numeral and uses is None:
+                raise InputError(f"{table.name}, line {row.line}: {numeral[:40]!r} is not a count")
+        elif is_count_first and (swapped := _COUNT_FIRST.fullmatch(row.text.rstrip())):
+            word, uses = swapped[2], count(swapped[1])
+        else:
+            word, uses = _entry(row.text, table.separator)
+        if uses and uses < 0:
+            raise InputError(f"{table.name}, line {row.line}: {uses:g} is not a count")
+        yield row, (word, uses)
 
 
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(_NUMBER, cell))
+def _is_tabular(table: TableFile) -> bool:
+    """Whether a header fits the rows below it, in a file that is more than a plain list."""
+    if len(table.header) == 1:
+        return table.name.lower().endswith((".csv", ".tsv", ".xlsx", ".json"))
+    return table.mostly(lambda row: len(row.fields) == len(table.header) or None)
 
 
-def _counts_up(cells: tuple[str, ...]) -> bool:
-    values = [value for value in map(number, cells) if value is not None]
-    return all(after == before + 1 for before, after in pairwise(values))
+def _with_header(table: TableFile) -> TableFile:
+    if (counted := table.with_header(_COUNT_NAMES)) and counted.header[1:]:
+        return counted
+    worded = table.with_header(_WORD_NAMES)
+    if table.separator is None:  # Between spaces, unknown names may be a phrase without a count.
+        return worded if worded and not worded.header[1:] and _is_tabular(worded) else table
+    return worded or table.with_header_above_numbers(1) or table
 
 
-def _entry(line: str) -> tuple[str, float]:
-    fields = line.split("\t") if "\t" in line else line.split(" ")
-    if 2 <= len(fields) <= 3 and fields[1].isdecimal() and not fields[0].endswith(_FIELD_ENDS):
-        return fields[0].strip(), float(fields[1])
-    if entry := _ENTRY.fullmatch(line):
-        count = entry["count"]
-        # A file with semicolons comes from where 2.000 is two thousand.
-        if re.fullmatch(_GROUPED, count.replace(".", ",") if ";" in line else count):
-            count = re.sub(r"\D", "", count)
-        return entry["word"], float(count.replace(",", "."))
-    if "\t" in line:
-        return fields[0].strip(), 0
-    return (tagged["word"] if (tagged := _TAGGED.fullmatch(line)) else line.rstrip(",;")), 0
+def _columns(table: TableFile) -> tuple[int, int | None] | None:
+    """The columns of words and counts in a spreadsheet's export, which may have any others too."""
+    is_wide = table.mostly(lambda row: row.fields[2:] or None)
+    is_table = (table.header or is_wide) if table.separator else table.header[2:]
+    if not table.rows or not is_table:
+        return None
+    columns = list(zip_longest(*(row.fields for row in table.rows), fillvalue=""))
+    values = [[v for f in fields if (v := count(f)) is not None] for fields in columns]
+    numeric = [i for i in range(len(columns)) if 2 * len(values[i]) > len(table.rows)]
+    word, uses = column(table.names, _WORD_NAMES), column(table.names, _COUNT_NAMES)
+    if word is None:
+        word = max(range(len(columns)), key=lambda i: (i not in numeric, len(set(columns[i]))))
+    if uses is None:
+        counting_up = [i for i in numeric if all(b == a + 1 for a, b in pairwise(values[i]))]
+        others = [i for i in numeric if i != word and (i not in counting_up or not is_wide)]
+        uses = next(iter(others), None)
+    return word, uses
+
+
+def _unstripped_fields(text: str, separator: str | None) -> list[str]:
+    """A line's fields with their spaces, since byte-level tokenizers count " the" apart."""
+    if separator in ("\t", None) or text.count('"') % 2:
+        return text.split(separator)
+    return next(csv.reader([text.replace("\r", "")], delimiter=separator), [])
+
+
+def _entry(text: str, separator: str | None) -> Entry:
+    if "\t" in text:
+        separator = "\t"
+    if separator and separator in text:
+        word, numeral, *_ = *_unstripped_fields(text, separator), ""
+        uses = count(numeral.strip(' "'), separator)
+        if word and (uses is not None or separator == "\t" or not numeral.strip()):
+            return word, uses
+    if (entry := _ENTRY.fullmatch(text)) and (uses := count(entry[2])) is not None:
+        return entry[1], uses
+    tagged = _TAGGED.fullmatch(text := text.rstrip())
+    return tagged[1] if tagged else text.rstrip(",;"), None

@@ -8,7 +8,7 @@ import scipy.sparse
 
 from firth.errors import InputError, check_integer, check_number
 from firth.io.files import Location
-from firth.io.rows import read_rows
+from firth.io.tables import read_table
 from firth.senses.network import load_network
 from firth.senses.wordnet import WordNet
 from firth.vectors import Vectors
@@ -70,8 +70,8 @@ def synonym_lexicon(wordnet: WordNet | None = None) -> dict[str, list[str]]:
 def read_lexicon(location: Location) -> dict[str, list[str]]:
     """Lines of a word and its neighbours, with tabs, commas, semicolons or else spaces between."""
     lexicon: dict[str, list[str]] = {}
-    for line in read_rows(location, comments=""):
-        word, *neighbours = filter(None, line.fields)
+    for row in read_table(location, comments=()):
+        word, *neighbours = filter(None, row.fields)
         lexicon.setdefault(word, []).extend(neighbours)
     return lexicon
 

@@ -2,17 +2,18 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
-from firth.errors import FirthWarning, InputError
+from firth.errors import InputError
 from firth.io.files import Location
-from firth.io.rows import Line, number, read_rows
-from firth.io.streams import display_name
+from firth.io.numerals import number
+from firth.io.tables import TableRow, read_table
 
 Pair = tuple[str, str]
 DictionaryLike = Location | Mapping[str, str] | Iterable[Sequence[str]]
 
+_COLUMNS = {"source", "src", "sourceword", "word"}, {"target", "tgt", "targetword", "translation"}
 _NOTES = re.compile(r"\{[^{}]*\}|\([^()]*\)|\[[^\[\]]*\]|/[^/]*/")
 
 
@@ -29,31 +30,27 @@ def as_pairs(dictionary: DictionaryLike) -> list[Pair]:
 
 def read_dictionary(location: Location) -> list[Pair]:
     """Lines of `source target`, hunalign's `target @ source` or Ding's `source :: targets`."""
-    pairs: list[Pair] = []
-    bad = []
-    for line in read_rows(location):
-        if (found := _pairs(line)) is None:
-            bad.append(line.number)
-        pairs += found or ()
-    name = display_name(location)
-    if not pairs:
-        raise InputError(f"{name} is not a dictionary, whose lines are a word and its translation")
-    if bad:
-        more = f", like {len(bad) - 1:,} more" if len(bad) > 1 else ""
-        message = f"{name}, line {bad[0]}: skipped{more}, as it is not a word and its translation"
-        warnings.warn(message, FirthWarning, stacklevel=2)
-    return pairs
+    table = read_table(location, _COLUMNS)
+    parse = partial(_pairs, named=table.columns(*_COLUMNS))
+    if not any(map(parse, table.rows)):
+        raise InputError(
+            f"{table.name} is not a dictionary, whose lines are a word and its translation"
+        )
+    return [pair for pairs in table.items(parse, "a word and its translation") for pair in pairs]
 
 
-def _pairs(line: Line) -> list[Pair] | None:
-    if " ::" in line.text:
-        source, _, targets = line.text.partition(" ::")
+def _pairs(row: TableRow, named: list[int] | None) -> list[Pair] | None:
+    if named:
+        source, target = map(row.field, named)
+        return [(source, target)] if source and target else None
+    if " ::" in row.text:
+        source, _, targets = row.text.partition(" ::")
         words = map(str.strip, re.split("[,;]", _NOTES.sub("", targets)))
         return [(source.partition("{")[0].strip(), word) for word in words if word]
-    target, at, source = line.text.partition(" @ ")
+    target, at, source = row.text.partition(" @ ")
     if at:
         return [(source.strip(), target.strip())]
-    source, target, *rest = *line.fields, ""
+    source, target, *rest = *row.fields, ""
     # Further columns are notes, but with only spaces between them they may be a phrase.
-    is_pair = not rest[1:] or number(rest[0]) is not None or re.search("[\t;,|]", line.text)
+    is_pair = not rest[1:] or number(rest[0]) is not None or re.search("[\t;,|]", row.text)
     return [(source, target)] if is_pair and source and target else None

@@ -10,9 +10,10 @@ from firth.arrays import Array
 from firth.core.filtering import row_counts
 from firth.core.ragged import Ragged
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
+from firth.evaluate.sheets import Sheet, word_column
 from firth.evaluate.statistics import Statistic
-from firth.io.rows import column
-from firth.io.sheets import Row, Sheet, word_column
+from firth.io.dialects import column
+from firth.io.tables import TableRow
 from firth.vectors.measures import analogy_query
 from firth.vectors.neighbours import Candidates, search
 
@@ -76,7 +77,7 @@ def _covered(asked: Array, expected: Ragged) -> Array:
     return known
 
 
-def _plain_question(row: Row) -> tuple[tuple[str, ...], str] | None:
+def _plain_question(row: TableRow) -> tuple[tuple[str, ...], str] | None:
     if len(row.fields) != 4 or not all(row.fields):
         return None
     # Outside sections, a number shows a table of something else.
@@ -86,7 +87,7 @@ def _plain_question(row: Row) -> tuple[tuple[str, ...], str] | None:
 
 
 def _named_question(
-    row: Row, columns: list[int], section: int | None
+    row: TableRow, columns: list[int], section: int | None
 ) -> tuple[tuple[str, ...], str] | None:
     words = tuple(map(row.field, columns))
     name = row.section if section is None else row.field(section)

@@ -8,9 +8,10 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
+from firth.evaluate.sheets import NotABenchmarkError, Sheet
 from firth.evaluate.statistics import Statistic
-from firth.io.rows import column
-from firth.io.sheets import NotABenchmarkError, Row, Sheet
+from firth.io.dialects import column
+from firth.io.tables import TableRow
 
 MAX_WORDS = 20_000
 _WORD_NAMES = {"word", "term", "concept", "item", "member", "exemplar"}
@@ -98,10 +99,10 @@ def _repeating_column(sheet: Sheet) -> int | None:
     return distinct.index(few) if few > 1 and 2 * few <= many >= 0.75 * len(pairs) else None
 
 
-def _is_spacer(row: Row, word: int | None, category: int | None) -> bool:
+def _is_spacer(row: TableRow, word: int | None, category: int | None) -> bool:
     return bool(row.field(category)) and not row.field(word) and row.text[-1] in ',;\t" '
 
 
-def _member(row: Row, word: int | None, category: int | None) -> tuple[str, str] | None:
+def _member(row: TableRow, word: int | None, category: int | None) -> tuple[str, str] | None:
     member = row.field(word), row.field(category)
     return member if all(member) else None

@@ -9,9 +9,10 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
+from firth.evaluate.sheets import Sheet, word_column
 from firth.evaluate.statistics import Statistic
-from firth.io.rows import column
-from firth.io.sheets import Row, Sheet, word_column
+from firth.io.dialects import column
+from firth.io.tables import TableRow
 
 _WORD_NAMES = {"word", "question", "target", "stem", "problem", "prompt"}
 _ANSWER_NAMES = {"answer", "correct", "correctanswer", "solution", "synonym", "gold", "key"}
@@ -61,7 +62,7 @@ class Choices(Benchmark):
         return [Statistic(trial.items, correct, float(np.mean(1 / (ids.lengths - 1))))]
 
 
-def _plain_question(row: Row) -> Question | None:
+def _plain_question(row: TableRow) -> Question | None:
     if len(row.fields) < 5 or not all(row.fields) or row.has_number():
         return None
     word, *candidates = row.fields
@@ -70,7 +71,7 @@ def _plain_question(row: Row) -> Question | None:
     return _question(word, answer, candidates)
 
 
-def _named_question(row: Row, columns: list[int | None]) -> Question | None:
+def _named_question(row: TableRow, columns: list[int | None]) -> Question | None:
     word, answer, *candidates = map(row.field, columns)
     if answer not in candidates and len(answer) == 1:
         if answer.isdigit():  # Counted from 0 or from 1?

@@ -14,9 +14,11 @@ from threadpoolctl import threadpool_limits
 
 from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
+from firth.evaluate.sheets import Sheet
 from firth.evaluate.statistics import Statistic, correlation
-from firth.io.rows import column, number
-from firth.io.sheets import Row, Sheet
+from firth.io.dialects import column
+from firth.io.numerals import number
+from firth.io.tables import TableRow
 
 FOLDS = 10
 MIN_WORDS = 20
@@ -92,8 +94,7 @@ class Priming(Benchmark):
         if not (headed := sheet.under_header(_TARGET_NAMES, _PRIME_NAMES)):
             return None
         names, body = headed
-        header = sheet.rows[len(sheet.rows) - len(body.rows) - 1]
-        titles = [field.lower().replace("_", " ") for field in header.fields]
+        titles = [field.lower().replace("_", " ") for field in body.header]
         times = [i for i, t in enumerate(titles) if _TIME.search(t) and not _NOT_A_TIME.search(t)]
         effects = [i for i in times if _EFFECT.search(titles[i])]
         words = [column(names, _PRIME_NAMES), column(names, _TARGET_NAMES)]
@@ -170,7 +171,7 @@ def _ridge(inputs: Array, targets: Array) -> Array:
 
 
 def _record(
-    row: Row, words: list[int | None], numbers: list[int]
+    row: TableRow, words: list[int | None], numbers: list[int]
 ) -> tuple[tuple[str, ...], list[float | None]] | None:
     record = tuple(map(row.field, words)), [number(row.field(position)) for position in numbers]
     return record if all(record[0]) and None not in record[1] else None

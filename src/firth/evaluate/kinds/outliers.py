@@ -10,9 +10,10 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
+from firth.evaluate.sheets import Sheet
 from firth.evaluate.statistics import Statistic
-from firth.io.rows import column
-from firth.io.sheets import Row, Sheet
+from firth.io.dialects import column
+from firth.io.tables import TableRow
 from firth.vectors.measures import unit
 
 _WORDS_NAMES = {"words", "inliers", "members", "cluster"}
@@ -89,7 +90,7 @@ def _directions(lexicon: Lexicon, phrases: list[str]) -> Array:
     return unit(np.array([parts.mean(0, np.float64) for parts in rows]))
 
 
-def _group(row: Row, columns: list[int | None]) -> Group | None:
+def _group(row: TableRow, columns: list[int | None]) -> Group | None:
     group = Group(*(_words(row.field(position)) for position in columns))
     return group if len(group.words) > 1 and group.outliers else None
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
+from firth.evaluate.sheets import NotABenchmarkError, Sheet
 from firth.evaluate.statistics import Statistic, correlation_values
-from firth.io.sheets import NotABenchmarkError, Row, Sheet
+from firth.io.tables import TableRow
 from firth.vectors.measures import unit
 
 MAX_CELLS = 1 << 26
@@ -84,7 +85,7 @@ def _canonical(first: Array, second: Array) -> Array:
     return correlation_values(first @ left, second @ right.T) / len(correlations)
 
 
-def _entry(row: Row) -> tuple[str, dict[str, float]] | None:
+def _entry(row: TableRow) -> tuple[str, dict[str, float]] | None:
     word, tab, rest = row.text.partition("\t")
     try:
         features = json.loads(rest) if tab and rest.lstrip().startswith("{") else None

@@ -4,7 +4,8 @@ from itertools import permutations
 from typing import Self
 
 from firth.evaluate.kinds.analogies import Analogies
-from firth.io.sheets import NotABenchmarkError, Row, Sheet
+from firth.evaluate.sheets import NotABenchmarkError, Sheet
+from firth.io.tables import TableRow
 
 MAX_PAIRS = 300
 
@@ -26,7 +27,7 @@ class Relation(Analogies):
         return cls(list(questions), [""] * len(questions))
 
 
-def _pair(row: Row) -> tuple[str, str] | None:
+def _pair(row: TableRow) -> tuple[str, str] | None:
     is_pair = len(row.fields) == 2 and all(row.fields) and not row.has_number()
     # Prose with a comma in it is no pair.
     is_short = max(field.count(" ") for field in row.fields) < 3 or "/" in row.text

@@ -9,9 +9,11 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
+from firth.evaluate.sheets import Sheet, word_column
 from firth.evaluate.statistics import correlation
-from firth.io.rows import column, number
-from firth.io.sheets import Row, Sheet, word_column
+from firth.io.dialects import column
+from firth.io.numerals import number
+from firth.io.tables import TableRow
 
 _RATING_NAMES = {"similarity", "sim", "score", "rating", "relatedness", "mean", "humanmean", "gold"}
 
@@ -59,7 +61,7 @@ class WordPairs(Benchmark):
         return [correlation(trial.items, ratings, nearness, ranked=r) for r in (True, False)]
 
 
-def _pair(row: Row, columns: tuple[int, int, int]) -> tuple[tuple[str, str], float] | None:
+def _pair(row: TableRow, columns: tuple[int, int, int]) -> tuple[tuple[str, str], float] | None:
     first, second, field = map(row.field, columns)
     rating = number(field)
     return ((first, second), rating) if first and second and rating is not None else None

@@ -10,8 +10,8 @@ from firth.core.filtering import kept
 from firth.core.ragged import Ragged
 from firth.evaluate.benchmark import Lexicon
 from firth.evaluate.kinds.downstream import MAX_LABELS, Downstream
-from firth.io.rows import SAMPLE_LINES
-from firth.io.sheets import Row, Sheet
+from firth.evaluate.sheets import Sheet
+from firth.io.tables import SAMPLE_LINES, TableRow
 
 Token = tuple[int, str, str]
 """A line number, a word and its tag."""
@@ -59,14 +59,14 @@ class TaggedWords(Downstream):
         return self.sentences
 
 
-def _universal(row: Row) -> Token | None:
+def _universal(row: TableRow) -> Token | None:
     fields = row.text.split("\t")
     if len(fields) != 10 or not fields[0][:1].isdigit():
         return None
     return row.line, fields[1], fields[3] if fields[0].isdigit() else ""
 
 
-def _plain(row: Row) -> Token | None:
+def _plain(row: TableRow) -> Token | None:
     fields = row.text.split()
     is_tag = 2 <= len(fields) <= 4 and fields[-1][:2] == fields[-1][:2].upper()
     return (row.line, fields[0], fields[-1]) if is_tag else None

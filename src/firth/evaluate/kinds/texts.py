@@ -10,11 +10,14 @@ from firth.arrays import Array
 from firth.core.filtering import kept
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
+from firth.corpus.delimited import table_records
 from firth.corpus.fields import as_text
+from firth.corpus.records import json_records
 from firth.evaluate.benchmark import Lexicon, numbered
 from firth.evaluate.kinds.downstream import MAX_LABELS, Downstream
-from firth.io.rows import SAMPLE_LINES, column, column_name
-from firth.io.sheets import Row, Sheet
+from firth.evaluate.sheets import Sheet
+from firth.io.dialects import column, column_name
+from firth.io.tables import SAMPLE_LINES, TableRow
 from firth.text.rules import CASED_WORDS
 
 _TEXT_NAMES = {"text", "sentence", "review", "content", "body", "document", "message", "tweet"}
@@ -60,9 +63,6 @@ class LabelledTexts(Downstream):
 
 def _records(sheet: Sheet) -> Sheet | None:
     """Rows of a label and a text, if the file is JSON or a table whose fields have such names."""
-    from firth.corpus.delimited import table_records
-    from firth.corpus.records import json_records
-
     lines = (line + "\n" for line in sheet.lines)
     if re.match(r'\s*\{\s*"', sheet.rows[0].text):
         names = list(map(column_name, re.findall(r'"(\w+)"\s*:', sheet.rows[0].text)))
@@ -84,12 +84,12 @@ def _records(sheet: Sheet) -> Sheet | None:
     rows = []
     for line, record in records:
         values = {column_name(name): value for name, value in record.items()}
-        rows.append(Row(line, "", [as_text(values.get(name)) for name in wanted], ""))
+        rows.append(TableRow(line, "", [as_text(values.get(name)) for name in wanted]))
     return replace(sheet, rows=rows)
 
 
-def _layout(sheet: Sheet) -> Callable[[Row], Example | None] | None:
-    parsers: list[Callable[[Row], Example | None]] = [_label_first]
+def _layout(sheet: Sheet) -> Callable[[TableRow], Example | None] | None:
+    parsers: list[Callable[[TableRow], Example | None]] = [_label_first]
     if sheet.separator:
         parsers = [partial(_in_column, label=0), partial(_in_column, label=-1), *parsers]
     for parse in filter(sheet.mostly, parsers):
@@ -103,16 +103,16 @@ def _layout(sheet: Sheet) -> Callable[[Row], Example | None] | None:
     return None
 
 
-def _named(row: Row) -> Example | None:
+def _named(row: TableRow) -> Example | None:
     return (row.fields[0], row.fields[1]) if all(row.fields) else None
 
 
-def _label_first(row: Row) -> Example | None:
+def _label_first(row: TableRow) -> Example | None:
     match = _LABEL_FIRST.fullmatch(row.text.strip())
     return (match[1] or match[2], match[3]) if match else None
 
 
-def _in_column(row: Row, label: int) -> Example | None:
+def _in_column(row: TableRow, label: int) -> Example | None:
     fields = list(row.fields)
     name = fields.pop(label)
     return (name, "\n".join(fields)) if name and name.count(" ") < 3 and any(fields) else None

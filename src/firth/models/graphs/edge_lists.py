@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from dataclasses import replace
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 from firth.errors import InputError
+from firth.io.dialects import column
 from firth.io.files import Location
-from firth.io.rows import Line, column, column_name, number, read_rows
-from firth.io.streams import display_name
+from firth.io.numerals import number
+from firth.io.tables import TableFile, TableRow, read_table
 
 MAX_WEIGHT = 1e100
 
@@ -19,56 +20,66 @@ _TARGET_NAMES = {"target", "to", "dst", "dest", "tail", "tonodeid", *(f"{n}2" fo
 _WEIGHT_NAMES = {"weight", "weights", "w", "count", "value", "strength", "score"}
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *([^,}]*)""")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2},\d{3}")
-_HEAD_LINES = 20
+_SET_HEADER = "set header=True or header=False (--header or --no-header)"
 
 
-class _Layout(NamedTuple):
-    source: int = 0
-    target: int = 1
-    weight: int | None = None
+def read_edges(
+    location: Location, weighted: bool, header: bool | None
+) -> Iterator[tuple[Any, ...]]:
+    """Yield two nodes, and perhaps a weight, for each edge. `header` is found out if it is None."""
+    table = read_table(location, comments=("#", "%"), header=header)
+    if ".mtx" in PurePath(table.name.lower()).suffixes:
+        table = replace(table, rows=table.rows[1:])  # The first row is the size of the matrix.
+    elif header is not False:
+        table = _with_header(table, bool(header))
+    first, second = table.columns(_SOURCE_NAMES, _TARGET_NAMES) or (0, 1)
+    third = column(table.names, _WEIGHT_NAMES) if table.header else 2
 
-
-def read_edges(location: Location, weighted: bool) -> Iterator[tuple[Any, ...]]:
-    name, rows = display_name(location), read_rows(location, comments="#%")
-    head = list(islice(rows, _HEAD_LINES))
-    if ".mtx" in PurePath(name.lower()).suffixes:
-        del head[:1]  # Matrix Market's first row is the size of the matrix.
-    skipped, layout = _layout(head)
-    for line, text, fields in chain(head[skipped:], rows):
-        if len(fields) <= max(layout[:2]) or not fields[layout.source] or not fields[layout.target]:
-            raise InputError(f"{name}, line {line}: an edge needs two nodes, not {text[:60]!r}")
-        source, target = fields[layout.source], fields[layout.target]
-        if not weighted or layout.weight is None or (len(fields) == 2 and not skipped):
+    # An unfamiliar header looks like an edge whose nodes are in no other edge.
+    top = table.rows[0] if header is None and not table.header and table.rows[1:] else None
+    unseen = set(top.fields[:2]) if top and not top.has_number() else None
+    for row in table:
+        source, target = row.field(first), row.field(second)
+        if not source or not target:
+            raise InputError(
+                f"{table.name}, line {row.line}: an edge needs two nodes, not {row.text[:60]!r}"
+            )
+        if unseen and row is not top and (source in unseen or target in unseen):
+            unseen = None
+        if not weighted or third is None or (len(row.fields) == 2 and not table.header):
             yield source, target
-            continue
-        field = fields[layout.weight] if layout.weight < len(fields) else ""
-        if field.startswith("{"):
-            field = match[1] if (match := _NETWORKX_WEIGHT.search(text)) else "1"
-        elif "," in field and _AMBIGUOUS.fullmatch(field):
+        elif (weight := _weight(row, third, table.name)) is not None:
+            yield source, target, weight
+        else:
+            fix = f"; if it is a header, {_SET_HEADER}" if row is top else ""
             raise InputError(
-                f"{name}, line {line}: is {field} thousands, or a decimal? Use a point"
+                f"{table.name}, line {row.line}: the edge from {source!r} to {target!r} has the "
+                f"weight {row.field(third)!r}, which is not a finite number of at least 0; "
+                f"fix it, or ignore weights{fix}"
             )
-        weight = number(field)
-        if weight is None or not 0 <= weight <= MAX_WEIGHT:
-            raise InputError(
-                f"{name}, line {line}: the edge from {source!r} to {target!r} has the weight "
-                f"{field!r}, which is not a finite number of at least 0; fix it, or ignore weights"
-            )
-        yield source, target, weight
+    if top and unseen:
+        raise InputError(
+            f"{table.name}, line {top.line}: {top.text[:60]!r} may be a header or an edge, as its "
+            f"nodes are in no other edge; {_SET_HEADER}"
+        )
 
 
-def _layout(head: list[Line]) -> tuple[int, _Layout]:
-    """How many lines are titles and a header, and the columns."""
-    for position, line in enumerate(head[:5]):
-        names = list(map(column_name, line.fields))
-        source, target = column(names, _SOURCE_NAMES), column(names, _TARGET_NAMES)
-        if source is not None and target is not None:
-            return position + 1, _Layout(source, target, column(names, _WEIGHT_NAMES))
-        below = head[position + 1 :]
-        if any(number(field) is not None for field in line.fields) or not below:
-            break
-        # Other names show as a header only by their weight, or above nodes that are all numbers.
-        has_weight = column(names, _WEIGHT_NAMES) == 2
-        if has_weight or all(number(row.fields[0]) is not None for row in below):
-            return position + 1, _Layout(weight=column(names, _WEIGHT_NAMES))
-    return 0, _Layout(weight=2)
+def _with_header(table: TableFile, is_certain: bool) -> TableFile:
+    """The table under its header, which shows by its names or by standing above numbered nodes."""
+    found = table.with_header(_SOURCE_NAMES, _TARGET_NAMES)
+    if not found and (weighed := table.with_header(_WEIGHT_NAMES)):
+        found = weighed if column(weighed.names, _WEIGHT_NAMES) not in (0, 1) else None
+    found = found or table.with_header_above_numbers(0)
+    return found or (table.below(0) if is_certain and table.rows else table)
+
+
+def _weight(row: TableRow, index: int, name: str) -> float | None:
+    field = row.field(index)
+    if field.startswith("{"):
+        field = match[1] if (match := _NETWORKX_WEIGHT.search(row.text)) else "1"
+    elif "," in field and _AMBIGUOUS.fullmatch(field):
+        raise InputError(
+            f"{name}, line {row.line}: is {field} thousands, or a decimal? Use a point"
+        )
+    weight = number(field)
+    return weight if weight is not None and 0 <= weight <= MAX_WEIGHT else None

@@ -37,9 +37,19 @@ class Graph:
         vars(self).update(nodes=nodes, neighbours=neighbours, weights=weights)
 
     @classmethod
-    def load(cls, location: Location, *, directed: bool = False, weighted: bool = True) -> Self:
-        """Read an edge list: two nodes on each line, and perhaps a weight."""
-        return cls.from_edges(read_edges(location, weighted), directed=directed)
+    def load(
+        cls,
+        location: Location,
+        *,
+        directed: bool = False,
+        weighted: bool = True,
+        header: bool | None = None,
+    ) -> Self:
+        """Read an edge list: two nodes on each line, and perhaps a weight.
+
+        `header` says whether the first row names the columns, where the file does not show it.
+        """
+        return cls.from_edges(read_edges(location, weighted, header), directed=directed)
 
     @classmethod
     def from_edges(cls, edges: Iterable[Sequence[Any]], *, directed: bool = False) -> Self:

@@ -1,0 +1,183 @@
+import csv
+
+import openpyxl
+import pytest
+
+from firth import Corpus, Graph, InputError
+from firth.evaluate.retrieval import read_judgements
+from firth.evaluate.suite import load_benchmarks
+from firth.explore.labels import read_labels
+from firth.io.lines import text_lines
+from firth.io.numerals import count
+from firth.io.tables import read_table
+from firth.io.word_lists import read_word_counts, read_words
+from firth.subword.training.count_files import read_counts
+from firth.vectors.dictionaries import read_dictionary
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="table.csv"):
+        (tmp_path / name).write_bytes(text.encode())
+        return tmp_path / name
+
+    return save
+
+
+def test_a_quoted_field_may_span_lines(tmp_path):
+    (tmp_path / "rows").write_text('# "\na,"b\n#c, ""d"""\n\n"e,f\ng,h\n')
+    rows = [(row.line, row.fields) for row in read_table(tmp_path / "rows")]
+    assert rows == [(2, ["a", 'b #c, "d"']), (5, ['"e', "f"]), (6, ["g", "h"])]
+
+
+def test_quotes_between_spaces_are_text(tmp_path):
+    (tmp_path / "rows").write_text('" the\nsaid "\n')
+    assert [row.fields for row in read_table(tmp_path / "rows")] == [['"', "the"], ["said", '"']]
+
+
+def test_a_tab_in_every_line_beats_the_commas_of_text(tmp_path):
+    (tmp_path / "rows").write_text("pos\tlong, long, text\nneg\tshort, sad, text\n")
+    assert [row.fields[0] for row in read_table(tmp_path / "rows")] == ["pos", "neg"]
+
+
+def edges(path, **settings):
+    graph = Graph.load(path, directed=True, **settings)
+    return {(a, graph.nodes[b]) for i, a in enumerate(graph.nodes) for b in graph.neighbours[i]}
+
+
+def tokenizer_counts(path):
+    return read_counts(Corpus(path, format="text"))
+
+
+COUNTS = [["word", "count"], ["New York", 2000], ["cat", 3]], {"New York": 2000, "cat": 3}
+KINDS = {
+    "words": (read_words, [["word"], ["New York"], ["cat"]], ["New York", "cat"]),
+    "word counts": (read_word_counts, *COUNTS),
+    "tokenizer counts": (tokenizer_counts, *COUNTS),
+    "edges": (edges, [["to", "from"], [5, 6], [6, 7]], {("6", "5"), ("7", "6")}),
+    "dictionary": (read_dictionary, [["target", "source"], ["Hund", "dog"]], [("dog", "Hund")]),
+    "labels": (read_labels, [["label", "word"], ["pet", "cat"]], {"cat": "pet"}),
+    "judgements": (read_judgements, [["qid", "docid", "rel"], [1, "d", 2]], {"1": {"d": 2}}),
+    "benchmark": (
+        lambda path: load_benchmarks(path)[path.name].pairs,
+        [["word1", "word2", "score"], ["cat", "dog", 7.5]],
+        [("cat", "dog")],
+    ),
+    "corpus": (
+        lambda path: list(Corpus(path)),
+        [["id", "text"], [1, "a, b"], [2, "c"]],
+        ["a, b", "c"],
+    ),
+}
+
+
+@pytest.mark.parametrize("form", ["xlsx", "sep", "index", "title"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_table_as_users_save_it(kind, form, tmp_path, saved):
+    read, rows, expected = KINDS[kind]
+    if form == "xlsx":
+        workbook = openpyxl.Workbook()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.create_sheet("Empty")
+        workbook.save(path := tmp_path / "table.xlsx")
+    else:
+        if form == "index":
+            rows = [[index - 1 if index else "", *row] for index, row in enumerate(rows)]
+        separator = "^" if form == "sep" else ";"
+        top = {"sep": "sep=^\r\n", "title": "My table;\n\n" if rows[0][1:] else ""}.get(form, "")
+        path = saved(top + "".join(separator.join(map(str, row)) + "\n" for row in rows))
+    assert read(path) == expected
+
+
+def test_a_workbook_must_have_one_sheet_with_values(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["cat"])
+    workbook.create_sheet("More").append(["dog"])
+    workbook.save(path := tmp_path / "words.xlsx")
+    with pytest.raises(InputError, match=r"several sheets \('Sheet', 'More'\)"):
+        read_words(path)
+    path.write_bytes(path.read_bytes()[:300])
+    with pytest.raises(InputError, match="cannot read"):
+        read_words(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '["fox", "it\'s"]',
+        '\ufeff[\n  "fox",\n  "it\\u0027s"\n]\n',
+        "['fox', \"it's\"]",
+        '{"stopwords": ["fox", "it\'s"]}',
+        '[{"word": "fox", "n": 1}, {"word": "it\'s", "n": 2}]',
+        '{"word": "fox"}\n{"word": "it\'s"}\n',
+        "word,lexicon\nfox,SMART\nit's,SMART\n",
+        ",0\n0,fox\n1,it's\n",
+    ],
+)
+def test_lists_of_words(saved, text):
+    assert read_words(saved(text, "words")) == ["fox", "it's"]
+
+
+@pytest.mark.parametrize("words", [["word", "cat"], ["[", "]", "cat"], ["{", '"', "}"]])
+def test_a_plain_list_may_start_with_any_word(saved, words):
+    assert read_words(saved("\n".join(words), "words.txt")) == words
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('["a", "b"', "not valid JSON"), ('{"en": ["a"], "de": ["b"]}', "only the list")],
+)
+def test_json_that_is_no_list_is_refused(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_words(saved(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " the 2,000\na, 3\nb 1",
+        '" the","2,000"\n"a,",3\nb,1',
+        "Wort;Anzahl\n the;2.000\na,;3\nb;1",
+        "freq\ttoken\n2 000\t the\n3\ta,\n1\tb",
+        '{" the": 2000, "a,": 3, "b": 1}',
+    ],
+)
+def test_counts_have_one_grammar(saved, text):
+    assert tokenizer_counts(saved(text)) == {" the": 2000, "a,": 3, "b": 1}
+    assert read_word_counts(saved(text)) == {"the": 2000, "a,": 3, "b": 1}
+
+
+def test_marks_in_counts():
+    fields = ["1,5", "1.500", "1.500.000", "1,500.00", "1'500", "1e3", "1,50,0"]
+    assert list(map(count, fields)) == [1.5, 1.5, 1_500_000, 1500, 1500, 1000, None]
+
+
+def test_a_first_row_that_may_be_a_header_needs_the_setting(saved):
+    path = saved("follower,followee\nann,bob\nbob,ann\n")
+    with pytest.raises(InputError, match=r"line 1: .* may be a header or an edge.*--no-header"):
+        Graph.load(path)
+    assert edges(path, header=True) == {("ann", "bob"), ("bob", "ann")}
+    assert ("follower", "followee") in edges(path, header=False)
+    assert edges(saved("from,to\nto,fro\n"), header=False) == {("from", "to"), ("to", "fro")}
+    assert edges(saved(",0,1\n0,5,6\n4,6,7\n")) == {("5", "6"), ("6", "7")}
+
+
+def test_long_fields_leave_the_limit_of_csv_alone(saved):
+    limit, text = csv.field_size_limit(1000), "a, " * 50_000 + "b"
+    try:
+        path = saved(f'id,text\n1,"{text}"\n')
+        assert list(Corpus(path)) == [text]
+        assert [*read_table(path)][1].fields == ["1", text]
+        assert csv.field_size_limit() == 1000
+    finally:
+        csv.field_size_limit(limit)
+
+
+def test_lines_across_chunks(saved, monkeypatch):
+    monkeypatch.setattr("firth.io.lines.HEAD_BYTES", 3)
+    path = saved("\ufeffnaïve\r\n中文\r\rlast\r")
+    assert list(text_lines(path)) == [(1, "naïve"), (2, "中文"), (3, ""), (4, "last")]
+    path.write_bytes(b"one\ntwo\nna\xefve\n")
+    with pytest.raises(InputError, match="line 3: byte 0xEF is not valid utf-8; save it as UTF-8"):
+        list(text_lines(path))
