@@ -76,7 +76,7 @@ def _clipped(rows: Ragged, start: int, stop: int) -> Ragged:
     start, stop = max(start, 0), min(stop, len(rows.values))
     first, last = np.searchsorted(rows.offsets, [start + 1, stop])
     offsets = rows.offsets[first - 1 : last + 1].clip(start, stop)
-    return Ragged(rows.values[start:stop], offsets - start)
+    return Ragged.trusted(rows.values[start:stop], offsets - start)
 
 
 def _measure(rows: Ragged) -> tuple[int, int, int]:

@@ -7,6 +7,7 @@ from firth.core.ragged import Ragged
 
 
 def row_counts(flags: Array, offsets: Offsets) -> Offsets:
+    """How many flagged values each row has."""
     return np.diff(offsets_from(flags)[offsets])
 
 

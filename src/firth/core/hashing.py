@@ -30,6 +30,7 @@ def load_prefix(data: Bytes, at: int, size: int) -> int:
 
 @inline
 def hash_bytes(data: Bytes, start: int, end: int) -> int:
+    """A 64-bit hash of `data[start:end]`, in a padded buffer."""
     state: int = uint64(end - start) * GOLDEN
     for at in range(start, end, 8):
         state = mix(state ^ load_prefix(data, at, end - at))
@@ -38,6 +39,7 @@ def hash_bytes(data: Bytes, start: int, end: int) -> int:
 
 @inline
 def same_bytes(data: Bytes, start: int, other: Bytes, other_start: int, size: int) -> bool:
+    """Whether two padded buffers have the same `size` bytes from these starts."""
     for at in range(0, size, 8):
         left = load_prefix(data, start + at, size - at)
         if left != load_prefix(other, other_start + at, size - at):

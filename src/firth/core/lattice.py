@@ -3,10 +3,17 @@
 An edge is a match of a piece, from one character boundary to another. A character that is not a
 piece has an edge with the id UNKNOWN, so every text has a path. A path scores the sum of its edges.
 
+With the pieces "a" (-1), "b" (-2) and "ab" (-2.5), and -9 for UNKNOWN, "abc" has four edges:
+
+    0 --a--> 1 --b--> 2 --UNKNOWN--> 3
+    0 -------ab-----> 2
+
+Its two paths score -12 and -11.5, so the best has the ids of "ab" and UNKNOWN, and the ends 2, 3.
+
 `best_path` follows the edges as it finds them. For anything else, `find_edges` lists them in a
 `Lattice`, where their scores may be changed before a search. These are all helpers for kernels,
 which own the scratch memory. Each appends a path to `ids` and `ends` (positions in the data) from
-`count` on, and returns the new count; leave room for a piece for each byte.
+`count` on, and returns the new count; the arrays must hold a piece for each byte.
 """
 
 import math
@@ -34,14 +41,20 @@ _FLOAT32_RANGE = 1e5
 
 
 class Lexicon(NamedTuple):
+    """A dictionary of pieces, and the score of each."""
+
     trie: Trie
     scores: Array
     """By id, so the last is that of UNKNOWN."""
     rebase_beyond: float
+    """The size of a running total at which `best_path` takes it back to zero."""
 
 
 def make_lexicon(trie: Trie, scores: Array, unknown_score: float) -> Lexicon:
-    """`best_path` adds in the type of `scores`: float32 as SentencePiece, float64 as tokenizers."""
+    """Give scores to the pieces of a trie.
+
+    `best_path` adds in the type of `scores`: float32 as SentencePiece, float64 as tokenizers.
+    """
     scores = np.append(scores, scores.dtype.type(unknown_score))
     if np.isnan(scores).any():
         raise InputError(f"the score of piece {np.isnan(scores).argmax()} is not a number")
@@ -120,7 +133,8 @@ def _first_character(trie: Trie, data: Bytes, at: int, end: int) -> tuple[int, i
 
 @inline
 def _relax(trellis: Trellis, source: int, target: int, piece: int, total: float) -> None:
-    """Written as two selections, because a branch here could not be predicted."""
+    """Take an edge if it gives a better path to `target`."""
+    # Two selections, because a branch here could not be predicted.
     at = uint64(target)
     old_total, old_link = trellis.totals[at], trellis.links[at]
     trellis.links[at] = piece << 32 | source if total > old_total else old_link
@@ -147,7 +161,7 @@ class Lattice(NamedTuple):
 
 
 def make_lattice(lexicon: Lexicon, size: int) -> Lattice:
-    """Room for the edges of any text of up to `size` bytes."""
+    """Scratch memory for the edges of any text of up to `size` bytes."""
     _check_size(size)
     edges = size * (lexicon.trie.nesting + 1)
     ids, ends = np.empty((2, edges), np.int32)
@@ -295,14 +309,14 @@ def rank_paths(model: Any, lattice: Lattice, size: int, ranking: Ranking) -> int
         for after in range(lattice.firsts[position + 1] - 1, lattice.firsts[position] - 1, -1):
             gain = score + transition(model, piece, int64(lattice.ids[after]))
             for rank in range(ranks):
-                total, place = gain + totals[after, rank], ranks - 1
-                if not total > totals[edge, place]:
+                total, slot = gain + totals[after, rank], ranks - 1
+                if not total > totals[edge, slot]:
                     break
-                while place and total > totals[edge, place - 1]:
-                    totals[edge, place] = totals[edge, place - 1]
-                    links[edge, place] = links[edge, place - 1]
-                    place -= 1
-                totals[edge, place], links[edge, place] = total, after * ranks + rank
+                while slot and total > totals[edge, slot - 1]:
+                    totals[edge, slot] = totals[edge, slot - 1]
+                    links[edge, slot] = links[edge, slot - 1]
+                    slot -= 1
+                totals[edge, slot], links[edge, slot] = total, after * ranks + rank
     found = 0
     while found < ranks and totals[edges, found] > -np.inf:
         found += 1

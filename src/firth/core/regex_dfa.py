@@ -1,9 +1,23 @@
-"""Compiling a pattern to the tables that drive the scanner.
+"""Compiling a regular expression to the two DFAs that drive the scanner.
 
-The scanner never backtracks, because it reads the text twice (a bimachine). The first pass goes
-backward, and notes at each character which places in the pattern can still lead to a match. The
-second goes forward, and takes the first such place in the order in which a backtracking matcher
-would try them. So both find the same matches, and the time is linear for any text.
+The syntax tree becomes a Thompson NFA, whose branches are in the order in which a backtracking
+matcher would try them. The scanner finds that matcher's matches in linear time, because it reads
+the text twice (a bimachine):
+
+1. The backward DFA, made by subset construction, reads from the end. Its state at a position says
+   which NFA states are *viable* there: the rest of the text can take them to a match.
+2. The forward DFA reads those states from the start. It follows a single NFA state, and at each
+   branch takes the first that is viable, so it never has to go back.
+
+For `abc|a`, the NFA can wait for `bc` or for `c`. On the text "abcabd":
+
+    position                    0       1     2     3             4      5
+    character                   a       b     c     a             b      d
+    viable, waiting for                 bc    c
+    the forward DFA marks       BEGINS              ENDS, BEGINS  ENDS
+
+At 0, `bc` is viable after the `a`, so the first branch is taken and "abc" matches. At 3 it is not,
+so the second is taken and "a" matches.
 """
 
 import math
@@ -14,13 +28,13 @@ import numpy as np
 
 from firth.arrays import Array, Bytes
 from firth.core.regex_parser import (
-    Chain,
+    Alternation,
     Character,
-    Choice,
+    Concatenation,
+    Lookahead,
     Node,
-    Peek,
     Repeat,
-    Start,
+    StartOfText,
     UnsupportedPatternError,
     can_be_empty,
     parse,
@@ -28,9 +42,9 @@ from firth.core.regex_parser import (
 from firth.core.unicode import character_classes, code_version
 from firth.native.cache import cached
 
-MAX_CELLS = 1 << 23
-MAX_PLACES = 2000
-MAX_STATES = 1 << 14
+MAX_TRANSITIONS = 1 << 23
+MAX_NFA_STATES = 2000
+MAX_DFA_STATES = 1 << 14
 
 # The backward pass reads a symbol for each byte: ASCII stands for itself.
 SKIP = 128  # A later byte of a character, or a byte between texts.
@@ -43,13 +57,13 @@ BEGINS = 2
 _ACTIONS = 4
 _VIABLE = 1 << 15
 
-# The forward pass is outside any text, in a gap between matches, or at a place in the pattern.
+# The forward pass is outside any text, in a gap between matches, or in a state of the NFA.
 _OUTSIDE, _GAP, _IN_MATCH = range(3)
 _MATCHED = -1
 
 
 class Cuts(NamedTuple):
-    """Which spans a scan gives. Gaps are the stretches of a text between matches."""
+    """Which spans a scan gives. A gap is the text between two matches, or at an end."""
 
     matches: bool = True
     gaps: bool = False
@@ -70,7 +84,7 @@ MATCHES = Cuts()
 
 
 class Table(NamedTuple):
-    """An input and a state lead to `cells[input * stride + state]`. The first state is 0.
+    """A DFA: an input and a state lead to `cells[input * stride + state]`. The first state is 0.
 
     In this order, the multiplication need not wait for the step before.
     """
@@ -80,7 +94,7 @@ class Table(NamedTuple):
 
     @classmethod
     def of(cls, by_input: Array) -> "Table":
-        """Rows take an odd number of cache lines, so that they do not compete for the same few."""
+        """Pad each row to an odd number of cache lines, so that rows spread over the cache."""
         inputs, states = by_input.shape
         cells = np.zeros((inputs, 32 * (-(-states // 32) | 1)), np.uint16)
         cells[:, :states] = by_input
@@ -88,20 +102,23 @@ class Table(NamedTuple):
 
 
 class Automaton(NamedTuple):
-    """The backward pass's states are the forward pass's inputs."""
+    """A compiled pattern: two DFAs, of which the forward one reads the backward one's states."""
 
     classes: Bytes
+    """Each code point's class. The pattern cannot tell the members of a class apart."""
     backward: Table
     forward: Table
     adjacent: Array
     """A flat square: for two classes, whether a match can hold one right after the other."""
 
     def may_join(self, left: str, right: str) -> bool:
+        """Whether a match can hold these two characters side by side."""
         square = self.adjacent.reshape(math.isqrt(len(self.adjacent)), -1)
         return bool(square[self.classes[ord(left)], self.classes[ord(right)]])
 
 
 def compile_automaton(pattern: str, cuts: Cuts = MATCHES) -> Automaton:
+    """The DFAs of a valid pattern. One that needs backtracking raises UnsupportedPatternError."""
     key = code_version(__name__, parse.__module__), pattern, cuts
     tables = cached(key, lambda: _tables(pattern, cuts))
     return Automaton(
@@ -113,18 +130,19 @@ def compile_automaton(pattern: str, cuts: Cuts = MATCHES) -> Automaton:
 
 
 def _tables(pattern: str, cuts: Cuts) -> dict[str, Array]:
-    """Without the repeats that make them quick to read."""
+    """Build both DFAs in the compact form that is cached, which `compile_automaton` expands."""
     tree = parse(pattern)
     if can_be_empty(tree):
         raise UnsupportedPatternError
-    graph = _Graph(tree)
-    classes, members = character_classes(list(graph.expressions))
+    nfa = _Nfa(tree)
+    classes, members = character_classes(list(nfa.expressions))
     if classes.dtype != np.uint8:
         raise UnsupportedPatternError
-    machine = _Machine(graph, members.T.tolist(), cuts)
+    builder = _DfaBuilder(nfa, members.T.tolist(), cuts)
 
-    # A backward state is the forward pass's moves at a position, marked with the viable places.
-    numbers = {machine.at_border(_OUTSIDE): 0}
+    # A backward state is held as the row of forward transitions that it selects, in which viable
+    # NFA states are marked. States with the same viable set share a row of backward transitions.
+    numbers = {builder.at_border(_OUTSIDE): 0}
     states = list(numbers)
     rows: dict[bytes, int] = {}
     row_numbers: list[int] = []
@@ -134,10 +152,10 @@ def _tables(pattern: str, cuts: Cuts) -> dict[str, Array]:
         row_numbers.append(rows.setdefault(viable.tobytes(), len(rows)))
         if len(rows) > len(targets):
             targets.append(
-                [numbers.setdefault(new, len(numbers)) for new in machine.before(viable)]
+                [numbers.setdefault(new, len(numbers)) for new in builder.before(viable)]
             )
             states += reversed(list(islice(reversed(numbers), len(numbers) - len(states))))
-        if len(states) > MAX_STATES or len(states) * len(viable) > MAX_CELLS:
+        if len(states) > MAX_DFA_STATES or len(states) * len(viable) > MAX_TRANSITIONS:
             raise UnsupportedPatternError
 
     columns = np.r_[classes[:SKIP].astype(int) + 1, 0 : members.shape[1] + 1]
@@ -150,43 +168,46 @@ def _tables(pattern: str, cuts: Cuts) -> dict[str, Array]:
         "backward": backward.T,
         "rows": np.array(row_numbers),
         "forward": moves,
-        "adjacent": machine.adjacent().ravel(),
+        "adjacent": builder.adjacent().ravel(),
     }
 
 
-class _Machine:
-    """The forward pass's choices. Moves hold, for each state, the next one with its actions."""
+class _DfaBuilder:
+    """The step of the subset construction, for all character classes at once.
 
-    def __init__(self, graph: "_Graph", alphabet: list[list[bool]], cuts: Cuts) -> None:
-        places = sorted({place.exits[0] for place in graph.places if place.consumes})
-        size = self.size = _IN_MATCH + len(places)
-        states = {place: _IN_MATCH + number for number, place in enumerate(places)}
+    A forward state is _OUTSIDE, _GAP, or an NFA state that follows a character. A move is the next
+    forward state times _ACTIONS, plus BEGINS and ENDS. `alphabet` says, for each class, which of
+    the NFA's expressions match it.
+    """
+
+    def __init__(self, nfa: "_Nfa", alphabet: list[list[bool]], cuts: Cuts) -> None:
+        waiting = sorted({state.exits[0] for state in nfa.states if state.consumes})
+        size = self.size = _IN_MATCH + len(waiting)
+        states = {nfa_state: _IN_MATCH + number for number, nfa_state in enumerate(waiting)}
         # Among options, the state after the last stands for the match's end, and _GAP for failure.
         states[_MATCHED] = size
 
         def padded(lists: list[list[int]]) -> Array:
             table = np.full((len(lists), max(map(len, lists), default=0) + 1), _GAP)
             for row, options in zip(table, lists, strict=True):
-                row[: len(options)] = [states[place] for place in options]
+                row[: len(options)] = [states[nfa_state] for nfa_state in options]
             return table
 
-        cells = {
-            (column, states[place]): options
+        successors = {
+            (column, states[nfa_state]): options
             for column, character in enumerate(alphabet)
-            for place in places
-            if (options := graph.options(place, character))
+            for nfa_state in waiting
+            if (options := nfa.options(nfa_state, character))
         }
-        self.columns, self.states = np.array(list(cells), np.int64).reshape(-1, 2).T
-        self.options = padded(list(cells.values()))
+        self.columns, self.states = np.array(list(successors), np.int64).reshape(-1, 2).T
+        self.options = padded(list(successors.values()))
         self.openings = padded(
-            [
-                graph.options(graph.start, c, at_start)
-                for at_start in (False, True)
-                for c in alphabet
-            ]
+            [nfa.options(nfa.start, c, at_start) for at_start in (False, True) for c in alphabet]
         )
-        nothing = [False] * len(graph.expressions)
-        at_end = [False] * _IN_MATCH + [bool(graph.options(place, nothing)) for place in places]
+        nothing = [False] * len(nfa.expressions)
+        at_end = [False] * _IN_MATCH + [
+            bool(nfa.options(nfa_state, nothing)) for nfa_state in waiting
+        ]
         self.entering = np.array(
             [_moves(cuts, size, state, False) for state in range(size)], np.uint16
         )
@@ -196,10 +217,14 @@ class _Machine:
         ]
 
     def at_border(self, state: int) -> bytes:
+        """The backward state at a border between texts, where the forward DFA enters `state`."""
         return self._borders[state]
 
     def before(self, viable: Array) -> list[bytes]:
-        """The backward states at a skipped byte and at each class; then the same at a border."""
+        """The backward states one symbol before a position with these viable states.
+
+        They are for a skipped byte and for each class, and then for the same at a border.
+        """
         allowed = np.append(viable, True)
         allowed[_GAP] = True
 
@@ -217,6 +242,7 @@ class _Machine:
         return [idle.tobytes(), *map(np.ndarray.tobytes, moves), *borders]
 
     def adjacent(self) -> Array:
+        """For two classes, whether a match can hold one right after the other."""
         classes = len(self.openings) // 2
         reached, reading = np.zeros((2, classes, self.size + 1), np.float32)
         reached[self.columns[:, None], self.options] = 1
@@ -236,8 +262,12 @@ def _moves(cuts: Cuts, size: int, target: int, border: bool) -> list[int]:
     return [_ACTIONS * target + action for action in [begins, gap, *[match] * (size - _IN_MATCH)]]
 
 
-class _Place(NamedTuple):
-    """Goes on to `exits`, best first, if the next character passes the test (or there is none)."""
+class _NfaState(NamedTuple):
+    """A state of the NFA, which leads to `exits`, in order of priority.
+
+    With an `expression`, it does so only if whether the next character matches equals `wanted`.
+    Unless it `consumes` that character, these are epsilon transitions.
+    """
 
     exits: list[int]
     expression: int | None = None
@@ -246,24 +276,27 @@ class _Place(NamedTuple):
     anchored: bool = False
 
 
-class _Graph:
-    """The nondeterministic automaton. Place 0 is the end of the pattern."""
+class _Nfa:
+    """A Thompson NFA with ordered branches. State 0 accepts."""
 
     def __init__(self, tree: Node) -> None:
         self.expressions: dict[str, int] = {}
-        self.places = [_Place([])]
+        self.states = [_NfaState([])]
         self.start = self._build(tree, 0)
 
-    def options(self, place: int, character: list[bool], at_start: bool = False) -> list[int]:
-        """The places that reading a character leads to, best first; _MATCHED ends the list."""
+    def options(self, state: int, character: list[bool], at_start: bool = False) -> list[int]:
+        """The states that a character leads to from `state`, by priority.
+
+        _MATCHED stands for accepting before the character, and cuts off all later options.
+        """
         following: dict[int, None] = {}
         seen = set()
-        stack = [place]
+        stack = [state]
         while stack:
             index = stack.pop()
             if index == 0:
                 return [*following, _MATCHED]
-            exits, expression, wanted, consumes, anchored = self.places[index]
+            exits, expression, wanted, consumes, anchored = self.states[index]
             if index in seen or (anchored and not at_start):
                 continue
             seen.add(index)
@@ -276,39 +309,39 @@ class _Graph:
         return list(following)
 
     def _build(self, node: Node, then: int) -> int:
-        """The place that matches `node` and goes on to `then`."""
+        """Add states that match `node` and go on to `then`. Return the first."""
         match node:
             case Character():
-                return self._add(_Place([then], self._number(node), consumes=True))
-            case Peek(character, wanted):
-                return self._add(_Place([then], self._number(character), wanted))
-            case Start():
-                return self._add(_Place([then], anchored=True))
-            case Chain(parts):
-                for part in reversed(parts):
-                    then = self._build(part, then)
+                return self._add(_NfaState([then], self._number(node), consumes=True))
+            case Lookahead(character, wanted):
+                return self._add(_NfaState([then], self._number(character), wanted))
+            case StartOfText():
+                return self._add(_NfaState([then], anchored=True))
+            case Concatenation(items):
+                for item in reversed(items):
+                    then = self._build(item, then)
                 return then
-            case Choice(options):
-                return self._add(_Place([self._build(option, then) for option in options]))
+            case Alternation(options):
+                return self._add(_NfaState([self._build(option, then) for option in options]))
             case Repeat():
                 return self._build_repeat(node, then)
 
     def _build_repeat(self, node: Repeat, then: int) -> int:
         stop = then
-        if node.mode == "possessive" and isinstance(node.part, Character):
-            stop = self._build(Peek(node.part, wanted=False), then)
+        if node.mode == "possessive" and isinstance(node.item, Character):
+            stop = self._build(Lookahead(node.item, wanted=False), then)
         for _ in range(1 if node.most is None else node.most - node.least):
-            fork = self._add(_Place([]))
-            more = self._build(node.part, fork if node.most is None else then)
-            self.places[fork].exits.extend([stop, more] if node.mode == "lazy" else [more, stop])
+            fork = self._add(_NfaState([]))
+            more = self._build(node.item, fork if node.most is None else then)
+            self.states[fork].exits.extend([stop, more] if node.mode == "lazy" else [more, stop])
             then = fork
-        return self._build(Chain((node.part,) * node.least), then)
+        return self._build(Concatenation((node.item,) * node.least), then)
 
     def _number(self, character: Character) -> int:
         return self.expressions.setdefault(character.expression, len(self.expressions))
 
-    def _add(self, place: _Place) -> int:
-        if len(self.places) == MAX_PLACES:
+    def _add(self, state: _NfaState) -> int:
+        if len(self.states) == MAX_NFA_STATES:
             raise UnsupportedPatternError
-        self.places.append(place)
-        return len(self.places) - 1
+        self.states.append(state)
+        return len(self.states) - 1

@@ -23,39 +23,43 @@ class Character:
 
 
 @dataclass(frozen=True)
-class Peek:
-    """Nothing, provided that the next character is (or is not) the given one."""
+class Lookahead:
+    """`(?=c)` or `(?!c)`: the empty string, where the next character is, or is not, `c`."""
 
     character: Character
     wanted: bool
 
 
 @dataclass(frozen=True)
-class Start:
-    """Nothing, at the start of the text."""
+class StartOfText:
+    r"""`\A`: the empty string, at the start of the text."""
 
 
 @dataclass(frozen=True)
-class Chain:
-    parts: tuple["Node", ...]
+class Concatenation:
+    """`ab`: each item in turn."""
+
+    items: tuple["Node", ...]
 
 
 @dataclass(frozen=True)
-class Choice:
-    """The first option that leads to a match."""
+class Alternation:
+    """`a|b`: the first option that leads to a match."""
 
     options: tuple["Node", ...]
 
 
 @dataclass(frozen=True)
 class Repeat:
-    part: "Node"
+    """`a{least,most}`, where a `most` of None sets no limit."""
+
+    item: "Node"
     least: int
     most: int | None
     mode: Literal["greedy", "lazy", "possessive"]
 
 
-Node = Character | Peek | Start | Chain | Choice | Repeat
+Node = Character | Lookahead | StartOfText | Concatenation | Alternation | Repeat
 
 _GROUP = re.compile(r"\((\?(?:[:!=]|i:|P?<\w+>))?(?![?*])")
 _START_OF_TEXT = re.compile(r"\\A")
@@ -65,7 +69,7 @@ _CHARACTER = re.compile(
     r"| \\\W | [^\\()\[|*+?{^$]",
     re.VERBOSE,
 )
-_SET_PART = re.compile(r"\[:\^?\w+:\]|\[\^?\]?|\\.|.", re.DOTALL)
+_SET_TOKEN = re.compile(r"\[:\^?\w+:\]|\[\^?\]?|\\.|.", re.DOTALL)
 _QUANTIFIER = re.compile(r"(?:([*+?])|\{(\d+)\}|\{(\d*),(\d*)\})([?+]?)")
 _BOUNDS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _MODES: dict[str, Literal["greedy", "lazy", "possessive"]] = {
@@ -77,67 +81,69 @@ _MODES: dict[str, Literal["greedy", "lazy", "possessive"]] = {
 
 def parse(pattern: str) -> Node:
     """The syntax tree of a pattern that `regex.compile` has accepted."""
-    return _Parser(pattern).choice(ignore_case=False)
+    return _RegexParser(pattern).alternation(ignore_case=False)
 
 
 def can_be_empty(node: Node) -> bool:
     match node:
         case Character():
             return False
-        case Peek() | Start():
+        case Lookahead() | StartOfText():
             return True
-        case Chain(parts):
-            return all(map(can_be_empty, parts))
-        case Choice(options):
+        case Concatenation(items):
+            return all(map(can_be_empty, items))
+        case Alternation(options):
             return any(map(can_be_empty, options))
-        case Repeat(part, least):
-            return least == 0 or can_be_empty(part)
+        case Repeat(item, least):
+            return least == 0 or can_be_empty(item)
 
 
-class _Parser:
+class _RegexParser:
+    """Recursive descent, with a method for each level of precedence."""
+
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
         self.at = 0
 
-    def choice(self, ignore_case: bool) -> Node:
-        options = [self.chain(ignore_case)]
+    def alternation(self, ignore_case: bool) -> Node:
+        options = [self.concatenation(ignore_case)]
         while self.pattern.startswith("|", self.at):
             self.at += 1
-            options.append(self.chain(ignore_case))
-        return options[0] if len(options) == 1 else Choice(tuple(options))
+            options.append(self.concatenation(ignore_case))
+        return options[0] if len(options) == 1 else Alternation(tuple(options))
 
-    def chain(self, ignore_case: bool) -> Node:
-        parts = []
+    def concatenation(self, ignore_case: bool) -> Node:
+        items = []
         while self.at < len(self.pattern) and self.pattern[self.at] not in "|)":
-            parts.append(self.quantified(self.atom(ignore_case)))
-        return parts[0] if len(parts) == 1 else Chain(tuple(parts))
+            items.append(self.quantified(self.atom(ignore_case)))
+        return items[0] if len(items) == 1 else Concatenation(tuple(items))
 
-    def quantified(self, part: Node) -> Node:
+    def quantified(self, item: Node) -> Node:
         if not (quantifier := self.take(_QUANTIFIER)):
-            return part
+            return item
         sign, exactly, low, high, suffix = quantifier.groups()
         least, most = _BOUNDS.get(sign) or (
             int(exactly or low or 0),
             int(exactly or high) if exactly or high else None,
         )
-        possessive_group = suffix == "+" and not isinstance(part, Character)
-        if possessive_group or can_be_empty(part) or max(least, most or 0) > MAX_REPEAT:
+        possessive_group = suffix == "+" and not isinstance(item, Character)
+        if possessive_group or can_be_empty(item) or max(least, most or 0) > MAX_REPEAT:
             raise UnsupportedPatternError
-        return Repeat(part, least, most, _MODES[suffix])
+        return Repeat(item, least, most, _MODES[suffix])
 
     def atom(self, ignore_case: bool) -> Node:
         if group := self.take(_GROUP):
-            inner = self.choice(ignore_case or group[1] == "?i:")
+            inner = self.alternation(ignore_case or group[1] == "?i:")
             self.at += len(")")
             if group[1] not in ("?!", "?="):
                 return inner
             if not isinstance(inner, Character):
                 raise UnsupportedPatternError
-            return Peek(inner, wanted=group[1] == "?=")
+            return Lookahead(inner, wanted=group[1] == "?=")
         if self.take(_START_OF_TEXT):
-            return Start()
+            return StartOfText()
         if self.take(_END_OF_TEXT):
-            return Peek(Character("(?s:.)"), wanted=False)
+            return Lookahead(Character("(?s:.)"), wanted=False)
         start = self.at
         if self.pattern[start] == "[":
             self.skip_set()
@@ -148,8 +154,8 @@ class _Parser:
 
     def skip_set(self) -> None:
         depth = 0
-        while part := self.take(_SET_PART):
-            depth += (part[0][0] == "[" and not part[0].endswith(":]")) - (part[0] == "]")
+        while token := self.take(_SET_TOKEN):
+            depth += (token[0][0] == "[" and not token[0].endswith(":]")) - (token[0] == "]")
             if depth == 0:
                 return
         raise UnsupportedPatternError

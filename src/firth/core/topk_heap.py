@@ -24,7 +24,7 @@ def offer(ids: Array, scores: Array, size: int, new: int, score: float) -> int:
 
 @inline
 def sort_heap(ids: Array, scores: Array, size: int) -> None:
-    """Put the best first."""
+    """Sort a heap of `size` entries in place, best first."""
     for last in range(size - 1, 0, -1):
         moved, score = ids[last], scores[last]
         ids[last], scores[last] = ids[0], scores[0]

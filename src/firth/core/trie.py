@@ -3,18 +3,27 @@
 A node is one 64-bit word. From the lowest bit up, it holds the byte that leads to it, a bit that
 says that the slot is in use, the base of its children, and the id of its string plus one. The child
 for byte `b` is at `base + b`. No two nodes share a base, so the byte alone proves whose it is.
+
+The root is slot 0, and its base is 1. For the strings "a", "ab" and "b", where `a` is byte 97:
+
+    slot          byte   base   id
+    1 + 97 = 98   a      2      0    the first unused base whose slot for `b` is free
+    1 + 98 = 99   b      0      2    a leaf
+    2 + 98 = 100  b      0      1
+
+Looking up "aa" reads slot 98 and then slot 2 + 97 = 99, whose byte is `b`, so there is no match.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import int64, uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.native.jit import inline, kernel
+from firth.native.simd_int import trailing_zeros
 
 _IN_USE = np.uint64(0x100)
 _LABEL = np.uint64(0x1FF)
@@ -32,11 +41,13 @@ _SLACK = 1024
 
 
 class Trie(NamedTuple):
+    """A double array, which `child`, `walk` and `longest_match` search from `ROOT`."""
+
     nodes: Array
     longest: int
     """The size in bytes of the longest string."""
     nesting: int
-    """The most strings that can match at one place."""
+    """The most strings that can match at one position."""
 
 
 def build_trie(strings: Strings, ids: Array | None = None) -> Trie:
@@ -53,8 +64,8 @@ def build_trie(strings: Strings, ids: Array | None = None) -> Trie:
     capacity = min(int(sizes.sum()) + 2 * _SLACK, _MAX_SLOTS)
     while True:
         slots = _Slots(np.zeros(capacity, np.uint64), *np.zeros((2, capacity // 64), np.uint64))
-        keys = _Keys(strings.data, strings.offsets, ids.astype(np.int32), order)
-        used, nesting = _build(keys, slots, _Sorter.for_keys(len(order)))
+        keys = _TrieKeys(strings.data, strings.offsets, ids.astype(np.int32), order)
+        used, nesting = _build(keys, slots, _RadixScratch.for_keys(len(order)))
         if used >= 0:
             return Trie(slots.nodes[: used + 256].copy(), longest, nesting)
         if capacity == _MAX_SLOTS:
@@ -98,7 +109,9 @@ def longest_match(trie: Trie, node: int, data: Bytes, start: int, end: int) -> t
     return best, best_end
 
 
-class _Keys(NamedTuple):
+class _TrieKeys(NamedTuple):
+    """The strings of a trie that is being built."""
+
     data: Bytes
     offsets: Offsets
     ids: Ids
@@ -107,6 +120,8 @@ class _Keys(NamedTuple):
 
 
 class _Slots(NamedTuple):
+    """The double array while it is being built."""
+
     nodes: Array
     taken: Array
     """A bit for each slot."""
@@ -114,24 +129,26 @@ class _Slots(NamedTuple):
     """A bit for each base that a node has."""
 
 
-class _Sorter(NamedTuple):
+class _RadixScratch(NamedTuple):
+    """Scratch memory for a radix sort of the keys, from the first byte on."""
+
     pending: Array
     """A stack of nodes to expand: slot, range of keys, depth, and strings that end above."""
     next_bytes: Ids
     spare: Ids
-    tallies: Ids
+    counts: Ids
     labels: Ids
 
     @classmethod
-    def for_keys(cls, count: int) -> "_Sorter":
+    def for_keys(cls, count: int) -> "_RadixScratch":
         next_bytes, spare = np.empty((2, count), np.int32)
         return cls(np.empty((count + 1, 5), np.int64), next_bytes, spare, *np.zeros((2, 256), "i4"))
 
 
 @kernel
-def _build(keys: _Keys, slots: _Slots, sorter: _Sorter) -> tuple[int, int]:
-    """Return the highest base and the nesting, or -1 if the slots ran out."""
-    pending, tallies, labels = sorter.pending, sorter.tallies, sorter.labels
+def _build(keys: _TrieKeys, slots: _Slots, scratch: _RadixScratch) -> tuple[int, int]:
+    """Lay out the nodes, depth first. Return the highest base (-1 if full) and the nesting."""
+    pending, counts, labels = scratch.pending, scratch.counts, scratch.labels
     slots.bases[0] = 1
     _push(pending, 0, 0, 0, len(keys.order), 0, 0)
     waiting, highest, nesting = 1, 1, 0
@@ -139,7 +156,7 @@ def _build(keys: _Keys, slots: _Slots, sorter: _Sorter) -> tuple[int, int]:
         waiting -= 1
         slot, low, high = pending[waiting, 0], pending[waiting, 1], pending[waiting, 2]
         depth, above = pending[waiting, 3], pending[waiting, 4]
-        own, children = _partition(keys, sorter, low, high, depth)
+        own, children = _partition(keys, scratch, low, high, depth)
         if own >= 0:
             slots.nodes[slot] |= uint64(keys.ids[own] + 1) << _ID_SHIFT
             above += 1
@@ -156,9 +173,9 @@ def _build(keys: _Keys, slots: _Slots, sorter: _Sorter) -> tuple[int, int]:
             byte = labels[index]
             slots.nodes[base + byte] = uint64(byte) | _IN_USE
             _set_bit(slots.taken, base + byte)
-            _push(pending, waiting, base + byte, low, tallies[byte], depth + 1, above)
+            _push(pending, waiting, base + byte, low, counts[byte], depth + 1, above)
             waiting += 1
-            low, tallies[byte] = tallies[byte], 0
+            low, counts[byte] = counts[byte], 0
     return highest, nesting
 
 
@@ -169,13 +186,15 @@ def _push(stack: Array, row: int, slot: int, low: int, high: int, depth: int, ab
 
 
 @inline
-def _partition(keys: _Keys, sorter: _Sorter, low: int, high: int, depth: int) -> tuple[int, int]:
+def _partition(
+    keys: _TrieKeys, scratch: _RadixScratch, low: int, high: int, depth: int
+) -> tuple[int, int]:
     """Group a node's keys by their next byte, keeping their order. Drop those that end here.
 
-    `labels` gets the bytes, and `tallies` the end of each one's group. Return the last key that
+    `labels` gets the bytes, and `counts` the end of each one's group. Return the last key that
     ends here (or -1), and the number of groups.
     """
-    tallies, labels = sorter.tallies, sorter.labels
+    counts, labels = scratch.counts, scratch.labels
     own, kept, groups = -1, 0, 0
     for index in range(low, high):
         key = keys.order[index]
@@ -184,19 +203,19 @@ def _partition(keys: _Keys, sorter: _Sorter, low: int, high: int, depth: int) ->
             own = key
             continue
         byte = keys.data[at]
-        if not tallies[byte]:
+        if not counts[byte]:
             labels[groups] = byte
             groups += 1
-        tallies[byte] += 1
-        sorter.spare[kept], sorter.next_bytes[kept] = key, byte
+        counts[byte] += 1
+        scratch.spare[kept], scratch.next_bytes[kept] = key, byte
         kept += 1
-    place = low
+    start = low
     for group in range(groups):
-        tallies[labels[group]], place = place, place + tallies[labels[group]]
+        counts[labels[group]], start = start, start + counts[labels[group]]
     for index in range(kept):
-        byte = sorter.next_bytes[index]
-        keys.order[tallies[byte]] = sorter.spare[index]
-        tallies[byte] += 1
+        byte = scratch.next_bytes[index]
+        keys.order[counts[byte]] = scratch.spare[index]
+        counts[byte] += 1
     return own, groups
 
 

@@ -10,13 +10,13 @@ from firth.native.jit import inline
 
 
 class Viterbi(NamedTuple):
-    """Flat tables, with a column for each tag."""
+    """The scores and scratch memory of a Viterbi search: flat tables with a column for each tag."""
 
     tags: int
     transitions: Floats
-    """From a row's tag to a column's. One more of each stands for the start and the end."""
+    """The score from a row's tag to a column's. A last row is the start, a last column the end."""
     scores: Floats
-    """For the caller to fill, a row for each position. -inf forbids a tag."""
+    """Emission scores, which the caller fills: a row for each position. -inf forbids a tag."""
     totals: Array
     links: Bytes
 

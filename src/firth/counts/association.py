@@ -12,8 +12,8 @@ from firth.counts.csr import Csr
 from firth.errors import InputError, check_choice, check_number
 
 
-class Table(NamedTuple):
-    """For each cell, the count of the pair, of its row and of its column, and the total."""
+class Contingency(NamedTuple):
+    """Contingency tables: for each entry, the count of the pair, its row, its column and all."""
 
     pair: Array
     row: Array
@@ -21,24 +21,24 @@ class Table(NamedTuple):
     total: float
 
 
-def _pmi(table: Table) -> Array:
+def _pmi(table: Contingency) -> Array:
     bits: Array = np.log2(table.pair * table.total / (table.row * table.column))
     return bits
 
 
-def _normalized_pmi(table: Table) -> Array:
+def _normalized_pmi(table: Contingency) -> Array:
     surprise = np.log2(table.total / table.pair)
     return _quotient(_pmi(table), surprise, otherwise=1)
 
 
-def _correlation(table: Table) -> Array:
+def _correlation(table: Contingency) -> Array:
     """Pearson's r of the two events, which for events is Spearman's too (the phi coefficient)."""
     pair, row, column, total = table
     spread = np.sqrt(np.maximum(row * (total - row) * column * (total - column), 0))
     return _quotient(total * pair - row * column, spread, otherwise=0)
 
 
-def _log_likelihood(table: Table) -> Array:
+def _log_likelihood(table: Contingency) -> Array:
     """G² (Dunning 1993), negative where the words avoid each other."""
     from scipy.special import rel_entr
 
@@ -65,7 +65,7 @@ def _quotient(above: Array, below: Array, otherwise: float) -> Array:
     return quotient
 
 
-MEASURES: dict[str, Callable[[Table], Array]] = {
+MEASURES: dict[str, Callable[[Contingency], Array]] = {
     "pmi": _pmi,
     "ppmi": _pmi,
     "npmi": _normalized_pmi,
@@ -92,7 +92,9 @@ class Association:
         """The measure for each pair that was seen, zeros included."""
         block = self._counts.rows(rows)
         margins = block.spread(self._rows[rows]), self._columns[block.columns]
-        values = MEASURES[self._measure](Table(block.values.astype(float), *margins, self._total))
+        values = MEASURES[self._measure](
+            Contingency(block.values.astype(float), *margins, self._total)
+        )
         values -= self._shift
         if self._measure == "ppmi":
             np.maximum(values, 0, out=values)
@@ -107,7 +109,7 @@ def check_association(measure: str, smoothing: float, shift: float) -> None:
         raise InputError(f"smoothing and shift are settings of pmi and ppmi, not of {measure}")
 
 
-def rewritten(cells: Csr, rewrite: Callable[[slice], Csr], allowance: int, threads: int) -> Csr:
+def rewritten(matrix: Csr, rewrite: Callable[[slice], Csr], allowance: int, threads: int) -> Csr:
     """A matrix made of each block of rows in turn, less its zeros."""
-    blocks = map_shards(lambda rows: rewrite(rows).without_zeros(), cells.blocks(), threads)
-    return Csr.gathered(blocks, cells.width, allowance, len(cells.columns))
+    blocks = map_shards(lambda rows: rewrite(rows).without_zeros(), matrix.blocks(), threads)
+    return Csr.gathered(blocks, matrix.width, allowance, len(matrix.columns))

@@ -12,12 +12,12 @@ from firth.analysis.partitioned_ids import PartitionedIds
 from firth.arrays import Array
 from firth.core.executor import ClusterLike, Executor, Future, connect, map_reduce, task_progress
 from firth.core.progress import Advance
-from firth.core.ragged import Ragged
+from firth.core.ragged import Ragged, row_blocks
 from firth.core.workers import ahead, map_shards, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.counts import windows
-from firth.counts.csr import BLOCK_CELLS, Csr, count_rows, row_blocks
-from firth.counts.windows import Window, count_shard
+from firth.counts.csr import BLOCK_ENTRIES, Csr, count_rows
+from firth.counts.windows import WindowWeights, count_shard
 from firth.counts.word_matrix import WordMatrix
 from firth.errors import InputError, check_choice, check_integer
 from firth.io.memory_size import DEFAULT_MEMORY, memory_bytes
@@ -50,10 +50,10 @@ class Context:
         elif (self.side, self.distance) != ("both", "flat"):
             raise InputError("a whole document has no side or distance: leave them unset")
 
-    def weights(self, reach: int) -> Window:
+    def weights(self, reach: int) -> WindowWeights:
         weights = DISTANCES[self.distance](np.arange(1.0, reach + 1))
         left, right = (weights[: reach * (self.side != other)] for other in ("right", "left"))
-        return Window(left, right)
+        return WindowWeights(left, right)
 
 
 def cooccurrence(
@@ -149,7 +149,7 @@ class _ContextCounter:
     """A matrix is mapped from disk if it takes more than `allowance` bytes."""
 
     words: int
-    window: Window
+    window: WindowWeights
     reach: int
     budget: int
     allowance: int
@@ -170,7 +170,7 @@ class _ContextCounter:
             return Csr.of(one.rows(rows).to_scipy() + other.rows(rows).to_scipy())
 
         offsets = one.offsets + other.offsets
-        blocks = map_shards(add, row_blocks(offsets, 2 * BLOCK_CELLS), self.threads)
+        blocks = map_shards(add, row_blocks(offsets, 2 * BLOCK_ENTRIES), self.threads)
         return Csr.gathered(blocks, one.width, self.allowance, offsets[-1])
 
 
@@ -187,7 +187,7 @@ def _fetched(matrix: Future, width: int, allowance: int, executor: Executor) -> 
 
 def count_documents(documents: Ragged, words: int) -> Iterator[Csr]:
     """Yield how often each document holds each word, in blocks of documents."""
-    for rows in row_blocks(documents.offsets, 8 * BLOCK_CELLS):
+    for rows in row_blocks(documents.offsets, 8 * BLOCK_ENTRIES):
         yield count_rows(documents[rows], words)
 
 

@@ -1,4 +1,4 @@
-"""The cells of a sparse matrix, row by row, in the form that kernels read and write."""
+"""Sparse matrices in compressed sparse row (CSR) form, as a tuple that kernels read and write."""
 
 import sys
 from collections.abc import Iterable
@@ -19,12 +19,12 @@ from firth.native.jit import kernel
 Sparse = Any
 """A SciPy sparse matrix."""
 
-BLOCK_CELLS = 1 << 17
-"""So few that NumPy's temporaries stay in the cache."""
+BLOCK_ENTRIES = 1 << 17
+"""The entries in a block of rows: so few that NumPy's temporaries stay in the cache."""
 
 
 class Csr(NamedTuple):
-    """Row `r` has the cells from `offsets[r]` up to `offsets[r + 1]`. SciPy calls this CSR."""
+    """Row `r` has the entries from `offsets[r]` up to `offsets[r + 1]`."""
 
     offsets: Offsets
     columns: Ids
@@ -56,12 +56,13 @@ class Csr(NamedTuple):
 
     @classmethod
     def restore(cls, stored: storage.Stored, name: str, height: int, width: int) -> "Csr":
-        """What `arrays` gave, validated."""
+        """Read back and validate the matrix that `arrays` gave."""
         columns = stored.indices(f"{name}.columns", np.int32, [None], width)
         values = stored.array(f"{name}.values", np.float32, [len(columns)])
         return cls(stored.offsets(f"{name}.offsets", len(columns), height), columns, values, width)
 
     def arrays(self, name: str) -> dict[str, Array]:
+        """The arrays under which the matrix is stored."""
         return {
             f"{name}.offsets": self.offsets,
             f"{name}.columns": self.columns.astype(np.int32, copy=False),
@@ -88,11 +89,12 @@ class Csr(NamedTuple):
         span = slice(offsets[0], offsets[-1])
         return Csr(offsets - offsets[0], self.columns[span], self.values[span], self.width)
 
-    def blocks(self, size: int = BLOCK_CELLS) -> list[slice]:
+    def blocks(self, size: int = BLOCK_ENTRIES) -> list[slice]:
+        """Slices of consecutive rows that each hold about `size` entries."""
         return row_blocks(self.offsets, size)
 
     def by_row(self, operation: np.ufunc, values: Array) -> Array:
-        """Reduce a value for each cell to one for each row. An empty row gets 0."""
+        """Reduce a value for each entry to one for each row. An empty row gets 0."""
         filled = self.lengths > 0
         reduced = operation.reduceat(values, self.offsets[:-1][filled])
         result = np.zeros(self.height, reduced.dtype)
@@ -100,11 +102,11 @@ class Csr(NamedTuple):
         return result
 
     def spread(self, by_row: Array) -> Array:
-        """A value for each row, as one for each cell."""
+        """A value for each row, as one for each entry."""
         return np.repeat(by_row, self.lengths)
 
     def column_totals(self) -> tuple[Offsets, Array]:
-        """How many cells each column has, and their sum."""
+        """How many entries each column has, and their sum."""
         counts, sums = np.zeros(self.width, np.int64), np.zeros(self.width)
         _add_columns(self.columns, self.values, counts, sums)
         return counts, sums
@@ -115,24 +117,24 @@ class Csr(NamedTuple):
         return sums
 
     def transposed(self, threads: int) -> "Csr":
-        """The columns as rows, their cells in rising order. Each thread moves a run of rows."""
+        """The columns as rows, their entries in rising order. Each thread moves a run of rows."""
         size = len(self.columns)
-        threads = max(1, min(threads, size // max(4 * self.width, BLOCK_CELLS)))
+        threads = max(1, min(threads, size // max(4 * self.width, BLOCK_ENTRIES)))
         runs = self.blocks(size // threads + 1)
         counts = list(map_shards(lambda run: self.rows(run).column_totals()[0], runs, threads))
         offsets = offsets_from(sum(counts, np.zeros(self.width, np.int64)))
         result = Csr(offsets, np.empty(size, np.int32), np.empty(size, np.float32), self.height)
         moves = zip(runs, accumulate(counts, initial=offsets[:-1].copy()), strict=False)
 
-        def move(run: slice, places: Offsets) -> None:
-            _transpose(self.rows(run), run.start, places, result)
+        def move(run: slice, cursors: Offsets) -> None:
+            _transpose(self.rows(run), run.start, cursors, result)
 
         for _ in map_shards(lambda job: move(*job), list(moves), threads):
             pass
         return result
 
     def renumbered(self, new_columns: Ids, width: int) -> "Csr":
-        """Replace each column in place, and drop the cells whose new column is -1."""
+        """Replace each column in entry, and drop the entries whose new column is -1."""
         columns = renumber(Ragged.trusted(self.columns, self.offsets), new_columns, self.values)
         return Csr(columns.offsets, columns.values, self.values[: len(columns.values)], width)
 
@@ -143,7 +145,7 @@ class Csr(NamedTuple):
 
 
 def count_rows(rows: Ragged, width: int) -> Csr:
-    """How often each row holds each id. A row's cells are in the order of first use."""
+    """How often each row holds each id. A row's entries are in the order of first use."""
     size = len(rows.values)
     offsets = np.zeros(len(rows) + 1, np.int64)
     columns, values = np.empty(size, np.int32), np.empty(size, np.int32)
@@ -153,22 +155,22 @@ def count_rows(rows: Ragged, width: int) -> Csr:
 
 @kernel
 def _count(
-    ids: Ids, ends: Offsets, places: Ids, offsets: Offsets, columns: Ids, values: Ids
+    ids: Ids, ends: Offsets, latest: Ids, offsets: Offsets, columns: Ids, values: Ids
 ) -> None:
-    """`places` has one more than the place of each id's latest cell."""
+    """Count each row's ids. `latest` has one more than the index of each id's latest entry."""
     size = 0
     for row in range(len(ends) - 1):
         first = size
         for at in range(ends[row], ends[row + 1]):
             column = ids[uint64(at)]
-            known = places[uint64(column)]
+            known = latest[uint64(column)]
             is_new = known <= first
             # Whether a word is new is a toss-up, so arithmetic does the choosing, not a branch.
             values[uint64(size)], columns[uint64(size)] = 0, column
             size += is_new
-            place = known + is_new * (size - known)
-            places[uint64(column)] = place
-            values[uint64(place - 1)] += 1
+            entry = known + is_new * (size - known)
+            latest[uint64(column)] = entry
+            values[uint64(entry - 1)] += 1
         offsets[row + 1] = size
 
 
@@ -190,10 +192,10 @@ def _add_rows(offsets: Offsets, values: Floats, sums: Array) -> None:
 
 
 @kernel
-def _transpose(cells: Csr, first_row: int, places: Offsets, result: Csr) -> None:
-    for row in range(len(cells.offsets) - 1):
-        for at in range(cells.offsets[row], cells.offsets[row + 1]):
-            column = uint64(cells.columns[uint64(at)])
-            place = uint64(places[column])
-            places[column] += 1
-            result.columns[place], result.values[place] = first_row + row, cells.values[uint64(at)]
+def _transpose(matrix: Csr, first_row: int, cursors: Offsets, result: Csr) -> None:
+    for row in range(len(matrix.offsets) - 1):
+        for at in range(matrix.offsets[row], matrix.offsets[row + 1]):
+            column = uint64(matrix.columns[uint64(at)])
+            entry = uint64(cursors[column])
+            cursors[column] += 1
+            result.columns[entry], result.values[entry] = first_row + row, matrix.values[uint64(at)]

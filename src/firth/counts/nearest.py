@@ -1,4 +1,4 @@
-"""The greatest cells and the nearest rows of sparse matrices."""
+"""The greatest entries and the nearest rows of sparse matrices."""
 
 import numpy as np
 from numba import uint64
@@ -13,8 +13,8 @@ from firth.errors import check_integer
 from firth.native.jit import kernel
 from firth.vectors.measures import divided
 
-_PRODUCT_CELLS = 1 << 23
-_CELLS_A_TASK = 1 << 20
+_PRODUCT_ENTRIES = 1 << 23
+_ENTRIES_A_TASK = 1 << 20
 
 
 def best(scores: Array, ids: Array, k: int) -> Array:
@@ -23,53 +23,54 @@ def best(scores: Array, ids: Array, k: int) -> Array:
     return order[top_k(scores[order], k)]
 
 
-def best_cells(cells: Csr, k: int) -> tuple[Ragged, Ragged]:
-    """The columns and values of each row's k greatest cells."""
+def best_cells(matrix: Csr, k: int) -> tuple[Ragged, Ragged]:
+    """The columns and values of each row's k greatest entries."""
     check_integer("k", k, 1)
-    offsets = offsets_from(np.minimum(cells.lengths, min(k, cells.width)))
+    offsets = offsets_from(np.minimum(matrix.lengths, min(k, matrix.width)))
     columns, values = (
-        np.empty(offsets[-1], cells.columns.dtype),
-        np.empty(offsets[-1], cells.values.dtype),
+        np.empty(offsets[-1], matrix.columns.dtype),
+        np.empty(offsets[-1], matrix.values.dtype),
     )
-    _keep_best(cells, offsets, columns, values)
+    _keep_best(matrix, offsets, columns, values)
     return Ragged.trusted(columns, offsets), Ragged.trusted(values, offsets)
 
 
 @kernel
-def _keep_best(cells: Csr, offsets: Offsets, columns: Ids, values: Array) -> None:
+def _keep_best(matrix: Csr, offsets: Offsets, columns: Ids, values: Array) -> None:
     for row in range(len(offsets) - 1):
         start, end, size = offsets[row], offsets[row + 1], 0
         ids, scores = columns[start:end], values[start:end]
-        for at in range(cells.offsets[row], cells.offsets[row + 1]):
-            size = offer(ids, scores, size, cells.columns[at], cells.values[at])
+        for at in range(matrix.offsets[row], matrix.offsets[row + 1]):
+            size = offer(ids, scores, size, matrix.columns[at], matrix.values[at])
         sort_heap(ids, scores, size)
 
 
-def row_lengths(cells: Csr) -> Array:
-    squares = np.zeros(cells.height)
-    for rows in cells.blocks():
-        block = cells.rows(rows)
+def row_lengths(matrix: Csr) -> Array:
+    """The Euclidean length of each row."""
+    squares = np.zeros(matrix.height)
+    for rows in matrix.blocks():
+        block = matrix.rows(rows)
         squares[rows] = block.by_row(np.add, np.square(block.values, dtype=float))
     return np.sqrt(squares)
 
 
-def row_products(cells: Csr, vector: Array, threads: int) -> Array:
+def row_products(matrix: Csr, vector: Array, threads: int) -> Array:
     """Each row's product with a dense vector, in float64."""
-    products, blocks = np.empty(cells.height), cells.blocks(_CELLS_A_TASK)
+    products, blocks = np.empty(matrix.height), matrix.blocks(_ENTRIES_A_TASK)
 
     def multiply(rows: slice) -> None:
-        _multiply(cells.rows(rows), vector, products[rows])
+        _multiply(matrix.rows(rows), vector, products[rows])
 
     list(map_shards(multiply, blocks, max(1, min(threads, len(blocks)))))
     return products
 
 
 @kernel
-def _multiply(cells: Csr, vector: Array, products: Array) -> None:
+def _multiply(matrix: Csr, vector: Array, products: Array) -> None:
     for row in range(len(products)):
         product = 0.0
-        for at in range(uint64(cells.offsets[row]), uint64(cells.offsets[row + 1])):
-            product += cells.values[at] * vector[uint64(cells.columns[at])]
+        for at in range(uint64(matrix.offsets[row]), uint64(matrix.offsets[row + 1])):
+            product += matrix.values[at] * vector[uint64(matrix.columns[at])]
         products[row] = product
 
 
@@ -79,7 +80,7 @@ def nearest_rows(queries: Sparse, matrix: Sparse, k: int) -> tuple[Ragged, Ragge
     used = np.unique(queries.indices)
     by_column, queries = matrix[:, used].T.tocsr(), queries[:, used]
     lengths, query_lengths = row_lengths(Csr.of(matrix)), row_lengths(Csr.of(queries))
-    step, found = max(1, _PRODUCT_CELLS // max(matrix.shape[0], 1)), []
+    step, found = max(1, _PRODUCT_ENTRIES // max(matrix.shape[0], 1)), []
     for start in range(0, max(queries.shape[0], 1), step):
         dots = Csr.of(queries[start : start + step] @ by_column)
         sizes = lengths[dots.columns] * dots.spread(query_lengths[start : start + step])

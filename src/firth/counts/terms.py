@@ -14,18 +14,18 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.analysis.analyzer import Analyzer
-from firth.analysis.encoded import renumber
 from firth.arrays import Array, Ids, Offsets, grown, offsets_from
 from firth.core.blocks import BLOCK_BYTES, WordBlock
 from firth.core.executor import ClusterLike, connect
 from firth.core.intern import InternTable
 from firth.core.progress import Advance
-from firth.core.ragged import Ragged
+from firth.core.ragged import Ragged, row_blocks
+from firth.core.renumber import renumber
 from firth.core.strings import Strings, padded
 from firth.core.workers import map_shards
 from firth.corpus.corpus import Corpus
 from firth.corpus.mapping import map_corpus
-from firth.counts.csr import Csr, count_rows, row_blocks
+from firth.counts.csr import Csr, count_rows
 from firth.counts.lexicon import spelled
 from firth.native.jit import kernel
 from firth.text.short import word_finder

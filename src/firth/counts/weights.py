@@ -30,7 +30,7 @@ IDF: dict[str, Callable[[int, Array, Callable[[Array], Array]], Array]] = {
 
 @dataclass(frozen=True)
 class Weighting:
-    """`firth.Tfidf` describes the settings."""
+    """One variant of TF-IDF. `firth.Tfidf` describes the settings."""
 
     tf: str = "raw"
     idf: str = "sklearn"
@@ -70,7 +70,7 @@ class Weighting:
                 weights *= block.spread(sums ** (-0.5 if is_l2 else -1))
             block.values[:] = weights
 
-        blocks = list(counts.blocks())
+        blocks = counts.blocks()
         for _ in map_shards(weigh, blocks, max(1, min(threads, len(blocks)))):
             pass
 

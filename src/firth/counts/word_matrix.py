@@ -76,10 +76,10 @@ class WordMatrix:
         return isinstance(word, str) and self.find(word) is not None
 
     def __getitem__(self, key: str | tuple[str, str]) -> Any:
-        """The cell of a word and a context, or a word's whole row as a dense vector."""
+        """The entry of a word and a context, or a word's whole row as a dense vector."""
         if isinstance(key, str):
-            return self.matrix[_place(self._rows, key)].toarray()[0]
-        return float(self.matrix[_place(self._rows, key[0]), _place(self._columns, key[1])])
+            return self.matrix[_index_of(self._rows, key)].toarray()[0]
+        return float(self.matrix[_index_of(self._rows, key[0]), _index_of(self._columns, key[1])])
 
     def __repr__(self) -> str:
         rows, columns = self.matrix.shape
@@ -89,8 +89,8 @@ class WordMatrix:
         """The k words whose rows are nearest. `orthogonality` is 1 - |cosine|, lowest first."""
         check_integer("k", k, 1)
         check_choice("metric", metric, METRICS)
-        row, vector, lengths = _place(self._rows, word), self[word].astype(float), self._lengths
-        scores = row_products(self._cells, vector, self._threads)
+        row, vector, lengths = _index_of(self._rows, word), self[word].astype(float), self._lengths
+        scores = row_products(self._csr, vector, self._threads)
         if metric == "distance":
             scores = np.sqrt(np.maximum(lengths**2 + lengths[row] ** 2 - 2 * scores, 0))
         elif metric != "dot":
@@ -103,17 +103,17 @@ class WordMatrix:
     def collocates(
         self, word: str, k: int = 10, *, measure: str | None = None, min_count: float = 0
     ) -> Neighbours:
-        """The k contexts with the greatest cells, or the greatest of a measure of `weighted`.
+        """The k contexts with the greatest entries, or the greatest of a measure of `weighted`.
 
-        `min_count` leaves out smaller cells, whose PMI is mostly chance.
+        `min_count` leaves out smaller entries, whose PMI is mostly chance.
         """
         check_integer("k", k, 1)
-        place = _place(self._rows, word)
-        row = scored = self._cells.rows(slice(place, place + 1))
+        index = _index_of(self._rows, word)
+        row = scored = self._csr.rows(slice(index, index + 1))
         if measure is not None:
             if measure not in self._associations:
                 self._associations[measure] = Association(self._counts, measure)
-            scored = self._associations[measure].of_rows(slice(place, place + 1))
+            scored = self._associations[measure].of_rows(slice(index, index + 1))
             row = row.without_zeros()
         kept = np.argsort(row.columns, kind="stable")  # Ties go to the lower column.
         kept = kept[row.values[kept] >= min_count] if min_count else kept
@@ -127,7 +127,7 @@ class WordMatrix:
         check_choice("method", method, ("pearson", "spearman"))
         if isinstance(words, str):
             raise TypeError(f"expected a list of words, not one string: write [{words!r}]")
-        rows = self.matrix[[_place(self._rows, word) for word in words]].toarray().astype(float)
+        rows = self.matrix[[_index_of(self._rows, word) for word in words]].toarray().astype(float)
         rows = rankdata(rows, axis=1) if method == "spearman" else rows
         centred = unit(rows - rows.mean(1, keepdims=True))
         correlations: Array = centred @ centred.T
@@ -144,9 +144,9 @@ class WordMatrix:
         return self._rewritten(Association(self._counts, measure, smoothing, shift).of_rows)
 
     def above(self, threshold: float, *, binary: bool = True) -> "WordMatrix":
-        """1 for each nonzero cell that is over a threshold, or without `binary` the cell itself."""
+        """1 for each nonzero entry over a threshold, or without `binary` the entry itself."""
         check_number("threshold", threshold, -np.inf, np.inf)
-        return self._rewritten(lambda rows: _above(self._cells.rows(rows), threshold, binary))
+        return self._rewritten(lambda rows: _above(self._csr.rows(rows), threshold, binary))
 
     def significant(self, level: float = 0.01) -> "WordMatrix":
         """1 for each pair that is more common than chance, by a G² test at this level."""
@@ -157,7 +157,7 @@ class WordMatrix:
         return self._rewritten(lambda rows: _above(ratios.of_rows(rows), critical, True))
 
     def save(self, location: Location) -> None:
-        arrays = self._cells.arrays("cells")
+        arrays = self._csr.arrays("cells")
         for name, words in {"words": self.words, "contexts": self.contexts}.items():
             arrays |= storage.string_arrays(name, Strings.encode(words))
         metadata = {} if self.rule is None else {"rule": self.rule.describe()}
@@ -173,32 +173,32 @@ class WordMatrix:
         return cls(matrix, words, contexts, rule=rule)
 
     @property
-    def _cells(self) -> Csr:
+    def _csr(self) -> Csr:
         return Csr.of(self.matrix)
 
     @property
     def _counts(self) -> Csr:
         values = self.matrix.data
         if not 0 <= values.min(initial=1) <= values.max(initial=1) < np.inf:
-            raise InputError("association is measured on counts, and these cells are not counts")
-        return self._cells if values.all() else self._cells.without_zeros()
+            raise InputError("association is measured on counts, and these values are not counts")
+        return self._csr if values.all() else self._csr.without_zeros()
 
     @cached_property
     def _lengths(self) -> Array:
-        return row_lengths(self._cells)
+        return row_lengths(self._csr)
 
     def _rewritten(self, rewrite: Callable[[slice], Csr]) -> "WordMatrix":
-        matrix = rewritten(self._cells, rewrite, self._budget // 4, self._threads).to_scipy()
+        matrix = rewritten(self._csr, rewrite, self._budget // 4, self._threads).to_scipy()
         settings: dict[str, Any] = {"memory": self._budget, "threads": self._threads}
         return WordMatrix(matrix, self.words, self.contexts, rule=self.rule, **settings)
 
 
-def _place(keys: Keys, word: str) -> int:
-    if (place := keys.find(word)) is None:
+def _index_of(keys: Keys, word: str) -> int:
+    if (index := keys.find(word)) is None:
         raise keys.unknown(word)
-    return place
+    return index
 
 
-def _above(cells: Csr, threshold: float, binary: bool) -> Csr:
-    passes = (cells.values > threshold) & (cells.values != 0)
-    return cells._replace(values=passes.astype(np.float32) if binary else cells.values * passes)
+def _above(matrix: Csr, threshold: float, binary: bool) -> Csr:
+    passes = (matrix.values > threshold) & (matrix.values != 0)
+    return matrix._replace(values=passes.astype(np.float32) if binary else matrix.values * passes)

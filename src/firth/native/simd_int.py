@@ -112,3 +112,13 @@ def count_bits(typing_context: Any, value: Any) -> Any:
         return builder.ctpop(args[0])
 
     return types.intp(types.intp), emit
+
+
+@intrinsic
+def trailing_zeros(typing_context: Any, value: Any) -> Any:
+    """The index of the lowest set bit, or 64 if there is none."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.uint64(types.uint64), emit

@@ -15,11 +15,12 @@ from firth.native.jit import inline, kernel, subroutine
 
 UNSEEN: Any = np.float32(-np.inf)
 BARRED = np.float32(np.nan)
-"""No sum changes it and no comparison passes it, so a filter costs the search nothing."""
+"""The score of a document that is filtered out. No sum changes it and no comparison passes it."""
 
 _SLACK = 1e-4
-"""Far more than rounding can add to a sum."""
-_CELLS_A_PROBE = 24
+"""The share by which bounds are widened: far more than rounding can add to a sum."""
+_POSTINGS_A_PROBE = 24
+"""A binary search for one document costs as much as a scan of this many postings."""
 
 
 class Postings(NamedTuple):
@@ -41,7 +42,7 @@ class Queries(NamedTuple):
 
 
 class Results(NamedTuple):
-    """Each query's best documents, from the best. There is room for k of them."""
+    """Each query's best documents, from the best. The arrays hold k for each query."""
 
     offsets: Offsets
     documents: Ids
@@ -52,7 +53,10 @@ class Results(NamedTuple):
 def rank(
     postings: Postings, queries: Queries, k: int, sums: Floats, candidates: Ids, results: Results
 ) -> int:
-    """`sums` has UNSEEN or BARRED for each document, and is left so. `candidates` is one longer."""
+    """Fill `results` with each query's k best documents, and return how many there are in all.
+
+    `sums` has UNSEEN or BARRED for each document, and is left so. `candidates` is one longer.
+    """
     for query in range(len(queries.offsets) - 1):
         first, last = queries.offsets[query], queries.offsets[query + 1]
         row = results.offsets[query]
@@ -62,23 +66,23 @@ def rank(
             weight = queries.weights[at]
             left += weight if weight >= 0 else np.inf  # If scores can fall, nothing is pruned.
         slack = left * _SLACK
-        bar, count = UNSEEN, int64(0)
+        threshold, count = UNSEEN, int64(0)
         for at in range(first, last):
             term, weight = queries.terms[at], queries.weights[at]
             start, end = postings.offsets[term], postings.offsets[term + 1]
-            if left + slack >= bar:
+            if left + slack >= threshold:
                 count = _gather(postings, start, end, weight, sums, candidates, count)
             else:
-                count = _prune(sums, candidates, count, bar - left - slack)
+                count = _prune(sums, candidates, count, threshold - left - slack)
                 _complete(postings, start, end, weight, sums, candidates[:count])
             left -= weight
-            # Finding the bar is worth it only if it costs less than the work that it may save.
+            # The threshold is worth finding only if that costs less than the work it may save.
             if at + 1 < last and count >= len(scores):
                 following = queries.terms[at + 1]
                 if 4 * (postings.offsets[following + 1] - postings.offsets[following]) > count:
-                    _select(sums, candidates[:count], bar, documents, scores)
-                    bar = scores[0] if slack < np.inf else UNSEEN
-        found = _select(sums, candidates[:count], bar, documents, scores)
+                    _select(sums, candidates[:count], threshold, documents, scores)
+                    threshold = scores[0] if slack < np.inf else UNSEEN
+        found = _select(sums, candidates[:count], threshold, documents, scores)
         results.offsets[query + 1] = row + found
         sort_heap(documents, scores, found)
         for document in candidates[:count]:
@@ -117,6 +121,7 @@ def _gather(
 
 @subroutine
 def _prune(sums: Floats, candidates: Ids, count: int, least: float) -> int:
+    """Drop the candidates whose partial score is under `least`, and return how many stay."""
     kept = 0
     for document in candidates[:count]:
         partial = sums[uint64(document)]
@@ -132,7 +137,7 @@ def _complete(
     postings: Postings, start: int, end: int, weight: float, sums: Floats, candidates: Ids
 ) -> None:
     """Add a term to the candidates alone, by whichever is shorter: a scan, or a search for each."""
-    if len(candidates) * _CELLS_A_PROBE >= end - start:
+    if len(candidates) * _POSTINGS_A_PROBE >= end - start:
         for at in range(start, end):
             sums[uint64(postings.documents[uint64(at)])] += _gain(postings, at, weight)
         return
@@ -147,12 +152,12 @@ def _complete(
 
 
 @subroutine
-def _select(sums: Floats, candidates: Ids, bar: float, documents: Ids, scores: Floats) -> int:
-    """Make a heap of the best candidates. None under `bar` is among them."""
+def _select(sums: Floats, candidates: Ids, threshold: float, documents: Ids, scores: Floats) -> int:
+    """Make a heap of the best candidates. None under `threshold` is among them."""
     size = 0
     for document in candidates:
         score = sums[uint64(document)]
-        if score >= bar:
+        if score >= threshold:
             size = offer(documents, scores, size, document, score)
-            bar = scores[0] if size == len(scores) else bar
+            threshold = scores[0] if size == len(scores) else threshold
     return size

@@ -12,7 +12,7 @@ from firth.core.topk import highest, top_columns
 from firth.errors import InputError, check_choice, check_integer
 from firth.vectors.dictionaries import DictionaryLike, as_pairs
 from firth.vectors.measures import lengths, unit
-from firth.vectors.precision import row_blocks
+from firth.vectors.precision import matrix_blocks
 from firth.vectors.vectors import Neighbours, Vectors
 
 NEIGHBOURHOOD = 10
@@ -21,11 +21,11 @@ CROWD_WORDS = 30_000
 """Those neighbours are among this many of the most frequent words."""
 SELF_LEARNING_WORDS = 10_000
 _FLOOR_WORDS = 3000
-_CELLS_A_BLOCK = 1 << 22
+_VALUES_A_BLOCK = 1 << 22
 
 
 class Rotation(NamedTuple):
-    """Of unit vectors, about the centres of two spaces."""
+    """An orthogonal map of unit vectors, about the centres of two spaces."""
 
     source_centre: Floats
     target_centre: Floats
@@ -57,7 +57,7 @@ def procrustes(source: Array, target: Array) -> Rotation:
 
 @dataclass(frozen=True)
 class Precision:
-    """Of a dictionary's source words, those with a translation in the vocabulary are covered."""
+    """Precision at k, over the `covered` source words: those with a known translation."""
 
     words: int
     covered: int
@@ -78,13 +78,13 @@ class Alignment:
         """The source's words in the target's space, each with the length that it had."""
         source, ngrams = self.source, self.source.ngrams
         rows = np.empty((len(source), self.target.dim), np.float32)
-        for block in row_blocks(source.stored_matrix):
+        for block in matrix_blocks(source.stored_matrix):
             rows[block] = self.rotation.moved(source.rows(block))
         if ngrams is not None:
             # Means of n-grams follow only a linear map, so take the one nearest to that of words.
             sample, linear = source.rows(slice(CROWD_WORDS)), self.rotation.matrix
             linear = linear + np.linalg.lstsq(sample, rows[:CROWD_WORDS] - sample @ linear)[0]
-            ngrams = ngrams.mapped(lambda part: part @ linear)
+            ngrams = ngrams.mapped(lambda block: block @ linear)
         return source.with_matrix(rows, ngrams, source.info)
 
     def translate(self, word: str, k: int = 10, *, method: str = "csls") -> Neighbours:
@@ -191,7 +191,7 @@ def _mutual(sources: Array, targets: Array) -> Array:
 
 
 def _cosines(queries: Array, candidates: Array) -> Iterator[Array]:
-    step = max(64, _CELLS_A_BLOCK // len(candidates))
+    step = max(64, _VALUES_A_BLOCK // len(candidates))
     return (queries[start : start + step] @ candidates.T for start in range(0, len(queries), step))
 
 
@@ -214,7 +214,7 @@ class _Hubs:
         self._is_exact = np.zeros(len(targets), bool)
 
     def csls(self, cosines: Array, k: int) -> Array:
-        """Exact for each row's k best. Any other score is too high, and still lower than those."""
+        """CSLS scores, exact for each row's k best. Others are upper bounds, lower than those."""
         scores: Array = 2 * cosines - _crowding(cosines)[:, None]
         hopeful = scores - self._floors
         likely = top_columns(hopeful, k)

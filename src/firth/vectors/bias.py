@@ -14,7 +14,7 @@ from firth.vectors.measures import divided, unit
 from firth.vectors.vectors import Vectors
 
 PERMUTATIONS = 100_000
-_CELLS_A_BLOCK = 1 << 20
+_VALUES_A_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -129,6 +129,6 @@ def _all_sums(values: Array, size: int) -> Array:
 
 
 def _drawn_sums(values: Array, size: int, draws: int, seed: int) -> Array:
-    random, step = np.random.default_rng(seed), max(1, _CELLS_A_BLOCK // len(values))
+    random, step = np.random.default_rng(seed), max(1, _VALUES_A_BLOCK // len(values))
     blocks = (np.tile(values, (min(step, draws - start), 1)) for start in range(0, draws, step))
     return np.concatenate([random.permuted(block, axis=1)[:, :size].sum(1) for block in blocks])

@@ -13,7 +13,7 @@ from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import available_cores, map_shards
 from firth.errors import InputError, check_integer
-from firth.vectors.precision import Matrix, Narrow, row_blocks
+from firth.vectors.precision import Matrix, Narrow, matrix_blocks
 
 MAX_N = 64
 MAX_BUCKETS = 2**31 - 1
@@ -77,7 +77,7 @@ class NGrams:
         if len(self) < self.buckets:
             rows = self.used.searchsorted(found.values)
             buckets = self.used.take(rows, mode="clip") if len(self) else -1
-            kept = (buckets == found.values).nonzero()[0]
+            kept = np.equal(buckets, found.values).nonzero()[0]
             stored = Ragged.trusted(rows[kept], kept.searchsorted(found.offsets))
         return stored, (stored if self.skip_missing else found).lengths
 
@@ -113,7 +113,7 @@ class NGrams:
     def mapped(self, function: Callable[[Floats], Array]) -> "NGrams":
         """With an affine function applied to the rows, and so to their means."""
         matrix = np.empty((len(self), function(self.matrix[:0]).shape[1]), np.float32)
-        for block in row_blocks(self.matrix):
+        for block in matrix_blocks(self.matrix):
             matrix[block] = function(self.matrix[block])
         return replace(self, matrix=matrix)
 

@@ -54,7 +54,7 @@ def precision_of(matrix: Matrix) -> str:
     return matrix.codes.dtype.name if isinstance(matrix, Narrow) else "float32"
 
 
-def row_blocks(matrix: Matrix) -> list[slice]:
+def matrix_blocks(matrix: Matrix) -> list[slice]:
     """Slices that cover a matrix a few megabytes at a time."""
     step = max(1, _BLOCK_NUMBERS // matrix.shape[1])
     return [slice(start, start + step) for start in range(0, max(len(matrix), 1), step)]
@@ -75,7 +75,7 @@ def with_precision(matrix: Matrix, precision: str | None) -> Matrix:
     if precision == "float32":
         return matrix[:]
     narrow = Narrow(np.empty(matrix.shape, precision), np.empty(len(matrix), np.float32))
-    for block in row_blocks(matrix):
+    for block in matrix_blocks(matrix):
         rows = matrix[block]
         scales = np.maximum(np.abs(rows).max(1) / _PEAKS[precision], np.finfo(np.float32).tiny)
         if not np.isfinite(scales).all():
@@ -93,7 +93,7 @@ def matrix_arrays(name: str, matrix: Matrix) -> dict[str, Array]:
 
 
 def stored_matrix(stored: Stored, name: str, rows: int | None, dim: int | None) -> Matrix:
-    """What `matrix_arrays` stored."""
+    """Read back and validate the matrix that `matrix_arrays` gave."""
     if f"{name}.scales" not in stored.arrays:
         return stored.array(name, np.float32, [rows, dim])
     is_int8 = name in stored.arrays and stored.arrays[name].dtype == np.int8

@@ -13,7 +13,7 @@ from firth.errors import FirthWarning, InputError, check_choice, check_integer
 from firth.io import storage
 from firth.io.files import Location
 from firth.vectors.ngrams import NGrams
-from firth.vectors.reduce_methods import LABELLED, METHODS, Map, Problem, densified
+from firth.vectors.reduce_methods import LABELLED, METHODS, Projection, ReductionProblem, densified
 from firth.vectors.vectors import Vectors
 
 KIND = "reduction"
@@ -54,7 +54,7 @@ class Reduction(Estimator):
         check_integer("dim", self.dim, 1, most)
         try:
             with np.errstate(all="ignore"):
-                found = METHODS[self.method](Problem(rows, labels, self.dim, self.seed))
+                found = METHODS[self.method](ReductionProblem(rows, labels, self.dim, self.seed))
         except InputError:
             raise
         except (ValueError, IndexError) as error:
@@ -81,7 +81,7 @@ class Reduction(Estimator):
         return self.fit(X, y).transform(X)
 
     def save(self, location: Location) -> None:
-        found = Map(self.components_, self.offset_, self.shares_, self.columns_)
+        found = Projection(self.components_, self.offset_, self.shares_, self.columns_)
         arrays = {name: array for name, array in found._asdict().items() if array is not None}
         metadata = {"settings": self.get_params(), "width": self.n_features_in_}
         storage.save(location, KIND, VERSION, arrays, metadata)
@@ -94,11 +94,11 @@ class Reduction(Estimator):
         check_choice("method", model.method, METHODS)
         check_integer("dim", model.dim, 1, width)
         if "columns" in stored.arrays:
-            found = Map(columns=stored.indices("columns", np.int64, [model.dim], width))
+            found = Projection(columns=stored.indices("columns", np.int64, [model.dim], width))
         else:
             components = stored.array("components", np.float32, [model.dim, width])
             offset = stored.array("offset", np.float32, [model.dim])
-            found = Map(components, offset, stored.arrays.get("shares"))
+            found = Projection(components, offset, stored.arrays.get("shares"))
         model._hold(found, width)
         return model
 
@@ -123,7 +123,7 @@ class Reduction(Estimator):
             return None
         return None if ngrams is None else ngrams.mapped(self._mapped)
 
-    def _hold(self, found: Map, width: int) -> None:
+    def _hold(self, found: Projection, width: int) -> None:
         self.components_, self.offset_, self.shares_ = (
             None if array is None else np.nan_to_num(array).astype(np.float32)
             for array in found[:3]

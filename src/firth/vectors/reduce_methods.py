@@ -10,18 +10,18 @@ from firth.arrays import Array
 from firth.errors import InputError
 from firth.vectors.autoencoder import train_encoder
 
-MAX_DENSE_CELLS = 1 << 28
+MAX_DENSE_VALUES = 1 << 28
 MAX_FORWARD_FITS = 20_000
 
 
-class Problem(NamedTuple):
+class ReductionProblem(NamedTuple):
     rows: Any
     labels: Array | None
     dim: int
     seed: int
 
 
-class Map(NamedTuple):
+class Projection(NamedTuple):
     """A row x becomes `x @ components.T + offset`, or `x[columns]`."""
 
     components: Array | None = None
@@ -30,11 +30,11 @@ class Map(NamedTuple):
     columns: Array | None = None
 
 
-def _centred(components: Array, mean: Array, shares: Array | None = None) -> Map:
-    return Map(components, -components @ np.asarray(mean, np.float64).ravel(), shares)
+def _centred(components: Array, mean: Array, shares: Array | None = None) -> Projection:
+    return Projection(components, -components @ np.asarray(mean, np.float64).ravel(), shares)
 
 
-def _pca(problem: Problem) -> Map:
+def _pca(problem: ReductionProblem) -> Projection:
     from sklearn.decomposition import PCA
 
     # The solver for sparse rows cannot find every component.
@@ -43,14 +43,14 @@ def _pca(problem: Problem) -> Map:
     return _centred(model.components_, model.mean_, model.explained_variance_ratio_)
 
 
-def _svd(problem: Problem) -> Map:
+def _svd(problem: ReductionProblem) -> Projection:
     from sklearn.decomposition import TruncatedSVD
 
     model = TruncatedSVD(problem.dim, n_iter=7, random_state=problem.seed).fit(problem.rows)
-    return Map(model.components_, np.zeros(problem.dim), model.explained_variance_ratio_)
+    return Projection(model.components_, np.zeros(problem.dim), model.explained_variance_ratio_)
 
 
-def _factor(problem: Problem) -> Map:
+def _factor(problem: ReductionProblem) -> Projection:
     from sklearn.decomposition import FactorAnalysis
 
     rows = densified(problem.rows, "factor").astype(np.float64)
@@ -61,14 +61,14 @@ def _factor(problem: Problem) -> Map:
     return _centred(np.linalg.solve(precision, weighted), model.mean_)
 
 
-def _ica(problem: Problem) -> Map:
+def _ica(problem: ReductionProblem) -> Projection:
     from sklearn.decomposition import FastICA
 
     model = FastICA(problem.dim, random_state=problem.seed).fit(densified(problem.rows, "ica"))
     return _centred(model.components_, model.mean_)
 
 
-def _fisher(problem: Problem) -> Map:
+def _fisher(problem: ReductionProblem) -> Projection:
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
     classes, dim = len(np.unique(_needed(problem.labels, "fisher"))), problem.dim
@@ -83,7 +83,7 @@ def _fisher(problem: Problem) -> Map:
     return _centred(model.scalings_[:, :dim].T, model.xbar_, model.explained_variance_ratio_)
 
 
-def _select(problem: Problem) -> Map:
+def _select(problem: ReductionProblem) -> Projection:
     from sklearn.feature_selection import VarianceThreshold, f_classif
 
     if problem.labels is None:
@@ -91,29 +91,29 @@ def _select(problem: Problem) -> Map:
     else:
         with warnings.catch_warnings(action="ignore"):  # A constant column scores NaN, so is last.
             scores = f_classif(problem.rows, problem.labels)[0]
-    return Map(columns=np.sort(np.argsort(-scores, kind="stable")[: problem.dim]))
+    return Projection(columns=np.sort(np.argsort(-scores, kind="stable")[: problem.dim]))
 
 
-def _forward(problem: Problem) -> Map:
+def _forward(problem: ReductionProblem) -> Projection:
     from sklearn.feature_selection import SequentialFeatureSelector
     from sklearn.neighbors import NearestCentroid
 
     labels, width = _needed(problem.labels, "forward"), problem.rows.shape[1]
     if problem.dim == width:
-        return Map(columns=np.arange(width))
+        return Projection(columns=np.arange(width))
     if problem.dim * width > MAX_FORWARD_FITS:
         raise InputError(f"forward allows dim times columns up to {MAX_FORWARD_FITS:,}: use select")
     search = SequentialFeatureSelector(NearestCentroid(), n_features_to_select=problem.dim, cv=2)
     with warnings.catch_warnings(action="ignore"):  # Constant columns fail, and are not chosen.
         search.fit(densified(problem.rows, "forward"), labels)
-    return Map(columns=search.get_support(indices=True))
+    return Projection(columns=search.get_support(indices=True))
 
 
-def _autoencoder(problem: Problem) -> Map:
-    return Map(*train_encoder(problem.rows, problem.dim, problem.seed))
+def _autoencoder(problem: ReductionProblem) -> Projection:
+    return Projection(*train_encoder(problem.rows, problem.dim, problem.seed))
 
 
-METHODS: dict[str, Callable[[Problem], Map]] = {
+METHODS: dict[str, Callable[[ReductionProblem], Projection]] = {
     "pca": _pca,
     "svd": _svd,
     "factor": _factor,
@@ -135,7 +135,7 @@ def _needed(labels: Array | None, method: str) -> Array:
 def densified(rows: Any, method: str) -> Array:
     if isinstance(rows, np.ndarray):
         return rows
-    if rows.shape[0] * rows.shape[1] > MAX_DENSE_CELLS:
+    if rows.shape[0] * rows.shape[1] > MAX_DENSE_VALUES:
         raise InputError(
             f"{method} needs a dense matrix, and {rows.shape[0]:,} by {rows.shape[1]:,} is too "
             "large for one: reduce it by svd first"

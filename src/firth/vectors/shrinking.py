@@ -9,8 +9,8 @@ from firth.arrays import Array
 from firth.errors import check_integer
 from firth.vectors.measures import lengths, unit
 from firth.vectors.ngrams import NGrams
-from firth.vectors.precision import row_blocks, selected, with_precision
-from firth.vectors.table import Table
+from firth.vectors.precision import matrix_blocks, selected, with_precision
+from firth.vectors.table import VectorTable
 
 _WORDS_A_BLOCK = 1 << 16
 _SAMPLE = 10_000
@@ -24,12 +24,12 @@ def check_limits(max_words: int | None, max_ngrams: int | None) -> None:
 
 
 def best_rows(worth: Array, most: int | None) -> Array:
-    """The places of the highest values, in rising order of place."""
+    """The indices of the `most` highest values, in rising order."""
     return np.sort(np.argsort(-worth, kind="stable")[:most])
 
 
 def shrunk(
-    table: Table, max_words: int | None, max_ngrams: int | None, precision: str | None
+    table: VectorTable, max_words: int | None, max_ngrams: int | None, precision: str | None
 ) -> dict[str, Any]:
     """The arguments of `Vectors` for a smaller copy."""
     check_limits(max_words, max_ngrams)
@@ -58,7 +58,7 @@ def _only(ngrams: NGrams, rows: Array) -> NGrams:
 
 
 def _sizes(ngrams: NGrams) -> Array:
-    blocks = (ngrams.matrix[block].astype(np.float64) for block in row_blocks(ngrams.matrix))
+    blocks = (ngrams.matrix[block].astype(np.float64) for block in matrix_blocks(ngrams.matrix))
     return np.concatenate(list(map(lengths, blocks)))
 
 
@@ -83,7 +83,7 @@ class Change(NamedTuple):
     lowest: float
 
 
-def changes(before: Table, after: Table) -> list[Change]:
+def changes(before: VectorTable, after: VectorTable) -> list[Change]:
     """How far `shrunk` moved the vectors, on an even sample of each kind of word."""
     found = []
 

@@ -16,7 +16,7 @@ from firth.text.rules import WordRule
 from firth.vectors.keys import Keys, UnknownWordError
 from firth.vectors.measures import lengths
 from firth.vectors.ngrams import NGrams
-from firth.vectors.precision import Matrix, Narrow, precision_of, row_blocks
+from firth.vectors.precision import Matrix, Narrow, matrix_blocks, precision_of
 
 MAX_DIM = 1 << 16
 
@@ -25,8 +25,8 @@ Key = str | int | np.integer[Any]
 _NO_NGRAMS = "a .vec file has no character n-grams, which only fastText's .bin file keeps"
 
 
-class Table:
-    """The part of `Vectors` that holds data.
+class VectorTable:
+    """Words and their vectors, with the look-ups: the base class of `Vectors`.
 
     `rows` is the only reader of the stored numbers.
     A float32 matrix is shared, not copied, so it must not be changed afterwards.
@@ -83,7 +83,7 @@ class Table:
     @cached_property
     def norms(self) -> Floats:
         """The length of each word's vector."""
-        blocks = row_blocks(self._matrix)
+        blocks = matrix_blocks(self._matrix)
         return _read_only(np.concatenate([lengths(self.rows(block)) for block in blocks]))
 
     def with_matrix(self, matrix: Array, ngrams: NGrams | None, info: Mapping[str, Any]) -> Self:
@@ -91,7 +91,10 @@ class Table:
         return type(self)(self._keys, matrix, counts=self.counts, info=info, ngrams=ngrams)
 
     def check_finite(self) -> None:
-        """Searching and saving call this. Opening does not, so that a mapped file stays unread."""
+        """Refuse vectors that hold NaN or infinity.
+
+        Searching and saving call this. Opening does not, so that a mapped file stays unread.
+        """
         for word in self._unusable_words:
             raise InputError(f"the vector of {word!r} holds NaN, infinity or too large a number")
 
@@ -203,7 +206,7 @@ class Table:
         return html_table(title, ["word", "count", "vector"], first)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without what is cached."""
+        """The attributes to pickle, which leave out cached properties."""
         return {name: value for name, value in vars(self).items() if not hasattr(type(self), name)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

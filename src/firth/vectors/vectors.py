@@ -18,14 +18,14 @@ from firth.vectors.measures import ANALOGY_METHODS, METRICS, analogy_query, unit
 from firth.vectors.neighbours import Candidates, search
 from firth.vectors.ngrams import NGrams
 from firth.vectors.shrinking import shrunk
-from firth.vectors.table import Table
+from firth.vectors.table import VectorTable
 
 Term = str | Array | Sequence[float]
 Query = Term | Iterable[Term]
 Neighbours = list[tuple[str, float]]
 
 
-class Vectors(Table):
+class Vectors(VectorTable):
     """Words with a vector each, whatever method or program made them.
 
     >>> vectors = Vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])

@@ -13,7 +13,7 @@ from firth.errors import InputError
 from firth.models.classifier.model import Model
 from firth.models.classifier.predictor import Predictor
 from firth.vectors.measures import lengths
-from firth.vectors.precision import Matrix, row_blocks, selected, with_precision
+from firth.vectors.precision import Matrix, matrix_blocks, selected, with_precision
 from firth.vectors.shrinking import best_rows, check_limits
 
 
@@ -25,7 +25,7 @@ def shrunk(
     scoring = np.linalg.qr(model.outputs).R.T  # As the outputs, in at most `dim` columns.
 
     def worth(rows: Matrix, weights: Floats) -> Array:
-        sizes = np.concatenate([lengths(rows[block] @ scoring) for block in row_blocks(rows)])
+        sizes = np.concatenate([lengths(rows[block] @ scoring) for block in matrix_blocks(rows)])
         return np.asarray(sizes / weights**2)  # A large weight marks a row that is seldom used.
 
     word_worth = worth(model.word_rows, model.word_weights)
@@ -57,7 +57,7 @@ def row_error(before: Model, after: Model) -> float:
             np.where(kept_buckets, kept_buckets.cumsum() - 1, -1),
         ),
     ):
-        for block in row_blocks(old):
+        for block in matrix_blocks(old):
             rows, kept = old[block].astype(np.float64), places[block] >= 0
             whole += np.vdot(rows, rows)
             rows[kept] -= new[places[block][kept]]

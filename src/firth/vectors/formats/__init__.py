@@ -10,9 +10,9 @@ from firth.io.files import Location
 from firth.io.streams import COMPRESSIONS, display_name, open_input
 from firth.vectors.formats import binary, detect, fasttext, fasttext_file, native, projector, text
 from firth.vectors.formats.contents import Contents
-from firth.vectors.table import Table
+from firth.vectors.table import VectorTable
 
-WRITERS: dict[str, Callable[[Table, Location], None]] = {
+WRITERS: dict[str, Callable[[VectorTable, Location], None]] = {
     "firth": native.write,
     "word2vec": text.write_word2vec,
     "word2vec-binary": binary.write,
@@ -46,7 +46,7 @@ def read_opened(stream: BufferedReader, name: str, limit: int | None) -> Content
     return contents._replace(info={"source": ".vec"}) if _suffix(name) == ".vec" else contents
 
 
-def write(table: Table, location: Location, format: str | None) -> None:
+def write(table: VectorTable, location: Location, format: str | None) -> None:
     if format is None:
         format = implied_format(location, table) or "firth"
     check_choice("format", format, WRITERS)
@@ -54,8 +54,8 @@ def write(table: Table, location: Location, format: str | None) -> None:
     WRITERS[format](table, location)
 
 
-def implied_format(location: Location, table: Table | None = None) -> str | None:
-    """Two formats are named `.bin`. Vectors with n-grams get the one that keeps them."""
+def implied_format(location: Location, table: VectorTable | None = None) -> str | None:
+    """The format that a suffix implies. For vectors with n-grams, `.bin` is fastText's."""
     if _suffix(location) == ".bin" and table is not None and table.ngrams is not None:
         return "fasttext"
     return _SUFFIXES.get(_suffix(location))

@@ -15,7 +15,7 @@ from firth.vectors.formats.contents import (
     unspaced_words,
 )
 from firth.vectors.measures import lengths
-from firth.vectors.table import Table
+from firth.vectors.table import VectorTable
 
 MAX_WORD_BYTES = 1 << 20
 
@@ -68,7 +68,7 @@ def _is_space_word(following: bytes, width: int) -> bool:
     return bool(as_space < as_empty)
 
 
-def write(table: Table, location: Location) -> None:
+def write(table: VectorTable, location: Location) -> None:
     keys = unspaced_words(table.words)
     step = min(_ROWS_A_WRITE, BLOCK_BYTES // (4 * table.dim))
     with open_output(location) as output:

@@ -7,18 +7,20 @@ import numpy as np
 
 from firth.arrays import Array, Floats
 from firth.core.workers import available_cores, map_shards
-from firth.vectors.table import Table
+from firth.vectors.table import VectorTable
 
 _BLOCK_VALUES = 1 << 15
 _DECIMALS = 12
 _POWERS = 10.0 ** np.arange(_DECIMALS + 1)
 # A number's text, in which zero bytes stand for the characters that it does not need.
-_CELL = np.dtype(
+_NUMBER_TEXT = np.dtype(
     [("sign", "u1"), ("whole", "S4"), ("point", "u1"), ("decimals", "S4", 3), ("end", "u1")]
 )
 
 
-def decimal_rows(table: Table, rows: int, separator: str) -> Iterator[tuple[slice, list[bytes]]]:
+def decimal_rows(
+    table: VectorTable, rows: int, separator: str
+) -> Iterator[tuple[slice, list[bytes]]]:
     """The first rows as lines, in blocks. Each number reads back as the same float32."""
     step = max(1, _BLOCK_VALUES // table.dim)
     blocks = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
@@ -36,17 +38,17 @@ def _lines(matrix: Floats, separator: str) -> list[bytes]:
     second, third = np.divmod(low.astype(np.uint32), 10**4)
 
     wholes, leading, later = _digit_tables()
-    cells = np.empty(len(values), _CELL)
-    cells["sign"] = np.signbit(values) * np.uint8(ord("-"))
-    cells["whole"] = wholes.take(whole)
-    cells["point"] = ord(".")
-    cells["decimals"][:, 0] = leading.take(first + (low == 0) * np.uint32(10**4))
-    cells["decimals"][:, 1] = later.take(second + (third == 0) * np.uint32(10**4))
-    cells["decimals"][:, 2] = later[10**4 :].take(third)
-    cells.view(f"S{_CELL.itemsize}")[~usual] = [str(value) for value in values[~usual]]
-    cells["end"] = ord(separator)
-    cells["end"][matrix.shape[1] - 1 :: matrix.shape[1]] = ord("\n")
-    characters = cells.view(np.uint8)
+    texts = np.empty(len(values), _NUMBER_TEXT)
+    texts["sign"] = np.signbit(values) * np.uint8(ord("-"))
+    texts["whole"] = wholes.take(whole)
+    texts["point"] = ord(".")
+    texts["decimals"][:, 0] = leading.take(first + (low == 0) * np.uint32(10**4))
+    texts["decimals"][:, 1] = later.take(second + (third == 0) * np.uint32(10**4))
+    texts["decimals"][:, 2] = later[10**4 :].take(third)
+    texts.view(f"S{_NUMBER_TEXT.itemsize}")[~usual] = [str(value) for value in values[~usual]]
+    texts["end"] = ord(separator)
+    texts["end"][matrix.shape[1] - 1 :: matrix.shape[1]] = ord("\n")
+    characters = texts.view(np.uint8)
     return characters.compress(characters != 0).tobytes().splitlines(keepends=True)
 
 

@@ -77,7 +77,7 @@ def _first_lines(body: bytes) -> list[bytes]:
 
 
 def _is_text(sample: list[bytes]) -> bool:
-    """Text may have odd bytes in its words, or bad rows; floats may by chance be printable."""
+    """Whether rows are text, which may have odd bytes, or floats, which may be printable."""
     if 2 * sum(bool(_ENDS_IN_NUMBER.search(line[-64:])) for line in sample) > len(sample):
         return True
     joined = b"\n".join(sample)

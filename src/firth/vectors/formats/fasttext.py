@@ -11,8 +11,8 @@ from firth.io.streams import open_output
 from firth.vectors.formats import fasttext_file as layout
 from firth.vectors.formats.contents import BLOCK_BYTES, Contents, from_keys, unspaced_words
 from firth.vectors.ngrams import NGrams
-from firth.vectors.precision import row_blocks
-from firth.vectors.table import Table
+from firth.vectors.precision import matrix_blocks
+from firth.vectors.table import VectorTable
 
 _METHODS = {layout.CBOW: "cbow", layout.SKIPGRAM: "skipgram", layout.SUPERVISED: "classifier"}
 
@@ -32,14 +32,14 @@ def read(stream: BufferedReader, name: str, limit: int | None) -> Contents:
     return Contents(words, matrix, counts, layout.FASTTEXT_WORDS.describe(), info, ngrams)
 
 
-def write(table: Table, location: Location) -> None:
-    """fastText wants a row for every bucket and an output matrix, so what we lack is zeros."""
+def write(table: VectorTable, location: Location) -> None:
+    """Write a `.bin` file. Its output matrix, and each bucket that is not stored, is zeros."""
     keys, ngrams, dim = unspaced_words(table.words), table.ngrams, table.dim
     if b"\0" in b"".join(keys):
         word = next(word for word in table.words if "\0" in word)
         raise InputError(f"cannot save the word {word!r} for fastText, where NUL ends a word")
     counts = np.ones(len(table), int) if table.counts is None else np.maximum(table.counts, 1)
-    settings = layout.Settings(dim)
+    settings = layout.FastTextArgs(dim)
     if ngrams is not None:
         ngrams = replace(ngrams, skip_missing=False)  # In this file the zeros count in a mean.
         settings = settings._replace(buckets=ngrams.buckets, min_n=ngrams.min_n, max_n=ngrams.max_n)
@@ -56,7 +56,7 @@ def write(table: Table, location: Location) -> None:
             output.write(key + b"\0" + layout.ENTRY.pack(count, 0))
 
         start_matrix(len(table) + settings.buckets)
-        for block in row_blocks(table.stored_matrix):
+        for block in matrix_blocks(table.stored_matrix):
             rows = table.rows(block)
             output.write(
                 rows.data if ngrams is None else ngrams.own_rows(table.words[block], rows).data

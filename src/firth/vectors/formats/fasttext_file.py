@@ -31,8 +31,8 @@ _CENTROIDS = 256
 _MOST_COLUMNS_A_CODE = 300  # fastText's default is 2. It bounds what a small file unpacks to.
 
 
-class Settings(NamedTuple):
-    """In the order of the file."""
+class FastTextArgs(NamedTuple):
+    """fastText's training settings, in the order of the file."""
 
     dim: int
     window: int = 5
@@ -54,11 +54,11 @@ class Settings(NamedTuple):
 
 
 class FastTextFile(NamedTuple):
-    settings: Settings
+    settings: FastTextArgs
     words: list[bytes]
     labels: list[bytes]
     counts: Offsets
-    """Of the words, and then of the labels."""
+    """The counts of the words, and then of the labels."""
     used: Ids
     """The buckets that have a row, in rising order."""
     word_rows: Floats
@@ -70,11 +70,11 @@ def is_supervised(head: bytes) -> bool:
     """Whether a file that starts with these bytes is one of fastText's classifiers."""
     if not head.startswith(MAGIC) or len(head) < 8 + SETTINGS.size:
         return False
-    return Settings(*SETTINGS.unpack_from(head, 8)).model == SUPERVISED
+    return FastTextArgs(*SETTINGS.unpack_from(head, 8)).model == SUPERVISED
 
 
 def read_file(stream: BufferedReader, name: str) -> FastTextFile:
-    """Matrices are memory-mapped, unless they are quantized or the file is compressed."""
+    """Read a model. Its matrices are memory-mapped, unless quantized or compressed."""
     cursor = _Cursor(stream, name)
     settings = _read_settings(cursor)
     size, words, labels, _, kept = cursor.unpack(SIZES)
@@ -90,10 +90,10 @@ def read_file(stream: BufferedReader, name: str) -> FastTextFile:
     if kept < 0:
         used, bucket_rows = np.arange(buckets, dtype=np.int32), inputs[words:]
     else:
-        used, places = pruning[np.argsort(pruning[:, 0])].T
+        used, rows = pruning[np.argsort(pruning[:, 0])].T
         is_rising = (np.diff(used, prepend=-1, append=settings.buckets) > 0).all()
-        cursor.require(is_rising and ((places >= 0) & (places < kept)).all(), "its kept buckets")
-        used, bucket_rows = used.copy(), inputs[words:][places]
+        cursor.require(is_rising and ((rows >= 0) & (rows < kept)).all(), "its kept buckets")
+        used, bucket_rows = used.copy(), inputs[words:][rows]
     return FastTextFile(
         settings, keys[:words], keys[words:], counts, used, inputs[:words], bucket_rows, outputs
     )
@@ -139,13 +139,13 @@ class _Cursor:
         )
 
 
-def _read_settings(cursor: _Cursor) -> Settings:
+def _read_settings(cursor: _Cursor) -> FastTextArgs:
     version = int(cursor.array("<i4", 1)[0])
     if version not in (VERSION - 1, VERSION):
         raise InputError(
             f"{cursor.name} has version {version} of fastText's format, and firth reads 11 and 12"
         )
-    settings = Settings(*cursor.unpack(SETTINGS))
+    settings = FastTextArgs(*cursor.unpack(SETTINGS))
     if version < VERSION and settings.model == SUPERVISED:
         settings = settings._replace(max_n=0)
     known = settings.loss in LOSSES and settings.model in (CBOW, SKIPGRAM, SUPERVISED)
@@ -172,14 +172,16 @@ def _read_matrix(cursor: _Cursor, is_quantized: bool, dim: int) -> Floats:
 
 def _decoded(cursor: _Cursor, codes: Array, rows: int, dim: int) -> Floats:
     """Read a product quantizer: each run of a few columns is one of 256 centroids."""
-    own_dim, parts, width, last_width = cursor.array("<i4", 4).tolist()
-    covers = min(parts, width, last_width) > 0 and (parts - 1) * width + last_width == dim
-    cursor.require(covers and own_dim == dim and len(codes) == rows * parts, "its quantized codes")
-    cursor.require(dim <= _MOST_COLUMNS_A_CODE * parts, "its quantized codes")
+    own_dim, subspaces, width, last_width = cursor.array("<i4", 4).tolist()
+    covers = min(subspaces, width, last_width) > 0 and (subspaces - 1) * width + last_width == dim
+    cursor.require(
+        covers and own_dim == dim and len(codes) == rows * subspaces, "its quantized codes"
+    )
+    cursor.require(dim <= _MOST_COLUMNS_A_CODE * subspaces, "its quantized codes")
     centroids = cursor.array("<f4", dim * _CENTROIDS).copy()
     matrix = np.empty((rows, dim), np.float32)
-    for part in range(parts):
-        first, end = part * width, (part + 1) * width if part < parts - 1 else dim
+    for subspace in range(subspaces):
+        first, end = subspace * width, (subspace + 1) * width if subspace < subspaces - 1 else dim
         own = centroids[first * _CENTROIDS : end * _CENTROIDS].reshape(_CENTROIDS, -1)
-        matrix[:, first:end] = own.take(codes[part::parts], 0)
+        matrix[:, first:end] = own.take(codes[subspace::subspaces], 0)
     return matrix

@@ -11,7 +11,7 @@ from firth.io.files import Location
 from firth.vectors.formats.contents import Contents, encoded_words
 from firth.vectors.ngrams import NGrams
 from firth.vectors.precision import matrix_arrays, selected, stored_matrix
-from firth.vectors.table import Table
+from firth.vectors.table import VectorTable
 
 KIND = "vectors"
 VERSION = 1
@@ -45,7 +45,7 @@ def _read_ngrams(stored: storage.Stored, dim: int) -> NGrams:
         raise stored.damaged(f"its n-grams are invalid: {error}") from None
 
 
-def write(table: Table, location: Location) -> None:
+def write(table: VectorTable, location: Location) -> None:
     words = Strings.from_bytes(encoded_words(table.words))
     arrays = matrix_arrays("matrix", table.stored_matrix) | storage.string_arrays("words", words)
     metadata = {"info": table.info}

@@ -9,7 +9,7 @@ from firth.errors import FirthWarning, InputError
 from firth.io.files import Location
 from firth.io.streams import open_output
 from firth.vectors.formats.decimal_writer import decimal_rows
-from firth.vectors.table import Table
+from firth.vectors.table import VectorTable
 
 MAX_POINTS = 100_000
 
@@ -21,7 +21,7 @@ def metadata_path(location: Location) -> Path:
     return Path(location).with_name(f"{Path(location).stem}.metadata.tsv")
 
 
-def write(table: Table, location: Location) -> None:
+def write(table: VectorTable, location: Location) -> None:
     if table.dim < 2:
         raise InputError("the Embedding Projector needs vectors of at least 2 dimensions")
     labels = [printable(word.replace("\\", "\\\\")) for word in table.words[:MAX_POINTS]]

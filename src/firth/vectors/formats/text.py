@@ -16,7 +16,7 @@ from firth.vectors.formats.contents import (
 )
 from firth.vectors.formats.decimal_writer import decimal_rows
 from firth.vectors.formats.text_rows import ParsedBlock, lacks_words, parse_block
-from firth.vectors.table import Table
+from firth.vectors.table import VectorTable
 
 MAX_LINE_BYTES = 1 << 24
 SAMPLE_ROWS = 100
@@ -80,11 +80,11 @@ def _whole_lines(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
         yield rest + b"\n"
 
 
-def write_word2vec(table: Table, location: Location) -> None:
+def write_word2vec(table: VectorTable, location: Location) -> None:
     _write(table, location, b"%d %d\n" % (len(table), table.dim), unspaced_words(table.words))
 
 
-def write_glove(table: Table, location: Location) -> None:
+def write_glove(table: VectorTable, location: Location) -> None:
     keys = unspaced_words(table.words)
     if not keys:
         raise InputError("cannot save no words in GloVe's format, which would not record dim")
@@ -97,7 +97,7 @@ def write_glove(table: Table, location: Location) -> None:
     _write(table, location, b"", keys)
 
 
-def _write(table: Table, location: Location, header: bytes, keys: list[bytes]) -> None:
+def _write(table: VectorTable, location: Location, header: bytes, keys: list[bytes]) -> None:
     with open_output(location) as output:
         output.write(header)
         for block, lines in decimal_rows(table, len(table), " "):

@@ -54,7 +54,7 @@ def parse_block(block: bytes, dim: int, use_kernel: bool) -> ParsedBlock:
 
 
 def split_row(line: bytes, dim: int) -> tuple[bytes, Floats]:
-    """The last `dim` fields are the vector, and all before them is the word."""
+    """A line's word and vector. The last `dim` fields are the vector."""
     fields = line.rsplit(None, dim)
     if len(fields) > dim:
         key = fields.pop(0).strip()
@@ -72,10 +72,10 @@ def split_row(line: bytes, dim: int) -> tuple[bytes, Floats]:
         raise InputError(f"{_quoted(field)} is not a number, and vectors have {dim} of them{hint}")
     if not np.isfinite(vector).all():
         raise InputError(f"{_quoted(fields[np.isfinite(vector).argmin()])} is not a finite float32")
-    parts = key.split()
-    if len(parts) > 1 and _NUMBER.fullmatch(parts[-1]):
+    words = key.split()
+    if len(words) > 1 and _NUMBER.fullmatch(words[-1]):
         # "route 66 0.1 0.2" is a phrase; in "a 0.3 0.1 0.2" or "a 3 1 2" a number is too many.
-        is_phrase = parts[-1].isdigit() and not any(f.lstrip(b"-").isdigit() for f in fields)
+        is_phrase = words[-1].isdigit() and not any(f.lstrip(b"-").isdigit() for f in fields)
         if not is_phrase:
             raise _miscounted(line, dim, _trailing_numbers(line))
     return key, vector
