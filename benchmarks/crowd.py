@@ -14,9 +14,9 @@ from firth.arrays import aligned_zeros
 from firth.core.sampling import draw, random_bits
 from firth.models.cuda.crowding import block_count, launch_tokens, rate_limits
 from firth.models.sgd.driver import Shard, rate_at
-from firth.models.sgd.logistic import BLOCK, Block, logistic_step
+from firth.models.sgd.logistic import BLOCK, OutputBlock, logistic_step
 from firth.models.sgd.rows import add_row, clear_row, copy_row
-from firth.models.sgd.sequences import BATCH, Batch, fill_batch
+from firth.models.sgd.sequences import BATCH, TokenBatch, fill_batch
 from firth.models.word2vec.task import SlidingTask
 from firth.native.jit import inline, kernel
 from firth.native.simd import total
@@ -40,12 +40,12 @@ class EmulatedTask(SlidingTask):
             *values, *limits, self._losses[0].noise, self.stride, model.method == "cbow"
         )
         self._crowd = Crowd(
-            np.zeros((blocks, len(Batch._fields), BATCH), np.int64),
+            np.zeros((blocks, len(TokenBatch._fields), BATCH), np.int64),
             *np.zeros((2, blocks), np.int64),
             np.zeros(blocks, np.float32),
             np.zeros((blocks, BLOCK), np.int64),
             aligned_zeros((blocks, (4 * runs.radius + 4 + BLOCK) * self.stride), np.float32),
-            Block.allocate(2 * runs.radius),
+            OutputBlock.allocate(2 * runs.radius),
             np.zeros(2 * runs.radius, np.int64),
         )
 
@@ -62,7 +62,7 @@ def _launch(shard, runs, tables, crowd):
         busy = False
         for b in range(len(crowd.rows)):
             arrays, rows = crowd.batches[b], crowd.rows[b]
-            batch = Batch(arrays[0], arrays[1], arrays[2], arrays[3])
+            batch = TokenBatch(arrays[0], arrays[1], arrays[2], arrays[3])
             if crowd.centres[b] == crowd.lengths[b] + radius:
                 if position == shard.last:
                     continue

@@ -6,7 +6,7 @@ from examples import FRUIT, PLAYS
 from firth import LSA, SVD, FirthWarning, GloVe, InputError, cooccurrence, train
 from firth.counts.csr import Csr
 from firth.counts.factorization import truncated_svd
-from firth.models.glove_step import RECORD, Fit, fit_runs, shuffled_records
+from firth.models.glove_step import RECORD, GloVeState, fit_runs, shuffled_records
 from firth.models.sgd.driver import DivergenceError, Shard
 from texts import topic_purity, topical_texts
 
@@ -75,7 +75,9 @@ def test_lsa_folds_documents_in(tmp_path, power):
 
 
 def fitted(records, vectors, biases, x_max):
-    fit = Fit(records, vectors.reshape(-1), biases, 16, *np.float32([0.05, np.log(x_max), 0.75]))
+    fit = GloVeState(
+        records, vectors.reshape(-1), biases, 16, *np.float32([0.05, np.log(x_max), 0.75])
+    )
     return fit_runs(Shard(0, -(-len(records) // 256), 0, 0, 0.0, 0.0, np.zeros(1, bool)), fit)
 
 

@@ -18,7 +18,7 @@ from firth.models.cuda.crowding import block_count, rate_limits
 from firth.models.cuda.device import import_cuda
 from firth.models.cuda.layout import MAX_REGISTERS, MAX_SHARED_BYTES
 from firth.models.sgd.driver import Shard
-from firth.models.sgd.sequences import Batch, Runs, fill_batch
+from firth.models.sgd.sequences import TokenBatch, TokenRuns, fill_batch
 
 # The simulator runs the kernel's hashes on NumPy's integers, which warn as they wrap.
 pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered:RuntimeWarning")
@@ -52,7 +52,7 @@ def negative(noise, shard_seed, stream, position):
 
 def twin(model, runs, shard, noise, inputs, outputs, limits):
     """One block's work on the tokens and windows that the CPU takes. Returns what a task does."""
-    batch, summed, predictions = Batch.allocate(), 0, 0
+    batch, summed, predictions = TokenBatch.allocate(), 0, 0
     for position in range(shard.first, shard.last):
         rate = np.interp(position, [shard.first, shard.last], [shard.first_rate, shard.last_rate])
         input_shares, output_shares = np.minimum(1, np.array(limits) / rate)
@@ -157,7 +157,7 @@ def test_divergence_is_an_error(cuda):
 def test_only_crowded_rows_are_slowed():
     counts = 3_000_000 // np.arange(1, 50_001)
     text = firth.Ragged(np.broadcast_to(np.int32(0), counts.sum()), np.array([0, counts.sum()]))
-    runs = Runs.of(text, counts, 1e-3, 5)
+    runs = TokenRuns.of(text, counts, 1e-3, 5)
     assert block_count(132, runs) == 1056
     assert block_count(132, runs._replace(ids=runs.ids[:500_000])) == 50
     assert block_count(132, runs._replace(keep=runs.keep[:10])) == 1
@@ -210,12 +210,12 @@ cuda = import_cuda()
 # Numba looks for a GPU and for the C++ compiler, though it needs neither for this.
 cuda.cuda_paths._get_nvrtc_path = lambda: None
 cuda.dispatcher.get_current_device = lambda: types.SimpleNamespace(compute_capability=(9, 0))
-from firth.models.cuda.kernel import Network, Runs, Shard, slide
-from firth.models.cuda.memory import Rows
-floats, rows = np.zeros(1, "f4"), Rows(*np.zeros((2, 1), "f4"))
+from firth.models.cuda.kernel import Network, TokenRuns, Shard, slide
+from firth.models.cuda.memory import DeviceTable
+floats, rows = np.zeros(1, "f4"), DeviceTable(*np.zeros((2, 1), "f4"))
 arguments = (
     Shard(0, 0, 0, 0, 0.0, 0.0, False),
-    Runs(np.zeros(1, "i4"), np.zeros(1, "i8"), np.zeros(1, "u4"), 5),
+    TokenRuns(np.zeros(1, "i4"), np.zeros(1, "i8"), np.zeros(1, "u4"), 5),
     Network(rows, rows, np.zeros((1, 2), "u4"), 5, False, floats),
     np.zeros(3),
 )

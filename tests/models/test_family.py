@@ -13,7 +13,7 @@ import firth
 from firth.analysis.vocabulary import Vocabulary
 from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
 from firth.models.sgd.interfaces import gather, predict, scatter
-from firth.models.sgd.table import Table
+from firth.models.sgd.table import HogwildTable
 from firth.models.word2vec.inputs import SubwordInputs
 from firth.native.simd import total
 from firth.vectors.ngrams import ngram_buckets
@@ -94,7 +94,7 @@ def test_the_tree_is_a_shortest_prefix_code(counts):
 
 def test_a_deep_path_is_one_gradient_step():
     paths = huffman_paths(2 ** np.arange(10)[::-1])
-    table = Table(9, 16, 1, 0.1)
+    table = HogwildTable(9, 16, 1, 0.1)
     table.randomize(0.5, 0)
     hidden = np.linspace(-1, 1, 16, dtype=np.float32)
     nodes, signs = table.matrix[paths[9] // 2], paths[9] % 2 * 2 - 1
@@ -128,7 +128,7 @@ def test_shared_rows_act_like_a_row_for_each_ngram(words, buckets):
     for step, change in enumerate(changes):
         word, vector = step % len(words), np.zeros(16, np.float32)
         rows = ngram_buckets([words[word]], 2, 4, buckets)[0]
-        gather_and_scatter(inputs.parts[0], word, vector, change)
+        gather_and_scatter(inputs.by_thread[0], word, vector, change)
         assert vector == pytest.approx((own[word] + grams[rows].sum(0)) / (1 + len(rows)), abs=1e-4)
         own[word] += change
         grams[np.unique(rows)] += change

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 
 from firth.core.workers import merge_tree
-from firth.models.sgd.merging import DIRECTIONS, Changes, Copy
+from firth.models.sgd.merging import DIRECTIONS, RowChanges, TableReplica
 
 RATE = 0.05
 
 
 def merged(start, steps, rate_factor):
     """The table that every copy ends with, and the rows that travelled from each."""
-    copies = [Copy(start.copy()) for _ in steps]
+    copies = [TableReplica(start.copy()) for _ in steps]
     for copy, step in zip(copies, steps, strict=True):
         copy.table += step
     changes = [copy.changes(RATE) for copy in copies]
-    total, travelled = merge_tree(changes, Changes.plus), [own.rows.copy() for own in changes]
+    total, travelled = merge_tree(changes, RowChanges.plus), [own.rows.copy() for own in changes]
     for copy in copies:
         copy.merge(total, rate_factor, boost=1)
         assert np.array_equal(copy.table, copies[0].table)

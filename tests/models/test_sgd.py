@@ -9,12 +9,12 @@ from firth import Ragged
 from firth.core.sampling import alias_table
 from firth.models.sgd.cbow import CbowWindow
 from firth.models.sgd.driver import Shard
-from firth.models.sgd.logistic import Block, error_and_loss, logistic_step
+from firth.models.sgd.logistic import OutputBlock, error_and_loss, logistic_step
 from firth.models.sgd.negatives import SPREAD, NegativeSampling
-from firth.models.sgd.sequences import MAX_RUN, Batch, Runs, fill_batch
+from firth.models.sgd.sequences import MAX_RUN, TokenBatch, TokenRuns, fill_batch
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.sgd.sliding import slide
-from firth.models.sgd.table import Table, use
+from firth.models.sgd.table import HogwildTable, use
 from firth.native.simd import LANES, load, store, total
 
 
@@ -67,8 +67,8 @@ def test_the_kernel_equals_its_twin(kind, dim, radius, negatives, threads):
         [generator.integers(12, size=n) for n in (90, 0, 1, 2, 7)], np.int32
     )
     counts = np.bincount(documents.values)
-    runs = Runs.of(documents, counts, 0, radius)
-    tables = [Table(12, dim, threads, 0.1) for _ in range(2)]
+    runs = TokenRuns.of(documents, counts, 0, radius)
+    tables = [HogwildTable(12, dim, threads, 0.1) for _ in range(2)]
     for seed, table in enumerate(tables):
         table.randomize(0.3, seed)
         table.synchronize()
@@ -77,7 +77,7 @@ def test_the_kernel_equals_its_twin(kind, dim, radius, negatives, threads):
     loss = NegativeSampling.allocate(
         outputs, outputs.stride, alias_table(counts**0.75), negatives, 2 * radius
     )
-    batch, window = Batch.allocate(), kind.allocate(radius, inputs.stride)
+    batch, window = TokenBatch.allocate(), kind.allocate(radius, inputs.stride)
 
     for seed in (1, 2):  # Twice, because scratch memory is used again.
         summed, predictions = slide(
@@ -112,7 +112,7 @@ def test_the_textbook_loss():
     inputs, outputs = np.zeros(16, np.float32), np.zeros((3, 16), np.float32)
     inputs[:3] = 1.2, -0.1, 0.3
     outputs[1:, :3] = (-0.4, -0.7, 0.5), (0.2, 0.1, 0.4)
-    block = Block.allocate(1)
+    block = OutputBlock.allocate(1)
     block.rows[:2], block.signs[:2] = (32, 16), (1, -1)
     step = numba.njit(lambda x, rows, y, block: total(logistic_step(x, rows, 1, y, block, 16, 0.1)))
     assert step(inputs, np.zeros(1, np.int64), outputs.ravel(), block) == pytest.approx(
@@ -126,16 +126,16 @@ def fill(batch, runs, shard, position):
 
 
 def batches(runs):
-    batch, position = Batch.allocate(), 0
+    batch, position = TokenBatch.allocate(), 0
     while position < len(runs.bounds) - 1:
         position, length = fill(batch, runs, whole_shard(runs), position)
-        yield Batch(*(array[:length].copy() for array in batch))
+        yield TokenBatch(*(array[:length].copy() for array in batch))
 
 
 def test_windows_shrink_evenly_and_stay_in_their_document():
     documents = Ragged.from_rows([[n] * (n % 60) for n in range(600)], np.int32)
     reaches = []
-    for words, lows, highs, _ in batches(Runs.of(documents, np.ones(600), 0, 4)):
+    for words, lows, highs, _ in batches(TokenRuns.of(documents, np.ones(600), 0, 4)):
         assert (words[lows] == words).all()
         assert (words[highs - 1] == words).all()
         tokens = np.arange(4, len(words) - 4)
@@ -149,14 +149,16 @@ def test_windows_shrink_evenly_and_stay_in_their_document():
 
 def test_every_token_of_a_long_line_is_visited_once_in_shuffled_runs():
     documents = Ragged.from_rows([range(25_000)], np.int32)
-    visited = np.concatenate([b.words for b in batches(Runs.of(documents, np.ones(25_000), 0, 5))])
+    visited = np.concatenate(
+        [b.words for b in batches(TokenRuns.of(documents, np.ones(25_000), 0, 5))]
+    )
     assert np.array_equal(np.sort(visited), np.arange(25_000))
     assert (np.diff(visited[::MAX_RUN]) < 0).sum() > 5
 
 
 def test_a_word_a_hundred_times_the_threshold_keeps_eleven_percent():
     documents = Ragged.from_rows([[0] * 200_000], np.int32)
-    kept = sum(len(b.words) for b in batches(Runs.of(documents, np.array([200_000]), 0.01, 5)))
+    kept = sum(len(b.words) for b in batches(TokenRuns.of(documents, np.array([200_000]), 0.01, 5)))
     assert kept / 200_000 == pytest.approx(0.11, abs=0.003)
 
 
@@ -166,7 +168,7 @@ def add_one(view, row):
 
 
 def test_private_rows_lose_no_update_and_hold_back_few():
-    table = Table(1000, 1, 4, 0.025)
+    table = HogwildTable(1000, 1, 4, 0.025)
     for _ in range(500):
         for view in table.views:
             add_one(view, 0)

@@ -60,7 +60,8 @@ def train(
     if vocab_size is not None and method != "raw":
         raise InputError("--vocab-size is for --method raw")
     check_output(output, [*files, *filter(None, [user_words])])
-    given = settings.given() | {"user_words": user_words or (), "progress": True}
+    given = settings.given()
+    given |= {"user_words": user_words or (), "progress": True}
     if method == "raw":
         from firth.corpus.corpus import Corpus
         from firth.segment.unsupervised import learn_segmenter

@@ -22,7 +22,7 @@ def unstored(default: Any) -> Any:
 
 def setting_help(settings: type) -> dict[str, str]:
     """Each setting's entry under "Parameters" in the docstring of this class or of a base."""
-    entries = {}
+    entries: dict[str, str] = {}
     for owner in reversed(settings.__mro__):
         section = inspect.cleandoc(owner.__doc__ or "").partition(_HEADING)[2]
         for names, text in _ENTRY.findall(section):

@@ -14,7 +14,7 @@ from firth.errors import InputError, check_integer
 from firth.models.settings.vectors import VectorSettings
 from firth.vectors import Vectors
 
-MAX_DIM = 10_000
+MAX_TRAINED_DIM = 10_000
 MAX_WINDOW = 500
 CLUSTER_METHODS = ("skipgram", "cbow", "fasttext", "vlbl", "glove", "svd")
 NO_CONTEXTS = (
@@ -68,7 +68,7 @@ class VectorModel(VectorSettings, Estimator, ABC):
         return encoded
 
     def check_settings(self) -> None:
-        check_integer("dim", self.dim, 1, MAX_DIM)
+        check_integer("dim", self.dim, 1, MAX_TRAINED_DIM)
         check_integer("min_count", self.min_count, 0)
         check_integer("phrases", self.phrases, 0, MAX_PASSES)
         check_integer("seed", self.seed, 0)

@@ -14,7 +14,7 @@ from firth.errors import check_number
 from firth.io.budget import SpillingArray
 from firth.io.memory_size import memory_bytes
 from firth.models.counted import context_counts
-from firth.models.glove_step import RECORD, RUN_CELLS, Fit, fit_runs, shuffled_records
+from firth.models.glove_step import RECORD, RUN_RECORDS, GloVeState, fit_runs, shuffled_records
 from firth.models.iterative import IterativeModel, VectorTask
 from firth.models.settings.vectors import GloVeSettings
 from firth.models.sgd.driver import Shard
@@ -41,10 +41,10 @@ class GloVe(GloVeSettings, IterativeModel):
         memory_bytes(self.memory)
 
     def _task(self, corpus: EncodedCorpus, threads: int) -> VectorTask:
-        return _Fitting(self, corpus)
+        return _GloVeTask(self, corpus)
 
     def _records(self, corpus: EncodedCorpus) -> Array:
-        """The counts, shuffled within blocks. The order of the runs does the rest."""
+        """The co-occurrence counts, shuffled within blocks. The order of the runs does the rest."""
         budget, threads = memory_bytes(self.memory), thread_count(self.threads)
         context = Context(self.window, self.side, self.distance)
         counts = context_counts(corpus, context, budget, threads, self.progress)
@@ -61,14 +61,17 @@ class GloVe(GloVeSettings, IterativeModel):
             return records.whole()
 
 
-class _Fitting:
-    """Threads share every row: a word is in few of the cells, however common it is in the text."""
+class _GloVeTask:
+    """GloVe's tables, and the counts that they are fitted to.
+
+    Threads share every row: a word is in few of the records, however common it is in the text.
+    """
 
     def __init__(self, model: GloVe, corpus: EncodedCorpus) -> None:
         self._model, self._corpus = model, corpus
         records, dim = model._records(corpus), int(model.dim)
-        self.tokens, self.items = len(records), -(-len(records) // RUN_CELLS)
-        # With all parameters at zero, no cell's loss is above this.
+        self.tokens, self.items = len(records), -(-len(records) // RUN_RECORDS)
+        # With all parameters at zero, no record's loss is above this.
         self.untrained_loss = math.log(1e3 * corpus.tokens) ** 2
         rows, stride = 2 * len(corpus.vocabulary), stride_for(dim)
         vectors = aligned_zeros((rows, 2, stride), np.float32)
@@ -79,10 +82,10 @@ class _Fitting:
             table[:] = (generator.random(table.shape, np.float32) - 0.5) / dim
         self.tables = {"vectors": vectors.reshape(rows, -1), "biases": biases}
         numbers = np.array([model.learning_rate, math.log(model.x_max), model.power], np.float32)
-        self._fit = Fit(records, vectors.reshape(-1), biases, stride, *numbers)
+        self._state = GloVeState(records, vectors.reshape(-1), biases, stride, *numbers)
 
     def train(self, shard: Shard, thread: int) -> tuple[float, int]:
-        return fit_runs(shard, self._fit)
+        return fit_runs(shard, self._state)
 
     def synchronize(self) -> None:
         """Nothing is private to a thread."""

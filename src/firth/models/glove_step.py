@@ -16,15 +16,15 @@ from firth.native.jit import inline, kernel
 from firth.native.simd import LANES, Vector, if_less, inverse_root, load, splat, store, total
 
 RECORD = np.dtype([("word", np.int32), ("context", np.int32), ("log_count", np.float32)])
-RUN_CELLS = 256
-"""An epoch reads runs of this many cells in a random order, so they may well be on disk."""
+RUN_RECORDS = 256
+"""An epoch reads runs of this many records in a random order, so they may well be on disk."""
 
 _AHEAD = 3
 _CLIP = 100
 
 
-class Fit(NamedTuple):
-    """Words have the first half of the rows, and contexts the second.
+class GloVeState(NamedTuple):
+    """The counts and parameters of GloVe. Words have the first half of the rows, contexts the rest.
 
     A row of `vectors` is `stride` parameters and then their sums of squared gradients. A row of
     `biases` is one and its sum.
@@ -39,9 +39,9 @@ class Fit(NamedTuple):
     power: float
 
 
-def shuffled_records(cells: Csr, first_word: int, seed: int) -> Array:
-    records = np.zeros(len(cells.values), RECORD)
-    _shuffle(cells.offsets, cells.columns, np.log(cells.values), first_word, seed, records)
+def shuffled_records(counts: Csr, first_word: int, seed: int) -> Array:
+    records = np.zeros(len(counts.values), RECORD)
+    _shuffle(counts.offsets, counts.columns, np.log(counts.values), first_word, seed, records)
     return records
 
 
@@ -49,7 +49,7 @@ def shuffled_records(cells: Csr, first_word: int, seed: int) -> Array:
 def _shuffle(
     offsets: Offsets, columns: Array, logs: Floats, first_word: int, seed: int, records: Array
 ) -> None:
-    """The inside-out form of Fisher and Yates's shuffle."""
+    """Write the counts to `records`, by the inside-out form of Fisher and Yates's shuffle."""
     for row in range(len(offsets) - 1):
         for at in range(offsets[row], offsets[row + 1]):
             other = below(random_bits(seed, at), at + 1)
@@ -59,40 +59,44 @@ def _shuffle(
 
 
 @kernel
-def fit_runs(shard: Shard, fit: Fit) -> tuple[float, int]:
-    records, width, words = fit.records, 2 * fit.stride, len(fit.biases) // 2
-    runs = -(-len(records) // RUN_CELLS)
+def fit_runs(shard: Shard, state: GloVeState) -> tuple[float, int]:
+    """Train on a shard's runs of records. Return the summed loss and the number of records."""
+    records, width, words = state.records, 2 * state.stride, len(state.biases) // 2
+    runs = -(-len(records) // RUN_RECORDS)
     loss, count = 0.0, 0
     for position in range(shard.first, shard.last):
         if shard.stop[0]:
             break
-        start = shuffled(position, runs, shard.order_seed) * RUN_CELLS
-        end = min(start + RUN_CELLS, len(records))
+        start = shuffled(position, runs, shard.order_seed) * RUN_RECORDS
+        end = min(start + RUN_RECORDS, len(records))
         for at in range(start, end):
             soon = records[uint64(min(at + _AHEAD, end - 1))]
             for row in (soon.word + 0, soon.context + words):
-                prefetch_row(fit.vectors, row * width, width)
-                prefetch(fit.biases, 2 * row)
+                prefetch_row(state.vectors, row * width, width)
+                prefetch(state.biases, 2 * row)
             record = records[uint64(at)]
-            loss += _step(fit, record.word, record.context + words, record.log_count)
+            loss += _step(state, record.word, record.context + words, record.log_count)
         count += end - start
     return loss, count
 
 
 @inline
-def _step(fit: Fit, word: int, context: int, log_count: float) -> float:
-    """As Stanford's program: the rate is inside the vectors' sums, and biases have no rate."""
-    vectors, biases, stride = fit.vectors, fit.biases, fit.stride
+def _step(state: GloVeState, word: int, context: int, log_count: float) -> float:
+    """One AdaGrad step on one count. Returns its weighted squared error.
+
+    As in Stanford's program, the rate is inside the vectors' sums, and biases have no rate.
+    """
+    vectors, biases, stride = state.vectors, state.biases, state.stride
     one, other = 2 * stride * word, 2 * stride * context
     products = splat(0)
     for d in range(0, stride, LANES):
         products += load(vectors, one + d) * load(vectors, other + d)
     error = total(products) + biases[uint64(word), 0] + biases[uint64(context), 0] - log_count
-    slope = error * math.exp(fit.power * min(log_count - fit.log_x_max, float32(0)))
+    slope = error * math.exp(state.power * min(log_count - state.log_x_max, float32(0)))
     for d in range(0, stride, LANES):
         first, second = load(vectors, one + d), load(vectors, other + d)
-        _descend(vectors, one + d, stride, first, _clipped(second * slope) * fit.rate)
-        _descend(vectors, other + d, stride, second, _clipped(first * slope) * fit.rate)
+        _descend(vectors, one + d, stride, first, _clipped(second * slope) * state.rate)
+        _descend(vectors, other + d, stride, second, _clipped(first * slope) * state.rate)
     for row in (uint64(word), uint64(context)):
         biases[row, 0] -= slope / math.sqrt(biases[row, 1])
         biases[row, 1] += slope * slope

@@ -20,6 +20,8 @@ from firth.vectors import Vectors
 
 
 class VectorTask(Task, Protocol):
+    """A training task that can be saved to a checkpoint, and whose result is word vectors."""
+
     @property
     def tables(self) -> dict[str, Array]:
         """Every float32 array that training changes. Writing to them must be enough to resume."""
@@ -30,7 +32,7 @@ class VectorTask(Task, Protocol):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class IterativeModel(IterativeSettings, VectorModel):
-    """After `fit`, `vectors_` is the result and `losses_` has each epoch's mean loss."""
+    """A method that trains in epochs. After `fit`, `losses_` has each epoch's mean loss."""
 
     def check_settings(self) -> None:
         super().check_settings()

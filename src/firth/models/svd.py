@@ -34,8 +34,8 @@ VERSION = 1
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Factored(FactorSettings, VectorModel):
-    """After `fit`, `vectors_` is the result and `singular_values_` has one value a dimension."""
+class FactorModel(FactorSettings, VectorModel):
+    """A method that factors counts. `singular_values_` has one value for each dimension."""
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -44,7 +44,7 @@ class Factored(FactorSettings, VectorModel):
         memory_bytes(self.memory)
 
     def _factored(self, matrix: Csr) -> Factors:
-        """The factors, with both sides scaled."""
+        """The matrix's truncated SVD, with both sides scaled."""
         threads = thread_count(self.threads)
         left, values, right = truncated_svd(
             matrix, int(self.dim), self.iterations, self.seed, threads, self.progress
@@ -62,7 +62,7 @@ class Factored(FactorSettings, VectorModel):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SVD(SVDSettings, Factored):
+class SVD(SVDSettings, FactorModel):
     """Word vectors from the word-word matrix, weighted by positive PMI and reduced by SVD."""
 
     method = "svd"
@@ -84,7 +84,7 @@ class SVD(SVDSettings, Factored):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class LSA(LSASettings, Factored):
+class LSA(LSASettings, FactorModel):
     """Vectors for words and documents, from the weighted term-document matrix.
 
     `documents_` has a row for each document.

@@ -52,7 +52,7 @@ class LDA(LDASettings, Estimator):
         order = np.argsort(-sizes, kind="stable")
         lexicon = Lexicon(counter.lexicon_.strings.take(ranked))
         self._hold(counter.analyzer_, lexicon, weights[order], uses[ranked])
-        self._holders: Sparse | None = counts.astype(bool).tocsc()
+        self._incidence: Sparse | None = counts.astype(bool).tocsc()
         self.documents_: Floats = mixes[:, order].astype(np.float32)
         self.shares_ = sizes[order] / sizes.sum()
         return self
@@ -63,8 +63,8 @@ class LDA(LDASettings, Estimator):
     def transform(self, documents: CorpusLike) -> Floats:
         """Each document's mix of topics. One with no known word has them all equally."""
         width = len(self.vectors_)
-        terms, cells = count_terms(as_corpus(documents), self._analyzer, self.threads)
-        counts = cells.renumbered(self._lexicon.find(terms.strings), width).to_scipy()
+        terms, own_counts = count_terms(as_corpus(documents), self._analyzer, self.threads)
+        counts = own_counts.renumbered(self._lexicon.find(terms.strings), width).to_scipy()
         return self._mixes(self._weights, counts).astype(np.float32)
 
     def save(self, location: Location) -> None:
@@ -85,7 +85,7 @@ class LDA(LDASettings, Estimator):
         if not weights.size or not 0 < weights.min() <= weights.max() < 1e100:
             raise stored.damaged("its weights are not all positive numbers")
         model._hold(analyzer, lexicon, weights, stored.array("counts", np.int64, [len(lexicon)]))
-        model.shares_, model._holders = stored.array("shares", np.float64, [model.topics]), None
+        model.shares_, model._incidence = stored.array("shares", np.float64, [model.topics]), None
         return model
 
     def top_words(self, k: int = 10) -> list[list[tuple[str, float]]]:
@@ -105,9 +105,9 @@ class LDA(LDASettings, Estimator):
         check_integer("k", k, 2)
         check_choice("measure", measure, ("npmi", "umass"))
         tops = self._top(k)
-        if self._holders is None:
+        if self._incidence is None:
             raise InputError("coherence needs the fitted documents, which a saved model lacks")
-        return np.array([_coherence(self._holders[:, top], measure) for top in tops])
+        return np.array([_coherence(self._incidence[:, top], measure) for top in tops])
 
     def _hold(self, analyzer: Analyzer, lexicon: Lexicon, weights: Array, counts: Array) -> None:
         self._analyzer, self._lexicon, self._weights = analyzer, lexicon, weights
@@ -168,14 +168,14 @@ class LDA(LDASettings, Estimator):
         return weights
 
 
-def _coherence(holders: Sparse, measure: str) -> float:
-    """`holders` says which documents hold each word, the likeliest word first."""
-    together = (holders.T.astype(np.int64) @ holders).toarray()
+def _coherence(incidence: Sparse, measure: str) -> float:
+    """A topic's coherence, from which documents have each of its words, the likeliest first."""
+    together = (incidence.T.astype(np.int64) @ incidence).toarray()
     first, second = np.triu_indices(len(together), 1)
     both, alone = together[first, second], together.diagonal()
     if measure == "umass":
         return float(np.log((both + 1) / alone[first]).mean())
-    joint, shares = both / holders.shape[0], alone / holders.shape[0]
+    joint, shares = both / incidence.shape[0], alone / incidence.shape[0]
     scores = np.where(both > 0, 1.0, -1.0)
     some = (joint > 0) & (joint < 1)
     scores[some] = np.log((shares[first] * shares[second])[some]) / np.log(joint[some]) - 1

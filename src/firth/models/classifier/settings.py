@@ -9,7 +9,7 @@ import numpy as np
 from firth.analysis.encoded import EncodedCorpus
 from firth.core.workers import thread_count
 from firth.errors import InputError, check_choice, check_integer, check_number
-from firth.models.base import MAX_DIM
+from firth.models.base import MAX_TRAINED_DIM
 from firth.models.classifier.hashing import MAX_FEATURE_BUCKETS
 from firth.models.classifier.labels import Labels
 from firth.models.settings.classifier import ClassifierSettings, Loss
@@ -17,7 +17,7 @@ from firth.vectors import Vectors
 from firth.vectors.ngrams import MAX_N
 
 _BOUNDS = {
-    "dim": (1, MAX_DIM),
+    "dim": (1, MAX_TRAINED_DIM),
     "epochs": (1,),
     "word_ngrams": (1, MAX_N),
     "min_n": (0, MAX_N),

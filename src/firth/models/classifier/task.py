@@ -21,7 +21,7 @@ from firth.models.sgd.interfaces import predict
 from firth.models.sgd.one_vs_all import OneVsAll
 from firth.models.sgd.rows import LINE_FLOATS, add_row, prefetch_row
 from firth.models.sgd.softmax import Softmax
-from firth.models.sgd.table import Table, View, offset_of, use
+from firth.models.sgd.table import HogwildTable, TableView, offset_of, use
 from firth.native.intrinsics import prefetch
 from firth.native.jit import inline, kernel
 from firth.native.simd import LANES, load, splat, store, total
@@ -30,7 +30,7 @@ from firth.vectors.measures import unit
 OUTPUT_LENGTH = 3.0
 """Long output rows change slowly, which keeps the problem close to a convex one."""
 _ROW_RATE = 1 / 64
-"""About how far a step moves a frequent row, which is what a `Table` takes the rate for."""
+"""About how far a step moves a frequent row, which is what a `HogwildTable` takes the rate for."""
 _SLOTS = 1 << 15
 
 
@@ -89,9 +89,9 @@ class ClassifierTask:
         untrained = math.log(2) * classes if loss == "one-vs-all" else math.log(classes)
         # A shard may be a single mislabelled text, which must not pass for divergence.
         self.untrained_loss = max(untrained, 5.0)
-        self.inputs = Table(len(features.rows), reserved + dim, threads, _ROW_RATE)
+        self.inputs = HogwildTable(len(features.rows), reserved + dim, threads, _ROW_RATE)
         outputs = classes - (loss == "hierarchical")
-        self.outputs = Table(outputs, reserved + dim, threads, _ROW_RATE)
+        self.outputs = HogwildTable(outputs, reserved + dim, threads, _ROW_RATE)
         self.outputs.matrix[:, reserved:] = OUTPUT_LENGTH * _spread_out(outputs, dim, seed)
         self.gains = features.weights**2
 
@@ -106,7 +106,7 @@ class ClassifierTask:
         paths = huffman_paths(counts) if loss == "hierarchical" else None
         room = features.most_rows(documents)
 
-        def parts(inputs: View, outputs: View) -> tuple[View, Any, _Scratch]:
+        def parts(inputs: TableView, outputs: TableView) -> tuple[TableView, Any, _Scratch]:
             scratch = _Scratch(
                 np.empty(room + LANES, np.int32),
                 np.empty(room + LANES, np.int32),
@@ -148,7 +148,7 @@ def _spread_out(rows: int, dim: int, seed: int) -> Floats:
 
 
 @kernel
-def _learn(shard: Shard, texts: _Texts, inputs: View, loss: Any, scratch: _Scratch) -> float:
+def _learn(shard: Shard, texts: _Texts, inputs: TableView, loss: Any, scratch: _Scratch) -> float:
     """Waiting for memory is most of the work, so each step also prepares the next three."""
     rows, next_rows, mean = scratch.rows, scratch.next_rows, scratch.mean
     values, stride, losses = inputs.values, inputs.stride, 0.0

@@ -7,10 +7,10 @@ import numpy as np
 
 from firth.errors import InputError, import_extra
 from firth.models.cuda.layout import MAX_SHARED_BYTES, shared_bytes
-from firth.models.word2vec.models import CBOW, SkipGram, Word2Vec
+from firth.models.word2vec.task import SlidingModel
 
 
-def checked_gpu(model: Word2Vec) -> Any:
+def checked_gpu(model: SlidingModel) -> Any:
     """The GPU that `model.device` names, as a context in which to use it."""
     name = re.fullmatch(r"cuda(?::([0-9]{1,9}))?", str(model.device))
     if not name:
@@ -38,8 +38,8 @@ def import_cuda() -> Any:
     return import_extra("numba.cuda", "cuda")
 
 
-def _check_covered(model: Word2Vec) -> None:
-    if not isinstance(model, SkipGram | CBOW):
+def _check_covered(model: SlidingModel) -> None:
+    if model.architecture is None:
         raise InputError(f"a GPU trains skipgram and cbow, not {model.method}")
     if model.ngrams is not None:
         raise InputError(

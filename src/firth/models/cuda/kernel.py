@@ -13,13 +13,13 @@ from firth.arrays import Array
 from firth.core.sampling import below, happens, random_bits, shuffled
 from firth.models.cuda.layout import COLUMNS, MAX_REGISTERS, SCORES
 from firth.models.cuda.memory import (
-    Context,
-    Network,
-    Shared,
+    ContextSpan,
+    DeviceNetwork,
+    SharedMemory,
     add_change,
     allowed_share,
-    cell,
     context_slot,
+    element_index,
     fetch,
     on_device,
     read_row,
@@ -29,14 +29,14 @@ from firth.models.cuda.memory import (
 from firth.models.cuda.step import predict
 from firth.models.sgd.driver import Shard, rate_at
 from firth.models.sgd.logistic import BLOCK
-from firth.models.sgd.sequences import MAX_RUN, Runs
+from firth.models.sgd.sequences import MAX_RUN, TokenRuns
 from firth.native.kernel_cache import GpuCache, keep_compiled
 
 RUNS_TAKEN, LOSS, PREDICTIONS = range(3)
-"""The places in a launch's tally."""
+"""The indices in a launch's tally."""
 
 
-def _slide(shard: Shard, runs: Runs, network: Network, tally: Array) -> None:
+def _slide(shard: Shard, runs: TokenRuns, network: DeviceNetwork, tally: Array) -> None:
     """Train on a shard, and add its loss and its predictions to a tally of zeros."""
     words = cuda.shared.array(MAX_RUN, int32)
     reaches = cuda.shared.array(MAX_RUN, int16)
@@ -44,7 +44,7 @@ def _slide(shard: Shard, runs: Runs, network: Network, tally: Array) -> None:
     gradients = cuda.shared.array(SCORES, float32)
     rows = cuda.shared.array(0, float32)  # The launch gives its size.
     news = cuda.shared.array(2, int64)  # From the first thread to the others.
-    shared = Shared(words, reaches, outputs, gradients, rows, 2 * runs.radius + 1)
+    shared = SharedMemory(words, reaches, outputs, gradients, rows, 2 * runs.radius + 1)
     is_first = cuda.threadIdx.x == 0
     summed, predictions = 0.0, 0
     while True:
@@ -76,7 +76,7 @@ else:
 
 
 @on_device
-def _read_run(shared: Shared, runs: Runs, shard: Shard, position: int) -> int:
+def _read_run(shared: SharedMemory, runs: TokenRuns, shard: Shard, position: int) -> int:
     """Toss the coins that `fill_batch` would. A token that is left out gets a reach of 0."""
     run = shuffled(position, len(runs.bounds) - 1, shard.order_seed)
     start: int = runs.bounds[run]
@@ -89,7 +89,7 @@ def _read_run(shared: Shared, runs: Runs, shard: Shard, position: int) -> int:
 
 
 @on_device
-def _close_gaps(shared: Shared, size: int) -> int:
+def _close_gaps(shared: SharedMemory, size: int) -> int:
     length = 0
     for token in range(size):
         word, reach = shared.words[uint32(token)], shared.reaches[uint32(token)]
@@ -100,7 +100,7 @@ def _close_gaps(shared: Shared, size: int) -> int:
 
 @on_device
 def _train_run(
-    shared: Shared, network: Network, length: int, seed: int, rate: float
+    shared: SharedMemory, network: DeviceNetwork, length: int, seed: int, rate: float
 ) -> tuple[float, int]:
     """Return this thread's part of the loss, and the number of predictions."""
     loss, predictions, radius = float32(0), 0, shared.slots // 2
@@ -111,7 +111,7 @@ def _train_run(
         if 0 <= centre < length:
             reach = int64(shared.reaches[uint32(centre)])
             low = max(0, centre - reach)
-            context = Context(low, centre, min(length, centre + reach + 1) - low - 1)
+            context = ContextSpan(low, centre, min(length, centre + reach + 1) - low - 1)
             if network.takes_mean:
                 _take_mean(shared, context, mean)
             loss += predict(shared, network, context, seed, rate)
@@ -124,7 +124,7 @@ def _train_run(
 
 
 @on_device
-def _enter(shared: Shared, network: Network, token: int) -> None:
+def _enter(shared: SharedMemory, network: DeviceNetwork, token: int) -> None:
     row, slot = cuda.local.array(COLUMNS, float32), ring_slot(shared, token)
     fetch(network.inputs, shared.words[uint32(token)], row)
     write_row(shared.rows, slot, row)
@@ -132,33 +132,33 @@ def _enter(shared: Shared, network: Network, token: int) -> None:
 
 
 @on_device
-def _leave(shared: Shared, network: Network, token: int, rate: float) -> None:
+def _leave(shared: SharedMemory, network: DeviceNetwork, token: int, rate: float) -> None:
     word, slot = shared.words[uint32(token)], ring_slot(shared, token)
     share, row = allowed_share(network.inputs, word, rate), cuda.local.array(COLUMNS, float32)
     read_row(network.originals, cuda.blockIdx.x * shared.slots + slot, row)
     for column in range(COLUMNS):
-        row[column] = shared.rows[cell(slot, column)] - row[column]
+        row[column] = shared.rows[element_index(slot, column)] - row[column]
     add_change(network.inputs, word, row, share)
 
 
 @on_device
-def _take_mean(shared: Shared, context: Context, mean: Array) -> None:
+def _take_mean(shared: SharedMemory, context: ContextSpan, mean: Array) -> None:
     share = float32(1) / float32(context.size)
     for column in range(COLUMNS):
         mean[column] = 0
     for i in range(context.size):
         slot = context_slot(shared, context, i)
         for column in range(COLUMNS):
-            mean[column] += shared.rows[cell(slot, column)] * share
+            mean[column] += shared.rows[element_index(slot, column)] * share
     write_row(shared.rows, shared.slots, mean)
 
 
 @on_device
-def _spread_change(shared: Shared, context: Context, mean: Array) -> None:
+def _spread_change(shared: SharedMemory, context: ContextSpan, mean: Array) -> None:
     """As in word2vec, each word of the context gets the whole change of the mean."""
     for column in range(COLUMNS):
-        mean[column] = shared.rows[cell(shared.slots, column)] - mean[column]
+        mean[column] = shared.rows[element_index(shared.slots, column)] - mean[column]
     for i in range(context.size):
         slot = context_slot(shared, context, i)
         for column in range(COLUMNS):
-            shared.rows[cell(slot, column)] += mean[column]
+            shared.rows[element_index(slot, column)] += mean[column]

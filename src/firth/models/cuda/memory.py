@@ -15,14 +15,14 @@ from firth.native.jit import Function
 _load_fresh = cuda.ldcg or (lambda values, at: values[at])
 
 
-class Rows(NamedTuple):
+class DeviceTable(NamedTuple):
     values: Floats
     rate_limits: Floats
 
 
-class Network(NamedTuple):
-    inputs: Rows
-    outputs: Rows
+class DeviceNetwork(NamedTuple):
+    inputs: DeviceTable
+    outputs: DeviceTable
     noise: Array
     negatives: int
     takes_mean: bool
@@ -30,7 +30,7 @@ class Network(NamedTuple):
     """For each block, the rows of its window as they entered."""
 
 
-class Shared(NamedTuple):
+class SharedMemory(NamedTuple):
     """A block's shared memory."""
 
     words: Array
@@ -44,7 +44,7 @@ class Shared(NamedTuple):
     """The size of the ring."""
 
 
-class Context(NamedTuple):
+class ContextSpan(NamedTuple):
     """The `size` tokens from `low` on, other than the centre."""
 
     low: int
@@ -57,27 +57,27 @@ def on_device(function: Function) -> Function:
 
 
 @on_device
-def cell(row: int, column: int) -> int:
-    """Neighbouring threads have neighbouring cells, which memory serves at once."""
+def element_index(row: int, column: int) -> int:
+    """Neighbouring threads have neighbouring elements, which memory serves at once."""
     at: int = uint32((row * COLUMNS + column) * cuda.blockDim.x + cuda.threadIdx.x)
     return at
 
 
 @on_device
-def _table_cell(word: int, column: int) -> int:
-    """Only a table may have more cells than 32 bits can count."""
-    at: int = uint64(uint32(word)) * uint16(COLUMNS * cuda.blockDim.x) + cell(0, column)
+def _table_index(word: int, column: int) -> int:
+    """Only a table may have more elements than 32 bits can count."""
+    at: int = uint64(uint32(word)) * uint16(COLUMNS * cuda.blockDim.x) + element_index(0, column)
     return at
 
 
 @on_device
-def ring_slot(shared: Shared, token: int) -> int:
+def ring_slot(shared: SharedMemory, token: int) -> int:
     slot: int = int64(uint32(token) % uint32(shared.slots))
     return slot
 
 
 @on_device
-def context_slot(shared: Shared, context: Context, i: int) -> int:
+def context_slot(shared: SharedMemory, context: ContextSpan, i: int) -> int:
     token = context.low + i
     return ring_slot(shared, token + int64(token >= context.centre))
 
@@ -85,29 +85,29 @@ def context_slot(shared: Shared, context: Context, i: int) -> int:
 @on_device
 def read_row(values: Floats, row: int, own: Floats) -> None:
     for column in range(COLUMNS):
-        own[column] = values[cell(row, column)]
+        own[column] = values[element_index(row, column)]
 
 
 @on_device
 def write_row(values: Floats, row: int, own: Floats) -> None:
     for column in range(COLUMNS):
-        values[cell(row, column)] = own[column]
+        values[element_index(row, column)] = own[column]
 
 
 @on_device
-def fetch(table: Rows, word: int, own: Floats) -> None:
+def fetch(table: DeviceTable, word: int, own: Floats) -> None:
     for column in range(COLUMNS):
-        own[column] = _load_fresh(table.values, _table_cell(word, column))
+        own[column] = _load_fresh(table.values, _table_index(word, column))
 
 
 @on_device
-def allowed_share(table: Rows, word: int, rate: float) -> float:
+def allowed_share(table: DeviceTable, word: int, rate: float) -> float:
     """How much of a change that was made at this rate the word's row may take."""
     share: float = min(float32(1), table.rate_limits[uint32(word)] * (float32(1) / rate))
     return share
 
 
 @on_device
-def add_change(table: Rows, word: int, change: Floats, share: float) -> None:
+def add_change(table: DeviceTable, word: int, change: Floats, share: float) -> None:
     for column in range(COLUMNS):
-        cuda.atomic.add(table.values, _table_cell(word, column), change[column] * share)
+        cuda.atomic.add(table.values, _table_index(word, column), change[column] * share)

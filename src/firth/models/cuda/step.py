@@ -7,9 +7,9 @@ from numba import cuda, float32, int32, int64, uint32
 from firth.core.sampling import draw, random_bits
 from firth.models.cuda.layout import COLUMNS, GROUP
 from firth.models.cuda.memory import (
-    Context,
-    Network,
-    Shared,
+    ContextSpan,
+    DeviceNetwork,
+    SharedMemory,
     add_change,
     allowed_share,
     context_slot,
@@ -22,7 +22,9 @@ from firth.models.sgd.logistic import BLOCK
 
 
 @on_device
-def predict(shared: Shared, network: Network, context: Context, seed: int, rate: float) -> float:
+def predict(
+    shared: SharedMemory, network: DeviceNetwork, context: ContextSpan, seed: int, rate: float
+) -> float:
     """Tell the centre from its negatives, by each row of the context or by the row of their mean.
 
     Returns this thread's part of the loss.
@@ -43,7 +45,12 @@ def predict(shared: Shared, network: Network, context: Context, seed: int, rate:
 
 @on_device
 def _step(
-    shared: Shared, network: Network, context: Context, target: int, is_first: bool, rate: float
+    shared: SharedMemory,
+    network: DeviceNetwork,
+    context: ContextSpan,
+    target: int,
+    is_first: bool,
+    rate: float,
 ) -> float:
     words, shares = cuda.local.array(BLOCK, int32), cuda.local.array(BLOCK, float32)
     outputs = cuda.local.array((BLOCK, COLUMNS), float32)
@@ -63,10 +70,10 @@ def _step(
         for i in range(count):
             read_row(shared.rows, _input_slot(shared, network, context, first + i), row)
             for lane in range(BLOCK):
-                part = float32(0)
+                partial = float32(0)
                 for column in range(COLUMNS):
-                    part += row[column] * outputs[lane, column]
-                shared.rows[_part(shared, i * BLOCK + lane, cuda.threadIdx.x)] = part
+                    partial += row[column] * outputs[lane, column]
+                shared.rows[_partial_index(shared, i * BLOCK + lane, cuda.threadIdx.x)] = partial
         cuda.syncthreads()
         for score in range(cuda.threadIdx.x, count * BLOCK, cuda.blockDim.x):
             loss += _judge(shared, score, target, is_first, rate)
@@ -89,12 +96,12 @@ def _step(
 
 
 @on_device
-def _input_slot(shared: Shared, network: Network, context: Context, i: int) -> int:
+def _input_slot(shared: SharedMemory, network: DeviceNetwork, context: ContextSpan, i: int) -> int:
     return shared.slots if network.takes_mean else context_slot(shared, context, i)
 
 
 @on_device
-def _part(shared: Shared, score: int, thread: int) -> int:
+def _partial_index(shared: SharedMemory, score: int, thread: int) -> int:
     """An odd distance between scores puts the threads that add them up on different banks."""
     start = (shared.slots + 1) * COLUMNS * cuda.blockDim.x
     at: int = uint32(start + score * (cuda.blockDim.x + 1) + thread)
@@ -109,11 +116,11 @@ def _sign(word: int, target: int, is_target: bool) -> float:
 
 
 @on_device
-def _judge(shared: Shared, score: int, target: int, is_first: bool, rate: float) -> float:
+def _judge(shared: SharedMemory, score: int, target: int, is_first: bool, rate: float) -> float:
     """Add up a score, leave its gradient times the rate for all threads, and return its loss."""
     total = float32(0)
     for thread in range(cuda.blockDim.x):
-        total += shared.rows[_part(shared, score, thread)]
+        total += shared.rows[_partial_index(shared, score, thread)]
     lane = uint32(score) % uint32(BLOCK)
     sign = _sign(shared.outputs[lane], target, is_first and lane == 0)
     margin = sign * total

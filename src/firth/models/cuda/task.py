@@ -14,10 +14,9 @@ from firth.models.cuda.crowding import block_count, launch_tokens, rate_limits
 from firth.models.cuda.device import checked_gpu
 from firth.models.cuda.kernel import LOSS, PREDICTIONS, slide
 from firth.models.cuda.layout import block_threads, shared_bytes
-from firth.models.cuda.memory import Network, Rows
+from firth.models.cuda.memory import DeviceNetwork, DeviceTable
 from firth.models.sgd.driver import Shard
-from firth.models.word2vec.models import CBOW, Word2Vec
-from firth.models.word2vec.task import SlidingTask
+from firth.models.word2vec.task import SlidingModel, SlidingTask
 
 _OUT_OF_MEMORY = 2
 
@@ -25,7 +24,7 @@ _OUT_OF_MEMORY = 2
 class GpuTask(SlidingTask):
     """The host's tables go to the GPU with the first shard, and come back at each pause."""
 
-    def __init__(self, model: Word2Vec, corpus: EncodedCorpus) -> None:
+    def __init__(self, model: SlidingModel, corpus: EncodedCorpus) -> None:
         runs, counts = model._runs(corpus), corpus.vocabulary.counts
         super().__init__(model, corpus, runs, counts, threads=1)
         self._gpu, self._is_loaded, self._is_ahead = checked_gpu(model), False, False
@@ -46,11 +45,11 @@ class GpuTask(SlidingTask):
                 keep=cuda.to_device(runs.keep),
             )
             self._on_gpu = [cuda.device_array_like(values) for values in self._on_host]
-            inputs, outputs = map(Rows, self._on_gpu, map(cuda.to_device, limits))
+            inputs, outputs = map(DeviceTable, self._on_gpu, map(cuda.to_device, limits))
             noise = cuda.to_device(self._losses[0].noise)
             originals = cuda.device_array(blocks * (2 * runs.radius + 1) * self.stride, np.float32)
-            takes_mean = isinstance(model, CBOW)
-            self._network = Network(inputs, outputs, noise, negatives, takes_mean, originals)
+            takes_mean = model.architecture == "cbow"
+            self._network = DeviceNetwork(inputs, outputs, noise, negatives, takes_mean, originals)
             self._tally = cuda.device_array(3, np.float64)
 
     def train(self, shard: Shard, thread: int) -> tuple[float, int]:

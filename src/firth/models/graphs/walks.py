@@ -132,7 +132,7 @@ def _weighed_step(walker: _Walker, last: int, first: int, end: int, coin: float)
 
 @inline
 def _first_above(values: Array, low: int, high: int, limit: float) -> int:
-    """The first place from `low` with a value over the limit, or else `high`."""
+    """The first index from `low` with a value over the limit, or else `high`."""
     while low < high:
         middle = (low + high) >> 1
         is_above = values[uint64(middle)] > limit

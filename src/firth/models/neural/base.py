@@ -20,14 +20,14 @@ from firth.models.settings.vectors import NeuralSettings
 from firth.models.sgd.driver import DivergenceError
 
 OUTSIDE = -1
-"""In a window, a place beyond the document."""
+"""In a window, a position beyond the document."""
 
 _DIVERGED = 10
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class NeuralModel(NeuralSettings, VectorModel):
-    """After `fit`, `network_` is the PyTorch module, and `losses_` has each epoch's mean loss."""
+    """A method that PyTorch trains. `network_` is its module, and `losses_` each epoch's loss."""
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -88,14 +88,16 @@ def window_batches(
 ) -> Iterator[Array]:
     """Batches, in random order, of the ids at these offsets from each token.
 
-    With `ends`, the place after each document is a token too. Empty documents are skipped.
+    With `ends`, the position after each document is a token too. Empty documents are skipped.
     """
     gap = int(np.abs(offsets).max()) + 1
     for block in blocks_of(documents, random.permutation(np.flatnonzero(documents.lengths))):
         gaps = gap * np.arange(1, len(block) + 1)
-        places = np.arange(len(block.values)) + np.repeat(gaps, block.lengths)
+        positions = np.arange(len(block.values)) + np.repeat(gaps, block.lengths)
         spaced = np.full(len(block.values) + gap * (len(block) + 1), OUTSIDE, np.int64)
-        spaced[places] = block.values
-        places = random.permutation(np.r_[places, block.offsets[1:] + gaps] if ends else places)
-        for start in range(0, len(places), size):
-            yield spaced[places[start : start + size, None] + offsets]
+        spaced[positions] = block.values
+        positions = random.permutation(
+            np.r_[positions, block.offsets[1:] + gaps] if ends else positions
+        )
+        for start in range(0, len(positions), size):
+            yield spaced[positions[start : start + size, None] + offsets]

@@ -39,7 +39,7 @@ class WordsInContext(NamedTuple):
 class ContextualVectors(Estimator):
     """Vectors for words in their sentences, from a transformer.
 
-    A word's vector is the mean of its tokens' hidden states. Long texts are read in parts.
+    A word's vector is the mean of its tokens' hidden states. Long texts are read in windows.
 
     Parameters
     ----------
@@ -79,11 +79,11 @@ class ContextualVectors(Estimator):
         return vector
 
     def words(self, texts: Iterable[str]) -> list[WordsInContext]:
-        """Every word of each text, with its place and its vector."""
+        """Every word of each text, with its span and its vector."""
         if isinstance(texts, str):
             raise TypeError(f"expected a list of texts, not one string: write [{texts[:40]!r}]")
-        parts = _with_spans(texts, CASED_WORDS)
-        return [found for part in parts for found in self._in_context(*part)]
+        batches = _with_spans(texts, CASED_WORDS)
+        return [found for batch in batches for found in self._in_context(*batch)]
 
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         """Average each word's contextual vectors into static `vectors_` (Bommasani et al. 2020)."""
@@ -106,8 +106,8 @@ class ContextualVectors(Estimator):
                         np.add.at(uses, own, 1)
                         yield document
 
-            for part in _with_spans(needed(), text.rule):
-                for spans, matrix in self._in_context(*part):
+            for batch in _with_spans(needed(), text.rule):
+                for spans, matrix in self._in_context(*batch):
                     forms = text.rule.normalize([span[0] for span in spans])
                     rows = np.array([ids.get(form, -1) for form in forms], np.int64)
                     np.add.at(sums, rows, matrix)
@@ -159,7 +159,7 @@ class ContextualVectors(Estimator):
         )
         assert inputs.offsets is not None
         is_own = inputs.sequence_ids == 0
-        parts = [np.empty((0, network.config.hidden_size), np.float32)]
+        pooled = [np.empty((0, network.config.hidden_size), np.float32)]
         with torch_session(self.threads) as torch, torch.inference_mode():
             for start in range(0, len(is_own) if is_own.any() else 0, _BATCH_ROWS):
                 rows = slice(start, start + _BATCH_ROWS)
@@ -168,11 +168,11 @@ class ContextualVectors(Estimator):
                     for array in (inputs.ids, inputs.attention_mask)
                 )
                 hidden = network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
-                parts.append(
+                pooled.append(
                     torch.stack([hidden[i] for i in layers]).mean(0).cpu().numpy()[is_own[rows]]
                 )
         cuts = np.searchsorted(np.repeat(inputs.sources, is_own.sum(1)), range(1, len(texts)))
-        states = np.split(np.concatenate(parts), cuts)
+        states = np.split(np.concatenate(pooled), cuts)
         return zip(np.split(inputs.offsets[is_own], cuts), states, strict=True)
 
 
@@ -180,8 +180,8 @@ def _with_spans(
     texts: Iterable[str], rule: WordRule
 ) -> Iterator[tuple[list[str], list[list[Span]]]]:
     remaining = iter(texts)
-    while part := list(islice(remaining, _TEXTS_SORTED_TOGETHER)):
-        yield part, word_lists(rule.split, part, offsets=True)
+    while batch := list(islice(remaining, _TEXTS_SORTED_TOGETHER)):
+        yield batch, word_lists(rule.split, batch, offsets=True)
 
 
 def _pooled(spans: list[Span], offsets: Array, states: Array) -> WordsInContext:

@@ -16,7 +16,7 @@ from firth.core.ragged import Ragged
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError, check_choice, check_integer, check_number
-from firth.models.base import MAX_DIM
+from firth.models.base import MAX_TRAINED_DIM
 from firth.models.neural.base import OUTSIDE, NeuralModel, window_batches
 from firth.models.settings.vectors import NNLMSettings
 from firth.vectors import Vectors
@@ -41,7 +41,7 @@ class NNLM(NNLMSettings, NeuralModel):
 
     def check_settings(self) -> None:
         super().check_settings()
-        check_integer("hidden", self.hidden, 1, MAX_DIM)
+        check_integer("hidden", self.hidden, 1, MAX_TRAINED_DIM)
         check_integer("depth", self.depth, 0, 100)
         check_number("dropout", self.dropout, 0, 0.99)
         check_choice("softmax", self.softmax, ("adaptive", "full"))

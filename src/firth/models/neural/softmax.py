@@ -15,7 +15,7 @@ from firth.vectors import Vectors
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _FullSoftmax(NeuralModel):
-    """A step costs time in proportion to the vocabulary.
+    """A softmax over every word, so that a step costs time in proportion to the vocabulary.
 
     Parameters
     ----------
@@ -64,7 +64,7 @@ class SoftmaxSkipGram(_FullSoftmax):
     Parameters
     ----------
     positional
-        Give each place in the window an output table of its own.
+        Give each position in the window an output table of its own.
     """
 
     method = "softmax-skipgram"

@@ -3,6 +3,10 @@
 The mean is a difference of running sums, and its gradient is spread by marking where it starts and
 stops. So a step costs the same for any radius, and has no loop of unpredictable length. As in
 word2vec, each word of the context gets the whole gradient of the mean.
+
+For the tokens `a b c d e`, `sums` is 0, a, a+b, and so on. The context of `c` at radius 2 is
+(sums[2] - sums[0]) + (sums[5] - sums[3]) = (a+b) + (d+e). Its gradient g is marked +g at 0, -g at
+2, +g at 3 and -g at 5, so the running sum of the marks gives the leaving tokens g, g, 0, g, g.
 """
 
 from typing import Any, NamedTuple
@@ -14,12 +18,14 @@ from firth.arrays import Floats, Offsets, aligned_zeros
 from firth.models.sgd.interfaces import enter, gather, learn, leave, predict, scatter
 from firth.models.sgd.ring import Ring, slot
 from firth.models.sgd.rows import add_row, clear_row
-from firth.models.sgd.sequences import Batch
+from firth.models.sgd.sequences import TokenBatch
 from firth.native.jit import implements, inline
 from firth.native.simd import LANES, Vector, load, splat, store
 
 
 class CbowWindow(NamedTuple):
+    """The running sums and gradient marks of the tokens in the window."""
+
     sums: Ring
     """For each token, the sum of the vectors before it in the batch."""
     marks: Ring
@@ -50,7 +56,7 @@ def _enter(window: CbowWindow, inputs: Any, token: int, word: int) -> None:
 
 @implements(learn, CbowWindow)
 def _learn(
-    window: CbowWindow, loss: Any, batch: Batch, centre: int, rate: float
+    window: CbowWindow, loss: Any, batch: TokenBatch, centre: int, rate: float
 ) -> tuple[Vector, int]:
     sums, marks, mean, stride = (
         window.sums.values,

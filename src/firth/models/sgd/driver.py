@@ -44,7 +44,7 @@ class Shard(NamedTuple):
     """One flag, which a kernel checks every few milliseconds, to return at once if it is set."""
 
     def between(self, first: int, last: int, seed: int) -> "Shard":
-        """A part of this shard, with the learning rates that it has there."""
+        """A range of this shard, with the learning rates that it has there."""
         slope = (self.last_rate - self.first_rate) / (self.last - self.first)
         rates = (self.first_rate + (at - self.first) * slope for at in (first, last))
         return Shard(first, last, self.order_seed, seed, next(rates), next(rates), self.stop)
@@ -61,7 +61,7 @@ class Task(Protocol):
     """What a model gives the driver."""
 
     items: int
-    """How many runs of text, cells or examples an epoch visits."""
+    """How many runs of text, counts or examples an epoch visits."""
     tokens: int
     """Their total size."""
     untrained_loss: float
@@ -117,8 +117,8 @@ def run_epochs(
     with progress_bar("Training", remaining, progress) as advance:
         while len(history.losses) < epochs:
             task.synchronize()
-            stretch = shards(len(history.losses), history.position)
-            with closing(train_shards(task, stretch, threads, stop)) as results:
+            remaining = shards(len(history.losses), history.position)
+            with closing(train_shards(task, remaining, threads, stop)) as results:
                 for loss, predictions, items in results:
                     if has_diverged(task, loss, predictions):
                         raise DivergenceError(learning_rate)

@@ -8,6 +8,8 @@ from firth.native.jit import implements
 
 
 class PartlyFrozen(NamedTuple):
+    """Inputs that drop the changes to the words that `is_frozen` marks."""
+
     inputs: Any
     is_frozen: Array
 

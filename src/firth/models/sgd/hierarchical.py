@@ -8,9 +8,9 @@ from numba import float32
 from firth.arrays import Floats, Ids, Offsets, offsets_from
 from firth.core.ragged import Ragged
 from firth.models.sgd.interfaces import predict, prefetch_outputs, start_batch
-from firth.models.sgd.logistic import BLOCK, Block, logistic_step
+from firth.models.sgd.logistic import BLOCK, OutputBlock, logistic_step
 from firth.models.sgd.rows import prefetch_row
-from firth.models.sgd.table import View, offset_of, use
+from firth.models.sgd.table import TableView, offset_of, use
 from firth.native.jit import implements, kernel
 from firth.native.simd import Vector, splat
 
@@ -20,6 +20,11 @@ def huffman_paths(counts: Offsets) -> Ragged:
 
     Counts must be in falling order. The inner nodes are numbered in that order too, from the root
     at 0. Ties are settled as in fastText, whose node `n` is our `len(counts) - 2 - n`.
+
+    For the counts 5, 2, 1, node 1 joins the two rare leaves, and the root joins it to the first:
+
+    >>> huffman_paths(np.array([5, 2, 1])).tolist()
+    [[1], [0, 3], [0, 2]]
     """
     leaves = len(counts)
     weights = np.r_[counts, np.zeros(leaves - 1)].astype(np.int64)
@@ -60,18 +65,18 @@ def _trace_paths(choices: Ids, paths: Ids, offsets: Offsets) -> None:
 class HierarchicalSoftmax(NamedTuple):
     """`outputs` has a row for each inner node. σ of its score is the chance of choice 1."""
 
-    outputs: View
+    outputs: TableView
     stride: int
     paths: Ids
     offsets: Offsets
-    block: Block
+    block: OutputBlock
 
     @classmethod
     def allocate(
-        cls, outputs: View, stride: int, paths: Ragged, inputs: int
+        cls, outputs: TableView, stride: int, paths: Ragged, inputs: int
     ) -> "HierarchicalSoftmax":
         """For steps of up to `inputs` rows of this stride."""
-        return cls(outputs, stride, paths.values, paths.offsets, Block.allocate(inputs))
+        return cls(outputs, stride, paths.values, paths.offsets, OutputBlock.allocate(inputs))
 
 
 @implements(start_batch, HierarchicalSoftmax)

@@ -1,4 +1,4 @@
-"""The three parts that a training kernel is put together from.
+"""The three interfaces that a training kernel is put together from.
 
 Inputs turn a word into a vector, a window combines the vectors around a token, and a loss predicts
 the token from them. Each is a named tuple of one thread's arrays, and has its own version of the
@@ -8,7 +8,7 @@ helpers below.
 from typing import Any
 
 from firth.arrays import Floats, Offsets
-from firth.models.sgd.sequences import Batch
+from firth.models.sgd.sequences import TokenBatch
 from firth.native.jit import polymorphic
 from firth.native.simd import Vector
 
@@ -54,7 +54,7 @@ def enter(window: Any, inputs: Any, token: int, word: int) -> None:
 
 
 @polymorphic
-def learn(window: Any, loss: Any, batch: Batch, centre: int, rate: float) -> Any:
+def learn(window: Any, loss: Any, batch: TokenBatch, centre: int, rate: float) -> Any:
     """Make the predictions about one token. Return their lanes of loss, and their number."""
 
 

@@ -2,6 +2,13 @@
 
 All inputs meet the same outputs, so a step is three small matrix products (Ji et al. 2016), done
 here with the block in registers.
+
+For one input x, a target t and a negative n, the signs are 1, -1, 0, 0, 0, 0. The three loops of
+`logistic_step` then compute, all from the old values:
+
+    scores      s_t = x·t               s_n = x·n
+    gradients   g_t = rate σ(-s_t)      g_n = -rate σ(s_n)
+    updates     x += g_t t + g_n n      t += g_t x      n += g_n x
 """
 
 from typing import NamedTuple
@@ -19,7 +26,7 @@ GROUP = 8
 """Floats set aside for the BLOCK scores of one input."""
 
 
-class Block(NamedTuple):
+class OutputBlock(NamedTuple):
     """The output rows of a step, which the caller fills in, and scratch memory."""
 
     rows: Offsets
@@ -34,7 +41,7 @@ class Block(NamedTuple):
     score_signs: Floats
 
     @classmethod
-    def allocate(cls, inputs: int) -> "Block":
+    def allocate(cls, inputs: int) -> "OutputBlock":
         rows, column = (aligned_zeros((size,), np.int64) for size in (BLOCK, 1))
         signs, biases = (aligned_zeros((LANES,), np.float32) for _ in range(2))
         scratch = [aligned_zeros((inputs * GROUP + LANES,), np.float32) for _ in range(2)]
@@ -61,7 +68,7 @@ def logistic_step(
     input_rows: Offsets,
     count: int,
     outputs: Floats,
-    block: Block,
+    block: OutputBlock,
     stride: int,
     rate: float,
 ) -> Vector:

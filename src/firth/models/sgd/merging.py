@@ -3,7 +3,8 @@
 Summing their changes is right for a rare row, which each copy has only nudged. It overshoots for a
 frequent one, which each has taken all the way, and there the mean is right. So suppose that a copy
 has gone the share 1 - exp(-x) of the way. One run over all the data would have gone 1 - exp(-Σx),
-and the summed change is scaled by the ratio of that to Σ(1 - exp(-x)).
+and the summed change is scaled by the ratio of that to Σ(1 - exp(-x)). For two copies with
+x = 0.01 the ratio is 0.995, nearly their sum; with x = 5 it is 0.503, nearly their mean.
 
 The change itself gives x, for any model. Under gradient noise, each direction in which a row has
 settled adds about one learning rate to the square of its change.
@@ -23,7 +24,7 @@ DIRECTIONS = 60
 _LARGEST_CODE = 127
 
 
-class Changes(NamedTuple):
+class RowChanges(NamedTuple):
     """Row `rows[i]` has moved by `codes[i] * scales[i]`, summed over some copies.
 
     A byte a number is enough: its rounding is a hundredth of the noise that training adds.
@@ -38,36 +39,38 @@ class Changes(NamedTuple):
     """The sum of 1 - exp(-x)."""
 
     @classmethod
-    def allocate(cls, rows: int, width: int) -> "Changes":
+    def allocate(cls, rows: int, width: int) -> "RowChanges":
         scales, pulls, settled = (np.empty(rows, np.float32) for _ in range(3))
         return cls(
             np.empty(rows, np.int32), np.empty((rows, width), np.int8), scales, pulls, settled
         )
 
-    def head(self, rows: int) -> "Changes":
-        return Changes._make(array[:rows] for array in self)
+    def head(self, rows: int) -> "RowChanges":
+        return RowChanges._make(array[:rows] for array in self)
 
-    def plus(self, other: "Changes") -> "Changes":
+    def plus(self, other: "RowChanges") -> "RowChanges":
         width = self.codes.shape[1]
         most = max(self.rows[-1:].sum(), other.rows[-1:].sum()) + 1
-        summed = Changes.allocate(min(most, len(self.rows) + len(other.rows)), width)
+        summed = RowChanges.allocate(min(most, len(self.rows) + len(other.rows)), width)
         return summed.head(_add(self, other, _scratch(width), summed))
 
 
-class Copy:
+class TableReplica:
     """A table that is trained in place, and what it was after the last merge."""
 
     def __init__(self, table: Floats) -> None:
         self.table, self.merged = table, table.copy()
-        self._changes = Changes.allocate(*table.shape)  # Fresh pages would cost more than the work.
+        self._changes = RowChanges.allocate(
+            *table.shape
+        )  # Fresh pages would cost more than the work.
 
-    def changes(self, rate: float) -> Changes:
+    def changes(self, rate: float) -> RowChanges:
         """What training at this rate has done since the last merge. The next call reuses it."""
         changes, width = self._changes, self.table.shape[1]
         unit, scratch = rate * min(DIRECTIONS, width / 2), _scratch(width)
         return changes.head(_subtract(self.table, self.merged, unit, scratch, changes))
 
-    def merge(self, changes: Changes, rate_factor: float, boost: float) -> None:
+    def merge(self, changes: RowChanges, rate_factor: float, boost: float) -> None:
         """Move from the last merge by all copies' changes, made at `rate_factor` times the rate."""
         gains = (
             np.expm1(changes.pulls / -np.float32(rate_factor))
@@ -82,7 +85,7 @@ def _scratch(width: int) -> Floats:
 
 
 @inline
-def _encode(scratch: Floats, width: int, changes: Changes, at: int) -> None:
+def _encode(scratch: Floats, width: int, changes: RowChanges, at: int) -> None:
     """Write the row at the start of `scratch` as codes and a scale."""
     largest = splat(1e-30)
     for d in range(0, width, LANES):
@@ -99,7 +102,9 @@ def _encode(scratch: Floats, width: int, changes: Changes, at: int) -> None:
 
 
 @kernel
-def _subtract(table: Floats, merged: Floats, unit: float, scratch: Floats, changes: Changes) -> int:
+def _subtract(
+    table: Floats, merged: Floats, unit: float, scratch: Floats, changes: RowChanges
+) -> int:
     count, width = 0, table.shape[1]
     for row in range(len(table)):
         squares = splat(0)
@@ -117,8 +122,10 @@ def _subtract(table: Floats, merged: Floats, unit: float, scratch: Floats, chang
 
 
 @inline
-def _take(source: Changes, at: int, row: int, scratch: Floats, summed: Changes, count: int) -> int:
-    """Add the source's next row to the sum if it is this one, and return its next place."""
+def _take(
+    source: RowChanges, at: int, row: int, scratch: Floats, summed: RowChanges, count: int
+) -> int:
+    """Add the source's next row to the sum if it is this one, and return its next index."""
     if at == len(source.rows) or source.rows[at] != row:
         return at
     codes, scale = source.codes[at], source.scales[at]
@@ -130,7 +137,7 @@ def _take(source: Changes, at: int, row: int, scratch: Floats, summed: Changes, 
 
 
 @kernel
-def _add(one: Changes, other: Changes, scratch: Floats, summed: Changes) -> int:
+def _add(one: RowChanges, other: RowChanges, scratch: Floats, summed: RowChanges) -> int:
     first = second = count = 0
     while first < len(one.rows) or second < len(other.rows):
         row = one.rows[first] if first < len(one.rows) else other.rows[second]
@@ -146,7 +153,7 @@ def _add(one: Changes, other: Changes, scratch: Floats, summed: Changes) -> int:
 
 
 @kernel
-def _move(table: Floats, merged: Floats, changes: Changes, scales: Floats) -> None:
+def _move(table: Floats, merged: Floats, changes: RowChanges, scales: Floats) -> None:
     for at in range(len(changes.rows)):
         own, agreed = table[changes.rows[at]], merged[changes.rows[at]]
         codes, scale = changes.codes[at], scales[at]

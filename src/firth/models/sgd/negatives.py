@@ -3,6 +3,9 @@
 Fetching a random row from memory costs more than training on it. So each drawn word serves as a
 negative about five times while its row is in the cache, for targets far enough apart to have
 different contexts. On average a word is a negative exactly as often as it would otherwise be.
+
+With 5 negatives, token 0 uses the pool's words 23, 46, 69, 92 and 115, and token 1 the words after
+those. Token 23 uses 46, 69, 92, 115 and 138, of which only the last has to be fetched.
 """
 
 from typing import NamedTuple
@@ -13,10 +16,10 @@ from numba import float32, uint64
 from firth.arrays import Array, Floats, Offsets
 from firth.core.sampling import draw, random_bits
 from firth.models.sgd.interfaces import predict, prefetch_outputs, start_batch
-from firth.models.sgd.logistic import BLOCK, GROUP, Block, logistic_step
+from firth.models.sgd.logistic import BLOCK, GROUP, OutputBlock, logistic_step
 from firth.models.sgd.rows import prefetch_row
 from firth.models.sgd.sequences import BATCH
-from firth.models.sgd.table import View, offset_of, use
+from firth.models.sgd.table import TableView, offset_of, use
 from firth.native.jit import implements, inline
 from firth.native.simd import Vector, splat
 
@@ -27,22 +30,22 @@ SPREAD = 23
 class NegativeSampling(NamedTuple):
     """Negative `k` of token `t`, counted from 1, is `pool[t * blocks + k * SPREAD]`."""
 
-    outputs: View
+    outputs: TableView
     stride: int
     noise: Array
     negatives: int
     blocks: int
     pool: Offsets
-    block: Block
+    block: OutputBlock
 
     @classmethod
     def allocate(
-        cls, outputs: View, stride: int, noise: Array, negatives: int, inputs: int
+        cls, outputs: TableView, stride: int, noise: Array, negatives: int, inputs: int
     ) -> "NegativeSampling":
         """For steps of up to `inputs` rows of this stride."""
         blocks = negatives // BLOCK + 1
         pool = np.zeros(BATCH * blocks + negatives * SPREAD, np.int64)
-        return cls(outputs, stride, noise, negatives, blocks, pool, Block.allocate(inputs))
+        return cls(outputs, stride, noise, negatives, blocks, pool, OutputBlock.allocate(inputs))
 
 
 class NoiseContrast(NamedTuple):
@@ -54,7 +57,7 @@ class NoiseContrast(NamedTuple):
 
     sampling: NegativeSampling
     biases: Floats
-    block: Block
+    block: OutputBlock
 
 
 @implements(start_batch, NegativeSampling)

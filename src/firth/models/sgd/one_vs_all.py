@@ -8,8 +8,8 @@ from numba import uint64
 from firth.arrays import Floats, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.models.sgd.interfaces import predict
-from firth.models.sgd.logistic import BLOCK, Block, logistic_step
-from firth.models.sgd.table import View, use
+from firth.models.sgd.logistic import BLOCK, OutputBlock, logistic_step
+from firth.models.sgd.table import TableView, use
 from firth.native.jit import implements
 from firth.native.simd import Vector, splat
 
@@ -17,18 +17,20 @@ from firth.native.simd import Vector, splat
 class OneVsAll(NamedTuple):
     """`predict` ignores its target: token `t` has the labels from `offsets[t]` on."""
 
-    outputs: View
+    outputs: TableView
     labels: Ids
     offsets: Offsets
     signs: Floats
     """Between steps, -1 for each class and then zeros that fill the last block."""
     classes: int
-    block: Block
+    block: OutputBlock
 
     @classmethod
-    def allocate(cls, outputs: View, classes: int, labels: Ragged, inputs: int) -> "OneVsAll":
+    def allocate(cls, outputs: TableView, classes: int, labels: Ragged, inputs: int) -> "OneVsAll":
         signs = np.r_[np.full(classes, -1), np.zeros(BLOCK)].astype(np.float32)
-        return cls(outputs, labels.values, labels.offsets, signs, classes, Block.allocate(inputs))
+        return cls(
+            outputs, labels.values, labels.offsets, signs, classes, OutputBlock.allocate(inputs)
+        )
 
 
 @implements(predict, OneVsAll)

@@ -8,9 +8,9 @@ from numba import float32, uint64
 from firth.arrays import Floats, Offsets, aligned_zeros
 from firth.models.sgd.interfaces import enter, learn, leave, predict
 from firth.models.sgd.ring import slot
-from firth.models.sgd.sequences import Batch
+from firth.models.sgd.sequences import TokenBatch
 from firth.models.sgd.skipgram import SkipGramWindow
-from firth.models.sgd.table import View, use
+from firth.models.sgd.table import TableView, use
 from firth.native.jit import implements, inline
 from firth.native.simd import LANES, Vector, load, splat, store
 
@@ -28,13 +28,13 @@ class WeightedWindow(NamedTuple):
     """CBOW with a learned weight for each position and dimension (Mnih and Kavukcuoglu 2013)."""
 
     tokens: SkipGramWindow
-    weights: View
+    weights: TableView
     mean: Floats
     """The mean for the loss to move, and then a copy of it."""
     first_row: Offsets
 
     @classmethod
-    def allocate(cls, radius: int, weights: View) -> "WeightedWindow":
+    def allocate(cls, radius: int, weights: TableView) -> "WeightedWindow":
         mean = aligned_zeros((2 * weights.stride,), np.float32)
         return cls(
             SkipGramWindow.allocate(radius, weights.stride), weights, mean, np.zeros(1, np.int64)
@@ -61,7 +61,7 @@ def _leave(window: Any, inputs: Any, token: int, word: int) -> None:
 
 @implements(learn, StructuredWindow)
 def _learn_by_position(
-    window: StructuredWindow, loss: Any, batch: Batch, centre: int, rate: float
+    window: StructuredWindow, loss: Any, batch: TokenBatch, centre: int, rate: float
 ) -> tuple[Vector, int]:
     vectors, rows = window.tokens.vectors, window.tokens.context
     low, high, losses = batch.lows[centre], batch.highs[centre], splat(0)
@@ -75,7 +75,7 @@ def _learn_by_position(
 
 @implements(learn, WeightedWindow)
 def _learn_weighted(
-    window: WeightedWindow, loss: Any, batch: Batch, centre: int, rate: float
+    window: WeightedWindow, loss: Any, batch: TokenBatch, centre: int, rate: float
 ) -> tuple[Vector, int]:
     vectors, weights, mean = window.tokens.vectors, window.weights.values, window.mean
     rows, stride = window.tokens.context, vectors.stride

@@ -9,13 +9,15 @@ from firth.native.jit import inline
 
 
 class Ring(NamedTuple):
+    """A ring buffer of rows. Their number is a power of two, so `mask` wraps a token's index."""
+
     values: Floats
     mask: int
     stride: int
 
     @classmethod
     def allocate(cls, tokens: int, stride: int) -> "Ring":
-        """Room for at least this many consecutive tokens."""
+        """A ring buffer for at least this many consecutive tokens."""
         slots = 1 << (tokens - 1).bit_length()
         return cls(aligned_zeros((slots * stride,), np.float32), slots - 1, stride)
 

@@ -17,7 +17,9 @@ MAX_RUN = 1000
 BATCH = 2 * MAX_RUN
 
 
-class Runs(NamedTuple):
+class TokenRuns(NamedTuple):
+    """A corpus's ids, cut into runs: run `r` is `ids[bounds[r] : bounds[r + 1]]`."""
+
     ids: Ids
     bounds: Offsets
     keep: Array
@@ -27,13 +29,13 @@ class Runs(NamedTuple):
     """A run with fewer kept tokens is skipped."""
 
     @classmethod
-    def of(cls, documents: Ragged, counts: Offsets, subsample: float, radius: int) -> "Runs":
+    def of(cls, documents: Ragged, counts: Offsets, subsample: float, radius: int) -> "TokenRuns":
         ratio = subsample * counts.sum() / counts if subsample else np.ones(len(counts))
         keep = thresholds(np.sqrt(ratio) + ratio)
         return cls(documents.values, _run_bounds(documents.offsets), keep, radius)
 
 
-class Batch(NamedTuple):
+class TokenBatch(NamedTuple):
     """The kept tokens of several runs. The context of token `t` is `lows[t]` up to `highs[t]`."""
 
     words: Offsets
@@ -42,23 +44,23 @@ class Batch(NamedTuple):
     runs: Offsets
 
     @classmethod
-    def allocate(cls) -> "Batch":
+    def allocate(cls) -> "TokenBatch":
         return cls(*(np.zeros(BATCH, np.int64) for _ in cls._fields))
 
 
 def _run_bounds(offsets: Offsets) -> Offsets:
     with Spool(np.int64) as bounds:
         for first in range(0, len(offsets) - 1, 1 << 18):
-            part = offsets[first : first + (1 << 18) + 1]
-            runs = -(-np.diff(part) // MAX_RUN)
+            chunk = offsets[first : first + (1 << 18) + 1]
+            runs = -(-np.diff(chunk) // MAX_RUN)
             within = np.arange(runs.sum()) - np.repeat(np.cumsum(runs) - runs, runs)
-            bounds.append(np.repeat(part[:-1], runs) + within * MAX_RUN)
+            bounds.append(np.repeat(chunk[:-1], runs) + within * MAX_RUN)
         bounds.append(offsets[-1:])
         return bounds.map()
 
 
 @inline
-def fill_batch(batch: Batch, runs: Runs, shard: Shard, position: int) -> tuple[int, int]:
+def fill_batch(batch: TokenBatch, runs: TokenRuns, shard: Shard, position: int) -> tuple[int, int]:
     """Take runs from `position` in the shard's order. Return the next position and the length."""
     length = 0
     while position < shard.last and length + MAX_RUN <= BATCH:

@@ -9,12 +9,14 @@ from firth.arrays import Offsets, aligned_zeros
 from firth.models.sgd.interfaces import enter, gather, learn, leave, predict, scatter
 from firth.models.sgd.ring import Ring, slot
 from firth.models.sgd.rows import copy_row
-from firth.models.sgd.sequences import Batch
+from firth.models.sgd.sequences import TokenBatch
 from firth.native.jit import implements
 from firth.native.simd import LANES, Vector, load, store
 
 
 class SkipGramWindow(NamedTuple):
+    """The window's vectors as they learn, the same as they entered, and one context's rows."""
+
     vectors: Ring
     originals: Ring
     context: Offsets
@@ -34,7 +36,7 @@ def _enter(window: SkipGramWindow, inputs: Any, token: int, word: int) -> None:
 
 @implements(learn, SkipGramWindow)
 def _learn(
-    window: SkipGramWindow, loss: Any, batch: Batch, centre: int, rate: float
+    window: SkipGramWindow, loss: Any, batch: TokenBatch, centre: int, rate: float
 ) -> tuple[Vector, int]:
     low, high = batch.lows[uint64(centre)], batch.highs[uint64(centre)]
     for i in range(len(window.context)):  # More than are needed, but a loop of fixed length.

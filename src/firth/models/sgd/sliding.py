@@ -2,6 +2,13 @@
 
 A token's vector is gathered once, as it enters the window, and its change is scattered once, as it
 leaves (as in FULL-W2V; Randall et al. 2021). In between it lives in the first-level cache.
+
+With radius 1, the tokens `a b c` take these steps. Rows are prefetched `AHEAD` steps earlier.
+
+    centre   -1   0   1   2   3
+    enter     a   b   c
+    learn         a   b   c
+    leave             a   b   c
 """
 
 from typing import Any
@@ -19,14 +26,14 @@ from firth.models.sgd.interfaces import (
     prefetch_outputs,
     start_batch,
 )
-from firth.models.sgd.sequences import Batch, Runs, fill_batch
+from firth.models.sgd.sequences import TokenBatch, TokenRuns, fill_batch
 from firth.native.jit import kernel
 from firth.native.simd import splat, total
 
 
 @kernel
 def slide(
-    shard: Shard, runs: Runs, batch: Batch, inputs: Any, window: Any, loss: Any
+    shard: Shard, runs: TokenRuns, batch: TokenBatch, inputs: Any, window: Any, loss: Any
 ) -> tuple[float, int]:
     """Train on a shard. Return the summed loss and the number of predictions."""
     summed, predictions, position, radius = 0.0, 0, shard.first, runs.radius

@@ -9,7 +9,7 @@ from numba import float32, uint64
 from firth.arrays import Floats, Offsets, aligned_zeros
 from firth.models.sgd.interfaces import predict
 from firth.models.sgd.rows import add_row, clear_row
-from firth.models.sgd.table import View, offset_of, use
+from firth.models.sgd.table import TableView, offset_of, use
 from firth.native.jit import implements
 from firth.native.simd import LANES, Vector, load, splat, store, total
 
@@ -17,12 +17,12 @@ _NEGLIGIBLE = np.float32(1e-5)
 
 
 class Softmax(NamedTuple):
-    outputs: View
+    outputs: TableView
     scores: Floats
     gradient: Floats
 
     @classmethod
-    def allocate(cls, outputs: View, classes: int) -> "Softmax":
+    def allocate(cls, outputs: TableView, classes: int) -> "Softmax":
         return cls(outputs, *(aligned_zeros((n,), np.float32) for n in (classes, outputs.stride)))
 
 

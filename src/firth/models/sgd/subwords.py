@@ -9,7 +9,7 @@ from firth.arrays import Array, Floats, Ids, Offsets, offsets_from
 from firth.core.ragged import Ragged
 from firth.models.sgd.interfaces import gather, prefetch_input, scatter
 from firth.models.sgd.rows import add_row, clear_row, prefetch_row
-from firth.models.sgd.table import View, offset_of, use
+from firth.models.sgd.table import TableView, offset_of, use
 from firth.native.jit import implements
 
 
@@ -20,7 +20,7 @@ class Subwords(NamedTuple):
     there, a repeated n-gram gets it once, or a frequent `aaaaaaaa` would make training diverge.
     """
 
-    table: View
+    table: TableView
     rows: Ids
     weights: Floats
     offsets: Offsets
@@ -32,6 +32,9 @@ def share_rows(pieces: Ragged, weights: Array, counts: Offsets) -> tuple[Ragged,
     Such pieces always get the same gradient, so this changes no result, and it saves more than half
     of the memory and of the traffic. `pieces` are numbered without gaps, and each use has a weight.
     Returns each word's rows, their weights, and each piece's row. Rows are by falling frequency.
+
+    If `<ca` and `cat` occur only in "cat" and "cats", they share a row and add their weights,
+    while `ts>`, which "cat" lacks, does not.
     """
     words = np.repeat(np.arange(len(pieces)), pieces.lengths)
     marks = np.random.default_rng(0).integers(2**64, size=len(pieces), dtype=np.uint64)
@@ -44,9 +47,9 @@ def share_rows(pieces: Ragged, weights: Array, counts: Offsets) -> tuple[Ragged,
     piece_rows = ranks[groups]
     rows = piece_rows[pieces.values]
     keys = words * len(leaders) + rows
-    _, firsts, cells = np.unique(keys, return_index=True, return_inverse=True)
+    _, firsts, entries = np.unique(keys, return_index=True, return_inverse=True)
     firsts.sort()  # Keeps the order of a word's pieces.
-    merged = np.bincount(cells, weights)[cells[firsts]].astype(np.float32)
+    merged = np.bincount(entries, weights)[entries[firsts]].astype(np.float32)
     offsets = offsets_from(np.bincount(words[firsts], minlength=len(pieces)))
     return Ragged(rows[firsts], offsets), merged, piece_rows
 

@@ -5,6 +5,13 @@ rows, whose cache lines would spend their time in transit between cores. Each th
 own copy of those, and adds its change to the shared row after every few uses. What harms quality is
 the number of unmerged updates to a row, so that number is capped, over all threads together. With
 many threads the cap leaves each less than two, and every row is shared.
+
+With 2 threads and 2 private rows, the one flat array of a table of 4 rows is
+
+    r0 r1 r2 r3 | own r0, r1; before r0, r1 (thread 0) | the same for thread 1
+
+If thread 0 has moved its own r0 from 1.0 (before) to 1.3 while the shared r0 became 1.1, a merge
+writes 1.1 + (1.3 - 1.0) = 1.4 to all three.
 """
 
 from typing import NamedTuple
@@ -23,8 +30,8 @@ UNMERGED_LEARNING = 1.0
 """The cap: a row's unmerged updates, in all threads, times the learning rate."""
 
 
-class View(NamedTuple):
-    """One thread's way into a table. As inputs, it gives each word one row."""
+class TableView(NamedTuple):
+    """One thread's view of a table. As inputs, it gives each word one row."""
 
     values: Floats
     stride: int
@@ -36,8 +43,8 @@ class View(NamedTuple):
     patience: int
 
 
-class Table:
-    """Rows must be in order of falling frequency."""
+class HogwildTable:
+    """A shared table, and a view of it for each thread. Rows must be by falling frequency."""
 
     def __init__(self, rows: int, dim: int, threads: int, learning_rate: float) -> None:
         stride = stride_for(dim)
@@ -47,7 +54,7 @@ class Table:
         self.padded = self.values.reshape(-1, stride)[:rows]
         self.matrix = self.padded[:, :dim]
         self.views = [
-            View(
+            TableView(
                 self.values,
                 stride,
                 private,
@@ -72,13 +79,13 @@ class Table:
 
 
 @inline
-def offset_of(view: View, row: int) -> int:
+def offset_of(view: TableView, row: int) -> int:
     """Where this thread reads and updates a row."""
     return row * view.stride + view.own * (row < view.private_rows)
 
 
 @inline
-def use(view: View, row: int) -> int:
+def use(view: TableView, row: int) -> int:
     """As `offset_of`, once for each update, so that the row is merged when it is due."""
     counter = uint64(min(row, view.private_rows))
     view.uses[counter] += row < view.private_rows
@@ -88,23 +95,23 @@ def use(view: View, row: int) -> int:
     return offset_of(view, row)
 
 
-@implements(prefetch_input, View)
-def _prefetch_word(inputs: View, word: int) -> None:
+@implements(prefetch_input, TableView)
+def _prefetch_word(inputs: TableView, word: int) -> None:
     prefetch_row(inputs.values, offset_of(inputs, word), inputs.stride)
 
 
-@implements(gather, View)
-def _gather_word(inputs: View, word: int, target: Floats, row: int) -> None:
+@implements(gather, TableView)
+def _gather_word(inputs: TableView, word: int, target: Floats, row: int) -> None:
     copy_row(target, row, inputs.values, use(inputs, word), inputs.stride)
 
 
-@implements(scatter, View)
-def _scatter_word(inputs: View, word: int, changes: Floats, row: int) -> None:
+@implements(scatter, TableView)
+def _scatter_word(inputs: TableView, word: int, changes: Floats, row: int) -> None:
     add_row(inputs.values, offset_of(inputs, word), changes, row, inputs.stride, 1)
 
 
 @inline
-def _merge(view: View, row: int) -> None:
+def _merge(view: TableView, row: int) -> None:
     values, shared = view.values, row * view.stride
     own = view.own + shared
     before = own + view.private_rows * view.stride
@@ -116,7 +123,7 @@ def _merge(view: View, row: int) -> None:
 
 
 @kernel
-def _merge_all(view: View) -> None:
+def _merge_all(view: TableView) -> None:
     for row in range(view.private_rows):
         view.uses[row] = 0
         _merge(view, row)

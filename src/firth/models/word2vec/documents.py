@@ -10,7 +10,7 @@ from firth.arrays import Floats, Offsets
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError
 from firth.models.sgd.interfaces import enter, learn, leave, predict
-from firth.models.sgd.sequences import Batch, Runs
+from firth.models.sgd.sequences import TokenBatch, TokenRuns
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.word2vec.models import Word2Vec
 from firth.models.word2vec.task import SlidingTask
@@ -56,7 +56,7 @@ class Doc2Vec(Word2Vec):
 
     def _task(self, corpus: EncodedCorpus, threads: int) -> SlidingTask:
         counts, offsets = corpus.vocabulary.counts, corpus.documents.offsets
-        runs = Runs.of(corpus.documents, counts, self.subsample, int(self.window))._replace(
+        runs = TokenRuns.of(corpus.documents, counts, self.subsample, int(self.window))._replace(
             fewest=1
         )
         task = SlidingTask(self, corpus, runs, counts, threads)
@@ -87,7 +87,7 @@ def _enter(window: _DocumentWindow, inputs: Any, token: int, word: int) -> None:
 
 @implements(learn, _DocumentWindow)
 def _learn(
-    window: _DocumentWindow, loss: Any, batch: Batch, centre: int, rate: float
+    window: _DocumentWindow, loss: Any, batch: TokenBatch, centre: int, rate: float
 ) -> tuple[Vector, int]:
     losses, count = learn(window.tokens, loss, batch, centre, rate)
     row = window.rows[batch.runs[centre] :]

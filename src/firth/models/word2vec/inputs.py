@@ -1,29 +1,27 @@
 """The input table of a model, and how words' vectors are made from its rows."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats, offsets_from
 from firth.core.ragged import Ragged
+from firth.models.settings.vectors import Word2VecSettings
 from firth.models.sgd.subwords import Subwords, share_rows
-from firth.models.sgd.table import Table
-from firth.models.word2vec.start import Start
+from firth.models.sgd.table import HogwildTable
+from firth.models.word2vec.start import WarmStart
 from firth.vectors.ngrams import NGrams, ngram_buckets
-
-if TYPE_CHECKING:
-    from firth.models.word2vec.models import Word2Vec
 
 
 class WordInputs:
     """A row for each word."""
 
     def __init__(
-        self, model: "Word2Vec", vocabulary: Vocabulary, start: Start | None, threads: int
+        self, model: Word2VecSettings, vocabulary: Vocabulary, start: WarmStart | None, threads: int
     ) -> None:
         self.table = _random_table(model, len(vocabulary), threads)
-        self.parts: list[Any] = list(self.table.views)
+        self.by_thread: list[Any] = list(self.table.views)
         self._start = start
         if start:
             self.table.matrix[start.is_old] = start.rows
@@ -42,7 +40,7 @@ class SubwordInputs:
     """
 
     def __init__(
-        self, model: "Word2Vec", vocabulary: Vocabulary, start: Start | None, threads: int
+        self, model: Word2VecSettings, vocabulary: Vocabulary, start: WarmStart | None, threads: int
     ) -> None:
         assert model.ngrams is not None
         self._shape = (int(model.ngrams[0]), int(model.ngrams[1]), int(model.buckets))
@@ -58,7 +56,7 @@ class SubwordInputs:
             *_weighted_pieces(grams, model.word_share), vocabulary.counts
         )
         self.table = _random_table(model, int(self._piece_rows.max()) + 1, threads)
-        self.parts: list[Any] = [
+        self.by_thread: list[Any] = [
             Subwords(view, self._rows.values, self._weights, self._rows.offsets)
             for view in self.table.views
         ]
@@ -86,7 +84,7 @@ class SubwordInputs:
         shape = (self._size, len(self.table.matrix))
         return csr_array((self._weights, self._rows.values, self._rows.offsets), shape)
 
-    def _start_from(self, start: Start) -> None:
+    def _start_from(self, start: WarmStart) -> None:
         """Take over the old n-grams. An old word's own row then makes up the rest of its vector."""
         matrix, bucket_rows, old = (
             self.table.matrix,
@@ -114,7 +112,7 @@ def _weighted_pieces(grams: Ragged, word_share: float | None) -> tuple[Ragged, A
     return Ragged(pieces, offsets_from(sizes + 1)), weights
 
 
-def _random_table(model: "Word2Vec", rows: int, threads: int) -> Table:
-    table = Table(rows, int(model.dim), threads, model.learning_rate)
+def _random_table(model: Word2VecSettings, rows: int, threads: int) -> HogwildTable:
+    table = HogwildTable(rows, int(model.dim), threads, model.learning_rate)
     table.randomize(1 / model.dim, model.seed)
     return table

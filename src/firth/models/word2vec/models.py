@@ -1,35 +1,31 @@
 """The word2vec family. Skip-gram and CBOW have gensim's defaults, and FastText has fastText's."""
 
 import copy
-from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, get_args
+from typing import Any, get_args
 
 from firth.analysis.encoded import EncodedCorpus
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.models.base import MAX_WINDOW, NO_CONTEXTS
-from firth.models.iterative import IterativeModel, VectorTask
-from firth.models.settings.vectors import ResultTable, Word2VecSettings, WordLoss
+from firth.models.iterative import VectorTask
+from firth.models.settings.vectors import ResultTable, WordLoss
 from firth.models.sgd.cbow import CbowWindow
 from firth.models.sgd.positional import StructuredWindow, WeightedWindow
-from firth.models.sgd.sequences import Runs
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.word2vec.rounds import ClusterTask
-from firth.models.word2vec.task import SlidingTask
+from firth.models.word2vec.task import SlidingModel, SlidingTask
 from firth.vectors import Vectors
 from firth.vectors.ngrams import NGrams
 
 MAX_NEGATIVES = 500
-MAX_NGRAM = 32
+MAX_CHARACTER_NGRAM = 32
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Word2Vec(Word2VecSettings, IterativeModel):
-    """The base of the word2vec family. A subclass chooses the window that slides over the text."""
-
-    learns_only_words: ClassVar[bool] = True
+class Word2Vec(SlidingModel):
+    """The base of the word2vec family: checks the settings, and picks CPU, GPU or cluster."""
 
     @property
     def has_context_vectors(self) -> bool:
@@ -65,7 +61,7 @@ class Word2Vec(Word2VecSettings, IterativeModel):
             raise InputError("a cluster trains on CPUs: set either cluster or device")
 
     def _prepare(self, corpus: EncodedCorpus) -> tuple[VectorTask, int]:
-        if isinstance(self, SkipGram | CBOW) and corpus.ids.longest < 2:
+        if self.architecture and corpus.ids.longest < 2:
             raise InputError(NO_CONTEXTS)
         if not corpus.ids.executor.in_process:
             return ClusterTask(self, type(self)._task, corpus), 1
@@ -75,16 +71,15 @@ class Word2Vec(Word2VecSettings, IterativeModel):
 
         return GpuTask(self, corpus), 1
 
-    @abstractmethod
-    def _task(self, corpus: EncodedCorpus, threads: int) -> SlidingTask: ...
-
     def _check_ngrams(self) -> None:
         if self.ngrams is None:
             return
         if not isinstance(self.ngrams, Sequence) or len(self.ngrams) != 2:
             raise InputError(f"ngrams must be two lengths, such as (3, 6), not {self.ngrams!r}")
-        check_integer("the least length of ngrams", self.ngrams[0], 1, MAX_NGRAM)
-        check_integer("the greatest length of ngrams", self.ngrams[1], self.ngrams[0], MAX_NGRAM)
+        check_integer("the least length of ngrams", self.ngrams[0], 1, MAX_CHARACTER_NGRAM)
+        check_integer(
+            "the greatest length of ngrams", self.ngrams[1], self.ngrams[0], MAX_CHARACTER_NGRAM
+        )
         check_integer("buckets", self.buckets, 1, 10**8)
         check_integer("ngram_min_count", self.ngram_min_count, 1)
         if self.word_share is not None:
@@ -132,15 +127,13 @@ class Word2Vec(Word2VecSettings, IterativeModel):
             text.rule = rule
         return super().encode(text, keep=self.start.words, **options)
 
-    def _runs(self, corpus: EncodedCorpus) -> Runs:
-        return Runs.of(corpus.documents, corpus.vocabulary.counts, self.subsample, int(self.window))
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SkipGram(Word2Vec):
     """Each word near a token predicts that token (Mikolov et al. 2013)."""
 
     method = "skipgram"
+    architecture = "skipgram"
 
     @property
     def has_context_vectors(self) -> bool:
@@ -164,6 +157,7 @@ class CBOW(Word2Vec):
     """The mean of the words near a token predicts that token (Mikolov et al. 2013)."""
 
     method = "cbow"
+    architecture = "cbow"
 
     def _task(self, corpus: EncodedCorpus, threads: int) -> SlidingTask:
         runs = self._runs(corpus)

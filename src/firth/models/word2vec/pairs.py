@@ -14,7 +14,7 @@ from firth.corpus.corpus import CorpusLike
 from firth.errors import InputError
 from firth.io.spool import spooled
 from firth.models.sgd.interfaces import enter, learn, leave
-from firth.models.sgd.sequences import Batch, Runs
+from firth.models.sgd.sequences import TokenBatch, TokenRuns
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.word2vec.models import Word2Vec
 from firth.models.word2vec.task import SlidingTask
@@ -63,7 +63,7 @@ class Pairs(Word2Vec):
         if not len(documents):
             raise InputError(f"no pair has a word and a context that occur {self.min_count} times")
         vocabulary = Vocabulary([corpus.vocabulary.words[word] for word in words], word_counts)
-        runs = Runs.of(documents, np.ones(max(len(words), len(contexts)), np.int64), 0, 1)
+        runs = TokenRuns.of(documents, np.ones(max(len(words), len(contexts)), np.int64), 0, 1)
         task = SlidingTask(
             self, replace(corpus, vocabulary=vocabulary), runs, context_counts, threads
         )
@@ -94,7 +94,7 @@ def _enter(window: _PairWindow, inputs: Any, token: int, word: int) -> None:
 
 @implements(learn, _PairWindow)
 def _learn(
-    window: _PairWindow, loss: Any, batch: Batch, centre: int, rate: float
+    window: _PairWindow, loss: Any, batch: TokenBatch, centre: int, rate: float
 ) -> tuple[Vector, int]:
     if centre % 2 == 0:
         return splat(0), 0

@@ -14,7 +14,7 @@ from firth.core.sampling import stream_seed
 from firth.distributed.resident import WorkerLostError
 from firth.io.spool import spooled
 from firth.models.sgd.driver import divided, train_shards
-from firth.models.sgd.merging import Changes, Copy
+from firth.models.sgd.merging import RowChanges, TableReplica
 from firth.models.word2vec.schedule import Round
 from firth.models.word2vec.task import SlidingTask
 
@@ -25,12 +25,12 @@ TaskFactory = Callable[[EncodedCorpus, int], SlidingTask]
 class Update(NamedTuple):
     """What one or more workers have done in a round."""
 
-    changes: tuple[Changes, ...]
+    changes: tuple[RowChanges, ...]
     loss: float
     predictions: int
 
     def plus(self, other: "Update") -> "Update":
-        changes = tuple(map(Changes.plus, self.changes, other.changes))
+        changes = tuple(map(RowChanges.plus, self.changes, other.changes))
         return Update(changes, self.loss + other.loss, self.predictions + other.predictions)
 
 
@@ -46,7 +46,7 @@ class Replica:
     ) -> None:
         new_task, corpus = plan
         self._task = new_task(replace(corpus, ids=PartitionedIds.of(spooled(pieces))), threads)
-        self._copies = list(map(Copy, self._task.rows))
+        self._copies = list(map(TableReplica, self._task.rows))
         self._rank, self._threads, self._merges = rank, threads, 0
 
     def train(self, round_: Round) -> Update:

@@ -9,7 +9,7 @@ from firth.arrays import Floats
 from firth.vectors import Vectors
 
 
-class Start:
+class WarmStart:
     """How a corpus's vocabulary lines up with the vectors that training starts from."""
 
     def __init__(
@@ -21,10 +21,10 @@ class Start:
         old_ids = {word: old_id for old_id, word in enumerate(vectors.words)}
         self._old_ids = np.array([old_ids.get(word, -1) for word in vocabulary.words])
         self.is_old = self._old_ids >= 0
-        frozen_ids = (
-            np.arange(len(vectors) * frozen) if isinstance(frozen, bool) else vectors.ids(frozen)
-        )
-        self.is_frozen = np.isin(self._old_ids, frozen_ids)
+        if frozen is True:
+            self.is_frozen = self.is_old
+        else:
+            self.is_frozen = np.isin(self._old_ids, [] if frozen is False else vectors.ids(frozen))
 
     @property
     def rows(self) -> Floats:

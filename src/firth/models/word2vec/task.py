@@ -1,8 +1,9 @@
-"""A model's tables, and each thread's parts of the kernel."""
+"""A word2vec model's tables, and each thread's arguments to the sliding-window kernel."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -11,37 +12,54 @@ from firth.arrays import Array, Floats, Offsets
 from firth.core.ragged import Ragged
 from firth.core.sampling import alias_table
 from firth.errors import InputError
+from firth.models.iterative import IterativeModel
+from firth.models.settings.vectors import Word2VecSettings
 from firth.models.sgd.driver import Shard
 from firth.models.sgd.frozen import PartlyFrozen
 from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
 from firth.models.sgd.negatives import NegativeSampling, NoiseContrast
 from firth.models.sgd.rows import LINE_FLOATS, stride_for
-from firth.models.sgd.sequences import Batch, Runs
+from firth.models.sgd.sequences import TokenBatch, TokenRuns
 from firth.models.sgd.sliding import slide
-from firth.models.sgd.table import Table
+from firth.models.sgd.table import HogwildTable
 from firth.models.word2vec.finishing import blend, whiten
 from firth.models.word2vec.inputs import SubwordInputs, WordInputs
-from firth.models.word2vec.start import Start
+from firth.models.word2vec.start import WarmStart
 from firth.vectors import Vectors
-
-if TYPE_CHECKING:
-    from firth.models.word2vec.models import Word2Vec
 
 _MOST_OVERLAP = 40
 """The top word's share times the squared radius. The default rate diverges from about 80."""
 
 
+class SlidingModel(Word2VecSettings, IterativeModel):
+    """A model that learns by sliding a window over text, as its tasks on any device see it."""
+
+    architecture: ClassVar[Literal["skipgram", "cbow"] | None] = None
+    """None for a model with a window of its own, such as that of documents or pairs."""
+    learns_only_words: ClassVar[bool] = True
+
+    @abstractmethod
+    def _task(self, corpus: EncodedCorpus, threads: int) -> "SlidingTask": ...
+
+    def _runs(self, corpus: EncodedCorpus) -> TokenRuns:
+        return TokenRuns.of(
+            corpus.documents, corpus.vocabulary.counts, self.subsample, int(self.window)
+        )
+
+
 class SlidingTask:
-    """`corpus` names the inputs, and `target_counts` says how often each target occurs.
+    """The tables of a `SlidingModel`, and the kernel's calls that train them on the CPU.
+
+    `corpus` names the inputs, and `target_counts` says how often each target occurs.
 
     With several `positions`, an output row holds a vector for each.
     """
 
     def __init__(
         self,
-        model: "Word2Vec",
+        model: SlidingModel,
         corpus: EncodedCorpus,
-        runs: Runs,
+        runs: TokenRuns,
         target_counts: Offsets,
         threads: int,
         positions: int = 1,
@@ -50,7 +68,7 @@ class SlidingTask:
         self.items, self.tokens = len(runs.bounds) - 1, len(runs.ids)
         self.stride = stride_for(int(model.dim))
         self._start = (
-            None if model.start is None else Start(model.start, model.frozen, corpus.vocabulary)
+            None if model.start is None else WarmStart(model.start, model.frozen, corpus.vocabulary)
         )
         if self._start and self._start.is_frozen.all() and model.learns_only_words:
             raise InputError("every word of the corpus is frozen, so there is nothing to learn")
@@ -63,8 +81,8 @@ class SlidingTask:
         self._bias_rows: list[Floats] = []
         self._losses = self._allocate_losses(target_counts)
 
-    def add_table(self, name: str, rows: int, dim: int) -> Table:
-        table = Table(rows, dim, self._threads, self._model.learning_rate)
+    def add_table(self, name: str, rows: int, dim: int) -> HogwildTable:
+        table = HogwildTable(rows, dim, self._threads, self._model.learning_rate)
         self._shared.append(table)
         self.tables[name] = table.matrix
         return table
@@ -81,12 +99,12 @@ class SlidingTask:
         self._rate_share = _MOST_OVERLAP / max(radius**2 * kept.max() / kept.sum(), _MOST_OVERLAP)
 
     def with_windows(self, window: Callable[[int], Any]) -> "SlidingTask":
-        """Complete the parts, given a function from a thread's number to its window."""
-        inputs = self._inputs.parts
+        """Complete the kernel's arguments, given a function from a thread to its window."""
+        inputs = self._inputs.by_thread
         if self._start and self._start.is_frozen.any():
-            inputs = [PartlyFrozen(part, self._start.is_frozen) for part in inputs]
-        self._parts = [
-            (Batch.allocate(), inputs[thread], window(thread), self._losses[thread])
+            inputs = [PartlyFrozen(own, self._start.is_frozen) for own in inputs]
+        self._arguments = [
+            (TokenBatch.allocate(), inputs[thread], window(thread), self._losses[thread])
             for thread in range(self._threads)
         ]
         return self
@@ -99,7 +117,7 @@ class SlidingTask:
     def train(self, shard: Shard, thread: int) -> tuple[float, int]:
         first, last = shard.first_rate * self._rate_share, shard.last_rate * self._rate_share
         shard = shard._replace(first_rate=first, last_rate=last)
-        return slide(shard, self._runs, *self._parts[thread])
+        return slide(shard, self._runs, *self._arguments[thread])
 
     def synchronize(self) -> None:
         for table in self._shared:
