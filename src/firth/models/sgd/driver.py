@@ -117,8 +117,8 @@ def run_epochs(
     with progress_bar("Training", remaining, progress) as advance:
         while len(history.losses) < epochs:
             task.synchronize()
-            remaining = shards(len(history.losses), history.position)
-            with closing(train_shards(task, remaining, threads, stop)) as results:
+            upcoming = shards(len(history.losses), history.position)
+            with closing(train_shards(task, upcoming, threads, stop)) as results:
                 for loss, predictions, items in results:
                     if has_diverged(task, loss, predictions):
                         raise DivergenceError(learning_rate)
