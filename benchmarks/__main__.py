@@ -1,50 +1,22 @@
-"""Run tasks, one process at a time, and write their tables into docs/performance.md."""
+"""Run tasks, one process at a time, and write their tables into docs/performance.md.
+
+With --against, time firth alone beside a revision of itself, and only print the ratios.
+"""
 
 import argparse
-import hashlib
-import json
-import os
 import re
 import statistics
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from benchmarks.harness import ROOT, THREADS, WORK, Contender, Task, all_tasks
+from benchmarks.harness import ROOT, WORK, Contender, Task, all_tasks
+from benchmarks.processes import python_with, run_child, run_contender
 
 PAGE = ROOT / "docs" / "performance.md"
-_THREAD_SETTINGS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"]
-
-
-def python_with(needs: tuple[str, ...]) -> Path:
-    if not needs:
-        return Path(sys.executable)
-    folder = WORK / "environments" / hashlib.sha256(repr(needs).encode()).hexdigest()[:12]
-    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    if not (folder / "ready").exists():
-        uv = [sys.executable, "-m", "uv", "--quiet"]
-        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
-        install = [*uv, "pip", "install", "--compile-bytecode", "--python", python, *needs]
-        subprocess.run(install, check=True, cwd=folder)
-        (folder / "ready").touch()
-    return python
-
-
-def run_child(python: Path, *arguments: object) -> None:
-    environment = os.environ | dict.fromkeys(_THREAD_SETTINGS, str(THREADS))
-    command = [python, "-m", "benchmarks.child", *map(str, arguments)]
-    subprocess.run(command, check=True, cwd=ROOT, env=environment, stdout=sys.stderr)
 
 
 def measure(task: Task, case: str, contender: Contender) -> dict:
-    results = []
-    with tempfile.TemporaryDirectory() as folder:
-        result = Path(folder, "result.json")
-        for _ in range(contender.runs):
-            index = task.cases[case].index(contender)
-            run_child(python_with(contender.needs), task.name, case, index, result)
-            results.append(json.loads(result.read_text()))
+    results = [run_contender(task, case, contender) for _ in range(contender.runs)]
     figures = {
         name: statistics.fmean(result["figures"][name] for result in results)
         if isinstance(value, float)
@@ -89,23 +61,54 @@ def publish(task: Task, content: str) -> None:
     PAGE.write_text(between.sub(lambda _: f"{start}\n{content}\n{end}", page), encoding="utf-8")
 
 
-def main() -> None:
-    tasks = all_tasks()
-    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("tasks", nargs="*", help=f"of {', '.join(tasks)}; by default, all")
-    parser.add_argument("--prepare", action="store_true", help="only make inputs and environments")
-    options = parser.parse_args()
-    if unknown := set(options.tasks) - tasks.keys():
-        parser.error(f"there is no task {', '.join(sorted(unknown))}")
-    WORK.mkdir(exist_ok=True)
-    for task in map(tasks.__getitem__, options.tasks or tasks):
+def run_and_publish(tasks: list[Task], only_prepare: bool) -> None:
+    for task in tasks:
         print(f"\n{task.title}", flush=True)
         run_child(Path(sys.executable), task.name)
         for contenders in task.cases.values():
             for contender in contenders:
                 python_with(contender.needs)
-        if not options.prepare:
+        if not only_prepare:
             publish(task, table(task))
+
+
+def compare(options: argparse.Namespace, tasks: list[Task]) -> bool:
+    # Not at the top: a contender's peak memory would start from that of NumPy here.
+    from benchmarks import against
+
+    old = against.source_of(options.against)
+    if options.quick:
+        return against.report(against.quick_comparisons(options.tasks, old), options.rounds)
+    for task in tasks:
+        run_child(Path(sys.executable), task.name)
+    return against.report(against.task_comparisons(tasks, old), options.rounds)
+
+
+def main() -> None:
+    tasks = all_tasks()
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("tasks", nargs="*", help=f"of {', '.join(tasks)}; by default, all")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--prepare", action="store_true", help="only make inputs and environments")
+    mode.add_argument("--against", metavar="REV", help="a git revision, or a folder with a copy")
+    parser.add_argument("--rounds", type=int, default=5, help="with --against: turns for each")
+    parser.add_argument(
+        "--quick",
+        action="store_true",
+        help="with --against: small cases in place of tasks, chosen by how their names start",
+    )
+    options = parser.parse_args()
+    if options.quick and not options.against:
+        parser.error("--quick needs --against")
+    names = [] if options.quick else options.tasks or list(tasks)
+    if unknown := set(names) - tasks.keys():
+        parser.error(f"there is no task {', '.join(sorted(unknown))}")
+    WORK.mkdir(exist_ok=True)
+    chosen = [tasks[name] for name in names]
+    if not options.against:
+        run_and_publish(chosen, options.prepare)
+    elif not compare(options, chosen):
+        sys.exit(1)
 
 
 if __name__ == "__main__":
