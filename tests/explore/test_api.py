@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 import firth
 from firth.explore import background
-from firth.explore.hosts import Hosts
+from firth.explore.hosts import AllowedHosts
 from firth.explore.labels import grouped, read_labels
 from firth.explore.names import named
 from texts import HOSTILE_WORDS
@@ -107,7 +107,7 @@ def test_tsne_keeps_topics_together(explorer, fetch, vectors):
 
 
 def test_a_run_gives_way_only_once_nobody_asks_after_it(vectors):
-    runs = background.Runs()
+    runs = background.TsneRuns()
     first = runs.get("first", lambda: vectors.matrix)
     assert runs.get("second", lambda: vectors.matrix) is None
     first.last_asked -= 60
@@ -173,7 +173,7 @@ def test_other_hosts_and_websites_are_refused(explorer, fetch):
 
 
 def test_off_loopback_addresses_are_allowed_but_not_foreign_names():
-    hosts = Hosts("0.0.0.0", ["https://Hub.example/user"])
+    hosts = AllowedHosts("0.0.0.0", ["https://Hub.example/user"])
     assert all(map(hosts.allows, ["192.0.2.1:8357", "hub.example", socket.gethostname()]))
     assert not hosts.allows("evil.example")
 

@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from firth.cli.options import Limit
 from firth.errors import InputError
 from firth.explore.explorer import MAP_WORDS, Explorer
-from firth.explore.hosts import Hosts
+from firth.explore.hosts import AllowedHosts
 from firth.explore.names import named
 from firth.explore.server import LOOPBACK, listen
 from firth.io.files import check_output
@@ -75,7 +75,7 @@ def explore(
         return
     if no_tsne:
         raise InputError("--no-tsne goes with --html; on the page, choose PCA")
-    is_local = Hosts(host, allow_host).is_local
+    is_local = AllowedHosts(host, allow_host).is_local
     # A busy port is reported before the models load.
     with (
         listen(host, port) as listener,

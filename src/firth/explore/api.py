@@ -10,10 +10,10 @@ from firth import __version__
 from firth.arrays import Array
 from firth.errors import InputError
 from firth.explore import layout, pieces, tsne
-from firth.explore.atlas import Atlas
-from firth.explore.background import Runs
+from firth.explore.background import TsneRuns
+from firth.explore.model_maps import ModelMaps
 from firth.explore.movement import movement
-from firth.explore.query import Query
+from firth.explore.query import ApiQuery
 from firth.vectors import Vectors
 from firth.vectors.measures import ANALOGY_METHODS, METRICS, unit
 from firth.vectors.vectors import as_records
@@ -29,14 +29,14 @@ _ANALOGIES = [["man", "king", "woman"], ["row", "rows", "column"]]
 _POLES = [["he", "she", "poor", "rich"], ["read", "write", "small", "large"]]
 
 
-class Api:
+class ExplorerApi:
     def __init__(
-        self, atlases: Mapping[str, Atlas], tokenizers: Mapping[str, "Tokenizer"], map_words: int
+        self, models: Mapping[str, ModelMaps], tokenizers: Mapping[str, "Tokenizer"], map_words: int
     ) -> None:
-        self.atlases, self.tokenizers, self.map_words = atlases, tokenizers, map_words
-        self.runs = Runs()
+        self.models, self.tokenizers, self.map_words = models, tokenizers, map_words
+        self.runs = TsneRuns()
         self._movement = lru_cache(8)(movement)
-        self.endpoints: dict[str, Callable[[Query], Answer]] = {
+        self.endpoints: dict[str, Callable[[ApiQuery], Answer]] = {
             "overview": self.overview,
             "neighbours": self.neighbours,
             "batch": self.batch,
@@ -53,26 +53,26 @@ class Api:
             "explain": lambda query: pieces.explain(query.named("tokenizer", tokenizers), query),
         }
 
-    def overview(self, query: Query) -> Answer:
+    def overview(self, query: ApiQuery) -> Answer:
         return {
             "version": __version__,
-            "models": list(map(_summary, self.atlases.values())),
+            "models": list(map(_summary, self.models.values())),
             "tokenizers": [pieces.summary(*item) for item in self.tokenizers.items()],
             "map_words": self.map_words,
             "max_map_words": layout.MAX_POINTS,
             "min_tsne_words": tsne.MIN_WORDS,
         }
 
-    def neighbours(self, query: Query) -> Answer:
+    def neighbours(self, query: ApiQuery) -> Answer:
         vectors, metric = self._vectors(query), query.choice("metric", METRICS, "cosine")
         asked = _as_vector(query.all("vector")) if query.all("vector") else query.word("word")
-        atlas, size = self._map(query)
-        within = atlas.words(size) if query.all("size") else None
+        model, size = self._map(query)
+        within = model.words(size) if query.all("size") else None
         found = vectors.most_similar(asked, query.k(), metric=metric, within=within)
         facts = _word_facts(vectors, asked) if isinstance(asked, str) else {}
         return {**facts, "neighbours": as_records(found)}
 
-    def batch(self, query: Query) -> Answer:
+    def batch(self, query: ApiQuery) -> Answer:
         vectors, words = self._vectors(query), query.words("words")
         metric = query.choice("metric", METRICS, "cosine")
         known = [word for word in dict.fromkeys(words) if _has_vector(vectors, word)]
@@ -80,15 +80,15 @@ class Api:
         records = dict(zip(known, map(as_records, found), strict=True))
         return {"neighbours": list(map(records.get, words))}
 
-    def vector(self, query: Query) -> Answer:
+    def vector(self, query: ApiQuery) -> Answer:
         vectors, word = self._vectors(query), query.word("word")
         vectors.check_finite()
         return {**_word_facts(vectors, word), "vector": vectors.directions([word])[0].tolist()}
 
-    def complete(self, query: Query) -> Answer:
-        return {"words": self._atlas(query).complete(query.word("text"), query.k())}
+    def complete(self, query: ApiQuery) -> Answer:
+        return {"words": self._model(query).complete(query.word("text"), query.k())}
 
-    def analogy(self, query: Query) -> Answer:
+    def analogy(self, query: ApiQuery) -> Answer:
         vectors, asked = self._vectors(query), [query.word(name) for name in "abc"]
         method = query.choice("method", ANALOGY_METHODS, "3cosadd")
         (found,) = vectors.analogy_batch([asked], query.k(), method=method)
@@ -97,7 +97,7 @@ class Api:
         plane = layout.offset_plane(np.array([a, c]), np.array([b, c + b - a]))
         return {"answers": as_records(found), **columns((rows - a) @ plane.T)}
 
-    def axes(self, query: Query) -> Answer:
+    def axes(self, query: ApiQuery) -> Answer:
         vectors, asked = self._vectors(query), query.words("words")
         ids = [found for found in map(vectors.find, asked) if found is not None]
         if asked and not ids:
@@ -111,27 +111,27 @@ class Api:
         unknown = [word for word in asked if word not in vectors]
         return {"words": words, "ids": ids, "unknown": unknown, **columns(points)}
 
-    def map(self, query: Query) -> Answer:
-        atlas, size = self._map(query)
-        (points, shares), ids, counts = atlas.pca(size), atlas.ids(size), atlas.vectors.counts
+    def map(self, query: ApiQuery) -> Answer:
+        model, size = self._map(query)
+        (points, shares), ids, counts = model.pca(size), model.ids(size), model.vectors.counts
         return {
-            "words": atlas.words(size),
+            "words": model.words(size),
             "ids": ids.tolist(),
             "counts": None if counts is None else counts[ids].tolist(),
             "shares": shares,
             **columns(points),
         }
 
-    def groups(self, query: Query) -> Answer:
-        atlas, size = self._map(query)
+    def groups(self, query: ApiQuery) -> Answer:
+        model, size = self._map(query)
         by_cluster = query.choice("by", ["cluster", "label"]) == "cluster"
-        names, members = atlas.clusters(size) if by_cluster else atlas.label_groups(size)
+        names, members = model.clusters(size) if by_cluster else model.label_groups(size)
         return {"names": names, "members": members.tolist()}
 
-    def tsne(self, query: Query) -> Answer:
-        atlas, size = self._map(query)
+    def tsne(self, query: ApiQuery) -> Answer:
+        model, size = self._map(query)
         tsne.check_size(size)
-        run = self.runs.get((atlas.name, size), lambda: atlas.rows(size))
+        run = self.runs.get((model.name, size), lambda: model.rows(size))
         if run is None:
             return {"state": "waiting", "progress": 0}
         state = "done" if run.is_over else "running"
@@ -140,14 +140,14 @@ class Api:
         progress, points = run.frame
         return {"state": state, "progress": progress, **({} if points is None else columns(points))}
 
-    def moved(self, query: Query) -> Answer:
-        atlas = self._atlas(query)
-        if not (others := {name: a for name, a in self.atlases.items() if a is not atlas}):
+    def moved(self, query: ApiQuery) -> Answer:
+        model = self._model(query)
+        if not (others := {name: m for name, m in self.models.items() if m is not model}):
             raise InputError("a comparison needs two models: firth explore OLD NEW")
-        models = atlas.vectors, query.named("other", others).vectors
-        words, distances = self._movement(*models, query.integer("among", 5000, layout.MAX_POINTS))
+        pair = model.vectors, query.named("other", others).vectors
+        words, distances = self._movement(*pair, query.integer("among", 5000, layout.MAX_POINTS))
         listed = words[: query.k()]
-        near = (map(as_records, vectors.most_similar_batch(listed, 3)) for vectors in models)
+        near = (map(as_records, vectors.most_similar_batch(listed, 3)) for vectors in pair)
         rows = zip(listed, distances, *near, strict=False)
         return {
             "compared": len(words),
@@ -157,9 +157,9 @@ class Api:
             ],
         }
 
-    def about(self, query: Query) -> Answer:
-        atlas = self._atlas(query)
-        vectors, zipf = atlas.vectors, None
+    def about(self, query: ApiQuery) -> Answer:
+        model = self._model(query)
+        vectors, zipf = model.vectors, None
         if vectors.counts is not None and (used := np.count_nonzero(vectors.counts > 0)):
             ranks = np.unique(np.geomspace(1, used, _ZIPF_POINTS).round().astype(int))
             ids = np.argsort(-vectors.counts, kind="stable")[ranks - 1].tolist()
@@ -167,23 +167,23 @@ class Api:
             zipf = {"ranks": ranks.tolist(), "counts": vectors.counts[ids].tolist(), "words": words}
         described = ("method", "settings", "corpus", "losses")
         return {
-            **_summary(atlas),
+            **_summary(model),
             **{name: vectors.info.get(name) for name in described},
             "precision": vectors.precision,
             "ngrams": None if vectors.ngrams is None else len(vectors.ngrams.used),
             "zipf": zipf,
         }
 
-    def _atlas(self, query: Query) -> Atlas:
-        return query.named("model", self.atlases)
+    def _model(self, query: ApiQuery) -> ModelMaps:
+        return query.named("model", self.models)
 
-    def _vectors(self, query: Query) -> Vectors:
-        return self._atlas(query).vectors
+    def _vectors(self, query: ApiQuery) -> Vectors:
+        return self._model(query).vectors
 
-    def _map(self, query: Query) -> tuple[Atlas, int]:
-        atlas = self._atlas(query)
+    def _map(self, query: ApiQuery) -> tuple[ModelMaps, int]:
+        model = self._model(query)
         size = query.integer("size", self.map_words, layout.MAX_POINTS)
-        return atlas, min(size, len(atlas.vectors))
+        return model, min(size, len(model.vectors))
 
 
 def _word_facts(vectors: Vectors, word: str) -> Answer:
@@ -198,17 +198,17 @@ def columns(points: Array) -> Answer:
     return dict(zip("xyz", points.T.astype(np.float64).round(5).tolist(), strict=False))
 
 
-def _summary(atlas: Atlas) -> Answer:
-    vectors = atlas.vectors
+def _summary(model: ModelMaps) -> Answer:
+    vectors = model.vectors
 
     def known(examples: Iterable[list[str]]) -> list[str] | None:
         return next((words for words in examples if all(word in vectors for word in words)), None)
 
     return {
-        "name": atlas.name,
+        "name": model.name,
         "words": len(vectors),
         "dim": vectors.dim,
-        "labelled": len(atlas.labels),
+        "labelled": len(model.labels),
         "examples": {"analogy": known(_ANALOGIES), "axes": known(_POLES)},
     }
 

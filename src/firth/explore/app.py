@@ -10,10 +10,10 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from firth.errors import FirthError
-from firth.explore.api import Answer, Api
+from firth.explore.api import Answer, ExplorerApi
 from firth.explore.assets import MEDIA_TYPES, page_files
-from firth.explore.hosts import Hosts
-from firth.explore.query import Query
+from firth.explore.hosts import AllowedHosts
+from firth.explore.query import ApiQuery
 from firth.vectors import UnknownWordError
 
 MAX_BODY_BYTES = 1 << 20
@@ -26,10 +26,10 @@ _HEADERS = {
 }
 
 
-class App:
+class ExplorerApp:
     """An ASGI application. It answers under `prefix` and at the root, as some proxies strip it."""
 
-    def __init__(self, api: Api, hosts: Hosts, prefix: str) -> None:
+    def __init__(self, api: ExplorerApi, hosts: AllowedHosts, prefix: str) -> None:
         self._api, self._hosts, self._prefix = api, hosts, prefix
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -70,9 +70,9 @@ class App:
         return await run_in_threadpool(lambda: _json(endpoint(query)))
 
 
-async def _query(request: Request) -> Query:
+async def _query(request: Request) -> ApiQuery:
     if request.method != "POST":
-        return Query({name: request.query_params.getlist(name) for name in request.query_params})
+        return ApiQuery({name: request.query_params.getlist(name) for name in request.query_params})
     body = bytearray()
     async for part in request.stream():
         body += part
@@ -84,7 +84,7 @@ async def _query(request: Request) -> Query:
         fields = None
     if not isinstance(fields, dict):
         raise HTTPException(400, 'the body must be a JSON object, such as {"word": "paris"}')
-    return Query.of(fields)
+    return ApiQuery.of(fields)
 
 
 def _json(answer: Answer, status: int = 200) -> Response:

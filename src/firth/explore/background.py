@@ -19,7 +19,7 @@ _KEPT_RUNS = 16
 _ABANDONED_SECONDS = 3
 
 
-class Run:
+class TsneRun:
     """`frame` holds the share that is done and the latest points."""
 
     def __init__(self, rows: Array) -> None:
@@ -62,14 +62,14 @@ class Run:
         self.is_over = True
 
 
-class Runs:
+class TsneRuns:
     """One run at a time. It gives way to another once nobody asks after it."""
 
     def __init__(self) -> None:
-        self._runs: dict[Hashable, Run] = {}
+        self._runs: dict[Hashable, TsneRun] = {}
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, rows: Callable[[], Array]) -> Run | None:
+    def get(self, key: Hashable, rows: Callable[[], Array]) -> TsneRun | None:
         """The run with this key, started if need be, or None if it has to wait."""
         with self._lock:
             if key not in self._runs:
@@ -80,7 +80,7 @@ class Runs:
                         self._runs.pop(other).stop()
                 if len(self._runs) == _KEPT_RUNS:
                     del self._runs[next(iter(self._runs))]
-                self._runs[key] = Run(rows())
+                self._runs[key] = TsneRun(rows())
             self._runs[key].last_asked = time.monotonic()
             return self._runs[key]
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote, unquote
 
 from firth.errors import FirthError, InputError, check_integer
-from firth.explore.api import Api
-from firth.explore.atlas import Atlas
+from firth.explore.api import ExplorerApi
 from firth.explore.export import write_html
-from firth.explore.hosts import Hosts
+from firth.explore.hosts import AllowedHosts
 from firth.explore.labels import LabelsLike, as_labels
 from firth.explore.layout import MAX_POINTS
+from firth.explore.model_maps import ModelMaps
 from firth.explore.names import named
-from firth.explore.server import LOOPBACK, Server, listen
+from firth.explore.server import LOOPBACK, BackgroundServer, listen
 from firth.io.files import Location
 from firth.vectors import Vectors
 
@@ -45,15 +45,15 @@ class Explorer:
     ) -> None:
         check_integer("map_words", map_words, 1, MAX_POINTS)
         labels = {} if labels is None else as_labels(labels)
-        atlases = {}
+        maps = {}
         for name, vectors in named(models, "model", Vectors.load).items():
             if not isinstance(vectors, Vectors):
                 raise TypeError(f"expected Vectors or a file of them, not {type(vectors).__name__}")
-            atlases[name] = Atlas(name, vectors, labels)
-        self._api = Api(atlases, named(tokenizers, "tokenizer", _load_tokenizer), map_words)
-        if not atlases and not self._api.tokenizers:
+            maps[name] = ModelMaps(name, vectors, labels)
+        self._api = ExplorerApi(maps, named(tokenizers, "tokenizer", _load_tokenizer), map_words)
+        if not maps and not self._api.tokenizers:
             raise InputError("name at least one model or tokenizer")
-        self._server: Server | None = None
+        self._server: BackgroundServer | None = None
         self.url: str | None = None
 
     def start(
@@ -69,15 +69,15 @@ class Explorer:
         Behind a proxy, `allow_hosts` has the names in the browser's address bar, and `prefix` the
         path there, in which `{port}` stands for the port. `port` may be a listening socket.
         """
-        from firth.explore.app import App
+        from firth.explore.app import ExplorerApp
 
-        hosts = Hosts(host, allow_hosts)
+        hosts = AllowedHosts(host, allow_hosts)
         self.stop()
         listener = port if isinstance(port, socket.socket) else listen(host, port)
         port = listener.getsockname()[1]
         parts = unquote(prefix).replace("{port}", str(port)).split("/")
         path = "".join(f"/{part}" for part in parts if part)
-        self._server = Server(App(self._api, hosts, path), listener)
+        self._server = BackgroundServer(ExplorerApp(self._api, hosts, path), listener)
         name = {"0.0.0.0": LOOPBACK, "::": "::1", "": LOOPBACK}.get(host, host)
         self.url = f"http://{f'[{name}]' if ':' in name else name}:{port}{quote(path)}/"
         # A notebook behind the same proxy reaches the page by its path alone.
@@ -113,11 +113,11 @@ class Explorer:
 
     def _warm_up(self) -> None:
         """Make the first map while the browser starts. The page reports any error."""
-        for atlas in list(self._api.atlases.values())[:1]:
+        for model in list(self._api.models.values())[:1]:
             with suppress(FirthError):
-                size = min(self._api.map_words, len(atlas.vectors))
-                atlas.pca(size)
-                atlas.clusters(size)
+                size = min(self._api.map_words, len(model.vectors))
+                model.pca(size)
+                model.clusters(size)
 
 
 def _load_tokenizer(location: Location) -> "Tokenizer":

@@ -8,10 +8,10 @@ import re
 from firth.core.progress import progress_bar
 from firth.errors import InputError
 from firth.explore import tsne
-from firth.explore.api import Answer, Api, columns
+from firth.explore.api import Answer, ExplorerApi, columns
 from firth.explore.assets import page_files
-from firth.explore.atlas import Atlas
-from firth.explore.query import Query
+from firth.explore.model_maps import ModelMaps
+from firth.explore.query import ApiQuery
 from firth.io.files import check_output
 from firth.io.streams import open_output
 from firth.vectors.vectors import Neighbours
@@ -20,40 +20,40 @@ NEIGHBOURS = 15
 _WORDS_A_BLOCK = 2000
 
 
-def write_html(api: Api, location: str, with_tsne: bool, progress: bool) -> None:
-    if not api.atlases:
+def write_html(api: ExplorerApi, location: str, with_tsne: bool, progress: bool) -> None:
+    if not api.models:
         raise InputError("the file shows models, not tokenizers: name a model")
     if location != "-":
         check_output(location)
     saved = {
-        "overview": api.overview(Query({})) | {"tokenizers": []},
-        "models": [_answers(api, atlas, with_tsne, progress) for atlas in api.atlases.values()],
+        "overview": api.overview(ApiQuery({})) | {"tokenizers": []},
+        "models": [_answers(api, model, with_tsne, progress) for model in api.models.values()],
     }
     with open_output(location) as stream:
         stream.write(_page(saved).encode())
 
 
-def _answers(api: Api, atlas: Atlas, with_tsne: bool, progress: bool) -> Answer:
-    model, size = {"model": atlas.name}, min(api.map_words, len(atlas.vectors))
-    kinds = ["cluster", "label"] if atlas.labels else ["cluster"]
+def _answers(api: ExplorerApi, model: ModelMaps, with_tsne: bool, progress: bool) -> Answer:
+    asked, size = {"model": model.name}, min(api.map_words, len(model.vectors))
+    kinds = ["cluster", "label"] if model.labels else ["cluster"]
     answers: Answer = {
-        "map": api.map(Query.of(model)),
-        "about": api.about(Query.of(model)),
-        "groups": {by: api.groups(Query.of(model | {"by": by})) for by in kinds},
-        "neighbours": _neighbours(atlas, size, progress),
+        "map": api.map(ApiQuery.of(asked)),
+        "about": api.about(ApiQuery.of(asked)),
+        "groups": {by: api.groups(ApiQuery.of(asked | {"by": by})) for by in kinds},
+        "neighbours": _neighbours(model, size, progress),
     }
     if with_tsne and size >= tsne.MIN_WORDS:
-        points = tsne.tsne_here(atlas.rows(size), progress)
+        points = tsne.tsne_here(model.rows(size), progress)
         answers["tsne"] = {"state": "done", "progress": 1, **columns(points)}
     return answers
 
 
-def _neighbours(atlas: Atlas, size: int, progress: bool) -> list[Neighbours]:
-    neighbours, words = [], atlas.words(size)
+def _neighbours(model: ModelMaps, size: int, progress: bool) -> list[Neighbours]:
+    neighbours, words = [], model.words(size)
     with progress_bar("Neighbours", size, progress) as advance:
         for start in range(0, size, _WORDS_A_BLOCK):
             block = words[start : start + _WORDS_A_BLOCK]
-            for found in atlas.vectors.most_similar_batch(block, NEIGHBOURS):
+            for found in model.vectors.most_similar_batch(block, NEIGHBOURS):
                 neighbours.append([(word, round(score, 3)) for word, score in found])
             advance(len(block))
     return neighbours

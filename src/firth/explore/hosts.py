@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from firth.errors import InputError
 
 
-class Hosts:
+class AllowedHosts:
     """Loopback and the allowed names. Off loopback, also any address and the machine's names."""
 
     def __init__(self, bound: str, allowed: Iterable[str]) -> None:

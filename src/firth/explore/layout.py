@@ -1,4 +1,4 @@
-"""Places for words in a picture, which the explorer and the plots share."""
+"""Coordinates of words in a picture, which the explorer and the plots share."""
 
 import warnings
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class Projection(NamedTuple):
 class Groups(NamedTuple):
     names: list[str]
     members: Array
-    """Each word's place in `names`, or -1."""
+    """Each word's index in `names`, or -1."""
 
 
 def pca(rows: Array, dim: int) -> Projection:
@@ -53,14 +53,14 @@ def clusters(rows: Array, words: Sequence[str], most: int) -> Groups:
         members = means.fit(_sample(rows)).predict(rows)
     sizes = np.bincount(members)
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    names, places = [], np.empty(len(rows), np.int64)
-    for place, cluster in enumerate(order):
+    names, ranks = [], np.empty(len(rows), np.int64)
+    for rank, cluster in enumerate(order):
         inside = np.flatnonzero(members == cluster)
         central = np.argsort(-(rows[inside] @ means.cluster_centers_[cluster]), kind="stable")
         naming = np.sort(inside[central[: max(_NAMING_WORDS, len(inside) // 20)]])
         names.append(", ".join(words[i] for i in naming[:_NAMING_WORDS]))
-        places[inside] = place
-    return Groups(names, places)
+        ranks[inside] = rank
+    return Groups(names, ranks)
 
 
 def offset_plane(starts: Array, ends: Array) -> Array:

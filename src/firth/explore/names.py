@@ -33,6 +33,6 @@ def _names(items: Iterable[Any], kind: str) -> list[str]:
             depth += 1
         names.append("/".join(parts[-depth:]))
     return [
-        f"{name} {names[: place + 1].count(name)}" if names.count(name) > 1 else name
-        for place, name in enumerate(names)
+        f"{name} {names[: index + 1].count(name)}" if names.count(name) > 1 else name
+        for index, name in enumerate(names)
     ]

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from firth.explore.query import Query
+from firth.explore.query import ApiQuery
 
 if TYPE_CHECKING:
     from firth.subword.tokenization import Tokenization
@@ -16,7 +16,7 @@ def summary(name: str, tokenizer: "Tokenizer") -> dict[str, Any]:
     return {"name": name, "kind": tokenizer.model, "size": tokenizer.vocab_size}
 
 
-def tokenize(tokenizer: "Tokenizer", query: Query) -> dict[str, Any]:
+def tokenize(tokenizer: "Tokenizer", query: ApiQuery) -> dict[str, Any]:
     tokens = tokenizer.tokenize(query.text("text", MAX_TEXT_LENGTH))
     words = _words(tokens)
     return {
@@ -24,14 +24,14 @@ def tokenize(tokenizer: "Tokenizer", query: Query) -> dict[str, Any]:
         "pieces": tokens.pieces,
         "offsets": tokens.offsets,
         "stretches": [
-            {"text": text, "tokens": list(places), "word": words.get(tokens.words[places[0]])}
-            for text, places in tokens.stretches()
-            if places
+            {"text": text, "tokens": list(indices), "word": words.get(tokens.words[indices[0]])}
+            for text, indices in tokens.stretches()
+            if indices
         ],
     }
 
 
-def explain(tokenizer: "Tokenizer", query: Query) -> dict[str, Any]:
+def explain(tokenizer: "Tokenizer", query: ApiQuery) -> dict[str, Any]:
     word = query.text("word", MAX_EXPLAINED_LENGTH)
     answer: dict[str, Any] = {"pieces": tokenizer.tokenize(word, template=False).pieces}
     if tokenizer.model == "BPE":

@@ -12,14 +12,14 @@ MAX_WORD_LENGTH = 1000
 Item = TypeVar("Item")
 
 
-class Query:
+class ApiQuery:
     """Each name has a list of values, since a URL may repeat it."""
 
     def __init__(self, values: Mapping[str, list[Any]]) -> None:
         self._values = values
 
     @classmethod
-    def of(cls, fields: Mapping[str, Any]) -> "Query":
+    def of(cls, fields: Mapping[str, Any]) -> "ApiQuery":
         given = {name: value for name, value in fields.items() if value is not None}
         return cls({name: v if isinstance(v, list) else [v] for name, v in given.items()})
 

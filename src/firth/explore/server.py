@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from firth.errors import InputError, check_integer
 
 if TYPE_CHECKING:
-    from firth.explore.app import App
+    from firth.explore.app import ExplorerApp
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8357
@@ -34,8 +34,8 @@ def listen(host: str, port: int | None) -> socket.socket:
     raise InputError(f"port {port} is in use: choose another, or name none to get a free one")
 
 
-class Server:
-    def __init__(self, app: "App", listener: socket.socket) -> None:
+class BackgroundServer:
+    def __init__(self, app: "ExplorerApp", listener: socket.socket) -> None:
         import uvicorn
 
         config = uvicorn.Config(

@@ -1,6 +1,6 @@
 """t-SNE by openTSNE, on exact cosine neighbours.
 
-Run as a program, this reads rows from standard input and writes frames to standard output.
+TsneRun as a program, this reads rows from standard input and writes frames to standard output.
 """
 
 import io
@@ -48,7 +48,7 @@ def tsne(rows: Array, threads: int, report: Report, seed: int = 0) -> Array:
         knn_index=library.nearest_neighbors.PrecomputedNeighbors(*found),
         perplexity=k / 3,
     )
-    # The noise parts equal rows, which would otherwise never move apart.
+    # The noise separates equal rows, which would otherwise never move apart.
     noise = np.random.default_rng(seed).normal(scale=1e-3, size=start.shape)
     embedding = library.TSNEEmbedding(
         library.initialization.rescale(start + noise),

@@ -32,7 +32,7 @@ _METADATA: dict[str, dict[str, Any]] = {
 }
 
 
-class Plot(Figure):
+class NotebookFigure(Figure):
     """A figure that a notebook shows though pyplot, which would never free it, does not know it."""
 
     def _repr_png_(self) -> bytes:
@@ -43,7 +43,7 @@ class Plot(Figure):
 
 def axes(ax: Axes | None, width: float, height: float, *, grid: bool = False) -> Axes:
     if ax is None:
-        ax = Plot(
+        ax = NotebookFigure(
             (width, height), layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.1)
         ).add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
@@ -64,9 +64,9 @@ def finished(ax: Axes, x_title: str = "", y_title: str = "") -> Figure:
     return figure
 
 
-def legend(ax: Axes, handles: Iterable[Any], names: Iterable[str], **place: Any) -> None:
+def legend(ax: Axes, handles: Iterable[Any], names: Iterable[str], **position: Any) -> None:
     names = list(map(shown, names))
-    key = ax.legend(list(handles), names, frameon=False, fontsize=9, labelcolor=INK, **place)
+    key = ax.legend(list(handles), names, frameon=False, fontsize=9, labelcolor=INK, **position)
     style = literal(names)
     for text in key.get_texts():
         text.set(**style)

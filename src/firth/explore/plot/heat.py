@@ -48,15 +48,15 @@ def cooccurrence(
     """The cells of a matrix of counts, or a `measure` of `WordMatrix.weighted` such as `ppmi`."""
     rows, columns = _sides(words, contexts)
     matrix = matrix if measure is None else matrix.weighted(measure)
-    cells = np.array([[matrix[word, context] for context in columns] for word in rows])
-    most = float(np.abs(cells).max()) or 1
-    are_counts = bool((cells % 1 == 0).all())
+    values = np.array([[matrix[word, context] for context in columns] for word in rows])
+    most = float(np.abs(values).max()) or 1
+    are_counts = bool((values % 1 == 0).all())
     title = measure.upper() if measure else "Count" if are_counts else "Weight"
-    if cells.min() < 0:
-        return _heat_map(ax, cells, rows, columns, title, Normalize(-most, most), "RdBu")
+    if values.min() < 0:
+        return _heat_map(ax, values, rows, columns, title, Normalize(-most, most), "RdBu")
     # On a linear scale, a few large counts would leave all the others white.
     scale = PowerNorm(0.5 if are_counts else 1, 0, most)
-    return _heat_map(ax, cells, rows, columns, title, scale, "Blues")
+    return _heat_map(ax, values, rows, columns, title, scale, "Blues")
 
 
 def _sides(rows: Iterable[str], columns: Iterable[str] | None) -> tuple[list[str], list[str]]:
@@ -71,20 +71,20 @@ def _sides(rows: Iterable[str], columns: Iterable[str] | None) -> tuple[list[str
 
 def _heat_map(
     ax: Axes | None,
-    cells: Array,
+    values: Array,
     rows: list[str],
     columns: list[str],
     title: str,
     scale: Normalize,
     palette: str,
 ) -> Figure:
-    is_numbered = max(cells.shape) <= _NUMBERED_UP_TO
+    is_numbered = max(values.shape) <= _NUMBERED_UP_TO
     inches = 0.46 if is_numbered else 0.16
     rows, columns = list(map(shown, rows)), list(map(shown, columns))
     width = inches * len(columns) + 0.075 * max(map(len, rows + columns[:1])) + 1.4
     height = inches * len(rows) + 0.055 * max(map(len, columns)) + 0.5
     ax = axes(ax, max(width, 3), max(height, 2))
-    mesh = ax.pcolormesh(cells, norm=scale, cmap=palette, edgecolors="white", lw=1.5 * inches)
+    mesh = ax.pcolormesh(values, norm=scale, cmap=palette, edgecolors="white", lw=1.5 * inches)
     style = {"color": INK, **literal(rows + columns)}
     slanted: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(np.arange(len(columns)) + 0.5, columns, **style, **slanted)
@@ -92,11 +92,11 @@ def _heat_map(
     ax.set_ylim(len(rows), 0)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    number = "{:,.0f}" if title == "Count" or np.abs(cells).max() >= 100 else "{:z.2f}"
-    for (row, column), value in np.ndenumerate(cells) if is_numbered else ():
+    number = "{:,.0f}" if title == "Count" or np.abs(values).max() >= 100 else "{:z.2f}"
+    for (row, column), value in np.ndenumerate(values) if is_numbered else ():
         ink = "white" if np.mean(mesh.cmap(scale(value))[:3]) < 0.55 else INK
-        place = column + 0.5, row + 0.5
-        ax.text(*place, number.format(value), ha="center", va="center", size=8, color=ink)
+        centre = column + 0.5, row + 0.5
+        ax.text(*centre, number.format(value), ha="center", va="center", size=8, color=ink)
     key = ax.figure.colorbar(mesh, ax=ax, aspect=max(8, 5 * height), pad=0.03)
     key.ax.spines[:].set_visible(False)
     key.ax.tick_params(length=0, labelsize=8, labelcolor=MUTED)

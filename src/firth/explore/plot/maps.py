@@ -14,7 +14,7 @@ from firth.errors import InputError, check_choice, check_integer
 from firth.explore import layout
 from firth.explore.labels import LabelsLike, as_labels, grouped, labels_by_id
 from firth.explore.plot.canvas import COLOURS, FAINT, MUTED, axes, finished, legend
-from firth.explore.plot.placement import ALL_LABELLED_UP_TO, Labels
+from firth.explore.plot.placement import ALL_LABELLED_UP_TO, WordLabels
 from firth.explore.plot.text import shown
 from firth.explore.tsne import tsne_here
 from firth.vectors import Vectors
@@ -98,9 +98,9 @@ def word_pairs(vectors: Vectors, pairs: DictionaryLike, *, ax: Axes | None = Non
     for start, end in points.reshape(-1, 2, 2):
         ax.add_patch(FancyArrowPatch(start, end, color=MUTED, alpha=0.6, lw=0.9, **_ARROW))
     firsts = [words.index(word) for word in dict.fromkeys(words)]
-    colours = [COLOURS[place % 2] for place in firsts]
-    sides = [1 if place % 2 else -1 for place in firsts]
-    _scatter(ax, points[firsts], [words[place] for place in firsts], colours, sides)
+    colours = [COLOURS[index % 2] for index in firsts]
+    sides = [1 if index % 2 else -1 for index in firsts]
+    _scatter(ax, points[firsts], [words[index] for index in firsts], colours, sides)
     ax.margins(0.25, 0.07)
     return finished(ax, "Along the mean offset", "Main direction across it")
 
@@ -166,7 +166,7 @@ def _scatter(
         rasterized=len(words) > 5000,  # Or a PDF would be slow to open.
     )
     ax.margins(0.04 if is_cloud else 0.1)
-    Labels(ax, points, words, sides)
+    WordLabels(ax, points, words, sides)
 
 
 def _key(ax: Axes, names: list[str]) -> None:

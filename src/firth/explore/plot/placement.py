@@ -20,7 +20,7 @@ _GAPS = [4, 11, 19, 28, 38, 50]
 """From a dot to its label, in points."""
 
 
-class Labels(Artist):
+class WordLabels(Artist):
     """Draws nothing itself, but moves the labels just before they are drawn.
 
     Of few words, each gets a label, with a line to it if it must stand apart. Of many, those that
@@ -49,8 +49,8 @@ class Labels(Artist):
     def draw(self, renderer: RendererBase) -> None:
         point = np.asarray(renderer.points_to_pixels(1.0)).item()
         to_data = self._ax.transData.inverted().transform
-        places = list(product(_GAPS if self._is_sparse else _GAPS[:1], _SIDES))
-        rightward = np.array([np.multiply(side, gap * point) for gap, side in places])
+        candidates = list(product(_GAPS if self._is_sparse else _GAPS[:1], _SIDES))
+        rightward = np.array([np.multiply(side, gap * point) for gap, side in candidates])
         dots, frame = self._ax.transData.transform(self._points), self._ax.bbox
         low, high = frame.get_points()
         # Boxes are centres and half sizes. A few dots are kept clear too, and a cloud is not.

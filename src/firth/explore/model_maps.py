@@ -18,7 +18,7 @@ COLOURS = 12
 """As many as the page's palette has."""
 
 
-class Atlas:
+class ModelMaps:
     _pca_lock, _clusters_lock = threading.Lock(), threading.Lock()
 
     def __init__(self, name: str, vectors: Vectors, labels: Mapping[str, str]) -> None:
