@@ -78,10 +78,10 @@ def compare(options: argparse.Namespace, tasks: list[Task]) -> bool:
 
     old = against.source_of(options.against)
     if options.quick:
-        return against.report(against.quick_comparisons(options.tasks, old), options.rounds)
+        return against.report(against.quick_comparisons(options.tasks, old), options.rounds or 7)
     for task in tasks:
         run_child(Path(sys.executable), task.name)
-    return against.report(against.task_comparisons(tasks, old), options.rounds)
+    return against.report(against.task_comparisons(tasks, old), options.rounds or 3)
 
 
 def main() -> None:
@@ -91,7 +91,9 @@ def main() -> None:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--prepare", action="store_true", help="only make inputs and environments")
     mode.add_argument("--against", metavar="REV", help="a git revision, or a folder with a copy")
-    parser.add_argument("--rounds", type=int, default=5, help="with --against: turns for each")
+    parser.add_argument(
+        "--rounds", type=int, help="with --against: turns for each; 3, or 7 if quick"
+    )
     parser.add_argument(
         "--quick",
         action="store_true",

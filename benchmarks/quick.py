@@ -28,7 +28,7 @@ from benchmarks.tasks.segmentation import treebank
 Work = Callable[[], object]
 
 BATCH_LIMIT, CALL_LIMIT = 1.1, 2.0
-_MIN_SECONDS = 0.4
+_MIN_SECONDS = 0.25
 _CALLS = 500
 _LINES_A_MEGABYTE = 2200
 _SIZES = (1, 2, 4, 16, 32)
