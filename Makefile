@@ -1,21 +1,34 @@
 # Every target sets up what it needs; only Python 3.11 or newer and make have to be installed.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+UV_INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+INSTALL := $(UV_INSTALL) --python $(BIN)/python
+# The newest Python that Numba supports.
+NEWEST := 3.15
+NEWEST_PYTHON := .venv-$(NEWEST)/bin/python
 
-.PHONY: demo test test-portable lint format bench
+.PHONY: demo test test-portable test-newest lint format bench
 
 demo: .venv/product
 	$(BIN)/firth demo
 
+# A process for each core. A file's tests stay together, so that they share its fixtures.
 test: .venv/tools
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
 # The kernels as a CPU without wide vectors compiles them, and with their indices checked.
 # PORTABLE=tests runs every test so.
-PORTABLE ?= tests/core tests/models/test_sgd.py tests/models/test_count_vectors.py tests/subword/test_inputs.py
+PORTABLE ?= tests/native tests/core tests/analysis tests/text tests/subword tests/segment \
+	tests/corpus/test_damaged_text.py tests/test_damaged_files.py \
+	tests/models/test_sgd.py tests/models/test_count_vectors.py
 test-portable: .venv/tools
 	NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(PORTABLE)
+
+# Tests that need no peer and no PyTorch: all that reads Python's objects, and each kind of model.
+QUICK ?= tests/native tests/core tests/io tests/corpus tests/analysis tests/text \
+	tests/test_released.py tests/counts/test_tfidf.py tests/subword/training/test_twins.py
+test-newest: .venv-$(NEWEST)/tools
+	$(NEWEST_PYTHON) -m pytest $(QUICK)
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -28,6 +41,7 @@ format: .venv/tools
 	$(BIN)/ruff format .
 
 # TASKS="skipgram cbow" runs only those tasks and keeps the other tables.
+# TASKS="--against REV --quick" compares firth with a revision of itself, and changes no table.
 bench: .venv/tools
 	$(BIN)/python -m benchmarks $(TASKS)
 
@@ -47,4 +61,17 @@ $(BIN)/uv:
 
 .venv/tools: .venv/product .venv/torch
 	$(INSTALL) --group test --group lint
+	touch $@
+
+$(NEWEST_PYTHON): | $(BIN)/uv
+ifneq ($(shell command -v micromamba),)
+	micromamba create --quiet --yes --prefix ./.venv-$(NEWEST) --channel conda-forge python=$(NEWEST)
+else
+	$(BIN)/uv venv --quiet --python $(NEWEST) .venv-$(NEWEST)
+endif
+
+# PyStemmer has no wheels for it, and is compiled. Its build downloads Snowball, unless
+# PYSTEMMER_SYSTEM_LIBSTEMMER=1 tells it to use the system's.
+.venv-$(NEWEST)/tools: pyproject.toml | $(NEWEST_PYTHON)
+	$(UV_INSTALL) --python $(NEWEST_PYTHON) --editable ".[parquet,stem]" --group quick-test
 	touch $@
