@@ -11,10 +11,10 @@ import tokenizers
 import firth
 from firth import InputError, Tokenizer
 from firth.rules import word_rule
-from firth.subword.pipeline import batches
-from firth.subword.pipeline import safe_splits as seams
-from firth.subword.pipeline.texts import WHOLE, Texts
-from firth.subword.pipeline.workers import Mode
+from firth.subword.pipeline import batches, safe_splits
+from firth.subword.pipeline.block import WHOLE
+from firth.subword.pipeline.load import locate_texts
+from firth.subword.pipeline.programs import PipelineMode
 from reference_tokenizers import (
     assert_same,
     hub_file,
@@ -74,22 +74,24 @@ def test_a_long_text_is_divided_without_a_trace(name, monkeypatch):
     tokenizer = llama() if name == "llama" else ours(name)
     texts = ["a", "\n".join(real_texts()[::6] + random_texts()[:500]), ""]
     whole, tokens = tokenizer.encode_batch(texts).tolist(), tokenizer.tokenize(texts[1])
-    monkeypatch.setattr(seams, "PART", 500)
-    monkeypatch.setattr(seams, "_REACH", 200)
+    monkeypatch.setattr(safe_splits, "SEGMENT", 500)
+    monkeypatch.setattr(safe_splits, "_REACH", 200)
     monkeypatch.setattr(batches, "BLOCK", 2000)
-    parts, _ = seams.divide_long(tokenizer._parts.pipeline, Mode("ids"), Texts.of(texts, WHOLE))
-    assert len(parts) > 20
+    segments, _ = safe_splits.divide_long(
+        tokenizer._compiled.pipeline, PipelineMode("ids"), locate_texts(texts, WHOLE)
+    )
+    assert len(segments) > 20
     assert tokenizer.encode_batch(texts, threads=3).tolist() == whole
     assert tokenizer.tokenize(texts[1]) == tokens
 
 
 @pytest.mark.parametrize("run", [" " * 300, "\n" * 300, " " + "\1" * 300, "\1" * 300 + " ", "\v "])
-def test_no_seam_goes_beside_what_a_text_would_lose_at_its_edge(run, monkeypatch):
+def test_no_split_goes_beside_what_a_text_would_lose_at_its_edge(run, monkeypatch):
     strip = {"type": "Strip", "strip_left": True, "strip_right": True}
     stripping = Tokenizer.from_dict(ours("gpt2").to_dict() | {"normalizer": strip})
     tried, text = (stripping, llama(), ours("t5")), (f"word{run}" * 1000)[:6000]
     whole = [(one.encode(text), one.tokenize(text)) for one in tried]
-    monkeypatch.setattr(seams, "PART", 500)
+    monkeypatch.setattr(safe_splits, "SEGMENT", 500)
     monkeypatch.setattr(batches, "BLOCK", 2000)
     assert [(one.encode_batch([text]).tolist()[0], one.tokenize(text)) for one in tried] == whole
 

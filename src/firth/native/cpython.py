@@ -66,14 +66,18 @@ list_size = _c_function("PyList_Size", _WORD, _OBJECT)
 list_item = _c_function("PyList_GetItem", _OBJECT, _OBJECT, _WORD)
 set_item = _c_function("PyList_SetItem", _INT, _OBJECT, _WORD, _OBJECT)
 append = _c_function("PyList_Append", _INT, _OBJECT, _OBJECT)
-_decode = _c_function("PyUnicode_DecodeUTF8", _OBJECT, _OBJECT, _WORD, _OBJECT)
+object_size = _c_function("PyObject_Size", _WORD, _OBJECT)
+has_buffer = _c_function("PyObject_CheckBuffer", _INT, _OBJECT)
+get_buffer = _c_function("PyObject_GetBuffer", _INT, _OBJECT, _OBJECT, _INT)
+release_buffer = _c_function("PyBuffer_Release", _VOID, _OBJECT)
+decode_utf8 = _c_function("PyUnicode_DecodeUTF8", _OBJECT, _OBJECT, _WORD, _OBJECT)
 _SURROGATEPASS = np.frombuffer(b"surrogatepass\0", np.uint8)
 
 
 @inline
 def decode(data: Bytes, start: int, end: int) -> int:
     """A new string from UTF-8, or 0."""
-    string: int = _decode(data.ctypes.data + start, end - start, _SURROGATEPASS.ctypes.data)
+    string: int = decode_utf8(data.ctypes.data + start, end - start, _SURROGATEPASS.ctypes.data)
     return string
 
 

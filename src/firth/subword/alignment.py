@@ -4,42 +4,35 @@ import numpy as np
 
 from firth.arrays import Ids, Offsets
 from firth.native.jit import kernel
+from firth.native.text_table import TextTable
 from firth.subword.alphabet import count_blanks
-from firth.subword.compiled import Parts
+from firth.subword.compiled import CompiledTokenizer
 from firth.subword.decoders import SPACE
-from firth.subword.pipeline.batches import trace_text, trace_texts
+from firth.subword.pipeline.batches import trace_texts
+from firth.subword.pipeline.programs import PipelineMode
 from firth.subword.pipeline.rewrite import Affix
-from firth.subword.pipeline.texts import Texts
-from firth.subword.pipeline.trace import Traced
+from firth.subword.pipeline.trace import TracedTokens
 from firth.subword.pipeline.translate import Translate
-from firth.subword.pipeline.workers import Mode
 
 
-def align(parts: Parts, texts: Texts, allowed: frozenset[int], threads: int) -> Traced:
-    return _adjust(
-        parts, texts, trace_texts(parts.pipeline, Mode("trace", allowed), texts, threads)
-    )
-
-
-def align_text(parts: Parts, text: str, allowed: frozenset[int]) -> Traced:
-    return _adjust(parts, [text], trace_text(parts.pipeline, Mode("trace", allowed), text))
-
-
-def _adjust(parts: Parts, texts: Texts | list[str], traced: Traced) -> Traced:
-    if parts.dialect == "sentencepiece":
-        _tile(parts, texts, traced)
-    for spares_first in parts.trims:
-        _trim(parts, texts, traced, spares_first)
+def align(
+    compiled: CompiledTokenizer, texts: TextTable, allowed: frozenset[int], threads: int
+) -> TracedTokens:
+    traced = trace_texts(compiled.pipeline, PipelineMode("trace", allowed), texts, threads)
+    if compiled.dialect == "sentencepiece":
+        _tile(compiled, texts, traced)
+    for spares_first in compiled.trims:
+        _trim(compiled, texts, traced, spares_first)
     return traced
 
 
-def _tile(parts: Parts, texts: Texts | list[str], traced: Traced) -> None:
+def _tile(compiled: CompiledTokenizer, texts: TextTable, traced: TracedTokens) -> None:
     """In SentencePiece a token ends where the next starts, and the last where the text does."""
     rows = np.flatnonzero(np.diff(traced.offsets))
     firsts, lasts = traced.offsets[rows], traced.offsets[rows + 1] - 1
     ends = traced.ends[lasts]
     traced.ends[:-1] = traced.starts[1:]
-    steps = parts.words.normalizers
+    steps = compiled.words.normalizers
     normalized = steps[0].alone if steps and isinstance(steps[0], Translate) else str
     adds_prefix = any(isinstance(step, Affix) for step in steps)
     # Stripped spaces belong to no token, but the characters that were dropped beside them do.
@@ -54,9 +47,11 @@ def _tile(parts: Parts, texts: Texts | list[str], traced: Traced) -> None:
             traced.starts[first] = start
 
 
-def _trim(parts: Parts, texts: Texts | list[str], traced: Traced, spares_first: bool) -> None:
+def _trim(
+    compiled: CompiledTokenizer, texts: TextTable, traced: TracedTokens, spares_first: bool
+) -> None:
     """Leave out the spaces at the edges of byte-level tokens."""
-    blanks = parts.blanks.take(traced.ids, axis=0)
+    blanks = compiled.blanks.take(traced.ids, axis=0)
     if len(added := traced.added.nonzero()[0]):
         rows = (np.searchsorted(traced.offsets, added, "right") - 1).tolist()
         sources = {row: texts[row] for row in set(rows)}

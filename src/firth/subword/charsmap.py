@@ -1,6 +1,6 @@
 """SentencePiece's precompiled character map: a Darts double array, then its replacements.
 
-SentencePiece replaces the longest key at each place. tokenizers goes by grapheme: one of under six
+SentencePiece replaces the longest key at each byte. tokenizers goes by grapheme: one of under six
 bytes is replaced whole by the value of its shortest key, and any other a character at a time.
 """
 
@@ -81,8 +81,8 @@ class CharsMap:
             bases = self._bases[nodes]
             if (bases >= size).any() or counts[bases].sum() > MAX_PREFIXES:
                 break
-            places = self._units[bases[self._units[nodes] & _HAS_VALUE != 0]] & ~_IS_VALUE
-            if (places > self._pool.rfind(b"\0")).any():
+            offsets = self._units[bases[self._units[nodes] & _HAS_VALUE != 0]] & ~_IS_VALUE
+            if (offsets > self._pool.rfind(b"\0")).any():
                 break
             if not len(nodes):
                 return

@@ -5,17 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from firth.errors import InputError
-from firth.subword.pipeline.trace import Traced
+from firth.subword.pipeline.trace import TracedTokens
 
 
 def cut_chunks(
-    text: str, traced: Traced, count: Callable[[str], int], limit: int, overlap: int
+    text: str, traced: TracedTokens, count: Callable[[str], int], limit: int, overlap: int
 ) -> list[str]:
     """A chunk can have more tokens alone than it had in its text, so each is counted again."""
-    room, size = limit - count(""), len(traced.ids)
-    if room <= overlap:
+    budget, size = limit - count(""), len(traced.ids)
+    if budget <= overlap:
         raise InputError(
-            f"max_tokens must be over {limit - room + overlap}, to leave room beside the "
+            f"max_tokens must be over {limit - budget + overlap}, to leave room beside the "
             "template's tokens and the overlap"
         )
     # A cut before a token goes at the end of the last, so a space stays with its next word.
@@ -24,9 +24,9 @@ def cut_chunks(
     starts_word = np.r_[True, np.diff(traced.words) != 0, True]
     chunks, first, start, covered = [], 0, 0, 0
     while covered < len(text):
-        stop = min(first + room, max(size, 1))
+        stop = min(first + budget, max(size, 1))
         while True:
-            near = max(first + overlap + 1, stop - room // 4)
+            near = max(first + overlap + 1, stop - budget // 4)
             if len(words := np.flatnonzero(starts_word[near : stop + 1])):
                 stop = near + int(words[-1])
             end = int(cuts[stop])

@@ -10,27 +10,27 @@ from firth.errors import InputError
 from firth.subword.alphabet import count_blanks
 from firth.subword.decoders import read_decoders
 from firth.subword.decoding import Decoding
-from firth.subword.description import Part
+from firth.subword.description import JsonObject
 from firth.subword.models import build_model
 from firth.subword.normalizers import normalizer_steps
 from firth.subword.pipeline.added import AddedToken
-from firth.subword.pipeline.workers import Pipeline
+from firth.subword.pipeline.programs import Pipeline
 from firth.subword.splitter import normalize_texts, text_pipeline
 from firth.subword.templates import read_template, read_trims
 
 AllowSpecial = bool | Collection[str]
 
 
-class Parts:
-    """The description must not change afterwards."""
+class CompiledTokenizer:
+    """A tokenizer's pipeline, model and decoders. Its description must not change afterwards."""
 
     def __init__(self, description: Mapping[str, Any]) -> None:
         if not isinstance(description, Mapping):
             raise InputError(
                 f"a tokenizer's description is an object, not a {type(description).__name__}"
             )
-        self.description, root = description, Part(description)
-        self.dialect = root.part("model").get("dialect", str, "tokenizers")
+        self.description, root = description, JsonObject(description)
+        self.dialect = root.child("model").get("dialect", str, "tokenizers")
         """The library whose conventions hold, where they differ."""
         self.words = text_pipeline(root)
         self.normalizer = Pipeline(self.words.normalizers, [])
@@ -38,15 +38,17 @@ class Parts:
         self.denormalizer = None
         if (
             self.dialect == "sentencepiece"
-            and "normalizer" in (decoder := root.part("decoder")).fields
+            and "normalizer" in (decoder := root.child("decoder")).fields
         ):
             self.denormalizer = Pipeline(normalizer_steps(decoder), [])
 
-        entries = [entry for entry in root.parts("added_tokens", []) if entry.get("content", str)]
+        entries = [
+            entry for entry in root.children("added_tokens", []) if entry.get("content", str)
+        ]
         self.added = list(map(_added_token, entries))
         self.special = {token.content: token.id for token in self.added if token.special}
         self.model = build_model(
-            root.part("model"), self.special, self.words.to_visible is not None
+            root.child("model"), self.special, self.words.to_visible is not None
         )
         self.size = self._check_added(entries)
         self.template = read_template(root, self._has_id)
@@ -96,7 +98,7 @@ class Parts:
     def _has_id(self, number: int) -> bool:
         return 0 <= number < self.size and (self._gapless or number in self.pieces)
 
-    def _check_added(self, entries: list[Part]) -> int:
+    def _check_added(self, entries: list[JsonObject]) -> int:
         """Return the number of ids. Where the file's id is not the due one, tokenizers moves it."""
         count, size = self.model.id_bounds()
         self._gapless = count == size
@@ -113,7 +115,7 @@ class Parts:
             raise InputError(f"added_tokens has the id {min(taken)}, which model.vocab has too")
         return max(size, count + len(new))
 
-    def _as_sought(self, entries: list[Part]) -> list[AddedToken]:
+    def _as_sought(self, entries: list[JsonObject]) -> list[AddedToken]:
         """A token that is looked for in normalized text is normalized too."""
         tokens = list(self.added)
         chosen = [
@@ -128,7 +130,7 @@ class Parts:
         return tokens
 
 
-def _added_token(entry: Part) -> AddedToken:
+def _added_token(entry: JsonObject) -> AddedToken:
     special = entry.get("special", bool, False)
     flags = (entry.get(name, bool, False) for name in ("single_word", "lstrip", "rstrip"))
     normalized = entry.get("normalized", bool, not special)

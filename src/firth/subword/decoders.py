@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from firth.subword.alphabet import raw
-from firth.subword.description import Part
+from firth.subword.description import JsonObject
 from firth.subword.normalizers import pattern_of
 from firth.subword.pipeline.split import Split
 from firth.subword.pretokenizers import prepend_scheme
@@ -39,7 +39,7 @@ class PieceWise:
         ]
 
 
-SPACED = PieceWise(lambda piece, place: piece if place & FIRST else f" {piece}", FIRST)
+SPACED = PieceWise(lambda piece, position: piece if position & FIRST else f" {piece}", FIRST)
 
 
 def fuse(pieces: list[str]) -> list[str]:
@@ -79,29 +79,29 @@ class SentencePiece:
     strips_one: bool
     strips_all: bool
 
-    def rewrite(self, piece: str, place: int) -> str:
+    def rewrite(self, piece: str, position: int) -> str:
         if piece == self.unknown:
             return self.unknown_text
-        if place & FIRST and (self.strips_one or self.strips_all):
+        if position & FIRST and (self.strips_one or self.strips_all):
             piece = piece.removeprefix(SPACE)
         return piece.replace(SPACE, " ")
 
     def __call__(self, pieces: list[str]) -> list[str]:
-        parts, place = [], FIRST
+        parts, position = [], FIRST
         for piece in pieces:
-            parts.append(fallback_byte(piece) or self.rewrite(piece, place).encode())
-            place *= self.strips_all and not parts[-1]
+            parts.append(fallback_byte(piece) or self.rewrite(piece, position).encode())
+            position *= self.strips_all and not parts[-1]
         return [_STRAY_BYTE.sub("\ufffd", b"".join(parts).decode(errors="surrogateescape"))]
 
 
-def read_decoders(description: Part) -> list[Decoder]:
+def read_decoders(description: JsonObject) -> list[Decoder]:
     if description.fields.get("decoder") is None:
         return [SPACED]
-    if "sentencepiece" in description.part("decoder").fields:
-        part = description.part("decoder").part("sentencepiece")
-        texts = part.get("unknown", str), part.get("unknown_text", str)
-        return [SentencePiece(*texts, part.get("strips_one", bool), part.get("strips_all", bool))]
-    return [part.build(_DECODERS) for part in description.components("decoder", "decoders")]
+    if "sentencepiece" in description.child("decoder").fields:
+        node = description.child("decoder").child("sentencepiece")
+        texts = node.get("unknown", str), node.get("unknown_text", str)
+        return [SentencePiece(*texts, node.get("strips_one", bool), node.get("strips_all", bool))]
+    return [node.build(_DECODERS) for node in description.components("decoder", "decoders")]
 
 
 def _tidy(text: str) -> str:
@@ -111,34 +111,36 @@ def _tidy(text: str) -> str:
     return text
 
 
-def _word_piece(part: Part) -> Decoder:
-    prefix, tidy = part.get("prefix", str, "##"), part.get("cleanup", bool, True)
+def _word_piece(node: JsonObject) -> Decoder:
+    prefix, tidy = node.get("prefix", str, "##"), node.get("cleanup", bool, True)
 
-    def rewrite(piece: str, place: int) -> str:
-        if not place & FIRST:
+    def rewrite(piece: str, position: int) -> str:
+        if not position & FIRST:
             piece = piece[len(prefix) :] if piece.startswith(prefix) else f" {piece}"
         return _tidy(piece) if tidy else piece
 
     return PieceWise(rewrite, FIRST)
 
 
-def _metaspace(part: Part) -> Decoder:
-    mark, first = part.character("replacement"), " " * (prepend_scheme(part) == "never")
+def _metaspace(node: JsonObject) -> Decoder:
+    mark, first = node.character("replacement"), " " * (prepend_scheme(node) == "never")
     return PieceWise(
-        lambda piece, place: piece.replace(mark, first if place & FIRST else " "), FIRST
+        lambda piece, position: piece.replace(mark, first if position & FIRST else " "), FIRST
     )
 
 
-def _end_of_word(part: Part) -> Decoder:
-    suffix = part.get("suffix", str, "</w>")
-    return PieceWise(lambda piece, place: piece.replace(suffix, "" if place & LAST else " "), LAST)
+def _end_of_word(node: JsonObject) -> Decoder:
+    suffix = node.get("suffix", str, "</w>")
+    return PieceWise(
+        lambda piece, position: piece.replace(suffix, "" if position & LAST else " "), LAST
+    )
 
 
-def _replace(part: Part) -> Decoder:
-    old, new = part.part("pattern").get("String", str, ""), part.get("content", str)
+def _replace(node: JsonObject) -> Decoder:
+    old, new = node.child("pattern").get("String", str, ""), node.get("content", str)
     if old:
         return PieceWise(lambda piece, _: piece.replace(old, new))
-    matches = Split(pattern_of(part), keep_empty=True)
+    matches = Split(pattern_of(node), keep_empty=True)
 
     def rewrite(piece: str, _: int) -> str:
         edges = [0, *(edge for span in matches.divide(piece) for edge in span), len(piece)]
@@ -151,8 +153,8 @@ def _replace(part: Part) -> Decoder:
     return PieceWise(rewrite)
 
 
-def _strip(part: Part) -> Decoder:
-    sign, start, stop = part.character("content"), part.integer("start"), part.integer("stop")
+def _strip(node: JsonObject) -> Decoder:
+    sign, start, stop = node.character("content"), node.integer("start"), node.integer("stop")
 
     def rewrite(piece: str, _: int) -> str:
         piece = piece[:start].lstrip(sign) + piece[start:]
@@ -161,9 +163,9 @@ def _strip(part: Part) -> Decoder:
     return PieceWise(rewrite)
 
 
-def _ctc(part: Part) -> Decoder:
-    pad, gap = part.get("pad_token", str, "<pad>"), part.get("word_delimiter_token", str, "|")
-    tidy = part.get("cleanup", bool, True)
+def _ctc(node: JsonObject) -> Decoder:
+    pad, gap = node.get("pad_token", str, "<pad>"), node.get("word_delimiter_token", str, "|")
+    tidy = node.get("cleanup", bool, True)
 
     def decode(pieces: list[str]) -> list[str]:
         kept = (piece.replace(pad, "") for piece, _ in groupby(pieces))
@@ -174,7 +176,7 @@ def _ctc(part: Part) -> Decoder:
     return decode
 
 
-_DECODERS: dict[str, Callable[[Part], Decoder]] = {
+_DECODERS: dict[str, Callable[[JsonObject], Decoder]] = {
     "BPEDecoder": _end_of_word,
     "ByteFallback": lambda _: read_fallback,
     "ByteLevel": lambda _: join_bytes,

@@ -1,4 +1,4 @@
-"""Reading a description in the schema of tokenizer.json, with errors that name the place."""
+"""Reading a description in the schema of tokenizer.json, with errors that name the field."""
 
 import reprlib
 from collections.abc import Callable, Mapping
@@ -24,14 +24,14 @@ _KIND_NAMES = {
 
 
 @dataclass(frozen=True)
-class Part:
-    """An object in a description, and its place, such as `normalizer.normalizers[2]`."""
+class JsonObject:
+    """An object in a description, and its path, such as `normalizer.normalizers[2]`."""
 
     fields: Mapping[str, Any]
-    place: str = ""
+    path: str = ""
 
     def at(self, name: str) -> str:
-        return f"{self.place}.{name}" if self.place and name else self.place or name
+        return f"{self.path}.{name}" if self.path and name else self.path or name
 
     def error(self, name: str, problem: str) -> InputError:
         return InputError(f"{self.at(name)} {problem}")
@@ -74,23 +74,23 @@ class Part:
             )
         return options[value]
 
-    def part(self, name: str) -> "Part":
-        return Part(self.get(name, dict), self.at(name))
+    def child(self, name: str) -> "JsonObject":
+        return JsonObject(self.get(name, dict), self.at(name))
 
-    def parts(self, name: str, default: list[Any] = _REQUIRED) -> list["Part"]:
+    def children(self, name: str, default: list[Any] = _REQUIRED) -> list["JsonObject"]:
         items = {f"{name}[{n}]": item for n, item in enumerate(self.get(name, list, default))}
-        return list(map(Part(items, self.place).part, items))
+        return list(map(JsonObject(items, self.path).child, items))
 
-    def components(self, name: str, members: str) -> list["Part"]:
+    def components(self, name: str, members: str) -> list["JsonObject"]:
         """The component in an optional field, with each Sequence replaced by its `members`."""
-        return [] if self.fields.get(name) is None else self.part(name)._flat(members, 0)
+        return [] if self.fields.get(name) is None else self.child(name)._flat(members, 0)
 
-    def build(self, builders: Mapping[str, Callable[["Part"], Value]]) -> Value:
+    def build(self, builders: Mapping[str, Callable[["JsonObject"], Value]]) -> Value:
         return self.choice("type", builders)(self)
 
-    def _flat(self, members: str, depth: int) -> list["Part"]:
+    def _flat(self, members: str, depth: int) -> list["JsonObject"]:
         if self.fields.get("type") != "Sequence":
             return [self]
         if depth == MAX_DEPTH:
             raise self.error("", f"is inside more than {MAX_DEPTH} sequences")
-        return [leaf for part in self.parts(members) for leaf in part._flat(members, depth + 1)]
+        return [leaf for part in self.children(members) for leaf in part._flat(members, depth + 1)]

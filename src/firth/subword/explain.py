@@ -7,7 +7,7 @@ import numpy as np
 from firth.core.strings import Strings
 from firth.errors import InputError, check_integer
 from firth.subword.alphabet import visible
-from firth.subword.compiled import Parts
+from firth.subword.compiled import CompiledTokenizer
 from firth.subword.models.bpe import BPE
 from firth.subword.models.unigram import Unigram
 from firth.subword.splitter import split_texts
@@ -17,19 +17,19 @@ MAX_CHARACTERS = 1000
 MAX_ALTERNATIVES = 1000
 
 
-def merge_steps(parts: Parts, word: str) -> list[MergeStep]:
+def merge_steps(compiled: CompiledTokenizer, word: str) -> list[MergeStep]:
     """If the text has several words, they are merged one after another."""
-    model = parts.model
+    model = compiled.model
     if not isinstance(model, BPE):
         raise InputError("only a BPE tokenizer has merges")
-    words = Strings.from_bytes(_words(parts, word))
+    words = Strings.from_bytes(_words(compiled, word))
     if not len(words):
         return []
     finals = model.merge_all(words, False, floor=1).tolist()
     states = model.merge_all(words, False, floor=2**31).tolist()
 
     def pieces() -> list[str]:
-        return [parts.pieces[token] for state in states for token in state]
+        return [compiled.pieces[token] for state in states for token in state]
 
     steps = [MergeStep(pieces())]
     for index, final in enumerate(finals):
@@ -38,30 +38,32 @@ def merge_steps(parts: Parts, word: str) -> list[MergeStep]:
             old, states[index] = states[index], model.merge_all(one, False, floor)[0].tolist()
             at = next(n for n, token in enumerate(states[index]) if token != old[n])
             rank = np.flatnonzero((model.lefts == old[at]) & (model.rights == old[at + 1]))[-1]
-            pair = parts.pieces[old[at]], parts.pieces[old[at + 1]]
+            pair = compiled.pieces[old[at]], compiled.pieces[old[at + 1]]
             steps.append(MergeStep(pieces(), pair, int(rank)))
     return steps
 
 
-def alternatives(parts: Parts, text: str, n: int) -> list[Alternative]:
+def alternatives(compiled: CompiledTokenizer, text: str, n: int) -> list[Alternative]:
     check_integer("n", n, 1, MAX_ALTERNATIVES)
-    if not isinstance(parts.model, Unigram):
+    if not isinstance(compiled.model, Unigram):
         raise InputError("only a Unigram tokenizer ranks alternatives")
     best: list[tuple[list[int], float]] = [([], 0.0)]
-    for word in _words(parts, text):
-        splits = parts.model.best_splits(word, n)
+    for word in _words(compiled, text):
+        splits = compiled.model.best_splits(word, n)
         # The i-th of one list with the j-th of the other comes after i·j others at least.
         pairs = ((head, tail) for i, head in enumerate(best) for tail in splits[: n // (i + 1)])
         chosen = heapq.nlargest(n, pairs, lambda pair: pair[0][1] + pair[1][1])
         best = [(head[0] + tail[0], head[1] + tail[1]) for head, tail in chosen]
-    return [Alternative([parts.pieces[token] for token in ids], ids, score) for ids, score in best]
+    return [
+        Alternative([compiled.pieces[token] for token in ids], ids, score) for ids, score in best
+    ]
 
 
-def _words(parts: Parts, text: str) -> list[bytes]:
+def _words(compiled: CompiledTokenizer, text: str) -> list[bytes]:
     if len(text) > MAX_CHARACTERS:
         raise InputError(
             f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}"
         )
-    data, starts, ends, _ = split_texts(parts.words, Strings.encode([text]))
+    data, starts, ends, _ = split_texts(compiled.words, Strings.encode([text]))
     words = [data[start:end].tobytes() for start, end in zip(starts, ends, strict=True)]
-    return [visible(word).encode() for word in words] if parts.words.to_visible else words
+    return [visible(word).encode() for word in words] if compiled.words.to_visible else words

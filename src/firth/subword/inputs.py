@@ -9,8 +9,8 @@ import numpy as np
 from firth.arrays import Array, Offsets, offsets_from
 from firth.core.ragged import Ragged
 from firth.errors import InputError, check_choice, check_integer
-from firth.subword.pipeline.trace import Traced
-from firth.subword.templates import Item
+from firth.subword.pipeline.trace import TracedTokens
+from firth.subword.templates import TemplateItem
 
 Direction = Literal["right", "left"]
 Strategy = Literal["longest_first", "only_first", "only_second"]
@@ -34,7 +34,7 @@ class ModelInputs:
     word_ids: Array | None = None
 
 
-class Window(NamedTuple):
+class TokenWindow(NamedTuple):
     """For each row, a range of one side's tokens."""
 
     starts: Offsets
@@ -58,7 +58,7 @@ class Truncation:
         elif self.overflow or self.stride:
             raise InputError("overflow and stride need a max_length")
 
-    def windows(self, sides: Sequence[Offsets], fixed: int) -> tuple[Offsets, list[Window]]:
+    def windows(self, sides: Sequence[Offsets], fixed: int) -> tuple[Offsets, list[TokenWindow]]:
         """Each row's text and windows, given each side's offsets and the template's size."""
         lengths = [np.diff(offsets) for offsets in sides]
         kept = lengths if self.max_length is None else self._kept(lengths, self.max_length - fixed)
@@ -83,31 +83,31 @@ class Truncation:
             skipped, total = moved * (index == sliding), lengths[index][sources]
             size = np.minimum(kept[index][sources], total - skipped)
             start = skipped if self.side == "right" else total - skipped - size
-            windows.append(Window(offsets[sources] + start, size))
+            windows.append(TokenWindow(offsets[sources] + start, size))
         return sources, windows
 
-    def _kept(self, lengths: list[Offsets], room: int) -> list[Offsets]:
-        if room < 1:
+    def _kept(self, lengths: list[Offsets], budget: int) -> list[Offsets]:
+        if budget < 1:
             raise InputError(
                 f"max_length {self.max_length} leaves no room beside the template's tokens"
             )
         if len(lengths) == 1:
             if self.strategy == "only_second":
                 raise InputError("truncate='only_second' needs pairs")
-            return [np.minimum(lengths[0], room)]
+            return [np.minimum(lengths[0], budget)]
         first, second = lengths
         if self.strategy == "longest_first":
-            short = np.minimum(np.minimum(first, second), room // 2)
-            short = np.where(first + second <= room, np.minimum(first, second), short)
-            long = np.minimum(np.maximum(first, second), room - short)
+            short = np.minimum(np.minimum(first, second), budget // 2)
+            short = np.where(first + second <= budget, np.minimum(first, second), short)
+            long = np.minimum(np.maximum(first, second), budget - short)
             return [np.where(first > second, long, short), np.where(first > second, short, long)]
         cut, other = (first, second) if self.strategy == "only_first" else (second, first)
-        if (failing := np.flatnonzero((other >= room) & (cut + other > room))).size:
+        if (failing := np.flatnonzero((other >= budget) & (cut + other > budget))).size:
             raise InputError(
                 f"pair {failing[0]} cannot be cut to max_length with {self.strategy}: "
                 f"its other text alone has {other[failing[0]]:,} tokens"
             )
-        cut = np.minimum(cut, room - other)
+        cut = np.minimum(cut, budget - other)
         return [cut, other] if self.strategy == "only_first" else [other, cut]
 
 
@@ -135,8 +135,8 @@ class Padding:
 
 
 def assemble(
-    items: Sequence[Item],
-    sides: Sequence[Traced | Ragged],
+    items: Sequence[TemplateItem],
+    sides: Sequence[TracedTokens | Ragged],
     truncation: Truncation,
     padding: Padding,
 ) -> ModelInputs:
@@ -156,7 +156,7 @@ def assemble(
         np.zeros(shape, np.int64),
         np.full(shape, -1, np.int8),
     )
-    traced = isinstance(sides[0], Traced)
+    traced = isinstance(sides[0], TracedTokens)
     offsets = np.zeros((*shape, 2), np.int64) if traced else None
     words = np.full(shape, -1, np.int64) if traced else None
     at = np.arange(len(sources)) * width + (width - used - fixed) * (padding.side == "left")
@@ -169,9 +169,11 @@ def assemble(
             side, (starts, lengths) = sides[index], windows[index]
             cells = np.repeat(at - offsets_from(lengths)[:-1], lengths) + np.arange(lengths.sum())
             tokens, at = cells + np.repeat(starts - at, lengths), at + lengths
-            ids.ravel()[cells] = (side.ids if isinstance(side, Traced) else side.values)[tokens]
+            ids.ravel()[cells] = (side.ids if isinstance(side, TracedTokens) else side.values)[
+                tokens
+            ]
             sequence_ids.ravel()[cells] = index
-            if isinstance(side, Traced) and offsets is not None and words is not None:
+            if isinstance(side, TracedTokens) and offsets is not None and words is not None:
                 offsets.reshape(-1, 2)[cells] = np.column_stack(
                     [side.starts[tokens], side.ends[tokens]]
                 )

@@ -9,23 +9,23 @@ import regex
 from firth.core.unicode import compile_pattern
 from firth.subword import charsmap, forms
 from firth.subword.alphabet import ALPHABET
-from firth.subword.description import Part
+from firth.subword.description import JsonObject
 from firth.subword.patterns import from_oniguruma
-from firth.subword.pipeline.block import Step
+from firth.subword.pipeline.block import PipelineStep
 from firth.subword.pipeline.rewrite import Affix, Replace
 from firth.subword.pipeline.split import Split
 from firth.subword.pipeline.translate import REPLACED, Translate
 from firth.subword.repertoire import listed_points, lowercase, points
 
 
-def normalizer_steps(description: Part) -> list[Step]:
+def normalizer_steps(description: JsonObject) -> list[PipelineStep]:
     parts = description.components("normalizer", "normalizers")
-    return [step for part in parts for step in part.build(_NORMALIZERS)]
+    return [step for node in parts for step in node.build(_NORMALIZERS)]
 
 
-def pattern_of(part: Part) -> str:
+def pattern_of(node: JsonObject) -> str:
     """The `pattern` field, in the syntax of the regex library."""
-    pattern = part.part("pattern")
+    pattern = node.child("pattern")
     if "String" in pattern.fields:
         return regex.escape(pattern.get("String", str), literal_spaces=True)
     translated = from_oniguruma(pattern.get("Regex", str))
@@ -65,42 +65,42 @@ def _nmt() -> Translate:
     )
 
 
-def _bert(part: Part) -> list[Step]:
-    lower = part.get("lowercase", bool, True)
-    clean, han = part.get("clean_text", bool, True), part.get("handle_chinese_chars", bool, True)
-    return [forms.bert(clean, han, part.get("strip_accents", bool, lower), lower)]
+def _bert(node: JsonObject) -> list[PipelineStep]:
+    lower = node.get("lowercase", bool, True)
+    clean, han = node.get("clean_text", bool, True), node.get("handle_chinese_chars", bool, True)
+    return [forms.bert(clean, han, node.get("strip_accents", bool, lower), lower)]
 
 
-def _strip(part: Part) -> list[Step]:
+def _strip(node: JsonObject) -> list[PipelineStep]:
     sides = {"strip_left": r"\A\s+", "strip_right": r"\s+\Z"}
-    patterns = [pattern for name, pattern in sides.items() if part.get(name, bool)]
+    patterns = [pattern for name, pattern in sides.items() if node.get(name, bool)]
     return [Replace(Split("|".join(patterns)), "")] if patterns else []
 
 
-def _replace(part: Part) -> list[Step]:
-    old, new = part.part("pattern").get("String", str, ""), part.get("content", str)
+def _replace(node: JsonObject) -> list[PipelineStep]:
+    old, new = node.child("pattern").get("String", str, ""), node.get("content", str)
     if len(old) == 1 and len(new.encode()) <= 8:
         return [substitution(old, new)]
     return [
-        Replace(Split(pattern_of(part), keep_empty=True), new, part.get("from_first", bool, False))
+        Replace(Split(pattern_of(node), keep_empty=True), new, node.get("from_first", bool, False))
     ]
 
 
-def _precompiled(part: Part) -> list[Step]:
-    encoded = part.get("precompiled_charsmap", str, "")
-    protected = part.get("protected", list, [])
+def _precompiled(node: JsonObject) -> list[PipelineStep]:
+    encoded = node.get("precompiled_charsmap", str, "")
+    protected = node.get("protected", list, [])
     if not all(isinstance(symbol, str) and symbol for symbol in protected):
-        raise part.error("protected", "must hold only strings")
+        raise node.error("protected", "must hold only strings")
     try:
         blob = base64.b64decode(encoded, validate=True)
-        if part.get("longest_match", bool, False):
+        if node.get("longest_match", bool, False):
             return [charsmap.by_longest_match(blob, tuple(protected))]
         return [charsmap.by_grapheme(blob)]
     except ValueError:
-        raise part.error("precompiled_charsmap", "is cut off or damaged") from None
+        raise node.error("precompiled_charsmap", "is cut off or damaged") from None
 
 
-_NORMALIZERS: dict[str, Callable[[Part], list[Step]]] = {
+_NORMALIZERS: dict[str, Callable[[JsonObject], list[PipelineStep]]] = {
     "BertNormalizer": _bert,
     "ByteLevel": lambda _: [visible_bytes()],
     "Lowercase": lambda _: [_lowercase()],
@@ -110,10 +110,10 @@ _NORMALIZERS: dict[str, Callable[[Part], list[Step]]] = {
     "NFKD": lambda _: [forms.normal_form("NFKD")],
     "Nmt": lambda _: [_nmt()],
     "Precompiled": _precompiled,
-    "Prepend": lambda part: [Affix(part.get("prepend", str))],
+    "Prepend": lambda node: [Affix(node.get("prepend", str))],
     "Replace": _replace,
     "Strip": _strip,
     "StripAccents": lambda _: [_strip_accents()],
     # firth's own, for SentencePiece models that put the space mark last.
-    "Append": lambda part: [Affix(part.get("append", str), at_end=True)],
+    "Append": lambda node: [Affix(node.get("append", str), at_end=True)],
 }

@@ -6,10 +6,10 @@ from itertools import pairwise
 import regex
 
 from firth.core.regex_dfa import Cuts
-from firth.subword.description import Part
+from firth.subword.description import JsonObject
 from firth.subword.normalizers import pattern_of, substitution, visible_bytes
 from firth.subword.patterns import PATTERNS
-from firth.subword.pipeline.block import Step
+from firth.subword.pipeline.block import PipelineStep
 from firth.subword.pipeline.rewrite import Affix
 from firth.subword.pipeline.split import ISOLATED, PythonSplit, Split
 from firth.subword.repertoire import character_set, scripts
@@ -28,49 +28,49 @@ _INVERTED = _BEHAVIOURS | {
 }
 
 
-def pretokenizer_steps(description: Part) -> list[Step]:
+def pretokenizer_steps(description: JsonObject) -> list[PipelineStep]:
     parts = description.components("pre_tokenizer", "pretokenizers")
-    return [step for part in parts for step in part.build(_PRETOKENIZERS)]
+    return [step for node in parts for step in node.build(_PRETOKENIZERS)]
 
 
-def prepend_scheme(part: Part) -> str:
+def prepend_scheme(node: JsonObject) -> str:
     """For Metaspace, in old files and new."""
-    if not part.get("add_prefix_space", bool, True):
+    if not node.get("add_prefix_space", bool, True):
         return "never"
-    return part.choice("prepend_scheme", {s: s for s in ("always", "first", "never")}, "always")
+    return node.choice("prepend_scheme", {s: s for s in ("always", "first", "never")}, "always")
 
 
-def _bert(_: Part) -> list[Step]:
+def _bert(_: JsonObject) -> list[PipelineStep]:
     sign = character_set("punctuation")
     return [Split(rf"{sign}|(?:(?!{sign})\S)+")]
 
 
-def _byte_level(part: Part) -> list[Step]:
-    steps: list[Step] = []
-    if part.get("add_prefix_space", bool, True):
+def _byte_level(node: JsonObject) -> list[PipelineStep]:
+    steps: list[PipelineStep] = []
+    if node.get("add_prefix_space", bool, True):
         steps.append(Affix(" ", unless_present=True))
-    if part.get("use_regex", bool, True):
+    if node.get("use_regex", bool, True):
         steps.append(Split(PATTERNS["gpt2"], ISOLATED))
     return [*steps, visible_bytes()]
 
 
-def _metaspace(part: Part) -> list[Step]:
-    mark, scheme = part.character("replacement"), prepend_scheme(part)
-    steps: list[Step] = [substitution(" ", mark)]
+def _metaspace(node: JsonObject) -> list[PipelineStep]:
+    mark, scheme = node.character("replacement"), prepend_scheme(node)
+    steps: list[PipelineStep] = [substitution(" ", mark)]
     if scheme != "never":
         steps.insert(0, Affix(mark, unless_present=True, only_first=scheme == "first"))
-    if part.get("split", bool, True):
+    if node.get("split", bool, True):
         steps.append(Split(regex.escape(mark), _BEHAVIOURS["MergedWithNext"]))
     return steps
 
 
-def _split(part: Part) -> list[Step]:
-    behaviours = _INVERTED if part.get("invert", bool, False) else _BEHAVIOURS
-    return [Split(pattern_of(part), part.choice("behavior", behaviours))]
+def _split(node: JsonObject) -> list[PipelineStep]:
+    behaviours = _INVERTED if node.get("invert", bool, False) else _BEHAVIOURS
+    return [Split(pattern_of(node), node.choice("behavior", behaviours))]
 
 
-def _digits(part: Part) -> list[Step]:
-    behaviour = "Isolated" if part.get("individual_digits", bool, False) else "Contiguous"
+def _digits(node: JsonObject) -> list[PipelineStep]:
+    behaviour = "Isolated" if node.get("individual_digits", bool, False) else "Contiguous"
     return [Split(character_set("numeric"), _BEHAVIOURS[behaviour])]
 
 
@@ -84,17 +84,17 @@ def _by_script(text: str) -> list[list[int]]:
     return list(map(list, pairwise([*starts, len(text)])))
 
 
-_PRETOKENIZERS: dict[str, Callable[[Part], list[Step]]] = {
+_PRETOKENIZERS: dict[str, Callable[[JsonObject], list[PipelineStep]]] = {
     "BertPreTokenizer": _bert,
     "ByteLevel": _byte_level,
-    "CharDelimiterSplit": lambda part: [
-        Split(regex.escape(part.character("delimiter")), _BEHAVIOURS["Removed"])
+    "CharDelimiterSplit": lambda node: [
+        Split(regex.escape(node.character("delimiter")), _BEHAVIOURS["Removed"])
     ],
     "Digits": _digits,
-    "FixedLength": lambda part: [Split(rf"[\s\S]{{1,{part.integer('length', 5, low=1)}}}")],
+    "FixedLength": lambda node: [Split(rf"[\s\S]{{1,{node.integer('length', 5, low=1)}}}")],
     "Metaspace": _metaspace,
-    "Punctuation": lambda part: [
-        Split(character_set("punctuation"), part.choice("behavior", _BEHAVIOURS, "Isolated"))
+    "Punctuation": lambda node: [
+        Split(character_set("punctuation"), node.choice("behavior", _BEHAVIOURS, "Isolated"))
     ],
     "Split": _split,
     "UnicodeScripts": lambda _: [PythonSplit(_by_script)],

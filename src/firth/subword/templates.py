@@ -4,12 +4,12 @@ import reprlib
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from firth.subword.description import Part
+from firth.subword.description import JsonObject
 
 Side = Literal["A", "B"]
 
 
-class Item(NamedTuple):
+class TemplateItem(NamedTuple):
     """One of the two texts, or a token's id."""
 
     content: Side | int
@@ -17,8 +17,8 @@ class Item(NamedTuple):
 
 
 class Template(NamedTuple):
-    single: tuple[Item, ...] = (Item("A"),)
-    pair: tuple[Item, ...] = (Item("A"), Item("B", 1))
+    single: tuple[TemplateItem, ...] = (TemplateItem("A"),)
+    pair: tuple[TemplateItem, ...] = (TemplateItem("A"), TemplateItem("B", 1))
 
     def edges(self) -> tuple[list[int], list[int]]:
         """The ids before a single text, and those after it."""
@@ -30,72 +30,76 @@ class Template(NamedTuple):
         return Template(*(tuple(i for i in items if isinstance(i.content, str)) for items in self))
 
 
-def read_template(description: Part, has_id: Callable[[int], bool]) -> Template:
+def read_template(description: JsonObject, has_id: Callable[[int], bool]) -> Template:
     found: Template | None = None
-    for part in description.components("post_processor", "processors"):
-        if (template := part.build(_TEMPLATES)) is None:
+    for node in description.components("post_processor", "processors"):
+        if (template := node.build(_TEMPLATES)) is None:
             continue
         if found:
-            raise part.error("", "is a second template; a tokenizer can have only one")
+            raise node.error("", "is a second template; a tokenizer can have only one")
         for content, _ in template.single + template.pair:
             if isinstance(content, int) and not has_id(content):
-                raise part.error("", f"adds the id {content}, which is not in the vocabulary")
+                raise node.error("", f"adds the id {content}, which is not in the vocabulary")
         found = template
     return found or Template()
 
 
-def read_trims(description: Part) -> list[bool]:
+def read_trims(description: JsonObject) -> list[bool]:
     """For each trimming of offsets, whether it spares one space at the start of a text."""
     return [
-        part.get("add_prefix_space", bool, True)
-        for part in description.components("post_processor", "processors")
-        if part.fields["type"] in ("ByteLevel", "RobertaProcessing")
-        and part.get("trim_offsets", bool, True)
+        node.get("add_prefix_space", bool, True)
+        for node in description.components("post_processor", "processors")
+        if node.fields["type"] in ("ByteLevel", "RobertaProcessing")
+        and node.get("trim_offsets", bool, True)
     ]
 
 
-def _token(part: Part, name: str) -> int:
-    match part.get(name, list):
+def _token(node: JsonObject, name: str) -> int:
+    match node.get(name, list):
         case [str(), int(number)]:
             return number
         case other:
-            raise part.error(name, f"must be a token and its id, not {reprlib.repr(other)}")
+            raise node.error(name, f"must be a token and its id, not {reprlib.repr(other)}")
 
 
-def _bert(part: Part) -> Template:
-    first, last = _token(part, "cls"), _token(part, "sep")
-    single = Item(first), Item("A"), Item(last)
-    return Template(single, (*single, Item("B", 1), Item(last, 1)))
+def _bert(node: JsonObject) -> Template:
+    first, last = _token(node, "cls"), _token(node, "sep")
+    single = TemplateItem(first), TemplateItem("A"), TemplateItem(last)
+    return Template(single, (*single, TemplateItem("B", 1), TemplateItem(last, 1)))
 
 
-def _roberta(part: Part) -> Template:
-    single = _bert(part).single
-    return Template(single, (*single, single[-1], Item("B"), single[-1]))
+def _roberta(node: JsonObject) -> Template:
+    single = _bert(node).single
+    return Template(single, (*single, single[-1], TemplateItem("B"), single[-1]))
 
 
-def _listed(part: Part) -> Template:
-    return Template(_items(part, "single", ["A"]), _items(part, "pair", ["A", "B"]))
+def _listed(node: JsonObject) -> Template:
+    return Template(_items(node, "single", ["A"]), _items(node, "pair", ["A", "B"]))
 
 
-def _items(part: Part, name: str, sides: list[Side]) -> tuple[Item, ...]:
-    items: list[Item] = []
-    for entry in part.parts(name):
+def _items(node: JsonObject, name: str, sides: list[Side]) -> tuple[TemplateItem, ...]:
+    items: list[TemplateItem] = []
+    for entry in node.children(name):
         if "Sequence" in entry.fields:
-            text = entry.part("Sequence")
-            items.append(Item(text.choice("id", {s: s for s in sides}), text.integer("type_id", 0)))
+            text = entry.child("Sequence")
+            items.append(
+                TemplateItem(text.choice("id", {s: s for s in sides}), text.integer("type_id", 0))
+            )
             continue
-        token = entry.part("SpecialToken")
-        named = part.part("special_tokens").part(token.get("id", str))
+        token = entry.child("SpecialToken")
+        named = node.child("special_tokens").child(token.get("id", str))
         if not all(type(number) is int for number in named.get("ids", list)):
             raise named.error("ids", "must hold only whole numbers")
-        items += [Item(number, token.integer("type_id", 0)) for number in named.get("ids", list)]
+        items += [
+            TemplateItem(number, token.integer("type_id", 0)) for number in named.get("ids", list)
+        ]
     texts = [item.content for item in items if isinstance(item.content, str)]
     if name == "single" and texts != sides:
-        raise part.error(name, "must hold the sequence A once")
+        raise node.error(name, "must hold the sequence A once")
     return tuple(items)
 
 
-_TEMPLATES: dict[str, Callable[[Part], Template | None]] = {
+_TEMPLATES: dict[str, Callable[[JsonObject], Template | None]] = {
     "BertProcessing": _bert,
     "ByteLevel": lambda _: None,
     "RobertaProcessing": _roberta,

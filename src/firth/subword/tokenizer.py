@@ -9,25 +9,29 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.core.garbage import collector_paused
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
 from firth.errors import InputError, check_integer, check_number
 from firth.io.files import Location
 from firth.io.streams import display_name
+from firth.native.pool import ScratchPool
+from firth.native.runner import Program
+from firth.native.text_table import try_on_text
 from firth.subword import explain, formats
-from firth.subword.alignment import align, align_text
+from firth.subword.alignment import align
 from firth.subword.chunks import cut_chunks
-from firth.subword.compiled import AllowSpecial, Parts
-from firth.subword.description import Part
+from firth.subword.compiled import AllowSpecial, CompiledTokenizer
+from firth.subword.description import JsonObject
 from firth.subword.inputs import Direction, ModelInputs, Padding, Strategy, Truncation, assemble
 from firth.subword.models import model_type
 from firth.subword.models.bpe import BPE
 from firth.subword.models.unigram import Unigram
 from firth.subword.pipeline.batches import BLOCK, encode_texts
-from firth.subword.pipeline.texts import ALL_MARKS, WHOLE, Texts
-from firth.subword.pipeline.workers import Mode
+from firth.subword.pipeline.block import ALL_MARKS, WHOLE
+from firth.subword.pipeline.load import locate_texts
+from firth.subword.pipeline.programs import PipelineMode
+from firth.subword.pipeline.trace import TracedTokens
 from firth.subword.rule import PieceWords
 from firth.subword.streaming import DecodeStream
 from firth.subword.tokenization import Alternative, MergeStep, Tokenization
@@ -50,9 +54,9 @@ class Tokenizer:
 
     def __init__(self, description: Mapping[str, Any]) -> None:
         """Use `load` or `from_dict`: this keeps the description, which must not change."""
-        self._parts = Parts(description)
-        self._idle = self._parts.pipeline.idle(Mode("ids"))
-        self._skips_special = self._parts.dialect != "tiktoken"
+        self._compiled = CompiledTokenizer(description)
+        self._programs = self._compiled.pipeline.programs(PipelineMode("ids"))
+        self._skips_special = self._compiled.dialect != "tiktoken"
 
     @classmethod
     def load(
@@ -78,12 +82,11 @@ class Tokenizer:
             For a hub name: a branch, tag or commit.
         """
         options = formats.Options(pattern, special_tokens, lowercase)
-        with collector_paused():
-            description, file = formats.read(source, options, revision)
-            try:
-                return cls(description)
-            except InputError as error:
-                raise InputError(f"{display_name(file)}: {error}") from None
+        description, file = formats.read(source, options, revision)
+        try:
+            return cls(description)
+        except InputError as error:
+            raise InputError(f"{display_name(file)}: {error}") from None
 
     @classmethod
     def from_dict(cls, description: Mapping[str, Any]) -> Self:
@@ -112,7 +115,7 @@ class Tokenizer:
         return _copy(self._description())  # type: ignore[no-any-return]
 
     def _description(self) -> dict[str, Any]:
-        description = self._parts.description
+        description = self._compiled.description
         return {
             "version": "1.0",
             **description,
@@ -121,7 +124,7 @@ class Tokenizer:
 
     def save(self, path: Location, format: formats.Format | None = None) -> None:
         """Write a tokenizer.json, or a tiktoken file if the suffix or `format` says so."""
-        formats.write(self._parts, self._description(), path, format)
+        formats.write(self._compiled, self._description(), path, format)
 
     def word_rule(self) -> PieceWords:
         """The rule whose words are this tokenizer's pieces; `Corpus(words=tokenizer)` uses it."""
@@ -130,7 +133,7 @@ class Tokenizer:
         return rule
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._parts.description,)
+        return type(self), (self._compiled.description,)
 
     def __repr__(self) -> str:
         return f"<Tokenizer: {self.model}, {self.vocab_size:,} ids>"
@@ -138,46 +141,40 @@ class Tokenizer:
     @property
     def model(self) -> str:
         """BPE, WordPiece, Unigram or WordLevel."""
-        return model_type(Part(self._parts.description).part("model"))
+        return model_type(JsonObject(self._compiled.description).child("model"))
 
     @property
     def vocab_size(self) -> int:
         """One more than the largest id."""
-        return self._parts.size
+        return self._compiled.size
 
     @cached_property
     def pieces(self) -> Sequence[str]:
         """The vocabulary by id. An id that is not in use has an empty piece."""
-        return tuple(self._parts.pieces.get(number, "") for number in range(self.vocab_size))
+        return tuple(self._compiled.pieces.get(number, "") for number in range(self.vocab_size))
 
     @cached_property
     def vocabulary(self) -> Mapping[str, int]:
-        added = {token.content: token.id for token in self._parts.added}
-        return MappingProxyType({**self._parts.model.vocabulary, **added})
+        added = {token.content: token.id for token in self._compiled.added}
+        return MappingProxyType({**self._compiled.model.vocabulary, **added})
 
     @property
     def special_tokens(self) -> Mapping[str, int]:
-        return MappingProxyType(self._parts.special)
+        return MappingProxyType(self._compiled.special)
 
     def encode(
         self, text: str, template: bool = True, allow_special: AllowSpecial = False
     ) -> list[int]:
         """The ids of a text, never cut or padded."""
-        # A short text takes less time than a Python call, so this path makes none.
+        # A short text takes less time than setting up a batch of one.
         if type(text) is str and len(text) < BLOCK:
-            idle = self._idle if allow_special is False else self._idle_for(allow_special)
-            try:
-                worker = idle.pop()
-            except IndexError:
-                pass
-            else:
-                count = worker.enter(
-                    worker.address, 0, id(text) + (ALL_MARKS if template else WHOLE)
-                )
-                ids: list[int] = worker.ids[:count].tolist() if count > 0 else []
-                idle.append(worker)
-                if count >= 0:
-                    return ids
+            pool = self._programs if allow_special is False else self._programs_for(allow_special)
+            program = pool.take()
+            count = try_on_text(program, text, ALL_MARKS if template else WHOLE)
+            ids: list[int] = program.output.view[:count].tolist() if count > 0 else []
+            pool.give_back(program)
+            if count >= 0:
+                return ids
         values = self.encode_batch([_checked(text)], template, allow_special).values
         if len(values) > 4 * self.vocab_size:  # Share one object among the uses of an id.
             values = np.arange(self.vocab_size).astype(object).take(values)
@@ -192,9 +189,9 @@ class Tokenizer:
         threads: int | None = None,
     ) -> Ragged:
         """A row of int32 ids for each text. Threads share even a single long text."""
-        mode = Mode("ids", self._parts.allowed(allow_special))
-        located = Texts.of(texts, ALL_MARKS if template else WHOLE)
-        return encode_texts(self._parts.pipeline, mode, located, thread_count(threads))
+        mode = PipelineMode("ids", self._compiled.allowed(allow_special))
+        located = locate_texts(texts, ALL_MARKS if template else WHOLE)
+        return encode_texts(self._compiled.pipeline, mode, located, thread_count(threads))
 
     def count(self, text: str, template: bool = True, allow_special: AllowSpecial = False) -> int:
         if isinstance(text, str) and len(text) < BLOCK:
@@ -217,7 +214,7 @@ class Tokenizer:
         BPE skips each merge with the probability `dropout`: by default the file's, or 0.1.
         Unigram draws a split in proportion to its probability to the power `alpha`, by default 0.1.
         """
-        model = self._parts.model
+        model = self._compiled.model
         if isinstance(model, BPE) and alpha is None:
             strength = (model.dropout or 0.1) if dropout is None else dropout
             check_number("dropout", strength, 0, 1)
@@ -230,24 +227,26 @@ class Tokenizer:
             )
         seed = int.from_bytes(os.urandom(7)) if seed is None else seed
         check_integer("seed", seed, 0)
-        mode = Mode("sample", self._parts.allowed(allow_special))
-        located = Texts.of(texts, ALL_MARKS if template else WHOLE)
+        mode = PipelineMode("sample", self._compiled.allowed(allow_special))
+        located = locate_texts(texts, ALL_MARKS if template else WHOLE)
         return encode_texts(
-            self._parts.pipeline, mode, located, thread_count(threads), seed, strength
+            self._compiled.pipeline, mode, located, thread_count(threads), seed, strength
         )
 
     def tokenize(
         self, text: str, template: bool = True, allow_special: AllowSpecial = False
     ) -> Tokenization:
         """The ids of a text with their pieces, offsets and words."""
-        parts = self._parts
-        traced = align_text(parts, _checked(text), parts.allowed(allow_special))
-        before, after = (parts.pipeline.prefix, parts.pipeline.suffix) if template else ((), ())
+        compiled = self._compiled
+        traced = self._align(text, allow_special)
+        before, after = (
+            (compiled.pipeline.prefix, compiled.pipeline.suffix) if template else ((), ())
+        )
         ids = [*before, *traced.ids.tolist(), *after]
         spans = zip(traced.starts.tolist(), traced.ends.tolist(), strict=True)
         offsets = [*[(0, 0)] * len(before), *spans, *[(0, 0)] * len(after)]
         words = [None] * len(before) + traced.words.tolist() + [None] * len(after)
-        return Tokenization(text, ids, list(map(parts.pieces.__getitem__, ids)), offsets, words)
+        return Tokenization(text, ids, list(map(compiled.pieces.__getitem__, ids)), offsets, words)
 
     def prepare(
         self,
@@ -285,22 +284,22 @@ class Tokenizer:
         pad_to, pad_multiple
             The width, by default that of the longest row, and a number to round it up to.
         """
-        parts, threads = self._parts, thread_count(threads)
+        compiled, threads = self._compiled, thread_count(threads)
         truncation = Truncation(max_length, truncate, truncate_side, overflow, stride)
         padding = Padding(
             self._pad_id() if pad_id is None else pad_id, pad_to, pad_multiple, pad_side
         )
-        located = [Texts.of(side, WHOLE) for side in (texts, pairs) if side is not None]
+        located = [locate_texts(side, WHOLE) for side in (texts, pairs) if side is not None]
         if len(located[0]) != len(located[-1]):
             raise InputError(f"there are {len(located[0]):,} texts but {len(located[1]):,} pairs")
-        allowed = parts.allowed(allow_special)
+        allowed = compiled.allowed(allow_special)
         sides = [
-            align(parts, side, allowed, threads)
+            align(compiled, side, allowed, threads)
             if offsets
-            else encode_texts(parts.pipeline, Mode("ids", allowed), side, threads)
+            else encode_texts(compiled.pipeline, PipelineMode("ids", allowed), side, threads)
             for side in located
         ]
-        forms = parts.template if template else parts.template.bare()
+        forms = compiled.template if template else compiled.template.bare()
         return assemble(forms.single if pairs is None else forms.pair, sides, truncation, padding)
 
     def chunks(
@@ -312,16 +311,16 @@ class Tokenizer:
         """
         check_integer("max_tokens", max_tokens, 1)
         check_integer("overlap", overlap, 0)
-        traced = align_text(self._parts, _checked(text), frozenset())
+        traced = self._align(text, False)
         return cut_chunks(text, traced, partial(self.count, template=template), max_tokens, overlap)
 
     def merges_of(self, word: str) -> list[MergeStep]:
         """For BPE: a word's pieces before any merge, and after each."""
-        return explain.merge_steps(self._parts, word)
+        return explain.merge_steps(self._compiled, word)
 
     def alternatives(self, text: str, n: int = 5) -> list[Alternative]:
         """For Unigram: the `n` most probable splits of a short text, best first."""
-        return explain.alternatives(self._parts, text, n)
+        return explain.alternatives(self._compiled, text, n)
 
     def decode(self, ids: Iterable[int], skip_special: bool | None = None) -> str:
         """The text of some ids. Bytes that are not UTF-8 become U+FFFD.
@@ -329,35 +328,44 @@ class Tokenizer:
         By default special tokens are left out, except by a tiktoken file, whose library keeps them.
         """
         skip = self._skips_special if skip_special is None else bool(skip_special)
-        text = self._parts.decoding.decode(ids, skip)
-        return self._parts.denormalize([text])[0] if self._parts.denormalizer else text
+        text = self._compiled.decoding.decode(ids, skip)
+        return self._compiled.denormalize([text])[0] if self._compiled.denormalizer else text
 
     def decode_batch(
         self, rows: Ragged | Iterable[Iterable[int]], skip_special: bool | None = None
     ) -> list[str]:
-        if not isinstance(rows, Ragged):
-            return [self.decode(row, skip_special) for row in rows]
         skip = self._skips_special if skip_special is None else bool(skip_special)
-        return self._parts.denormalize(self._parts.decoding.decode_rows(rows, skip))
+        return self._compiled.denormalize(self._compiled.decoding.decode_batch(rows, skip))
 
     def decode_stream(self, skip_special: bool | None = None) -> DecodeStream:
-        inner = self._parts.decoding.inner_texts if not self._parts.denormalizer else {}
+        inner = self._compiled.decoding.inner_texts if not self._compiled.denormalizer else {}
         return DecodeStream(partial(self.decode, skip_special=skip_special), inner)
 
-    def _idle_for(self, allow_special: AllowSpecial) -> list[Any]:
+    def _align(self, text: str, allow_special: AllowSpecial) -> TracedTokens:
+        texts, allowed = (
+            locate_texts((_checked(text),), WHOLE),
+            self._compiled.allowed(allow_special),
+        )
+        return align(self._compiled, texts, allowed, thread_count(None))
+
+    def _programs_for(self, allow_special: AllowSpecial) -> ScratchPool[Program[Any]]:
         if allow_special is True:
-            return self._parts.pipeline.idle(self._all_allowed)
-        return self._parts.pipeline.idle(Mode("ids", self._parts.allowed(allow_special)))
+            return self._compiled.pipeline.programs(self._all_allowed)
+        return self._compiled.pipeline.programs(
+            PipelineMode("ids", self._compiled.allowed(allow_special))
+        )
 
     @cached_property
-    def _all_allowed(self) -> Mode:
-        return Mode("ids", self._parts.allowed(True))
+    def _all_allowed(self) -> PipelineMode:
+        return PipelineMode("ids", self._compiled.allowed(True))
 
     def _pad_id(self) -> int | None:
-        root = Part(self._parts.description)
+        root = JsonObject(self._compiled.description)
         if root.fields.get("padding") is not None:
-            return root.part("padding").integer("pad_id", high=self.vocab_size - 1)
-        return next((self._parts.special[t] for t in _PAD_TOKENS if t in self._parts.special), None)
+            return root.child("padding").integer("pad_id", high=self.vocab_size - 1)
+        return next(
+            (self._compiled.special[t] for t in _PAD_TOKENS if t in self._compiled.special), None
+        )
 
 
 def _checked(text: str) -> str:
@@ -368,5 +376,5 @@ def _checked(text: str) -> str:
 
 
 def _copy(description: Mapping[str, Any]) -> Any:
-    """Ten times as fast as `deepcopy`. The bytes never leave this function."""
+    """A deep copy, ten times as fast as `deepcopy`. The bytes never leave this function."""
     return pickle.loads(pickle.dumps(description))

@@ -13,8 +13,8 @@ from typing import Any, Literal
 from firth.errors import FirthWarning, InputError, check_choice
 from firth.io.files import Location
 from firth.io.streams import display_name, open_input, open_output
-from firth.subword.compiled import Parts
-from firth.subword.description import Part
+from firth.subword.compiled import CompiledTokenizer
+from firth.subword.description import JsonObject
 from firth.subword.formats import lists, sentencepiece, tiktoken
 from firth.subword.formats.components import Description, Options, Unit, describe_plain
 from firth.subword.formats.sources import Sibling, find
@@ -99,9 +99,9 @@ def _json(data: bytes) -> dict[str, Any]:
     try:
         content = json.loads(_text(data))
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
+        position = f"line {error.lineno}, column {error.colno}"
         raise InputError(
-            f"the JSON is cut off or damaged at {place}: {error.msg.removesuffix(' at')}"
+            f"the JSON is cut off or damaged at {position}: {error.msg.removesuffix(' at')}"
         ) from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply") from None
@@ -110,12 +110,14 @@ def _json(data: bytes) -> dict[str, Any]:
     return content
 
 
-def _config(sibling: Sibling) -> Part:
+def _config(sibling: Sibling) -> JsonObject:
     name = "tokenizer_config.json"
-    return Part(_json(_content(file)) if (file := sibling(name)) else {}, name)
+    return JsonObject(_json(_content(file)) if (file := sibling(name)) else {}, name)
 
 
-def write(parts: Parts, description: Description, path: Location, format: Format | None) -> None:
+def write(
+    compiled: CompiledTokenizer, description: Description, path: Location, format: Format | None
+) -> None:
     if Path(path).is_dir():
         path = Path(path, "tokenizer.json")
     suffixes = Path(os.fspath(path).lower()).suffixes[-2:]
@@ -126,10 +128,10 @@ def write(parts: Parts, description: Description, path: Location, format: Format
     format = format or ("tiktoken" if ".tiktoken" in suffixes else "json")
     check_choice("format", format, ["json", "tiktoken"])
     if format == "tiktoken":
-        data, left_out = tiktoken.write(parts)
+        data, left_out = tiktoken.write(compiled)
         note = f"a tiktoken file has no place for {' or '.join(left_out)}" if left_out else ""
     else:
-        note = _differences(parts)
+        note = _differences(compiled)
         data = json.dumps(description, ensure_ascii=False).encode()
     with open_output(path) as stream:
         stream.write(data)
@@ -137,11 +139,11 @@ def write(parts: Parts, description: Description, path: Location, format: Format
         warnings.warn(note, FirthWarning, stacklevel=3)
 
 
-def _differences(parts: Parts) -> str:
+def _differences(compiled: CompiledTokenizer) -> str:
     """Where tokenizers would encode otherwise with the saved tokenizer.json."""
-    root = Part(parts.description)
+    root = JsonObject(compiled.description)
     model, kinds = (
-        root.part("model"),
+        root.child("model"),
         [p.fields["type"] for p in root.components("normalizer", "normalizers")],
     )
     if model.get("detached_suffix", bool, False):
@@ -150,12 +152,12 @@ def _differences(parts: Parts) -> str:
         )
     if "Append" in kinds:
         raise InputError("tokenizer.json cannot express a space mark at the end of the text")
-    if parts.dialect != "sentencepiece":
+    if compiled.dialect != "sentencepiece":
         return ""
     cases = {
         "combining characters": "Precompiled" in kinds,
         "splits of equal score": isinstance(model.fields["vocab"], list),
-        "user-defined symbols": any(not token.special for token in parts.added)
+        "user-defined symbols": any(not token.special for token in compiled.added)
         or model.fields.get("favoured"),
     }
     if not (differing := [case for case, applies in cases.items() if applies]):

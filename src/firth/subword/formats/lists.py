@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from firth.errors import InputError
-from firth.subword.description import Part
+from firth.subword.description import JsonObject
 from firth.subword.formats.components import Description, added_token, byte_level, split
 from firth.subword.models.base import BYTE_PIECES
 
@@ -15,7 +15,7 @@ _BPE_TOKENS = ["<|endoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>"]
 _CONFIGURED = ["bos", "eos", *_BERT_TOKENS]
 
 
-def read_wordpiece(text: str, config: Part, lowercase: bool | None) -> Description:
+def read_wordpiece(text: str, config: JsonObject, lowercase: bool | None) -> Description:
     """A line's number is its id, so a blank line inside counts, as it does in BERT."""
     lines = [line.rstrip() for line in _lines(text.rstrip("\r\n"))]
     vocabulary = {piece: number for number, piece in enumerate(lines)}
@@ -54,7 +54,7 @@ def read_wordpiece(text: str, config: Part, lowercase: bool | None) -> Descripti
     }
 
 
-def read_byte_level(vocabulary: dict[str, Any], merges: str, config: Part) -> Description:
+def read_byte_level(vocabulary: dict[str, Any], merges: str, config: JsonObject) -> Description:
     """GPT-2's pair of files, or RoBERTa's if the vocabulary has its tokens."""
     pairs = list(_pairs(merges, "merges.txt, line"))
     if "Ġ" not in vocabulary or f"a{END_OF_WORD}" in vocabulary:
@@ -131,29 +131,31 @@ def _lines(text: str) -> list[str]:
     return text.split("\n" if "\n" in text else "\r")
 
 
-def _pairs(text: str, place: str) -> Iterator[tuple[int, list[str]]]:
+def _pairs(text: str, label: str) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(_lines(text), 1):
         if (line := line.strip("\r ")) and not (number == 1 and line.startswith("#version")):
             if len(pair := line.split(" ")) != 2:
                 raise InputError(
-                    f"{place} {number}: expected two pieces and a space, not {line[:40]!r}"
+                    f"{label} {number}: expected two pieces and a space, not {line[:40]!r}"
                 )
             yield number, pair
 
 
-def _configured(config: Part, role: str) -> str:
+def _configured(config: JsonObject, role: str) -> str:
     name = f"{role}_token"
     if isinstance(config.fields.get(name), dict):
-        return config.part(name).get("content", str)
+        return config.child(name).get("content", str)
     return config.get(name, str, "")
 
 
-def _added(vocabulary: Mapping[str, int], names: list[str], config: Part) -> list[Description]:
+def _added(
+    vocabulary: Mapping[str, int], names: list[str], config: JsonObject
+) -> list[Description]:
     tokens = {
         name: added_token(vocabulary[name], name) for name in names if name and name in vocabulary
     }
     for number in config.get("added_tokens_decoder", dict, {}):
-        entry = config.part("added_tokens_decoder").part(number)
+        entry = config.child("added_tokens_decoder").child(number)
         if not number.isdecimal():
             raise entry.error("", "is not named by an id")
         content = entry.get("content", str)

@@ -11,8 +11,8 @@ import numpy as np
 from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.subword.alphabet import ALPHABET, raw_strings, visible
-from firth.subword.compiled import Parts
-from firth.subword.description import MAX_ID, Part
+from firth.subword.compiled import CompiledTokenizer
+from firth.subword.description import MAX_ID, JsonObject
 from firth.subword.formats.components import Description, Options, added_token, byte_level, split
 from firth.subword.formats.splits import all_splits
 from firth.subword.models.bpe import BPE
@@ -129,24 +129,24 @@ def _merges(tokens: Strings) -> tuple[list[int], list[int]]:
     return halves.values[firsts].tolist(), halves.values[firsts + 1].tolist()
 
 
-def write(parts: Parts) -> tuple[bytes, list[str]]:
+def write(compiled: CompiledTokenizer) -> tuple[bytes, list[str]]:
     """The file, and what it leaves out."""
-    model, root = parts.model, Part(parts.description)
+    model, root = compiled.model, JsonObject(compiled.description)
     splits = [part.fields for part in root.components("pre_tokenizer", "pretokenizers")]
     if not isinstance(model, BPE) or not model.reads_bytes or not model.has_all_bytes:
         raise InputError("a tiktoken file holds only a byte-level BPE with a token for every byte")
-    if parts.words.normalizers or splits[-1].get("add_prefix_space", True):
+    if compiled.words.normalizers or splits[-1].get("add_prefix_space", True):
         raise InputError("a tiktoken file cannot express a normalizer or an added space")
-    if len(parts.words.pretokenizers) > 1 or (len(splits) > 1 and "pattern" not in splits[0]):
+    if len(compiled.words.pretokenizers) > 1 or (len(splits) > 1 and "pattern" not in splits[0]):
         raise InputError("a tiktoken file cannot express more than one split pattern")
-    if any(not t.special for t in parts.added):
+    if any(not t.special for t in compiled.added):
         raise InputError("a tiktoken file cannot express added tokens that are not special")
 
-    pieces = {n: p for n, p in sorted(model.pieces().items()) if p not in parts.special}
+    pieces = {n: p for n, p in sorted(model.pieces().items()) if p not in compiled.special}
     strings, valid = raw_strings(Strings.encode(list(pieces.values())))
     ids = np.array(list(pieces))
     reached = model.reaches(strings, True, ids) & valid
-    if (lacking := np.flatnonzero(~reached)).size and not root.part("model").get(
+    if (lacking := np.flatnonzero(~reached)).size and not root.child("model").get(
         "ignore_merges", bool, False
     ):
         raise InputError(
@@ -159,17 +159,19 @@ def write(parts: Parts) -> tuple[bytes, list[str]]:
             "a tiktoken file cannot express these merges, as their order is not that of their ids"
         )
     data = _lines(strings.to_bytes(), list(pieces))
-    return data, _left_out(parts, splits, _KNOWN.get(_digest(data)))
+    return data, _left_out(compiled, splits, _KNOWN.get(_digest(data)))
 
 
-def _left_out(parts: Parts, splits: list[Mapping[str, Any]], known: Any) -> list[str]:
-    pattern = PATTERNS["gpt2"] if parts.words.pretokenizers else r"[\s\S]+"
+def _left_out(
+    compiled: CompiledTokenizer, splits: list[Mapping[str, Any]], known: Any
+) -> list[str]:
+    pattern = PATTERNS["gpt2"] if compiled.words.pretokenizers else r"[\s\S]+"
     if len(splits) > 1:
         pattern = splits[0]["pattern"].get("Regex") or splits[0]["pattern"]["String"]
-    left_out = ["the template's tokens"] * any(parts.template.edges())
+    left_out = ["the template's tokens"] * any(compiled.template.edges())
     if not known or pattern != PATTERNS[known[0]]:
         name = next((name for name, value in PATTERNS.items() if value == pattern), pattern)
         left_out.append(f"the split pattern (load it with pattern={name!r})")
-    if parts.special != (known[1] if known else {}):
+    if compiled.special != (known[1] if known else {}):
         left_out.append("the special tokens")
     return left_out

@@ -2,32 +2,32 @@
 
 from collections.abc import Callable, Collection
 
-from firth.subword.description import Part
-from firth.subword.models.base import Model
+from firth.subword.description import JsonObject
+from firth.subword.models.base import SubwordModel
 from firth.subword.models.bpe import BPE
 from firth.subword.models.unigram import Unigram
 from firth.subword.models.wordpiece import WordPiece
 
 
-def model_type(part: Part) -> str:
+def model_type(node: JsonObject) -> str:
     """Old files do not name it."""
-    if "merges" in part.fields:
+    if "merges" in node.fields:
         implied = "BPE"
-    elif isinstance(part.fields.get("vocab"), list):
+    elif isinstance(node.fields.get("vocab"), list):
         implied = "Unigram"
     else:
-        implied = "WordPiece" if "continuing_subword_prefix" in part.fields else "WordLevel"
-    return part.choice("type", {name: name for name in _MODELS}, implied)
+        implied = "WordPiece" if "continuing_subword_prefix" in node.fields else "WordLevel"
+    return node.choice("type", {name: name for name in _MODELS}, implied)
 
 
-def build_model(part: Part, special: Collection[str], byte_level: bool) -> Model:
+def build_model(node: JsonObject, special: Collection[str], byte_level: bool) -> SubwordModel:
     """`special` pieces never match text. With `byte_level`, pieces spell bytes."""
-    return _MODELS[model_type(part)](part, special, byte_level)
+    return _MODELS[model_type(node)](node, special, byte_level)
 
 
-_MODELS: dict[str, Callable[[Part, Collection[str], bool], Model]] = {
+_MODELS: dict[str, Callable[[JsonObject, Collection[str], bool], SubwordModel]] = {
     "BPE": BPE,
-    "Unigram": lambda part, special, _: Unigram(part, special),
-    "WordLevel": lambda part, special, _: WordPiece(part, special, whole_words=True),
-    "WordPiece": lambda part, special, _: WordPiece(part, special, whole_words=False),
+    "Unigram": lambda node, special, _: Unigram(node, special),
+    "WordLevel": lambda node, special, _: WordPiece(node, special, whole_words=True),
+    "WordPiece": lambda node, special, _: WordPiece(node, special, whole_words=False),
 }

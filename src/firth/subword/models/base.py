@@ -10,14 +10,15 @@ import numpy as np
 
 from firth.arrays import Array, Bytes, Ids, Offsets, offsets_from
 from firth.core.strings import Strings, padded
-from firth.subword.description import MAX_ID, Part
-from firth.subword.pipeline.block import Block, Step, Tokens, Workspace
+from firth.native.runner import Scratch
+from firth.subword.description import MAX_ID, JsonObject
+from firth.subword.pipeline.block import PieceBlock, PipelineStep, TokenSpans
 
 BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
 class Chance(NamedTuple):
-    """How to draw a segmentation at random. The worker sets both for each block."""
+    """How to draw a segmentation at random. Both are set anew for each job."""
 
     seed: Offsets
     strength: Array
@@ -28,19 +29,23 @@ class Chance(NamedTuple):
         return cls(np.zeros(1, np.int64), np.zeros(1))
 
 
-class Model(ABC):
+class SubwordModel(ABC):
+    """The step that turns each pre-tokenized piece into tokens."""
+
     vocabulary: Mapping[str, int]
     listed: Sequence[str] | None = None
     """The pieces by id, if the file lists them so. A list may name a piece twice."""
     reads_bytes = False
     """Whether it can take raw bytes in place of the visible alphabet."""
     has_all_bytes = False
-    fragments: Step | None = None
+    fragments: PipelineStep | None = None
     """Cuts long pieces where that cannot change their ids, so that the cache can hold them."""
 
     @abstractmethod
-    def bind(self, space: Workspace, source: Block, raw: bool, chance: Chance | None) -> Tokens:
-        """Add the model's call. `raw` says that the block has raw bytes."""
+    def bind(
+        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Chance | None
+    ) -> TokenSpans:
+        """Add the model's kernel. `raw` says that the block has raw bytes."""
 
     def pieces(self) -> dict[int, str]:
         if self.listed is not None:
@@ -54,9 +59,9 @@ class Model(ABC):
         return len(self.vocabulary), max(self.vocabulary.values(), default=-1) + 1
 
 
-def read_vocabulary(part: Part) -> tuple[dict[str, int], Ids]:
+def read_vocabulary(node: JsonObject) -> tuple[dict[str, int], Ids]:
     """The `vocab` field, and its ids in order."""
-    vocabulary = part.get("vocab", dict)
+    vocabulary = node.get("vocab", dict)
     values = vocabulary.values()
     try:
         ids = np.frombuffer(array("i", list(values)), np.int32)
@@ -65,33 +70,33 @@ def read_vocabulary(part: Part) -> tuple[dict[str, int], Ids]:
     if ids.min(initial=0) < 0 or ids.max(initial=0) > MAX_ID:
         for piece, number in vocabulary.items():
             name = f"vocab[{reprlib.repr(piece)}]"
-            Part({name: number}, part.place).integer(name)
+            JsonObject({name: number}, node.path).integer(name)
     if (uses := np.bincount(ids)).max(initial=0) > 1:
         first, second, *_ = (p for p, number in vocabulary.items() if number == uses.argmax())
-        raise part.error("vocab", f"gives the id {uses.argmax()} to both {first!r} and {second!r}")
+        raise node.error("vocab", f"gives the id {uses.argmax()} to both {first!r} and {second!r}")
     return vocabulary, ids
 
 
-def required_id(part: Part, name: str, vocabulary: Mapping[str, int], piece: str) -> int:
+def required_id(node: JsonObject, name: str, vocabulary: Mapping[str, int], piece: str) -> int:
     if piece not in vocabulary:
-        raise part.error(name, f"is {reprlib.repr(piece)}, which is not in the vocabulary")
+        raise node.error(name, f"is {reprlib.repr(piece)}, which is not in the vocabulary")
     return vocabulary[piece]
 
 
-def byte_ids(part: Part, vocabulary: Mapping[str, int]) -> Ids:
+def byte_ids(node: JsonObject, vocabulary: Mapping[str, int]) -> Ids:
     """The id that each byte falls back to, or -1."""
-    pieces = BYTE_PIECES if part.get("byte_fallback", bool, False) else [None] * 256
+    pieces = BYTE_PIECES if node.get("byte_fallback", bool, False) else [None] * 256
     return np.array([vocabulary.get(piece, -1) for piece in pieces], np.int32)  # type: ignore[arg-type]
 
 
-def as_strings(part: Part, name: str, pieces: list[str]) -> Strings:
+def as_strings(node: JsonObject, name: str, pieces: list[str]) -> Strings:
     """The pieces as UTF-8, without a Python object for each."""
     try:
         data: Bytes = padded("".join(pieces).encode())
     except (TypeError, UnicodeEncodeError):
         for piece in pieces:
             if not isinstance(piece, str):
-                raise part.error(name, f"has {reprlib.repr(piece)} for a piece") from None
-            part.check_text(f"{name}[{piece!r}]", piece)
+                raise node.error(name, f"has {reprlib.repr(piece)} for a piece") from None
+            node.check_text(f"{name}[{piece!r}]", piece)
     characters = offsets_from(np.fromiter(map(len, pieces), np.int64, len(pieces)))
     return Strings(data, np.flatnonzero(data & 0xC0 != 0x80)[characters])

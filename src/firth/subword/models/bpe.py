@@ -12,11 +12,12 @@ from firth.core.intern import InternTable
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings, padded
 from firth.core.trie import build_trie
+from firth.native.runner import Scratch
 from firth.subword.alphabet import ALPHABET, raw_strings
-from firth.subword.description import Part
+from firth.subword.description import JsonObject
 from firth.subword.models.base import (
     Chance,
-    Model,
+    SubwordModel,
     as_strings,
     byte_ids,
     read_vocabulary,
@@ -26,20 +27,20 @@ from firth.subword.models.fragments import Fragments
 from firth.subword.models.merging import Merges, bind_merging, merge_words
 from firth.subword.models.pairs import NO_MERGE
 from firth.subword.models.spelling import CONTINUES, ENDS_WORD, Symbols
-from firth.subword.pipeline.block import Block, Tokens, Workspace
+from firth.subword.pipeline.block import PieceBlock, TokenSpans
 
 
-class BPE(Model):
-    def __init__(self, part: Part, special: Collection[str], byte_level: bool) -> None:
-        self.vocabulary, ids = read_vocabulary(part)
-        self.dropout = part.get("dropout", float, 0)
+class BPE(SubwordModel):
+    def __init__(self, node: JsonObject, special: Collection[str], byte_level: bool) -> None:
+        self.vocabulary, ids = read_vocabulary(node)
+        self.dropout = node.get("dropout", float, 0)
         if not 0 <= self.dropout <= 1:
-            raise part.error("dropout", f"must be from 0 to 1, not {self.dropout}")
+            raise node.error("dropout", f"must be from 0 to 1, not {self.dropout}")
         pieces = list(self.vocabulary)
-        strings = as_strings(part, "vocab", pieces)
-        symbols = self._symbols = _symbols(part, self.vocabulary, pieces)
+        strings = as_strings(node, "vocab", pieces)
+        symbols = self._symbols = _symbols(node, self.vocabulary, pieces)
         plain = len(symbols.prefix) == len(symbols.suffix) == PADDING and symbols.final < 0
-        self.lefts, self.rights, results = _read_merges(part, strings, ids)
+        self.lefts, self.rights, results = _read_merges(node, strings, ids)
 
         by_byte = np.array([self.vocabulary.get(character, -1) for character in ALPHABET])
         missing = np.flatnonzero(by_byte < 0).tolist()
@@ -47,12 +48,12 @@ class BPE(Model):
         has_stand_in = symbols.unknown >= 0 or symbols.byte_ids.max() >= 0
         self.reads_bytes = byte_level and plain and not (missing and has_stand_in)
 
-        ranks = _read_ranks(part, len(results))
+        ranks = _read_ranks(node, len(results))
         merges = Merges.of(self.lefts, self.rights, results, ranks)
         self._merges = self._byte_merges = merges
         self._bytes = Symbols.of_bytes(by_byte).with_byte_merges(merges.pairs)
         tokens, usable = raw_strings(strings) if self.reads_bytes else (strings, ids >= 0)
-        if part.get("ignore_merges", bool, False):
+        if node.get("ignore_merges", bool, False):
             usable &= ~np.isin(ids, [self.vocabulary.get(piece, -1) for piece in special])
             wholes = np.where(usable & ~self.reaches(tokens, self.reads_bytes, ids), ids, -1)
             self._merges = merges._replace(wholes=build_trie(strings, wholes))
@@ -63,8 +64,10 @@ class BPE(Model):
         elif plain:
             self.fragments = Fragments.of(tokens, [], symbols.ids, self._merges.wholes)
 
-    def bind(self, space: Workspace, source: Block, raw: bool, chance: Chance | None) -> Tokens:
-        return bind_merging(space, *self._tables(raw), source, chance)
+    def bind(
+        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Chance | None
+    ) -> TokenSpans:
+        return bind_merging(scratch, *self._tables(raw), source, chance)
 
     def merge_all(self, words: Strings, raw: bool, floor: int) -> Ragged:
         """The ids of pre-tokenized words, each merged until it has `floor` tokens or no merge."""
@@ -90,14 +93,14 @@ class BPE(Model):
         return (self._byte_merges, self._bytes) if raw else (self._merges, self._symbols)
 
 
-def _symbols(part: Part, vocabulary: Mapping[str, int], pieces: list[str]) -> Symbols:
-    prefix = part.get("continuing_subword_prefix", str, "")
-    suffix = part.get("end_of_word_suffix", str, "")
+def _symbols(node: JsonObject, vocabulary: Mapping[str, int], pieces: list[str]) -> Symbols:
+    prefix = node.get("continuing_subword_prefix", str, "")
+    suffix = node.get("end_of_word_suffix", str, "")
     final = unknown = -1
-    if part.get("detached_suffix", bool, False):
-        final, suffix = required_id(part, "end_of_word_suffix", vocabulary, suffix), ""
-    if vocabulary and (token := part.get("unk_token", str, "")):
-        unknown = required_id(part, "unk_token", vocabulary, token)
+    if node.get("detached_suffix", bool, False):
+        final, suffix = required_id(node, "end_of_word_suffix", vocabulary, suffix), ""
+    if vocabulary and (token := node.get("unk_token", str, "")):
+        unknown = required_id(node, "unk_token", vocabulary, token)
 
     longest = len(prefix) + 1 + len(suffix)
     short = list(compress(pieces, map(longest.__ge__, map(len, pieces))))
@@ -112,36 +115,36 @@ def _symbols(part: Part, vocabulary: Mapping[str, int], pieces: list[str]) -> Sy
     ids = np.zeros(max(found) + 1, np.int32)
     ids[list(found)] = list(found.values())
     marks = padded(prefix.encode()), padded(suffix.encode())
-    fuse = part.get("fuse_unk", bool, False)
-    return Symbols(ids, False, byte_ids(part, vocabulary), *marks, unknown, fuse, final)
+    fuse = node.get("fuse_unk", bool, False)
+    return Symbols(ids, False, byte_ids(node, vocabulary), *marks, unknown, fuse, final)
 
 
-def _read_merges(part: Part, pieces: Strings, ids: Ids) -> list[Ids]:
+def _read_merges(node: JsonObject, pieces: Strings, ids: Ids) -> list[Ids]:
     """The left, right and resulting id of each merge."""
-    merges, skipped = part.get("merges", list), len(part.get("continuing_subword_prefix", str, ""))
+    merges, skipped = node.get("merges", list), len(node.get("continuing_subword_prefix", str, ""))
     if len(merges) >= NO_MERGE:
-        raise part.error("merges", f"has more than {NO_MERGE - 1:,} entries")
-    halves = _halves(part, merges)
-    apart = joined = as_strings(part, "merges", halves)
+        raise node.error("merges", f"has more than {NO_MERGE - 1:,} entries")
+    halves = _halves(node, merges)
+    apart = joined = as_strings(node, "merges", halves)
     if skipped:
         halves[1::2] = [right[skipped:] for right in halves[1::2]]
-        joined = as_strings(part, "merges", halves)
+        joined = as_strings(node, "merges", halves)
     table = InternTable(len(pieces))
     table.add_strings(pieces)
     wholes = table.find_strings(Strings(joined.data, joined.offsets[::2].copy()))
     found = np.column_stack([table.find_strings(apart).reshape(-1, 2), wholes])
     if found.min(initial=0) < 0:
         index, column = np.argwhere(found < 0)[0].tolist()
-        left, right = _halves(part, [merges[index]])
+        left, right = _halves(node, [merges[index]])
         piece = [left, right, left + right[skipped:]][column]
-        raise part.error(
+        raise node.error(
             f"merges[{index}]",
             f"is {reprlib.repr(merges[index])}, but {piece!r} is not in the vocabulary",
         )
     return [ids[column] for column in found.T]
 
 
-def _halves(part: Part, merges: list[Any]) -> list[str]:
+def _halves(node: JsonObject, merges: list[Any]) -> list[str]:
     """The left and right pieces in turn, of merges that are all strings, or all pairs."""
     kinds = set(map(type, merges))
     if kinds == {str}:
@@ -154,13 +157,13 @@ def _halves(part: Part, merges: list[Any]) -> list[str]:
     for index, merge in enumerate(merges):
         pair = merge.split(" ") if isinstance(merge, str) else merge
         if not isinstance(pair, list | tuple) or len(pair) != 2:
-            raise part.error(f"merges[{index}]", f"must be two pieces, not {reprlib.repr(merge)}")
-    raise part.error("merges", "mixes strings and pairs")
+            raise node.error(f"merges[{index}]", f"must be two pieces, not {reprlib.repr(merge)}")
+    raise node.error("merges", "mixes strings and pairs")
 
 
-def _read_ranks(part: Part, merges: int) -> Ids:
+def _read_ranks(node: JsonObject, merges: int) -> Ids:
     """firth's own field, for SentencePiece's pieces of equal score."""
-    ranks = part.get("merge_ranks", list, [])
+    ranks = node.get("merge_ranks", list, [])
     if len(ranks) not in (0, merges) or not all(type(r) is int and 0 <= r < merges for r in ranks):
-        raise part.error("merge_ranks", "must have a rank for each merge")
+        raise node.error("merge_ranks", "must have a rank for each merge")
     return np.array(ranks, np.int32)

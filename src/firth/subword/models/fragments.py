@@ -1,14 +1,13 @@
 """The step that cuts a piece between characters which no token of a BPE holds side by side.
 
-No merge can cross such a place, so the ids stay the same. Long pieces seldom repeat: a clause of
+No merge can cross such a cut, so the ids stay the same. Long pieces seldom repeat: a clause of
 Chinese, or a whole document if there is no pre-tokenizer. Their fragments do, and can be cached.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from llvmlite import ir
-from numba import int64, types, uint64
+from numba import int64, uint64
 
 from firth.arrays import Bytes, Ids, Offsets
 from firth.core.hashing import GOLDEN
@@ -16,18 +15,19 @@ from firth.core.scanner import Spans
 from firth.core.strings import Strings
 from firth.core.trie import ROOT, Trie, id_at, walk
 from firth.core.utf8 import read_character
-from firth.native.intrinsics import call_llvm, element_pointer, load_u64
-from firth.native.jit import inline, intrinsic, kernel
+from firth.native.intrinsics import load_u64
+from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, unpin
+from firth.native.runner import Scratch
 from firth.native.simd_int import copy_bytes
-from firth.subword.pipeline.block import Block, Workspace
+from firth.native.simd_windows import BYTE_WINDOW, LANES, lengths_outside, max_byte
+from firth.subword.pipeline.block import PieceBlock, new_spans
 
 _FILTER_BITS = 19
 _SIZES = np.array([1] * 0xC0 + [2] * 0x20 + [3] * 0x10 + [4] * 0x10, np.uint8)
 # The first bytes of kana, Han and Hangul, in which even a short piece is likely to be new.
 _DENSE_SCRIPTS = 0xE3
 _LONG = 40
-_RUN, _RUN_BYTES = 32, 256
 
 
 class Fragments(NamedTuple):
@@ -47,9 +47,9 @@ class Fragments(NamedTuple):
         _note_pairs(tokens.data, tokens.offsets, bits, byte_pairs.ravel())
         return cls(bits, byte_pairs.ravel(), symbols, wholes)
 
-    def bind(self, space: Workspace, source: Block) -> Block:
-        spans = space.spans()
-        space.add(_cut, self, source, spans)
+    def bind(self, scratch: Scratch, source: PieceBlock) -> PieceBlock:
+        spans = new_spans(scratch)
+        scratch.add(_cut, self, source, spans)
         return source._replace(spans=spans)
 
 
@@ -92,11 +92,11 @@ def _cut(arguments: Pinned) -> int:
     data, (starts, ends, offsets) = source.data, source.spans
     count = target.offsets[0] = 0
     for row in range(source.rows.counts[1]):
-        for first in range(offsets[row], offsets[row + 1], _RUN):
-            size = min(_RUN, offsets[row + 1] - first)
+        for first in range(offsets[row], offsets[row + 1], LANES):
+            size = min(LANES, offsets[row + 1] - first)
             if _stay_whole(source, first, size):
-                copy_bytes(target.starts, count, starts, first, 4 * _RUN)
-                copy_bytes(target.ends, count, ends, first, 4 * _RUN)
+                copy_bytes(target.starts, count, starts, first, 4 * LANES)
+                copy_bytes(target.ends, count, ends, first, 4 * LANES)
                 count += size
                 continue
             for span in range(uint64(first), uint64(first + size)):
@@ -112,43 +112,16 @@ def _cut(arguments: Pinned) -> int:
 
 
 @inline
-def _stay_whole(block: Block, first: int, size: int) -> bool:
-    """A quick test of a run of spans, which may err by saying no."""
+def _stay_whole(block: PieceBlock, first: int, size: int) -> bool:
+    """Whether no span of a run is to be cut. The test is quick, and may err by saying no."""
     starts, ends, _ = block.spans
     start = int64(starts[uint64(first)])
-    if ends[uint64(first + size - 1)] - start > _RUN_BYTES or start + _RUN_BYTES > len(block.data):
+    if ends[uint64(first + size - 1)] - start > BYTE_WINDOW or start + BYTE_WINDOW > len(
+        block.data
+    ):
         return False
-    irregular = _lengths_outside(starts, first, ends) & (1 << size) - 1
-    return not irregular | _has_dense(block.data, start)
-
-
-@intrinsic
-def _lengths_outside(typing_context: Any, starts: Any, first: Any, ends: Any) -> Any:
-    """A bit for each of _RUN spans that is empty or long."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(ir.IntType(32), _RUN)
-        low, high = (
-            builder.load(element_pointer(context, builder, signature, (a, args[1]), kind), align=4)
-            for a in (args[0], args[2])
-        )
-        sizes = builder.sub(builder.sub(high, low), kind([1] * _RUN))
-        flags = builder.icmp_unsigned(">=", sizes, kind([_LONG] * _RUN))
-        return builder.zext(builder.bitcast(flags, ir.IntType(_RUN)), ir.IntType(64))
-
-    return types.int64(starts, types.intp, ends), emit
-
-
-@intrinsic
-def _has_dense(typing_context: Any, data: Any, at: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        byte = ir.IntType(8)
-        kind = ir.VectorType(byte, _RUN_BYTES)
-        items = builder.load(element_pointer(context, builder, signature, args, kind), align=1)
-        highest = call_llvm(builder, f"llvm.vector.reduce.umax.v{_RUN_BYTES}i8", byte, items)
-        return builder.icmp_unsigned(">=", highest, byte(_DENSE_SCRIPTS))
-
-    return types.boolean(data, types.intp), emit
+    irregular = lengths_outside(starts, first, ends, _LONG) & (1 << size) - 1
+    return not irregular | (max_byte(block.data, start) >= _DENSE_SCRIPTS)
 
 
 @inline

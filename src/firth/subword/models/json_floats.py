@@ -14,10 +14,10 @@ _POWERS = np.array([float(10**exponent) for exponent in range(23)])
 def as_parsed(scores: Array) -> Array:
     """What becomes of each score after it is written with as few digits as identify it."""
     sizes = np.abs(scores).clip(1e-5, 1e14)
-    places = 16 - np.floor(np.log10(sizes)).astype(int)
+    decimals = 16 - np.floor(np.log10(sizes)).astype(int)
     parsed = sizes
     for fewer in range(3):  # With 15 digits or fewer, the parser is exact.
-        power = _POWERS[places - fewer]
+        power = _POWERS[decimals - fewer]
         product, error = _exact_product(sizes, power)
         whole = np.rint(product)
         rest = product - whole + error

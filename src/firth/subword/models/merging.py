@@ -1,14 +1,19 @@
 """The kernel of byte-pair encoding: merge the best-ranked pair, leftmost first, until none is left.
 
-Each merge waits for the look-ups of the one before, so short words take turns, a merge each, and
-their waits overlap. A long word keeps a tournament tree over its pairs, which takes time n log n.
+A word is a linked list of symbols, each with the rank of its merge with the next. With the merges
+0: e r, 1: l o and 2: lo w, "lower" goes:
+
+    l:1 o:- w:- e:0 r:-   ->   l:1 o:- w:- er:-   ->   lo:2 w:- er:-   ->   low:- er:-
+
+A merge changes only two ranks: those of the new symbol and of the one before it. Each merge waits
+for those two look-ups, so short words take turns, a merge each, and their waits overlap. A long
+word keeps a tournament tree over its ranks, which takes time n log n.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import int64, types, uint64
+from numba import int64, uint64
 
 from firth.arrays import PADDING, Array, Bytes, Ids, Offsets
 from firth.core.ragged import Ragged
@@ -16,37 +21,45 @@ from firth.core.sampling import random_bits
 from firth.core.scanner import Spans
 from firth.core.strings import Strings
 from firth.core.trie import ROOT, Trie, build_trie, id_at, walk
-from firth.native.intrinsics import call_llvm, element_pointer, load_u64, prefetch
-from firth.native.jit import inline, intrinsic, kernel, subroutine
+from firth.native.intrinsics import load_u64, prefetch
+from firth.native.jit import inline, kernel, subroutine
 from firth.native.pinning import Pinned, unpin
+from firth.native.runner import FULL, Program, Scratch
+from firth.native.simd_windows import LANE_BITS, LANES, min_with_lane
 from firth.subword.description import MAX_ID
 from firth.subword.models.base import Chance
 from firth.subword.models.pairs import (
     NO_MERGE,
-    Pairs,
+    MergeTable,
     build_pairs,
     find_merge,
     locate,
     merge_in,
 )
 from firth.subword.models.spelling import Symbols, spell
-from firth.subword.pipeline.block import FULL, Block, Tokens, Workspace, add_token, span_count
+from firth.subword.pipeline.block import (
+    PieceBlock,
+    TokenSpans,
+    add_token,
+    new_rows,
+    new_tokens,
+    span_count,
+)
 
-_LANE_BITS = 5
-_SHORT = 1 << _LANE_BITS
+_SHORT = LANES
 _GROUP = 256
 _BORDER = MAX_ID + 1  # Stands between words, and merges with nothing.
-_PLACE = 0xFFFFFFFF
+_INDEX_MASK = 0xFFFFFFFF
 _NONE = NO_MERGE << 32
 
 
 class Merges(NamedTuple):
-    pairs: Pairs
+    pairs: MergeTable
     results: Ids
     first_result: int
     """If each merge gives the id after that of the one before, the first id. Otherwise -1."""
     ranks: Ids
-    """Empty, unless some merges are tied. Then one more follows, for NO_MERGE."""
+    """If some merges are tied, the rank of each and of NO_MERGE. Otherwise empty."""
     wholes: Trie
     """Tokens that a word can be as a whole, although merging would not arrive at them."""
 
@@ -58,20 +71,20 @@ class Merges(NamedTuple):
         return cls(build_pairs(lefts, rights), results, first, ranks, no_wholes)
 
 
-class _Words(NamedTuple):
+class _LinkedWords(NamedTuple):
     """The symbols of a group of words, as linked lists."""
 
-    symbols: Tokens
+    symbols: TokenSpans
     """Its offsets say where each word starts."""
     following: Ids
     preceding: Ids
     merges: Ids
     """For each symbol, its merge with the next."""
     ranks: Ids
-    """The same array, unless some merges are tied."""
+    """The rank of that merge: the same array, unless some merges are tied."""
 
 
-class _Scratch(NamedTuple):
+class _MergeQueues(NamedTuple):
     waiting: Offsets
     changed: Offsets
     sought: Array
@@ -80,53 +93,54 @@ class _Scratch(NamedTuple):
 
 
 def bind_merging(
-    space: Workspace,
+    scratch: Scratch,
     merges: Merges,
     symbols: Symbols,
-    source: Block,
+    source: PieceBlock,
     chance: Chance | None = None,
     floor: int = 1,
-) -> Tokens:
-    """`floor` is the number of tokens at which a word stops merging."""
-    links = [space.array(np.int32) for _ in range(3)]
-    ranks = space.array(np.int32) if len(merges.ranks) else links[-1]
-    words, tokens = _Words(space.tokens(), links[0], links[1], links[2], ranks), space.tokens()
+) -> TokenSpans:
+    """Add the BPE kernel. `floor` is the number of tokens at which a word stops merging."""
+    links = [scratch.array(np.int32) for _ in range(3)]
+    ranks = scratch.array(np.int32) if len(merges.ranks) else links[-1]
+    words, tokens = (
+        _LinkedWords(new_tokens(scratch), links[0], links[1], links[2], ranks),
+        new_tokens(scratch),
+    )
     lists = np.empty((2, 2 * _GROUP), np.int64)
-    scratch = _Scratch(
+    queues = _MergeQueues(
         lists[0],
         lists[1],
         np.empty(4 * _GROUP, np.uint64),
-        space.array(np.int64, 2),
-        space.array(np.int64),
+        scratch.array(np.int64, 2),
+        scratch.array(np.int64),
     )
-    space.add(
-        _encode, merges, symbols, source, words, scratch, chance or Chance.none(), floor, tokens
+    scratch.add(
+        _encode, merges, symbols, source, words, queues, chance or Chance.none(), floor, tokens
     )
     return tokens
 
 
 def merge_words(merges: Merges, symbols: Symbols, words: Strings, floor: int) -> Ragged:
     """The ids of words that need no other step."""
-    places: Array = words.offsets.astype(np.int32)
-    spans = Spans(places[:-1], places[1:], np.array([0, len(words)]))
-    capacity = len(words.data) + len(words)
-    while True:
-        space = Workspace(capacity, tracking=False)
-        rows = space.rows(words.data)
+    bounds: Array = words.offsets.astype(np.int32)
+    spans = Spans(bounds[:-1], bounds[1:], np.array([0, len(words)]))
+
+    def bind(scratch: Scratch) -> TokenSpans:
+        rows = new_rows(scratch, words.data)
         rows.counts[:] = 1
-        tokens = bind_merging(
-            space, merges, symbols, Block(words.data, rows.tokens[:0], spans, rows), floor=floor
-        )
-        (call,) = space.calls
-        if call and call.enter(call.address) != FULL:
-            offsets = tokens.offsets[: len(words) + 1]
-            return Ragged(tokens.ids[: offsets[-1]], offsets)
-        capacity *= 4
+        block = PieceBlock(words.data, rows.tokens[:0], spans, rows)
+        return bind_merging(scratch, merges, symbols, block, floor=floor)
+
+    program = Program(bind, capacity=len(words.data) + len(words))
+    program.run(0)
+    offsets = program.output.offsets[: len(words) + 1]
+    return Ragged(program.output.ids[: offsets[-1]], offsets)
 
 
 @kernel
 def _encode(arguments: Pinned) -> int:
-    merges, symbols, source, words, scratch, chance, floor, tokens = unpin(arguments)
+    merges, symbols, source, words, queues, chance, floor, tokens = unpin(arguments)
     spelled, dropout, spans = words.symbols, chance.strength[0], span_count(source)
     count = tokens.offsets[0] = 0
     tabulated = len(symbols.byte_merges) > 0
@@ -163,10 +177,10 @@ def _encode(arguments: Pinned) -> int:
             )
             if length > _SHORT or dropout:
                 seed = random_bits(chance.seed[0], group + word)
-                _merge_long(merges, words, scratch, first, length, floor, dropout, seed)
+                _merge_long(merges, words, queues, first, length, floor, dropout, seed)
             else:
-                scratch.waiting[short], short = first << 8 | length, short + 1
-        _merge_short(merges, words, scratch, short, floor)
+                queues.waiting[short], short = first << 8 | length, short + 1
+        _merge_short(merges, words, queues, short, floor)
 
         for word in range(size):
             at = spelled.offsets[word]
@@ -180,7 +194,13 @@ def _encode(arguments: Pinned) -> int:
 
 @inline
 def _spell_linked(
-    merges: Merges, symbols: Symbols, data: Bytes, start: int, end: int, words: _Words, first: int
+    merges: Merges,
+    symbols: Symbols,
+    data: Bytes,
+    start: int,
+    end: int,
+    words: _LinkedWords,
+    first: int,
 ) -> int:
     """As `spell`, for plain bytes, which a table links. The last link is the caller's to set."""
     if first + end - start >= len(words.ranks):
@@ -196,17 +216,19 @@ def _spell_linked(
 
 
 @inline
-def _merge_short(merges: Merges, words: _Words, scratch: _Scratch, count: int, floor: int) -> None:
-    """No branch here depends on a word, and loops are short, so many look-ups are in flight."""
-    waiting, changed, sought = scratch.waiting, scratch.changed, scratch.sought
+def _merge_short(
+    merges: Merges, words: _LinkedWords, queues: _MergeQueues, count: int, floor: int
+) -> None:
+    """Merge short words in turns. No branch depends on a word, so many look-ups overlap."""
+    waiting, changed, sought = queues.waiting, queues.changed, queues.sought
     ids, rounds = words.symbols.ids, 0
     while count:
         kept = 0
         for index in range(uint64(count)):
             word = waiting[index]
-            best = _best(words.ranks, word >> 8, word & 0xFF)
+            best = min_with_lane(words.ranks, word >> 8, word & 0xFF)
             waiting[uint64(kept)], changed[uint64(kept)] = word, (word >> 8) + (best & _SHORT - 1)
-            kept += (best >> _LANE_BITS < NO_MERGE) & ((word & 0xFF) - rounds > floor)
+            kept += (best >> LANE_BITS < NO_MERGE) & ((word & 0xFF) - rounds > floor)
         for index in range(uint64(kept)):
             changed[uint64(kept) + index] = _join(merges, words, changed[index])[0]
         for index in range(uint64(2 * kept)):
@@ -220,47 +242,28 @@ def _merge_short(merges: Merges, words: _Words, scratch: _Scratch, count: int, f
         count, rounds = kept, rounds + 1
 
 
-@intrinsic
-def _best(typing_context: Any, ranks: Any, first: Any, size: Any) -> Any:
-    """The least of up to _SHORT ranks, with its leftmost lane in the low bits."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word, item = ir.IntType(64), ir.IntType(32)
-        kind = ir.VectorType(item, _SHORT)
-        items = builder.load(element_pointer(context, builder, signature, args, kind), align=4)
-        bits = builder.sub(builder.shl(word(1), args[2]), word(1))
-        flags = ir.VectorType(ir.IntType(1), _SHORT)
-        wanted = builder.bitcast(builder.trunc(bits, ir.IntType(_SHORT)), flags)
-        items = builder.select(wanted, items, kind([NO_MERGE] * _SHORT))
-        keys = builder.or_(builder.shl(items, kind([_LANE_BITS] * _SHORT)), kind([*range(_SHORT)]))
-        least = call_llvm(builder, f"llvm.vector.reduce.smin.v{_SHORT}i32", item, keys)
-        return builder.zext(least, word)
-
-    return types.int64(ranks, types.intp, types.int64), emit
-
-
 @inline
 def _merge_long(
     merges: Merges,
-    words: _Words,
-    scratch: _Scratch,
+    words: _LinkedWords,
+    queues: _MergeQueues,
     first: int,
     size: int,
     floor: int,
     dropout: float,
     seed: int,
 ) -> None:
-    tree, leaves = scratch.tree, size - first
+    tree, leaves = queues.tree, size - first
     for at in range(first, first + size):
         tree[uint64(leaves + at)] = _key(words, at)
     for node in range(size - 1, 0, -1):
         tree[uint64(node)] = min(tree[uint64(2 * node)], tree[uint64(2 * node + 1)])
     draws = skips = 0
     while size > floor and tree[1] < _NONE:
-        at, draws = tree[1] & _PLACE, draws + 1
+        at, draws = tree[1] & _INDEX_MASK, draws + 1
         # A pair that is dropped sits out until the next merge (Provilkov et al. 2020).
         if dropout and int64(random_bits(seed, draws) >> uint64(11)) * 2.0**-53 < dropout:
-            scratch.skipped[skips], skips = at, skips + 1
+            queues.skipped[skips], skips = at, skips + 1
             _replay(tree, leaves + at, int64(_NONE))
             continue
         before, gone = _join(merges, words, at)
@@ -269,18 +272,18 @@ def _merge_long(
         for changed in (max(before, first), at, gone):
             _replay(tree, leaves + changed, _key(words, changed))
         for skip in range(skips):
-            _replay(tree, leaves + scratch.skipped[skip], _key(words, scratch.skipped[skip]))
+            _replay(tree, leaves + queues.skipped[skip], _key(words, queues.skipped[skip]))
         size, skips = size - 1, 0
 
 
 @inline
-def _key(words: _Words, at: int) -> int:
+def _key(words: _LinkedWords, at: int) -> int:
     return int64(words.ranks[uint64(at)]) << 32 | at  # type: ignore[no-any-return]
 
 
 @inline
-def _join(merges: Merges, words: _Words, at: int) -> tuple[int, int]:
-    """Merge a symbol with the next. Return the place of the one before, and of that next."""
+def _join(merges: Merges, words: _LinkedWords, at: int) -> tuple[int, int]:
+    """Merge a symbol with the next. Return the index of the one before, and of that next."""
     gone, merge = int64(words.following[uint64(at)]), words.merges[uint64(at)]
     first = merges.first_result
     words.symbols.ids[uint64(at)] = first + merge if first >= 0 else merges.results[uint64(merge)]
@@ -290,18 +293,18 @@ def _join(merges: Merges, words: _Words, at: int) -> tuple[int, int]:
 
 
 @inline
-def _link(words: _Words, left: int, right: int) -> None:
+def _link(words: _LinkedWords, left: int, right: int) -> None:
     words.following[uint64(left)], words.preceding[uint64(right)] = right, left
 
 
 @inline
-def _look_up(merges: Merges, words: _Words, at: int) -> None:
+def _look_up(merges: Merges, words: _LinkedWords, at: int) -> None:
     ids, after = words.symbols.ids, words.following[uint64(at)]
     _set_merge(merges, words, at, find_merge(merges.pairs, ids[uint64(at)], ids[uint64(after)]))
 
 
 @inline
-def _set_merge(merges: Merges, words: _Words, at: int, merge: int) -> None:
+def _set_merge(merges: Merges, words: _LinkedWords, at: int, merge: int) -> None:
     words.merges[uint64(at)] = merge
     if len(merges.ranks):
         words.ranks[uint64(at)] = merges.ranks[uint64(min(merge, len(merges.ranks) - 1))]

@@ -5,14 +5,15 @@ slot where the pair can be. So the table is dense, and a look-up takes one line 
 """
 
 import random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import int64, types, uint64
+from numba import int64, uint64
 
 from firth.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.hashing import GOLDEN
-from firth.native.jit import inline, intrinsic, kernel
+from firth.native.branches import branchless_select
+from firth.native.jit import inline, kernel
 
 NO_MERGE = (1 << 22) - 1
 
@@ -22,17 +23,17 @@ _EMPTY = np.uint64(2**64 - 1)
 _HALF = np.uint64(32)
 
 
-class Pairs(NamedTuple):
+class MergeTable(NamedTuple):
     pilots: Array
     slots: Array
     factor: int
-    """Odd, so that each pair has a product of its own."""
+    """The hash's multiplier: odd, so that each pair has a product of its own."""
     absent: int = NO_MERGE
-    """As a constant, LLVM would choose it with a branch."""
+    """The result for a pair with no merge. As a constant, LLVM would choose it with a branch."""
 
 
-def build_pairs(lefts: Ids, rights: Ids) -> Pairs:
-    """Of equal pairs, the last wins."""
+def build_pairs(lefts: Ids, rights: Ids) -> MergeTable:
+    """The table of these merges. Of equal pairs, the last wins."""
     keys = lefts.astype(np.uint64) << np.uint64(21) | rights.astype(np.uint64)
     entries = keys << _PAIR_SHIFT | np.arange(len(keys), dtype=np.uint64)
     chance = random.Random(0)
@@ -41,7 +42,7 @@ def build_pairs(lefts: Ids, rights: Ids) -> Pairs:
             np.zeros(len(keys) // 3 + 1, np.uint16),
             np.full(len(keys) * 5 // 4 + 8, _EMPTY),
         )
-        pairs = Pairs(pilots, slots, chance.getrandbits(63) | 1)
+        pairs = MergeTable(pilots, slots, chance.getrandbits(63) | 1)
         buckets = (keys * np.uint64(pairs.factor) >> _HALF) * np.uint64(len(pilots)) >> _HALF
         sizes = np.bincount(buckets.view(np.int64), minlength=len(pilots))
         largest_first = np.argsort(~sizes.astype(np.uint16), kind="stable")
@@ -49,7 +50,7 @@ def build_pairs(lefts: Ids, rights: Ids) -> Pairs:
             return pairs
 
 
-def tabulate_merges(pairs: Pairs, ids: Ids) -> Ids:
+def tabulate_merges(pairs: MergeTable, ids: Ids) -> Ids:
     """The merge of every two of these ids. The left one varies fastest."""
     table = np.empty(len(ids) ** 2, np.int32)
     _tabulate(pairs, ids, table)
@@ -57,64 +58,54 @@ def tabulate_merges(pairs: Pairs, ids: Ids) -> Ids:
 
 
 @inline
-def find_merge(pairs: Pairs, left: int, right: int) -> int:
+def find_merge(pairs: MergeTable, left: int, right: int) -> int:
     pair, slot = locate(pairs, left, right)
     return merge_in(pairs, pair, slot)
 
 
 @inline
-def locate(pairs: Pairs, left: int, right: int) -> tuple[int, int]:
+def locate(pairs: MergeTable, left: int, right: int) -> tuple[int, int]:
     """The first half of `find_merge`: the pair as one number, and its slot."""
     pair = uint64(left) << uint64(21) | uint64(right)
     return pair, _slot(pairs, pair, pairs.pilots[_bucket(pairs, pair)])
 
 
 @inline
-def merge_in(pairs: Pairs, pair: int, slot: int) -> int:
+def merge_in(pairs: MergeTable, pair: int, slot: int) -> int:
     merge = pairs.slots[slot] ^ pair << _PAIR_SHIFT
-    return _choose(merge <= uint64(NO_MERGE), int64(merge), pairs.absent)  # type: ignore[no-any-return]
+    return branchless_select(merge <= uint64(NO_MERGE), int64(merge), pairs.absent)  # type: ignore[no-any-return]
 
 
 @inline
-def _bucket(pairs: Pairs, pair: int) -> int:
+def _bucket(pairs: MergeTable, pair: int) -> int:
     return (pair * uint64(pairs.factor) >> _HALF) * uint64(len(pairs.pilots)) >> _HALF  # type: ignore[no-any-return]
 
 
 @inline
-def _slot(pairs: Pairs, pair: int, pilot: int) -> int:
+def _slot(pairs: MergeTable, pair: int, pilot: int) -> int:
     bits = (pair * uint64(pairs.factor) ^ uint64(pilot) << uint64(24)) * GOLDEN
     return (bits >> _HALF) * uint64(len(pairs.slots)) >> _HALF  # type: ignore[no-any-return]
 
 
-@intrinsic
-def _choose(typing_context: Any, condition: Any, then: Any, otherwise: Any) -> Any:
-    """No branch: a wrong guess would throw away the look-ups that are in flight behind it."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        chosen = builder.select(*args)
-        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return chosen
-
-    return types.int64(types.boolean, types.int64, types.int64), emit
-
-
 @kernel
-def _tabulate(pairs: Pairs, ids: Ids, table: Ids) -> None:
+def _tabulate(pairs: MergeTable, ids: Ids, table: Ids) -> None:
     for right in range(len(ids)):
         for left in range(len(ids)):
             table[right * len(ids) + left] = find_merge(pairs, ids[left], ids[right])
 
 
 @kernel
-def _fill(pairs: Pairs, entries: Array, bounds: Offsets, order: Offsets, grouped: Array) -> bool:
-    """`bounds` has the start of each bucket in `grouped`, and then its end."""
+def _fill(
+    pairs: MergeTable, entries: Array, bounds: Offsets, order: Offsets, grouped: Array
+) -> bool:
+    """Find each bucket's pilot. `bounds` has its start in `grouped`, and then its end."""
     for entry in entries:
         bucket = _bucket(pairs, entry >> _PAIR_SHIFT)
         grouped[bounds[bucket]] = entry
         bounds[bucket] += 1
     for bucket in order:
         first, pilot = bounds[bucket - 1] if bucket else 0, 0
-        while not _place(pairs, grouped, first, bounds[bucket], pilot):
+        while not _insert(pairs, grouped, first, bounds[bucket], pilot):
             pilot += 1
             if pilot == 1 << 16:
                 return False
@@ -123,7 +114,7 @@ def _fill(pairs: Pairs, entries: Array, bounds: Offsets, order: Offsets, grouped
 
 
 @inline
-def _place(pairs: Pairs, entries: Array, first: int, stop: int, pilot: int) -> bool:
+def _insert(pairs: MergeTable, entries: Array, first: int, stop: int, pilot: int) -> bool:
     """Put all these entries in their slots, or none."""
     for index in range(first, stop):
         pair = entries[index] >> _PAIR_SHIFT

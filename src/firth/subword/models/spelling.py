@@ -9,8 +9,8 @@ from firth.arrays import PADDING, Array, Bytes, Ids
 from firth.core.strings import padded
 from firth.core.utf8 import read_character
 from firth.native.jit import inline
-from firth.subword.models.pairs import Pairs, tabulate_merges
-from firth.subword.pipeline.block import Tokens, add_token
+from firth.subword.models.pairs import MergeTable, tabulate_merges
+from firth.subword.pipeline.block import TokenSpans, add_token
 
 CONTINUES, ENDS_WORD = 1, 2
 
@@ -34,18 +34,20 @@ class Symbols(NamedTuple):
         table = np.repeat(ids + 1, 4).astype(np.int32)
         return cls(table, True, np.full(256, -1, np.int32), padded(), padded(), -1, False, -1)
 
-    def with_byte_merges(self, pairs: Pairs) -> "Symbols":
+    def with_byte_merges(self, pairs: MergeTable) -> "Symbols":
         ids = self.ids[::4] - 1
         return self._replace(byte_merges=tabulate_merges(pairs, ids)) if ids.min() >= 0 else self
 
 
 @inline
-def spell(symbols: Symbols, data: Bytes, start: int, end: int, tokens: Tokens, first: int) -> int:
-    """Append a word's symbols, and return the new count, or -1 if there is no room.
+def spell(
+    symbols: Symbols, data: Bytes, start: int, end: int, tokens: TokenSpans, first: int
+) -> int:
+    """Append a word's symbols, and return the new count, or -1 if they do not fit.
 
-    As in tokenizers, a character that is dropped takes up no place.
+    As in tokenizers, a character that is dropped shifts the offsets after it.
     """
-    count, at, place = first, start, start
+    count, at, origin = first, start, start
     while at < end:
         if count + len(symbols.prefix) + len(symbols.suffix) - PADDING > len(tokens.ids):
             return -1
@@ -56,21 +58,21 @@ def spell(symbols: Symbols, data: Bytes, start: int, end: int, tokens: Tokens, f
         index = 4 * int64(point) + form
         symbol = symbols.ids[uint64(index)] - 1 if index < len(symbols.ids) else -1
         if symbol >= 0:
-            count, place, at = (
-                add_token(tokens, count, symbol, place, place + size),
-                place + size,
+            count, origin, at = (
+                add_token(tokens, count, symbol, origin, origin + size),
+                origin + size,
                 at + size,
             )
             continue
-        spelled = _fall_back(symbols, form, data, at, size, tokens, count, place)
+        spelled = _fall_back(symbols, form, data, at, size, tokens, count, origin)
         if spelled:
-            count, place = count + spelled, place + size
+            count, origin = count + spelled, origin + size
         elif symbols.unknown >= 0:
-            place += size
+            origin += size
             if symbols.fuse_unknown and count > first and tokens.ids[count - 1] == symbols.unknown:
-                tokens.ends[count - 1] = place
+                tokens.ends[count - 1] = origin
             else:
-                count = add_token(tokens, count, symbols.unknown, place - size, place)
+                count = add_token(tokens, count, symbols.unknown, origin - size, origin)
         at += size
     if symbols.final >= 0:
         count = add_token(tokens, count, symbols.final, end - 1, end)
@@ -84,9 +86,9 @@ def _fall_back(
     data: Bytes,
     at: int,
     size: int,
-    tokens: Tokens,
+    tokens: TokenSpans,
     count: int,
-    place: int,
+    origin: int,
 ) -> int:
     """Spell a character and its marks in bytes, if all have tokens. Return how many, or 0."""
     before = len(symbols.prefix) - PADDING if form & CONTINUES else 0
@@ -98,6 +100,6 @@ def _fall_back(
             byte = data[at + index] if index < size else symbols.suffix[index - size]
         if symbols.byte_ids[byte] < 0:
             return 0
-        within = place + max(0, min(index, size - 1))
+        within = origin + max(0, min(index, size - 1))
         add_token(tokens, count + before + index, symbols.byte_ids[byte], within, within + 1)
     return before + size + after

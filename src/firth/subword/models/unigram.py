@@ -1,4 +1,14 @@
-"""The Unigram model: the split whose pieces have the greatest product of probabilities."""
+"""The Unigram model: the split whose pieces have the greatest product of probabilities.
+
+The search is Viterbi's, over the pieces that a trie finds at each position. With the log
+probabilities a: -2, b: -3, c: -3, ab: -4 and bc: -3, the best splits of the prefixes of "abc" are:
+
+    a      a                  -2
+    ab     ab    (a b: -5)    -4
+    abc    a bc  (ab c: -7)   -5
+
+A character that no piece covers scores UNKNOWN_PENALTY under the rarest piece.
+"""
 
 import reprlib
 from collections.abc import Collection
@@ -31,22 +41,23 @@ from firth.core.trie import build_trie
 from firth.errors import InputError
 from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, unpin
-from firth.subword.description import MAX_ID, Part
-from firth.subword.models.base import Chance, Model, as_strings, byte_ids
+from firth.native.runner import Scratch
+from firth.subword.description import MAX_ID, JsonObject
+from firth.subword.models.base import Chance, SubwordModel, as_strings, byte_ids
 from firth.subword.models.json_floats import as_parsed
 from firth.subword.pipeline.block import (
     UNKNOWN_TEXT,
-    Block,
-    Tokens,
-    Workspace,
+    PieceBlock,
+    TokenSpans,
     add_token,
+    new_tokens,
     span_count,
 )
 
 UNKNOWN_PENALTY = 10
 
 
-class _Table(NamedTuple):
+class _UnigramVocabulary(NamedTuple):
     lexicon: Lexicon
     unknown: int
     byte_ids: Ids
@@ -54,21 +65,21 @@ class _Table(NamedTuple):
     """Whether a byte's token stands for that byte, or for all of the unknown text."""
 
 
-class Unigram(Model):
-    def __init__(self, part: Part, special: Collection[str]) -> None:
-        pieces, scores = _read_pieces(part)
+class Unigram(SubwordModel):
+    def __init__(self, node: JsonObject, special: Collection[str]) -> None:
+        pieces, scores = _read_pieces(node)
         ids = np.arange(len(scores), dtype=np.int32)
-        strings = as_strings(part, "vocab", pieces)
+        strings = as_strings(node, "vocab", pieces)
         self.listed = pieces
         self.vocabulary = dict(zip(pieces, range(len(pieces)), strict=True))
         ids[[self.vocabulary[piece] for piece in special if piece in self.vocabulary]] = -1
 
         # SentencePiece adds in float32, keeps some pieces out of its trie, and favours the user's.
-        exact = part.fields.get("dialect") == "sentencepiece"
+        exact = node.fields.get("dialect") == "sentencepiece"
         ordinary = np.ones(len(scores), bool)
         if exact:
             scores = scores.astype(np.float32)
-            hidden, favoured = (_ids(part, name, len(scores)) for name in ("hidden", "favoured"))
+            hidden, favoured = (_ids(node, name, len(scores)) for name in ("hidden", "favoured"))
             ids[hidden] = -1
             ordinary[hidden + favoured] = False
             scores[favoured] = 0.1 * (np.diff(strings.offsets)[favoured] - 1)
@@ -77,28 +88,30 @@ class Unigram(Model):
         lowest = scores[ordinary].min() if ordinary.any() else 0
         lexicon = make_lexicon(build_trie(strings, ids), scores, lowest - UNKNOWN_PENALTY)
         unknown = -1
-        if part.fields.get("unk_id") is not None:
-            unknown = part.integer("unk_id", high=len(scores) - 1)
-        self._table = _Table(lexicon, unknown, byte_ids(part, self.vocabulary), exact)
+        if node.fields.get("unk_id") is not None:
+            unknown = node.integer("unk_id", high=len(scores) - 1)
+        self._table = _UnigramVocabulary(lexicon, unknown, byte_ids(node, self.vocabulary), exact)
 
-    def bind(self, space: Workspace, source: Block, raw: bool, chance: Chance | None) -> Tokens:
-        lexicon, path, tokens = self._table.lexicon, space.tokens(), space.tokens()
+    def bind(
+        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Chance | None
+    ) -> TokenSpans:
+        lexicon, path, tokens = self._table.lexicon, new_tokens(scratch), new_tokens(scratch)
         if chance:
-            lattice = make_lattice(lexicon, space.capacity)
-            space.add(_sample, self._table, source, lattice, chance, path, tokens)
+            lattice = make_lattice(lexicon, scratch.capacity)
+            scratch.add(_sample, self._table, source, lattice, chance, path, tokens)
         else:
-            space.add(
-                _encode, self._table, source, make_trellis(lexicon, space.capacity), path, tokens
+            scratch.add(
+                _encode, self._table, source, make_trellis(lexicon, scratch.capacity), path, tokens
             )
         return tokens
 
     def best_splits(self, word: bytes, count: int) -> list[tuple[list[int], float]]:
         """The ids and the log probability of the best splits of a pre-tokenized word."""
-        lattice, space = make_lattice(self._table.lexicon, len(word)), Workspace(len(word), False)
+        lattice, scratch = make_lattice(self._table.lexicon, len(word)), Scratch(len(word), 0, {})
         ranking, path, tokens = (
             make_ranking(len(lattice.ids), count),
-            space.tokens(),
-            space.tokens(),
+            new_tokens(scratch),
+            new_tokens(scratch),
         )
         data = padded(word)
         found, edges = _rank(self._table.lexicon, data, len(word), lattice, ranking, Independent())
@@ -111,10 +124,10 @@ class Unigram(Model):
         return splits
 
 
-def _read_pieces(part: Part) -> tuple[list[str], Array]:
-    entries = part.get("vocab", list)
+def _read_pieces(node: JsonObject) -> tuple[list[str], Array]:
+    entries = node.get("vocab", list)
     if len(entries) > MAX_ID + 1:
-        raise part.error("vocab", f"has more than {MAX_ID + 1:,} pieces")
+        raise node.error("vocab", f"has more than {MAX_ID + 1:,} pieces")
     try:
         scores = list(map(itemgetter(1), entries))
         if set(map(type, scores)) <= {int, float} and set(map(len, entries)) <= {2}:
@@ -124,7 +137,7 @@ def _read_pieces(part: Part) -> tuple[list[str], Array]:
     except (TypeError, LookupError, OverflowError):
         pass
     index = next(index for index, entry in enumerate(entries) if not _is_entry(entry))
-    raise part.error(
+    raise node.error(
         f"vocab[{index}]", f"must be a piece and its score, not {reprlib.repr(entries[index])}"
     )
 
@@ -135,10 +148,10 @@ def _is_entry(entry: Any) -> bool:
     return type(entry[1]) in (int, float) and abs(entry[1]) < 1e308
 
 
-def _ids(part: Part, name: str, size: int) -> list[int]:
-    ids = part.get(name, list, [])
+def _ids(node: JsonObject, name: str, size: int) -> list[int]:
+    ids = node.get(name, list, [])
     if not all(type(number) is int and 0 <= number < size for number in ids):
-        raise part.error(name, f"must hold only ids under {size:,}")
+        raise node.error(name, f"must hold only ids under {size:,}")
     return ids
 
 
@@ -186,14 +199,14 @@ def _rank(
 
 @kernel
 def _ranked(
-    table: _Table,
+    table: _UnigramVocabulary,
     data: Bytes,
     size: int,
     lattice: Lattice,
     ranking: Ranking,
     rank: int,
-    path: Tokens,
-    tokens: Tokens,
+    path: TokenSpans,
+    tokens: TokenSpans,
 ) -> int:
     pieces = ranked_path(lattice, 0, size, ranking, rank, path.ids, path.ends, 0)
     return _add_path(table, data, 0, path, pieces, tokens, 0)
@@ -201,7 +214,13 @@ def _ranked(
 
 @inline
 def _add_path(
-    table: _Table, data: Bytes, start: int, path: Tokens, size: int, tokens: Tokens, count: int
+    table: _UnigramVocabulary,
+    data: Bytes,
+    start: int,
+    path: TokenSpans,
+    size: int,
+    tokens: TokenSpans,
+    count: int,
 ) -> int:
     """A run of unknown characters becomes its bytes, or one token, or the result -1."""
     for step in range(size):

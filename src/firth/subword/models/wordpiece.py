@@ -11,21 +11,22 @@ from firth.core.strings import padded
 from firth.core.trie import ROOT, Trie, build_trie, longest_match, walk
 from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
-from firth.subword.description import Part
-from firth.subword.models.base import Chance, Model, as_strings, read_vocabulary, required_id
+from firth.native.runner import Scratch
+from firth.subword.description import JsonObject
+from firth.subword.models.base import Chance, SubwordModel, as_strings, read_vocabulary, required_id
 from firth.subword.pipeline.block import (
     UNKNOWN_TEXT,
-    Block,
-    Tokens,
-    Workspace,
+    PieceBlock,
+    TokenSpans,
     add_token,
+    new_tokens,
     span_count,
 )
 
 _NO_LIMIT = 2**62
 
 
-class _Table(NamedTuple):
+class _WordPieceVocabulary(NamedTuple):
     trie: Trie
     prefix: Bytes
     unknown: int
@@ -33,27 +34,29 @@ class _Table(NamedTuple):
     whole_words: bool
 
 
-class WordPiece(Model):
-    def __init__(self, part: Part, special: Collection[str], whole_words: bool) -> None:
-        self.vocabulary, ids = read_vocabulary(part)
+class WordPiece(SubwordModel):
+    def __init__(self, node: JsonObject, special: Collection[str], whole_words: bool) -> None:
+        self.vocabulary, ids = read_vocabulary(node)
         ids[np.isin(ids, [self.vocabulary.get(piece, -1) for piece in special])] = -1
-        unknown = part.get("unk_token", str)
+        unknown = node.get("unk_token", str)
         # An empty model, and a closed list of words, may do without.
         if self.vocabulary and not whole_words:
-            required_id(part, "unk_token", self.vocabulary, unknown)
-        self._table = _Table(
-            build_trie(as_strings(part, "vocab", list(self.vocabulary)), ids),
-            padded(part.get("continuing_subword_prefix", str, "##").encode()),
+            required_id(node, "unk_token", self.vocabulary, unknown)
+        self._table = _WordPieceVocabulary(
+            build_trie(as_strings(node, "vocab", list(self.vocabulary)), ids),
+            padded(node.get("continuing_subword_prefix", str, "##").encode()),
             self.vocabulary.get(unknown, -1),
             _NO_LIMIT
             if whole_words
-            else part.integer("max_input_chars_per_word", 100, 0, _NO_LIMIT),
+            else node.integer("max_input_chars_per_word", 100, 0, _NO_LIMIT),
             whole_words,
         )
 
-    def bind(self, space: Workspace, source: Block, raw: bool, chance: Chance | None) -> Tokens:
-        tokens = space.tokens()
-        space.add(_encode, self._table, source, tokens)
+    def bind(
+        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Chance | None
+    ) -> TokenSpans:
+        tokens = new_tokens(scratch)
+        scratch.add(_encode, self._table, source, tokens)
         return tokens
 
 

@@ -15,7 +15,8 @@ from firth.core.unicode import character_classes
 from firth.core.utf8 import read_character
 from firth.native.jit import inline, kernel, subroutine
 from firth.native.pinning import Pinned, unpin
-from firth.subword.pipeline.block import Block, Workspace
+from firth.native.runner import Scratch
+from firth.subword.pipeline.block import PieceBlock, new_rows, new_spans
 from firth.subword.repertoire import newer_points
 
 _IGNORED, _SINGLE_WORD, _LSTRIP, _RSTRIP = 1, 2, 4, 8
@@ -33,7 +34,7 @@ class AddedToken:
     rstrip: bool = False
 
 
-class _Table(NamedTuple):
+class _AddedTokenTrie(NamedTuple):
     trie: Trie
     first_bytes: Bytes
     ids: Ids
@@ -42,7 +43,7 @@ class _Table(NamedTuple):
 
 
 class FindAdded:
-    """The leftmost, longest match wins. One of a special token that is not allowed stays text."""
+    """Finds leftmost, longest matches. A special token that is not allowed stays text."""
 
     def __init__(self, tokens: Sequence[AddedToken], allowed: Collection[int]) -> None:
         strings = Strings.encode([token.content for token in tokens])
@@ -57,13 +58,14 @@ class FindAdded:
         ]
         ids = np.array([token.id for token in tokens], np.int32)
         kinds = _kinds() if max(flags) > _IGNORED else np.zeros(0, np.uint8)
-        self._table = _Table(
+        self._table = _AddedTokenTrie(
             build_trie(strings), first_bytes, ids, np.array(flags, np.uint8), kinds
         )
 
-    def bind(self, space: Workspace, source: Block) -> Block:
-        target = source._replace(spans=space.spans(), rows=space.rows(source.rows.marks))
-        space.add(_find, self._table, source, target)
+    def bind(self, scratch: Scratch, source: PieceBlock) -> PieceBlock:
+        rows = new_rows(scratch, source.rows.marks, len(source.origins) > 0)
+        target = source._replace(spans=new_spans(scratch), rows=rows)
+        scratch.add(_find, self._table, source, target)
         return target
 
 
@@ -85,7 +87,7 @@ def _find(arguments: Pinned) -> int:
             if rows.tokens[row] >= 0:
                 if len(source.origins):
                     for side in range(2):
-                        target.rows.places[2 * count + side] = rows.places[2 * row + side]
+                        target.rows.extents[2 * count + side] = rows.extents[2 * row + side]
                 count = _add_row(target, count, rows.tokens[row], 0, 0)
                 continue
             first, end = starts[offsets[row]], ends[offsets[row]]
@@ -116,7 +118,14 @@ def _find(arguments: Pinned) -> int:
 
 @subroutine
 def _adjust(
-    table: _Table, flags: int, data: Bytes, start: int, stop: int, first: int, done: int, end: int
+    table: _AddedTokenTrie,
+    flags: int,
+    data: Bytes,
+    start: int,
+    stop: int,
+    first: int,
+    done: int,
+    end: int,
 ) -> tuple[int, int]:
     """A match with the spaces that it takes in, or nothing if it has to be a word and is not."""
     if flags & _SINGLE_WORD and (
@@ -136,7 +145,7 @@ def _adjust(
 
 
 @subroutine
-def _kind(table: _Table, data: Bytes, at: int) -> int:
+def _kind(table: _AddedTokenTrie, data: Bytes, at: int) -> int:
     return int(table.kinds[read_character(data, at)[0]])
 
 
@@ -149,11 +158,11 @@ def _before(data: Bytes, at: int, first: int) -> int:
 
 
 @inline
-def _add_row(block: Block, row: int, token: int, start: int, end: int) -> int:
+def _add_row(block: PieceBlock, row: int, token: int, start: int, end: int) -> int:
     span = block.spans.offsets[row]
     block.spans.starts[span], block.spans.ends[span] = start, end
     block.spans.offsets[row + 1], block.rows.tokens[row] = span + (token < 0), token
     if len(block.origins) and start < end:
-        block.rows.places[2 * row] = block.origins[start]
-        block.rows.places[2 * row + 1] = block.origins[end - 1]
+        block.rows.extents[2 * row] = block.origins[start]
+        block.rows.extents[2 * row + 1] = block.origins[end - 1]
     return row + 1

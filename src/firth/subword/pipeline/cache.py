@@ -1,20 +1,31 @@
-"""A fixed-size cache from pieces of text to their ids."""
+"""A fixed-size, two-way set-associative cache from pieces of text to their ids.
 
-from typing import Any, NamedTuple
+With GPT-2, the piece " world" has the one id 995. Its slot is four 64-bit words:
+
+    word 0    the bytes " world", padded with zeros
+    word 1    bytes 8 to 14 (all zero), the size 6 in bits 56-59, the count 1 in bits 60-63
+    word 2-3  the ids: 995, and three that mean nothing
+
+A look-up hashes the first two words to a cache line of two slots, compares the key, copies all four
+ids and advances by the count. A piece of over 15 bytes has a hash and its size as its key. Such a
+piece, or one of over four ids, has its ids and bytes in the spill buffer; its count is then 15, and
+words 2 and 3 say where the ids are and how many.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import int64, types, uint64
+from numba import int64, uint64
 
 from firth.arrays import PADDING, Array, Bytes, Ids, Offsets
 from firth.core.hashing import GOLDEN, hash_bytes, load_prefix, same_bytes
-from firth.native.intrinsics import call_llvm, element_pointer, prefetch
-from firth.native.jit import inline, intrinsic
+from firth.native.branches import unlikely
+from firth.native.intrinsics import prefetch
+from firth.native.jit import inline
 from firth.native.simd_int import copy_bytes, store_u64
-from firth.subword.pipeline.block import Block
+from firth.native.simd_windows import copy_masked
+from firth.subword.pipeline.block import PieceBlock
 
-# A slot is four words: 15 bytes of key, its size and the number of ids in four bits each, and four
-# ids. Longer keys are hashed, and whatever does not fit lies in the spill. Two slots share a line.
 _LINE_BITS = 17
 SHORT, _LONGEST = 15, 192
 _INLINE_IDS = 4
@@ -34,18 +45,18 @@ BATCH = 512
 HOMES = np.uint64(2 * BATCH)
 _AHEAD = 128
 SPARE_IDS = _INLINE_IDS * BATCH + _LONGEST
-"""How far a batch's ids may go past the room that it is given."""
+"""How far a batch's ids may go past the limit that it is given."""
 
 
-class Cache(NamedTuple):
+class PieceCache(NamedTuple):
     slots: Array
     spill: Bytes
     used: Offsets
     enabled: bool
 
     @classmethod
-    def empty(cls, enabled: bool) -> "Cache":
-        """If it is not enabled, it stays empty."""
+    def empty(cls, enabled: bool) -> "PieceCache":
+        """A new cache. One that is not enabled stays empty."""
         memory = np.zeros((64 << _LINE_BITS) + _HUGE_PAGE, np.uint8)
         slots = memory[-memory.ctypes.data % _HUGE_PAGE :][: 64 << _LINE_BITS].view(np.uint64)
         spill = np.empty(_SPILL_BYTES, np.uint8)
@@ -72,54 +83,35 @@ def _home(head: int, tail: int) -> int:
 
 
 @inline
-def key_batch(cache: Cache, source: Block, first: int, size: int, keys: Array) -> None:
+def key_batch(cache: PieceCache, source: PieceBlock, first: int, size: int, keys: Array) -> None:
     """Write the keys of short spans, then their homes. LLVM makes vectors of the second loop."""
     for index in range(uint64(size)):
         start = source.spans.starts[uint64(first) + index]
         length = min(source.spans.ends[uint64(first) + index] - start, SHORT + 1)
-        _copy_masked(keys, index + index, source.data, start, _MASKS, 32 * length)
+        copy_masked(keys, index + index, source.data, start, _MASKS, 32 * length)
     for index in range(uint64(size)):
         keys[HOMES + index] = _home(keys[index + index], keys[index + index + uint64(1)])
     for index in range(uint64(min(size, _AHEAD))):
         prefetch(cache.slots, keys[HOMES + index])
 
 
-@intrinsic
-def _copy_masked(
-    typing_context: Any, target: Any, to: Any, source: Any, at: Any, masks: Any, row: Any
-) -> Any:
-    """Copy 16 bytes, with the first 16 of `masks[row:]` as a mask and the next 16 set."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        kind = ir.VectorType(ir.IntType(64), 2)
-        written, read, kept = (
-            element_pointer(context, builder, types.void(signature.args[n]), args[n:], kind)
-            for n in (0, 2, 4)
-        )
-        places = read, kept, builder.gep(kept, [ir.IntType(32)(1)])
-        items, mask, bits = (builder.load(place, align=1) for place in places)
-        builder.store(builder.or_(builder.and_(items, mask), bits), written, align=1)
-
-    return types.void(target, types.intp, source, types.intp, masks, types.intp), emit
-
-
 @inline
 def copy_hits(
-    cache: Cache, keys: Array, first: int, stop: int, ids: Ids, count: int, room: int
+    cache: PieceCache, keys: Array, first: int, stop: int, ids: Ids, count: int, limit: int
 ) -> tuple[int, int]:
-    """Go on until a piece is missed or long. Return it, and the count."""
+    """Copy ids until a piece is missed or long. Return its index, and the count of ids."""
     slots = cache.slots
     for index in range(uint64(first), uint64(stop)):
         prefetch(slots, keys[HOMES + uint64(_AHEAD) + index])
         head, tail = keys[index + index], keys[index + index + uint64(1)]
         slot = _way(slots, keys[HOMES + index], head)
-        if _rarely(_differs(slots, slot, head, tail)):
+        if unlikely(_differs(slots, slot, head, tail)):
             return int64(index), count
         size = int64(slots[slot + uint64(1)] >> _COUNT_SHIFT)
         copy_bytes(ids, count, slots, slot + uint64(2), 4 * _INLINE_IDS)
-        if _rarely(size == _SPILLED):
+        if unlikely(size == _SPILLED):
             size = _copy_spilled(cache, slot, ids, count)
-            if count + size > room:  # As a miss, it takes none.
+            if count + size > limit:  # As a miss, it takes none.
                 return int64(index), count
         count += size
     return stop, count
@@ -127,7 +119,7 @@ def copy_hits(
 
 @inline
 def copy_long(
-    cache: Cache, data: Bytes, start: int, end: int, ids: Ids, count: int
+    cache: PieceCache, data: Bytes, start: int, end: int, ids: Ids, count: int
 ) -> tuple[int, int]:
     """Return the number of a long piece's ids, or -1 if it is missed, and its home."""
     head, tail = _key(data, start, end)
@@ -142,11 +134,11 @@ def copy_long(
 
 
 @inline
-def _copy_spilled(cache: Cache, slot: int, ids: Ids, count: int) -> int:
-    place, size = int64(cache.slots[slot + uint64(2)]), int64(cache.slots[slot + uint64(3)])
-    copy_bytes(ids, count, cache.spill, place, 64)
-    if _rarely(size > 16):
-        copy_bytes(ids, count, cache.spill, place, 4 * size)
+def _copy_spilled(cache: PieceCache, slot: int, ids: Ids, count: int) -> int:
+    at, size = int64(cache.slots[slot + uint64(2)]), int64(cache.slots[slot + uint64(3)])
+    copy_bytes(ids, count, cache.spill, at, 64)
+    if unlikely(size > 16):
+        copy_bytes(ids, count, cache.spill, at, 4 * size)
     return size  # type: ignore[no-any-return]
 
 
@@ -161,21 +153,11 @@ def _differs(slots: Array, slot: int, head: int, tail: int) -> bool:
     return bool((slots[slot] ^ head) | (slots[slot + uint64(1)] & _KEY_BITS ^ tail))
 
 
-@intrinsic
-def _rarely(typing_context: Any, condition: Any) -> Any:
-    """The condition, with a hint that gives the registers to the other path."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return call_llvm(builder, "llvm.expect.i1", args[0].type, args[0], args[0].type(0))
-
-    return types.boolean(types.boolean), emit
-
-
 @inline
 def remember(
-    cache: Cache, data: Bytes, start: int, end: int, ids: Ids, first: int, size: int
+    cache: PieceCache, data: Bytes, start: int, end: int, ids: Ids, first: int, size: int
 ) -> None:
-    """The newer of a line's two entries is its first."""
+    """Store a piece's ids in the first slot of its line, whose entry moves to the second."""
     if max(end - start, size) > _LONGEST:
         return
     slots = cache.slots
@@ -192,11 +174,11 @@ def remember(
     slots[slot] = head
     slots[slot + uint64(1)] = tail | uint64(_SPILLED if spills else size) << _COUNT_SHIFT
     if spills:
-        place = cache.used[0]
-        store_u64(slots, slot + uint64(2), place)
+        at = cache.used[0]
+        store_u64(slots, slot + uint64(2), at)
         store_u64(slots, slot + uint64(3), size)
-        copy_bytes(cache.spill, place, ids, first, 4 * size)
-        copy_bytes(cache.spill, place + 4 * size, data, start, end - start)
-        cache.used[0] = place + 4 * size + end - start
+        copy_bytes(cache.spill, at, ids, first, 4 * size)
+        copy_bytes(cache.spill, at + 4 * size, data, start, end - start)
+        cache.used[0] = at + 4 * size + end - start
     else:
         copy_bytes(slots, slot + uint64(2), ids, first, 4 * _INLINE_IDS)

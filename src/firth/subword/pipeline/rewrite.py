@@ -8,20 +8,20 @@ from firth.core.hashing import same_bytes
 from firth.core.strings import padded
 from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, unpin
+from firth.native.runner import FULL, Scratch
 from firth.native.simd_int import copy_bytes
 from firth.subword.pipeline.block import (
-    FULL,
     OPENS,
-    Block,
-    Workspace,
+    PieceBlock,
     copy_text,
-    has_room,
+    fits,
+    new_rewritten,
     set_origins,
 )
 from firth.subword.pipeline.split import Split
 
 
-class _Affix(NamedTuple):
+class _AffixBytes(NamedTuple):
     text: Bytes
     unless_present: bool
     only_first: bool
@@ -39,14 +39,15 @@ class Affix:
     """Whether to leave all spans but one at the very start of a document."""
     at_end: bool = False
 
-    def bind(self, space: Workspace, source: Block) -> Block:
-        affix = _Affix(
+    def bind(
+        self, scratch: Scratch, source: PieceBlock, unsplit: PieceBlock | None = None
+    ) -> PieceBlock:
+        """`unsplit` is the same text before any split, which says where a document starts."""
+        affix = _AffixBytes(
             padded(self.text.encode()), self.unless_present, self.only_first, self.at_end
         )
-        whole = space.whole_rows
-        heads = whole if whole and whole.data is source.data else source
-        target = space.rewritten(source)
-        space.add(_attach, affix, source, heads.spans, target)
+        target = new_rewritten(scratch, source)
+        scratch.add(_attach, affix, source, (unsplit or source).spans, target)
         return target
 
 
@@ -64,7 +65,7 @@ def _attach(arguments: Pinned) -> int:
                 head = heads.starts[heads.offsets[row]]
         for span in range(offsets[row], offsets[row + 1]):
             start, end = starts[span], ends[span]
-            if not has_room(target, at + end - start + size):
+            if not fits(target, at + end - start + size):
                 return FULL
             wanted = start < end and (start == head or not affix.only_first)
             if affix.unless_present:
@@ -91,9 +92,9 @@ class Replace:
     from_first: bool = False
     """Whether the text comes from a match's first character, and not from its last."""
 
-    def bind(self, space: Workspace, source: Block) -> Block:
-        matches, target = self.matches.bind_spans(space, source), space.rewritten(source)
-        space.add(_replace, padded(self.text.encode()), self.from_first, source, matches, target)
+    def bind(self, scratch: Scratch, source: PieceBlock) -> PieceBlock:
+        matches, target = self.matches.bind_spans(scratch, source), new_rewritten(scratch, source)
+        scratch.add(_replace, padded(self.text.encode()), self.from_first, source, matches, target)
         return target
 
 
@@ -105,9 +106,7 @@ def _replace(arguments: Pinned) -> int:
     for row in range(source.rows.counts[1]):
         for span in range(offsets[row], offsets[row + 1]):
             read, first, last = starts[span], matches.offsets[row], matches.offsets[row + 1]
-            if not has_room(
-                target, at + ends[span] - read + (last - first) * (len(text) - PADDING)
-            ):
+            if not fits(target, at + ends[span] - read + (last - first) * (len(text) - PADDING)):
                 return FULL
             target.spans.starts[span] = at
             for match in range(first, last):
@@ -122,7 +121,7 @@ def _replace(arguments: Pinned) -> int:
 
 
 @inline
-def _insert(target: Block, at: int, text: Bytes, source: Block, origin: int) -> int:
+def _insert(target: PieceBlock, at: int, text: Bytes, source: PieceBlock, origin: int) -> int:
     end = at + len(text) - PADDING
     copy_bytes(target.data, at, text, 0, end - at)
     set_origins(target, at, end, source, origin)

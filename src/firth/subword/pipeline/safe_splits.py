@@ -1,4 +1,4 @@
-"""Dividing a very long text into parts that can be encoded apart, with the same result."""
+"""Dividing a very long text into segments that can be encoded apart, with the same result."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -8,13 +8,13 @@ import numpy as np
 
 from firth.arrays import Array, offsets_from
 from firth.core.ragged import Ragged
-from firth.subword.pipeline.block import CLOSES, OPENS, Block
+from firth.native.text_table import LENGTH, TAG, TextTable
+from firth.subword.pipeline.block import CLOSES, OPENS, PieceBlock
+from firth.subword.pipeline.programs import Pipeline, PipelineMode
 from firth.subword.pipeline.rewrite import Replace
 from firth.subword.pipeline.split import PythonSplit
-from firth.subword.pipeline.texts import ADDRESS, LENGTH, MARKS, WIDTH, Texts
-from firth.subword.pipeline.workers import Mode, Pipeline
 
-PART = 1 << 16
+SEGMENT = 1 << 16
 
 # Not before a control character: as in tokenizers, dropping a text's first would shift its offsets.
 _CANDIDATE = re.compile(r"(?:(?<=[^\W\d])\W|(?<=\S)\s)(?<![\0-\x08\v\x0e-\x1f\x7f-\x9f])")
@@ -23,51 +23,51 @@ _CONTEXT = 96
 _TRIES = 8
 
 
-def divide_long(pipeline: Pipeline, mode: Mode, texts: Texts) -> tuple[Texts, Array]:
-    """The texts with each long one in parts, and the character at which each row starts."""
-    long = np.flatnonzero(texts.table[:, LENGTH] > 2 * PART).tolist()
+def divide_long(
+    pipeline: Pipeline, mode: PipelineMode, texts: TextTable
+) -> tuple[TextTable, Array | None]:
+    """The texts with each long one in segments, and if any is, the first character of each row."""
+    longest = 2 * SEGMENT
+    long = np.flatnonzero(texts.rows[:, LENGTH] > longest).tolist() if texts.cost > longest else []
     if not long:
-        return texts, np.zeros(len(texts), np.int64)
+        return texts, None
     strings = {index: texts[index] for index in long}
-    bounds = _Finder(pipeline, mode).parts(strings)
-    repeats = np.ones(len(texts), np.int64)
-    repeats[long] = list(map(len, bounds.values()))
-    table, firsts = np.repeat(texts.table, repeats, axis=0), offsets_from(repeats)
-    bases = np.zeros(len(table), np.int64)
-    for index, text in strings.items():
+    bounds = _SafeSplitFinder(pipeline, mode).segments(strings)
+    segments, firsts = texts.sliced({index: (strings[index], bounds[index]) for index in long})
+    bases = np.zeros(len(segments), np.int64)
+    for index in long:
         rows = slice(firsts[index], firsts[index + 1])
-        parts, (starts, ends) = table[rows], bounds[index].T
-        parts[:] = Texts.of([text], parts[0, MARKS]).table
-        parts[:, ADDRESS] += starts * np.maximum(parts[:, WIDTH], 1)
-        parts[:, LENGTH], bases[rows] = ends - starts, starts
-        parts[1:, MARKS] &= ~OPENS
-        parts[:-1, MARKS] &= ~CLOSES
-    return Texts(table, (texts, strings), texts.cost), bases
+        bases[rows], marks = bounds[index][:, 0], segments.rows[rows, TAG]
+        marks[1:] &= ~OPENS
+        marks[:-1] &= ~CLOSES
+    return segments, bases
 
 
-class _Finder:
-    """A seam is a place that no match of any pattern can span, so what lies far from it cannot
-    matter. What lies near it is tried: the pieces must be the same with and without the seam.
-    A side with no piece proves nothing, since a run of spaces may be stripped only at a text's end.
+class _SafeSplitFinder:
+    """Finds safe splits: positions that no match of any pattern can span.
+
+    What lies far from such a position cannot matter. What lies near it is tried: the pieces must be
+    the same with and without the split. A side with no piece proves nothing, since a run of spaces
+    may be stripped only at a text's end.
     """
 
-    def __init__(self, pipeline: Pipeline, mode: Mode) -> None:
+    def __init__(self, pipeline: Pipeline, mode: PipelineMode) -> None:
         self._pipeline = pipeline
         self._tracing = mode.goal == "trace"
-        self._mode = Mode("split" if self._tracing else "cut", mode.allowed)
+        self._mode = PipelineMode("split" if self._tracing else "cut", mode.allowed)
         steps = [*pipeline.normalizers, *pipeline.pretokenizers]
         steps = [step.matches if isinstance(step, Replace) else step for step in steps]
         self._splits = [step for step in steps if isinstance(step, PythonSplit)]
         self._context = _CONTEXT + max((len(token.content) for token in pipeline.added), default=0)
 
-    def parts(self, texts: Mapping[int, str]) -> dict[int, Array]:
-        """The start and end of each part of each text."""
+    def segments(self, texts: Mapping[int, str]) -> dict[int, Array]:
+        """The start and end of each segment of each text."""
         searches = [
             (index, self._candidates(text, near))
             for index, text in texts.items()
-            for near in _places(len(text))
+            for near in _targets(len(text))
         ]
-        seams: dict[int, list[int]] = {index: [0, len(text)] for index, text in texts.items()}
+        cuts: dict[int, list[int]] = {index: [0, len(text)] for index, text in texts.items()}
         for _ in range(_TRIES):
             trials = [(index, at, rest) for index, rest in searches if (at := next(rest, None))]
             gaps = self._gaps([(texts[index], at) for index, at, _ in trials])
@@ -76,8 +76,8 @@ class _Finder:
                 if gap is None:
                     searches.append((index, rest))
                 else:
-                    seams[index] += at, at + gap
-        return {index: np.sort(places).reshape(-1, 2) for index, places in seams.items()}
+                    cuts[index] += at, at + gap
+        return {index: np.sort(positions).reshape(-1, 2) for index, positions in cuts.items()}
 
     def _candidates(self, text: str, near: int) -> Iterator[int]:
         for match in _CANDIDATE.finditer(text, near, near + _REACH):
@@ -86,7 +86,7 @@ class _Finder:
                 yield at
 
     def _gaps(self, trials: list[tuple[str, int]]) -> Iterator[int | None]:
-        """What a seam at each place leaves out: a prepended mark can stand for a space."""
+        """What a split at each position leaves out: a prepended mark can stand for a space."""
         samples: list[str] = []
         for text, at in trials:
             left, right = text[max(at - self._context, 0) : at], text[at : at + self._context]
@@ -104,19 +104,17 @@ class _Finder:
                 yield None
 
     def _pieces(self, samples: list[str]) -> list[bytes]:
-        texts = Texts.of(samples, 0)
-        with self._pipeline.worker(self._mode) as worker:
-            worker.run(texts.table)
-            return _spell_out(worker.block)
+        texts = TextTable.of_strings(samples, 0)
+        return self._pipeline.run(self._mode, texts.rows, lambda block, _: _spell_out(block))
 
 
-def _places(length: int) -> range:
-    """A seam takes Python some microseconds, so a huge text has larger parts."""
-    size = min(max(length // 256, PART), 4 * PART)
+def _targets(length: int) -> range:
+    """A split takes Python some microseconds, so a huge text has larger segments."""
+    size = min(max(length // 256, SEGMENT), 4 * SEGMENT)
     return range(size, length - size // 2, size)
 
 
-def _spell_out(block: Block) -> list[bytes]:
+def _spell_out(block: PieceBlock) -> list[bytes]:
     """Each text as numbers: bytes, with a mark on the first of a piece, and added tokens."""
     data, _, (starts, ends, offsets), rows = block
     texts, row_count = rows.counts

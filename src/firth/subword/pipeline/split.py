@@ -9,11 +9,12 @@ import regex
 
 from firth.core.regex_dfa import MATCHES, Automaton, Cuts, compile_automaton
 from firth.core.regex_parser import UnsupportedPatternError
-from firth.core.scanner import Spans, collect_spans, mark_spans
+from firth.core.scanner import Spans, collect_spans, mark_spans, scan_scratch
 from firth.core.unicode import compile_pattern
 from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
-from firth.subword.pipeline.block import Block, OutOfRoomError, Workspace, span_count
+from firth.native.runner import Scratch, ScratchFullError
+from firth.subword.pipeline.block import PieceBlock, new_spans, span_count
 from firth.subword.repertoire import NEVER_ASSIGNED, hide_newer, newer_points
 
 ISOLATED = Cuts(gaps=True)
@@ -25,31 +26,30 @@ class PythonSplit:
     def __init__(self, divide: Callable[[str], list[list[int]]]) -> None:
         self._function = divide
 
-    def bind(self, space: Workspace, source: Block) -> Block:
-        space.whole_rows = space.whole_rows or source
-        return source._replace(spans=self.bind_spans(space, source))
+    def bind(self, scratch: Scratch, source: PieceBlock) -> PieceBlock:
+        return source._replace(spans=self.bind_spans(scratch, source))
 
-    def bind_spans(self, space: Workspace, source: Block) -> Spans:
-        spans = space.spans()
-        space.add_python(partial(self._fill, source, spans))
+    def bind_spans(self, scratch: Scratch, source: PieceBlock) -> Spans:
+        spans = new_spans(scratch)
+        scratch.add_python(partial(self._fill, source, spans))
         return spans
 
     def may_join(self, left: str, right: str) -> bool:
         """Whether a match might hold these characters one after the other."""
         return True
 
-    def _fill(self, source: Block, target: Spans) -> None:
+    def _fill(self, source: PieceBlock, target: Spans) -> None:
         starts, ends, offsets = source.spans
         rows = source.rows.counts[1]
         found: list[list[int]] = []
         counts = [0]
         for start, end in zip(starts[: offsets[rows]].tolist(), ends, strict=False):
             text = str(source.data[start:end].data, "utf-8")
-            places = list(accumulate(map(len, map(str.encode, text)), initial=start))
-            found += [[places[a], places[b]] for a, b in self._function(text)] if text else []
+            byte_at = list(accumulate(map(len, map(str.encode, text)), initial=start))
+            found += [[byte_at[a], byte_at[b]] for a, b in self._function(text)] if text else []
             counts.append(len(found))
         if len(found) > len(target.starts):
-            raise OutOfRoomError
+            raise ScratchFullError
         target.starts[: len(found)], target.ends[: len(found)] = np.reshape(found, (-1, 2)).T
         target.offsets[: rows + 1] = np.array(counts)[offsets[: rows + 1]]
 
@@ -64,11 +64,11 @@ class Split(PythonSplit):
         self._uses_properties = bool(regex.search(r"\\[pPwWdDbB]|\[:", pattern))
         self.automaton = _automaton(pattern, cuts, self._uses_properties)
 
-    def bind_spans(self, space: Workspace, source: Block) -> Spans:
+    def bind_spans(self, scratch: Scratch, source: PieceBlock) -> Spans:
         if not self.automaton:
-            return super().bind_spans(space, source)
-        spans = space.spans()
-        space.add(_scan, self.automaton, source, *space.scan_scratch, spans)
+            return super().bind_spans(scratch, source)
+        spans = new_spans(scratch)
+        scratch.add(_scan, self.automaton, source, *scan_scratch(scratch.capacity), spans)
         return spans
 
     def may_join(self, left: str, right: str) -> bool:
@@ -77,7 +77,7 @@ class Split(PythonSplit):
     def divide(self, text: str) -> list[list[int]]:
         spans: list[list[int]] = []
         previous = None
-        for start, end, is_match in self._stretches(text):
+        for start, end, is_match in self._matches_and_gaps(text):
             if previous is not None and spans and self.cuts.joins(previous, is_match):
                 spans[-1][1] = end
             elif self.cuts.keeps(is_match):
@@ -85,7 +85,7 @@ class Split(PythonSplit):
             previous = is_match
         return [span for span in spans if self._keep_empty or span[0] < span[1]]
 
-    def _stretches(self, text: str) -> Iterator[tuple[int, int, bool]]:
+    def _matches_and_gaps(self, text: str) -> Iterator[tuple[int, int, bool]]:
         """Matches and gaps. As in Oniguruma, no empty match comes right after another match."""
         text = hide_newer(text) if self._uses_properties else text
         at, last = 0, -1

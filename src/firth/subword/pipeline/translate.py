@@ -20,22 +20,14 @@ from firth.core.unicode import CODE_POINTS
 from firth.core.utf8 import read_character
 from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, unpin
+from firth.native.runner import FULL, NEEDS_HELP, Scratch, ScratchFullError
 from firth.native.simd_int import copy_bytes
-from firth.subword.pipeline.block import (
-    FULL,
-    NEEDS_HELP,
-    Block,
-    OutOfRoomError,
-    Workspace,
-    has_room,
-    set_origins,
-    span_count,
-)
+from firth.subword.pipeline.block import PieceBlock, fits, new_rewritten, set_origins, span_count
 
 Rewritten = list[tuple[str, int]]
 """Characters, each with the index of the one that it comes from."""
 
-# An entry has the size of the replacement in its low byte, and its place in the high half.
+# An entry has the replacement's size in its low byte, and its offset in the pool in the high half.
 REPLACED = 1 << 8
 SPACED = 1 << 9  # Gets a space on each side.
 ATTACHED = 1 << 10  # A run never starts here.
@@ -48,7 +40,7 @@ FIRST_CLASS_SHIFT, LAST_CLASS_SHIFT = 16, 24
 _IN_CONTEXT = ATTACHED | HARD | HARD_IF_SHORT | LEADS
 
 
-class _Table(NamedTuple):
+class _CharacterMap(NamedTuple):
     entries: Offsets
     pool: Bytes
     bytewise: bool
@@ -68,7 +60,7 @@ class _Patches(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Translate:
-    table: _Table
+    table: _CharacterMap
     rewrite: Callable[[str], Rewritten] | None
 
     @classmethod
@@ -93,7 +85,7 @@ class Translate:
         entries[points] = pool.offsets[:-1] << 32 | np.where(too_long, HARD, REPLACED | sizes)
         for chosen, bits in flags:
             entries[chosen] |= bits
-        return cls(_Table(entries, pool.data, bytewise, drifts), rewrite)
+        return cls(_CharacterMap(entries, pool.data, bytewise, drifts), rewrite)
 
     def alone(self, character: str) -> str:
         """What the table makes of a character."""
@@ -102,16 +94,16 @@ class Translate:
             return str(self.table.pool[entry >> 32 :][: entry & 0xFF].data, "utf-8")
         return f" {character} " if entry & SPACED else character
 
-    def bind(self, space: Workspace, source: Block) -> Block:
+    def bind(self, scratch: Scratch, source: PieceBlock) -> PieceBlock:
         times = int(self.rewrite is not None)
-        buffers = (space.array(kind, times) for kind in (np.uint8, np.int32, np.int64))
-        patches = _Patches(np.zeros(2, np.int64), space.array(np.int64, 2 * times), *buffers)
-        target = space.rewritten(source)
-        helper = partial(self._patch, source, patches, space.tracking)
-        space.add(_translate, self.table, source, patches, target, helper=helper)
+        buffers = (scratch.array(kind, times) for kind in (np.uint8, np.int32, np.int64))
+        patches = _Patches(np.zeros(2, np.int64), scratch.array(np.int64, 2 * times), *buffers)
+        target = new_rewritten(scratch, source)
+        helper = partial(self._patch, source, patches, len(source.origins) > 0)
+        scratch.add(_translate, self.table, source, patches, target, helper=helper)
         return target
 
-    def _patch(self, source: Block, patches: _Patches, tracking: bool) -> None:
+    def _patch(self, source: PieceBlock, patches: _Patches, tracking: bool) -> None:
         assert self.rewrite
         bounds = patches.runs[: 2 * patches.state[0]].reshape(-1, 2).tolist()
         data = source.data[: bounds[-1][1]].tobytes()
@@ -120,7 +112,7 @@ class Translate:
         runs = [(text, self.rewrite(text)) for text in map(bytes.decode, numbers)]
         made = Strings.encode(["".join(pair[0] for pair in pairs) for _, pairs in runs]).take(order)
         if (size := made.offsets[-1]) > len(patches.data):
-            raise OutOfRoomError
+            raise ScratchFullError
         patches.data[:size], patches.offsets[: len(order) + 1] = made.data[:size], made.offsets
         if tracking:
             sources = Ragged.from_rows((_byte_sources(*run) for run in runs), np.int32)
@@ -129,8 +121,8 @@ class Translate:
 
 
 def _byte_sources(text: str, pairs: Rewritten) -> list[int]:
-    places = list(accumulate((len(character.encode()) for character in text), initial=0))
-    return [places[index] for character, index in pairs for _ in character.encode()]
+    byte_at = list(accumulate((len(character.encode()) for character in text), initial=0))
+    return [byte_at[index] for character, index in pairs for _ in character.encode()]
 
 
 @kernel
@@ -145,7 +137,7 @@ def _translate(arguments: Pinned) -> int:
         run_at = target.spans.starts[span] = at
         last_class = last_size = 0
         while read < end:
-            if not has_room(target, at + 1024):
+            if not fits(target, at + 1024):
                 return FULL
             if data[uint64(read)] < 0x80 and not tracking:
                 begun, stop = read, min(end, read + 120)
@@ -170,7 +162,7 @@ def _translate(arguments: Pinned) -> int:
                 patches.runs[2 * runs], patches.runs[2 * runs + 1] = run_start, read
                 if ready:
                     first, last = patches.offsets[runs], patches.offsets[runs + 1]
-                    if not has_room(target, at + last - first):
+                    if not fits(target, at + last - first):
                         return FULL
                     for byte in range(first, last):
                         out[at] = patches.data[byte]
@@ -189,7 +181,7 @@ def _translate(arguments: Pinned) -> int:
 
 @inline
 def _translate_ascii(
-    table: _Table, data: Bytes, read: int, stop: int, out: Bytes, at: int
+    table: _CharacterMap, data: Bytes, read: int, stop: int, out: Bytes, at: int
 ) -> tuple[int, int]:
     while read < stop:
         byte = data[uint64(read)]
@@ -202,7 +194,9 @@ def _translate_ascii(
 
 
 @inline
-def _put(table: _Table, entry: int, data: Bytes, read: int, size: int, out: Bytes, at: int) -> int:
+def _put(
+    table: _CharacterMap, entry: int, data: Bytes, read: int, size: int, out: Bytes, at: int
+) -> int:
     """Write what a character becomes, and return its size."""
     if entry & REPLACED:
         for done in range(0, entry & 0xFF, 16):
@@ -216,7 +210,7 @@ def _put(table: _Table, entry: int, data: Bytes, read: int, size: int, out: Byte
 
 
 @inline
-def _run_end(table: _Table, data: Bytes, at: int, end: int) -> int:
+def _run_end(table: _CharacterMap, data: Bytes, at: int, end: int) -> int:
     held = True
     while at < end:
         point, size = read_character(data, at)

@@ -1,11 +1,18 @@
 """Merging the best pair of adjacent symbols again and again, for BPE and WordPiece.
 
-The distinct words lie in one row of cells. A symbol covers a span of cells and has its id in the
+The distinct words lie in one row of slots. A symbol covers a span of slots and has its id in the
 first and the last, so its neighbours are one step away, however long the word is.
 
 Every occurrence of a pair comes into being in the merge that makes its newer symbol. So the pair's
 list of occurrences is written once, and its count can only fall. No count is kept up to date: the
 pair on top of the heap is counted again, and is merged if it stays on top.
+
+With "flow" twice and "flag" four times, and | for a barrier, the first merge makes the symbol F:
+
+    | f l o w | f l a g |      f l: 6, l a: 4, a g: 4, l o: 2, o w: 2
+    | F F o w | F F a g |      new pairs: F a: 4, F o: 2
+
+The heap still says 4 for "l a". Should it come to the top, it is counted again, as 0, and dropped.
 """
 
 from typing import Any, NamedTuple
@@ -24,9 +31,9 @@ from firth.subword.training.pair_heap import NO_PAIR, PAIR, replace_top, rise
 BARRIER = -1
 """A symbol that is never merged."""
 
-MAX_CELLS = 2**31 - 1
+MAX_SLOTS = 2**31 - 1
 
-# Words with the same count are kept together, so that each 64 cells have one count.
+# Words with the same count are kept together, so that each 64 slots have one count.
 _RUN_BITS = 6
 _AHEAD = 12
 _BATCH = 1024
@@ -48,18 +55,18 @@ _STATE = np.dtype(
 )
 
 
-class Row(NamedTuple):
-    cells: Ids
+class SymbolRow(NamedTuple):
+    slots: Ids
     weights: Offsets
-    """The count of the words in each run of cells."""
+    """The count of the words in each run of slots."""
     total: int
     """The symbols of the corpus."""
     commonest: int
-    """The most cells that any one symbol has."""
+    """The most slots that any one symbol has."""
 
 
-class _Work(NamedTuple):
-    cells: Ids
+class _MergeState(NamedTuple):
+    slots: Ids
     weights: Offsets
     spans: Ids
     symbols: Array
@@ -72,22 +79,22 @@ class _Work(NamedTuple):
     by_likelihood: bool
 
 
-def lay_out(words: Ragged, counts: Offsets) -> Row:
+def lay_out(words: Ragged, counts: Offsets) -> SymbolRow:
     """Put words of symbols in a row, with barriers between them."""
     order = np.argsort(counts)
-    room = len(words.values) + len(words) + ((len(np.unique(counts)) + 2) << _RUN_BITS)
-    if room > MAX_CELLS:
+    size = len(words.values) + len(words) + ((len(np.unique(counts)) + 2) << _RUN_BITS)
+    if size > MAX_SLOTS:
         raise InputError(
-            f"the distinct words have more than {MAX_CELLS:,} characters: train on a sample"
+            f"the distinct words have more than {MAX_SLOTS:,} characters: train on a sample"
         )
-    cells, weights = np.full(room, BARRIER, np.int32), np.zeros((room >> _RUN_BITS) + 1, np.int64)
+    slots, weights = np.full(size, BARRIER, np.int32), np.zeros((size >> _RUN_BITS) + 1, np.int64)
     sizes = np.zeros(words.values.max(initial=0) + 2, np.int64)
-    _fill_row(words.values, words.offsets, counts, order, cells, weights, sizes)
-    return Row(cells, weights, int(words.lengths @ counts), int(sizes.max()))
+    _fill_row(words.values, words.offsets, counts, order, slots, weights, sizes)
+    return SymbolRow(slots, weights, int(words.lengths @ counts), int(sizes.max()))
 
 
 def best_merges(
-    row: Row,
+    row: SymbolRow,
     lengths: Array,
     limit: int,
     min_count: int,
@@ -100,12 +107,12 @@ def best_merges(
     `lengths` has an entry for each symbol so far; no merge makes one longer than `longest`.
     """
     known = len(lengths)
-    capacity = known + min(limit, len(row.cells))
+    capacity = known + min(limit, len(row.slots))
     symbols = np.zeros(capacity, _SYMBOL)
     symbols["length"][:known] = lengths
     spans, neighbours = np.ones((2, capacity), np.int32)
     # A merge starts two pairs for each that it ends. When they fill the pool, it is made afresh.
-    pool = np.empty(len(row.cells) * 5 // 4 + 2 * row.commonest, np.int32)
+    pool = np.empty(len(row.slots) * 5 // 4 + 2 * row.commonest, np.int32)
     state = np.zeros(1, _STATE)
     state["symbols"] = known
     merges, done = np.empty((capacity - known, 3), np.int64), 0
@@ -114,10 +121,10 @@ def best_merges(
     floor = 0 if by_likelihood else row.total // (_FLOOR_MARGIN * max(limit, 1))
     while True:
         state["floor"] = floor = max(floor, min_count)
-        room = min(len(pool), 3 * row.total // floor + 1)  # Untouched pages cost nothing.
-        pairs, heap = np.empty(room, PAIR), np.empty(room, np.int32)
+        size = min(len(pool), 3 * row.total // floor + 1)  # Untouched pages cost nothing.
+        pairs, heap = np.empty(size, PAIR), np.empty(size, np.int32)
         parts: Any = spans, symbols, neighbours, pool, pairs, heap, state, longest, by_likelihood
-        work = _Work(row.cells, row.weights, *parts)
+        work = _MergeState(row.slots, row.weights, *parts)
         _index(work)
         while made := _merge(work, merges[done : done + min(done // 4 + 64, _BATCH)]):
             done += made
@@ -134,7 +141,7 @@ def _fill_row(
     offsets: Offsets,
     counts: Offsets,
     order: Offsets,
-    cells: Ids,
+    slots: Ids,
     weights: Offsets,
     sizes: Offsets,
 ) -> None:
@@ -143,31 +150,31 @@ def _fill_row(
         if counts[word] != previous:
             at, previous = ((at >> _RUN_BITS) + 1) << _RUN_BITS, counts[word]
         for index in range(offsets[word], offsets[word + 1]):
-            cells[at], weights[at >> _RUN_BITS] = values[index], previous
+            slots[at], weights[at >> _RUN_BITS] = values[index], previous
             sizes[values[index]] += 1
             at += 1
         at += 1
 
 
-def _index(work: _Work) -> None:
+def _index(work: _MergeState) -> None:
     """List every pair afresh."""
     symbols = work.symbols[: work.state["symbols"][0]]
     symbols["uses"], symbols["first_pair"] = 0, NO_PAIR
     sizes = np.zeros(len(symbols), np.int64)
-    _sort_places(work, sizes, False)
+    _sort_positions(work, sizes, False)
     # Lists are written from the start of the pool, and this gap keeps them off what is unread.
     bounds = offsets_from(sizes) + sizes.max(initial=0)
-    _sort_places(work, bounds.copy(), True)
+    _sort_positions(work, bounds.copy(), True)
     work.state["pairs"] = work.state["heap"] = work.state["pool"] = 0
     _add_all_pairs(work, bounds)
 
 
 @kernel
-def _sort_places(work: _Work, cursors: Offsets, write: bool) -> None:
-    """The two passes of a counting sort of the symbols' places."""
+def _sort_positions(work: _MergeState, cursors: Offsets, write: bool) -> None:
+    """The two passes of a counting sort of the symbols' positions."""
     at = 0
-    while at < len(work.cells):
-        symbol = work.cells[uint64(at)]
+    while at < len(work.slots):
+        symbol = work.slots[uint64(at)]
         if symbol == BARRIER:
             at += 1
             continue
@@ -179,14 +186,14 @@ def _sort_places(work: _Work, cursors: Offsets, write: bool) -> None:
 
 
 @kernel
-def _add_all_pairs(work: _Work, bounds: Offsets) -> None:
+def _add_all_pairs(work: _MergeState, bounds: Offsets) -> None:
     for symbol in range(len(bounds) - 1):
         _add_pairs(work, symbol, work.spans[symbol] + 0, bounds[symbol], bounds[symbol + 1])
 
 
 @kernel
-def _merge(work: _Work, merges: Array) -> int:
-    """Fill `merges`, or as much as there are pairs and room for."""
+def _merge(work: _MergeState, merges: Array) -> int:
+    """Fill `merges`, or as much as there are pairs and memory for."""
     state, pairs, heap = work.state[0], work.pairs, work.heap
     made = 0
     while made < len(merges) and state.heap:
@@ -202,7 +209,7 @@ def _merge(work: _Work, merges: Array) -> int:
                 break
         state.heap -= 1
         replace_top(heap, state.heap, pairs, int64(heap[state.heap]))
-        pair.place = NO_PAIR
+        pair.heap_index = NO_PAIR
         if pair.uses >= state.floor:
             merges[made, 0], merges[made, 1], merges[made, 2] = pair.left, pair.right, pair.uses
             made += 1
@@ -211,13 +218,13 @@ def _merge(work: _Work, merges: Array) -> int:
 
 
 @inline
-def _weight(work: _Work, at: int) -> int:
+def _weight(work: _MergeState, at: int) -> int:
     weight: int = work.weights[uint64(at) >> uint64(_RUN_BITS)]
     return weight
 
 
 @inline
-def _score(work: _Work, index: int) -> float:
+def _score(work: _MergeState, index: int) -> float:
     pair = work.pairs[index]
     if not work.by_likelihood:
         return float(pair.uses)
@@ -225,15 +232,15 @@ def _score(work: _Work, index: int) -> float:
 
 
 @inline
-def _recount(work: _Work, index: int) -> None:
+def _recount(work: _MergeState, index: int) -> None:
     """Drop the occurrences that other merges have broken, and count the rest."""
-    cells, pool, pair = work.cells, work.pool, work.pairs[index]
+    slots, pool, pair = work.slots, work.pool, work.pairs[index]
     left, right, span = pair.left, pair.right, work.spans[pair.left]
     kept, last, uses = pair.first, pair.first + pair.size - 1, 0
     for entry in range(pair.first, last + 1):
-        prefetch(cells, pool[uint64(min(entry + _AHEAD, last))])
+        prefetch(slots, pool[uint64(min(entry + _AHEAD, last))])
         at = pool[uint64(entry)]
-        stands = (cells[uint64(at)] == left) & (cells[uint64(at + span)] == right)
+        stands = (slots[uint64(at)] == left) & (slots[uint64(at + span)] == right)
         pool[uint64(kept)] = at
         kept += stands
         uses += stands * _weight(work, at)
@@ -241,17 +248,17 @@ def _recount(work: _Work, index: int) -> None:
 
 
 @inline
-def _apply(work: _Work, index: int) -> None:
-    cells, pool, symbols, pair = work.cells, work.pool, work.symbols, work.pairs[index]
+def _apply(work: _MergeState, index: int) -> None:
+    slots, pool, symbols, pair = work.slots, work.pool, work.symbols, work.pairs[index]
     left, right, new = int64(pair.left), int64(pair.right), work.state[0].symbols
     work.state[0].symbols += 1
     middle, span = work.spans[left], work.spans[left] + work.spans[right]
     kept, uses = pair.first, 0
     for entry in range(pair.first, pair.first + pair.size):
         at = pool[uint64(entry)]
-        if cells[uint64(at)] == left:  # Of two that overlap, as in "aaa", the first is merged.
-            cells[uint64(at + middle)] = BARRIER
-            cells[uint64(at)] = cells[uint64(at + span - 1)] = new
+        if slots[uint64(at)] == left:  # Of two that overlap, as in "aaa", the first is merged.
+            slots[uint64(at + middle)] = BARRIER
+            slots[uint64(at)] = slots[uint64(at + span - 1)] = new
             pool[uint64(kept)] = at
             kept += 1
             uses += _weight(work, at)
@@ -268,14 +275,14 @@ def _apply(work: _Work, index: int) -> None:
 
 
 @subroutine
-def _add_pairs(work: _Work, symbol: int, step: int, first: int, last: int) -> None:
-    """Add the pairs of a symbol, whose places are `pool[first:last]`, with what is `step` away."""
-    cells, pool, symbols, state = work.cells, work.pool, work.symbols, work.state[0]
+def _add_pairs(work: _MergeState, symbol: int, step: int, first: int, last: int) -> None:
+    """Add the pairs of a symbol, which occurs at `pool[first:last]`, with what is `step` away."""
+    slots, pool, symbols, state = work.slots, work.pool, work.symbols, work.state[0]
     ignored = symbol if step < 0 else BARRIER  # A symbol's pair with itself is added only once.
     found = 0
     for entry in range(first, last):
         at = pool[uint64(entry)]
-        other = cells[uint64(at + step)]
+        other = slots[uint64(at + step)]
         if other != BARRIER and other != ignored:
             record = symbols[uint64(other)]
             if not record.seen:
@@ -297,14 +304,14 @@ def _add_pairs(work: _Work, symbol: int, step: int, first: int, last: int) -> No
             firsts = symbols[pair.right if side else pair.left].first_pair
             pair.next_of[side], firsts[side] = firsts[side], state.pairs
         rise(work.heap, work.pairs, state.pairs, state.heap)
-        record.tally = state.pool  # Now the place in its list to write to.
+        record.tally = state.pool  # Now the index in its list to write to.
         state.pairs += 1
         state.heap += 1
         state.pool += record.seen
 
     for entry in range(first, last):
         at = pool[uint64(entry)]
-        other = cells[uint64(at + step)]
+        other = slots[uint64(at + step)]
         if other != BARRIER and symbols[uint64(other)].seen:
             record = symbols[uint64(other)]
             pool[uint64(record.tally)] = at - work.spans[uint64(other)] if step < 0 else at + 0
@@ -314,16 +321,16 @@ def _add_pairs(work: _Work, symbol: int, step: int, first: int, last: int) -> No
 
 
 @subroutine
-def _raise_pairs(work: _Work, symbol: int) -> None:
+def _raise_pairs(work: _MergeState, symbol: int) -> None:
     """A symbol has become rarer, so by likelihood each of its pairs scores more."""
     for side in range(2):
         links = work.symbols[symbol].first_pair
         while links[side] != NO_PAIR:
             index = int64(links[side])
             pair = work.pairs[index]
-            if pair.place == NO_PAIR:
+            if pair.heap_index == NO_PAIR:
                 links[side] = pair.next_of[side]
                 continue
             pair.score = _score(work, index)
-            rise(work.heap, work.pairs, index, int64(pair.place))
+            rise(work.heap, work.pairs, index, int64(pair.heap_index))
             links = pair.next_of

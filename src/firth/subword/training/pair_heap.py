@@ -12,7 +12,7 @@ PAIR = np.dtype(
         ("score", np.float64),
         ("left", np.int32),
         ("right", np.int32),
-        ("place", np.int32),  # In the heap, or NO_PAIR once it has left.
+        ("heap_index", np.int32),  # In the heap, or NO_PAIR once it has left.
         ("size", np.int32),  # Its occurrences are `size` entries of the pool, from `first` on.
         ("first", np.int64),
         ("uses", np.int64),
@@ -32,26 +32,26 @@ def _precedes(pairs: Array, one: int, other: int) -> bool:
 
 
 @subroutine
-def rise(heap: Ids, pairs: Array, pair: int, place: int) -> None:
-    """Put a pair at `place` or above it."""
-    while place and _precedes(pairs, pair, heap[(place - 1) >> 1]):
-        heap[place] = heap[(place - 1) >> 1]
-        pairs[heap[place]].place = place
-        place = (place - 1) >> 1
-    heap[place], pairs[pair].place = pair, place
+def rise(heap: Ids, pairs: Array, pair: int, heap_index: int) -> None:
+    """Put a pair at `heap_index` or above it."""
+    while heap_index and _precedes(pairs, pair, heap[(heap_index - 1) >> 1]):
+        heap[heap_index] = heap[(heap_index - 1) >> 1]
+        pairs[heap[heap_index]].heap_index = heap_index
+        heap_index = (heap_index - 1) >> 1
+    heap[heap_index], pairs[pair].heap_index = pair, heap_index
 
 
 @subroutine
 def replace_top(heap: Ids, size: int, pairs: Array, pair: int) -> None:
     """Put a pair on top, and let it sink."""
-    place = 0
-    while 2 * place + 1 < size:
-        below = 2 * place + 1
+    heap_index = 0
+    while 2 * heap_index + 1 < size:
+        below = 2 * heap_index + 1
         if below + 1 < size and _precedes(pairs, heap[below + 1], heap[below]):
             below += 1
         if not _precedes(pairs, heap[below], pair):
             break
-        heap[place] = heap[below]
-        pairs[heap[place]].place = place
-        place = below
-    heap[place], pairs[pair].place = pair, place
+        heap[heap_index] = heap[below]
+        pairs[heap[heap_index]].heap_index = heap_index
+        heap_index = below
+    heap[heap_index], pairs[pair].heap_index = pair, heap_index

@@ -28,16 +28,16 @@ def frequent_substrings(
     in_alphabet = np.zeros(CODE_POINTS, bool)
     in_alphabet[[ord(character) for character in alphabet]] = True
     is_known = in_alphabet[code_points(words)]
-    places = np.flatnonzero(is_known[:-1] & is_known[1:] & inside[1:-1])
+    starts = np.flatnonzero(is_known[:-1] & is_known[1:] & inside[1:-1])
 
     found: list[tuple[Strings, Offsets, Offsets]] = []
     shorter: tuple[Ids, Ids, Array, Array] | None = None
     for length in range(2, longest + 1):
-        if not len(places):
+        if not len(starts):
             break
-        table = InternTable(len(places) // 4)
-        ids = table.add(words.data, bounds[places], bounds[length:][places])
-        counts = np.bincount(ids, weights[places]).astype(np.int64)
+        table = InternTable(len(starts) // 4)
+        ids = table.add(words.data, bounds[starts], bounds[length:][starts])
+        counts = np.bincount(ids, weights[starts]).astype(np.int64)
         if shorter:
             heads, tails, their_counts, their_worth = shorter
             samples = np.empty(len(counts), np.intp)
@@ -48,8 +48,8 @@ def frequent_substrings(
         found.append((table.strings, counts, worth))
 
         is_frequent = (counts >= min_count)[ids]
-        goes_on = np.flatnonzero(is_frequent[:-1] & is_frequent[1:] & (np.diff(places) == 1))
-        places, shorter = places[goes_on], (ids[goes_on], ids[1:][goes_on], counts, worth)
+        goes_on = np.flatnonzero(is_frequent[:-1] & is_frequent[1:] & (np.diff(starts) == 1))
+        starts, shorter = starts[goes_on], (ids[goes_on], ids[1:][goes_on], counts, worth)
     return _worthiest(found, most)
 
 

@@ -14,7 +14,7 @@ from firth.subword.alphabet import ALPHABET
 from firth.subword.tokenizer import Tokenizer
 from firth.subword.training.counts import WordCounts
 from firth.subword.training.draft import Draft
-from firth.subword.training.merges import BARRIER, Row, best_merges, lay_out
+from firth.subword.training.merges import BARRIER, SymbolRow, best_merges, lay_out
 from firth.subword.training.pipelines import SPACE
 from firth.subword.training.substrings import frequent_substrings
 from firth.subword.training.unigram import Candidates, Pruner
@@ -46,7 +46,7 @@ class Goal(NamedTuple):
 
 
 def learn_merges(
-    draft: Draft, row: Row, goal: Goal, by_likelihood: bool, advance: Advance
+    draft: Draft, row: SymbolRow, goal: Goal, by_likelihood: bool, advance: Advance
 ) -> list[Merge]:
     pieces: list[str | None] = [None] * draft.next_id
     for name, id in draft.ids.items():
@@ -78,7 +78,7 @@ def _is_unambiguous(draft: Draft, left: str, piece: str) -> bool:
     return piece not in draft.reserved and piece.startswith(prefix) == left.startswith(prefix)
 
 
-def spell_words(draft: Draft, counted: WordCounts, goal: Goal) -> Row:
+def spell_words(draft: Draft, counted: WordCounts, goal: Goal) -> SymbolRow:
     """Add the alphabet to the draft, and lay the words out as its pieces."""
     units = count_units(counted, draft.spelling)
     alphabet = _alphabet(draft, units, goal)
@@ -116,10 +116,10 @@ def learn_unigram(
     alphabet = _alphabet(draft, units, goal)
     _check_room(draft, set(alphabet), goal)
     old = {piece.encode(): score for piece, score in draft.scores if piece not in draft.reserved}
-    room = goal.size - len(draft.ids)
+    wanted = goal.size - len(draft.ids)
     known = [*alphabet, *(piece for piece in draft.ids if len(piece) == 1)]
     known = [character for character in known if character not in draft.reserved]
-    most = SEEDS_PER_PIECE * room + len(old)
+    most = SEEDS_PER_PIECE * wanted + len(old)
     uses = frequent_substrings(counted, known, most, goal.longest, goal.min_count)
     for piece in draft.reserved:
         uses.pop(piece.encode(), None)
@@ -134,7 +134,7 @@ def learn_unigram(
         np.fromiter(map(required.__contains__, pieces), bool),
         np.fromiter(map(old.get, pieces, repeat(np.nan)), np.float64),
     )
-    kept = pruner.prune(seeds, room + len(old), advance)
+    kept = pruner.prune(seeds, wanted + len(old), advance)
     scores = np.round(kept.scores / _SCORE_STEP) * _SCORE_STEP
     order = np.argsort(-scores, kind="stable")
     for piece, score in zip(kept.pieces.take(order).decode(), scores[order].tolist(), strict=True):
@@ -151,7 +151,7 @@ def _name(draft: Draft, unit: int) -> str:
 
 
 def _unseen_forms(draft: Draft, units: dict[int, int]) -> list[int]:
-    """A common character may turn up at a place in a word where the corpus never has it."""
+    """A common character may turn up at a position in a word where the corpus never has it."""
     common = sorted(units, key=units.__getitem__, reverse=True)[:_COMMON_UNITS]
     marks = [form & draft.spelling.marks for form in range(FORMS)]
     return [unit - unit % FORMS + mark for unit in common for mark in marks]
