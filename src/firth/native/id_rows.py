@@ -67,7 +67,8 @@ def _load(arguments: Pinned) -> int:
             at += _read(cpython.tuple_item(source, index), view, ids[at:])
             offsets[min(index + 1, count)] = at
         if is_csr:
-            copy_bytes(offsets, 0, _bytes_of(cpython.tuple_item(source, 1), view), 0, 8 * count + 8)
+            address, size = _memory_of(cpython.tuple_item(source, 1), view)
+            copy_bytes(offsets, 0, array_at(address, size, np.uint8), 0, size)
     else:
         header[NEEDED_BYTES], header[NEEDED_TEXTS] = 4 * size, count
     cpython.release_gil(state)
@@ -75,15 +76,14 @@ def _load(arguments: Pinned) -> int:
 
 
 @inline
-def _bytes_of(array: int, view: Offsets) -> Array:
-    """A contiguous array's memory, which lasts as long as the array."""
+def _memory_of(array: int, view: Offsets) -> tuple[int, int]:
+    """The address of a contiguous array's items, and their size in bytes."""
     if cpython.get_buffer(array, view.ctypes.data, 0) != 0:
         cpython.clear_error()
-        view[_BYTES] = 0
-    else:
-        cpython.release_buffer(view.ctypes.data)
-    data: Array = array_at(view[_DATA], view[_BYTES], np.uint8)
-    return data
+        return 0, 0
+    address, size = view[_DATA], view[_BYTES]
+    cpython.release_buffer(view.ctypes.data)
+    return address, size
 
 
 @inline
@@ -91,11 +91,11 @@ def _read(sequence: int, view: Offsets, target: Ids) -> int:
     """Copy a list or an array, and return its length."""
     if not cpython.has_buffer(sequence):
         return int(cpython.read_integers(sequence, target))
-    data = _bytes_of(sequence, view)
+    address, size = _memory_of(sequence, view)
     if view[_ITEM_SIZE] == 4:
-        copy_bytes(target, 0, data, 0, len(data))
-        return len(data) // 4
-    wide = array_at(view[_DATA], len(data) // 8, np.uint64)
+        copy_bytes(target, 0, array_at(address, size, np.uint8), 0, size)
+        return size // 4
+    wide = array_at(address, size // 8, np.uint64)
     for index in range(uint64(len(wide))):
         target[index] = min(wide[index], uint64(0xFFFFFFFF))
     return len(wide)

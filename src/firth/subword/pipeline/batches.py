@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple, NoReturn, TypeVar
 
 import numpy as np
@@ -87,7 +88,7 @@ def trace_texts(
 ) -> TracedTokens:
     def trace(job: _EncodingJob) -> TracedTokens:
         rows = segments.rows[job.first : job.stop]
-        return pipeline.run(mode, rows, lambda traced, count: traced.head(count, len(rows)))
+        return pipeline.run(mode, rows, partial(TracedTokens.head, texts=len(rows)))
 
     try:
         segments, bases = divide_long(pipeline, mode, texts)
