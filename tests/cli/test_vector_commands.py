@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from firth import Vectors
-from firth.cli.output import Table, render
+from firth.cli.output import TextTable, render
 
 HOSTILE = "[red]\x1b[2J\x9b\u202e\udcc3"
 
@@ -49,7 +49,9 @@ def test_words_stay_text(firth_command):
 
 
 def test_tables_align_wide_characters_and_numbers():
-    assert render(Table(["w", "n"], [["中文", 1200], ["a", None], ["", -1e-9]])).splitlines() == [
+    assert render(
+        TextTable(["w", "n"], [["中文", 1200], ["a", None], ["", -1e-9]])
+    ).splitlines() == [
         "w         n",
         "----  -----",
         "中文  1,200",

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from firth.cli.options import Count, Limit, Several
-from firth.cli.output import JsonFlag, Table, show
+from firth.cli.output import JsonFlag, TextTable, show
 from firth.errors import InputError, check_integer
 from firth.io.files import check_output
 from firth.vectors import Vectors
@@ -75,11 +75,11 @@ def align(
     if held_out:
         data["precision"] = precision = asdict(alignment.precision(held_out))
         columns = ["test words", "covered", "precision at 1, CSLS", "by cosine"]
-        tables.append(Table(columns, [list(precision.values())]))
+        tables.append(TextTable(columns, [list(precision.values())]))
     if translate:
         answers = alignment.translate_batch(translate, k, method=method)
         found = dict(zip(translate, answers, strict=True))
         data["translations"] = {word: as_records(near) for word, near in found.items()}
-        tables += [Table([f"for {word}", method], near) for word, near in found.items()]
+        tables += [TextTable([f"for {word}", method], near) for word, near in found.items()]
     if tables or json:
         show(data, *tables, as_json=json)

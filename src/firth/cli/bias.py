@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from firth.cli.options import Limit, VectorsFile
-from firth.cli.output import Cell, Figure, JsonFlag, Table, show
+from firth.cli.output import Cell, Figure, JsonFlag, TextTable, show
 from firth.errors import InputError, check_integer
 from firth.io.word_lists import read_words
 from firth.vectors import Vectors
@@ -60,7 +60,7 @@ def bias(
         placed = project(vectors, *attributes, chosen if words else None)
         if not words and len(placed) > 2 * k:
             placed = placed[:k] + placed[-k:]
-        show(dict(placed), Table(["word", "towards a"], placed), as_json=json)
+        show(dict(placed), TextTable(["word", "towards a"], placed), as_json=json)
         return
     result = weat(vectors, *targets, *attributes, permutations=permutations, seed=seed)
     rows: list[list[Cell]] = [
@@ -69,8 +69,8 @@ def bias(
     summary: list[Cell] = [result.effect_size, result.statistic, Figure(f"{result.p:.2g}")]
     show(
         asdict(result),
-        Table(["set", "word", "towards a"], rows),
-        Table(["effect size", "statistic", "exact p" if result.exact else "p"], [summary]),
+        TextTable(["set", "word", "towards a"], rows),
+        TextTable(["effect size", "statistic", "exact p" if result.exact else "p"], [summary]),
         as_json=json,
     )
 

@@ -11,7 +11,7 @@ from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Cluster, Source, Threads
-from firth.cli.output import JsonFlag, Table, print_json, show
+from firth.cli.output import JsonFlag, TextTable, print_json, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import RawOptions
 from firth.io.files import check_output
@@ -158,8 +158,10 @@ def test(
     figures = ["precision", "recall", "F1", "support"]
     show(
         report.to_dict(),
-        Table(["label", *figures], [[str(label), *row] for label, row in report.by_label.items()]),
-        Table(["average", *figures], [["micro", *report.micro], ["macro", *report.macro]]),
-        Table(["texts", "accuracy"], [[report.texts, report.accuracy]]),
+        TextTable(
+            ["label", *figures], [[str(label), *row] for label, row in report.by_label.items()]
+        ),
+        TextTable(["average", *figures], [["micro", *report.micro], ["macro", *report.macro]]),
+        TextTable(["texts", "accuracy"], [[report.texts, report.accuracy]]),
         as_json=json,
     )

@@ -12,7 +12,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from firth.cli.output import Table, print_text, render
+from firth.cli.output import TextTable, print_text, render
 from firth.cli.train import summary
 from firth.corpus.corpus import Corpus
 from firth.io.files import check_output
@@ -56,8 +56,8 @@ def demo(*, output: Annotated[Path | None, Parameter(name=["-o", "--output"])] =
     ]
     model = shlex.quote(str(output))
     print_text(
-        f"\n{render(Table(['word', 'neighbours'], near))}\n"
-        f"\n{render(Table(['analogy', 'answers'], answers))}\n"
+        f"\n{render(TextTable(['word', 'neighbours'], near))}\n"
+        f"\n{render(TextTable(['analogy', 'answers'], answers))}\n"
         f"\nSaved {output}. Try next:\n"
         f"  firth similar {model} matrix thread\n"
         f"  firth analogy {model} read reader write\n"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from firth.cli.options import AnalogyMethod, Several
-from firth.cli.output import Cell, Figure, JsonFlag, Table, show
+from firth.cli.output import Cell, Figure, JsonFlag, TextTable, show
 from firth.errors import FirthWarning, InputError, check_integer
 from firth.evaluate import Comparison, Score, compare_vectors, fetch_benchmarks, load_benchmarks
 from firth.evaluate.download import GITHUB
@@ -105,7 +105,7 @@ def _warn_of_missing_scores(comparison: Comparison) -> None:
             warnings.warn(f"{name} has no score, as {reason}", FirthWarning, stacklevel=1)
 
 
-def _table(comparison: Comparison, sections: bool) -> Table:
+def _table(comparison: Comparison, sections: bool) -> TextTable:
     columns = ["benchmark", "scored", "measure", "chance"]
     for position, model in enumerate(comparison.models):
         columns += [model, "95% interval", "covered", *(["gain", "p"] if position else [])]
@@ -115,7 +115,7 @@ def _table(comparison: Comparison, sections: bool) -> Table:
         for name, scores in comparison.by_benchmark(sections).items()
         for row in _rows(name, scores, list(scores[0].figures)[: None if name in whole else 1])
     ]
-    return Table(columns, rows)
+    return TextTable(columns, rows)
 
 
 def _rows(name: str, scores: list[Score], figures: list[str]) -> Iterator[list[Cell]]:

@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 
 from firth.cli.corpus_options import CorpusOptions, conditions
 from firth.cli.options import Source, Threads
-from firth.cli.output import JsonFlag, Table, print_text, render, show
+from firth.cli.output import JsonFlag, TextTable, print_text, render, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import RawOptions
 from firth.errors import InputError
@@ -198,7 +198,7 @@ def _save(index: "BM25", location: str) -> None:
     print(f"Saved {location}, with {len(index.ids_):,} documents.", file=sys.stderr)
 
 
-def _table(hits: dict[str, list["Hit"]], names_queries: bool) -> Table:
+def _table(hits: dict[str, list["Hit"]], names_queries: bool) -> TextTable:
     rows = [(name, hit) for name, row in hits.items() for hit in row]
     first = rows[0][1]
     kept = slice(0 if names_queries else 1, -1 if first.snippet is None else None)
@@ -206,7 +206,7 @@ def _table(hits: dict[str, list["Hit"]], names_queries: bool) -> Table:
         [name, str(hit.id), hit.score, *map(_shown, hit.fields.values()), hit.snippet][kept]
         for name, hit in rows
     ]
-    return Table(["query", "id", "score", *first.fields, "text"][kept], values)
+    return TextTable(["query", "id", "score", *first.fields, "text"][kept], values)
 
 
 def _shown(value: object) -> str | None:

@@ -20,14 +20,14 @@ class Figure(str):
 Cell = str | int | float | None
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """A result to print. Strings are escaped, never interpreted, and None is shown as a dash."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
 
-def show(data: object, *tables: Table, as_json: bool = False) -> None:
+def show(data: object, *tables: TextTable, as_json: bool = False) -> None:
     """Print a result, as `data` in JSON or as its tables."""
     if as_json:
         print_json(data)
@@ -48,7 +48,7 @@ def print_text(text: str) -> None:
     print(text.encode(_encoding(), "backslashreplace").decode(_encoding()))
 
 
-def render(table: Table) -> str:
+def render(table: TextTable) -> str:
     columns = []
     for position, heading in enumerate(table.columns):
         cells = [row[position] for row in table.rows]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from firth.cli.options import AnalogyMethod, Count, Limit, Several, VectorsFile
-from firth.cli.output import JsonFlag, Table, show
+from firth.cli.output import JsonFlag, TextTable, show
 from firth.errors import InputError
 from firth.vectors.vectors import Vectors, as_records
 
@@ -38,7 +38,7 @@ def similar(
     results = dict(zip(words, found, strict=True))
     show(
         {word: as_records(neighbours) for word, neighbours in results.items()},
-        *(Table([f"near {word}", metric], neighbours) for word, neighbours in results.items()),
+        *(TextTable([f"near {word}", metric], neighbours) for word, neighbours in results.items()),
         as_json=json,
     )
 
@@ -70,4 +70,4 @@ def analogy(
         How to score an answer.
     """
     answers = Vectors.load(model, limit=limit).analogy(a, b, c, k, method=method, within=within)
-    show(as_records(answers), Table([f"{a} : {b} :: {c} : ?", method], answers), as_json=json)
+    show(as_records(answers), TextTable([f"{a} : {b} :: {c} : ?", method], answers), as_json=json)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from firth.cli.options import Source, Threads
-from firth.cli.output import JsonFlag, Table, show
+from firth.cli.output import JsonFlag, TextTable, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
 from firth.errors import InputError
@@ -125,7 +125,7 @@ def score(
         raise InputError("name the segmented files to score on")
     scores = _open(model, user_words).evaluate(_sentences(files, encoding))
     columns = ["precision", "recall", "F1", "unseen recall", "words", "unseen"]
-    show(scores._asdict(), Table(columns, [scores]), as_json=json)
+    show(scores._asdict(), TextTable(columns, [scores]), as_json=json)
 
 
 def _sentences(files: tuple[str, ...], encoding: str) -> list[list[str]]:

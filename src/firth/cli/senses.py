@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Group, Parameter
 
 from firth.cli.options import VectorsFile, VectorsOutput
-from firth.cli.output import Cell, Figure, JsonFlag, Table, show
+from firth.cli.output import Cell, Figure, JsonFlag, TextTable, show
 from firth.errors import InputError
 from firth.io.files import check_output
 from firth.io.lines import text_lines
@@ -88,14 +88,14 @@ def look_up(
     senses = _known(wordnet, word, pos)
     data = [asdict(sense) for sense in senses]
     rows = [[_label(s), s.synset, ", ".join(s.synonyms), s.gloss] for s in senses]
-    table = Table(["sense", "synset", "synonyms", "gloss"], rows)
+    table = TextTable(["sense", "synset", "synonyms", "gloss"], rows)
     if hypernyms:
         rows = []
         for sense, entry in zip(senses, data, strict=True):
             chains = wordnet.hypernym_chains(sense)
             entry["hypernyms"] = [[above.synset for above in chain[1:]] for chain in chains]
             rows += [[_label(sense), " > ".join(s.word for s in chain)] for chain in chains]
-        table = Table(["sense", "hypernyms"], rows)
+        table = TextTable(["sense", "hypernyms"], rows)
     show(data, table, as_json=json)
 
 
@@ -122,7 +122,7 @@ def compare(
     for word in (first, second):
         _known(wordnet, word, pos)
     scores = {measure: wordnet.similarity(first, second, measure, pos) for measure in MEASURES}
-    show(scores, Table(MEASURES, [list(scores.values())]), as_json=json)
+    show(scores, TextTable(MEASURES, [list(scores.values())]), as_json=json)
 
 
 @app.command
@@ -154,7 +154,7 @@ def disambiguate(
     readings = choosing.open(source, phrases).disambiguate(text or "")
     data = [reading._asdict() | {"sense": asdict(reading.sense)} for reading in readings]
     rows = [[r.word, _label(r.sense), r.sense.synset, r.sense.gloss] for r in readings]
-    show(data, Table(["word", "sense", "synset", "gloss"], rows), as_json=json)
+    show(data, TextTable(["word", "sense", "synset", "gloss"], rows), as_json=json)
 
 
 @app.command
@@ -187,7 +187,7 @@ def evaluate(
         [name, *(Figure(f"{100 * share:.1f}") for share in score[:3]), score.instances]
         for name, score in scores.items()
     ]
-    table = Table(["set", "precision", "recall", "F1", "instances"], rows)
+    table = TextTable(["set", "precision", "recall", "F1", "instances"], rows)
     show({name: score._asdict() for name, score in scores.items()}, table, as_json=json)
 
 

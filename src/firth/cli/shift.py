@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Several
-from firth.cli.output import Cell, Figure, JsonFlag, Table, show
+from firth.cli.output import Cell, Figure, JsonFlag, TextTable, show
 from firth.cli.train import Method, TrainingOptions
 from firth.errors import InputError, check_integer
 from firth.io.streams import display_name
@@ -92,4 +92,4 @@ def shift(
     ]
     if rows or json:
         data = {"tested": tested, "changed": changed, "words": records}
-        show(data, Table(columns, rows), as_json=json)
+        show(data, TextTable(columns, rows), as_json=json)

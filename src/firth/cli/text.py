@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Source, Threads
-from firth.cli.output import Figure, JsonFlag, Table, show
+from firth.cli.output import Figure, JsonFlag, TextTable, show
 from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
 from firth.errors import InputError
 from firth.io.files import check_output
@@ -102,19 +102,19 @@ def stats(
 
     found = text_statistics(reading.open(list(corpus)), threads=threads, progress=True)
     data = found.to_dict()
-    totals = Table(
+    totals = TextTable(
         ["documents", "tokens", "types", "types/tokens", "seen once"],
         [[found.documents, found.tokens, found.types, _ratio(data), found.seen_once]],
     )
     fits = {"Zipf: count by rank": found.zipf, "Heaps: types by tokens": found.heaps}
-    laws = Table(
+    laws = TextTable(
         ["law", "scale", "exponent", "R²"], [[name, *fit] for name, fit in fits.items() if fit]
     )
-    growth = Table(
+    growth = TextTable(
         ["first tokens", "types", "types/tokens"],
         [[row["tokens"], row["types"], _ratio(row)] for row in data["growth"]],
     )
-    coverage = Table(
+    coverage = TextTable(
         ["most frequent types", "share of tokens"],
         [[row["types"], Figure(f"{row['share']:.1%}")] for row in data["coverage"]],
     )
@@ -147,7 +147,7 @@ def phrases(
     model = Phrases(passes=passes, min_count=min_count, threshold=threshold, threads=threads)
     found = model.fit(reading.open(list(corpus))).phrases_
     columns = ["first", "second", "uses", "score"]
-    show([phrase._asdict() for phrase in found], Table(columns, found), as_json=json)
+    show([phrase._asdict() for phrase in found], TextTable(columns, found), as_json=json)
 
 
 def _ratio(figures: dict[str, float]) -> Figure:

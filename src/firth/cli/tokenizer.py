@@ -11,7 +11,7 @@ from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Cluster, Threads
-from firth.cli.output import JsonFlag, Table, print_json, print_text, show
+from firth.cli.output import JsonFlag, TextTable, print_json, print_text, show
 from firth.cli.token_text import print_coloured, visible, write_text
 from firth.errors import InputError
 from firth.io.files import check_output
@@ -231,7 +231,7 @@ def count(
         totals["documents"] += len(rows)
         totals["tokens"] += len(rows.values)
         totals["longest"] = max(totals["longest"], int(rows.lengths.max(initial=0)))
-    show(totals, Table(list(totals), [list(totals.values())]), as_json=json)
+    show(totals, TextTable(list(totals), [list(totals.values())]), as_json=json)
 
 
 @app.command(sort_key=5)

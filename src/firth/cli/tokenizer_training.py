@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Cluster
-from firth.cli.output import Cell, Figure, JsonFlag, Table, print_json, print_text, render, show
+from firth.cli.output import Cell, Figure, JsonFlag, TextTable, print_json, print_text, render, show
 from firth.cli.saving import save_or_rescue
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError, check_integer
@@ -101,7 +101,7 @@ def train(
         print_json({"vocab_size": size, "merges": [merge._asdict() for merge in merges]})
     elif merges:
         rows = [(step, *merge) for step, merge in enumerate(merges, 1)]
-        print_text(render(Table(["step", "left", "right", "piece", "uses"], rows)))
+        print_text(render(TextTable(["step", "left", "right", "piece", "uses"], rows)))
 
 
 def compare(
@@ -146,7 +146,7 @@ def compare(
         }
     fits = compare_tokenizers(loaded, texts, threads=threads)
     columns = ["text", "tokenizer", "pieces", "tokens", "bytes/token", "tokens/word", "unknown"]
-    table = Table([*columns, "used", "failed round trips"], [_row(fit) for fit in fits])
+    table = TextTable([*columns, "used", "failed round trips"], [_row(fit) for fit in fits])
     show([fit._asdict() for fit in fits], table, as_json=json)
 
 

@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from firth.cli.corpus_options import CorpusOptions
 from firth.cli.index import StopWordsOption, listed_stop_words
 from firth.cli.options import Source
-from firth.cli.output import JsonFlag, Table, show
+from firth.cli.output import JsonFlag, TextTable, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError, check_integer
 from firth.io.files import check_output
@@ -72,7 +72,7 @@ def topics(
     names = ["topic", "share", "coherence", "words"]
     show(
         [dict(zip(names, row, strict=True)) for row in rows],
-        Table(names, [(*row[:3], " ".join(row[3])) for row in rows]),
+        TextTable(names, [(*row[:3], " ".join(row[3])) for row in rows]),
         as_json=json,
     )
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from firth.cli.output import Table, show
+from firth.cli.output import TextTable, show
 from firth.corpus.corpus import Corpus
 from firth.corpus.fields import as_text
 from firth.errors import InputError
@@ -42,7 +42,7 @@ def show_scores(model: BM25, found: Run, location: str, k: int, as_json: bool) -
             f"{model.ids_[:3]}: build the index with --id-field"
         )
     scores = score_run(found, judgements, k)
-    show(scores, Table(list(scores), [list(scores.values())]), as_json=as_json)
+    show(scores, TextTable(list(scores), [list(scores.values())]), as_json=as_json)
 
 
 def write_run(found: Run, location: str) -> None:
