@@ -85,7 +85,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(survived, tmp_path, monkeypatch)
         shards.write_shards(sources, ours("gpt2"), tmp_path / name, shard_tokens=700, **settings)
         return {path.name: path.read_bytes() for path in (tmp_path / name).iterdir()}
 
-    expected, save, calls = run("whole"), shards._Writer._save, iter(range(99))
+    expected, save, calls = run("whole"), shards._ShardWriter._save, iter(range(99))
 
     def dying(writer, complete):
         if next(calls) == survived + 2:
@@ -93,7 +93,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(survived, tmp_path, monkeypatch)
         return save(writer, complete)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(shards._Writer, "_save", dying)
+        patch.setattr(shards._ShardWriter, "_save", dying)
         run("killed")
     assert run("killed") == run("killed") == expected
     with pytest.raises(InputError, match="another corpus"):
