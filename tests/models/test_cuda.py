@@ -210,13 +210,13 @@ cuda = import_cuda()
 # Numba looks for a GPU and for the C++ compiler, though it needs neither for this.
 cuda.cuda_paths._get_nvrtc_path = lambda: None
 cuda.dispatcher.get_current_device = lambda: types.SimpleNamespace(compute_capability=(9, 0))
-from firth.models.cuda.kernel import Network, TokenRuns, Shard, slide
+from firth.models.cuda.kernel import DeviceNetwork, TokenRuns, Shard, slide
 from firth.models.cuda.memory import DeviceTable
 floats, rows = np.zeros(1, "f4"), DeviceTable(*np.zeros((2, 1), "f4"))
 arguments = (
     Shard(0, 0, 0, 0, 0.0, 0.0, False),
     TokenRuns(np.zeros(1, "i4"), np.zeros(1, "i8"), np.zeros(1, "u4"), 5),
-    Network(rows, rows, np.zeros((1, 2), "u4"), 5, False, floats),
+    DeviceNetwork(rows, rows, np.zeros((1, 2), "u4"), 5, False, floats),
     np.zeros(3),
 )
 print(cuda.compile_ptx(slide.py_func, tuple(map(numba.typeof, arguments)), cc=(9, 0))[0])
