@@ -20,6 +20,8 @@ from benchmarks.processes import environment, run_contender
 
 Timer = Callable[[], float]
 
+_PEERS_AMONG_SETTINGS = ("fastText", "gensim", "Kneser-Ney")
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -46,9 +48,11 @@ def source_of(revision: str) -> Path:
     return made(f"revision-{commit}", unpack) / "src"
 
 
-def own_contenders(contenders: Sequence[Contender]) -> list[Contender]:
-    first, *others = contenders
-    return [first, *(other for other in others if other.name.lstrip("`").startswith("firth"))]
+def is_firth(task: Task, contender: Contender) -> bool:
+    """A table of firth's lead calls its rows firth. The other tables name their settings."""
+    if task.ratio == Task.ratio:
+        return contender.name.startswith("firth")
+    return not contender.needs and not contender.name.startswith(_PEERS_AMONG_SETTINGS)
 
 
 def task_comparisons(tasks: Iterable[Task], old: Path) -> Iterator[Comparison]:
@@ -61,7 +65,7 @@ def task_comparisons(tasks: Iterable[Task], old: Path) -> Iterator[Comparison]:
     for task in tasks:
         limit = quick.CALL_LIMIT if task.name == "single-calls" else quick.BATCH_LIMIT
         for case, contenders in task.cases.items():
-            for contender in own_contenders(contenders):
+            for contender in filter(partial(is_firth, task), contenders):
                 timers = (partial(seconds, task, case, contender, s) for s in (old, ROOT / "src"))
                 yield Comparison(f"{task.name}: {case}, {contender.name}", *timers, limit)
 
