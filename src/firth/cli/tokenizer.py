@@ -150,7 +150,7 @@ def encode(
         names = list(
             map(str, range(loaded.vocab_size)) if show == "ids" else map(visible, loaded.pieces)
         )
-        spell = spaced(names).decode_rows
+        spell = spaced(names).decode_batch
         for rows in _encoded(loaded, corpus, template, allow_special, threads, cluster):
             print_text("\n".join(spell(rows, False)))
 
