@@ -48,7 +48,7 @@ from .senses.retrofitting import retrofit as retrofit
 from .senses.wordnet import WordNet as WordNet
 from .subword.compare import compare_tokenizers as compare_tokenizers
 from .subword.tokenizer import Tokenizer as Tokenizer
-from .subword.training.trainer import TokenizerTrainer as TokenizerTrainer
+from .subword.training.estimator import TokenizerTrainer as TokenizerTrainer
 from .text.joining import join_words as join_words
 from .text.lemmas import lemmatize as lemmatize
 from .text.normalization import Normalizer as Normalizer

@@ -69,7 +69,7 @@ def train(
         Print this many of the first merges.
     """
     from firth.subword.training.count_files import read_counts
-    from firth.subword.training.trainer import TokenizerTrainer
+    from firth.subword.training.estimator import TokenizerTrainer
 
     check_integer("--show-merges", show_merges, 0)
     if by and (settings.balance is None or settings.weights):

@@ -41,8 +41,8 @@ def run_on_rows(program: Program[Any], rows: tuple[list[Any] | Array, ...]) -> i
 
 
 def run_on_csr(program: Program[Any], ids: Array, offsets: Offsets) -> int:
-    """The offsets must not fall, and must lie within the ids."""
-    arrays = readable(ids[offsets[0] : offsets[-1]]), np.subtract(offsets, offsets[0], dtype="i8")
+    """The offsets must run from 0 to the number of ids, and never fall."""
+    arrays = readable(ids), np.ascontiguousarray(offsets, np.int64)
     return program.run(-id(arrays))
 
 

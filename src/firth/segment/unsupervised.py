@@ -28,7 +28,7 @@ def learn_segmenter(
     corpus: CorpusLike, vocab_size: int | None = None, **settings: Any
 ) -> Segmenter:
     """Find words in text that nobody has segmented. The settings are those of `Segmenter`."""
-    from firth.subword.training.trainer import TokenizerTrainer
+    from firth.subword.training.estimator import TokenizerTrainer
 
     corpus = copy.copy(as_corpus(corpus))
     corpus.rule = PatternWords(_RUN)

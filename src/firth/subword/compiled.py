@@ -11,7 +11,7 @@ from firth.subword.alphabet import count_blanks
 from firth.subword.decoders import read_decoders
 from firth.subword.decoding import Decoding
 from firth.subword.description import JsonObject
-from firth.subword.models import build_model
+from firth.subword.models import build_model, model_type
 from firth.subword.normalizers import normalizer_steps
 from firth.subword.pipeline.added import AddedToken
 from firth.subword.pipeline.programs import Pipeline
@@ -79,6 +79,12 @@ class CompiledTokenizer:
         shown = {token.id: token.content for token in self._sought}
         special = {number for number, content in shown.items() if content in self.special}
         return Decoding(self._decoders, self.pieces | shown, special)
+
+    def completed(self) -> dict[str, Any]:
+        """The description, with the version and the model's type, which old files leave out."""
+        kind = model_type(JsonObject(self.description).child("model"))
+        model = {**self.description["model"], "type": kind}
+        return {"version": "1.0", **self.description, "model": model}
 
     def denormalize(self, texts: list[str]) -> list[str]:
         return normalize_texts(self.denormalizer, texts) if self.denormalizer else texts

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import chain, islice, pairwise, repeat
+from itertools import chain, islice, repeat
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -130,17 +130,12 @@ def _tuple_blocks(rows: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
 
 
 def _csr_blocks(rows: Ragged) -> Iterator[Ragged]:
-    ids, offsets = _as_array(rows.values), np.asarray(rows.offsets, np.int64)
-    if offsets[0] < 0 or offsets[-1] > len(ids) or (offsets[1:] < offsets[:-1]).any():
-        raise InputError("the offsets of the rows do not fit their ids")
-    cuts = offsets.searchsorted(np.arange(_BLOCK_IDS, offsets[-1], _BLOCK_IDS)).tolist()
-    for first, stop in pairwise(sorted({0, *cuts, len(rows)})):
-        yield Ragged(
-            ids[offsets[first] : offsets[stop]], offsets[first : stop + 1] - offsets[first]
-        )
+    _as_array(rows.values)
+    return map(rows.__getitem__, rows.blocks(_BLOCK_IDS))
 
 
 def _as_array(ids: Any) -> Array:
+    """The ids as a flat array of integers, or an error that says why they are not one."""
     array = np.asarray(ids if hasattr(ids, "__len__") else list(ids))
     if array.ndim != 1 or (len(array) and array.dtype.kind not in "iu"):
         if array.ndim == 1 and all(isinstance(item, Integral) for item in ids):

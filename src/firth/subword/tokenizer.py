@@ -14,7 +14,6 @@ from firth.core.strings import Strings
 from firth.core.workers import thread_count
 from firth.errors import InputError, check_integer, check_number
 from firth.io.files import Location
-from firth.io.streams import display_name
 from firth.native.pool import ScratchPool
 from firth.native.runner import Program
 from firth.native.text_table import try_on_text
@@ -35,6 +34,7 @@ from firth.subword.pipeline.trace import TracedTokens
 from firth.subword.rule import PieceWords
 from firth.subword.streaming import DecodeStream
 from firth.subword.tokenization import Alternative, MergeStep, Tokenization
+from firth.subword.training.settings import ModelName
 
 ManyTexts = Iterable[str] | Strings
 
@@ -81,12 +81,8 @@ class Tokenizer:
         revision
             For a hub name: a branch, tag or commit.
         """
-        options = formats.Options(pattern, special_tokens, lowercase)
-        description, file = formats.read(source, options, revision)
-        try:
-            return cls(description)
-        except InputError as error:
-            raise InputError(f"{display_name(file)}: {error}") from None
+        options = formats.LoadOptions(pattern, special_tokens, lowercase)
+        return formats.read(source, cls, options, revision)
 
     @classmethod
     def from_dict(cls, description: Mapping[str, Any]) -> Self:
@@ -100,31 +96,24 @@ class Tokenizer:
 
     @staticmethod
     def train(
-        corpus: Any, model: str | None = None, vocab_size: int | None = None, **settings: Any
+        corpus: Any, model: ModelName | None = None, vocab_size: int | None = None, **settings: Any
     ) -> "Tokenizer":
         """Learn a `bpe`, `wordpiece` or `unigram` tokenizer; see `TokenizerTrainer`."""
-        from firth.subword.training.trainer import TokenizerTrainer
+        from firth.subword.training.trainer import TokenizerTraining
 
-        return TokenizerTrainer(model, vocab_size).set_params(**settings).fit(corpus).tokenizer_
+        description, _ = TokenizerTraining(model, vocab_size).set_params(**settings).learn(corpus)
+        return Tokenizer(description)
 
     def extend(self, corpus: Any, pieces: int, **settings: Any) -> "Tokenizer":
         """A tokenizer with this one's ids, and so many more pieces learned from a corpus."""
         return self.train(corpus, like=self, add=pieces, **settings)
 
     def to_dict(self) -> dict[str, Any]:
-        return _copy(self._description())  # type: ignore[no-any-return]
-
-    def _description(self) -> dict[str, Any]:
-        description = self._compiled.description
-        return {
-            "version": "1.0",
-            **description,
-            "model": {**description["model"], "type": self.model},
-        }
+        return _copy(self._compiled.completed())  # type: ignore[no-any-return]
 
     def save(self, path: Location, format: formats.Format | None = None) -> None:
         """Write a tokenizer.json, or a tiktoken file if the suffix or `format` says so."""
-        formats.write(self._compiled, self._description(), path, format)
+        formats.write(self._compiled, self._compiled.completed(), path, format)
 
     def word_rule(self) -> PieceWords:
         """The rule whose words are this tokenizer's pieces; `Corpus(words=tokenizer)` uses it."""

@@ -5,10 +5,11 @@ import json
 import os
 import re
 import warnings
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from firth.errors import FirthWarning, InputError, check_choice
 from firth.io.files import Location
@@ -16,15 +17,17 @@ from firth.io.streams import display_name, open_input, open_output
 from firth.subword.compiled import CompiledTokenizer
 from firth.subword.description import JsonObject
 from firth.subword.formats import lists, sentencepiece, tiktoken
-from firth.subword.formats.components import Description, Options, Unit, describe_plain
+from firth.subword.formats.components import Description, LoadOptions, Unit, describe_plain
 from firth.subword.formats.sources import Sibling, find
 
-__all__ = ["Format", "Options", "Unit", "describe_plain", "read", "write"]
+__all__ = ["Format", "LoadOptions", "Unit", "describe_plain", "read", "write"]
 
 Format = Literal["json", "tiktoken"]
+Built = TypeVar("Built")
 
 MAX_BYTES = 1 << 29
 _CHUNK = 1 << 22
+_NO_OPTIONS = LoadOptions(None, None, None)
 
 _JSON = re.compile(rb'\s*\{\s*(?:"|\}\s*\Z|\Z)')
 _TIKTOKEN = re.compile(rb"\s*[A-Za-z0-9+/]{2}==[ \t]+\d+\s")
@@ -32,17 +35,22 @@ _SENTENCEPIECE = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7f].{1,127}?[\x15\x18]", r
 _MERGES = re.compile(rb"\s*(?:#version|\S+ \S+ *(?:[\r\n]|\Z))")
 
 
-def read(source: Location, options: Options, revision: str | None) -> tuple[Description, Location]:
-    """The description, and the file that it came from. The content tells the format."""
+def read(
+    source: Location,
+    build: Callable[[Description], Built],
+    options: LoadOptions = _NO_OPTIONS,
+    revision: str | None = None,
+) -> Built:
+    """Build something from a file's description. The content tells the format."""
     file, sibling = find(source, revision)
     data = _content(file)
     try:
-        return _describe(data, Path(file).name, sibling, options), file
+        return build(_describe(data, Path(file).name, sibling, options))
     except InputError as error:
         raise InputError(f"{display_name(file)}: {error}") from None
 
 
-def _describe(data: bytes, name: str, sibling: Sibling, options: Options) -> Description:
+def _describe(data: bytes, name: str, sibling: Sibling, options: LoadOptions) -> Description:
     if not data or data.isspace():
         raise InputError("the file is empty")
     if _TIKTOKEN.match(data):
@@ -70,7 +78,7 @@ def _describe(data: bytes, name: str, sibling: Sibling, options: Options) -> Des
     return lists.read_codes(_text(data))
 
 
-def _refuse_unused(options: Options, *used: str) -> None:
+def _refuse_unused(options: LoadOptions, *used: str) -> None:
     for name, value in options._asdict().items():
         if value is not None and name not in used:
             raise InputError(f"{name} has no meaning for a file of this format")

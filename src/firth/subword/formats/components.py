@@ -12,7 +12,7 @@ Unit = Literal["bytes", "characters", "words"]
 UNKNOWN = "<unk>"
 
 
-class Options(NamedTuple):
+class LoadOptions(NamedTuple):
     """What some formats leave for the user to say."""
 
     pattern: str | None = None

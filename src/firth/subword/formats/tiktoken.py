@@ -13,7 +13,13 @@ from firth.errors import InputError
 from firth.subword.alphabet import ALPHABET, raw_strings, visible
 from firth.subword.compiled import CompiledTokenizer
 from firth.subword.description import MAX_ID, JsonObject
-from firth.subword.formats.components import Description, Options, added_token, byte_level, split
+from firth.subword.formats.components import (
+    Description,
+    LoadOptions,
+    added_token,
+    byte_level,
+    split,
+)
 from firth.subword.formats.splits import all_splits
 from firth.subword.models.bpe import BPE
 from firth.subword.models.merging import Merges, merge_words
@@ -33,7 +39,7 @@ _KNOWN = {
 }
 
 
-def read(data: bytes, options: Options) -> Description:
+def read(data: bytes, options: LoadOptions) -> Description:
     tokens, ranks = _parse(data)
     known = _KNOWN.get(_digest(data)) or _KNOWN.get(_digest(_lines(tokens, ranks)))
     pattern, special = known or (None, {})

@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from firth.arrays import Ids, Offsets, offsets_from
-from firth.core.ragged import Ragged
+from firth.core.ragged import Ragged, row_blocks
 from firth.core.sampling import stream_seed
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
@@ -80,7 +80,8 @@ def encode_texts(
     except SurrogateError as error:
         _name_surrogate(texts, error)
     values.resize(count, refcheck=False)
-    return Ragged(values, offsets if segments is texts else _of_documents(segments, offsets))
+    offsets = offsets if segments is texts else _of_documents(segments, offsets)
+    return Ragged.trusted(values, offsets)
 
 
 def trace_texts(
@@ -120,14 +121,11 @@ def _map_jobs(
 
 def _cut_jobs(texts: TextTable, size: int) -> list[_EncodingJob]:
     """Jobs that each cost about `size`."""
-    jobs, first = [], 0
-    if texts.cost > size:
-        costs = np.cumsum(texts.rows[:, LENGTH] + TEXT_COST)
-        for stop in np.searchsorted(costs, np.arange(size, costs[-1], size), "right").tolist():
-            if first < stop:
-                jobs.append(_EncodingJob(first, stop, costs[stop - 1] / costs[-1]))
-                first = stop
-    return [*jobs, _EncodingJob(first, len(texts), 1)] if texts.cost else []
+    if texts.cost <= size:  # Adding up the costs would take longer than a short text.
+        return [_EncodingJob(0, len(texts), 1)] if texts.cost else []
+    costs = offsets_from(texts.rows[:, LENGTH] + TEXT_COST)
+    blocks = row_blocks(costs, size)
+    return [_EncodingJob(rows.start, rows.stop, costs[rows.stop] / costs[-1]) for rows in blocks]
 
 
 def _of_documents(segments: TextTable, offsets: Offsets) -> Offsets:

@@ -2,15 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
 from firth.io.files import Location
 
 if TYPE_CHECKING:
     from firth.core.executor import ClusterLike
-    from firth.subword.tokenizer import Tokenizer
 
 Criterion = Literal["frequency", "likelihood"]
+ModelName = Literal["bpe", "wordpiece", "unigram"]
+
+
+@runtime_checkable
+class Described(Protocol):
+    """A `Tokenizer`, as far as training needs it."""
+
+    def to_dict(self) -> dict[str, Any]: ...
 
 
 @dataclass(eq=False, repr=False)
@@ -65,7 +72,7 @@ class TokenizerSettings:
         Show progress on standard error.
     """
 
-    model: Literal["bpe", "wordpiece", "unigram"] | None = None
+    model: ModelName | None = None
     vocab_size: int | None = None
     _: KW_ONLY
     style: Literal["bytes", "characters", "sentencepiece"] | None = None
@@ -81,7 +88,7 @@ class TokenizerSettings:
     byte_fallback: bool | None = None
     weights: Sequence[float] | None = None
     balance: float | None = None
-    like: "Tokenizer | Location | None" = None
+    like: Described | Location | None = None
     add: int | None = None
     samples: int = 0
     seed: int = 0

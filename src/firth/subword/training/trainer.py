@@ -1,10 +1,10 @@
-"""The steps of tokenizer training, from a corpus to a tokenizer."""
+"""The steps of tokenizer training, from a corpus to a tokenizer's description."""
 
 import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, get_args
+from typing import Any, get_args
 
 import regex
 
@@ -14,13 +14,14 @@ from firth.core.progress import progress_bar
 from firth.core.workers import thread_count
 from firth.errors import FirthWarning, InputError, check_choice, check_integer, check_number
 from firth.io.files import Location
+from firth.subword import formats
+from firth.subword.compiled import CompiledTokenizer
 from firth.subword.description import MAX_ID
 from firth.subword.splitter import Splitter
-from firth.subword.tokenizer import Tokenizer
 from firth.subword.training.counts import WordCounts, count_corpus, count_given, merge_counts
 from firth.subword.training.draft import Draft
 from firth.subword.training.pipelines import STYLES, new_pipeline, splitting_words
-from firth.subword.training.settings import Criterion, TokenizerSettings
+from firth.subword.training.settings import Criterion, Described, TokenizerSettings
 from firth.subword.training.unigram import Pruner
 from firth.subword.training.vocabulary import Goal, Merge, learn_merges, learn_unigram, spell_words
 
@@ -39,16 +40,11 @@ _PIPELINE_SETTINGS = (
 
 
 @dataclass(eq=False, repr=False)
-class TokenizerTrainer(TokenizerSettings, Estimator):
-    """Learns a tokenizer. The result depends on neither the order of the texts nor the threads.
+class TokenizerTraining(TokenizerSettings, Estimator):
+    """What `TokenizerTrainer.fit` and `Tokenizer.train` share."""
 
-    >>> trainer = TokenizerTrainer("bpe", vocab_size=258).fit({"flow": 2, " flag": 4})
-    >>> trainer.merges_[0]
-    Merge(left='f', right='l', piece='fl', uses=6)
-    """
-
-    def fit(self, corpus: Any, y: object = None) -> Self:
-        """Learn from a corpus, from a mapping of words to counts, or from a list to be mixed."""
+    def learn(self, corpus: Any) -> tuple[dict[str, Any], list[Merge]]:
+        """The description of a new tokenizer, and the merges that were made."""
         threads = thread_count(self.threads)
         draft = self._new_draft() if self.like is None else self._copied_draft(self.like)
         goal = self._goal(draft)
@@ -59,7 +55,7 @@ class TokenizerTrainer(TokenizerSettings, Estimator):
         _warn_of_cut_vowel_signs(counted, self.like is not None)
 
         by_likelihood = self.criterion == "likelihood"
-        self.merges_: list[Merge] = []
+        merges: list[Merge] = []
         with progress_bar("Learning pieces", 1, self.progress) as advance:
             if draft.kind == "unigram":
                 pruner = Pruner(counted, by_likelihood, self.samples, self.seed, threads)
@@ -67,15 +63,14 @@ class TokenizerTrainer(TokenizerSettings, Estimator):
             else:
                 row = spell_words(draft, counted, goal)
                 del counted  # Merging is the peak of memory.
-                self.merges_ = learn_merges(draft, row, goal, by_likelihood, advance)
+                merges = learn_merges(draft, row, goal, by_likelihood, advance)
         if missing := goal.size - len(draft.ids):
             message = (
                 f"the vocabulary has {len(draft.ids):,} pieces, {missing:,} fewer than asked for: "
                 "the corpus has no more"
             )
-            warnings.warn(message, FirthWarning, stacklevel=2)
-        self.tokenizer_ = Tokenizer(draft.description())
-        return self
+            warnings.warn(message, FirthWarning, stacklevel=3)
+        return draft.description(), merges
 
     def _new_draft(self) -> Draft:
         if self.add is not None:
@@ -109,11 +104,14 @@ class TokenizerTrainer(TokenizerSettings, Estimator):
         draft.keep([])
         return draft
 
-    def _copied_draft(self, like: Tokenizer | Location) -> Draft:
+    def _copied_draft(self, like: Described | Location) -> Draft:
         for name in _PIPELINE_SETTINGS:
             if getattr(self, name) is not None:
                 raise InputError(f"{name} comes from the existing tokenizer, so leave it unset")
-        draft = Draft((like if isinstance(like, Tokenizer) else Tokenizer.load(like)).to_dict())
+        if isinstance(like, Described):
+            draft = Draft(like.to_dict())
+        else:
+            draft = Draft(formats.read(like, CompiledTokenizer).completed())
         if self.model not in (None, draft.kind):
             raise InputError(f"the existing tokenizer's model is {draft.kind}, not {self.model}")
         if self.add is None:
@@ -186,7 +184,7 @@ def _warn_without_spaces(counted: WordCounts) -> None:
             "no counted word starts with a space, so no piece will: for byte-level BPE, count "
             "words as they stand in running text (' the'), or use the sentencepiece style"
         )
-        warnings.warn(message, FirthWarning, stacklevel=3)
+        warnings.warn(message, FirthWarning, stacklevel=4)
 
 
 def _warn_of_cut_vowel_signs(counted: WordCounts, is_copied: bool) -> None:
@@ -200,7 +198,7 @@ def _warn_of_cut_vowel_signs(counted: WordCounts, is_copied: bool) -> None:
             "the split pattern cuts this text's words at their vowel signs, so no piece can span "
             f"one: {fix}"
         )
-        warnings.warn(message, FirthWarning, stacklevel=3)
+        warnings.warn(message, FirthWarning, stacklevel=4)
 
 
 def _names(setting: str, names: Sequence[str] | None) -> list[str]:

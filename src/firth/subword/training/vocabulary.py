@@ -9,9 +9,14 @@ import numpy as np
 from firth.core.progress import Advance
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
+from firth.core.workers import available_cores
 from firth.errors import InputError
 from firth.subword.alphabet import ALPHABET
-from firth.subword.tokenizer import Tokenizer
+from firth.subword.compiled import CompiledTokenizer
+from firth.subword.pipeline.batches import encode_texts
+from firth.subword.pipeline.block import WHOLE
+from firth.subword.pipeline.load import locate_texts
+from firth.subword.pipeline.programs import PipelineMode
 from firth.subword.training.counts import WordCounts
 from firth.subword.training.draft import Draft
 from firth.subword.training.merges import BARRIER, SymbolRow, best_merges, lay_out
@@ -100,7 +105,8 @@ def _encoded(draft: Draft, words: Strings) -> Ragged:
     model = draft.description()["model"] | ({"dropout": None} if draft.kind == "bpe" else {})
     as_bytes = {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False}
     bare = {"model": model, "pre_tokenizer": as_bytes if draft.spelling.in_bytes else None}
-    rows = Tokenizer.from_dict(bare).encode_batch(words)
+    pipeline, texts = CompiledTokenizer(bare).pipeline, locate_texts(words, WHOLE)
+    rows = encode_texts(pipeline, PipelineMode("ids"), texts, available_cores())
     symbols = np.arange(draft.next_id, dtype=np.int32)
     symbols[[draft.ids[piece] for piece in draft.reserved if piece in draft.ids]] = BARRIER
     return Ragged(symbols[rows.values], rows.offsets)
