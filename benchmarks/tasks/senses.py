@@ -42,11 +42,14 @@ def disambiguate(clock: Clock, method: str) -> Figures:
 
 def nltk_data() -> Path:
     """The installed WordNet, laid out as NLTK's own copy is."""
+    import nltk
+
     import firth
 
     def write(path: Path) -> None:
         wordnet, folder = firth.WordNet(), path / "corpora" / "wordnet"
         folder.mkdir(parents=True)
+        nltk.data.path.append(str(wordnet.path.parent))
         for name in wordnet.reader.fileids():
             (folder / name).write_text(wordnet.reader.open(name).read(), "utf-8", newline="")
 

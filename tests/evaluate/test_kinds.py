@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 
 from firth import FirthError, FirthWarning, Vectors, WordNet, evaluate_vectors
 from firth.evaluate import load_benchmarks
-from firth.evaluate.benchmark import Settings, Trial
+from firth.evaluate.benchmark import ScoringSettings, Trial
 from firth.evaluate.kinds.cognitive import PENALTIES
 from resources import google_news, missing, shared_data
 
@@ -147,7 +147,10 @@ def test_regression_equals_scikit_learns(write, words, dim):
     y = x[:, :3] * [1, 5, 0] + random.normal(size=(words, 3))
     rows = "".join(f"w{i} {' '.join(map(str, row))}\n" for i, row in enumerate(y.tolist()))
     y /= y.std(0)
-    folds, errors = Trial(None, None, (), Settings()).folds(np.arange(words), 10), np.zeros(2)
+    folds, errors = (
+        Trial(None, None, (), ScoringSettings()).folds(np.arange(words), 10),
+        np.zeros(2),
+    )
     for held in folds == np.arange(10)[:, None]:
         penalties = PENALTIES * x[~held].var(0).mean() * (~held).sum()
         guesses = RidgeCV(penalties).fit(x[~held], y[~held]).predict(x[held]), y[~held].mean(0)
@@ -311,9 +314,11 @@ def test_malformed_rows_are_reported_and_few_known_words_do_no_harm(write, kind,
 
 def test_agreement_with_wordnet(news, noise, monkeypatch):
     try:
-        reader = WordNet().reader
+        wordnet = WordNet()
     except FirthError as error:
         missing(str(error))
+    monkeypatch.setattr("nltk.data.path", [str(wordnet.path.parent)])
+    reader = wordnet.reader
     monkeypatch.setattr("firth.evaluate.kinds.wordnet.PAIRS", 300)
     benchmarks = load_benchmarks("wordnet")
     pairs = [pair for pair in benchmarks["wordnet paths"].pairs if all(w in news for w in pair)]

@@ -181,3 +181,14 @@ def test_lines_across_chunks(saved, monkeypatch):
     path.write_bytes(b"one\ntwo\nna\xefve\n")
     with pytest.raises(InputError, match="line 3: byte 0xEF is not valid utf-8; save it as UTF-8"):
         list(text_lines(path))
+
+
+def test_a_point_is_doubtful_among_decimal_commas(saved):
+    with pytest.raises(InputError, match=r"line 2: is 1\.200 thousands"):
+        Graph.load(saved("a;b;2,5\nb;c;1.200\n"))
+    assert Graph.load(saved("a;b;2.5\nb;c;1.200\n")).weights.min() == 1.2
+
+
+def test_a_file_named_json_must_be_json(saved):
+    with pytest.raises(InputError, match="not valid JSON"):
+        read_words(saved('// stop words\n["a", "b"]', "words.json"))

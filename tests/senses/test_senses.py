@@ -1,7 +1,6 @@
-import copy
 import json
+import random
 import zipfile
-from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -10,10 +9,11 @@ import scipy.sparse
 import firth
 import resources
 from firth.core.ragged import Ragged
-from firth.senses import disambiguation, reader
+from firth.senses import disambiguation, locations
 from firth.senses.all_words import read_keys, score_senses
+from firth.senses.database import FILE_NAMES, read_file
 from firth.senses.glosses import definitions, feature_vectors, gloss_bags
-from firth.senses.network import Graph
+from firth.senses.network import SynsetGraph
 from firth.senses.pagerank import RESTART, personalized_pagerank
 from firth.senses.retrofitting import read_lexicon
 
@@ -60,12 +60,43 @@ def test_relations(wordnet):
     assert wordnet.similarity("guitar", "quickly") is None
 
 
-def test_the_lazy_index_and_the_depths_are_nltks(wordnet):
-    lazy = wordnet.reader
-    eager = copy.copy(lazy)
-    eager._lemma_pos_offset_map = defaultdict(dict)
-    type(lazy).__base__._load_lemma_pos_offset_map(eager)
-    assert dict(lazy._lemma_pos_offset_map) == eager._lemma_pos_offset_map
+def test_queries_agree_with_nltk(wordnet, monkeypatch):
+    import nltk
+
+    monkeypatch.setattr(nltk.data, "path", [str(wordnet.path.parent)])
+    reader = wordnet.reader
+    assert nltk.data.path == [str(wordnet.path.parent)]
+    words = [*random.Random(0).sample(wordnet.words(), 200), "earth", "wolves", "better", "ran"]
+    for word in words:
+        senses = wordnet.senses(word)
+        synsets = reader.synsets(word.replace(" ", "_"))
+        assert {sense.synset for sense in senses} == {synset.name() for synset in synsets}
+        for sense in senses:
+            lemma = reader.lemma_from_key(sense.key)
+            synset = lemma.synset()
+            assert (sense.synset, sense.gloss) == (synset.name(), synset.definition())
+            assert list(sense.examples) == synset.examples()
+            assert wordnet.antonyms(sense) == [a.name().replace("_", " ") for a in lemma.antonyms()]
+            below = sorted(synset.hyponyms() + synset.instance_hyponyms())
+            assert [other.synset for other in wordnet.hyponyms(sense)] == [s.name() for s in below]
+    for pos in "nv":
+        names = [sense.synset for word in words for sense in wordnet.senses(word, pos)][:100]
+        for one, other in zip(names, names[1:] + names[:1], strict=True):
+            first, second = reader.synset(one), reader.synset(other)
+            assert wordnet.similarity(one, other) == first.path_similarity(second)
+            assert wordnet.similarity(one, other, "wup") == first.wup_similarity(second)
+
+
+def test_a_damaged_copy_is_named(tmp_path):
+    for name, text in {"data.noun": "", "noun.exc": "", "index.noun": "cat n 1 0 1 0 7\n"}.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(firth.InputError, match="noun has no synset at byte 7"):
+        firth.WordNet(tmp_path).senses("cat", "noun")
+    with pytest.raises(firth.InputError, match=r"verb\.exc"):
+        firth.WordNet(tmp_path).senses("cat", "verb")
+
+
+def test_leacock_and_chodorow(wordnet):
     for names, expected in {
         ("dog.n.01", "cat.n.01"): 2.0281,
         ("hit.v.01", "slap.v.01"): 1.3122,
@@ -79,19 +110,20 @@ def test_a_download_happens_only_when_asked(wordnet, tmp_path, monkeypatch):
     def download(name, **_):
         (tmp_path / "corpora").mkdir()
         with zipfile.ZipFile(tmp_path / "corpora" / f"{name}.zip", "w") as archive:
-            for file in set(wordnet.reader.fileids()) - {"lexnames", "index.sense"}:
-                with wordnet.reader.abspath(file).open() as stream:
-                    archive.writestr(f"{name}/{file}", stream.read())
+            for file in ("{}.exc", "index.{}", "data.{}"):
+                for pos in FILE_NAMES.values():
+                    archive.writestr(
+                        f"{name}/{file.format(pos)}", read_file(wordnet.path, file.format(pos))
+                    )
 
     monkeypatch.delenv("WNSEARCHDIR", raising=False)
-    monkeypatch.setattr(reader, "_SYSTEM_FOLDERS", ())
+    monkeypatch.setattr(locations, "_SYSTEM_FOLDERS", ())
     monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
     monkeypatch.setattr(nltk, "download", download)
     with pytest.raises(firth.InputError, match="--download"):
         firth.WordNet()
     with pytest.raises(firth.InputError, match="not a WordNet folder"):
         firth.WordNet(tmp_path)
-    monkeypatch.setattr(nltk.data, "path", [str(tmp_path), str(wordnet.path)])
     assert firth.WordNet(download=True).senses("guitar") == wordnet.senses("guitar")
 
 
@@ -99,7 +131,7 @@ def test_pagerank_against_the_linear_system():
     links = scipy.sparse.random_array((60, 60), density=0.08, rng=0, dtype=np.float32)
     links = (links + links.T + scipy.sparse.eye_array(60, dtype=np.float32)).tocsr()
     degrees = links.sum(axis=1)
-    graph = Graph(
+    graph = SynsetGraph(
         links.indptr.astype(np.int64), links.indices.astype(np.int32), links.data, degrees
     )
     starts = Ragged.from_rows([[n, (n + 7) % 60] for n in range(40)], np.int32)

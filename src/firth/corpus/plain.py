@@ -41,7 +41,7 @@ def without_tags(lines: Iterable[Batch]) -> Iterator[Batch]:
 
 
 def paragraphs(lines: Iterable[Batch]) -> Iterator[Batch]:
-    """A paragraph keeps the blank lines after it, so that no text is lost."""
+    """Paragraphs, each with the blank lines after it, so that no text is lost."""
     after_blank = after_text = False
     for batch, starts in _article_starts(lines):
         texts = batch.texts

@@ -60,7 +60,7 @@ class Reader:
         return replace(self, mixed=any(_suffix(file.name) in _SUFFIXES for file in files))
 
     def batches(self, file: File, all_fields: bool) -> Iterator[Batch]:
-        """Unless `all_fields` is set, a reader may leave out the fields that hold no text."""
+        """A file's documents. Without `all_fields`, fields that hold no text may be left out."""
         with open_input(file.location) as stream:
             yield from self.stream_batches(stream, file.name, all_fields)
 
@@ -134,7 +134,7 @@ def _suffix(name: str) -> str:
 
 
 def _is_binary(text: str) -> bool:
-    """Exports leave a stray NUL in real text, so one alone proves nothing."""
+    """Whether a file's start is not text. Exports leave a stray NUL, so one proves nothing."""
     nuls = text.count("\0", 0, 512)
     return nuls > 3 or (nuls > 0 and "\ufffd" in text[:512]) or text.startswith("%PDF-")
 

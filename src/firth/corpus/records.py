@@ -114,7 +114,7 @@ def json_records(lines: Iterator[tuple[int, str]], file: str) -> Iterator[Record
 def parquet_records(
     stream: BufferedReader, file: str, names: Sequence[str], all_fields: bool
 ) -> Iterator[Record]:
-    """Unless `all_fields` is set, only the columns that hold the text are read."""
+    """A Parquet file's rows. Without `all_fields`, only the columns with the text are read."""
     parquet = import_extra("pyarrow.parquet", "parquet")
     with ExitStack() as stack, reading_errors(file):
         source: IO[bytes] = stream

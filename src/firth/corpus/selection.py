@@ -102,7 +102,7 @@ def _keeping(batches: Iterable[Batch], choose: Callable[[Batch], Array]) -> Iter
 
 
 def _first_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Line ends do not tell copies apart. Blank documents are layout, and all stay."""
+    """The first copy of each text, whatever its line end. Blank documents, as layout, all stay."""
     seen: set[bytes] = set()
 
     def is_new(text: bytes) -> bool:

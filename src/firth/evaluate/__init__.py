@@ -1,7 +1,8 @@
 """Scoring vectors on benchmarks."""
 
+from firth.evaluate.comparison import Comparison
 from firth.evaluate.download import fetch_benchmarks
-from firth.evaluate.scores import Comparison, Difference, Score
+from firth.evaluate.scores import Difference, Score
 from firth.evaluate.scoring import compare_vectors, evaluate_vectors
 from firth.evaluate.suite import load_benchmarks
 

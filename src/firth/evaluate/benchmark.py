@@ -19,7 +19,7 @@ from firth.vectors.measures import unit
 Statistics = Sequence[Statistic | None]
 
 
-class Lexicon:
+class BenchmarkLexicon:
     """A model as benchmarks see it: its first words, in any letter case, as gensim compares them.
 
     Of words that differ only in case, the first stands for all. With `unseen`, other words get
@@ -57,7 +57,7 @@ class Lexicon:
         return known
 
     def id(self, word: str) -> int:
-        """As `ids`, but only among the model's own words."""
+        """A word's id among the model's own words, or -1."""
         found = self._ids.get(word.upper())
         if found is None:
             found = self._ids.get(unicodedata.normalize("NFC", word).upper().replace(" ", "_"))
@@ -96,7 +96,7 @@ class Lexicon:
 
 
 @dataclass(frozen=True)
-class Settings:
+class ScoringSettings:
     analogy_method: str = "3cosadd"
     metric: str = "cosine"
     seed: int = 0
@@ -106,12 +106,12 @@ class Settings:
 class Trial:
     """One model's turn at a benchmark."""
 
-    lexicon: Lexicon
+    lexicon: BenchmarkLexicon
     items: Array
     """The positions of the items to score: at least one, and all covered by every rival."""
-    rivals: Sequence[Lexicon]
+    rivals: Sequence[BenchmarkLexicon]
     """All the models that are being compared, this one too."""
-    settings: Settings
+    settings: ScoringSettings
 
     def shuffled(self, rows: Array) -> Array:
         """The rows in a random order, which is the same for every model."""
@@ -119,9 +119,9 @@ class Trial:
 
     def folds(self, keys: Array, count: int) -> Array:
         """A fold for each key. Equal keys share one, so that no copy of a test item is learned."""
-        distinct, places = np.unique(keys, return_inverse=True)
+        distinct, key_ids = np.unique(keys, return_inverse=True)
         order = np.random.default_rng([self.settings.seed, 2]).permutation(len(distinct))
-        return order[places] % count
+        return order[key_ids] % count
 
 
 class Benchmark(ABC):
@@ -135,7 +135,7 @@ class Benchmark(ABC):
         """The benchmark in this file, or None if it is of another kind."""
 
     @abstractmethod
-    def covered(self, lexicon: Lexicon) -> Array:
+    def covered(self, lexicon: BenchmarkLexicon) -> Array:
         """Whether the model has the words of each item."""
 
     @abstractmethod
@@ -152,6 +152,6 @@ class Benchmark(ABC):
 
 
 def numbered(names: Sequence[object]) -> Array:
-    """Each name's place among the distinct ones, in order of first use."""
-    places: dict[object, int] = {}
-    return np.array([places.setdefault(name, len(places)) for name in names], np.int64)
+    """Each name's index among the distinct ones, in order of first use."""
+    indexes: dict[object, int] = {}
+    return np.array([indexes.setdefault(name, len(indexes)) for name in names], np.int64)

@@ -35,14 +35,14 @@ def context_spread(documents: Ragged, members: Array, tested: Array, features: F
 
     `members` has each document's group. By chance the sum is about the same for groups of any size.
     """
-    places = np.full(len(features), -1, np.int32)
-    places[tested] = np.arange(len(tested))
+    slots = np.full(len(features), -1, np.int32)
+    slots[tested] = np.arange(len(tested))
     sums = np.zeros((members.max() + 1, len(tested), features.shape[1]))
     uses, context = np.zeros(sums.shape[:2]), np.empty(features.shape[1], np.float32)
     step = max(1, BLOCK_TOKENS * len(documents) // len(documents.values))
     for start in range(0, len(documents), step):
         block, groups = documents[start : start + step], members[start : start + step]
-        _add_contexts(block.values, block.offsets, groups, places, features, context, sums, uses)
+        _add_contexts(block.values, block.offsets, groups, slots, features, context, sums, uses)
     gaps = sums / np.maximum(uses, 1)[:, :, None] - sums.sum(0) / uses.sum(0)[:, None]
     spread: Array = np.einsum("gw,gwd,gwd->w", uses, gaps, gaps)
     return spread
@@ -53,7 +53,7 @@ def _add_contexts(
     ids: Ids,
     offsets: Offsets,
     groups: Offsets,
-    places: Ids,
+    slots: Ids,
     features: Floats,
     context: Floats,
     sums: Array,
@@ -63,8 +63,8 @@ def _add_contexts(
     for document in range(len(groups)):
         group, first, end = groups[document], offsets[document], offsets[document + 1]
         for at in range(first, end):
-            place = places[ids[at]]
-            if place < 0:
+            slot = slots[ids[at]]
+            if slot < 0:
                 continue
             for column in range(len(context)):
                 context[column] = 0
@@ -78,5 +78,5 @@ def _add_contexts(
                 square += value * value
             scale = np.float32(1) / np.sqrt(square)
             for column in range(len(context)):
-                sums[group, place, column] += context[column] * scale
-            uses[group, place] += 1
+                sums[group, slot, column] += context[column] * scale
+            uses[group, slot] += 1

@@ -52,7 +52,7 @@ def _rows(name: str, scores: Sequence[Score]) -> Iterator[str]:
 
 
 def _cell(score: Score, figure: str, least: float, most: float, with_coverage: bool) -> str:
-    coverage = f"<small>covers {score.coverage:.1%}</small>" * with_coverage
+    coverage = f"<small>covers {score.coverage:.1%}</small>" if with_coverage else ""
     if (value := score[figure]) is None:
         return f"<td>no score{coverage}</td>"
 

@@ -1,4 +1,4 @@
-"""Results, as plain data."""
+"""One model's result on one benchmark, as plain data."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -60,47 +60,3 @@ class Score:
         }
         present = {name: value for name, value in details.items() if value}
         return {"kind": self.kind, **self.figures, **counts, "scored": self.scored, **present}
-
-
-class Scores(dict[str, Score]):
-    """One model's results by benchmark, which a notebook shows as a table."""
-
-    def _repr_html_(self) -> str:
-        return Comparison({"Score": self})._repr_html_()
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Several models on the same benchmarks: `scores[model][benchmark]`."""
-
-    scores: dict[str, dict[str, Score]]
-
-    @property
-    def models(self) -> list[str]:
-        return list(self.scores)
-
-    def by_benchmark(self, sections: bool = False) -> dict[str, list[Score]]:
-        """Each benchmark's scores in the order of the models, and perhaps its sections' too."""
-        results = {}
-        for name in next(iter(self.scores.values())):
-            results[name] = scores = [of_model[name] for of_model in self.scores.values()]
-            for section in scores[0].sections if sections else ():
-                results[f"{name}: {section}"] = [score.sections[section] for score in scores]
-        return results
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            model: {name: score.to_dict() for name, score in scores.items()}
-            for model, scores in self.scores.items()
-        }
-
-    def to_html(self, sections: bool = False) -> str:
-        """A page that needs no other file."""
-        from firth.evaluate.report import page
-
-        return page(self.models, self.by_benchmark(sections))
-
-    def _repr_html_(self) -> str:
-        from firth.evaluate.report import table
-
-        return table(self.models, self.by_benchmark())

@@ -9,8 +9,9 @@ import numpy as np
 from firth.arrays import Array
 from firth.core.progress import progress_bar
 from firth.errors import InputError, check_choice, check_integer
-from firth.evaluate.benchmark import Benchmark, Lexicon, Settings, Trial, numbered
-from firth.evaluate.scores import Comparison, Difference, Score, Scores
+from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, ScoringSettings, Trial, numbered
+from firth.evaluate.comparison import BenchmarkScores, Comparison
+from firth.evaluate.scores import Difference, Score
 from firth.evaluate.statistics import Statistic, central_interval, paired_p, unit_sums
 from firth.evaluate.suite import load_benchmarks
 from firth.io.files import Location
@@ -47,7 +48,7 @@ def evaluate_vectors(
         metric=metric,
         seed=seed,
     )
-    return Scores(comparison.scores[""])
+    return BenchmarkScores(comparison.scores[""])
 
 
 def compare_vectors(
@@ -77,8 +78,8 @@ def compare_vectors(
     check_choice("metric", metric, ("cosine", "distance"))
     check_integer("seed", seed, 0)
     benchmarks = on if isinstance(on, Mapping) else load_benchmarks(on)
-    lexicons = [Lexicon(vectors, restrict, unseen) for vectors in models.values()]
-    settings = Settings(analogy_method, metric, seed)
+    lexicons = [BenchmarkLexicon(vectors, restrict, unseen) for vectors in models.values()]
+    settings = ScoringSettings(analogy_method, metric, seed)
     scores: dict[str, dict[str, Score]] = {model: {} for model in models}
     with progress_bar("Scoring", len(benchmarks), progress) as advance:
         for name, benchmark in benchmarks.items():
@@ -88,7 +89,7 @@ def compare_vectors(
     return Comparison(scores)
 
 
-class _Result:
+class _BenchmarkResult:
     """One model's statistics on a benchmark, or on one section of it."""
 
     def __init__(
@@ -101,12 +102,12 @@ class _Result:
     def draws(self) -> dict[str, Array]:
         return {k: v.bootstrap(self.units, self.seed) for k, v in self.statistics.items()}
 
-    def section(self, members: Array) -> "_Result":
-        parts = {name: statistic.within(members) for name, statistic in self.statistics.items()}
-        everything = dict.fromkeys(self.names) | parts
-        return _Result(self.covered[members], everything, self.units, self.seed)
+    def section(self, members: Array) -> "_BenchmarkResult":
+        within = {name: statistic.within(members) for name, statistic in self.statistics.items()}
+        everything = dict.fromkeys(self.names) | within
+        return _BenchmarkResult(self.covered[members], everything, self.units, self.seed)
 
-    def score(self, kind: str, first: "_Result") -> Score:
+    def score(self, kind: str, first: "_BenchmarkResult") -> Score:
         main = self.statistics.get(self.names[0])
         counts = len(self.covered), int(self.covered.sum()), len(main.items) if main else 0
         score = Score(kind, *counts, dict.fromkeys(self.names))
@@ -131,7 +132,9 @@ class _Result:
         return Difference(own.value - other.value, interval, paired_p(gaps, self.seed))
 
 
-def _compare(benchmark: Benchmark, lexicons: Sequence[Lexicon], settings: Settings) -> list[Score]:
+def _compare(
+    benchmark: Benchmark, lexicons: Sequence[BenchmarkLexicon], settings: ScoringSettings
+) -> list[Score]:
     coverage = [benchmark.covered(lexicon) for lexicon in lexicons]
     rivals = [lexicon for lexicon, own in zip(lexicons, coverage, strict=True) if own.any()]
     shared = np.flatnonzero(np.all([own for own in coverage if own.any()] or coverage, 0))
@@ -143,19 +146,19 @@ def _compare(benchmark: Benchmark, lexicons: Sequence[Lexicon], settings: Settin
         if len(shared) and own.any():
             measured = benchmark.measure(Trial(lexicon, shared, rivals, settings))
             statistics = dict(zip(benchmark.figures, measured, strict=True))
-        results.append(_Result(own, statistics, units, settings.seed))
+        results.append(_BenchmarkResult(own, statistics, units, settings.seed))
 
-    def scores(parts: list[_Result]) -> list[Score]:
-        return [part.score(benchmark.kind, parts[0]) for part in parts]
+    def scores(of_models: list[_BenchmarkResult]) -> list[Score]:
+        return [result.score(benchmark.kind, of_models[0]) for result in of_models]
 
     names = benchmark.section_names()
-    places = numbered(names)
+    section_ids = numbered(names)
     sections = {
-        name: scores([result.section(places == place) for result in results])
-        for place, name in enumerate(dict.fromkeys(names))
+        name: scores([result.section(section_ids == section_id) for result in results])
+        for section_id, name in enumerate(dict.fromkeys(names))
         if name
     }
     return [
-        replace(score, sections={name: parts[model] for name, parts in sections.items()})
+        replace(score, sections={name: row[model] for name, row in sections.items()})
         for model, score in enumerate(scores(results))
     ]

@@ -120,7 +120,7 @@ def _standardized(values: Array, rows: Array, ranked: bool) -> Array:
     """Samples of the values, centred and of length 1. To be ranked, values number their ties."""
     samples = values[rows]
     if ranked:
-        cells = samples + len(values) * np.arange(len(rows))[:, None]
-        ties = np.bincount(cells.ravel(), minlength=rows.size).reshape(rows.shape)
-        samples = (ties.cumsum(1) - ties / 2).ravel()[cells]
+        bins = samples + len(values) * np.arange(len(rows))[:, None]
+        ties = np.bincount(bins.ravel(), minlength=rows.size).reshape(rows.shape)
+        samples = (ties.cumsum(1) - ties / 2).ravel()[bins]
     return unit(samples - samples.mean(1, keepdims=True, dtype=np.float64))

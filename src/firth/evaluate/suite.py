@@ -15,7 +15,7 @@ from firth.evaluate.kinds.choices import Choices
 from firth.evaluate.kinds.cognitive import Measurements, Priming
 from firth.evaluate.kinds.downstream import with_training_sets
 from firth.evaluate.kinds.outliers import Outliers
-from firth.evaluate.kinds.qvec import Features
+from firth.evaluate.kinds.qvec import QvecFeatures
 from firth.evaluate.kinds.relations import Relation
 from firth.evaluate.kinds.similarity import WordPairs
 from firth.evaluate.kinds.tagging import TaggedWords
@@ -28,7 +28,7 @@ from firth.io.streams import display_name, is_url
 
 # The first kind that recognizes a file has it, so the most particular come first.
 KINDS: list[type[Benchmark]] = [
-    Features,
+    QvecFeatures,
     TaggedWords,
     Outliers,
     Priming,

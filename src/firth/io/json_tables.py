@@ -52,4 +52,4 @@ def _parse(name: str, text: str) -> Any:
                 return value
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             continue
-    raise InputError(f"{name} starts as JSON, but is not valid JSON")
+    raise InputError(f"{name} is not valid JSON, or holds no list or object")

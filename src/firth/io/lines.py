@@ -26,7 +26,8 @@ def stream_lines(stream: BufferedReader, name: str, encoding: str | None = None)
     """Lines that end in LF, CRLF or CR. `encoding` is None if users cannot set it."""
     check_encoding(codec := encoding or "utf-8")
     decoder = IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")(), translate=True)
-    number, unfinished = 1, []
+    number = 1
+    unfinished: list[str] = []
     try:
         for chunk in chain(utf8_chunks(stream, codec, "strict", HEAD_BYTES), [None]):
             *lines, rest = decoder.decode(chunk or b"", final=chunk is None).split("\n")

@@ -13,7 +13,7 @@ from firth.io.streams import display_name, is_url, is_web, reading_errors
 
 class File(NamedTuple):
     name: str
-    """As the user would write it, without a URL's secrets."""
+    """The path as the user would write it, without a URL's secrets."""
     location: str
     """Absolute, so that it outlives a change of working folder."""
 
@@ -67,7 +67,7 @@ def _walk(path: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
 
 
 def _is_hidden(name: str) -> bool:
-    """Office keeps a file that starts with ~$ beside each document that is open."""
+    """Whether a file is the system's. Office keeps one named ~$... beside each open document."""
     return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
 
 

@@ -54,7 +54,7 @@ class TableFile:
 
     name: str
     separator: str | None
-    """None stands for spaces."""
+    """What is between fields. None stands for spaces."""
     rows: list[TableRow]
     unread: Iterable[TableRow] = ()
     header: list[str] = field(default_factory=list)
@@ -156,7 +156,8 @@ def parse_table(
     """The table in some lines of delimited text or of JSON."""
     top = list(islice(lines, HEADER_LINES))
     lines = chain(top, lines)
-    if JSON_START.match("\n".join(line for _, line in top)):
+    start = "\n".join(line for _, line in top)
+    if JSON_START.match(start) or (name.lower().endswith(".json") and start.strip()):
         header, values = json_rows(name, "\n".join(line for _, line in lines), ragged)
         rows = [TableRow(i, "\t".join(row), row) for i, row in enumerate(values, 1) if any(row)]
         return TableFile(name, "\t", rows, header=header)

@@ -12,12 +12,12 @@ from firth.io.streams import display_name, open_input
 _TAGS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 
 
-class Token(NamedTuple):
+class CorpusToken(NamedTuple):
     lemma: str
     tag: str | None
     """WordNet's letter for the part of speech, if it has one."""
     id: str | None
-    """Only the tokens that are to be disambiguated have one."""
+    """The id of a token that is to be disambiguated."""
 
 
 class SenseScores(NamedTuple):
@@ -27,7 +27,7 @@ class SenseScores(NamedTuple):
     instances: int
 
 
-def read_documents(location: Location) -> list[list[Token]]:
+def read_documents(location: Location) -> list[list[CorpusToken]]:
     name = display_name(location)
     try:
         with open_input(location) as stream:
@@ -43,10 +43,10 @@ def read_documents(location: Location) -> list[list[Token]]:
     return documents
 
 
-def _token(word: ElementTree.Element) -> Token:
+def _token(word: ElementTree.Element) -> CorpusToken:
     lemma = "_".join((word.get("lemma") or word.text or "").lower().split())
     tag = _TAGS.get(word.get("pos", "").strip().upper())
-    return Token(lemma, tag, word.get("id", "").strip() if word.tag == "instance" else None)
+    return CorpusToken(lemma, tag, word.get("id", "").strip() if word.tag == "instance" else None)
 
 
 def read_keys(location: Location) -> dict[str, set[str]]:
@@ -57,8 +57,8 @@ def read_keys(location: Location) -> dict[str, set[str]]:
             continue
         instance, *senses = line.split()
         if not senses or not all("%" in sense for sense in senses):
-            place = f"{display_name(location)}, line {number}"
-            raise InputError(f"{place}: expected an id and sense keys, with spaces between them")
+            origin = f"{display_name(location)}, line {number}"
+            raise InputError(f"{origin}: expected an id and sense keys, with spaces between them")
         keys.setdefault(instance, set()).update(map(str.lower, senses))
     if not keys:
         raise InputError(f"{display_name(location)} has no keys")

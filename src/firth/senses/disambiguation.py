@@ -12,7 +12,7 @@ from firth.core.workers import thread_count
 from firth.errors import InputError, check_choice
 from firth.io.files import Location
 from firth.senses.all_words import SenseScores, read_documents, read_keys, score_senses
-from firth.senses.evidence import Evidence, Overlap, VectorOverlap, Walks, Word
+from firth.senses.evidence import ContextWord, Evidence, Overlap, VectorOverlap, WalkEvidence
 from firth.senses.network import FUNCTION_WORDS, load_network
 from firth.senses.wordnet import Sense, WordNet
 from firth.text.rules import Span
@@ -73,7 +73,9 @@ class Disambiguator:
             self._evidence = VectorOverlap(network, vectors)
         elif method != "first":
             self._evidence = (
-                Overlap(network) if method == "lesk" else Walks(network, thread_count(threads))
+                Overlap(network)
+                if method == "lesk"
+                else WalkEvidence(network, thread_count(threads))
             )
 
     def disambiguate(self, text: str) -> list[Reading]:
@@ -92,7 +94,7 @@ class Disambiguator:
         answers: dict[str, str] = {}
         for document in read_documents(xml):
             tokens = [
-                (position, token.id, Word(token.lemma, tuple(senses)))
+                (position, token.id, ContextWord(token.lemma, tuple(senses)))
                 for position, token in enumerate(document)
                 if (senses := self._inventory.entry(token.lemma, token.tag or ""))
             ]
@@ -105,7 +107,7 @@ class Disambiguator:
         gold = read_keys(key)
         return score_senses(self.answers(xml), gold)
 
-    def _entries_in(self, text: str) -> Iterator[tuple[int, Span, Word]]:
+    def _entries_in(self, text: str) -> Iterator[tuple[int, Span, ContextWord]]:
         """Each word or phrase that WordNet has, with its position among the tokens."""
         spans, taken = words(text, offsets=True), 0
         for position, (token, start, _) in enumerate(spans):
@@ -115,9 +117,9 @@ class Disambiguator:
             for stop in range(last, position, -1):
                 span = Span(text[start : spans[stop - 1].end], start, spans[stop - 1].end)
                 if senses := self._readings(_form(span.text)):
-                    if position and isinstance(self._evidence, Walks):
+                    if position and isinstance(self._evidence, WalkEvidence):
                         senses = self._as_head(text[spans[position - 1].start : span.end], senses)
-                    yield position, span, Word(_form(span.text), tuple(senses))
+                    yield position, span, ContextWord(_form(span.text), tuple(senses))
                     taken = stop
                     break
 
@@ -132,7 +134,7 @@ class Disambiguator:
     def _readings(self, form: str) -> list[int]:
         return self._inventory.readings(form, self.wordnet.base_forms)
 
-    def _choose(self, positions: Sequence[int], found: Sequence[Word]) -> list[str]:
+    def _choose(self, positions: Sequence[int], found: Sequence[ContextWord]) -> list[str]:
         keys = []
         for first in range(0, len(found), _PART):
             seen = slice(max(0, first - _MARGIN), first + _PART + _MARGIN)
@@ -140,7 +142,7 @@ class Disambiguator:
             keys += chosen[first - seen.start :][:_PART]
         return keys
 
-    def _choose_in_part(self, positions: Array, found: Sequence[Word]) -> list[str]:
+    def _choose_in_part(self, positions: Array, found: Sequence[ContextWord]) -> list[str]:
         inventory, evidence = self._inventory, self._evidence
         numbers = {word: number for number, word in enumerate(dict.fromkeys(found))}
         rows = np.array([numbers[word] for word in found])

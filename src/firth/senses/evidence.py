@@ -10,7 +10,7 @@ import numpy as np
 from firth.arrays import Array, Ids
 from firth.core.ragged import Ragged
 from firth.senses.glosses import mean_vectors
-from firth.senses.network import FUNCTION_WORDS, Network
+from firth.senses.network import FUNCTION_WORDS, WordNetArrays
 from firth.text.stems import stem
 from firth.vectors import Vectors
 from firth.vectors.measures import unit
@@ -25,13 +25,13 @@ _LESK_WINDOW = 20
 _LEAST_TOTAL_WEIGHT = 6
 
 
-class Word(NamedTuple):
+class ContextWord(NamedTuple):
     form: str
     senses: tuple[int, ...]
 
 
 class Evidence(Protocol):
-    def affinities(self, words: Sequence[Word], synsets: Ids) -> Array:
+    def affinities(self, words: Sequence[ContextWord], synsets: Ids) -> Array:
         """`[word, synset]`: what that word nearby adds to the log of that synset's odds."""
 
     def weights(self, distances: Array) -> Array:
@@ -42,9 +42,9 @@ class Evidence(Protocol):
 class Overlap:
     """Lesk (1986): the number of the context's words that are in the gloss or the examples."""
 
-    network: Network
+    network: WordNetArrays
 
-    def affinities(self, words: Sequence[Word], synsets: Ids) -> Array:
+    def affinities(self, words: Sequence[ContextWord], synsets: Ids) -> Array:
         rows: dict[str, list[int]] = {}
         for row, form in enumerate(stem([word.form for word in words])):
             rows.setdefault(form, []).append(row)
@@ -64,10 +64,10 @@ class Overlap:
 class VectorOverlap:
     """After Basile et al. (2014): the cosine of each word with the mean vector of a gloss."""
 
-    network: Network
+    network: WordNetArrays
     vectors: Vectors
 
-    def affinities(self, words: Sequence[Word], synsets: Ids) -> Array:
+    def affinities(self, words: Sequence[ContextWord], synsets: Ids) -> Array:
         texts = [word.form.replace("_", " ") for word in words]
         texts += [_description(self.network, synset) for synset in synsets.tolist()]
         means = mean_vectors(texts, self.vectors)
@@ -82,13 +82,13 @@ class VectorOverlap:
 
 
 @dataclass(frozen=True)
-class Walks:
+class WalkEvidence:
     """After Agirre et al. (2014): how much likelier a walk from a word is to be at a synset."""
 
-    network: Network
+    network: WordNetArrays
     threads: int
 
-    def affinities(self, words: Sequence[Word], synsets: Ids) -> Array:
+    def affinities(self, words: Sequence[ContextWord], synsets: Ids) -> Array:
         from firth.senses.pagerank import personalized_pagerank
 
         inventory, graph = self.network.inventory, self.network.graph
@@ -106,10 +106,10 @@ class Walks:
 
 
 def _fading(distances: Array) -> Array:
-    """They sum to 1, or to less in a short text, which is weaker evidence."""
+    """Weights by distance. They sum to 1, or to less in a short text, which is weaker evidence."""
     weights: Array = 1 / (1 + distances / _HALF_WEIGHT_AT)
     return weights / max(float(weights.sum()), _LEAST_TOTAL_WEIGHT)
 
 
-def _description(network: Network, synset: int) -> str:
+def _description(network: WordNetArrays, synset: int) -> str:
     return f"{network.synonyms[synset]} {network.glosses[synset]} {network.examples[synset]}"

@@ -21,7 +21,7 @@ from firth.vectors.measures import unit
 _SVD_ITERATIONS = 5
 
 
-class Bags(NamedTuple):
+class GlossBags(NamedTuple):
     """A sparse matrix with a row for each word and a column for each token."""
 
     words: list[str]
@@ -47,10 +47,10 @@ def definitions(of: str = "words", wordnet: WordNet | None = None) -> dict[str, 
     return {word: "; ".join(found) for word, found in glosses.items()}
 
 
-def gloss_bags(dictionary: Mapping[str, str], *, binary: bool = False) -> Bags:
+def gloss_bags(dictionary: Mapping[str, str], *, binary: bool = False) -> GlossBags:
     """The counts of each definition's tokens, in lower case; or with `binary`, 1 for each."""
     tokens, matrix = _bags(words([text.lower() for text in as_strings(dictionary.values())]))
-    return Bags(list(dictionary), tokens, matrix.sign() if binary else matrix)
+    return GlossBags(list(dictionary), tokens, matrix.sign() if binary else matrix)
 
 
 def gloss_vectors(

@@ -15,10 +15,9 @@ import numpy as np
 import scipy.sparse
 
 from firth.arrays import Array, Floats, Ids, Offsets
-from firth.core.garbage import collector_paused
 from firth.errors import InputError
 from firth.native.cache import cached
-from firth.senses.reader import open_reader, text_of
+from firth.senses.database import Synset, WordNetDatabase, read_file
 from firth.text.rules import word_set
 from firth.text.stop_words import stop_set
 
@@ -39,8 +38,8 @@ _LEAST_SHARE = 0.15
 _EXAMPLE_WEIGHT = 0.5
 
 
-class Graph(NamedTuple):
-    """Undirected, with each edge listed from both its ends."""
+class SynsetGraph(NamedTuple):
+    """The graph of synsets as CSR, with each edge listed from both its ends."""
 
     offsets: Offsets
     neighbours: Ids
@@ -49,8 +48,8 @@ class Graph(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Inventory:
-    """Senses are numbered by word, then by part of speech, then commonest first."""
+class SenseInventory:
+    """All senses, numbered by word, then by part of speech, then commonest first."""
 
     keys: list[str]
     synsets: Ids
@@ -75,14 +74,14 @@ class Inventory:
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
-    inventory: Inventory
+class WordNetArrays:
+    inventory: SenseInventory
     names: list[str]
     glosses: list[str]
     examples: list[str]
     synonyms: list[str]
     """For each synset, its words with commas between them."""
-    graph: Graph
+    graph: SynsetGraph
 
 
 Arrays = dict[str, Array]
@@ -91,7 +90,7 @@ _TEXTS = ("names", "glosses", "examples", "synonyms")
 
 
 @cache
-def load_network(path: Path) -> Network:
+def load_network(path: Path) -> WordNetArrays:
     files = sorted(path.glob("*.*")) if path.is_dir() else [path]
     stamp = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
@@ -99,26 +98,25 @@ def load_network(path: Path) -> Network:
         logging.getLogger("firth.compile").info(
             "Reading all of WordNet; later runs skip this step."
         )
-        with collector_paused():  # A reader keeps all that it reads, so this one is not shared.
-            return _arrays(_read(open_reader.__wrapped__(path), path))
+        return _arrays(_read(path))
 
     return _restored(cached(["wordnet", _VERSION, stamp], build))
 
 
-def _arrays(network: Network) -> Arrays:
+def _arrays(network: WordNetArrays) -> Arrays:
     inventory = network.inventory
     arrays = {"synsets": inventory.synsets, "uses": inventory.uses, **network.graph._asdict()}
     texts = {name: getattr(network, name) for name in _TEXTS} | {"keys": inventory.keys}
     return arrays | {k: np.frombuffer("\n".join(v).encode(), np.uint8) for k, v in texts.items()}
 
 
-def _restored(arrays: Arrays) -> Network:
+def _restored(arrays: Arrays) -> WordNetArrays:
     keys, names, glosses, examples, synonyms = (
         arrays[name].tobytes().decode().split("\n") for name in ("keys", *_TEXTS)
     )
-    graph = Graph(*(arrays[name] for name in Graph._fields))
-    inventory = Inventory(keys, arrays["synsets"], arrays["uses"])
-    return Network(inventory, names, glosses, examples, synonyms, graph)
+    graph = SynsetGraph(*(arrays[name] for name in SynsetGraph._fields))
+    inventory = SenseInventory(keys, arrays["synsets"], arrays["uses"])
+    return WordNetArrays(inventory, names, glosses, examples, synonyms, graph)
 
 
 def _entry_of(key: str) -> tuple[str, str]:
@@ -126,52 +124,54 @@ def _entry_of(key: str) -> tuple[str, str]:
     return form, _TAGS[rest[0]]
 
 
-def _read(reader: Any, path: Path) -> Network:
+def _read(path: Path) -> WordNetArrays:
     try:
-        rows = [line.split() for line in text_of(reader, "index.sense").splitlines()]
+        rows = [line.split() for line in read_file(path, "index.sense").decode().splitlines()]
     except OSError:
         raise InputError(
             f"{path} has no index.sense, which Debian keeps in the package wordnet-sense-index"
         ) from None
     rows.sort(key=lambda row: (_entry_of(row[0]), int(row[2])))
-    synsets = list(reader.all_synsets())
-    numbers = {(s.pos(), s.offset()): number for number, s in enumerate(synsets)}
-    numbers |= {("a", offset): number for (tag, offset), number in numbers.items() if tag == "s"}
-    inventory = Inventory(
+    database = WordNetDatabase(path)
+    synsets = list(database.all_synsets())
+    numbers = {synset.address: number for number, synset in enumerate(synsets)}
+    inventory = SenseInventory(
         [row[0] for row in rows],
         np.array([numbers[_entry_of(row[0])[1], int(row[1])] for row in rows], np.int32),
         np.array([int(row[3]) + 1 / int(row[2]) for row in rows], np.float32),
     )
-    glosses = [synset.definition() for synset in synsets]
-    examples = ["; ".join(synset.examples()) for synset in synsets]
-    links = _relations(synsets, numbers) + _mentions(glosses, examples, inventory, reader._morphy)
+    glosses = [synset.gloss for synset in synsets]
+    examples = ["; ".join(synset.examples) for synset in synsets]
+    links = _relations(synsets, numbers) + _mentions(
+        glosses, examples, inventory, database.base_forms
+    )
     links = (links + links.T).tocsr().astype(np.float32)
     offsets, neighbours = links.indptr.astype(np.int64), links.indices.astype(np.int32)
-    graph = Graph(offsets, neighbours, links.data, np.maximum(links.sum(axis=1), np.float32(1)))
-    synonyms = [",".join(synset.lemma_names()).replace("_", " ") for synset in synsets]
-    names = [synset.name() for synset in synsets]
-    return Network(inventory, names, glosses, examples, synonyms, graph)
+    graph = SynsetGraph(
+        offsets, neighbours, links.data, np.maximum(links.sum(axis=1), np.float32(1))
+    )
+    synonyms = [",".join(synset.words).replace("_", " ") for synset in synsets]
+    names = [database.name(synset) for synset in synsets]
+    return WordNetArrays(inventory, names, glosses, examples, synonyms, graph)
 
 
-def _relations(synsets: list[Any], numbers: dict[tuple[str, int], int]) -> Any:
+def _relations(synsets: list[Synset], numbers: dict[tuple[str, int], int]) -> Any:
     """Half a link for each pointer, as nearly every one has its reverse."""
     pairs = {
-        (number, numbers[target[:2]])
+        (number, numbers[pointer.target])
         for number, synset in enumerate(synsets)
-        # The public way asks for each of two dozen relations in turn, at ten times the cost.
-        for targets in (*synset._pointers.values(), *synset._lemma_pointers.values())
-        for target in targets
+        for pointer in synset.pointers
     }
-    cells = (np.full(len(pairs), 0.5), tuple(np.array(sorted(pairs)).T))
-    return scipy.sparse.csr_array(cells, (len(synsets), len(synsets)))
+    entries = (np.full(len(pairs), 0.5), tuple(np.array(sorted(pairs)).T))
+    return scipy.sparse.csr_array(entries, (len(synsets), len(synsets)))
 
 
 def _mentions(
-    glosses: list[str], examples: list[str], inventory: Inventory, base_forms: Any
+    glosses: list[str], examples: list[str], inventory: SenseInventory, base_forms: Any
 ) -> Any:
     """Links from each synset to the likely senses of the words in its gloss and examples."""
     columns: dict[str, int] = {}
-    cells = [
+    entries = [
         (weight, row, columns.setdefault(word, len(columns)))
         for texts, weight in ((glosses, 1), (examples, _EXAMPLE_WEIGHT))
         for row, text in enumerate(texts)
@@ -186,9 +186,9 @@ def _mentions(
         shares = ((uses[sense] / total, column, synsets[sense]) for sense in senses)
         readings += [share for share in shares if share[0] >= _LEAST_SHARE]
     size = len(glosses)
-    return _sparse(cells, (size, len(columns))) @ _sparse(readings, (len(columns), size))
+    return _sparse(entries, (size, len(columns))) @ _sparse(readings, (len(columns), size))
 
 
-def _sparse(cells: list[Any], shape: tuple[int, int]) -> Any:
-    values, rows, columns = zip(*cells, strict=True)
+def _sparse(entries: list[Any], shape: tuple[int, int]) -> Any:
+    values, rows, columns = zip(*entries, strict=True)
     return scipy.sparse.csr_array((np.array(values, float), (rows, columns)), shape)

@@ -12,21 +12,21 @@ from firth.arrays import Floats, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.workers import map_shards
 from firth.native.jit import inline, kernel
-from firth.senses.network import Graph
+from firth.senses.network import SynsetGraph
 
 RESTART = 0.15
 TOLERANCE = 3e-6
 _STARTS_A_CALL = 32
 
 
-class _Scratch(NamedTuple):
+class _PushScratch(NamedTuple):
     ranks: Floats
     residues: Floats
     queue: Ids
 
 
 def personalized_pagerank(
-    graph: Graph,
+    graph: SynsetGraph,
     starts: Ragged,
     shares: Floats,
     targets: Ids,
@@ -42,7 +42,9 @@ def personalized_pagerank(
 
     def walk(first: int) -> None:
         size, last = len(limits), first + _STARTS_A_CALL
-        scratch = _Scratch(np.empty(size, "f4"), np.empty(size, "f4"), np.empty(size + 1, np.int32))
+        scratch = _PushScratch(
+            np.empty(size, "f4"), np.empty(size, "f4"), np.empty(size + 1, np.int32)
+        )
         offsets = starts.offsets[first : last + 1]
         _push(graph, limits, starts.values, shares, offsets, targets, scratch, ranks[first:last])
 
@@ -53,13 +55,13 @@ def personalized_pagerank(
 
 @kernel
 def _push(
-    graph: Graph,
+    graph: SynsetGraph,
     limits: Floats,
     starts: Ids,
     shares: Floats,
     offsets: Offsets,
     targets: Ids,
-    scratch: _Scratch,
+    scratch: _PushScratch,
     found: Floats,
 ) -> None:
     """A residue is stored less its limit, and a node is in the queue while that is positive."""

@@ -39,8 +39,8 @@ def retrofit(
     pairs = np.array(sorted(_pairs(vectors, lexicon)), np.int64)
     if not len(pairs):
         raise InputError("no word of the lexicon has a vector and a neighbour with one")
-    ids, cells = np.unique(pairs, return_inverse=True)
-    rows, columns = cells.reshape(-1, 2).T
+    ids, ends = np.unique(pairs, return_inverse=True)
+    rows, columns = ends.reshape(-1, 2).T
     degrees = np.bincount(rows, minlength=len(ids))
     pull = strength / (1 + strength)
     shares = (pull / degrees[rows]).astype(np.float32)

@@ -1,14 +1,15 @@
 """Queries on WordNet (Fellbaum 1998)."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from firth.errors import InputError, check_choice
 from firth.io.files import Location
-from firth.senses.reader import find_wordnet, hierarchy_depth, open_reader
+from firth.senses import hierarchy
+from firth.senses.database import Lemma, Synset, open_database
+from firth.senses.locations import find_wordnet
+from firth.senses.nltk_reader import open_nltk_reader
 
 PARTS_OF_SPEECH = {"noun": "n", "verb": "v", "adjective": "a", "adverb": "r"}
 MEASURES = ("path", "wup", "lch")
@@ -24,7 +25,7 @@ class Sense:
     word: str
     pos: str
     number: int
-    """Its place among the word's senses of this part of speech, commonest first."""
+    """Its rank among the word's senses of this part of speech, commonest first."""
     key: str
     """Such as `bass%1:07:01::`. Keys stay the same from one version of WordNet to the next."""
     synset: str
@@ -50,11 +51,12 @@ class WordNet:
 
     def __init__(self, location: Location | None = None, *, download: bool = False) -> None:
         self.path = find_wordnet(location, download)
+        self._database = open_database(self.path)
 
-    @cached_property
+    @property
     def reader(self) -> Any:
         """NLTK's reader, for whatever this class does not offer."""
-        return open_reader(self.path)
+        return open_nltk_reader(self.path)
 
     def senses(self, term: str | Sense, pos: str | None = None) -> list[Sense]:
         """The senses of a word in any inflection, by part of speech and then commonest first."""
@@ -62,8 +64,7 @@ class WordNet:
 
     def base_forms(self, word: str, pos: str) -> list[str]:
         """The entries of which this word may be a form, spelt as in sense keys."""
-        forms: list[str] = self.reader._morphy("_".join(word.lower().split()), _tag(pos))
-        return forms
+        return self._database.base_forms("_".join(word.lower().split()), _tag(pos))
 
     def synonyms(self, term: str | Sense, pos: str | None = None) -> list[str]:
         senses = self.senses(term, pos)
@@ -71,25 +72,25 @@ class WordNet:
         return list(dict.fromkeys(w for sense in senses for w in sense.synonyms if w not in own))
 
     def antonyms(self, term: str | Sense, pos: str | None = None) -> list[str]:
-        opposites = (other for lemma in self._lemmas(term, pos) for other in lemma.antonyms())
-        return list(dict.fromkeys(_spaced(lemma.name()) for lemma in opposites))
+        lemmas = self._lemmas(term, pos)
+        opposites = (other for lemma in lemmas for other in self._database.antonyms(lemma))
+        return list(dict.fromkeys(_spaced(lemma.word) for lemma in opposites))
 
     def hypernyms(self, term: str | Sense, pos: str | None = None) -> list[Sense]:
-        synsets = self._synsets(term, pos)
-        return self._heads(
-            h for s in synsets for h in sorted(s.hypernyms() + s.instance_hypernyms())
-        )
+        return self._related(term, pos, "@", "@i")
 
     def hyponyms(self, term: str | Sense, pos: str | None = None) -> list[Sense]:
-        synsets = self._synsets(term, pos)
-        return self._heads(h for s in synsets for h in sorted(s.hyponyms() + s.instance_hyponyms()))
+        return self._related(term, pos, "~", "~i")
 
     def hypernym_chains(self, term: str | Sense, pos: str | None = None) -> list[list[Sense]]:
         """Every path from a sense up to a root, the longest first."""
         return [
-            [self._sense(lemma), *self._heads(path[-2::-1])]
+            [self._sense(lemma), *self._heads(path[1:])]
             for lemma in self._lemmas(term, pos)
-            for path in sorted(lemma.synset().hypernym_paths(), key=lambda p: (-len(p), p))
+            for path in sorted(
+                hierarchy.paths_to_roots(self._database, lemma.synset),
+                key=lambda path: (-len(path), [*map(self._database.name, reversed(path))]),
+            )
         ]
 
     def similarity(
@@ -103,27 +104,25 @@ class WordNet:
         check_choice("measure", measure, MEASURES)
         others = self._synsets(second, pos)
         scores = (
-            self._similarity(one, other, measure)
+            hierarchy.similarity(self._database, one, other, measure)
             for one in self._synsets(first, pos)
             for other in others
-            if (one == other and measure != "lch") or one.pos() == other.pos() in "nv"
+            if (one == other and measure != "lch") or one.type == other.type in "nv"
         )
         return max((score for score in scores if score is not None), default=None)
 
     def words(self, pos: str | None = None) -> list[str]:
-        return sorted(map(_spaced, self.reader.all_lemma_names(pos and _tag(pos))))
+        words = {word for tag in _tags(pos) for word in self._database.index(tag)}
+        return sorted(map(_spaced, words))
 
-    def _similarity(self, one: Any, other: Any, measure: str) -> float | None:
-        score: float | None = (one.wup_similarity if measure == "wup" else one.path_similarity)(
+    def _related(self, term: str | Sense, pos: str | None, *symbols: str) -> list[Sense]:
+        return self._heads(
             other
+            for synset in self._synsets(term, pos)
+            for other in sorted(self._database.related(synset, *symbols), key=self._database.name)
         )
-        if measure != "lch" or score is None:
-            return score
-        # Verbs have many roots, so one more is imagined above them.
-        depth = hierarchy_depth(self.reader, _NAMES[one.pos()]) + (one.pos() == "v")
-        return math.log(2 * depth * score)
 
-    def _lemmas(self, term: str | Sense, pos: str | None) -> list[Any]:
+    def _lemmas(self, term: str | Sense, pos: str | None) -> list[Lemma]:
         if isinstance(term, Sense):
             term = term.key
         if not isinstance(term, str):
@@ -132,53 +131,53 @@ class WordNet:
         is_synset = len(parts) == 3 and parts[1] in _NAMES and parts[2].isdecimal()
         if is_synset or ("%" in term and term.count(":") == 4):
             return [self._named(term, is_synset)]
-        return list(self._lemmas_of_word(term, [_tag(pos)] if pos else "nvar"))
+        return [
+            lemma
+            for tag in _tags(pos)
+            for form in self.base_forms(term, tag)
+            for lemma in self._database.lemmas(form, tag)
+        ]
 
-    def _named(self, name: str, is_synset: bool) -> Any:
+    def _named(self, name: str, is_synset: bool) -> Lemma:
+        database = self._database
         if is_synset:
             word, tag, number = name.lower().rsplit(".", 2)
-            found = self._entry(word, _tag(tag))
+            found = database.lemmas(word, _tag(tag))
             if tag == "s":  # NLTK's names number these adjectives apart from the others.
-                found = [lemma for lemma in found if lemma.synset().name() == name.lower()]
+                found = [lemma for lemma in found if database.name(lemma.synset) == name.lower()]
             else:
                 found = found[int(number) - 1 : int(number)]
         else:
-            lemmas = self.reader.lemmas(name.split("%")[0])
-            found = [lemma for lemma in lemmas if lemma.key() == name.lower()]
+            word = name.lower().split("%")[0]
+            synsets = (lemma.synset for tag in "nvar" for lemma in database.lemmas(word, tag))
+            lemmas = (Lemma(synset, i) for synset in synsets for i in range(len(synset.words)))
+            found = [lemma for lemma in lemmas if database.key(lemma) == name.lower()]
         if not found:
             raise InputError(f"WordNet has no sense {name!r}")
         return found[0]
 
-    def _lemmas_of_word(self, word: str, tags: Iterable[str]) -> Iterator[Any]:
-        for tag in tags:
-            for form in self.base_forms(word, tag):
-                yield from self._entry(form, tag)
+    def _synsets(self, term: str | Sense, pos: str | None) -> list[Synset]:
+        return [lemma.synset for lemma in self._lemmas(term, pos)]
 
-    def _entry(self, form: str, tag: str) -> list[Any]:
-        """NLTK's lemmas for an entry, one for each sense. "Earth" and "earth" may share one."""
-        lemmas = self.reader.lemmas(form, tag)
-        by_synset = {lemma.synset(): lemma for lemma in reversed(lemmas)}
-        return [by_synset[synset] for synset in dict.fromkeys(lemma.synset() for lemma in lemmas)]
+    def _heads(self, synsets: Iterable[Synset]) -> list[Sense]:
+        return [self._sense(Lemma(synset, 0)) for synset in dict.fromkeys(synsets)]
 
-    def _synsets(self, term: str | Sense, pos: str | None) -> list[Any]:
-        return [lemma.synset() for lemma in self._lemmas(term, pos)]
-
-    def _heads(self, synsets: Iterable[Any]) -> list[Sense]:
-        return [self._sense(synset.lemmas()[0]) for synset in dict.fromkeys(synsets)]
-
-    def _sense(self, lemma: Any) -> Sense:
-        synset = lemma.synset()
-        entry = self._entry(lemma.name().lower(), _tag(synset.pos()))
+    def _sense(self, lemma: Lemma) -> Sense:
+        synset, (tag, offset) = lemma.synset, lemma.synset.address
         return Sense(
-            _spaced(lemma.name()),
-            _NAMES[synset.pos()],
-            [other.synset() for other in entry].index(synset) + 1,
-            lemma.key(),
-            synset.name(),
-            tuple(map(_spaced, synset.lemma_names())),
-            synset.definition(),
-            tuple(synset.examples()),
+            _spaced(lemma.word),
+            _NAMES[tag],
+            self._database.offsets(lemma.word.lower(), tag).index(offset) + 1,
+            self._database.key(lemma),
+            self._database.name(synset),
+            tuple(map(_spaced, synset.words)),
+            synset.gloss,
+            tuple(synset.examples),
         )
+
+
+def _tags(pos: str | None) -> str:
+    return _tag(pos) if pos else "nvar"
 
 
 def _tag(pos: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.core.filtering import row_counts
 from firth.core.ragged import Ragged
-from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
+from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial, numbered
 from firth.evaluate.sheets import Sheet, word_column
 from firth.evaluate.statistics import Statistic
 from firth.io.dialects import column
@@ -46,7 +46,7 @@ class Analogies(Benchmark):
         items = sheet.items(parse, "four words")
         return cls([words for words, _ in items], [section for _, section in items])
 
-    def covered(self, lexicon: Lexicon) -> Array:
+    def covered(self, lexicon: BenchmarkLexicon) -> Array:
         return _covered(*self._ids(lexicon))
 
     def measure(self, trial: Trial) -> Statistics:
@@ -57,13 +57,13 @@ class Analogies(Benchmark):
         return [Statistic(items, correct[items], 0.0) for items in (trial.items, everything)]
 
     def units(self) -> Array:
-        """Sets ask for each pair many times, and a hard pair is hard every time."""
+        """Each question's second pair: sets repeat it, and a hard pair is hard every time."""
         return numbered([question[2:] for question in self.questions])
 
     def section_names(self) -> list[str]:
         return self.sections
 
-    def _ids(self, lexicon: Lexicon) -> tuple[Array, Ragged]:
+    def _ids(self, lexicon: BenchmarkLexicon) -> tuple[Array, Ragged]:
         """The three words of each question, and its right answers."""
         asked = lexicon.ids([word for question in self.questions for word in question[:3]])
         answers = [(d, *d.split("/")) if "/" in d else (d,) for *_, d in self.questions]
@@ -94,7 +94,9 @@ def _named_question(
     return (words, name) if all(words) else None
 
 
-def _answered_right(lexicon: Lexicon, asked: Array, expected: Ragged, method: str) -> Array:
+def _answered_right(
+    lexicon: BenchmarkLexicon, asked: Array, expected: Ragged, method: str
+) -> Array:
     """The positions of the questions that the model gets right.
 
     One that is lost among a few words is lost among all, so each round searches more words for
@@ -113,8 +115,8 @@ def _answered_right(lexicon: Lexicon, asked: Array, expected: Ragged, method: st
     return hopeful
 
 
-def _answers(lexicon: Lexicon, among: Array, questions: Array, method: str) -> Array:
-    """As in gensim, the first of the best five that is no case variant of a, b or c."""
+def _answers(lexicon: BenchmarkLexicon, among: Array, questions: Array, method: str) -> Array:
+    """Each answer: as in gensim, the first of the best five that is no variant of a, b or c."""
     answers = _best(lexicon, among, questions, method, 1)[:, 0]
     again = np.flatnonzero((answers[:, None] == questions).any(1))
     tried = _best(lexicon, among, questions[again], method, _ANSWERS_TRIED)
@@ -124,7 +126,7 @@ def _answers(lexicon: Lexicon, among: Array, questions: Array, method: str) -> A
     return answers
 
 
-def _best(lexicon: Lexicon, among: Array, questions: Array, method: str, k: int) -> Array:
+def _best(lexicon: BenchmarkLexicon, among: Array, questions: Array, method: str, k: int) -> Array:
     """The first variants of each question's k best answers, and -1 where there are too few."""
     vectors = lexicon.vectors
     candidates = Candidates(among, vectors.norms[among], vectors.rows)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from firth.arrays import Array
-from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
+from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial, numbered
 from firth.evaluate.sheets import NotABenchmarkError, Sheet
 from firth.evaluate.statistics import Statistic
 from firth.io.dialects import column
@@ -49,7 +49,7 @@ class Categories(Benchmark):
         members = sheet.items(parse, "a word and its category")
         return cls([word for word, _ in members], [category for _, category in members])
 
-    def covered(self, lexicon: Lexicon) -> Array:
+    def covered(self, lexicon: BenchmarkLexicon) -> Array:
         return lexicon.ids(self.words) >= 0
 
     def measure(self, trial: Trial) -> Statistics:
@@ -65,12 +65,12 @@ class Categories(Benchmark):
         return [Statistic(trial.items, _in_majority(clusters, gold), np.mean(shuffled, 0))]
 
     def units(self) -> Array:
-        """Clustering keeps or loses a category as a whole."""
+        """Each word's category, which clustering keeps or loses as a whole."""
         return numbered([category.casefold() for category in self.categories])
 
 
 def _distances(points: Array) -> Array:
-    """As SciPy's `pdist`, but by matrix products."""
+    """Pairwise distances, as from SciPy's `pdist`, but by matrix products."""
     squares = np.einsum("nd,nd->n", points, points)
     distances, end = np.empty(len(points) * (len(points) - 1) // 2), 0
     for start in range(0, len(points), 256):

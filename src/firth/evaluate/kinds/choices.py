@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from firth.arrays import Array
-from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
+from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial
 from firth.evaluate.sheets import Sheet, word_column
 from firth.evaluate.statistics import Statistic
 from firth.io.dialects import column
@@ -48,7 +48,7 @@ class Choices(Benchmark):
             return None
         return cls(sheet.items(parse, "a word, its answer and wrong candidates"))
 
-    def covered(self, lexicon: Lexicon) -> Array:
+    def covered(self, lexicon: BenchmarkLexicon) -> Array:
         return lexicon.knows_all(self.questions)
 
     def measure(self, trial: Trial) -> Statistics:

@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from firth.arrays import Array
-from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
+from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial, numbered
 from firth.evaluate.sheets import Sheet
 from firth.evaluate.statistics import Statistic, correlation
 from firth.io.dialects import column
@@ -58,7 +58,7 @@ class Measurements(Benchmark):
             if name not in _INDEX_NAMES
             and 2 * sum(number(row.field(position)) is not None for row in sample) > len(sample)
         ]
-        # Numbers before the word tell its place in a text, unless it has none after it.
+        # Numbers before the word tell its position in a text, unless it has none after it.
         columns = [position for position in numeric if position > word] or numeric
         parse = partial(_record, words=[word], numbers=columns)
         if not columns or not body.mostly(parse):
@@ -66,7 +66,7 @@ class Measurements(Benchmark):
         records = body.items(parse, f"a word and {len(columns):,} numbers")
         return cls([words[0] for words, _ in records], np.array([row for _, row in records]))
 
-    def covered(self, lexicon: Lexicon) -> Array:
+    def covered(self, lexicon: BenchmarkLexicon) -> Array:
         return lexicon.ids(self.words) >= 0
 
     def measure(self, trial: Trial) -> Statistics:
@@ -105,7 +105,7 @@ class Priming(Benchmark):
         values = np.array([row for _, row in records])
         return cls([pair for pair, _ in records], values if effects else -values)
 
-    def covered(self, lexicon: Lexicon) -> Array:
+    def covered(self, lexicon: BenchmarkLexicon) -> Array:
         return lexicon.knows_all(self.pairs)
 
     def measure(self, trial: Trial) -> Statistics:

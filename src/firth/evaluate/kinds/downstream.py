@@ -11,7 +11,7 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.core.ragged import Ragged
-from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial, numbered
+from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial, numbered
 from firth.evaluate.statistics import Statistic
 
 FOLDS = 5
@@ -29,14 +29,14 @@ class Downstream(Benchmark):
     training: Self | None
 
     @abstractmethod
-    def inputs(self, lexicon: Lexicon) -> Sequence[Ragged]:
+    def inputs(self, lexicon: BenchmarkLexicon) -> Sequence[Ragged]:
         """Each item's known words, for each part of the model's input. The first is its own."""
 
     @abstractmethod
     def copies(self) -> Array:
         """A number for each item, equal for those that must be on one side of a split."""
 
-    def covered(self, lexicon: Lexicon) -> Array:
+    def covered(self, lexicon: BenchmarkLexicon) -> Array:
         return self.inputs(lexicon)[0].lengths > 0
 
     def measure(self, trial: Trial) -> Statistics:

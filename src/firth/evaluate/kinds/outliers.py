@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from firth.arrays import Array
-from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
+from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial
 from firth.evaluate.sheets import Sheet
 from firth.evaluate.statistics import Statistic
 from firth.io.dialects import column
@@ -21,7 +21,7 @@ _OUTLIERS_NAMES = {"outliers", "outlier", "intruders", "intruder"}
 _MAX_LIST_CHARACTERS = 100_000
 
 
-class Group(NamedTuple):
+class OutlierGroup(NamedTuple):
     words: list[str]
     outliers: list[str]
 
@@ -33,7 +33,7 @@ class Outliers(Benchmark):
     kind = "outliers"
     figures = ("accuracy", "position")
 
-    groups: list[Group]
+    groups: list[OutlierGroup]
 
     @classmethod
     def recognize(cls, sheet: Sheet) -> Self | None:
@@ -44,7 +44,7 @@ class Outliers(Benchmark):
         groups = body.items(parse, "a list of words and a list of outliers")
         return cls(groups) if groups else None
 
-    def covered(self, lexicon: Lexicon) -> Array:
+    def covered(self, lexicon: BenchmarkLexicon) -> Array:
         flags = []
         for words, outliers in self.groups:
             is_group = sum(bool(_parts(lexicon, word)) for word in words) > 1
@@ -77,7 +77,7 @@ class Outliers(Benchmark):
         return np.repeat(np.arange(len(self.groups)), [len(g.outliers) for g in self.groups])
 
 
-def _parts(lexicon: Lexicon, phrase: str) -> list[int]:
+def _parts(lexicon: BenchmarkLexicon, phrase: str) -> list[int]:
     """The id of a phrase, or else those of its words, or none if any is unknown."""
     if (whole := lexicon.id(phrase)) >= 0:
         return [whole]
@@ -85,13 +85,13 @@ def _parts(lexicon: Lexicon, phrase: str) -> list[int]:
     return [] if -1 in ids else ids
 
 
-def _directions(lexicon: Lexicon, phrases: list[str]) -> Array:
+def _directions(lexicon: BenchmarkLexicon, phrases: list[str]) -> Array:
     rows = [lexicon.rows(np.array(_parts(lexicon, phrase))) for phrase in phrases]
     return unit(np.array([parts.mean(0, np.float64) for parts in rows]))
 
 
-def _group(row: TableRow, columns: list[int | None]) -> Group | None:
-    group = Group(*(_words(row.field(position)) for position in columns))
+def _group(row: TableRow, columns: list[int | None]) -> OutlierGroup | None:
+    group = OutlierGroup(*(_words(row.field(position)) for position in columns))
     return group if len(group.words) > 1 and group.outliers else None
 
 

@@ -8,17 +8,17 @@ from typing import Self
 import numpy as np
 
 from firth.arrays import Array
-from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
+from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial
 from firth.evaluate.sheets import NotABenchmarkError, Sheet
 from firth.evaluate.statistics import Statistic, correlation_values
 from firth.io.tables import TableRow
 from firth.vectors.measures import unit
 
-MAX_CELLS = 1 << 26
+MAX_ENTRIES = 1 << 26
 
 
 @dataclass(frozen=True, eq=False)
-class Features(Benchmark):
+class QvecFeatures(Benchmark):
     kind = "features"
     figures = ("qvec_cca", "qvec")
 
@@ -34,12 +34,12 @@ class Features(Benchmark):
         raw = replace(raw, rows=[row for row in raw.rows if row.text[0] != "#" or _entry(row)])
         entries = raw.items(_entry, "a word, a tab and a JSON object of numbers")
         names = sorted({name for _, features in entries for name in features})
-        if len(names) * len(entries) > MAX_CELLS:
-            raise NotABenchmarkError(f"{sheet.name} has over {MAX_CELLS:,} words times features")
+        if len(names) * len(entries) > MAX_ENTRIES:
+            raise NotABenchmarkError(f"{sheet.name} has over {MAX_ENTRIES:,} words times features")
         weights = [[features.get(name, 0) for name in names] for _, features in entries]
         return cls([word for word, _ in entries], np.array(weights, np.float64))
 
-    def covered(self, lexicon: Lexicon) -> Array:
+    def covered(self, lexicon: BenchmarkLexicon) -> Array:
         return lexicon.ids(self.words) >= 0
 
     def measure(self, trial: Trial) -> Statistics:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from firth.arrays import Array
-from firth.evaluate.benchmark import Benchmark, Lexicon, Statistics, Trial
+from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial
 from firth.evaluate.sheets import Sheet, word_column
 from firth.evaluate.statistics import correlation
 from firth.io.dialects import column
@@ -51,7 +51,7 @@ class WordPairs(Benchmark):
         items = body.items(parse, "two words and a rating")
         return cls([words for words, _ in items], [rating for _, rating in items])
 
-    def covered(self, lexicon: Lexicon) -> Array:
+    def covered(self, lexicon: BenchmarkLexicon) -> Array:
         return lexicon.knows_all(self.pairs)
 
     def measure(self, trial: Trial) -> Statistics:

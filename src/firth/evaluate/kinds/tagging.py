@@ -8,7 +8,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.core.filtering import kept
 from firth.core.ragged import Ragged
-from firth.evaluate.benchmark import Lexicon
+from firth.evaluate.benchmark import BenchmarkLexicon
 from firth.evaluate.kinds.downstream import MAX_LABELS, Downstream
 from firth.evaluate.sheets import Sheet
 from firth.io.tables import SAMPLE_LINES, TableRow
@@ -44,7 +44,7 @@ class TaggedWords(Downstream):
         sentences = sentence_of_line[[line - 1 for line, _, _ in tokens]]
         return cls(labels, None, [word for _, word, _ in tokens], sentences)
 
-    def inputs(self, lexicon: Lexicon) -> list[Ragged]:
+    def inputs(self, lexicon: BenchmarkLexicon) -> list[Ragged]:
         ids, offsets = lexicon.ids(self.words), np.arange(len(self.words) + 1)
         beside = [
             np.where(np.roll(self.sentences, step) == self.sentences, np.roll(ids, step), -1)

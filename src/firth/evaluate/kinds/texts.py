@@ -13,7 +13,7 @@ from firth.core.strings import Strings
 from firth.corpus.delimited import table_records
 from firth.corpus.fields import as_text
 from firth.corpus.records import json_records
-from firth.evaluate.benchmark import Lexicon, numbered
+from firth.evaluate.benchmark import BenchmarkLexicon, numbered
 from firth.evaluate.kinds.downstream import MAX_LABELS, Downstream
 from firth.evaluate.sheets import Sheet
 from firth.io.dialects import column, column_name
@@ -47,7 +47,7 @@ class LabelledTexts(Downstream):
             return None
         return cls(labels, None, [text for _, text in examples])
 
-    def inputs(self, lexicon: Lexicon) -> list[Ragged]:
+    def inputs(self, lexicon: BenchmarkLexicon) -> list[Ragged]:
         block = (lexicon.vectors.rule or CASED_WORDS).split(Strings.encode(self.texts, "replace"))
         data, spans = (
             block.data.tobytes(),

@@ -10,6 +10,7 @@ import numpy as np
 from firth.evaluate.benchmark import Benchmark
 from firth.evaluate.kinds.similarity import WordPairs
 from firth.io.files import Location
+from firth.senses.database import Synset, open_database
 
 PAIRS = 1000
 _MIN_SENSES = 2
@@ -38,21 +39,23 @@ def wordnet_benchmarks(location: Location | None) -> dict[str, Benchmark]:
 
 def _pairs(wordnet: Any) -> Iterator[tuple[str, str]]:
     """Common nouns, each with one that is a few random steps up and down from its first sense."""
-    reader, draw = (
-        wordnet.reader,
-        random.Random(0).random,
-    )  # Only `random` is stable across Pythons.
+    database = open_database(wordnet.path)
+    draw = random.Random(0).random  # Only `random` is stable across Pythons.
+
+    def synsets(word: str) -> list[Synset]:
+        forms = database.base_forms(word, "n")
+        return [lemma.synset for form in forms for lemma in database.lemmas(form, "n")]
 
     def is_common(word: str) -> bool:
-        """Words with several senses tend to be."""
-        return word.isalpha() and word.islower() and len(reader.synsets(word, "n")) >= _MIN_SENSES
+        """Whether a word has several senses, as common words tend to."""
+        return word.isalpha() and word.islower() and len(synsets(word)) >= _MIN_SENSES
 
     for word in filter(is_common, sorted(wordnet.words("noun"), key=lambda _: draw())):
-        synset, steps = reader.synsets(word, "n")[0], int(draw() * (_MOST_STEPS + 1))
-        for relation in ["hypernyms"] * steps + ["hyponyms"] * steps:
-            if related := sorted(getattr(synset, relation)()):
+        synset, steps = synsets(word)[0], int(draw() * (_MOST_STEPS + 1))
+        for symbol in "@" * steps + "~" * steps:
+            if related := sorted(database.related(synset, symbol), key=database.name):
                 synset = related[int(draw() * len(related))]
-        for other in synset.lemma_names():
-            if other != word and is_common(other) and reader.synsets(other, "n")[0] == synset:
+        for other in synset.words:
+            if other != word and is_common(other) and synsets(other)[0] == synset:
                 yield word, other
                 break

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from firth.errors import InputError
-from firth.evaluate.scores import Comparison, Score
+from firth.evaluate.comparison import Comparison
+from firth.evaluate.scores import Score
 from firth.explore.plot.canvas import COLOURS, GRID, INK, MUTED, axes, finished, legend
 from firth.explore.plot.text import literal, shown
 

@@ -19,7 +19,7 @@ _SOURCE_NAMES = {"source", "from", "src", "head", "fromnodeid", *(f"{n}1" for n 
 _TARGET_NAMES = {"target", "to", "dst", "dest", "tail", "tonodeid", *(f"{n}2" for n in _NUMBERED)}
 _WEIGHT_NAMES = {"weight", "weights", "w", "count", "value", "strength", "score"}
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *([^,}]*)""")
-_AMBIGUOUS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[,.]\d{3}")
 _SET_HEADER = "set header=True or header=False (--header or --no-header)"
 
 
@@ -34,6 +34,9 @@ def read_edges(
         table = _with_header(table, bool(header))
     first, second = table.columns(_SOURCE_NAMES, _TARGET_NAMES) or (0, 1)
     third = column(table.names, _WEIGHT_NAMES) if table.header else 2
+    # What may group thousands: a comma, and a point too if weights have decimal commas.
+    weights = (row.field(third) for row in table.rows)
+    marks = ",." if any("," in field and number(field) is not None for field in weights) else ","
 
     # An unfamiliar header looks like an edge whose nodes are in no other edge.
     top = table.rows[0] if header is None and not table.header and table.rows[1:] else None
@@ -48,7 +51,7 @@ def read_edges(
             unseen = None
         if not weighted or third is None or (len(row.fields) == 2 and not table.header):
             yield source, target
-        elif (weight := _weight(row, third, table.name)) is not None:
+        elif (weight := _weight(row, third, table.name, marks)) is not None:
             yield source, target, weight
         else:
             fix = f"; if it is a header, {_SET_HEADER}" if row is top else ""
@@ -73,13 +76,14 @@ def _with_header(table: TableFile, is_certain: bool) -> TableFile:
     return found or (table.below(0) if is_certain and table.rows else table)
 
 
-def _weight(row: TableRow, index: int, name: str) -> float | None:
+def _weight(row: TableRow, index: int, name: str, marks: str) -> float | None:
     field = row.field(index)
     if field.startswith("{"):
         field = match[1] if (match := _NETWORKX_WEIGHT.search(row.text)) else "1"
-    elif "," in field and _AMBIGUOUS.fullmatch(field):
+    elif field[-4:-3] in marks and _AMBIGUOUS.fullmatch(field):
         raise InputError(
-            f"{name}, line {row.line}: is {field} thousands, or a decimal? Use a point"
+            f"{name}, line {row.line}: is {field} thousands, or a decimal? "
+            "Write decimals with a point, and thousands with no mark"
         )
     weight = number(field)
     return weight if weight is not None and 0 <= weight <= MAX_WEIGHT else None

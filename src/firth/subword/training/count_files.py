@@ -17,7 +17,7 @@ def read_counts(corpus: Corpus) -> Counter[str]:
     for file, documents in groupby(corpus.documents(), lambda document: document.file):
         lines = ((document.line, document.text.rstrip("\r\n")) for document in documents)
         for row, (word, uses) in word_entries(without_index(parse_table(str(file), lines))):
-            if uses is None or not uses.is_integer() or uses >= _MAX_COUNT:
+            if not word or uses is None or not uses.is_integer() or uses >= _MAX_COUNT:
                 raise InputError(
                     f"{file}, line {row.line}: expected a word and then a whole number, "
                     f"not {row.text!r:.60}"
