@@ -62,12 +62,13 @@ IN_MODULES = {
 INTERNAL = {
     "": "check_settings get_params set_params",
     "VectorModel": "described encode fit_encoded has_context_vectors stored_settings",
-    "Corpus": "batches blocks identified_batches one_shot passages repeatable size_hint split "
-    "texts_of word_blocks with_source",
+    "Corpus": "batches blocks identified_batches one_shot passages repeatable size_hint "
+    "raw_blocks texts_of with_source with_words",
     "Phrases": "fit_join",
     "Segmenter": "restore",
     "Tokenizer": "word_rule",
     "Vectors": "check_finite directions exact_ids from_ngrams lookup rows stored_matrix "
+    "vocabulary "
     "with_matrix",
 }
 

@@ -1,7 +1,7 @@
 """The rules for sentences as regular expressions: the slow twin of their kernel."""
 
 from firth.core.unicode import compile_pattern
-from firth.text.rules import UNSPACED
+from firth.text.patterns import UNSPACED
 from firth.text.sentence_ends import _ROLES
 
 TITLES, _STARTERS, _NEVER_LAST, _BEFORE_NUMBERS, _MAY_BE_LAST = _ROLES.values()

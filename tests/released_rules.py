@@ -28,7 +28,8 @@ QUERIES = [
     "?!",
     "",
 ]
-TOKEN_LISTS = [["New York", "Red", "Foxes", "can't", "café", "狐狸", "old", "Mill", "."], []]
+TOKEN_LISTS = [["New York", "Foxes", "can't", "Red", "café", "old", "狐狸", "Mill", "."], []]
+WITH_PHRASES = [["Red", "Foxes", "old", "Mill", "new", "york", "city"], *TOKEN_LISTS]
 WORDS = ["FOX", "Foxes", "Mice", "Café", "cafe\u0301", "New York", "Old Mills", "Colour", "狐狸"]
 
 
@@ -52,7 +53,8 @@ def ask_vectors(path):
         "words": "|".join(vectors.words),
         "found": [vectors.find(word) for word in WORDS],
         "split": vectors.rule and split(vectors.rule, QUERIES),
-        "split token lists": vectors.rule and split(vectors.rule, TOKEN_LISTS),
+        "split token lists": vectors.rule
+        and split(vectors.rule, firth.Corpus.from_texts(WITH_PHRASES, words=vectors.rule)),
         "sentences": sentences.transform(QUERIES),
         "sentences alone": [sentences.transform([text])[0] for text in QUERIES],
         "token lists": sentences.transform(TOKEN_LISTS),

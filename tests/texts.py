@@ -28,3 +28,11 @@ def subword_vectors(words, dim, seed=0):
     rows = np.random.default_rng(seed).normal(0.2, 1, (500, dim))
     ngrams = NGrams(3, 4, len(rows), np.arange(len(rows)), rows)
     return Vectors(words, ngrams.vectors(words), rule="default", ngrams=ngrams)
+
+
+def as_ids(corpus, **settings):
+    """A corpus as ids, under its own word rule."""
+    from firth import word_rule
+    from firth.analysis.encoded import encode_corpus
+
+    return encode_corpus(corpus, word_rule(corpus.words), **settings)

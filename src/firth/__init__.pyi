@@ -15,6 +15,7 @@ from .evaluate import evaluate_vectors as evaluate_vectors
 from .evaluate.retrieval import read_judgements as read_judgements
 from .evaluate.retrieval import score_run as score_run
 from .evaluate.shift import meaning_shift as meaning_shift
+from .evaluate.tokenizers import compare_tokenizers as compare_tokenizers
 from .explore.explorer import Explorer as Explorer
 from .models.classifier import Classifier as Classifier
 from .models.glove import GloVe as GloVe
@@ -46,7 +47,6 @@ from .senses.disambiguation import Disambiguator as Disambiguator
 from .senses.glosses import gloss_vectors as gloss_vectors
 from .senses.retrofitting import retrofit as retrofit
 from .senses.wordnet import WordNet as WordNet
-from .subword.compare import compare_tokenizers as compare_tokenizers
 from .subword.tokenizer import Tokenizer as Tokenizer
 from .subword.training.estimator import TokenizerTrainer as TokenizerTrainer
 from .text.joining import join_words as join_words

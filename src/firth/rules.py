@@ -1,80 +1,102 @@
-"""Word rules by name, and from the descriptions that saved models hold."""
+"""Word rules by name, and from what saved models hold."""
 
+import base64
+import io
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, Protocol, runtime_checkable
+from zipfile import BadZipFile
 
+import numpy as np
+
+from firth.analysis.analyzer import (
+    ARRAY_PREFIX,
+    CASED_WORDS,
+    DEFAULT_WORDS,
+    WHITESPACE_WORDS,
+    Analyzer,
+    PhrasePass,
+    ngram_range,
+)
+from firth.arrays import Array
 from firth.errors import InputError, check_choice
-from firth.segment.rule import SegmentedWords
+from firth.io.storage import Stored
+from firth.segment.rule import SEGMENTED_FORMS, SegmenterSplitter
 from firth.segment.segmenter import Segmenter
-from firth.subword.rule import MakesWordRule, PieceWords
-from firth.text.normalization import STEPS, NormalizedWords, Normalizer, Step
-from firth.text.phrases import PhraseWords
-from firth.text.rules import CASED_WORDS, DEFAULT_WORDS, WHITESPACE_WORDS, PatternWords, WordRule
-from firth.text.words import Splitter, splitter
+from firth.subword.rule import PieceSplitter, PieceTokenizer
+from firth.text.normalization import STEPS, Normalizer, Step
+from firth.text.splitters import PatternSplitter, Splitter
+from firth.text.stop_words import stop_set
+from firth.text.words import splitter
 
-WordRuleLike = str | WordRule | Mapping[str, Any] | Segmenter | MakesWordRule | os.PathLike[str]
 
-_NAMED: dict[str, WordRule] = {
+@runtime_checkable
+class MakesWordRule(Protocol):
+    """A `Tokenizer`, recognised without importing Numba."""
+
+    def word_rule(self) -> Analyzer: ...
+
+
+def _built_tokenizer(description: dict[str, Any]) -> PieceTokenizer:
+    from firth.subword.tokenizer import Tokenizer
+
+    return Tokenizer(description)
+
+
+WordRuleLike = (
+    str | Analyzer | Splitter | Mapping[str, Any] | Segmenter | MakesWordRule | os.PathLike[str]
+)
+
+_NAMED = {
     "default": DEFAULT_WORDS,
     "cased": CASED_WORDS,
     "whitespace": WHITESPACE_WORDS,
-    "sklearn": PatternWords(r"[\p{L}\p{N}_][\p{L}\p{N}_]+", lowercase=True),
-    "english": splitter("english"),
-    "unicode": splitter("unicode"),
+    "sklearn": Analyzer(PatternSplitter(r"[\p{L}\p{N}_][\p{L}\p{N}_]+"), Normalizer("lowercase")),
+    "english": Analyzer(splitter("english")),
+    "unicode": Analyzer(splitter("unicode")),
+}
+_SPLITTERS: dict[str, Callable[..., Splitter]] = {
+    "pattern": PatternSplitter,
+    "segmenter": SegmenterSplitter,
+    "tokenizer": partial(PieceSplitter, _built_tokenizer),
 }
 
 
-def _normalized(rule: Mapping[str, Any], steps: Sequence[Step]) -> WordRule:
-    return NormalizedWords(_described(rule), Normalizer(*steps))
-
-
-_KINDS: dict[str, Callable[..., WordRule]] = {
-    "normalized": _normalized,
-    "pattern": PatternWords,
-    "phrases": lambda rule, phrases: PhraseWords(_described(rule), phrases),
-    "segmenter": SegmentedWords,
-    "splitter": Splitter,
-    "tokenizer": PieceWords,
-}
-
-
-def word_rule(rule: WordRuleLike, *steps: Step) -> WordRule:
+def word_rule(rule: WordRuleLike, *steps: Step) -> Analyzer:
     """The rule with this name or description, or of this segmenter or its file; then the steps.
 
     A name may go on with steps, as in `english+lowercase`. Steps alone, such as `stem` or
     `lemma:spanish`, follow the default rule.
     """
     if steps:
-        return NormalizedWords(word_rule(rule), Normalizer(*steps))
-    if isinstance(rule, WordRule):
+        return word_rule(rule).then(*steps)
+    if isinstance(rule, Analyzer):
         return rule
     if isinstance(rule, str):
         return _named(rule)
+    if isinstance(rule, Splitter):
+        return Analyzer(rule)
     if isinstance(rule, Mapping):
-        return _described(rule)
+        return _described(rule, {})
     if isinstance(rule, os.PathLike):
-        return SegmentedWords.of(Segmenter.load(rule))
+        return word_rule(Segmenter.load(rule))
     if isinstance(rule, MakesWordRule):
         return rule.word_rule()
     if isinstance(rule, Segmenter):
-        return SegmentedWords.of(rule)
+        return Analyzer(SegmenterSplitter.of(rule), SEGMENTED_FORMS)
     raise InputError(f"words must be a word rule, its name or a segmenter, not {rule!r:.60}")
 
 
-def _described(description: Mapping[str, Any]) -> WordRule:
-    settings = dict(description) if isinstance(description, Mapping) else {}
-    kind = settings.pop("kind", None)
-    check_choice("a word rule's kind", kind, _KINDS)
-    try:
-        return _KINDS[kind](**settings)
-    except InputError:
-        raise
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the description of a {kind} word rule is invalid: {error}") from None
+def stored_rule(stored: Stored, field: str = "rule") -> Analyzer:
+    """The analyzer whose `settings` are this field of a file, and whose `arrays` are in it."""
+    names = [name for name in stored.arrays if name.startswith(ARRAY_PREFIX)]
+    arrays = {name.removeprefix(ARRAY_PREFIX): stored.arrays[name] for name in names}
+    return _described(stored.field(field, dict), arrays)
 
 
-def _named(name: str) -> WordRule:
+def _named(name: str) -> Analyzer:
     if name.startswith("tokenizer:"):
         from firth.subword.tokenizer import Tokenizer
 
@@ -91,3 +113,59 @@ def _named(name: str) -> WordRule:
         f"words must be one of {', '.join(_NAMED)}, stem, lemma, or the file of a segmenter, "
         f"not {name!r}"
     )
+
+
+def _described(settings: Mapping[str, Any], arrays: dict[str, Array]) -> Analyzer:
+    try:
+        if "splitter" not in settings:
+            return _from_version_1(settings)
+        rule = Analyzer(_splitter(settings["splitter"], arrays), Normalizer(*settings["steps"]))
+        for phrases in settings["phrases"]:
+            rule = _with_phrases(rule, phrases["pairs"]).then(*phrases["steps"])
+        return _with_term_settings(rule, settings)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, EOFError, BadZipFile, RecursionError) as error:
+        raise InputError(f"the description of a word rule is invalid: {error}") from None
+
+
+def _splitter(described: Mapping[str, Any], arrays: dict[str, Array]) -> Splitter:
+    settings = dict(described)
+    kind = settings.pop("kind", None)
+    check_choice("a word rule's kind", kind, _SPLITTERS)
+    return _SPLITTERS[kind](**settings, **({"arrays": arrays} if arrays else {}))
+
+
+def _with_phrases(rule: Analyzer, described: Any) -> Analyzer:
+    pairs = tuple(dict.fromkeys((first, second) for first, second in described))
+    if not all(isinstance(word, str) for pair in pairs for word in pair):
+        raise ValueError("a phrase is not a pair of strings")
+    return replace(rule, phrases=(*rule.phrases, PhrasePass(pairs)))
+
+
+def _with_term_settings(rule: Analyzer, settings: Mapping[str, Any]) -> Analyzer:
+    return replace(
+        rule,
+        stop_words=stop_set(settings["stop_words"]),
+        keeps_stop_words=bool(settings["keeps_stop_words"]),
+        bigrams=bool(settings["bigrams"]),
+        ngrams=ngram_range(settings["ngrams"]),
+    )
+
+
+def _from_version_1(described: Mapping[str, Any]) -> Analyzer:
+    """Version 1 of each stored kind wraps rules in rules, and holds a segmenter in base 64."""
+    match dict(described):
+        case {"kind": "normalized", "rule": rule, "steps": steps}:
+            return _from_version_1(rule).then(*steps)
+        case {"kind": "phrases", "rule": rule, "phrases": pairs}:
+            return _with_phrases(_from_version_1(rule), pairs)
+        case {"kind": "pattern" | "splitter", "pattern": pattern, **rest}:
+            steps = [step for step in ("lowercase", "compose") if rest.get(step)]
+            return Analyzer(PatternSplitter(pattern, rest.get("cuts", {})), Normalizer(*steps))
+        case {"kind": "segmenter", "arrays": packed, **rest}:
+            arrays = dict(np.load(io.BytesIO(base64.b64decode(packed)), allow_pickle=False))
+            return Analyzer(_splitter(rest | {"kind": "segmenter"}, arrays), SEGMENTED_FORMS)
+        case {"rule": rule, "stop_words": _}:
+            return _with_term_settings(_from_version_1(rule), described)
+    return Analyzer(_splitter(described, {}))

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firth import Corpus
-from firth.analysis.encoded import encode_corpus
+from texts import as_ids
 
 
 def words_of(corpus, **settings):
-    encoded = encode_corpus(corpus, **settings)
+    encoded = as_ids(corpus, **settings)
     return [[encoded.vocabulary.words[i] for i in row] for row in encoded.documents.tolist()]
 
 
@@ -21,7 +21,7 @@ def test_encoding_equals_counting_in_python(texts, min_count, max_words):
     counts = Counter(word for document in documents for word in document)
     ranked = sorted((w for w in counts if counts[w] >= min_count), key=lambda w: (-counts[w], w))
     ranked = ranked[:max_words]
-    encoded = encode_corpus(Corpus.from_texts(texts), min_count=min_count, max_words=max_words)
+    encoded = as_ids(Corpus.from_texts(texts), min_count=min_count, max_words=max_words)
     assert encoded.vocabulary.words == ranked
     assert encoded.vocabulary.counts.tolist() == [counts[word] for word in ranked]
     assert encoded.tokens == counts.total()
@@ -56,7 +56,7 @@ def test_token_lists_are_taken_as_they_are():
 def test_a_line_of_many_blocks_stays_one_document(tmp_path, threads):
     path = tmp_path / "text8"
     path.write_text("first\n" + "one two three " * 10**6 + "\nlast")
-    encoded = encode_corpus(Corpus(path), threads=threads)
+    encoded = as_ids(Corpus(path), threads=threads)
     assert encoded.documents.lengths.tolist() == [1, 3 * 10**6, 1]
     assert encoded.vocabulary.counts.tolist() == [10**6] * 3 + [1, 1]
     assert (encoded.documents[1].reshape(-1, 3) == [0, 2, 1]).all()

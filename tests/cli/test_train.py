@@ -63,9 +63,9 @@ def test_a_mistake_is_one_line_and_saves_nothing(firth_command, text, arguments,
 
 def test_a_model_that_its_format_cannot_hold_is_still_kept(firth_command, text, monkeypatch):
     from firth import rules
-    from firth.text.rules import PatternWords
+    from firth.text.splitters import PatternSplitter
 
-    monkeypatch.setitem(rules._NAMED, "pairs", PatternWords(r"\w \w"))
+    monkeypatch.setitem(rules._NAMED, "pairs", rules.word_rule(PatternSplitter(r"\w \w")))
     result = firth_command("train", text, "-o", "model.vec", "--words", "pairs", "--method", "cbow")
     (rescued,) = text.parent.glob("model.vec.*.firth")
     assert (result.status, rescued.name in result.err) == (2, True)

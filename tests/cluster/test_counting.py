@@ -16,7 +16,6 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 import firth
-from firth.analysis.encoded import encode_corpus
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.executor import connect, map_reduce
 from firth.corpus import mapping, shards
@@ -25,7 +24,7 @@ from firth.corpus.partitions import partition
 from firth.corpus.resuming import joined_crc32
 from firth.counts import windows
 from firth.distributed.cluster import PAGE_BYTES, Cluster
-from texts import topical_texts
+from texts import as_ids, topical_texts
 
 
 def untidy_lines(count, seed):
@@ -93,10 +92,10 @@ def test_parts_give_the_batches_of_the_whole(folder, records, client):
 )
 def test_vocabulary_and_ids(settings, records, client, stop_reading):
     corpus, limits = firth.Corpus(records, **settings), {"min_count": 2, "max_words": 900}
-    expected = encode_corpus(corpus, **limits)
+    expected = as_ids(corpus, **limits)
     stop_reading()
     with connect(client) as cluster:
-        found = encode_corpus(corpus, executor=cluster, **limits)
+        found = as_ids(corpus, executor=cluster, **limits)
         documents = found.documents
     assert found.vocabulary.words == expected.vocabulary.words
     assert np.array_equal(found.vocabulary.counts, expected.vocabulary.counts)

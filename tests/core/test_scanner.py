@@ -6,9 +6,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from firth import InputError
+from firth.analysis.analyzer import DEFAULT_WORDS, WHITESPACE_WORDS
 from firth.core.scanner import BacktrackingScanner, TableScanner, scanner_for
-from firth.core.strings import Strings
-from firth.text.rules import DEFAULT_WORDS, WHITESPACE_WORDS
+from firth.text.lists import Lister
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 CL100K = (
@@ -22,10 +22,7 @@ TEXTS = st.lists(
 
 
 def matches(scanner, texts):
-    strings = Strings.encode(texts)
-    starts, ends, offsets = scanner.spans(strings)
-    found = [bytes(strings.data[a:b]).decode() for a, b in zip(starts, ends, strict=True)]
-    return [found[offsets[i] : offsets[i + 1]] for i in range(len(texts))]
+    return Lister.of_words(scanner.bind).of(texts)
 
 
 def expected(pattern, texts):
@@ -34,7 +31,13 @@ def expected(pattern, texts):
 
 @pytest.mark.parametrize(
     "pattern",
-    [DEFAULT_WORDS.pattern, WHITESPACE_WORDS.pattern, GPT2, CL100K, r"[]a[:digit:]]+|[^]]b"],
+    [
+        DEFAULT_WORDS.splitter.pattern,
+        WHITESPACE_WORDS.splitter.pattern,
+        GPT2,
+        CL100K,
+        r"[]a[:digit:]]+|[^]]b",
+    ],
 )
 @given(texts=TEXTS)
 def test_tables_find_what_the_regex_library_finds(pattern, texts):

@@ -2,14 +2,14 @@ import io
 import pickle
 import subprocess
 import sys
-from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firth import Corpus, InputError, text_statistics
+from firth import Corpus, InputError, text_statistics, word_rule
+from firth.analysis.encoder import reading, word_lister
 from firth.corpus.corpus import as_corpus
 
 NEWS = [
@@ -121,14 +121,12 @@ def test_a_second_pass_over_a_one_shot_source_is_an_error(monkeypatch):
 @given(st.lists(st.lists(st.text("aB \0\né語", max_size=4)), min_size=1))
 def test_tokens_are_kept_exactly(token_lists):
     corpus = Corpus.from_texts(token_lists)
-    found = []
-    for data, starts, ends, offsets in corpus.word_blocks():
-        words = [data[a:b].tobytes().decode() for a, b in zip(starts, ends, strict=True)]
-        found += [words[a:b] for a, b in pairwise(offsets)]
+    lister = word_lister(reading(word_rule(corpus.words), corpus))
+    found = [tokens for batch in corpus.batches() for tokens in lister.of(batch.texts)]
     assert corpus.tokenized
     assert found == token_lists
     assert list(corpus) == [" ".join(tokens) for tokens in token_lists]
-    assert corpus.rule.normalize(["B"]) == ["B"]
+    assert word_rule(corpus.words).normalize(["B"]) == ["B"]
 
 
 @pytest.mark.parametrize(

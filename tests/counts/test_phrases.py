@@ -8,10 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import firth
-from firth.analysis.encoded import encode_corpus
 from firth.counts import phrases as module
 from firth.rules import word_rule
-from texts import topical_texts
+from texts import as_ids, topical_texts
 
 TEXTS = [text + " The New York Times" * (n % 9 == 0) for n, text in enumerate(topical_texts())]
 
@@ -49,13 +48,13 @@ def test_joining_ids_and_joining_text_equal_the_slow_way(documents, passes, chun
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, "_CHUNK", chunk)
         phrases = firth.Phrases(passes=passes, min_count=2, threshold=0.0123, threads=1)
-        joined = phrases.fit_join(encode_corpus(firth.Corpus.from_texts(texts)))
+        joined = phrases.fit_join(as_ids(firth.Corpus.from_texts(texts)))
     assert words_of(joined) == expected
-    rule = word_rule(json.loads(json.dumps(phrases.rule_.describe())))
+    rule = word_rule(json.loads(json.dumps(phrases.rule_.settings())))
     for source in (texts, documents):
-        assert words_of(encode_corpus(firth.Corpus.from_texts(source, words=rule))) == expected
+        assert words_of(as_ids(firth.Corpus.from_texts(source, words=rule))) == expected
     with_step = firth.Corpus.from_texts(documents, words=word_rule(rule, "lowercase"))
-    assert words_of(encode_corpus(with_step)) == expected
+    assert words_of(as_ids(with_step)) == expected
 
 
 def test_a_model_finds_its_phrases_as_people_type_them(tmp_path):

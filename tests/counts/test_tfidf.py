@@ -12,8 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from examples import FRUIT, PLAYS
 from firth import Corpus, InputError, Tfidf
-from firth.core.strings import Strings
-from firth.counts.lexicon import alphabetical
+from firth.core.strings import Strings, alphabetical
 from firth.counts.weights import IDF, TF
 from texts import topical_texts
 
@@ -40,8 +39,8 @@ def zipf_texts(count, seed):
 )
 def test_equals_scikit_learn(ours, theirs, monkeypatch):
     monkeypatch.setattr("firth.corpus.batches.BLOCK_BYTES", 2000)
-    monkeypatch.setattr("firth.counts.terms._OWN_WORDS", 200)
-    monkeypatch.setattr("firth.counts.terms._PIECE_BYTES", 300)
+    monkeypatch.setattr("firth.core.word_types._FIRST_TYPES", 200)
+    monkeypatch.setattr("firth.core.text_runner.BLOCK_CHARACTERS", 300)
     seen, unseen = zipf_texts(300, 0), zipf_texts(50, 1)
     model, peer = Tfidf(words="sklearn", dtype="float64", **ours), TfidfVectorizer(**theirs)
     # A generator has no size, so it is read on several threads and in many blocks.

@@ -4,13 +4,13 @@ import pickle
 
 import numpy as np
 import pytest
+import regex
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from firth import Classifier, Corpus, FirthError, FirthWarning, InputError, Vectors
-from firth.analysis.encoded import encode_corpus
 from firth.core.estimator import NotFittedError
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
@@ -21,6 +21,7 @@ from firth.models.classifier.task import OUTPUT_LENGTH, ClassifierTask
 from firth.models.sgd.driver import Shard
 from firth.vectors.ngrams import ngram_buckets
 from resources import shared_data
+from texts import as_ids
 
 LOSSES = ["softmax", "one-vs-all", "hierarchical"]
 TEXTS = ["a fine film", "a dull film", "fine acting!", "dull, dull plot"]
@@ -61,8 +62,7 @@ def slow_probabilities(model, text):
 
 
 def regex_words(model, text):
-    data, starts, ends, _ = model.rule.split(Strings.encode([text]))
-    return [data[start:end].tobytes().decode() for start, end in zip(starts, ends, strict=True)]
+    return regex.findall(f"(?V1){model.rule.splitter.pattern}", text)
 
 
 @pytest.mark.parametrize("words", [None, "whitespace", "stem"])
@@ -89,7 +89,7 @@ def test_character_buckets_are_those_of_subword_vectors():
 
 @pytest.mark.parametrize("loss", ["softmax", "one-vs-all"])
 def test_a_step_moves_the_mean_by_its_gradient(loss):
-    corpus = encode_corpus(Corpus.from_texts(["b a b b c", "a d", "e"]))
+    corpus = as_ids(Corpus.from_texts(["b a b b c", "a d", "e"]))
     features = Features.of(corpus, Hashing(2, 2, 3, 1000), np.ones(5, bool), 1, threads=2)
     labels = Ragged.from_rows([[1], [0], [2]], np.int32)
     task = ClassifierTask(
@@ -242,7 +242,7 @@ def test_labels_that_look_alike_are_reported():
 
 def test_more_dimensions_than_labels_would_change_nothing():
     texts, labels = topics(300, classes=3)
-    corpus = encode_corpus(Corpus.from_texts(texts))
+    corpus = as_ids(Corpus.from_texts(texts))
     features = Features.of(corpus, Hashing(2, 1, 0, 999), corpus.vocabulary.counts > 0, 1, 1)
     sets, scores = Ragged.from_rows([[label] for label in labels], np.int32), []
     for dim in (3, 100):
@@ -357,9 +357,9 @@ def test_mistakes_are_named(settings, texts, labels, message):
 )
 def test_a_damaged_file_is_refused(tmp_path, arrays, metadata):
     Classifier().fit(TEXTS, LABELS).save(tmp_path / "good")
-    stored = storage.load(tmp_path / "good", "classifier", 1)
+    stored = storage.load(tmp_path / "good", "classifier", 2)
     storage.save(
-        tmp_path / "bad", "classifier", 1, stored.arrays | arrays, stored.metadata | metadata
+        tmp_path / "bad", "classifier", 2, stored.arrays | arrays, stored.metadata | metadata
     )
     with pytest.raises(InputError, match="damaged"):
         Classifier.load(tmp_path / "bad")

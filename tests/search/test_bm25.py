@@ -188,9 +188,9 @@ def test_snippets_show_the_best_passage():
 @pytest.mark.parametrize("array", ["postings.columns", "postings.offsets", "ids"])
 def test_a_damaged_index_is_refused(tmp_path, array):
     BM25().fit(FRUIT).save(tmp_path / "good")
-    stored = storage.load(tmp_path / "good", "bm25", 1)
+    stored = storage.load(tmp_path / "good", "bm25", 2)
     arrays = stored.arrays | {array: stored.arrays[array] + 3}
-    storage.save(tmp_path / "bad", "bm25", 1, arrays, stored.metadata)
+    storage.save(tmp_path / "bad", "bm25", 2, arrays, stored.metadata)
     with pytest.raises(InputError, match="is damaged"):
         BM25.load(tmp_path / "bad")
 
@@ -207,4 +207,7 @@ def test_full_width_forms_match_their_ascii(words):
     words = Segmenter.from_words(["年"]) if words == "segmenter" else words
     index = BM25(words=words).fit(["１９９８年ＧＤＰ", "2001年 ﬁle"])
     assert index.search(["1998", "gdp", "２００１", "file"])[0].tolist() == [[0], [0], [1], [1]]
-    assert BM25(words=index.analyzer_.rule).fit(["a"]).analyzer_.rule == index.analyzer_.rule
+    assert (
+        BM25(words=index.analyzer_.word_rule).fit(["a"]).analyzer_.word_rule
+        == index.analyzer_.word_rule
+    )

@@ -20,7 +20,6 @@ from firth.segment.files import read_segmented
 from firth.segment.scores import score_segmentation
 from firth.segment.segmenter import METHODS
 from firth.segment.tags import TAG_SETS, character_tags
-from firth.text.lists import word_lists
 
 CHINESE = ["机器翻译", "是", "人类", "的", "梦想", "之一", "。"]
 JAPANESE = ["晴れて", "、", "汗ばむ", "暑さ", "と", "なる", "。"]
@@ -72,7 +71,7 @@ def test_text_is_never_lost(segmenter, texts):
 @given(texts=TEXTS)
 def test_a_text_alone_is_split_as_in_a_block(segmenter, texts):
     custom = segmenter.with_words(["是人", "a 1"])
-    in_a_block = word_lists(custom.model_.split, texts, offsets=True)
+    in_a_block = custom.segment(texts, offsets=True)
     assert [custom.segment(text, offsets=True) for text in texts] == in_a_block
 
 
@@ -218,7 +217,7 @@ def test_a_saved_model_holds_its_segmenter_and_queries_need_no_numba(tmp_path):
     corpus = firth.Corpus.from_texts(["".join(CHINESE) + " GPU"], words=str(tmp_path / "zh"))
     words = firth.text_statistics(corpus).vocabulary.words
     assert sorted(words) == sorted([*CHINESE[:-1], "gpu"])
-    firth.Vectors(words, np.eye(len(words)), rule=corpus.rule).save(tmp_path / "v.firth")
+    firth.Vectors(words, np.eye(len(words)), rule=corpus.words).save(tmp_path / "v.firth")
     (tmp_path / "zh").unlink()
     rule = firth.Vectors.load(tmp_path / "v.firth").rule
     assert firth.text_statistics(firth.Corpus.from_texts(["人类的"], words=rule)).tokens == 2

@@ -240,4 +240,4 @@ def test_as_a_word_rule(tmp_path):
     vectors = firth.Vectors.load(tmp_path / "model.firth")
     assert set(vectors.words) == {"paris", "is", "una", "##ffa", "##ble", "in"}
     assert np.array_equal(vectors["Paris"], vectors["paris"])
-    assert word_rule(json.loads(json.dumps(corpus.rule.describe()))) == vectors.rule
+    assert word_rule(json.loads(json.dumps(word_rule(corpus.words).settings()))) == vectors.rule

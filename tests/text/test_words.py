@@ -2,7 +2,7 @@ import json
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -13,9 +13,9 @@ import firth
 import reference_sentences
 import resources
 from benchmarks.treebanks import paragraphs, read_treebank, span_f1
+from firth.analysis.encoder import term_lister
 from firth.core.scanner import BacktrackingScanner, scanner_for
-from firth.text.lists import word_lists
-from firth.text.words import WORTH_LOADING
+from firth.core.unicode import compile_pattern
 
 PIECES = [
     *"a Z I é 1 23 000 中 タ ב ’ ' \" . , : ; - / @ # & _ ! ? ( ) $ 👍 🏽 🇫 ™".split(),  # noqa: SIM905
@@ -86,28 +86,29 @@ def test_bad_input_is_named():
 def test_the_scanner_agrees_with_the_regex_library(rule, texts):
     splitter = firth.splitter(rule)
     assert not isinstance(scanner_for(splitter.pattern), BacktrackingScanner)
-    assert word_lists(splitter.split, texts) == list(map(splitter.words, texts))
-    spans = list(map(splitter.spans, texts))
-    assert word_lists(splitter.split, texts, offsets=True) == spans
-    assert list(map(splitter.words, texts)) == [[span.text for span in row] for row in spans]
+    spans = [slow_spans(splitter, text) for text in texts]
+    assert firth.words(texts, rule, offsets=True) == spans
+    assert firth.words(texts, rule) == [[span[0] for span in row] for row in spans]
+
+
+def slow_spans(splitter, text):
+    spans = []
+    for match in compile_pattern(splitter.pattern).finditer(text):
+        start, end = match.span()
+        edges = sorted({start, start + splitter.cuts.get(match[0], 0), end})
+        spans += [(text[first:last], first, last) for first, last in pairwise(edges)]
+    return spans
 
 
 def test_a_batch_of_many_blocks_equals_its_texts(treebank):
-    texts = [sentence.text for sentence in treebank] * 10
-    assert firth.words(texts, threads=2) == list(map(firth.splitter().words, texts[:2077])) * 10
-
-
-def test_single_calls_move_to_the_scanner_and_give_the_same(treebank):
-    splitter, texts = replace(firth.splitter()), [sentence.text for sentence in treebank]
-    in_python = list(map(splitter.words, texts))
-    splitter.words("a " * WORTH_LOADING)
-    assert list(map(splitter.words, texts)) == in_python
+    texts = [sentence.text for sentence in treebank]
+    assert firth.words(texts * 10, threads=2) == list(map(firth.words, texts)) * 10
 
 
 @pytest.mark.parametrize("piece", ["a-", "a.", "1,", "'", "a@", " ", "www.!"])
 def test_a_long_run_loses_nothing(piece):
     text = piece * 200_000
-    assert "".join(word_lists(firth.splitter().split, [text])[0]) == text.replace(" ", "")
+    assert "".join(firth.words(text)) == text.replace(" ", "")
 
 
 def test_unicode_word_break_test_file():
@@ -122,9 +123,8 @@ def test_unicode_word_break_test_file():
         ]
         for line in filter(None, lines)
     ]
-    splitter, texts = firth.splitter("unicode", spaces=True), list(map("".join, cases))
     assert len(cases) > 1800
-    assert list(map(splitter.words, texts)) == word_lists(splitter.split, texts) == cases
+    assert firth.words(map("".join, cases), "unicode", spaces=True) == cases
 
 
 @pytest.mark.parametrize(
@@ -176,11 +176,10 @@ def test_sentences_equal_a_slow_twin(lines):
         assert firth.sentences(text, lines=lines) == expected
 
 
-def test_a_desk_reads_only_strings():
-    splitter = firth.splitter()
-    splitter.words("a b " * WORTH_LOADING)
-    with pytest.raises(TypeError, match="str"):
-        splitter.words(b"hello world")
+@pytest.mark.parametrize("split", [firth.words, firth.sentences])
+def test_only_strings_are_split(split):
+    with pytest.raises(TypeError, match="expected strings, not a bytes"):
+        split(["fine", b"hello world"])
 
 
 def test_threads_do_not_share_their_memory():
@@ -207,15 +206,13 @@ def test_accuracy_on_the_english_web_treebank(treebank):
     ],
 )
 def test_rules_by_name_survive_saving(name, expected):
-    corpus = firth.Corpus.from_texts(["The Cafés weren't running!"], words=name)
-    rule = firth.word_rule(json.loads(json.dumps(corpus.rule.describe())))
-    assert rule == corpus.rule == pickle.loads(pickle.dumps(rule))
-    found = rule.normalize(word_lists(rule.split, list(corpus))[0])
-    assert " ".join(filter(None, found)) == expected
+    rule = firth.word_rule(json.loads(json.dumps(firth.word_rule(name).settings())))
+    assert rule == firth.word_rule(name) == pickle.loads(pickle.dumps(rule))
+    assert " ".join(term_lister(rule).of("The Cafés weren't running!")) == expected
 
 
 def test_a_stored_rule_cannot_name_a_file():
-    with pytest.raises(firth.InputError, match="kind must be"):
+    with pytest.raises(firth.InputError, match="description of a word rule is invalid"):
         firth.word_rule({"kind": "normalized", "rule": __file__, "steps": []})
     with pytest.raises(firth.InputError, match="english, unicode, stem, lemma, or the file"):
         firth.word_rule("stemm")

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from firth import FirthWarning, InputError, Vectors
-from firth.text.rules import DEFAULT_WORDS
+from firth.analysis.analyzer import DEFAULT_WORDS
 from firth.vectors.formats import detect, projector, text, text_rows
 
 FORMATS = ["firth", "word2vec", "word2vec-binary", "glove"]

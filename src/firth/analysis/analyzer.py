@@ -1,108 +1,140 @@
-"""How a text becomes terms: a word rule, stop words, pairs of characters and n-grams."""
+"""The analyzer: all that decides which terms a text has.
 
-from dataclasses import dataclass
-from functools import cache
+Every model that reads text holds one and stores it whole, so its queries are read as its corpus
+was. Users know it as a word rule. This is only the record; `encoder.py` runs it on texts.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress, count
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-import numpy as np
-
-from firth.arrays import Array, Bytes, Offsets
-from firth.core.blocks import WordBlock
-from firth.core.unicode import character_classes
-from firth.core.utf8 import read_character
+from firth.arrays import Array
 from firth.errors import InputError, check_integer
-from firth.io import storage
-from firth.native.jit import kernel
-from firth.rules import word_rule
-from firth.text.rules import UNSPACED, WordRule
-from firth.text.stop_words import stop_set
+from firth.text.normalization import Normalizer, Step
+from firth.text.patterns import INVISIBLE, LETTER, LETTER_OR_MARK, UNSPACED
+from firth.text.splitters import PatternSplitter, Splitter
 
-MAX_NGRAM = 10
+MAX_WORD_NGRAM = 10
+JOINER = "_"
+"""Stands between the words of a phrase."""
 STOP_BYTE = 0xFF
 """Starts the term of a stop word that is kept. UTF-8 never has this byte."""
 STOP_MARK = bytes([STOP_BYTE]).decode(errors="surrogateescape")
+ARRAY_PREFIX = "rule."
 
 
-@dataclass(frozen=True)
+class PhrasePass(NamedTuple):
+    """Pairs of normal forms that become one word, and the steps that follow the joining."""
+
+    pairs: tuple[tuple[str, str], ...]
+    normalizer: Normalizer = Normalizer()
+
+
+@dataclass(frozen=True, repr=False)
 class Analyzer:
-    rule: WordRule
+    """Split, join phrases, normalize, and drop stop words; then add pairs and n-grams.
+
+    >>> STEMMED = DEFAULT_WORDS.then("stem")
+    >>> STEMMED.normalize(["Foxes", "Running"])
+    ['fox', 'run']
+    """
+
+    splitter: Splitter
+    normalizer: Normalizer = field(default_factory=Normalizer)
+    phrases: tuple[PhrasePass, ...] = ()
     stop_words: frozenset[str] = frozenset()
-    ngrams: tuple[int, int] = (1, 1)
+    keeps_stop_words: bool = False
+    """Whether a stop word is marked with STOP_MARK instead of being dropped."""
     bigrams: bool = False
     """Whether touching words of scripts without spaces also count as a pair."""
-    keeps_stop_words: bool = False
+    ngrams: tuple[int, int] = (1, 1)
+
+    @property
+    def word_rule(self) -> "Analyzer":
+        """The part that says what the words are, without what turns them into terms."""
+        return Analyzer(self.splitter, self.normalizer, self.phrases)
+
+    @cached_property
+    def before_last_pass(self) -> "Analyzer":
+        """The word rule whose words the last pass of phrases joins."""
+        return Analyzer(self.splitter, self.normalizer, self.phrases[:-1])
+
+    def then(self, *steps: Step) -> Self:
+        """This analyzer with further steps, after all that it has."""
+        if not self.phrases:
+            return replace(self, normalizer=Normalizer(*self.normalizer.steps, *steps))
+        *earlier, (pairs, normalizer) = self.phrases
+        last = PhrasePass(pairs, Normalizer(*normalizer.steps, *steps))
+        return replace(self, phrases=(*earlier, last))
+
+    def normalize(self, words: list[str]) -> list[str]:
+        """The form under which each word that a user typed is counted, or "" if it is dropped."""
+        return self._forms(self.splitter.spelled(words))
 
     def terms(self, words: list[str]) -> list[str]:
-        """The term of each word, or an empty string.
+        """The term of each of the splitter's words, or "".
 
         Stop words are found before stemming, so that `willing` is not taken for `will`.
         """
-        terms = list(self.rule.normalize(words))
+        terms = list(self._forms(words))
         if self.stop_words:
             is_stop = map(self.stop_words.__contains__, map(str.lower, words))
             for at in compress(count(), is_stop):
                 terms[at] = STOP_MARK + words[at].lower() if self.keeps_stop_words else ""
         return terms
 
-    def with_pairs(self, block: WordBlock) -> WordBlock:
-        """The block, with a word for each pair of characters if the settings ask for them."""
-        if not self.bigrams:
-            return block
-        data, starts, ends, offsets = block
-        seconds = np.flatnonzero(ends[:-1] == starts[1:]) + 1
-        if len(seconds):
-            seconds = seconds[offsets[np.searchsorted(offsets, seconds)] != seconds]
-        if not len(seconds):
-            return block
-        seconds = seconds[: _keep_unspaced(data, starts, seconds, _unspaced())]
-        return WordBlock(
-            data,
-            np.insert(starts, seconds, starts[seconds - 1]),
-            np.insert(ends, seconds, ends[seconds]),
-            offsets + np.searchsorted(seconds, offsets),
-        )
+    def settings(self) -> dict[str, Any]:
+        """JSON from which, with `arrays`, `firth.rules` rebuilds this analyzer."""
+        return {
+            "splitter": self.splitter.settings(),
+            "steps": list(self.normalizer.steps),
+            "phrases": [
+                {"pairs": list(map(list, pairs)), "steps": list(normalizer.steps)}
+                for pairs, normalizer in self.phrases
+            ],
+            "stop_words": sorted(self.stop_words),
+            "keeps_stop_words": self.keeps_stop_words,
+            "bigrams": self.bigrams,
+            "ngrams": list(self.ngrams),
+        }
 
-    def describe(self) -> dict[str, Any]:
-        return vars(self) | {"rule": self.rule.describe(), "stop_words": sorted(self.stop_words)}
+    def arrays(self) -> dict[str, Array]:
+        return {ARRAY_PREFIX + name: array for name, array in self.splitter.arrays().items()}
 
-    @classmethod
-    def restore(cls, stored: storage.Stored) -> Self:
-        described = stored.field("analyzer", dict)
-        try:
-            return cls(
-                word_rule(described["rule"]),
-                stop_set(described["stop_words"]),
-                ngram_range(described["ngrams"]),
-                bool(described["bigrams"]),
-                bool(described["keeps_stop_words"]),
-            )
-        except KeyError as error:
-            raise stored.damaged(f"its analyzer has no {error}") from None
+    def __repr__(self) -> str:
+        steps = "".join(f", {step}" for step in self.normalizer.steps if isinstance(step, str))
+        phrases = sum(len(pairs) for pairs, _ in self.phrases)
+        return f"<Word rule: {self.splitter.settings()['kind']}{steps}, {phrases:,} phrases>"
+
+    def _forms(self, words: list[str]) -> list[str]:
+        """A phrase is written with spaces, in a query as by the step that joins it."""
+        if not self.phrases:
+            return self.normalizer.words(words)
+        split = [word.split(" ") for word in words]
+        forms = iter(self.before_last_pass._forms([part for parts in split for part in parts]))
+        joined = [JOINER.join([next(forms) for _ in parts]) for parts in split]
+        return self.phrases[-1].normalizer.words(joined)
+
+
+_LETTERS_AND_DIGITS = PatternSplitter(
+    rf"{LETTER}(?:{INVISIBLE}?{LETTER_OR_MARK})*|[[\p{{L}}\p{{N}}]&&[{UNSPACED}]]\p{{M}}*"
+)
+CASED_WORDS = Analyzer(_LETTERS_AND_DIGITS, Normalizer("compose"))
+DEFAULT_WORDS = Analyzer(_LETTERS_AND_DIGITS, Normalizer("lowercase", "compose"))
+# Only ASCII whitespace separates, as in word2vec and fastText: a no-break space stays in its word.
+WHITESPACE_WORDS = Analyzer(PatternSplitter(r"[^ \t\n\r\x0b\x0c]+"))
+WORDS_AND_SYMBOLS = replace(
+    DEFAULT_WORDS, splitter=PatternSplitter(_LETTERS_AND_DIGITS.pattern + r"|[[\p{P}\p{S}]--_]")
+)
+"""For classifiers, to which a question mark or an emoji says much about a text."""
 
 
 def ngram_range(ngrams: Any) -> tuple[int, int]:
     """Validate an `ngrams` setting: the most words in a term, or the fewest and the most."""
     bounds = tuple(ngrams) if isinstance(ngrams, tuple | list) else (1, ngrams)
     for bound in bounds:
-        check_integer("ngrams", bound, 1, MAX_NGRAM)
+        check_integer("ngrams", bound, 1, MAX_WORD_NGRAM)
     if len(bounds) != 2 or bounds[0] > bounds[1]:
         raise InputError(f"ngrams must be a number or a rising pair such as (1, 2), not {ngrams!r}")
     return int(bounds[0]), int(bounds[1])
-
-
-@cache
-def _unspaced() -> Array:
-    classes, members = character_classes([f"[{UNSPACED}]"])
-    table: Array = members[0][classes]
-    return table
-
-
-@kernel
-def _keep_unspaced(data: Bytes, starts: Offsets, seconds: Offsets, unspaced: Array) -> int:
-    kept = 0
-    for second in seconds:
-        seconds[kept] = second
-        before, after = starts[second - 1], starts[second]
-        kept += unspaced[read_character(data, before)[0]] & unspaced[read_character(data, after)[0]]
-    return kept

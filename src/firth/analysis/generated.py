@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from firth.analysis.encoded import EncodedCorpus, renumber
+from firth.analysis.analyzer import Analyzer
+from firth.analysis.encoded import EncodedCorpus
 from firth.analysis.partitioned_ids import PartitionedIds
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Ids, Offsets
 from firth.core.ragged import Ragged
+from firth.core.renumber import renumber
 from firth.io.spool import spooled
-from firth.text.rules import WordRule
 
 BLOCK_TOKENS = 1 << 20
 
@@ -18,7 +19,7 @@ BLOCK_TOKENS = 1 << 20
 def encoded_from_ids(
     words: Sequence[str],
     blocks: Iterable[Ragged],
-    rule: WordRule,
+    rule: Analyzer,
     min_count: int = 1,
     max_words: int | None = None,
 ) -> EncodedCorpus:

@@ -1,113 +1,129 @@
-"""Counting words, and ranking them into a vocabulary."""
+"""The vocabulary: distinct words, their ids and their counts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from firth.arrays import PADDING, Array, Ids, Offsets, grown
-from firth.core.blocks import WordBlock
-from firth.core.intern import InternTable
-from firth.core.strings import Strings
-from firth.text.forms import normal_forms
-from firth.text.rules import WordRule
+from firth.arrays import Array, Bytes, Ids, Offsets, grown
+from firth.core.strings import Strings, alphabetical, padded
+from firth.io import storage
+
+if TYPE_CHECKING:
+    from firth.core.intern import InternTable
 
 MinCount = int | Callable[[int], int]
 """A count, or a function that chooses one from the number of tokens."""
 
-_BATCH = 1 << 16
 
-
-@dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """Words by falling count. Ties are in code point order, whatever the order of the corpus."""
+    """Distinct words, numbered from 0, with a count for each.
 
-    words: list[str]
-    counts: Offsets
+    Kernels need the words as UTF-8 in a hash table, and Python as strings in a dictionary. Each
+    form is made when it is first asked for, so counting makes no strings and a query loads no
+    Numba. Any thread may read a vocabulary that no longer grows.
+    """
+
+    def __init__(
+        self, words: list[str] | Strings | None = None, counts: Array | None = None
+    ) -> None:
+        if isinstance(words, Strings):
+            self.strings = words
+        else:
+            self.words = words or []
+        self._size = len(words or ())
+        self._counts = np.zeros(self._size, np.int64) if counts is None else counts
 
     def __len__(self) -> int:
-        return len(self.words)
-
-
-class Tally(NamedTuple):
-    """The distinct words of one block with their counts, and each token's place among them."""
-
-    words: Strings
-    counts: Offsets
-    ids: Ids
-
-
-def tally(block: WordBlock) -> Tally:
-    table = InternTable(min(len(block.starts) // 8, _BATCH))
-    ids = table.add(block.data, block.starts, block.ends)
-    return Tally(table.strings, np.bincount(ids), ids)
-
-
-class WordCounter:
-    """Sums tallies. Blocks are tallied on any thread, and only their distinct words come here."""
-
-    def __init__(self) -> None:
-        self._table = InternTable()
-        self._counts = np.zeros(0, np.int64)
-
-    @property
-    def words(self) -> Strings:
-        return self._table.strings
+        return self._size
 
     @property
     def counts(self) -> Offsets:
-        return self._counts[: len(self._table)]
+        return self._counts[: self._size]
 
-    def add(self, words: Strings, counts: Offsets) -> Ids:
-        """Add to the counts of these words, and return their ids."""
-        ids = self._table.add_strings(words)
-        self._counts = grown(self._counts, len(self._table))
-        np.add.at(self._counts, ids, counts)
+    @cached_property
+    def words(self) -> list[str]:
+        return self.strings.decode("surrogateescape")
+
+    @cached_property
+    def strings(self) -> Strings:
+        return Strings.encode(self.words, "surrogateescape")
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return dict(zip(self.words, range(self._size), strict=True))
+
+    @cached_property
+    def table(self) -> "InternTable":
+        from firth.core.intern import InternTable
+
+        table = InternTable(max(self._size + 1, 1024))
+        table.add_strings(self.strings)
+        return table
+
+    def find(self, words: Strings) -> Ids:
+        """The id of each word, or -1."""
+        return self.table.find_strings(words)
+
+    def add(self, data: Bytes, starts: Offsets, ends: Offsets) -> Ids:
+        """The id of each span of a padded buffer. A new word gets the next."""
+        ids = self.table.add(data, starts, ends)
+        self.strings, self._size = self.table.strings, len(self.table)
+        self._counts = grown(self._counts, self._size)
+        for stale in ("words", "ids"):
+            vars(self).pop(stale, None)
         return ids
 
-    def plus(self, other: "WordCounter") -> "WordCounter":
-        total = WordCounter()
-        for counter in (self, other):
-            total.add(counter.words, counter.counts)
+    def count(self, ids: Array, uses: Array | int = 1) -> None:
+        np.add.at(self._counts, ids, uses)
+
+    def merge(self, other: "Vocabulary") -> Ids:
+        """Add another's words and counts, and return the id here of each of its words."""
+        data, offsets = other.strings.data, other.strings.offsets
+        self.count(ids := self.add(data, offsets[:-1], offsets[1:]), other.counts)
+        return ids
+
+    def plus(self, other: "Vocabulary") -> "Vocabulary":
+        """The words and counts of both, which stay as they are."""
+        total = Vocabulary()
+        total.merge(self)
+        total.merge(other)
         return total
+
+    def take(self, ids: Array) -> "Vocabulary":
+        """A new vocabulary of the words with these distinct ids, in that order."""
+        return Vocabulary(self.strings.take(ids), self.counts[ids])
+
+    def ranked(
+        self, min_count: MinCount = 1, max_words: int | None = None, keep: Sequence[str] = ()
+    ) -> tuple["Vocabulary", Ids]:
+        """The frequent words by falling count, and the rank of every word here, or -1.
+
+        Ties are in code point order, whatever the order of the corpus. The words in `keep` need
+        only one use.
+        """
+        least = min_count(int(self.counts.sum())) if callable(min_count) else min_count
+        is_kept = self.counts >= max(least, 1)
+        if len(keep):
+            found = self.find(Strings.encode(keep, "surrogateescape"))
+            is_kept[found[found >= 0]] = self.counts[found[found >= 0]] > 0
+        order = alphabetical(self.strings, np.flatnonzero(is_kept))
+        order = order[np.argsort(-self.counts[order], kind="stable")][:max_words]
+        ranks = np.full(self._size, -1, np.int32)
+        ranks[order] = np.arange(len(order))
+        return self.take(order), ranks
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        """The words, without their counts, for a stored file."""
+        return storage.string_arrays(name, self.strings)
+
+    @classmethod
+    def restore(cls, stored: storage.Stored, name: str) -> Self:
+        words = stored.strings(name)
+        return cls(Strings(padded(words.data.data), words.offsets.copy()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The table is four times the size of its words, and is quicker to fill than to send."""
-        offsets = self.words.offsets
-        words = Strings(self.words.data[: offsets[-1] + PADDING], offsets)
-        return WordCounter, (), (words, self.counts)
-
-    def __setstate__(self, state: tuple[Strings, Offsets]) -> None:
-        self.add(*state)
-
-    def normalized(self, rule: WordRule) -> tuple["WordCounter", Ids]:
-        """The counts of the words' normal forms, and the id there of each word here."""
-        forms = WordCounter()
-        ids = np.empty(len(self._table), np.int32)
-        for start in range(0, len(ids), _BATCH):
-            batch = slice(start, start + _BATCH)
-            words = self.words.take(np.arange(*batch.indices(len(ids))))
-            ids[batch] = forms.add(normal_forms(rule, words), self.counts[batch])
-        return forms, ids
-
-    def ranked(
-        self, min_count: MinCount, max_words: int | None, keep: Sequence[str] = ()
-    ) -> tuple[Vocabulary, Ids]:
-        """The frequent words, and the rank of every word, or -1.
-
-        The words in `keep` need only one use. The empty word is never kept.
-        """
-        needed = np.full(
-            len(self._table),
-            min_count(int(self.counts.sum())) if callable(min_count) else min_count,
-        )
-        found = self._table.find_strings(Strings.encode(keep, "surrogateescape"))
-        needed[found[found >= 0]] = 1
-        kept = np.flatnonzero((self.counts >= needed.clip(1)) & (np.diff(self.words.offsets) > 0))
-        words = self.words.take(kept).decode()
-        order: Array = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
-        order = order[np.argsort(-self.counts[kept[order]], kind="stable")][:max_words]
-        ranks = np.full(len(self._table), -1, np.int32)
-        ranks[kept[order]] = np.arange(len(order))
-        return Vocabulary([words[i] for i in order.tolist()], self.counts[kept[order]]), ranks
+        words = vars(self).get("words") or self.strings.take(np.arange(self._size))
+        return Vocabulary, (words, self.counts)

@@ -12,18 +12,19 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from firth.analysis.analyzer import Analyzer
 from firth.cli.output import TextTable, print_text, render
 from firth.cli.train import summary
 from firth.corpus.corpus import Corpus
 from firth.io.files import check_output
 from firth.models.training import train
-from firth.text.rules import PatternWords
+from firth.text.splitters import PatternSplitter
 
 _PACKAGES = ["numpy", "scipy", "sklearn", "numba", "rich"]
 _WORDS = ["red", "monday", "socket", "eigenvalues", "regression"]
 _ANALOGIES = [("encode", "encoder", "decode"), ("row", "rows", "column"), ("min", "minimum", "max")]
 # Letters only, so that `read_file` is two words.
-_RULE = PatternWords(r"\p{L}{2,}", lowercase=True)
+_RULE = Analyzer(PatternSplitter(r"\p{L}{2,}")).then("lowercase")
 
 
 def demo(*, output: Annotated[Path | None, Parameter(name=["-o", "--output"])] = None) -> None:

@@ -66,7 +66,7 @@ def build(
     documents = reading.open(list(corpus))
     check_output(output, [*documents.locations, stop_words])
     index = BM25(
-        words=documents.rule,
+        words=documents.words,
         stop_words=listed_stop_words(stop_words),
         fields=keep or (),
         keep_texts=not no_texts,

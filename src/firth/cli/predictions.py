@@ -13,7 +13,7 @@ from firth.corpus.fields import listing
 from firth.corpus.plain import ArticleFields
 from firth.errors import InputError
 from firth.models.classifier.labels import PREFIX
-from firth.models.classifier.predictor import Predictor
+from firth.models.classifier.predictor import Predictor, ranking
 
 _DIGITS = 4
 
@@ -27,7 +27,7 @@ class Predictions:
         keep: list[str] | None,
         is_terminal: bool,
     ) -> None:
-        self._rank, self._classes = predictor.ranker(k, threshold), predictor.classes
+        self._ranker, self._classes = predictor.ranker(k, threshold), predictor.classes
         names = list(map(str, self._classes.tolist()))
         self._wanted = np.full(len(names), not keep)
         self._wanted[[_place(label, names) for label in keep or ()]] = True
@@ -40,7 +40,7 @@ class Predictions:
 
     def lines(self, batch: Batch) -> bytes:
         """Each label and its probability, with tabs between them."""
-        ids, scores = self._rank(batch.texts)
+        ids, scores = ranking(self._ranker, batch.texts)
         steps = np.rint(scores.values * 10**_DIGITS).astype(int)
         lines = (self._cells[ids.values] + self._figures[steps]).tolist()
         if (ids.lengths != 1).any():
@@ -48,7 +48,7 @@ class Predictions:
         return "\n".join([*lines, ""]).encode()
 
     def records(self, batch: Batch) -> bytes:
-        ids, scores = self._rank(batch.texts)
+        ids, scores = ranking(self._ranker, batch.texts)
         has_wanted = np.diff(offsets_from(self._wanted[ids.values])[ids.offsets]) > 0
         rows = np.flatnonzero(has_wanted | self._keeps_all)
         ids, scores = ids.take(rows), scores.take(rows)

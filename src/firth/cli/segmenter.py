@@ -101,8 +101,8 @@ def run(
     text = reading.open(list(corpus))
     if destination.output != "-":
         check_output(destination.output, [model, *filter(None, [user_words])])
-    split = _open(model, user_words).model_.split
-    write_words(text, split, list, destination, separator, threads)
+    lister = _open(model, user_words).model_.lister
+    write_words(text, lister, destination, separator, threads)
 
 
 @app.command

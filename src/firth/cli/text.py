@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cyclopts import App, Parameter
 
@@ -44,11 +43,12 @@ def words(
     separator
         What stands between words.
     """
+    from firth.analysis.encoder import term_lister
     from firth.rules import word_rule
-    from firth.text.words import WORTH_LOADING, Splitter, splitter
+    from firth.text.words import splitter
 
     text = reading.open(list(corpus))
-    rule = text.rule
+    rule = word_rule(text.words)
     if keep and destination.output != "-":
         check_output(destination.output, [keep])
     if keep or pattern:
@@ -57,11 +57,7 @@ def words(
             raise InputError("--keep and --pattern need --words english or unicode")
         phrases = [line for _, line in text_lines(keep)] if keep else []
         rule = word_rule(splitter(name, keep=phrases, patterns=pattern), *steps)
-    if isinstance(rule, Splitter) and 0 < (text.size_hint or 0) < WORTH_LOADING:
-        rows: list[Any] = list(map(rule.spans if destination.offsets else rule.words, text))
-        destination.write(text, [destination.lines(rows, separator)])
-    else:
-        write_words(text, rule.split, rule.normalize, destination, separator, threads)
+    write_words(text, term_lister(rule), destination, separator, threads)
 
 
 @app.command

@@ -18,7 +18,7 @@ from firth.subword.training.settings import TokenizerSettings
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus
-    from firth.subword.compare import Fit
+    from firth.evaluate.tokenizers import Fit
 
 Many = Parameter(consume_multiple=True)
 
@@ -131,7 +131,8 @@ def compare(
     threads
         By default, every core.
     """
-    from firth.subword.compare import compare_tokenizers, smaller_tokenizers
+    from firth.evaluate.tokenizers import compare_tokenizers
+    from firth.subword.compare import smaller_tokenizers
     from firth.subword.tokenizer import Tokenizer
 
     if not tokenizers:

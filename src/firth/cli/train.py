@@ -110,7 +110,7 @@ def train(
     if start:
         given["start"] = old = Vectors.load(start)
         if old.rule and reading.words == "default":
-            text.rule = old.rule
+            text = text.with_words(old.rule)
     model = model_for(method, progress=True, **given)
     started = time.perf_counter()
     vectors = model.fit(text).vectors_

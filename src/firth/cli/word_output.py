@@ -2,23 +2,22 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.core.blocks import WordBlock
+from firth.core.blocks import TextBlock
 from firth.core.escapes import printable
-from firth.core.garbage import collector_paused
-from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
 from firth.io.files import check_output
 from firth.io.streams import open_output
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus
+    from firth.text.lists import Lister
 
 
 @Parameter(name="*")
@@ -70,33 +69,17 @@ class WordOutputOptions:
 
 def write_words(
     corpus: "Corpus",
-    split: Callable[[Strings], WordBlock],
-    normalize: Callable[[list[str]], list[str]],
+    lister: "Lister",
     destination: WordOutputOptions,
     separator: str,
     threads: int | None,
 ) -> None:
-    """Write a line for each document. A word that `normalize` makes empty is left out."""
-    from firth.text.lists import WordStrings
+    """Write a line for each document."""
 
-    any_dropped = False
+    def lines(block: TextBlock) -> str:
+        rows = lister.of(block.texts, destination.offsets)
+        text = destination.lines(rows, separator)
+        return text[:-1] + separator * bool(rows[-1]) if block.unfinished else text
 
-    def rewrite(words: list[str]) -> list[str]:
-        nonlocal any_dropped
-        forms = normalize(words)
-        any_dropped |= not all(forms)
-        return forms
-
-    def texts() -> Iterator[str]:
-        strings, blocks = WordStrings(rewrite), corpus.blocks(cut=not destination.is_json)
-        workers = thread_count(threads)
-        for block, words in map_shards(lambda block: (block, split(block.texts)), blocks, workers):
-            rows = strings.rows(words, block.texts if destination.offsets else None)
-            if any_dropped:
-                is_kept = (lambda span: span.text) if destination.offsets else None
-                rows = [list(filter(is_kept, row)) for row in rows]
-            text = destination.lines(rows, separator)
-            yield text[:-1] + separator * bool(rows[-1]) if block.unfinished else text
-
-    with collector_paused():
-        destination.write(corpus, texts())
+    blocks = corpus.blocks(cut=not destination.is_json)
+    destination.write(corpus, map_shards(lines, blocks, thread_count(threads)))

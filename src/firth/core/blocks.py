@@ -7,6 +7,8 @@ from firth.arrays import Bytes, Offsets
 from firth.core.strings import Strings
 
 BLOCK_BYTES = 1 << 21
+TOKEN_END = b"\xff"
+"""Follows each token in the text of a token list. UTF-8 never has this byte."""
 
 
 @dataclass(frozen=True, eq=False)

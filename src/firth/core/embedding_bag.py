@@ -53,14 +53,6 @@ def weighted_sums(
     return sums
 
 
-def weighted_sum(
-    table: Floats, ids: list[int], weights: Floats | None, scale: float, normalize: bool
-) -> Floats:
-    """`weighted_sums` of a single bag."""
-    bag = Ragged.trusted(np.array(ids, np.int32), np.array([0, len(ids)]))
-    return weighted_sums(table, bag, weights, np.array([scale], np.float32), 1, normalize)
-
-
 @kernel
 def _sum_bags(
     table: Floats,

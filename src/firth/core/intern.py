@@ -55,7 +55,9 @@ class InternTable:
         ids = np.empty(len(starts), np.int32)
         done = 0
         while True:
-            done, self._size = _intern(self.store, self._size, True, data, starts, ends, ids, done)
+            done, self._size = intern_spans(
+                self.store, self._size, True, data, starts, ends, ids, done
+            )
             if done == len(ids):
                 return ids
             self._make_room(ends[done] - starts[done])
@@ -63,7 +65,7 @@ class InternTable:
     def find(self, data: Bytes, starts: Offsets, ends: Offsets) -> Ids:
         """The id of each span, or -1."""
         ids = np.empty(len(starts), np.int32)
-        _intern(self.store, self._size, False, data, starts, ends, ids, 0)
+        intern_spans(self.store, self._size, False, data, starts, ends, ids, 0)
         return ids
 
     def add_strings(self, strings: Strings) -> Ids:
@@ -137,7 +139,7 @@ def _probe(store: Store, data: Bytes, start: int, end: int) -> tuple[int, int, i
 
 
 @kernel
-def _intern(
+def intern_spans(
     store: Store,
     size: int,
     insert: bool,

@@ -73,6 +73,10 @@ class Ragged:
         offsets = self.offsets[rows.start : rows.start + len(rows) + 1]
         return Ragged.trusted(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
+    def copy(self) -> "Ragged":
+        """The same rows in arrays of their own."""
+        return Ragged.trusted(self.values.copy(), self.offsets.copy())
+
     def take(self, rows: Array) -> "Ragged":
         """A copy of the rows with these non-negative indices."""
         starts = self.offsets[rows]

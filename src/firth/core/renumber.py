@@ -46,3 +46,20 @@ def _renumber(
             written += new_id >= 0
         read = end
     return row, written
+
+
+def drop_negative(rows: Ragged) -> Ragged:
+    """Close up where an id is below 0. This overwrites `rows`."""
+    size = _drop_negative(rows.values, rows.offsets)
+    return Ragged.trusted(rows.values[:size], rows.offsets)
+
+
+@kernel
+def _drop_negative(ids: Ids, offsets: Offsets) -> int:
+    start = size = 0
+    for row in range(len(offsets) - 1):
+        for at in range(uint64(start), uint64(offsets[row + 1])):
+            ids[uint64(size)] = ids[at]
+            size += ids[at] >= 0
+        start, offsets[row + 1] = offsets[row + 1], size
+    return size

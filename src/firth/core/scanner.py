@@ -8,6 +8,7 @@ import regex
 from numba import int64, uint64
 
 from firth.arrays import Array, Bytes, Offsets, offsets_from
+from firth.core.blocks import WordBlock
 from firth.core.regex_dfa import (
     BEGINS,
     BORDER,
@@ -20,20 +21,22 @@ from firth.core.regex_dfa import (
 )
 from firth.core.regex_parser import UnsupportedPatternError
 from firth.core.strings import Strings
+from firth.core.text_runner import bind_python_split, word_buffer
 from firth.core.unicode import compile_pattern
 from firth.core.utf8 import read_character
 from firth.errors import InputError
 from firth.native.jit import inline, kernel, subroutine
 from firth.native.pinning import Pinned, unpin
+from firth.native.runner import Scratch
 from firth.native.simd_int import WIDTH, add_eight, copy_ascii, count_bits, items_having, store_u64
-from firth.native.steps import AT_ONCE, Steps
+from firth.native.texts import TextBuffer
 
-# Each look-up in a table waits for the one before, so eight stretches of text are read at once.
+# Each look-up in a table waits for the one before, so eight lanes of text are read at once.
 _LANE = 520
 _TILE = 8 * _LANE
 _SKIPS = np.uint64(SKIP << 16 | SKIP << 32 | SKIP << 48)
 _UNSET_BITS = ~np.arange(256)[:, None] >> np.arange(8) & 1
-_BIT_PLACES = np.argsort(_UNSET_BITS, kind="stable").astype(np.uint8).ravel()
+_BIT_INDICES = np.argsort(_UNSET_BITS, kind="stable").astype(np.uint8).ravel()
 # Texts are scanned about this many bytes at a time, so that the passes stay in the cache.
 _GROUP_BYTES = 1 << 16
 
@@ -47,8 +50,8 @@ class Spans(NamedTuple):
 
 
 class Scanner(Protocol):
-    def spans(self, texts: Strings) -> Spans:
-        """The matches that `finditer` would give in each text, less the empty ones."""
+    def bind(self, scratch: Scratch, texts: TextBuffer) -> WordBlock:
+        """Add a step for the matches that `finditer` would give, less the empty ones."""
 
 
 @lru_cache(maxsize=32)
@@ -68,8 +71,12 @@ class BacktrackingScanner:
         except regex.error as error:
             raise InputError(f"the pattern {pattern!r} is invalid: {error}") from None
 
-    def spans(self, texts: Strings) -> Spans:
-        characters = np.flatnonzero(texts.data[: texts.offsets[-1] + 1] & 0xC0 != 0x80)
+    def bind(self, scratch: Scratch, texts: TextBuffer) -> WordBlock:
+        return bind_python_split(scratch, texts, self._split)
+
+    def _split(self, texts: Strings) -> WordBlock:
+        size = texts.offsets[-1]
+        characters = np.append(np.flatnonzero(texts.data[:size] & 0xC0 != 0x80), size)
         found = [
             [match.span() for match in self._pattern.finditer(text) if match[0]]
             for text in texts.decode()
@@ -77,29 +84,25 @@ class BacktrackingScanner:
         counts = np.array([len(row) for row in found], np.int64)
         spans = np.array([span for row in found for span in row], np.int64).reshape(-1, 2)
         spans += np.repeat(np.searchsorted(characters, texts.offsets[:-1]), counts)[:, None]
-        return Spans(characters[spans[:, 0]], characters[spans[:, 1]], offsets_from(counts))
+        starts, ends = characters[spans.T]
+        return WordBlock(texts.data, starts, ends, offsets_from(counts))
 
 
 class TableScanner:
     def __init__(self, pattern: str) -> None:
         self.automaton = compile_automaton(pattern)
 
-    def spans(self, texts: Strings, steps: Steps = AT_ONCE) -> Spans:
-        size = steps.room(texts.offsets)
-        # Pages that stay untouched cost nothing.
-        starts, ends = np.empty(size + WIDTH, np.int64), np.empty(size + WIDTH, np.int64)
-        spans = Spans(starts, ends, np.empty(len(texts) + 1, np.int64))
-        steps.add(
-            _scan_texts, self.automaton, texts.data, texts.offsets, *scan_scratch(size), spans
-        )
-        count = steps.room(spans.offsets)
-        return Spans(starts[:count], ends[:count], spans.offsets)
+    def bind(self, scratch: Scratch, texts: TextBuffer) -> WordBlock:
+        words = word_buffer(scratch, texts.data)
+        buffers = scan_scratch(len(texts.data))
+        scratch.add(_scan_texts, self.automaton, *texts, *buffers, Spans(*words[1:]))
+        return words
 
 
 def scan_scratch(size: int) -> tuple[Array, Array]:
     """The two buffers that a scan of `size` bytes needs."""
-    room = size + _TILE + 2 * WIDTH
-    return np.empty(room, np.uint16), np.empty(room, np.uint16)
+    size += _TILE + 2 * WIDTH
+    return np.empty(size, np.uint16), np.empty(size, np.uint16)
 
 
 @kernel
@@ -158,11 +161,11 @@ def collect_spans(marks: Array, base: int, start: int, end: int, spans: Spans, c
 
 
 @inline
-def _list_bits(bits: int, at: int, places: Offsets, count: int) -> int:
+def _list_bits(bits: int, at: int, positions: Offsets, count: int) -> int:
     """No branch depends on where words end, since no predictor could learn that."""
     for shift in range(0, WIDTH, 8):
         eight = bits >> shift & 0xFF
-        add_eight(places, count, _BIT_PLACES, 8 * eight, at + shift)
+        add_eight(positions, count, _BIT_INDICES, 8 * eight, at + shift)
         count += count_bits(eight)
     return count
 

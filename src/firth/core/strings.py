@@ -1,17 +1,18 @@
 """Many strings as one buffer of UTF-8, the form in which kernels read text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from firth.arrays import PADDING, Array, Bytes, Offsets, offsets_from
-from firth.core.ragged import Ragged
 from firth.errors import InputError
 
 _MANY = 100
+_SORTED_BY_NUMPY = 24
 
 
 def padded(*parts: bytes | bytearray | memoryview) -> Bytes:
@@ -47,10 +48,21 @@ class Strings:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def __getitem__(self, rows: slice) -> "Strings":
+        """A view of consecutive strings."""
+        first, stop, _ = rows.indices(len(self))
+        return Strings(self.data, self.offsets[first : stop + 1])
+
+    @classmethod
+    def gather(cls, data: Bytes, starts: Offsets, ends: Offsets) -> Self:
+        """A copy of these spans of a buffer."""
+        from firth.core.gather import gather_spans
+
+        return cls(*gather_spans(data, starts, ends))
+
     def take(self, indices: Array) -> "Strings":
         """A copy of the strings with these indices."""
-        rows = Ragged.trusted(self.data, self.offsets).take(indices)
-        return Strings(padded(rows.values.data), rows.offsets)
+        return Strings.gather(self.data, self.offsets[indices], self.offsets[1:][indices])
 
     def to_bytes(self) -> list[bytes]:
         data = self.data[self.offsets[0] : self.offsets[-1]].tobytes()
@@ -64,3 +76,58 @@ class Strings:
             joined = np.insert(data, ends - self.offsets[0], 0)
             return str(joined.data, "utf-8", errors).split("\0")[:-1]
         return [item.decode("utf-8", errors) for item in self.to_bytes()]
+
+
+def as_strings(words: Iterable[str]) -> list[str]:
+    """A caller's strings as a list, or a TypeError that says what was found in their place."""
+    listed = list(words)
+    for word in listed:
+        if not isinstance(word, str):
+            raise TypeError(f"expected strings, not a {type(word).__name__} such as {word!r:.40}")
+    return listed
+
+
+def as_tuple(strings: Iterable[str]) -> tuple[str, ...]:
+    """A setting that is one string or several."""
+    if type(strings) is tuple and not strings:  # The default, which every short call passes.
+        return ()
+    return (strings,) if isinstance(strings, str) else tuple(as_strings(strings))
+
+
+def as_unicode(words: Iterable[str]) -> list[str]:
+    """`as_strings`, which also refuses lone surrogates, as `Strings.encode` does."""
+    listed = as_strings(words)
+    try:
+        "".join(listed).encode()
+    except UnicodeEncodeError:
+        Strings.encode(listed)
+    return listed
+
+
+def alphabetical(strings: Strings, ids: Array) -> Array:
+    """These ids, in the order of their strings' bytes, which is that of their code points.
+
+    NumPy sorts by a few bytes at a time, and then only what is still tied. Python settles the rest.
+    """
+    order, tied = ids.copy(), np.arange(len(ids))
+    groups = np.zeros(len(ids), np.uint64)
+    windows = sliding_window_view(strings.data, 8).view(">u8")[:, 0]
+    done = 0
+    while done < _SORTED_BY_NUMPY and len(tied):
+        step = 4 if done else 8
+        members = order[tied]
+        ends = strings.offsets[members + 1]
+        starts = np.minimum(strings.offsets[members] + done, ends)
+        beyond = (8 * (8 - np.minimum(ends - starts, step))).astype(np.uint64)
+        keys = windows[starts].astype(np.uint64) >> beyond << beyond
+        if done:
+            keys = groups << np.uint64(32) | keys >> np.uint64(32)
+        ranking = np.argsort(keys)
+        order[tied], keys = members[ranking], keys[ranking]
+        differs = np.r_[True, keys[1:] != keys[:-1], True]
+        unsettled = ~(differs[1:] & differs[:-1])
+        tied, groups = tied[unsettled], np.cumsum(differs[:-1], dtype=np.uint64)[unsettled]
+        done += step
+    rest = strings.take(order[tied]).to_bytes()
+    order[tied] = order[tied][sorted(range(len(rest)), key=rest.__getitem__)]
+    return order

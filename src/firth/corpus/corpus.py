@@ -6,9 +6,7 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
-from firth.core.blocks import TextBlock, WordBlock
+from firth.core.blocks import TOKEN_END, TextBlock
 from firth.core.strings import Strings
 from firth.corpus.batches import Batch, regroup, whole
 from firth.corpus.fields import Fields, as_text, lookup
@@ -16,12 +14,10 @@ from firth.corpus.passages import passages
 from firth.corpus.plain import ArticleFields
 from firth.corpus.readers import Errors, Format, Reader, Unit
 from firth.corpus.selection import Selection, field_values
-from firth.corpus.sources import TOKEN_END, Files, InMemory, Items, Joined, Selected
+from firth.corpus.sources import Files, InMemory, Items, Joined, Selected
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.io.locations import find_files
-from firth.rules import WordRuleLike, word_rule
-from firth.text.phrases import with_phrases
 
 # A list of more strings than this is taken for texts without a look at the disk.
 _MAX_SUSPECTED_PATHS = 100
@@ -77,7 +73,7 @@ class Corpus:
         self,
         *sources: Location,
         field: str | Sequence[str] | None = None,
-        words: WordRuleLike = "default",
+        words: object = "default",
         document: Unit = "line",
         format: Format | None = None,
         columns: Sequence[str] | None = None,
@@ -104,7 +100,7 @@ class Corpus:
         cls,
         texts: Iterable[str] | Iterable[Iterable[str]] | Iterable[Fields],
         *,
-        words: WordRuleLike | None = None,
+        words: object = None,
         field: str | Sequence[str] | None = None,
         errors: Errors = "strict",
         id_field: str | None = None,
@@ -135,7 +131,7 @@ class Corpus:
     @classmethod
     def _joined(cls, corpora: Sequence["Corpus"]) -> Self:
         first = corpora[0]
-        kinds = [(part.rule.describe(), part.tokenized, part._id_field) for part in corpora]
+        kinds = [(part.words, part.tokenized, part._id_field) for part in corpora]
         if any(kind != kinds[0] for kind in kinds):
             raise InputError(
                 "corpora in a list need the same words and id_field, "
@@ -144,20 +140,20 @@ class Corpus:
         source = Selected(Joined([part.source for part in corpora]))
         locations = tuple(location for part in corpora for location in part.locations)
         corpus = cls.__new__(cls)
-        corpus._set_up(source, first.rule, first.tokenized, locations, first._id_field, None)
+        corpus._set_up(source, first.words, first.tokenized, locations, first._id_field, None)
         return corpus
 
     def _set_up(
         self,
         source: Selected,
-        words: WordRuleLike,
+        words: object,
         tokenized: bool,
         locations: tuple[str, ...],
         id_field: str | None,
         by: str | None,
     ) -> None:
         self.source = source
-        self.rule = word_rule(words)
+        self.words = words
         self.tokenized = tokenized
         self.locations = locations
         self._id_field = id_field
@@ -165,6 +161,8 @@ class Corpus:
 
     locations: tuple[str, ...]
     """Every file that the corpus reads, in order."""
+    words: Any
+    """The word rule as it was given. A corpus only carries it, for `word_rule` to read."""
 
     @property
     def one_shot(self) -> bool:
@@ -190,31 +188,23 @@ class Corpus:
         for batch, unfinished in regroup(self.source.batches(), cut and not self.tokenized):
             yield TextBlock(self.texts_of(batch), unfinished)
 
+    def raw_blocks(self) -> Iterator[TextBlock]:
+        """As `blocks` with `cut`, but token lists stay as they are in `batches`."""
+        for batch, unfinished in regroup(self.source.batches(), not self.tokenized):
+            yield TextBlock(batch.texts, unfinished)
+
     def passages(self) -> Iterator[Strings]:
         """Blocks of running text: blank and indented lines stay with the line before them."""
         return map(self.texts_of, passages(self.source.batches(), cut=not self.tokenized))
 
-    def word_blocks(self) -> Iterator[WordBlock]:
-        """The words of whole documents, before the rule normalizes them."""
-        return (self.split(batch.texts) for batch in self.batches())
-
     def batches(self, all_fields: bool = False) -> Iterator[Batch]:
-        """Whole documents as they were read, for `split` and `texts_of`."""
+        """Whole documents as they were read, in which token lists keep their TOKEN_ENDs."""
         return whole(self.source.batches(all_fields))
 
     def identified_batches(self, first: int = 0) -> Iterator[tuple[Batch, list[Any]]]:
         """`batches` with all fields, and their ids. The default ids count from `first`."""
         batches = whole(self.source.batches(all_fields=True))
         return self._with_ids(replace(part, positions=part.positions + first) for part in batches)
-
-    def split(self, texts: Strings) -> WordBlock:
-        """The words of a batch's texts. Any thread may call this."""
-        if not self.tokenized:
-            return self.rule.split(texts)
-        ends = np.flatnonzero(texts.data == ord(TOKEN_END))
-        starts = np.r_[0, ends + 1][:-1]
-        tokens = WordBlock(texts.data, starts, ends, np.searchsorted(ends, texts.offsets))
-        return with_phrases(self.rule, tokens)
 
     def repeatable(self) -> Self:
         """Allow more passes over a pipe or a generator, by reading it into memory now."""
@@ -244,7 +234,13 @@ class Corpus:
     def with_source(self, source: Selected, locations: tuple[str, ...] = ()) -> Self:
         """A corpus with these settings over other documents, such as a partition of its own."""
         corpus = type(self).__new__(type(self))
-        corpus._set_up(source, self.rule, self.tokenized, locations, self._id_field, self._by)
+        corpus._set_up(source, self.words, self.tokenized, locations, self._id_field, self._by)
+        return corpus
+
+    def with_words(self, words: object) -> Self:
+        """These documents under another word rule."""
+        corpus = type(self).__new__(type(self))
+        corpus._set_up(self.source, words, self.tokenized, self.locations, self._id_field, self._by)
         return corpus
 
     def __repr__(self) -> str:
@@ -289,6 +285,22 @@ def as_corpus(source: CorpusLike) -> Corpus:
         if len(source) <= _MAX_SUSPECTED_PATHS and all(map(_names_a_file, source)):
             raise TypeError(f"these strings are all names of files: {_BOTH_WAYS}")
     return Corpus.from_texts(source)
+
+
+def listed_texts(source: Any) -> Sequence[str] | Strings | None:
+    """The source, if it is strings in memory, which kernels read where they lie.
+
+    This is for texts that a fitted model is asked about, which may well be the names of files.
+    """
+    if type(source) is not list:
+        if isinstance(source, Strings):
+            return source
+        if isinstance(source, str):
+            raise TypeError("expected many texts, not one string: write [text], or Corpus(path)")
+        source = source.tolist() if hasattr(source, "tolist") else source
+        if not isinstance(source, list | tuple):
+            return None
+    return source if not source or isinstance(source[0], str) else None
 
 
 def _names_a_file(item: object) -> bool:

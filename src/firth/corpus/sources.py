@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from firth.core.blocks import BLOCK_BYTES
+from firth.core.blocks import BLOCK_BYTES, TOKEN_END
 from firth.core.strings import Strings
 from firth.corpus.batches import NO_FIELDS, Batch, numbered, repeated
 from firth.corpus.fields import Fields
@@ -21,8 +21,6 @@ from firth.errors import InputError
 from firth.io.locations import File
 from firth.io.streams import COMPRESSIONS, is_url
 
-# Follows each token in the text of a token list. UTF-8 never has this byte.
-TOKEN_END = b"\xff"
 _MOST_LISTED = 8192
 
 

@@ -22,6 +22,7 @@ from firth.counts.word_matrix import WordMatrix
 from firth.errors import InputError, check_choice, check_integer
 from firth.io.memory_size import DEFAULT_MEMORY, memory_bytes
 from firth.io.spool import spooled
+from firth.rules import word_rule
 
 MAX_WINDOW = 500
 MAX_DOCUMENT_WORDS = 50_000
@@ -96,9 +97,11 @@ def cooccurrence(
     check_integer("min_count", min_count, 0)
     if max_words is not None:
         check_integer("max_words", max_words, 1)
+    text = as_corpus(corpus)
     with connect(cluster, threads) as executor:
         encoded = encode_corpus(
-            as_corpus(corpus),
+            text,
+            word_rule(text.words),
             min_count=min_count,
             max_words=max_words,
             executor=executor,

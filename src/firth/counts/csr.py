@@ -144,12 +144,16 @@ class Csr(NamedTuple):
         return Csr(offsets, self.columns[kept], self.values[kept], self.width)
 
 
-def count_rows(rows: Ragged, width: int) -> Csr:
-    """How often each row holds each id. A row's entries are in the order of first use."""
+def count_rows(rows: Ragged, width: int, zeros: Ids | None = None) -> Csr:
+    """How often each row holds each id. A row's entries are in the order of first use.
+
+    `zeros` is scratch of this width, which is left with other numbers in the columns in use.
+    """
+    zeros = np.zeros(width, np.int32) if zeros is None else zeros
     size = len(rows.values)
     offsets = np.zeros(len(rows) + 1, np.int64)
     columns, values = np.empty(size, np.int32), np.empty(size, np.int32)
-    _count(rows.values, rows.offsets, np.zeros(width, np.int32), offsets, columns, values)
+    _count(rows.values, rows.offsets, zeros, offsets, columns, values)
     return Csr(offsets, columns[: offsets[-1]], values[: offsets[-1]].astype(np.float32), width)
 
 

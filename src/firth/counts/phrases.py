@@ -1,23 +1,25 @@
 """Finding words that belong together, and joining them: `new york` becomes `new_york`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from firth.analysis.analyzer import JOINER, PhrasePass
 from firth.analysis.encoded import EncodedCorpus, encode_corpus
+from firth.analysis.joining import PairTable, find_pair
 from firth.analysis.partitioned_ids import PartitionedIds
-from firth.analysis.vocabulary import Tally, Vocabulary, WordCounter, tally
+from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Ids, Offsets
-from firth.core.blocks import WordBlock
 from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
-from firth.core.strings import padded
+from firth.core.strings import Strings, padded
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import check_integer, check_number
-from firth.text.phrases import JOINER, PhraseWords, find_pairs, pair_keys
+from firth.native.jit import kernel
+from firth.rules import word_rule
 
 MAX_PASSES = 8
 _CHUNK = 1 << 20
@@ -46,7 +48,8 @@ class Phrases(Estimator):
 
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         self.check_settings()
-        self.fit_join(encode_corpus(as_corpus(corpus), threads=thread_count(self.threads)))
+        text, threads = as_corpus(corpus), thread_count(self.threads)
+        self.fit_join(encode_corpus(text, word_rule(text.words), threads=threads))
         return self
 
     def check_settings(self) -> None:
@@ -76,21 +79,20 @@ class Phrases(Estimator):
     def _frequent_pairs(self, corpus: EncodedCorpus) -> tuple[Ids, Offsets]:
         is_frequent = corpus.vocabulary.counts >= self.min_count
 
-        def count(start: int) -> Tally:
-            # Two neighbouring ids are a string of 8 bytes, so the word table can count them.
+        def count(start: int) -> Vocabulary:
+            # Two neighbouring ids are a string of 8 bytes, so a vocabulary can count them.
             ids, joinable = _chunk(corpus.documents, start)
-            frequent = is_frequent[ids]
+            frequent, pairs = is_frequent[ids], Vocabulary()
             starts = 4 * np.flatnonzero(joinable & frequent[:-1] & frequent[1:])
-            return tally(WordBlock(padded(ids.data), starts, starts + 8, starts[:0]))
+            pairs.count(pairs.add(padded(ids.data), starts, starts + 8))
+            return pairs
 
-        counter = WordCounter()
-        chunks = range(0, len(corpus.documents.values), _CHUNK)
-        for pairs, counts, _ in map_shards(count, chunks, thread_count(self.threads)):
-            counter.add(pairs, counts)
-        kept = counter.counts >= self.min_count
-        return counter.words.data[: 8 * len(kept)].view(np.int32).reshape(-1, 2)[
-            kept
-        ], counter.counts[kept]
+        total, chunks = Vocabulary(), range(0, len(corpus.documents.values), _CHUNK)
+        for pairs in map_shards(count, chunks, thread_count(self.threads)):
+            total.merge(pairs)
+        rows = total.strings.data[: 8 * len(total)].view(np.int32).reshape(-1, 2)
+        kept = total.counts >= self.min_count
+        return rows[kept], total.counts[kept]
 
 
 def _chunk(documents: Ragged, start: int) -> tuple[Ids, Array]:
@@ -109,18 +111,32 @@ def _normalized_pmi(together: Offsets, apart: Offsets, tokens: int) -> Array:
 
 
 def _joined(corpus: EncodedCorpus, pairs: Ids, phrases: Sequence[Phrase]) -> EncodedCorpus:
-    """Give a phrase's first token the phrase's id, and its second an id that is then dropped."""
-    documents, size = corpus.documents, len(corpus.vocabulary)
-    order = np.argsort(pair_keys(*pairs.T))
-    keys = pair_keys(*pairs[order].T)
-    spellings = [JOINER.join(phrases[i][:2]) for i in order]
-    words = [*corpus.vocabulary.words, *spellings, ""]
-    for start in range(0, len(documents.values), _CHUNK):
-        ids, joinable = _chunk(documents, start)
-        places, found = find_pairs(ids, joinable, keys)
-        ids[places], ids[places + 1] = size + found, len(words) - 1
-    counts = np.zeros(len(words), np.int64)
-    np.add.at(counts, documents.values, 1)
-    rule = PhraseWords(corpus.rule, [phrase[:2] for phrase in phrases])
-    ids = PartitionedIds.of(documents)
-    return EncodedCorpus(Vocabulary(words, counts), ids, corpus.tokens, rule).restricted()
+    """The corpus with each phrase as one word. This rewrites its ids."""
+    documents, words = corpus.documents, Vocabulary(corpus.vocabulary.strings)
+    spelled = Strings.encode([JOINER.join(phrase[:2]) for phrase in phrases])
+    phrase_ids = words.add(spelled.data, spelled.offsets[:-1], spelled.offsets[1:])
+    table, first, size = PairTable.of(pairs), 0, 0
+    for block in documents.blocks(_CHUNK):
+        ends = documents.offsets[block.start + 1 : block.stop + 1]
+        first, size = _join_ids(
+            table, phrase_ids, documents.values, ends, first, size, words.counts
+        )
+    phrase_pass = PhrasePass(tuple(phrase[:2] for phrase in phrases))
+    rule = replace(corpus.rule, phrases=(*corpus.rule.phrases, phrase_pass))
+    ids = PartitionedIds.of(Ragged.trusted(documents.values[:size], documents.offsets))
+    return EncodedCorpus(words, ids, corpus.tokens, rule).restricted()
+
+
+@kernel
+def _join_ids(
+    table: PairTable, phrase_ids: Ids, ids: Ids, ends: Offsets, at: int, size: int, counts: Offsets
+) -> tuple[int, int]:
+    """Read documents from `at` and write them from `size`, joined as the analyzer would."""
+    for document in range(len(ends)):
+        while at < ends[document]:
+            pair = find_pair(table, ids[at], ids[at + 1]) if at + 1 < ends[document] else -1
+            ids[size] = phrase_ids[pair] if pair >= 0 else ids[at]
+            counts[ids[size]] += 1
+            at, size = at + 1 + (pair >= 0), size + 1
+        ends[document] = size
+    return at, size

@@ -12,6 +12,7 @@ from firth.core.html import html_table
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError
+from firth.rules import word_rule
 
 _POINTS = 100
 _SLICE = 1 << 20
@@ -112,7 +113,8 @@ def text_statistics(
     corpus: CorpusLike, *, threads: int | None = None, progress: bool = False
 ) -> TextStatistics:
     """Count the words of a corpus, as its word rule has them."""
-    encoded = encode_corpus(as_corpus(corpus), threads=thread_count(threads), progress=progress)
+    text, workers = as_corpus(corpus), thread_count(threads)
+    encoded = encode_corpus(text, word_rule(text.words), threads=workers, progress=progress)
     ids = encoded.documents.values
     if not len(ids):
         raise InputError("the corpus is empty: it has no words")

@@ -1,35 +1,34 @@
 """Term-document matrices with TF-IDF weights."""
 
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
 from firth.analysis.analyzer import Analyzer, ngram_range
+from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Offsets
 from firth.core.estimator import Estimator
 from firth.core.executor import ClusterLike
 from firth.core.ragged import Ragged
-from firth.core.strings import Strings
+from firth.core.strings import Strings, alphabetical
 from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.counts.csr import Csr, Sparse
-from firth.counts.lexicon import Lexicon, alphabetical, spelled
 from firth.counts.nearest import best_cells, nearest_rows
-from firth.counts.terms import TermCounts, count_few, count_terms
+from firth.counts.terms import TermCounter, TermCounts, count_terms
 from firth.counts.weights import Weighting
 from firth.counts.word_matrix import WordMatrix
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
-from firth.rules import WordRuleLike, word_rule
-from firth.text.short import are_few
+from firth.rules import WordRuleLike, stored_rule, word_rule
 from firth.text.stop_words import StopWords, stop_set
 
 KIND = "tfidf"
-VERSION = 1
+VERSION = 2
 _DTYPES = ("float32", "float64")
 
 
@@ -98,22 +97,16 @@ class Tfidf(Estimator):
 
     def transform(self, documents: CorpusLike) -> Sparse:
         """Weights under the learned terms and IDF. Other terms are left out."""
-        corpus, analyzer = as_corpus(documents), self.analyzer_
-        if are_few(documents) and analyzer.ngrams == (1, 1) and not analyzer.bigrams:
-            return self._weighted(*count_few(documents, analyzer, self.lexicon_.columns))
-        terms, cells = self._count(corpus, analyzer)
-        lengths = self._lengths(cells)
-        columns = self.lexicon_.find(terms.strings)
-        return self._weighted(cells.renumbered(columns, len(self.lexicon_)), lengths)
+        return self._weighted(*self.counter_.count(documents, self.threads, self.cluster))
 
     @property
     def terms_(self) -> list[str]:
-        return self.lexicon_.terms
+        return self.counter_.vocabulary.words
 
     @property
     def vocabulary_(self) -> dict[str, int]:
         """The column of each term."""
-        return self.lexicon_.columns
+        return self.counter_.vocabulary.ids
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         return np.array(self.terms_, object)
@@ -129,7 +122,7 @@ class Tfidf(Estimator):
 
     def similar(self, queries: CorpusLike, matrix: Sparse, k: int = 10) -> tuple[Ragged, Ragged]:
         """The rows of `matrix` with the greatest cosine to each text: indices and cosines."""
-        if matrix.shape[1] != len(self.lexicon_):
+        if matrix.shape[1] != len(self.idf_):
             raise InputError("the matrix must come from this Tfidf's fit_transform or transform")
         return nearest_rows(self.transform(queries), matrix, k)
 
@@ -137,12 +130,12 @@ class Tfidf(Estimator):
         """The transpose of `transform`, in which a term's row is its vector."""
         matrix = self.transform(documents).T.tocsr()
         columns = list(map(str, range(matrix.shape[1])))
-        return WordMatrix(matrix, self.terms_, columns, rule=self.analyzer_.rule)
+        return WordMatrix(matrix, self.terms_, columns, rule=self.analyzer_.word_rule)
 
     def save(self, location: Location) -> None:
-        arrays = self.lexicon_.arrays() | {"frequencies": self.document_frequencies_}
+        arrays = self.counter_.arrays() | {"frequencies": self.document_frequencies_}
         metadata = {
-            "analyzer": self.analyzer_.describe(),
+            "analyzer": self.analyzer_.settings(),
             "weighting": asdict(self.weighting_),
             "documents": self.documents_,
             "dtype": np.dtype(self.dtype).name,
@@ -153,32 +146,37 @@ class Tfidf(Estimator):
     @classmethod
     def load(cls, location: Location) -> Self:
         stored = storage.load(location, KIND, VERSION)
-        analyzer, lexicon = Analyzer.restore(stored), Lexicon.restore(stored)
+        analyzer, terms = stored_rule(stored, "analyzer"), Vocabulary.restore(stored, "terms")
         model = cls(
-            words=analyzer.rule,
+            words=analyzer.word_rule,
             stop_words=sorted(analyzer.stop_words) or None,
             ngrams=analyzer.ngrams,
             bigrams=analyzer.bigrams,
             dtype=stored.field("dtype", str),
         ).set_params(**stored.field("weighting", dict), **stored.field("limits", dict))
         documents = stored.field("documents", int)
-        frequencies = stored.indices("frequencies", np.int64, [len(lexicon)], documents + 1)
+        frequencies = stored.indices("frequencies", np.int64, [len(terms)], documents + 1)
         if not frequencies.all():
             raise stored.damaged("it has a term that no document holds")
-        model._learn(analyzer, model._checked_weighting(), lexicon, frequencies, documents)
+        model._learn(analyzer, model._checked_weighting(), terms, frequencies, documents)
         return model
 
     def _fit(self, documents: CorpusLike) -> tuple[Csr, Array]:
         weighting, corpus = self._checked_weighting(), as_corpus(documents)
-        rule = corpus.rule if self.words is None else word_rule(self.words)
-        analyzer = Analyzer(rule, stop_set(self.stop_words), ngram_range(self.ngrams), self.bigrams)
+        analyzer = replace(
+            word_rule(corpus.words if self.words is None else self.words),
+            stop_words=stop_set(self.stop_words),
+            bigrams=bool(self.bigrams),
+            ngrams=ngram_range(self.ngrams),
+        )
         table, cells = self._count(corpus, analyzer)
         terms = table.strings
         del table  # Its slots are as large as all that follows.
         frequencies, uses = cells.column_totals()
         kept = self._chosen(terms, frequencies, uses, cells.height)
-        lexicon = Lexicon(spelled(terms, kept))
-        self._learn(analyzer, weighting, lexicon, frequencies[kept], cells.height)
+        self._learn(
+            analyzer, weighting, Vocabulary(terms.take(kept)), frequencies[kept], cells.height
+        )
         columns = np.full(len(terms), -1, np.int32)
         columns[kept] = np.arange(len(kept))
         lengths = self._lengths(cells)
@@ -191,11 +189,12 @@ class Tfidf(Estimator):
         self,
         analyzer: Analyzer,
         weighting: Weighting,
-        lexicon: Lexicon,
+        terms: Vocabulary,
         frequencies: Offsets,
         documents: int,
     ) -> None:
-        self.analyzer_, self.weighting_, self.lexicon_ = analyzer, weighting, lexicon
+        self.analyzer_, self.weighting_ = analyzer, weighting
+        self.counter_ = TermCounter(analyzer, terms)
         self.document_frequencies_, self.documents_ = frequencies, documents
         self.idf_ = weighting.inverse_frequencies(frequencies, documents)
 

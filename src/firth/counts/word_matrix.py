@@ -17,13 +17,13 @@ from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
 from firth.io.memory_size import DEFAULT_MEMORY, memory_bytes
-from firth.rules import WordRuleLike, word_rule
+from firth.rules import WordRuleLike, stored_rule, word_rule
 from firth.vectors.keys import Keys
 from firth.vectors.measures import divided, unit
 from firth.vectors.vectors import Neighbours
 
 KIND = "word-matrix"
-VERSION = 1
+VERSION = 2
 METRICS = ("cosine", "dot", "distance", "orthogonality")
 
 
@@ -160,7 +160,8 @@ class WordMatrix:
         arrays = self._csr.arrays("cells")
         for name, words in {"words": self.words, "contexts": self.contexts}.items():
             arrays |= storage.string_arrays(name, Strings.encode(words))
-        metadata = {} if self.rule is None else {"rule": self.rule.describe()}
+        metadata = {} if self.rule is None else {"rule": self.rule.settings()}
+        arrays |= {} if self.rule is None else self.rule.arrays()
         storage.save(location, KIND, VERSION, arrays, metadata)
 
     @classmethod
@@ -169,7 +170,7 @@ class WordMatrix:
         stored = storage.load(location, KIND, VERSION)
         words, contexts = (stored.strings(name).decode("replace") for name in ("words", "contexts"))
         matrix = Csr.restore(stored, "cells", len(words), len(contexts)).to_scipy()
-        rule = stored.field("rule", dict) if "rule" in stored.metadata else None
+        rule = stored_rule(stored) if "rule" in stored.metadata else None
         return cls(matrix, words, contexts, rule=rule)
 
     @property

@@ -12,6 +12,7 @@ from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.counts.phrases import MAX_PASSES, Phrases
 from firth.errors import InputError, check_integer
 from firth.models.settings.vectors import VectorSettings
+from firth.rules import word_rule
 from firth.vectors import Vectors
 
 MAX_TRAINED_DIM = 10_000
@@ -47,8 +48,10 @@ class VectorModel(VectorSettings, Estimator, ABC):
         """Read a corpus. `options` override what the settings pass to `encode_corpus`."""
         limits = {"min_count": self.min_count, "max_words": self.max_words, **options}
         threads, executor = thread_count(self.threads), limits.pop("executor", None)
+        text = as_corpus(corpus)
         encoded = encode_corpus(
-            as_corpus(corpus),
+            text,
+            word_rule(text.words),
             threads=threads,
             executor=executor,
             progress=self.progress,

@@ -2,22 +2,20 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from firth.analysis.analyzer import Analyzer
 from firth.analysis.encoded import EncodedCorpus
+from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats
-from firth.core.strings import Strings
 from firth.core.workers import thread_count
-from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.corpus import CorpusLike
 from firth.counts.association import Association, check_association, rewritten
 from firth.counts.cooccurrence import Context, count_documents
 from firth.counts.csr import Csr
 from firth.counts.factorization import Factors, truncated_svd
-from firth.counts.lexicon import Lexicon
-from firth.counts.terms import count_terms
+from firth.counts.terms import TermCounter
 from firth.counts.weights import Weighting
 from firth.errors import FirthWarning, InputError, check_integer, check_number
 from firth.io import storage
@@ -26,11 +24,11 @@ from firth.io.memory_size import memory_bytes
 from firth.models.base import VectorModel
 from firth.models.counted import context_counts
 from firth.models.settings.vectors import FactorSettings, LSASettings, SVDSettings
-from firth.rules import word_rule
+from firth.rules import stored_rule
 from firth.vectors import Vectors
 
 KIND = "lsa"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -102,9 +100,7 @@ class LSA(LSASettings, FactorModel):
     def transform(self, documents: CorpusLike) -> Floats:
         """Fold documents in. Those that `fit` saw land on their rows of `documents_`."""
         vectors, values = self.vectors_, self.singular_values_
-        assert vectors.rule is not None
-        terms, counts = count_terms(as_corpus(documents), Analyzer(vectors.rule), self.threads)
-        counts = counts.renumbered(self._lexicon.find(terms.strings), len(vectors))
+        counts, _ = self._counter.count(documents, self.threads)
         self._weigh(counts)
         inverses = 1 / np.where(values > 0, values, np.inf)
         folded: Floats = counts.to_scipy() @ vectors.matrix * inverses.astype(np.float32)
@@ -112,15 +108,16 @@ class LSA(LSASettings, FactorModel):
 
     def save(self, location: Location) -> None:
         """Store all that `transform` needs, which `vectors_.save` does not."""
-        vectors = self.vectors_
-        assert vectors.rule is not None
-        arrays = self._lexicon.arrays() | {
-            "matrix": vectors.matrix,
+        arrays = self._counter.arrays() | {
+            "matrix": self.vectors_.matrix,
             "singular_values": self.singular_values_,
             "frequencies": self._frequencies,
         }
-        metadata: dict[str, Any] = {"rule": vectors.rule.describe(), "documents": self._documents}
-        metadata["settings"] = self.stored_settings()
+        metadata = {
+            "rule": self._counter.analyzer.settings(),
+            "documents": self._documents,
+            "settings": self.stored_settings(),
+        }
         storage.save(location, KIND, VERSION, arrays, metadata)
 
     @classmethod
@@ -128,26 +125,28 @@ class LSA(LSASettings, FactorModel):
         stored = storage.load(location, KIND, VERSION)
         model = cls().set_params(**stored.field("settings", dict))
         model.check_settings()
-        lexicon, documents = Lexicon.restore(stored), stored.field("documents", int)
-        matrix = stored.array("matrix", np.float32, [len(lexicon), model.dim])
-        model.vectors_ = Vectors(lexicon.terms, matrix, rule=word_rule(stored.field("rule", dict)))
+        terms, rule = Vocabulary.restore(stored, "terms"), stored_rule(stored)
+        documents = stored.field("documents", int)
+        matrix = stored.array("matrix", np.float32, [len(terms), model.dim])
+        model.vectors_ = Vectors(terms.words, matrix, rule=rule)
         model.singular_values_ = stored.array("singular_values", np.float64, [model.dim])
-        frequencies = stored.indices("frequencies", np.int64, [len(lexicon)], documents + 1)
-        model._know(lexicon, frequencies, documents)
+        frequencies = stored.indices("frequencies", np.int64, [len(terms)], documents + 1)
+        model._know(TermCounter(rule, terms), frequencies, documents)
         return model
 
     def _learn(self, corpus: EncodedCorpus) -> Vectors:
         words, allowance = corpus.vocabulary.words, memory_bytes(self.memory) // 2
         blocks = count_documents(corpus.documents, len(words))
         counts = Csr.gathered(blocks, len(words), allowance, len(corpus.documents.values))
-        self._know(Lexicon(Strings.encode(words)), counts.column_totals()[0], counts.height)
+        counter = TermCounter(corpus.rule, corpus.vocabulary)
+        self._know(counter, counts.column_totals()[0], counts.height)
         self._weigh(counts)
         factors = self._factored(counts)
         self.documents_ = factors.left
         return self._labelled(corpus, factors.right)
 
-    def _know(self, lexicon: Lexicon, frequencies: Array, documents: int) -> None:
-        self._lexicon, self._frequencies, self._documents = lexicon, frequencies, documents
+    def _know(self, counter: TermCounter, frequencies: Array, documents: int) -> None:
+        self._counter, self._frequencies, self._documents = counter, frequencies, documents
 
     def _weighting(self) -> Weighting:
         return Weighting(self.tf, self.idf, self.norm)

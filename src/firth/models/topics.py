@@ -6,24 +6,25 @@ from typing import Any, Self
 import numpy as np
 
 from firth.analysis.analyzer import Analyzer
+from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats
 from firth.core.estimator import Estimator
 from firth.core.progress import progress_bar
 from firth.core.workers import thread_count
-from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.corpus import CorpusLike
 from firth.counts.csr import Sparse
-from firth.counts.lexicon import Lexicon
 from firth.counts.nearest import best
-from firth.counts.terms import count_terms
+from firth.counts.terms import TermCounter
 from firth.counts.tfidf import Tfidf
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
 from firth.models.settings.topics import LDASettings
+from firth.rules import stored_rule
 from firth.vectors import Vectors
 
 KIND = "lda"
-VERSION = 1
+VERSION = 2
 MAX_TOPICS = 10_000
 _STORED_SETTINGS = ("topics", "epochs", "alpha", "eta", "min_df", "max_df", "max_terms", "seed")
 _BATCHES = 100
@@ -50,8 +51,8 @@ class LDA(LDASettings, Estimator):
         mixes = self._mixes(weights, counts)
         sizes = np.asarray(counts.sum(1)).ravel() @ mixes
         order = np.argsort(-sizes, kind="stable")
-        lexicon = Lexicon(counter.lexicon_.strings.take(ranked))
-        self._hold(counter.analyzer_, lexicon, weights[order], uses[ranked])
+        terms = counter.counter_.vocabulary.take(ranked)
+        self._hold(counter.analyzer_, terms, weights[order], uses[ranked])
         self._incidence: Sparse | None = counts.astype(bool).tocsc()
         self.documents_: Floats = mixes[:, order].astype(np.float32)
         self.shares_ = sizes[order] / sizes.sum()
@@ -62,9 +63,7 @@ class LDA(LDASettings, Estimator):
 
     def transform(self, documents: CorpusLike) -> Floats:
         """Each document's mix of topics. One with no known word has them all equally."""
-        width = len(self.vectors_)
-        terms, own_counts = count_terms(as_corpus(documents), self._analyzer, self.threads)
-        counts = own_counts.renumbered(self._lexicon.find(terms.strings), width).to_scipy()
+        counts = self._counter.count(documents, self.threads)[0].to_scipy()
         return self._mixes(self._weights, counts).astype(np.float32)
 
     def save(self, location: Location) -> None:
@@ -72,19 +71,19 @@ class LDA(LDASettings, Estimator):
         assert self.vectors_.counts is not None
         arrays = {"weights": self._weights, "counts": self.vectors_.counts, "shares": self.shares_}
         settings = {name: getattr(self, name) for name in _STORED_SETTINGS}
-        metadata = {"analyzer": self._analyzer.describe(), "settings": settings}
-        storage.save(location, KIND, VERSION, arrays | self._lexicon.arrays(), metadata)
+        metadata = {"analyzer": self._counter.analyzer.settings(), "settings": settings}
+        storage.save(location, KIND, VERSION, arrays | self._counter.arrays(), metadata)
 
     @classmethod
     def load(cls, location: Location) -> Self:
         stored = storage.load(location, KIND, VERSION)
-        analyzer, lexicon = Analyzer.restore(stored), Lexicon.restore(stored)
-        model = cls(words=analyzer.rule, stop_words=sorted(analyzer.stop_words) or None)
+        analyzer, terms = stored_rule(stored, "analyzer"), Vocabulary.restore(stored, "terms")
+        model = cls(words=analyzer.word_rule, stop_words=sorted(analyzer.stop_words) or None)
         model.set_params(ngrams=analyzer.ngrams, **stored.field("settings", dict))._check_settings()
-        weights = stored.array("weights", np.float64, [model.topics, len(lexicon)])
+        weights = stored.array("weights", np.float64, [model.topics, len(terms)])
         if not weights.size or not 0 < weights.min() <= weights.max() < 1e100:
             raise stored.damaged("its weights are not all positive numbers")
-        model._hold(analyzer, lexicon, weights, stored.array("counts", np.int64, [len(lexicon)]))
+        model._hold(analyzer, terms, weights, stored.array("counts", np.int64, [len(terms)]))
         model.shares_, model._incidence = stored.array("shares", np.float64, [model.topics]), None
         return model
 
@@ -109,13 +108,13 @@ class LDA(LDASettings, Estimator):
             raise InputError("coherence needs the fitted documents, which a saved model lacks")
         return np.array([_coherence(self._incidence[:, top], measure) for top in tops])
 
-    def _hold(self, analyzer: Analyzer, lexicon: Lexicon, weights: Array, counts: Array) -> None:
-        self._analyzer, self._lexicon, self._weights = analyzer, lexicon, weights
+    def _hold(self, analyzer: Analyzer, terms: Vocabulary, weights: Array, counts: Array) -> None:
+        self._counter, self._weights = TermCounter(analyzer, terms), weights
         self.vectors_ = Vectors(
-            lexicon.terms,
+            terms.words,
             (weights / weights.sum(1, keepdims=True)).T,
             counts=counts,
-            rule=analyzer.rule,
+            rule=analyzer.word_rule,
             info={"method": "lda", "settings": {"topics": self.topics, "epochs": self.epochs}},
         )
 

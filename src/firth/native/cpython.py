@@ -60,6 +60,7 @@ acquire_gil = _c_function("PyGILState_Ensure", _INT)
 release_gil = _c_function("PyGILState_Release", _VOID, _INT)
 retain = _c_function("Py_IncRef", _VOID, _OBJECT)
 release = _c_function("Py_DecRef", _VOID, _OBJECT)
+current_error = _c_function("PyErr_Occurred", _OBJECT)
 clear_error = _c_function("PyErr_Clear", _VOID)
 new_list = _c_function("PyList_New", _OBJECT, _WORD)
 list_size = _c_function("PyList_Size", _WORD, _OBJECT)
@@ -133,33 +134,6 @@ def read_integers(typing_context: Any, address: Any, target: Any) -> Any:
         return size
 
     return types.int64(types.int64, target), emit
-
-
-@intrinsic
-def list_slices(typing_context: Any, holder: Any, string: Any, starts: Any, ends: Any) -> Any:
-    """Make a list of these slices of a string the first item of the list `holder`.
-
-    Return whether there was memory for it.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        python = context.get_python_api(builder)
-        holder, string = (_object(context, builder, address) for address in args[:2])
-        edges = [context.make_array(starts)(context, builder, array) for array in args[2:]]
-        lock = python.gil_ensure()
-        items = python.list_new(edges[0].nitems)
-        with builder.if_then(cgutils.is_not_null(builder, items), likely=True):
-            with cgutils.for_range(builder, edges[0].nitems) as loop:
-                span = (builder.load(builder.gep(array.data, [loop.index])) for array in edges)
-                item = call_llvm(builder, "PyUnicode_Substring", python.pyobj, string, *span)
-                python.list_setitem(items, loop.index, item)
-            python.list_setitem(holder, _WORD(0), items)
-        is_whole = cgutils.is_null(builder, python.err_occurred())
-        python.err_clear()
-        python.gil_release(lock)
-        return is_whole
-
-    return types.boolean(types.int64, types.int64, starts, starts), emit
 
 
 @inline

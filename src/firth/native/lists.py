@@ -1,12 +1,14 @@
-"""The last step of a program, which makes a Python list of strings for each text."""
+"""The last step of a program, which makes a Python list of strings for each text.
+
+Each `bind` returns a function that hands over the block's lists, once.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from numba import uint64
 
-from firth.arrays import Bytes, Ids, Offsets
+from firth.arrays import Offsets
 from firth.native import cpython
 from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, unpin
@@ -14,57 +16,75 @@ from firth.native.runner import Scratch
 
 NO_MEMORY = -4
 
+TakeLists = Callable[[], list[list[Any]]]
 
-def bind_lists(
-    scratch: Scratch, words: tuple[Bytes, Offsets, Offsets, Offsets], types: Ids | None = None
-) -> Callable[[], list[list[Any]]]:
-    """Return a function that hands over the block's lists, once.
 
-    `types` numbers the distinct words in order of first use, since the scratch was made. With it,
-    equal words share one string, which saves most of the time and the memory.
-    """
+def bind_lists(scratch: Scratch, words: tuple[Any, ...]) -> TakeLists:
+    """A new string for each span of a `WordBlock`."""
+    results: list[list[list[str]]] = []
+    scratch.add(_list_spans, words, id(results))
+    return results.pop
+
+
+def bind_shared_lists(scratch: Scratch, tokens: tuple[Any, ...]) -> TakeLists:
+    """One string for each type of some `Tokens`, which saves most of the time and the memory."""
     results: list[list[list[str]]] = []
     strings: list[str] = []
-    numbers = np.empty(0, np.int32) if types is None else types
-    scratch.kept[bind_lists] = strings  # The kernel has only its address.
-    scratch.add(_make_lists, words, numbers, id(strings), id(results))
+    scratch.kept[bind_shared_lists] = strings  # The kernel has only its address.
+    scratch.add(_list_tokens, tokens, id(strings), id(results))
     return results.pop
 
 
 @kernel
-def _make_lists(arguments: Pinned) -> int:
-    words, types, strings, results = unpin(arguments)
+def _list_spans(arguments: Pinned) -> int:
+    (data, starts, ends, offsets), results = unpin(arguments)
     state = cpython.acquire_gil()
-    rows = cpython.new_list(len(words[3]) - 1)
-    is_whole = rows != 0 and _fill_rows(rows, words, types, strings)
-    is_whole = is_whole and cpython.append(results, rows) == 0
-    cpython.release(rows)
-    if not is_whole:
-        cpython.clear_error()
-    cpython.release_gil(state)
-    return 0 if is_whole else NO_MEMORY
+    rows = _new_rows(offsets)
+    for text in range(len(offsets) - 1 if rows else 0):
+        row = cpython.list_item(rows, text)
+        for word in range(offsets[text], offsets[text + 1]):
+            string = cpython.decode(data, starts[word], ends[word])
+            cpython.set_item(row, word - offsets[text], string)
+    return _hand_over(rows, results, state)
+
+
+@kernel
+def _list_tokens(arguments: Pinned) -> int:
+    (ids, offsets, types, _), strings, results = unpin(arguments)
+    state = cpython.acquire_gil()
+    for new in range(cpython.list_size(strings), types.size[0]):
+        string = cpython.decode(types.data, types.starts[new], types.ends[new])
+        if string:
+            cpython.append(strings, string)
+            cpython.release(string)
+    rows = _new_rows(offsets) if cpython.list_size(strings) == types.size[0] else 0
+    for text in range(len(offsets) - 1 if rows else 0):
+        row = cpython.list_item(rows, text)
+        for word in range(offsets[text], offsets[text + 1]):
+            string = cpython.list_item(strings, ids[uint64(word)])
+            cpython.retain(string)
+            cpython.set_item(row, word - offsets[text], string)
+    return _hand_over(rows, results, state)
 
 
 @inline
-def _fill_rows(rows: int, words: Any, types: Ids, strings: int) -> bool:
-    data, starts, ends, offsets = words
-    known = cpython.list_size(strings)
-    for text in range(len(offsets) - 1):
-        first, row = offsets[text], cpython.new_list(offsets[text + 1] - offsets[text])
-        if row == 0:
-            return False
+def _new_rows(offsets: Offsets) -> int:
+    """A list of lists that are still to be filled, or 0. Empty, they cost the collector little."""
+    rows: int = cpython.new_list(len(offsets) - 1)
+    for text in range(len(offsets) - 1 if rows else 0):
+        row = cpython.new_list(offsets[text + 1] - offsets[text])
+        if not row:
+            cpython.release(rows)
+            return 0
         cpython.set_item(rows, text, row)
-        for word in range(first, offsets[text + 1]):
-            if len(types) and types[uint64(word)] < known:
-                string = cpython.list_item(strings, types[uint64(word)])
-                cpython.retain(string)
-            else:
-                string = cpython.decode(data, starts[uint64(word)], ends[uint64(word)])
-                if string == 0:
-                    return False
-                if len(types) and cpython.append(strings, string) != 0:
-                    cpython.release(string)
-                    return False
-                known += 1
-            cpython.set_item(row, word - first, string)
-    return True
+    return rows
+
+
+@inline
+def _hand_over(rows: int, results: int, state: int) -> int:
+    """Any call that failed for want of memory has left Python's error set."""
+    is_whole = rows != 0 and not cpython.current_error() and cpython.append(results, rows) == 0
+    cpython.clear_error()
+    cpython.release(rows)
+    cpython.release_gil(state)
+    return 0 if is_whole else NO_MEMORY

@@ -75,6 +75,12 @@ class Call:
             self._words[at + 1] = live_lengths.get(words[at], self.address + 8 * (at + 2))
 
 
+def call_pinned(function: Any, *arguments: Any) -> int:
+    """Run one kernel of a program by itself, on arrays that are already at hand."""
+    call = Call(function, arguments)
+    return call.enter(call.address)
+
+
 def _flatten(value: Any, words: list[int], arrays: list[int]) -> Any:
     """Append the words that `unpin` reads, and return what determines the value's Numba type.
 

@@ -28,8 +28,9 @@ from firth.native.pinning import Call, Chain
 from firth.native.pool import ScratchPool
 
 Output = TypeVar("Output")
-Value = TypeVar("Value")
 Helper = Callable[[], None]
+AddKernel = Callable[..., object]
+"""`Scratch.add`, or `call_pinned` for arrays that no program holds."""
 
 # Why a kernel stops its program. Any other negative result is for the program's caller.
 NEEDS_HELP = -1

@@ -1,36 +1,32 @@
 """Search by BM25 (Robertson et al. 1994)."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from firth.analysis.analyzer import Analyzer
-from firth.core.blocks import WordBlock
+from firth.analysis.analyzer import DEFAULT_WORDS, Analyzer
 from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
-from firth.core.strings import Strings
+from firth.core.strings import as_strings
 from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.counts.terms import count_terms
 from firth.errors import InputError, check_integer
 from firth.io import storage
 from firth.io.files import Location
-from firth.rules import word_rule
+from firth.rules import stored_rule, word_rule
 from firth.search.catalog import Catalog, CatalogReader, Id
 from firth.search.inverted import InvertedIndex
 from firth.search.searcher import Formula, Searcher
 from firth.search.settings import BM25Settings
 from firth.search.snippets import Snippets
-from firth.segment.rule import SegmentedWords
-from firth.text.normalization import NormalizedWords
-from firth.text.rules import DEFAULT_WORDS, WordRule, as_strings
-from firth.text.short import are_few
+from firth.text.normalization import Normalizer
 from firth.text.stop_words import stop_set
 
 KIND = "bm25"
-VERSION = 1
+VERSION = 2
 MAX_DOCUMENTS = 2**31 - 2
 
 Where = Mapping[str, Any] | None
@@ -109,9 +105,7 @@ class BM25(BM25Settings, Estimator):
         allowed = catalog.allowed(where) if where else None
         if not vars(self._searcher.formula).items() <= vars(self).items():  # Settings changed.
             self._hold(self._searcher.index, catalog)
-        if are_few(queries) and all(map(str.isascii, queries)):
-            return self._searcher.search_few(queries, k, allowed)
-        return self._searcher.search(self._split(queries), k, allowed, thread_count(self.threads))
+        return self._searcher.search(queries, k, allowed, self.threads)
 
     def find(self, query: str, k: int = 10, *, where: Where = None) -> list[Hit]:
         """`search` for one query, with each match's id, fields and snippet."""
@@ -137,18 +131,18 @@ class BM25(BM25Settings, Estimator):
         return text
 
     def save(self, location: Location) -> None:
-        metadata = {"analyzer": self.analyzer_.describe(), "formula": asdict(self._formula())}
-        arrays = self._searcher.index.arrays() | self.catalog_.arrays()
+        metadata = {"analyzer": self.analyzer_.settings(), "formula": asdict(self._formula())}
+        arrays = self._searcher.index.arrays() | self.catalog_.arrays() | self.analyzer_.arrays()
         storage.save(location, KIND, VERSION, arrays, metadata | self.catalog_.describe())
 
     @classmethod
     def load(cls, location: Location) -> Self:
         """Open a saved index. Its postings and texts are memory-mapped."""
         stored = storage.load(location, KIND, VERSION)
-        analyzer, index = Analyzer.restore(stored), InvertedIndex.restore(stored)
+        analyzer, index = stored_rule(stored, "analyzer"), InvertedIndex.restore(stored)
         catalog = Catalog.restore(stored, len(index.lengths))
         model = cls(
-            words=analyzer.rule,
+            words=analyzer.word_rule,
             stop_words=sorted(analyzer.stop_words),
             bigrams=analyzer.bigrams,
             fields=tuple(catalog.fields),
@@ -158,19 +152,11 @@ class BM25(BM25Settings, Estimator):
         model._hold(index, catalog)
         return model
 
-    def _split(self, queries: CorpusLike) -> Iterable[WordBlock]:
-        split = self.analyzer_.rule.split
-        if isinstance(queries, list | tuple) and set(map(type, queries)) == {str}:
-            return [split(Strings.encode(queries))]  # Opening a corpus takes longer than a search.
-        corpus = as_corpus(queries)
-        split = corpus.split if corpus.tokenized else split
-        return (split(batch.texts) for batch in corpus.batches())
-
     def _hits(self, query: str, places: list[int], scores: list[float]) -> list[Hit]:
         catalog = self.catalog_
         texts: list[Any] = list(map(catalog.text_of, places))
         if catalog.texts is not None:
-            texts = list(map(Snippets(query, self.analyzer_, self._searcher.words).of, texts))
+            texts = list(map(Snippets(query, self.analyzer_, self._searcher.words.of).of, texts))
         return [
             Hit(catalog.ids[place], score, catalog.fields_of(place), text)
             for place, score, text in zip(places, scores, texts, strict=True)
@@ -181,15 +167,17 @@ class BM25(BM25Settings, Estimator):
 
     def _analyzer(self, corpus: Corpus) -> Analyzer:
         stemming = word_rule("stem")
-        if self.words is not None:
-            rule = word_rule(self.words)
-        else:
-            rule = stemming if corpus.rule == DEFAULT_WORDS else corpus.rule
+        rule = word_rule(corpus.words if self.words is None else self.words)
+        if self.words is None and rule == DEFAULT_WORDS:
+            rule = stemming
         stop_words = self.stop_words
         if isinstance(stop_words, str) and stop_words == "auto":
             stop_words = "english" if rule in (stemming, word_rule("stem:english")) else None
-        return Analyzer(
-            _width_folded(rule), stop_set(stop_words), bigrams=self.bigrams, keeps_stop_words=True
+        return replace(
+            _width_folded(rule),
+            stop_words=stop_set(stop_words),
+            keeps_stop_words=True,
+            bigrams=bool(self.bigrams),
         )
 
     def _read(
@@ -211,12 +199,12 @@ class BM25(BM25Settings, Estimator):
         self.catalog_: Catalog = catalog
 
 
-def _width_folded(rule: WordRule) -> WordRule:
+def _width_folded(rule: Analyzer) -> Analyzer:
     """A rule that ignores letter case should also let 1998 find １９９８, and fi find ﬁ."""
-    base = rule.rule if isinstance(rule, NormalizedWords) else rule
-    steps = rule.normalizer.steps if isinstance(rule, NormalizedWords) else ()
-    ignores_case = base == DEFAULT_WORDS or isinstance(base, SegmentedWords)
-    return word_rule(base, "nfkc", *steps) if ignores_case and "nfkc" not in steps else rule
+    steps, folding = rule.normalizer.steps, DEFAULT_WORDS.normalizer.steps
+    if steps[: len(folding)] != folding or "nfkc" in steps or rule.phrases:
+        return rule
+    return replace(rule, normalizer=Normalizer(*folding, "nfkc", *steps[len(folding) :]))
 
 
 def _check_many(name: str, items: object) -> None:

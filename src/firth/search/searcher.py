@@ -1,25 +1,30 @@
 """The variants of BM25, and answering queries under one of them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate, chain, pairwise
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from firth.analysis.analyzer import STOP_MARK, Analyzer
+from firth.analysis.analyzer import STOP_BYTE, Analyzer
+from firth.analysis.encoder import CorpusRunner, word_lister
+from firth.analysis.steps import UNKNOWN, bind_ids, bind_terms
+from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats, Ids
-from firth.core.blocks import WordBlock
 from firth.core.ragged import Ragged
-from firth.core.strings import Strings
-from firth.core.workers import map_shards
+from firth.core.text_runner import BLOCK_CHARACTERS
+from firth.core.word_types import Tokens
+from firth.corpus.corpus import CorpusLike
 from firth.errors import check_choice, check_number
+from firth.native.pool import ScratchPool
+from firth.native.runner import Scratch
+from firth.native.texts import TextBuffer
 from firth.search.inverted import InvertedIndex
 from firth.search.ranking import BARRED, UNSEEN, Postings, Queries, Results, rank
-from firth.text.short import word_finder
 
-_SHARD_QUERIES = 64
+_QUERIES_A_BLOCK = 64
 
 
 def _odds(total: int, n: Array) -> Array:
@@ -78,97 +83,77 @@ class Searcher:
         relative = lengths / lengths.mean() if lengths.any() else np.ones(len(lengths))
         damping = (saturation * (1 - formula.b + formula.b * relative)).astype(np.float32)
         # Read-only like a mapped file, so that the kernel compiles once for both.
-        parts: list[Array] = [array.view() for array in (*postings[:3], damping)]
-        for part in parts:
-            part.flags.writeable = False
-        self._postings = Postings(*parts)
-        self._spare: list[tuple[Floats, Ids]] = []
+        arrays: list[Array] = [array.view() for array in (*postings[:3], damping)]
+        for array in arrays:
+            array.flags.writeable = False
+        self._postings = Postings(*arrays)
+        self._accumulators = ScratchPool(partial(_accumulators, len(lengths), None))
+        bind = partial(_bind_queries, index.terms)
+        self._queries = CorpusRunner(analyzer, bind, BLOCK_CHARACTERS // _QUERIES_A_BLOCK)
+        self.words = word_lister(analyzer)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Searcher, (self.index, self.analyzer, self.formula)
 
     def search(
-        self, queries: Iterable[WordBlock], k: int, allowed: Array | None, threads: int
+        self, queries: CorpusLike, k: int, allowed: Array | None, threads: int | None
     ) -> tuple[Ragged, Ragged]:
-        return self._search(
-            [shard for block in queries for shard in self._shards(block)], k, allowed, threads
-        )
-
-    def search_few(
-        self, queries: list[str], k: int, allowed: Array | None
-    ) -> tuple[Ragged, Ragged]:
-        """`search` for texts in ASCII, which has no characters to pair."""
-        rows = list(map(self.words, queries))
-        shard = list(chain.from_iterable(rows)), list(accumulate(map(len, rows), initial=0))
-        return self._search([shard], k, allowed, 1)
-
-    @cached_property
-    def words(self) -> Callable[[str], list[str]]:
-        return word_finder(self.analyzer.rule)
-
-    def _search(
-        self, shards: list[tuple[list[str], list[int]]], k: int, allowed: Array | None, threads: int
-    ) -> tuple[Ragged, Ragged]:
-        if not shards:
-            return Ragged.from_rows([], np.int32), Ragged.from_rows([], np.float32)
-        k = max(1, min(k, len(self.index.lengths)))
-        spare = self._spare if allowed is None else []
-        if len(shards) == 1:
-            return self._answer(*shards[0], k, allowed, spare)
-        answers = map_shards(lambda shard: self._answer(*shard, k, allowed, spare), shards, threads)
+        documents, pool = len(self.index.lengths), self._accumulators
+        if allowed is not None:
+            pool = ScratchPool(partial(_accumulators, documents, allowed))
+        answer = partial(self._answer, max(1, min(k, documents)), pool)
+        answers = self._queries.map(queries, answer, threads)
+        if len(answers) == 1:
+            return answers[0]
         indices, scores = zip(*answers, strict=True)
         return Ragged.concatenate(indices), Ragged.concatenate(scores)
 
-    def _shards(self, block: WordBlock) -> Iterator[tuple[list[str], list[int]]]:
-        """The words of a few queries at a time, and the offsets that divide them."""
-        block = self.analyzer.with_pairs(block)
-        words, offsets = block.decode(), block.offsets.tolist()
-        for first in range(0, len(offsets) - 1, _SHARD_QUERIES):
-            edges = offsets[first : first + _SHARD_QUERIES + 1]
-            yield words[edges[0] : edges[-1]], [edge - edges[0] for edge in edges]
-
     def _answer(
-        self,
-        words: list[str],
-        edges: list[int],
-        k: int,
-        allowed: Array | None,
-        spare: list[tuple[Floats, Ids]],
+        self, k: int, pool: ScratchPool[tuple[Floats, Ids]], terms: tuple[Ids, Tokens], count: int
     ) -> tuple[Ragged, Ragged]:
-        queries, floors = self._weighted(self.analyzer.terms(words), edges)
-        try:
-            sums, candidates = spare.pop()
-        except IndexError:
-            documents = len(self.index.lengths)
-            sums, candidates = np.full(documents, UNSEEN), np.empty(documents + 1, np.int32)
-            if allowed is not None:
-                sums[~allowed] = BARRED
-        room = len(floors) * k
-        offsets = np.zeros(len(floors) + 1, np.int64)
-        results = Results(offsets, np.empty(room, np.int32), np.empty(room, np.float32))
-        size = rank(self._postings, queries, k, sums, candidates, results)
-        spare.append((sums, candidates))
+        queries, floors = self._weighted(*terms, count)
+        offsets = np.zeros(count + 1, np.int64)
+        results = Results(offsets, np.empty(count * k, np.int32), np.empty(count * k, np.float32))
+        accumulators = pool.take()
+        size = rank(self._postings, queries, k, *accumulators, results)
+        pool.give_back(accumulators)
         scores = results.scores[:size].copy()
         if self._floor:
             scores += np.repeat(floors, np.diff(offsets))
-        return Ragged.trusted(results.documents[:size].copy(), offsets), Ragged.trusted(
-            scores, offsets
-        )
+        documents = results.documents[:size].copy()
+        return Ragged.trusted(documents, offsets), Ragged.trusted(scores, offsets)
 
-    def _weighted(self, terms: list[str], edges: list[int]) -> tuple[Queries, list[float]]:
+    def _weighted(self, term_ids: Ids, tokens: Tokens, count: int) -> tuple[Queries, list[float]]:
         """The queries for the kernel, and the score that each gives to all documents alike."""
-        places = self.index.lexicon.find(Strings.encode(terms, "surrogateescape")).tolist()
+        edges, forms = tokens.offsets[: count + 1].tolist(), tokens.types
+        terms = term_ids[: edges[-1]].tolist()
+        first_bytes = forms.data.take(forms.starts.take(tokens.ids[: edges[-1]])).tolist()
         offsets, ids, weights, floors = [0], [], [], []
         for start, end in pairwise(edges):
-            kept = [places[at] for at in range(start, end) if terms[at][:1] not in ("", STOP_MARK)]
+            kept = [terms[at] for at in range(start, end) if first_bytes[at] != STOP_BYTE]
             shares: dict[int, float] = {}
-            for place in kept or places[start:end]:
-                if place >= 0:
-                    shares[place] = shares.get(place, 0) + self._idf.item(place)
+            for term in kept or terms[start:end]:
+                if term != UNKNOWN:
+                    shares[term] = shares.get(term, 0) + self._idf.item(term)
             order = sorted(shares, key=shares.__getitem__, reverse=True)
             ids += order
-            weights += [self._scale * shares[place] for place in order]
+            weights += [self._scale * shares[term] for term in order]
             offsets.append(len(ids))
             floors.append(self._floor * sum(shares.values()))
         arrays = np.array(offsets, np.int64), np.array(ids, np.int32), np.array(weights, np.float32)
         return Queries(*arrays), floors
+
+
+def _bind_queries(
+    vocabulary: Vocabulary, analyzer: Analyzer, scratch: Scratch, texts: TextBuffer
+) -> tuple[Ids, Tokens]:
+    terms = bind_terms(analyzer, scratch, texts)
+    return bind_ids(scratch, terms, vocabulary), terms.tokens
+
+
+def _accumulators(documents: int, allowed: Array | None) -> tuple[Floats, Ids]:
+    """The scratch that `rank` needs: a sum for each document, and a list of candidates."""
+    sums = np.full(documents, UNSEEN)
+    if allowed is not None:
+        sums[~allowed] = BARRED
+    return sums, np.empty(documents + 1, np.int32)

@@ -10,12 +10,11 @@ import numpy as np
 from firth.arrays import Ids, offsets_from
 from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
-from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
+from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
 from firth.counts.csr import Csr
 from firth.counts.nearest import best_cells
 from firth.errors import InputError, check_integer, check_number
 from firth.search.bm25 import BM25
-from firth.text.short import are_few
 from firth.vectors import Vectors
 from firth.vectors.measures import METRICS, lengths, unit
 from firth.vectors.neighbours import Candidates, search
@@ -54,11 +53,7 @@ class VectorSearch(Estimator):
     def search(self, queries: CorpusLike, k: int = 10) -> tuple[Ragged, Ragged]:
         """The indices of each query's k best documents, and their cosines or fused scores."""
         check_integer("k", k, 1)
-        # Short queries may well be the names of files, which `as_corpus` would refuse.
-        corpus: CorpusLike = queries
-        if not are_few(queries):
-            corpus = Corpus.from_texts(queries) if isinstance(queries, list) else as_corpus(queries)
-            corpus.repeatable()
+        corpus = queries if listed_texts(queries) is not None else as_corpus(queries).repeatable()
         if self.bm25_ is None:
             return self._nearest(corpus, k)
         depth = max(k, FUSED_DEPTH)

@@ -14,8 +14,8 @@ from firth.arrays import Array, Ids
 from firth.core.intern import InternTable, find_id, prefetch_id
 from firth.core.strings import Strings, padded
 from firth.native.jit import inline, kernel
-from firth.native.pinning import Pinned, unpin
-from firth.native.steps import AT_ONCE, Steps
+from firth.native.pinning import Pinned, call_pinned, unpin
+from firth.native.runner import AddKernel
 from firth.segment.units import EDGE, Units
 
 _MARGIN = 2
@@ -44,7 +44,7 @@ TEMPLATES = {
 }
 
 
-class Features:
+class FeatureIndex:
     """Numbers the rows of weights. Each template has a first block of rows for unseen keys."""
 
     def __init__(self, keys: dict[str, Array]) -> None:
@@ -55,31 +55,31 @@ class Features:
             key, first_shift, paces = TEMPLATES[name]
             table, edges = InternTable(len(known)), np.arange(0, known.nbytes + 1, known.itemsize)
             table.add_strings(Strings(padded(known.data.cast("B")), edges))
-            place = self.size, len(unseen_rows)
-            self._templates.append((table.store, key, first_shift, len(paces), *place))
+            firsts = self.size, len(unseen_rows)
+            self._templates.append((table.store, key, first_shift, len(paces), *firsts))
             unseen_rows += range(self.size, self.size + len(paces))
             self.size += (len(known) + 1) * len(paces)
         self.unseen_rows = np.array(unseen_rows, np.int32)
 
     @classmethod
-    def seen_in(cls, units: Units, templates: Sequence[str]) -> "Features":
-        keys = _keys_of(units, AT_ONCE)[:-1]
+    def seen_in(cls, units: Units, templates: Sequence[str]) -> "FeatureIndex":
+        keys = _keys_of(units, call_pinned)[:-1]
         return cls({name: np.unique(keys[:, TEMPLATES[name].key]) for name in templates})
 
-    def rows(self, units: Units, steps: Steps = AT_ONCE) -> Ids:
+    def rows(self, units: Units, add: AddKernel = call_pinned) -> Ids:
         """`rows[unit, feature]` is the row of that feature's weights."""
-        keys, width = _keys_of(units, steps), len(self.unseen_rows)
+        keys, width = _keys_of(units, add), len(self.unseen_rows)
         rows = np.empty((len(units.symbols), width), np.int32)
         shared = units.offsets, keys.view(np.uint8).ravel(), np.empty(len(keys), np.int32)
         for template in self._templates:
-            steps.add(_find_rows, template, *shared, rows.ravel(), width)
+            add(_find_rows, template, *shared, rows.ravel(), width)
         return rows
 
 
-def _keys_of(units: Units, steps: Steps) -> Array:
+def _keys_of(units: Units, add: AddKernel) -> Array:
     """A row for each position, and one of padding."""
     keys = np.empty((len(units.symbols) + _MARGIN * len(units.offsets) + 1, _KEYS), np.int64)
-    steps.add(_make_keys, units, keys.ravel())
+    add(_make_keys, units, keys.ravel())
     return keys
 
 

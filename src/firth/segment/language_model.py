@@ -10,7 +10,8 @@ from firth.core.intern import InternTable
 from firth.core.lattice import Lexicon, make_lattice, make_lexicon, make_ranking, make_trellis
 from firth.core.strings import Strings
 from firth.core.trie import Trie, build_trie
-from firth.native.steps import AT_ONCE, Steps
+from firth.native.pinning import call_pinned
+from firth.native.runner import Scratch
 from firth.segment import search
 from firth.segment.search import Alphabet, Bigrams, Path, Ranked
 from firth.segment.units import Units
@@ -47,22 +48,22 @@ class LanguageModel:
         merged = np.append(ids, len(table))[pairs[:, :2]]
         self._bigrams = _bigrams(merged, pairs[:, 2], probabilities, scoring.discount)
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether the best path is found in `Steps`, with no ranking of others."""
-        return not (len(self._bigrams.followers) or self._scoring.length_power)
+    def bind(self, units: Units, scratch: Scratch) -> Bytes:
+        """Add the steps that say whether each unit begins a word."""
+        marks = scratch.array(np.uint8)
+        if len(self._bigrams.followers) or self._scoring.length_power:
 
-    def begins(self, units: Units, steps: Steps) -> Bytes:
-        """Whether each unit begins a word."""
-        if not self.is_plain:
-            begins: Bytes = self.ranked(units, 1)[0][0]
-            return begins
-        spelling, size = self._alphabet.spell(units, steps), len(units.symbols)
-        scratch = make_trellis(self._rewarded, len(spelling.data)), _path(size)
-        marks = np.empty(size, np.uint8)
-        steps.add(search.mark_best, self._rewarded, spelling, units, *scratch, marks)
+            def rank_paths() -> None:
+                best = self.ranked(units.head(scratch.text_count), 1)[0][0]
+                marks[: len(best)] = best
+
+            scratch.add_python(rank_paths)
+            return marks
+        spelling = self._alphabet.spell(units, scratch.add)
+        buffers = make_trellis(self._rewarded, len(spelling.data)), _path(len(marks))
+        scratch.add(search.mark_best, self._rewarded, spelling, units, *buffers, marks)
         if self._scoring.join_unknown:
-            steps.add(search.join_unknown, units, marks)
+            scratch.add(search.join_unknown, units, marks)
         return marks
 
     def ranked(self, units: Units, count: int) -> tuple[Array, Array]:
@@ -82,7 +83,7 @@ class LanguageModel:
         ranks = np.repeat(order, np.diff(units.offsets), axis=0).T
         marks = np.ascontiguousarray(np.take_along_axis(found.begins, ranks, axis=0))
         for row in marks if self._scoring.join_unknown else ():
-            AT_ONCE.add(search.join_unknown, units, row)
+            call_pinned(search.join_unknown, units, row)
         return marks, np.take_along_axis(scores, order, axis=1)
 
     def _search(self, units: Units, count: int, rewards: Array) -> Ranked:
@@ -95,7 +96,7 @@ class LanguageModel:
             np.full((len(rewards), count), -np.inf),
             np.zeros((len(rewards), count), np.int64),
         )
-        texts = spelling, units.offsets, units.places
+        texts = spelling, units.offsets, units.roles
         scratch = lattice, ranking, _path(longest)
         search.mark_ranked(self._lexicon, self._bigrams, rewards, *texts, scratch, found)
         return found

@@ -1,8 +1,8 @@
 """A trained segmenter of any method: how it is made, run and stored."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, Self
 
@@ -11,29 +11,28 @@ import numpy as np
 from firth.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.blocks import WordBlock
 from firth.core.intern import InternTable
-from firth.core.strings import Strings, padded
+from firth.core.strings import Strings, as_strings, padded
+from firth.core.text_runner import word_buffer
 from firth.core.trie import Trie, build_trie
 from firth.errors import InputError
 from firth.io.storage import Stored, string_arrays
-from firth.native.steps import AT_ONCE, Steps
+from firth.native.pinning import call_pinned
+from firth.native.runner import Scratch
+from firth.native.texts import TextBuffer
 from firth.segment.language_model import LanguageModel, Scoring
-from firth.segment.segmenter import TAGGERS
+from firth.segment.settings import TAGGERS
 from firth.segment.tagger import Tagger
 from firth.segment.tags import TAG_SETS
-from firth.segment.units import Units, find_units, words_of
-from firth.text.lists import word_lists
-from firth.text.rules import as_strings
-from firth.text.short import WordDesk
+from firth.segment.units import Units, bind_units, find_units, join_units
+from firth.text.lists import Lister, Split
 
 _NO_PAIRS = np.zeros((0, 3), np.int64)
 # Text with longer "words" on average was not segmented.
 _MAX_MEAN_UNITS = 12
-# Up to this many, a call for each text is quicker than setting up a block.
-_FEW_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class SegmenterModel:
     settings: dict[str, Any]
     words: Strings
     counts: Array
@@ -108,18 +107,14 @@ class Model:
     def with_user_words(self, words: list[str]) -> Self:
         return replace(self, settings=self.settings | {"user_words": words})
 
-    def split(self, texts: Strings) -> WordBlock:
-        return self._split(texts, AT_ONCE)
+    @cached_property
+    def bind(self) -> Split:
+        """The splitter's steps. They do not refer to the model, which its own cache would pin."""
+        return partial(_bind, self.settings["whole_latin"], self._user_trie, self.decoder)
 
-    def segment_one(self, text: str, offsets: bool) -> list[Any]:
-        desk = self._desk
-        words = None if desk is None else desk.spans(text) if offsets else desk.words(text)
-        return word_lists(self.split, [text], offsets)[0] if words is None else words
-
-    def segment(self, texts: list[str], offsets: bool, threads: int | None) -> list[list[Any]]:
-        if sum(map(len, texts)) > _FEW_CHARACTERS or not self._desk:
-            return word_lists(self.split, texts, offsets, threads)
-        return [self.segment_one(text, offsets) for text in texts]
+    @cached_property
+    def lister(self) -> Lister:
+        return Lister.of_words(self.bind)
 
     def alternatives(self, text: Strings, count: int) -> list[tuple[list[str], float]]:
         if not isinstance(self.decoder, LanguageModel):
@@ -130,32 +125,32 @@ class Model:
         distinct: dict[tuple[str, ...], float] = {}
         for row, score in zip(begins, scores[0].tolist(), strict=True):
             if score > -np.inf:
-                distinct.setdefault(tuple(words_of(text, units, row).decode()), score)
+                starts, ends = np.empty((2, len(row) + 1), np.int64)
+                words = WordBlock(text.data, starts, ends, np.empty(2, np.int64))
+                data, starts, ends, (_, size) = join_units(units, row, words, call_pinned)
+                found = Strings.gather(data, starts[:size], ends[:size]).decode()
+                distinct.setdefault(tuple(found), score)
         return [(list(words), score) for words, score in distinct.items()]
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
-    def _split(self) -> Callable[[Strings, Steps], WordBlock]:
-        """It does not refer to the model, which a cycle through the desk would keep in memory."""
-        decoder, whole_latin, trie = self.decoder, self.settings["whole_latin"], self._user_trie
-
-        def split(texts: Strings, steps: Steps) -> WordBlock:
-            units = find_units(texts, whole_latin, trie, steps)
-            return words_of(texts, units, decoder.begins(units, steps), steps)
-
-        return split
-
-    @cached_property
-    def _desk(self) -> WordDesk | None:
-        is_stepwise = isinstance(self.decoder, Tagger) or self.decoder.is_plain
-        return WordDesk(self._split) if is_stepwise else None
-
-    @cached_property
     def _user_trie(self) -> Trie | None:
         words = self.settings["user_words"]
         return build_trie(Strings.encode(words)) if words else None
+
+
+def _bind(
+    whole_latin: bool,
+    user_words: Trie | None,
+    decoder: Tagger | LanguageModel,
+    scratch: Scratch,
+    texts: TextBuffer,
+) -> WordBlock:
+    units = bind_units(whole_latin, user_words, scratch, texts)
+    begins = decoder.bind(units, scratch)
+    return join_units(units, begins, word_buffer(scratch, texts.data), scratch.add)
 
 
 def _check_training_text(units: Units, too_few_words: int) -> None:

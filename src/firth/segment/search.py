@@ -19,8 +19,8 @@ from firth.core.lattice import (
     transition,
 )
 from firth.native.jit import implements, inline, kernel
-from firth.native.pinning import Pinned, unpin
-from firth.native.steps import AT_ONCE, Steps
+from firth.native.pinning import Pinned, call_pinned, unpin
+from firth.native.runner import AddKernel
 from firth.segment.units import DIGIT, FIRST, KEPT, LETTER, SIGN, Units
 
 KNOWN_BEGINS, UNKNOWN_BEGINS = 1, 2
@@ -54,10 +54,10 @@ class Alphabet:
         self._codes = np.full(len(uses) + 1, codes[-1], np.uint32)
         self._codes[known[np.argsort(-uses[known], kind="stable")]] = codes[:-1]
 
-    def spell(self, units: Units, steps: Steps = AT_ONCE) -> Spelling:
+    def spell(self, units: Units, add: AddKernel = call_pinned) -> Spelling:
         size = len(units.symbols)
         spelling = Spelling(np.zeros(3 * size + PADDING, np.uint8), np.empty(size + 1, np.int64))
-        steps.add(_spell, self._codes, units, spelling)
+        add(_spell, self._codes, units, spelling)
         return spelling
 
 
@@ -128,7 +128,7 @@ def mark_best(arguments: Pinned) -> int:
     lexicon, (data, positions), units, trellis, path, marks = unpin(arguments)
     first, size = 0, units.offsets[-1]
     for unit in range(1, size + 1):
-        if unit == size or units.places[uint64(unit)] == FIRST:
+        if unit == size or units.roles[uint64(unit)] == FIRST:
             start, end = positions[first], positions[unit]
             count = best_path(lexicon, data, start, end, trellis, path.ids, path.ends, 0)
             _mark(path, count, positions, first, marks)

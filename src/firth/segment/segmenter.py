@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from firth.core.estimator import Estimator
-from firth.core.strings import Strings
+from firth.core.strings import Strings, as_strings
 from firth.core.workers import thread_count
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
@@ -14,16 +14,15 @@ from firth.io.files import Location
 from firth.io.word_lists import read_word_counts
 from firth.segment.files import read_segmented
 from firth.segment.scores import SegmentationScores, score_segmentation
-from firth.segment.settings import SegmenterSettings
+from firth.segment.settings import TAGGERS, SegmenterSettings
 from firth.segment.tags import TAG_SETS
-from firth.text.rules import Span, as_strings
+from firth.text.splitters import Span
 
 if TYPE_CHECKING:
-    from firth.segment.model import Model
+    from firth.segment.model import SegmenterModel
 
 KIND = "segmenter"
 VERSION = 1
-TAGGERS = ("crf", "local", "hmm")
 METHODS = (*TAGGERS, "unigram", "bigram")
 MAX_RANKS = 1000
 
@@ -43,9 +42,11 @@ class Segmenter(SegmenterSettings, Estimator):
 
     def fit(self, sentences: Segmented, y: None = None) -> Self:
         """Learn from lists of words, strings with spaces between words, or a file's `Path`."""
-        from firth.segment.model import Model
+        from firth.segment.model import SegmenterModel
 
-        self.model_ = Model.trained(self._settings(), _word_lists(sentences), self.progress)
+        self.model_ = SegmenterModel.trained(
+            self._settings(), _word_lists(sentences), self.progress
+        )
         return self
 
     @classmethod
@@ -53,13 +54,13 @@ class Segmenter(SegmenterSettings, Estimator):
         cls, words: Location | Mapping[str, float] | Iterable[str], **settings: Any
     ) -> Self:
         """A unigram model from a word list, with or without counts, such as jieba's `dict.txt`."""
-        from firth.segment.model import Model
+        from firth.segment.model import SegmenterModel
 
         if isinstance(words, str | os.PathLike):
             words = read_word_counts(words)
         counts = words if isinstance(words, Mapping) else dict.fromkeys(as_strings(words), 1.0)
         segmenter = cls("unigram", **settings)
-        segmenter.model_ = Model.counted(segmenter._settings(), counts)
+        segmenter.model_ = SegmenterModel.counted(segmenter._settings(), counts)
         return segmenter
 
     @overload
@@ -70,9 +71,7 @@ class Segmenter(SegmenterSettings, Estimator):
     def segment(self, text: Iterable[str], *, offsets: bool = ...) -> list[Any]: ...
     def segment(self, text: str | Iterable[str], *, offsets: bool = False) -> list[Any]:
         """The words of a text, or a list of them for each of many texts."""
-        if isinstance(text, str):
-            return self.model_.segment_one(text, offsets)
-        return self.model_.segment(as_strings(text), offsets, self.threads)
+        return self.model_.lister.of(text, offsets, self.threads)
 
     def alternatives(self, text: str, n: int = 5) -> list[tuple[list[str], float]]:
         """A language model's `n` best splits of a text, each with its score."""
@@ -109,16 +108,16 @@ class Segmenter(SegmenterSettings, Estimator):
 
     @classmethod
     def restore(cls, stored: storage.Stored) -> Self:
-        from firth.segment.model import Model
+        from firth.segment.model import SegmenterModel
 
         try:
             settings = cls(**stored.metadata)._settings()
         except (TypeError, InputError) as error:
             raise stored.damaged(f"its settings are invalid: {error}") from None
-        return cls._around(Model.restore(settings, stored))
+        return cls._around(SegmenterModel.restore(settings, stored))
 
     @classmethod
-    def _around(cls, model: "Model", **settings: Any) -> Self:
+    def _around(cls, model: "SegmenterModel", **settings: Any) -> Self:
         segmenter = cls(**model.settings, **settings)
         segmenter.model_ = model
         return segmenter

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
+TAGGERS = ("crf", "local", "hmm")
+
 
 @dataclass(eq=False, repr=False)
 class SegmenterSettings:

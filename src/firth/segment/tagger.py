@@ -12,9 +12,9 @@ from firth.io.storage import Stored
 from firth.native.intrinsics import prefetch
 from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
-from firth.native.steps import Steps
+from firth.native.runner import Scratch
 from firth.segment.crf import Examples, train_crf
-from firth.segment.features import TEMPLATES, Features
+from firth.segment.features import TEMPLATES, FeatureIndex
 from firth.segment.tags import TagSet
 from firth.segment.units import FIRST, FREE, Units
 
@@ -27,14 +27,14 @@ _AHEAD = 16
 @dataclass(frozen=True, eq=False)
 class Tagger:
     tag_set: TagSet
-    features: Features
+    features: FeatureIndex
     weights: Floats
     transitions: Floats
 
     @classmethod
     def hmm(cls, tag_set: TagSet, units: Units, tags: Bytes) -> Self:
         """Weights are log P(symbol | tag), and transitions log P(tag | the tag before)."""
-        features, edge = Features.seen_in(units, ["symbol"]), len(tag_set.names)
+        features, edge = FeatureIndex.seen_in(units, ["symbol"]), len(tag_set.names)
         emissions = np.full((features.size, edge), _UNSEEN_EMISSION)
         np.add.at(emissions, (features.rows(units)[:, 0], tags), 1)
         sequence = np.insert(tags, np.unique(units.offsets), edge)
@@ -45,7 +45,7 @@ class Tagger:
 
     @classmethod
     def discriminative(cls, tag_set: TagSet, units: Units, tags: Bytes, **settings: Any) -> Self:
-        features = Features.seen_in(units, _CONTEXT)
+        features = FeatureIndex.seen_in(units, _CONTEXT)
         paces = np.array([p for name in _CONTEXT for p in TEMPLATES[name].paces], "f4")
         rows = features.rows(units)
         is_single = (np.bincount(rows.ravel()) == 1).take(rows)
@@ -53,12 +53,12 @@ class Tagger:
         weights, transitions = train_crf(examples, features.size, len(tag_set.names), **settings)
         return cls(tag_set, features, _rounded(weights), transitions)
 
-    def begins(self, units: Units, steps: Steps) -> Bytes:
-        """Whether each unit begins a word."""
-        rows, size = self.features.rows(units, steps), len(units.symbols)
+    def bind(self, units: Units, scratch: Scratch) -> Bytes:
+        """Add the steps that say whether each unit begins a word."""
+        rows, size = self.features.rows(units, scratch.add), len(units.symbols)
         model = self.weights.ravel(), self.tag_set.begins_word, make_viterbi(self.transitions, size)
         begins = np.empty(size, np.uint8)
-        steps.add(_tag, *model, units, rows.ravel(), rows.shape[1], begins)
+        scratch.add(_tag, *model, units, rows.ravel(), rows.shape[1], begins)
         return begins
 
     def arrays(self) -> dict[str, Array]:
@@ -68,7 +68,7 @@ class Tagger:
     @classmethod
     def restore(cls, stored: Stored, tag_set: TagSet) -> Self:
         names = [name for name in TEMPLATES if f"keys.{name}" in stored.arrays]
-        features = Features({n: stored.array(f"keys.{n}", np.int64, [None]) for n in names})
+        features = FeatureIndex({n: stored.array(f"keys.{n}", np.int64, [None]) for n in names})
         tags = len(tag_set.names)
         weights = stored.array("weights", np.float16, [features.size, tags]).astype(np.float32)
         transitions = stored.array("transitions", np.float32, [tags + 1, tags + 1])
@@ -97,9 +97,9 @@ def _tag(arguments: Pinned) -> int:
                 row = uint64(rows[uint64(unit * width + feature)] * tags)
                 a, b = a + weights[row], b + weights[row + uint64(1)]
                 c, d = c + weights[row + third], d + weights[row + fourth]
-            sums, place = (a, b, c, d), units.places[uint64(unit)]
+            sums, role = (a, b, c, d), units.roles[uint64(unit)]
             for tag in range(tags):
-                is_allowed = place == FREE or begins_word[tag] == (place == FIRST)
+                is_allowed = role == FREE or begins_word[tag] == (role == FIRST)
                 score = sums[tag] if is_allowed else -np.inf
                 viterbi.scores[uint64((unit - start) * tags + tag)] = score
         best_tags(viterbi, begins[start:end])

@@ -3,7 +3,7 @@
 Stored models hold the symbols of units, so a change here needs a new version of their format.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +11,18 @@ from numba import int64, uint64
 
 from firth.arrays import Array, Bytes, Offsets
 from firth.core.blocks import WordBlock
+from firth.core.scanner import scanner_for
 from firth.core.strings import Strings
+from firth.core.text_runner import run_once
 from firth.core.trie import ROOT, Trie, id_at, walk
 from firth.core.unicode import character_classes
 from firth.core.utf8 import read_character
 from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
-from firth.native.steps import AT_ONCE, Steps
+from firth.native.runner import AddKernel, Scratch
+from firth.native.texts import TextBuffer
 from firth.text.english import EMOJI
-from firth.text.rules import UNSPACED
-from firth.text.short import scan
+from firth.text.patterns import UNSPACED
 
 # Whitespace as Python has it, which counts four control characters that Unicode does not.
 _VISIBLE = r"[^\s\x1c-\x1f]"
@@ -30,7 +32,7 @@ _WHOLE = (
     rf"(?:\d++(?:,\d{{3}}(?!\d))*(?:[.．](?=\d))?|{_LETTER}\p{{M}}*(?:['’](?={_LETTER}))?)+"
 )
 
-# Where a unit may stand in a word.
+# The role of a unit: where it may stand in a word.
 FREE, FIRST, ATTACHED, KEPT = range(4)
 """KEPT is after the first unit of a user's word, and ATTACHED is a combining mark."""
 
@@ -62,29 +64,35 @@ class Units(NamedTuple):
     symbols: Array
     """What a model sees. Widths are folded, and all numbers of one length are alike."""
     kinds: Bytes
-    places: Bytes
+    roles: Bytes
+
+    def head(self, texts: int) -> "Units":
+        """The units of the first texts, as views with nothing to spare."""
+        size = self.offsets[texts]
+        cut = Units._make(array[:size] for array in self)
+        return cut._replace(offsets=self.offsets[: texts + 1])
 
 
-def find_units(
-    texts: Strings, whole_latin: bool, user_words: Trie | None = None, steps: Steps = AT_ONCE
+def find_units(texts: Strings, whole_latin: bool, user_words: Trie | None = None) -> Units:
+    return run_once(partial(bind_units, whole_latin, user_words), texts).head(len(texts))
+
+
+def bind_units(
+    whole_latin: bool, user_words: Trie | None, scratch: Scratch, texts: TextBuffer
 ) -> Units:
     pattern = f"{_WHOLE}|{EMOJI}|{_VISIBLE}" if whole_latin else f"{EMOJI}|{_VISIBLE}"
-    data, starts, ends, offsets = scan(pattern, texts, steps)
-    size = steps.room(offsets)
-    units = Units(starts, ends, offsets, np.empty(size, np.uint32), *np.empty((2, size), np.uint8))
-    steps.add(_describe, data, _kind_table(), units)
+    spans = scanner_for(pattern).bind(scratch, texts)[1:]
+    units = Units(*spans, *map(scratch.array, (np.uint32, np.uint8, np.uint8)))
+    scratch.add(_describe, texts.data, _kind_table(), units)
     if user_words is not None:
-        steps.add(_keep, data, user_words, units)
+        scratch.add(_keep, texts.data, user_words, units)
     return units
 
 
-def words_of(texts: Strings, units: Units, begins: Bytes, steps: Steps = AT_ONCE) -> WordBlock:
-    """The words that begin where `begins` is not 0, as far as the units' places allow."""
-    starts, ends = np.empty((2, len(begins) + 1), np.int64)
-    words = WordBlock(texts.data, starts, ends, np.empty(len(units.offsets), np.int64))
-    steps.add(_join, units, begins, words)
-    count = steps.room(words.offsets)
-    return words._replace(starts=starts[:count], ends=ends[1 : count + 1])
+def join_units(units: Units, begins: Bytes, words: WordBlock, add: AddKernel) -> WordBlock:
+    """Fill `words` with those that begin where `begins` is not 0, as far as the roles allow."""
+    add(_join, units, begins, words)
+    return words._replace(ends=words.ends[1:])
 
 
 @cache
@@ -110,7 +118,7 @@ def _describe(arguments: Pinned) -> int:
             elif kind == LETTER and end - start > size:
                 symbol = _LATIN_WORD
             units.symbols[unit], units.kinds[unit] = symbol, kind
-            units.places[unit] = FIRST if start != previous_end else ATTACHED * (kind == MARK)
+            units.roles[unit] = FIRST if start != previous_end else ATTACHED * (kind == MARK)
             previous_end = end
     return 0
 
@@ -123,16 +131,16 @@ def _keep(arguments: Pinned) -> int:
         unit, stop = units.offsets[text], units.offsets[text + 1]
         while unit < stop:
             node, at, after = uint64(ROOT), units.starts[unit], unit
-            for last in range(unit, stop if units.places[unit] != ATTACHED else unit):
+            for last in range(unit, stop if units.roles[unit] != ATTACHED else unit):
                 node, at = walk(user_words, node, data, at, units.ends[last]), units.ends[last]
                 if not node:
                     break
-                if id_at(node) >= 0 and (last + 1 == stop or units.places[last + 1] != ATTACHED):
+                if id_at(node) >= 0 and (last + 1 == stop or units.roles[last + 1] != ATTACHED):
                     after = last + 1
             for inside in range(unit, after):
-                units.places[inside] = KEPT if inside > unit else FIRST
+                units.roles[inside] = KEPT if inside > unit else FIRST
             if unit < after < stop:
-                units.places[after] = FIRST
+                units.roles[after] = FIRST
             unit = max(after, unit + 1)
     return 0
 
@@ -144,9 +152,9 @@ def _join(arguments: Pinned) -> int:
     count = words.offsets[0] = 0
     for text in range(len(units.offsets) - 1):
         for unit in range(uint64(units.offsets[text]), uint64(units.offsets[text + 1])):
-            place = units.places[unit]
+            role = units.roles[unit]
             words.starts[uint64(count)] = units.starts[unit]
-            count += (place == FIRST) | (place == FREE) & (begins[unit] != 0)
+            count += (role == FIRST) | (role == FREE) & (begins[unit] != 0)
             words.ends[uint64(count)] = units.ends[unit]
         words.offsets[text + 1] = count
     return count

@@ -1,17 +1,18 @@
 """A segmenter from raw text alone, by way of a Unigram tokenizer's pieces."""
 
-import copy
 import math
 import warnings
 from typing import Any
 
+from firth.analysis.analyzer import Analyzer
 from firth.analysis.encoded import encode_corpus
 from firth.core.unicode import compile_pattern
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import FirthWarning, InputError
 from firth.segment.segmenter import Segmenter
-from firth.text.rules import UNSPACED, PatternWords
+from firth.text.patterns import UNSPACED
+from firth.text.splitters import PatternSplitter
 
 # Words are looked for in these runs. Katakana is left unknown, so that each run of it is one word.
 _RUN = rf"[[\p{{L}}\p{{M}}]&&[{UNSPACED}\p{{Tibetan}}]--[\p{{Katakana}}ーｰ]]+"
@@ -30,10 +31,9 @@ def learn_segmenter(
     """Find words in text that nobody has segmented. The settings are those of `Segmenter`."""
     from firth.subword.training.estimator import TokenizerTrainer
 
-    corpus = copy.copy(as_corpus(corpus))
-    corpus.rule = PatternWords(_RUN)
+    text, rule = as_corpus(corpus), Analyzer(PatternSplitter(_RUN))
     threads, progress = settings.get("threads"), settings.get("progress", False)
-    runs = encode_corpus(corpus, threads=thread_count(threads), progress=progress).vocabulary
+    runs = encode_corpus(text, rule, threads=thread_count(threads), progress=progress).vocabulary
     if not runs:
         raise InputError("the corpus has no Chinese, Japanese or other script without spaces")
     sample = "".join(runs.words[:: 1 + len(runs) // _SAMPLE_RUNS])

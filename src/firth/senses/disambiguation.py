@@ -15,7 +15,7 @@ from firth.senses.all_words import SenseScores, read_documents, read_keys, score
 from firth.senses.evidence import ContextWord, Evidence, Overlap, VectorOverlap, WalkEvidence
 from firth.senses.network import FUNCTION_WORDS, load_network
 from firth.senses.wordnet import Sense, WordNet
-from firth.text.rules import Span
+from firth.text.splitters import Span
 from firth.text.words import words
 from firth.vectors import Vectors
 

@@ -8,12 +8,12 @@ import scipy.sparse
 
 from firth.arrays import Floats
 from firth.core.ragged import Ragged
+from firth.core.strings import as_strings
 from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus
 from firth.errors import InputError, check_choice, check_integer
 from firth.senses.network import FUNCTION_WORDS, load_network
 from firth.senses.wordnet import WordNet
-from firth.text.rules import as_strings
 from firth.text.words import words
 from firth.vectors import Vectors
 from firth.vectors.measures import unit

@@ -18,7 +18,7 @@ from firth.arrays import Array, Floats, Ids, Offsets
 from firth.errors import InputError
 from firth.native.cache import cached
 from firth.senses.database import Synset, WordNetDatabase, read_file
-from firth.text.rules import word_set
+from firth.text.patterns import word_set
 from firth.text.stop_words import stop_set
 
 _VERSION = 1

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from firth.analysis.analyzer import Analyzer
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
@@ -31,7 +32,7 @@ from firth.subword.pipeline.block import ALL_MARKS, WHOLE
 from firth.subword.pipeline.load import locate_texts
 from firth.subword.pipeline.programs import PipelineMode
 from firth.subword.pipeline.trace import TracedTokens
-from firth.subword.rule import PieceWords
+from firth.subword.rule import PieceSplitter
 from firth.subword.streaming import DecodeStream
 from firth.subword.tokenization import Alternative, MergeStep, Tokenization
 from firth.subword.training.settings import ModelName
@@ -115,11 +116,11 @@ class Tokenizer:
         """Write a tokenizer.json, or a tiktoken file if the suffix or `format` says so."""
         formats.write(self._compiled, self._compiled.completed(), path, format)
 
-    def word_rule(self) -> PieceWords:
+    def word_rule(self) -> Analyzer:
         """The rule whose words are this tokenizer's pieces; `Corpus(words=tokenizer)` uses it."""
-        rule = PieceWords(self.to_dict())
-        vars(rule)["_built"] = self
-        return rule
+        splitter = PieceSplitter(Tokenizer, self.to_dict())
+        splitter.tokenizer = self
+        return Analyzer(splitter)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._compiled.description,)

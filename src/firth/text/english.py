@@ -1,6 +1,6 @@
 """English tokens, much as the Penn Treebank and Universal Dependencies have them."""
 
-from firth.text.rules import INVISIBLE, LETTER_OR_MARK, UNSPACED, any_of, word_set
+from firth.text.patterns import INVISIBLE, LETTER_OR_MARK, UNSPACED, any_of, word_set
 
 # These never end a sentence, as a name or a number follows them.
 TITLES = word_set(

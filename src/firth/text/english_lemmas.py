@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from firth.text.memo import Memo
-from firth.text.rules import word_pairs, word_set
+from firth.text.patterns import word_pairs, word_set
 
 # Clitics, pronouns, and common words to which the dictionary gives a rare or archaic reading.
 _FIXED = word_pairs(

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
+from firth.core.strings import as_strings
 from firth.core.unicode import compile_pattern
 from firth.text.english import CONTRACTIONS
-from firth.text.rules import UNSPACED, as_strings
+from firth.text.patterns import UNSPACED
 
 _WIDE = rf"[{UNSPACED}\u3000-\u303f\uff01-\uff65]"
 _FOLLOWS = compile_pattern(

@@ -7,10 +7,9 @@ from typing import overload
 from firth.errors import InputError
 from firth.text.english_lemmas import EnglishLemmas
 from firth.text.memo import Memo
-from firth.text.rules import rewrite_words, word_pairs
-from firth.text.words import splitter
+from firth.text.patterns import rewrite_words, word_pairs
+from firth.text.words import words as english_words
 
-_ENGLISH_WORDS = splitter()
 # The languages that have both a stemmer and a dictionary go by the same names in each.
 _CODES = word_pairs(
     """arabic:ar armenian:hy catalan:ca czech:cs danish:da dutch:nl english:en esperanto:eo
@@ -54,7 +53,7 @@ def _of_texts(language: str) -> Memo[str]:
 
 def _of_english_text(text: str) -> str:
     parts: list[str] = []
-    words, copied, end = _ENGLISH_WORDS.words(text), 0, 0
+    words, copied, end = english_words(text), 0, 0
     for word, lemma in zip(words, _english().in_context(words), strict=True):
         start = text.index(word, end)
         if lemma != word:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from firth.text.rules import as_strings, as_unicode
+from firth.core.strings import as_strings, as_unicode
 
 Value = TypeVar("Value")
 

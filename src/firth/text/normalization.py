@@ -2,16 +2,14 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
 import regex
 
-from firth.core.blocks import WordBlock
-from firth.core.strings import Strings
+from firth.core.strings import as_unicode
 from firth.errors import InputError
-from firth.text.rules import WordRule, as_unicode, rewrite_words
+from firth.text.patterns import rewrite_words
 
 Step = str | Mapping[str, str]
 _Rewrite = Callable[[list[str]], list[str]]
@@ -34,12 +32,19 @@ def _strip_accents(text: str) -> str:
     return unicodedata.normalize("NFC", plain)
 
 
+def _compose(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text.replace("\u00ad", "").replace("\u2060", ""))
+
+
 # Saved models hold these names, so a step's meaning must never change.
 _CHARACTER_STEPS: dict[str, Callable[[str], str]] = {
     "nfc": partial(unicodedata.normalize, "NFC"),
     "nfd": partial(unicodedata.normalize, "NFD"),
     "nfkc": partial(unicodedata.normalize, "NFKC"),
     "nfkd": partial(unicodedata.normalize, "NFKD"),
+    "compose": _compose,
     "lowercase": str.lower,
     "casefold": str.casefold,
     "strip-accents": _strip_accents,
@@ -71,8 +76,12 @@ def _lemmas(language: str = "english") -> _Rewrite:
     ]
 
 
+def _drop_symbols(words: list[str]) -> list[str]:
+    return [word if any(map(str.isalnum, word)) else "" for word in words]
+
+
 _WORD_STEPS: dict[str, Callable[..., _Rewrite]] = {"stem": _stems, "lemma": _lemmas}
-STEPS = (*_CHARACTER_STEPS, *_WORD_STEPS)
+STEPS = (*_CHARACTER_STEPS, *_WORD_STEPS, "drop-symbols")
 
 
 class Normalizer:
@@ -94,6 +103,11 @@ class Normalizer:
             by_character = isinstance(step, str) and step in _CHARACTER_STEPS
             text = rewrite([text])[0] if by_character else rewrite_words(text, rewrite)
         return text
+
+    @property
+    def maps_ascii_by_character(self) -> bool:
+        """Whether what becomes of a character in ASCII text never depends on its neighbours."""
+        return all(isinstance(step, str) and step in _CHARACTER_STEPS for step in self.steps)
 
     def words(self, words: list[str]) -> list[str]:
         for rewrite in self._rewrites:
@@ -131,25 +145,9 @@ def _rewrite_for(step: Step) -> _Rewrite:
     if isinstance(step, str):
         if step in _CHARACTER_STEPS:
             return lambda words: list(map(_CHARACTER_STEPS[step], words))
+        if step == "drop-symbols":
+            return _drop_symbols
         name, *language = step.split(":", 1)
         if name in _WORD_STEPS:
             return _WORD_STEPS[name](*language)
     raise InputError(f"a step is one of {', '.join(STEPS)}, or a spelling map; not {step!r}")
-
-
-@dataclass(frozen=True)
-class NormalizedWords:
-    """Another rule's words, after further steps."""
-
-    rule: WordRule
-    normalizer: Normalizer
-
-    def split(self, texts: Strings) -> WordBlock:
-        return self.rule.split(texts)
-
-    def normalize(self, words: list[str]) -> list[str]:
-        return self.normalizer.words(self.rule.normalize(words))
-
-    def describe(self) -> dict[str, Any]:
-        steps = list(self.normalizer.steps)
-        return {"kind": "normalized", "rule": self.rule.describe(), "steps": steps}

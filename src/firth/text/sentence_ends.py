@@ -10,14 +10,16 @@ from numba import uint64
 from firth.arrays import Array, Bytes
 from firth.core.blocks import WordBlock
 from firth.core.strings import Strings
+from firth.core.text_runner import word_buffer
 from firth.core.trie import ROOT, Trie, build_trie, child, id_at
 from firth.core.unicode import character_classes
 from firth.core.utf8 import read_character
 from firth.native.jit import inline, kernel, subroutine
 from firth.native.pinning import Pinned, unpin
-from firth.native.steps import Steps
+from firth.native.runner import Scratch
+from firth.native.texts import TextBuffer
 from firth.text.english import ABBREVIATIONS, TITLES
-from firth.text.rules import UNSPACED, word_set
+from firth.text.patterns import UNSPACED, word_set
 
 # The kinds of a character, as bits.
 _STOP, _WIDE_STOP, _CLOSING, _OPENING, _SPACE, _LINE_END = (1 << n for n in range(6))
@@ -76,13 +78,11 @@ class SentenceRules(NamedTuple):
         trie = build_trie(Strings.encode(list(roles)), np.array(list(roles.values())))
         return cls(_kind_table(), trie, lines)
 
-    def split(self, text: Strings, steps: Steps) -> WordBlock:
-        """The sentences of one text, without the whitespace around them."""
-        starts, ends = np.empty((2, steps.room(text.offsets) // 2 + 2), np.int64)
-        found = WordBlock(text.data, starts, ends, np.zeros(2, np.int64))
-        steps.add(_split, self, text.offsets, found)
-        count = steps.room(found.offsets)
-        return found._replace(starts=starts[:count], ends=ends[:count])
+    def bind(self, scratch: Scratch, texts: TextBuffer) -> WordBlock:
+        """Add the step that finds the sentences, without the whitespace around them."""
+        found = word_buffer(scratch, texts.data)
+        scratch.add(_split, self, texts.offsets, found)
+        return found
 
 
 @cache
@@ -95,15 +95,19 @@ def _kind_table() -> Array:
 @kernel
 def _split(arguments: Pinned) -> int:
     rules, offsets, (data, starts, ends, counts) = unpin(arguments)
-    data[offsets[1]] = 0  # Which is of no kind, so no run of a kind goes past the end.
-    start, count = _after(rules, data, 0, _SPACE), 0
-    while start < offsets[1]:
-        end = _sentence_end(rules, data, start, offsets[1])
-        while _kind(rules, data, _previous(data, end)) & _SPACE:
-            end = _previous(data, end)
-        starts[count], ends[count] = start, end
-        start, count = _after(rules, data, end, _SPACE), count + 1
-    counts[1] = count
+    count = 0
+    for text in range(len(offsets) - 1):
+        limit = offsets[text + 1]
+        # A zero is of no kind, so no run of a kind goes on into the next text.
+        following, data[limit] = data[limit], 0
+        start = _after(rules, data, offsets[text], _SPACE)
+        while start < limit:
+            end = _sentence_end(rules, data, start, limit)
+            while _kind(rules, data, _previous(data, end)) & _SPACE:
+                end = _previous(data, end)
+            starts[count], ends[count] = start, end
+            start, count = _after(rules, data, end, _SPACE), count + 1
+        counts[text + 1], data[limit] = count, following
     return count
 
 
@@ -143,7 +147,7 @@ def _ends_at_line(rules: SentenceRules, data: Bytes, at: int) -> bool:
 
 @inline
 def _after_emoticons(rules: SentenceRules, data: Bytes, start: int, limit: int) -> int:
-    """They stay with the sentence before them."""
+    """The end of any emoji or emoticons after a stop, which stay with its sentence."""
     if data[start] != _BLANK:
         return start
     at = start + 1

@@ -2,16 +2,39 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack, overload
 
-from firth.core.garbage import collector_paused
-from firth.core.strings import Strings
-from firth.native.steps import AT_ONCE
-from firth.text.rules import Span, as_strings, as_tuple, located
+from firth.core.strings import as_tuple
+from firth.text.lists import Lister
 from firth.text.sentence_ends import SentenceRules
-from firth.text.short import WordDesk
+from firth.text.splitters import Span
 
 
+class SentenceSettings(TypedDict, total=False):
+    abbreviations: Iterable[str]
+    lines: bool
+
+
+@overload
+def sentences(  # type: ignore[overload-overlap]
+    text: str, *, offsets: Literal[False] = ..., **settings: Unpack[SentenceSettings]
+) -> list[str]: ...
+@overload
+def sentences(  # type: ignore[overload-overlap]
+    text: str, *, offsets: Literal[True], **settings: Unpack[SentenceSettings]
+) -> list[Span]: ...
+@overload
+def sentences(
+    text: Iterable[str], *, offsets: Literal[False] = ..., **settings: Unpack[SentenceSettings]
+) -> list[list[str]]: ...
+@overload
+def sentences(
+    text: Iterable[str], *, offsets: Literal[True], **settings: Unpack[SentenceSettings]
+) -> list[list[Span]]: ...
+@overload
+def sentences(
+    text: str | Iterable[str], *, offsets: bool, **settings: Unpack[SentenceSettings]
+) -> list[Any]: ...
 def sentences(
     text: str | Iterable[str],
     *,
@@ -33,26 +56,10 @@ def sentences(
     lines
         Whether every line break ends a sentence. A blank line always does.
     """
-    splitter = _splitter(as_tuple(abbreviations), lines)
-    split = splitter.spans if offsets else splitter.sentences
-    if isinstance(text, str):
-        return split(text)
-    with collector_paused():
-        return list(map(split, as_strings(text)))
+    return _lister(as_tuple(abbreviations), lines).of(text, offsets)
 
 
-class _Splitter:
-    def __init__(self, abbreviations: tuple[str, ...], lines: bool) -> None:
-        self._split = SentenceRules.of(abbreviations, bool(lines)).split
-        self._desk = WordDesk(self._split)
-
-    def sentences(self, text: str) -> list[str]:
-        if (found := self._desk.words(text)) is not None:
-            return found
-        return self._split(Strings.encode([text], "surrogatepass"), AT_ONCE).decode("surrogatepass")
-
-    def spans(self, text: str) -> list[Span]:
-        return self._desk.spans(text) or located(self.sentences(text), text)
-
-
-_splitter = lru_cache(maxsize=8)(_Splitter)
+@lru_cache(maxsize=8)
+def _lister(abbreviations: tuple[str, ...], lines: bool) -> Lister:
+    rules = SentenceRules.of(abbreviations, bool(lines))
+    return Lister(lambda scratch, texts: (rules.bind(scratch, texts), None), surrogates=True)

@@ -7,7 +7,7 @@ from typing import overload
 
 from firth.errors import InputError, import_extra
 from firth.text.memo import Memo
-from firth.text.rules import rewrite_words
+from firth.text.patterns import rewrite_words
 
 
 @overload

@@ -3,8 +3,9 @@
 import difflib
 from collections.abc import Iterable
 
+from firth.analysis.analyzer import Analyzer
+from firth.analysis.vocabulary import Vocabulary
 from firth.errors import InputError
-from firth.text.rules import WordRule
 
 # Suggestions come from the first words only, which are the frequent ones, to stay instant.
 _SUGGESTED_AMONG = 200_000
@@ -23,14 +24,15 @@ class UnknownWordError(InputError, KeyError):
 class Keys:
     """Distinct words in the order of their ids, and the rule under which they were counted."""
 
-    def __init__(self, words: Iterable[str], rule: WordRule | None) -> None:
+    def __init__(self, words: Iterable[str], rule: Analyzer | None) -> None:
         if isinstance(words, str):
             raise TypeError("words must be a list of strings, not one string")
         self.words = list(words)
         if set(map(type, self.words)) - {str}:
             self.words = list(map(_plain_string, self.words))
         self.rule = rule
-        self._ids = dict(zip(self.words, range(len(self.words)), strict=True))
+        self.vocabulary = Vocabulary(self.words)
+        self._ids = self.vocabulary.ids
         if len(self._ids) < len(self.words):
             repeated = next(word for i, word in enumerate(self.words) if self._ids[word] != i)
             raise InputError(f"the word {repeated!r} is given twice; each word has one vector")

@@ -3,25 +3,25 @@
 import json
 import statistics
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from firth.arrays import Array, Floats, aligned_zeros
-from firth.core.embedding_bag import as_table, weighted_sum, weighted_sums
+from firth.core.embedding_bag import as_table, weighted_sums
 from firth.core.estimator import Estimator
 from firth.core.filtering import kept
 from firth.core.workers import thread_count
-from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
 from firth.io.streams import reading_errors
 from firth.subword.formats.sources import Sibling, find
 from firth.subword.tokenizer import Tokenizer
-from firth.text.short import are_few
 from firth.vectors import Vectors
 
 _TEXTS_A_BLOCK = 1 << 16
@@ -68,14 +68,12 @@ class Model2Vec(Estimator):
 
     def transform(self, X: CorpusLike) -> Floats:
         """A float32 row for each text, and zeros for one with no known token."""
-        facts = self._facts()
-        if are_few(X):
-            rows = [self._mean(text, facts) for text in X]
-        else:
-            texts = iter(X if isinstance(X, list) and X and isinstance(X[0], str) else as_corpus(X))
-            blocks = iter(lambda: list(islice(texts, _TEXTS_A_BLOCK)), [])
-            rows = [self._means(block, facts) for block in blocks] or [self._means([], facts)]
-        return rows[0] if len(rows) == 1 else np.concatenate(rows)
+        facts, texts = self._facts(), listed_texts(X)
+        if isinstance(texts, list | tuple) and len(texts) <= _TEXTS_A_BLOCK:
+            return self._means(texts, facts)
+        remaining = iter(texts if isinstance(texts, list | tuple) else as_corpus(X))
+        blocks = iter(lambda: list(islice(remaining, _TEXTS_A_BLOCK)), [])
+        return np.concatenate([self._means(block, facts) for block in chain([[]], blocks)])
 
     def to_vectors(self) -> Vectors:
         """The table, with the tokenizer's pieces as its words."""
@@ -91,13 +89,7 @@ class Model2Vec(Estimator):
     def __getstate__(self) -> dict[str, Any]:
         return self.get_params()
 
-    def _mean(self, text: str, facts: "_Facts") -> Floats:
-        ids = self.tokenizer.encode(text[: facts.most_characters], False, True)[: self.max_length]
-        if facts.unknown in ids:
-            ids = [number for number in ids if number != facts.unknown]
-        return weighted_sum(facts.rows, ids, None, 1 / (len(ids) or 1), bool(self.normalize))
-
-    def _means(self, texts: list[str], facts: "_Facts") -> Floats:
+    def _means(self, texts: Sequence[str], facts: "_Facts") -> Floats:
         if max(map(len, texts), default=0) > facts.most_characters:
             texts = [text[: facts.most_characters] for text in texts]
         ids = self.tokenizer.encode_batch(texts, False, True, threads=self.threads)

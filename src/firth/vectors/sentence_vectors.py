@@ -1,39 +1,23 @@
 """Vectors for phrases, sentences and documents, composed of their words' vectors."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from firth.analysis.analyzer import Analyzer
 from firth.arrays import Array, Floats
-from firth.core.blocks import WordBlock
-from firth.core.embedding_bag import as_table, weighted_sum, weighted_sums
+from firth.core.embedding_bag import weighted_sums
 from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
-from firth.core.strings import Strings
-from firth.core.workers import thread_count
-from firth.corpus.corpus import CorpusLike, as_corpus
-from firth.counts.csr import Csr
-from firth.counts.terms import count_terms
+from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
 from firth.errors import InputError, check_choice, check_number
-from firth.text.rules import CASED_WORDS, DEFAULT_WORDS
-from firth.text.short import are_few, word_finder
-from firth.vectors import Vectors
+from firth.vectors.composition import Composer, LookUp
 from firth.vectors.measures import divided, lengths
+from firth.vectors.vectors import Vectors
 
 METHODS = ("mean", "product", "idf", "sif")
 _LOG_RANGE = 87  # Of float32, either way.
 _ROWS_A_BLOCK = 1 << 12
-
-
-class _Bags(NamedTuple):
-    """How often each document has each of `words`."""
-
-    words: list[str]
-    ids: Array
-    """The words' ids in the model, or -1 for those that only have n-grams."""
-    cells: Csr
 
 
 @dataclass(eq=False, repr=False)
@@ -72,10 +56,12 @@ class SentenceVectors(Estimator):
 
     def fit_transform(self, X: CorpusLike, y: object = None) -> Floats:
         """Learn `weights_`, with a last one for unseen words, and SIF's `common_` direction."""
-        bags = self._bags(X)
+        self._check()
+        corpus = as_corpus(X).repeatable()
+        texts = corpus if listed_texts(X) is None else X
         if self.method in ("idf", "sif"):
-            self.weights_ = self._weights(bags)
-        rows = self._composed(bags)
+            self.weights_ = self._weights(texts)
+        rows = self._composed(texts)
         if self.method == "sif":
             blocks = (rows[block].astype(np.float64) for block in _blocks(rows))
             moments = sum((block.T @ block for block in blocks), np.zeros((rows.shape[1],) * 2))
@@ -87,13 +73,10 @@ class SentenceVectors(Estimator):
         return self._finished(rows)
 
     def transform(self, X: CorpusLike) -> Floats:
-        if not are_few(X) or self.method == "product":
-            return self._finished(self._composed(self._bags(X)))
-        rows = [self._compose_one(text) for text in X]
-        return self._finished(rows[0] if len(rows) == 1 else np.concatenate(rows))
+        return self._finished(self._composed(X))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_finder"}
+        return {name: value for name, value in vars(self).items() if name != "_composer"}
 
     def __sklearn_clone__(self) -> Self:
         """The word vectors never change, so clones share them."""
@@ -112,58 +95,57 @@ class SentenceVectors(Estimator):
         check_number("smoothing", self.smoothing, 1e-12, 1e6)
         self.vectors.check_finite()
 
-    def _bags(self, texts: CorpusLike) -> _Bags:
-        self._check()
-        analyzer = Analyzer(_KnownWords(self.vectors))
-        terms, cells = count_terms(as_corpus(texts), analyzer, self.threads)
-        words = terms.strings.decode()
-        ids = [-1 if (found := self.vectors.find(word)) is None else found for word in words]
-        return _Bags(words, np.array(ids, np.int64), cells)
-
-    def _weights(self, bags: _Bags) -> Array:
-        cells, counts = bags.cells, np.zeros(len(self.vectors) + 1)
-        uses = None if self.method == "idf" else cells.values
-        counts[bags.ids] = np.bincount(cells.columns, uses, len(bags.ids))
-        if self.method == "sif" and self.vectors.counts is not None and self.vectors.counts.any():
-            counts[:-1] = self.vectors.counts
-        counts[-1] = 0
-        if self.method == "idf":
-            return np.log((1 + cells.height) / (1 + counts)) + 1
+    def _weights(self, texts: CorpusLike) -> Array:
+        vectors, size = self.vectors, len(self.vectors) + 1
+        if self.method == "sif" and vectors.counts is not None and vectors.counts.any():
+            counts = np.append(vectors.counts, 0)
+        else:
+            counts, documents = np.zeros(size), 0
+            finder = Composer(vectors, None, False, sums_rows=False)
+            for ids, uses, rows in finder.bags(texts, self._uses, self.threads):
+                counts[ids] += uses
+                documents += rows
+            if self.method == "idf":
+                return np.log((1 + documents) / (1 + counts)) + 1
         weights: Array = self.smoothing / (self.smoothing + counts / max(counts.sum(), 1))
         return weights
 
-    def _composed(self, bags: _Bags) -> Floats:
-        cells = bags.cells
-        table = self.vectors.lookup(bags.words) if -1 in bags.ids else self.vectors.rows(bags.ids)
-        columns, threads = Ragged.trusted(cells.columns, cells.offsets), thread_count(self.threads)
-        counts = weights = cells.values.astype(np.float32)
-        if self.method == "product":
-            return self._products(table, columns, counts, threads)
-        if self.method != "mean":
-            weights = counts * self.weights_[bags.ids].astype(np.float32)[cells.columns]
-        totals = cells.by_row(np.add, counts if self.method == "sif" else weights)
-        return weighted_sums(table, columns, weights, 1 / np.where(totals, totals, 1), threads)
+    def _uses(self, ids: Ragged, look_up: LookUp) -> tuple[Array, Array, int]:
+        """A block's known words, how many of its tokens or texts each has, and its texts."""
+        words = ids.values[is_known := ids.values >= 0]
+        if self.method == "idf":
+            texts = np.repeat(np.arange(len(ids)), ids.lengths)[is_known]
+            pairs = np.sort(texts << 32 | words)
+            words = pairs[np.diff(pairs, prepend=-1) > 0] & 0xFFFFFFFF
+        return *np.unique(words, return_counts=True), len(ids)
 
-    def _compose_one(self, text: str) -> Floats:
-        finder: _Finder | None = vars(self).get("_finder")
-        if finder is None or finder.vectors is not self.vectors or self.method not in METHODS:
+    def _composed(self, texts: CorpusLike) -> Floats:
+        method, composer = self.method, vars(self).get("_composer")
+        weights = self.weights_ if method in ("idf", "sif") else None
+        if not (
+            composer
+            and composer.vectors is self.vectors
+            and composer.weights is weights
+            and self._composed_by == method
+        ):
             self._check()
-            finder = self._finder = _Finder(self.vectors)
-        table, rows, ids = finder.rows(text)
-        if self.method == "mean":
-            return weighted_sum(table, rows, None, 1 / (len(rows) or 1), False)
-        weights = self.weights_.take(ids).astype(np.float32)
-        total = len(rows) if self.method == "sif" else float(weights.sum())
-        return weighted_sum(table, rows, weights, 1 / (total or 1), False)
+            composer = self._composer = Composer(
+                self.vectors, weights, method == "sif", sums_rows=method != "product"
+            )
+            self._composed_by: str = method
+        if method == "product":
+            return np.concatenate(composer.bags(texts, self._products, self.threads))
+        return composer.means(texts, self.threads)
 
-    def _products(self, table: Floats, columns: Ragged, counts: Array, threads: int) -> Floats:
+    def _products(self, ids: Ragged, look_up: LookUp) -> Floats:
         """By logarithms, since a long product leaves the range of any float."""
+        table, bags = look_up(ids)
 
         def sums(values: Array) -> Floats:
-            return weighted_sums(values, columns, counts, np.ones(len(columns)), threads)
+            return weighted_sums(values, bags, None, np.ones(len(bags)), 1)
 
         logs = sums(np.log(np.abs(np.where(table, table, 1))))
-        logs[(columns.lengths == 0)[:, None] | (sums(table == 0) > 0)] = -np.inf
+        logs[(bags.lengths == 0)[:, None] | (sums(table == 0) > 0)] = -np.inf
         tops = np.nan_to_num(logs.max(1, keepdims=True), neginf=0)
         if not self.normalize and (np.abs(tops) > _LOG_RANGE).any():
             raise InputError("a text's product is too large or small for float32: set normalize")
@@ -175,54 +157,6 @@ class SentenceVectors(Estimator):
         for block in _blocks(rows) if self.method == "sif" else ():
             rows[block] -= np.outer(rows[block] @ self.common_, self.common_)
         return divided(rows, lengths(rows)[:, None], out=rows) if self.normalize else rows
-
-
-@dataclass(frozen=True)
-class _KnownWords:
-    """A model's word rule, under which words that it lacks are dropped.
-
-    A model with no rule has its words looked up as they are written, and then in lower case.
-    """
-
-    vectors: Vectors
-
-    def split(self, texts: Strings) -> WordBlock:
-        return (self.vectors.rule or CASED_WORDS).split(texts)
-
-    def normalize(self, words: list[str]) -> list[str]:
-        vectors = self.vectors
-        forms = (vectors.rule or DEFAULT_WORDS).normalize(words)
-        pairs = zip(forms, vectors.exact_ids(words), vectors.exact_ids(forms), strict=True)
-        known, unseen = vectors.words, vectors.ngrams is not None
-        return [known[i] if i >= 0 else form * (j >= 0 or unseen) for form, i, j in pairs]
-
-    def describe(self) -> dict[str, Any]:
-        return (self.vectors.rule or DEFAULT_WORDS).describe()
-
-
-class _Finder:
-    """Finds the vectors of the words of one short text."""
-
-    def __init__(self, vectors: Vectors) -> None:
-        self.vectors, self._normalize = vectors, _KnownWords(vectors).normalize
-        self._words = word_finder(vectors.rule or CASED_WORDS)
-        # Narrower numbers are widened only as they are needed.
-        self._table = as_table(vectors.matrix) if vectors.precision == "float32" else None
-
-    def rows(self, text: str) -> tuple[Floats, list[int], list[int]]:
-        """A table, the words' rows in it, and their ids as `_Bags` has them."""
-        vectors, words = self.vectors, self._words(text)
-        ids, unseen = vectors.exact_ids(words), []
-        if -1 in ids:
-            missed = [word for word, found in zip(words, ids, strict=True) if found < 0]
-            forms = list(filter(None, self._normalize(missed)))
-            more = vectors.exact_ids(forms)
-            ids = [found for found in ids + more if found >= 0]
-            unseen = [form for form, found in zip(forms, more, strict=True) if found < 0]
-        if self._table is not None and not unseen:
-            return self._table, ids, ids
-        table = as_table(vectors.lookup([*ids, *unseen]))
-        return table, list(range(len(table))), ids + [-1] * len(unseen)
 
 
 def _blocks(rows: Array) -> list[slice]:

@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from firth.analysis.analyzer import Analyzer
+from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats
 from firth.core.html import html_table
 from firth.errors import InputError
 from firth.rules import WordRuleLike, word_rule
-from firth.text.rules import WordRule
 from firth.vectors.keys import Keys, UnknownWordError
 from firth.vectors.measures import lengths
 from firth.vectors.ngrams import NGrams
@@ -57,7 +58,11 @@ class VectorTable:
         return self._keys.words
 
     @property
-    def rule(self) -> WordRule | None:
+    def vocabulary(self) -> Vocabulary:
+        return self._keys.vocabulary
+
+    @property
+    def rule(self) -> Analyzer | None:
         """The word rule under which the words were counted, if it is known."""
         return self._keys.rule
 

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from firth import InputError, Tokenizer, compare_tokenizers
-from firth.subword.compare import Fit, smaller_tokenizers
+from firth.evaluate.tokenizers import Fit
+from firth.subword.compare import smaller_tokenizers
 
 
 def test_each_measure():

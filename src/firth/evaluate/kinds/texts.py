@@ -6,7 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from firth.arrays import Array
+import numpy as np
+
+from firth.analysis.analyzer import CASED_WORDS
+from firth.analysis.encoder import word_lister
+from firth.arrays import Array, offsets_from
 from firth.core.filtering import kept
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
@@ -18,7 +22,6 @@ from firth.evaluate.kinds.downstream import MAX_LABELS, Downstream
 from firth.evaluate.sheets import Sheet
 from firth.io.dialects import column, column_name
 from firth.io.tables import SAMPLE_LINES, TableRow
-from firth.text.rules import CASED_WORDS
 
 _TEXT_NAMES = {"text", "sentence", "review", "content", "body", "document", "message", "tweet"}
 _LABEL_NAMES = {"label", "class", "category", "sentiment", "target", "topic", "y"}
@@ -48,14 +51,10 @@ class LabelledTexts(Downstream):
         return cls(labels, None, [text for _, text in examples])
 
     def inputs(self, lexicon: BenchmarkLexicon) -> list[Ragged]:
-        block = (lexicon.vectors.rule or CASED_WORDS).split(Strings.encode(self.texts, "replace"))
-        data, spans = (
-            block.data.tobytes(),
-            zip(block.starts.tolist(), block.ends.tolist(), strict=True),
-        )
-        words = [data[start:end].decode() for start, end in spans]
-        ids = lexicon.ids(words)
-        return [kept(Ragged(ids, block.offsets), ids >= 0)]
+        texts = Strings.encode(self.texts, "replace")
+        rows = word_lister(lexicon.vectors.rule or CASED_WORDS).of(texts)
+        ids = lexicon.ids([word for row in rows for word in row])
+        return [kept(Ragged(ids, offsets_from(np.array([*map(len, rows)]))), ids >= 0)]
 
     def copies(self) -> Array:
         return numbered(self.texts)

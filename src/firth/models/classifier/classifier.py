@@ -1,29 +1,25 @@
 """The classifier as users see it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import pairwise
 from typing import Any, Self, TypeVar
-
-import numpy as np
 
 from firth.arrays import Array, Floats
 from firth.core.estimator import Estimator
 from firth.core.executor import ClusterLike
 from firth.core.ragged import Ragged
-from firth.core.strings import Strings
-from firth.corpus import mapping
+from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import CorpusLike
 from firth.io.files import Location
 from firth.io.streams import display_name, open_input
-from firth.models.classifier.examples import Examples, LabelsLike, corpus_of
+from firth.models.classifier.examples import Examples, LabelsLike
 from firth.models.classifier.model import Model, read_model
-from firth.models.classifier.predictor import Predictor, Ranking, joined
+from firth.models.classifier.predictor import Predictor, Ranking, joined, ranking
 from firth.models.classifier.report import Report, compare
 from firth.models.classifier.shrinking import shrunk
 from firth.models.classifier.training import train
 from firth.models.settings.classifier import ClassifierSettings
-from firth.text.short import are_few
 
 Result = TypeVar("Result")
 
@@ -74,38 +70,27 @@ class Classifier(ClassifierSettings, Estimator):
 
     def predict(self, texts: CorpusLike) -> Array | list[list[Any]]:
         """A label for each text, or a list of labels if `fit` was given lists."""
-        predictor = self.predictor_
-        is_single = predictor.model.answer == "one"
-        if are_few(texts):
-            rows = [predictor.best_of(text, None, None)[0] for text in texts]
-            if is_single:
-                return self.classes_.take([row[0] for row in rows])
-            return [[predictor.labels[place] for place in row] for row in rows]
-        ids, _ = joined(self._map(predictor.ranker(None, None), texts, self.cluster))
-        labels = Ragged(self.classes_[ids.values], ids.offsets)
-        return labels.values if is_single else labels.tolist()
+        ids, _ = self._ranking(texts, None, None)
+        labels = self.classes_.take(ids.values)
+        is_single = self.predictor_.model.answer == "one"
+        return labels if is_single else Ragged.trusted(labels, ids.offsets).tolist()
 
     def predict_proba(self, texts: CorpusLike) -> Floats:
         """A row for each text, with a column for each of `classes_`."""
-        if are_few(texts):
-            return self.predictor_.probabilities_of(texts)
-        return np.concatenate(self._map(self.predictor_.probabilities, texts, self.cluster))
+        return self.predictor_.probabilities(texts, self.threads, self.cluster)
 
     def predict_top(
         self, texts: CorpusLike, k: int | None = 1, threshold: float = 0
     ) -> list[list[tuple[Any, float]]]:
         """Each text's k likeliest labels, or with None all, that have at least this probability."""
-        if are_few(texts):
-            label, best_of = self.predictor_.labels.__getitem__, self.predictor_.best_of
-            rows = [best_of(text, k, threshold) for text in texts]
-            return [list(zip(map(label, places), shares, strict=True)) for places, shares in rows]
-        ids, probabilities = self.rank(texts, k, threshold)
-        pairs = zip(self.classes_[ids.values].tolist(), probabilities.values.tolist(), strict=True)
-        return [list(islice(pairs, count)) for count in ids.lengths.tolist()]
+        ids, probabilities = self._ranking(texts, k, threshold)
+        labels = map(self.predictor_.labels.__getitem__, ids.values.tolist())
+        pairs = list(zip(labels, probabilities.values.tolist(), strict=True))
+        return [pairs[start:end] for start, end in pairwise(ids.offsets.tolist())]
 
     def rank(self, texts: CorpusLike, k: int | None = 1, threshold: float = 0) -> Ranking:
-        """`predict_top` as arrays: places in `classes_`, and probabilities."""
-        return joined(self._map(self.predictor_.ranker(k, threshold), texts, self.cluster))
+        """`predict_top` as arrays: indices into `classes_`, and probabilities."""
+        return self._ranking(texts, k, threshold)
 
     def evaluate(
         self,
@@ -119,7 +104,9 @@ class Classifier(ClassifierSettings, Estimator):
         """Score what `predict` gives or, with `k` or `threshold`, what `predict_top` gives."""
         examples = Examples(texts, labels, separator)
         # Reading the examples collects their labels, so it has to happen in this process.
-        ids, _ = joined(self._map(self.predictor_.ranker(k, threshold), examples, None))
+        blocks = (block.texts for block in examples.blocks())
+        rank = partial(ranking, self.predictor_.ranker(k, threshold))
+        ids, _ = joined(list(map_shards(rank, blocks, thread_count(self.threads))) or [rank([])])
         return compare(ids, self.classes_, examples.labels())
 
     def score(self, texts: CorpusLike, labels: LabelsLike = None) -> float:
@@ -139,11 +126,5 @@ class Classifier(ClassifierSettings, Estimator):
         self.classes_, self.info_ = self.predictor_.classes, model.info
         return self
 
-    def _map(
-        self, function: Callable[[Strings], Result], texts: CorpusLike, cluster: ClusterLike
-    ) -> list[Result]:
-        """The function's result for each block of texts, or for one empty block."""
-        results = mapping.map_blocks(
-            function, mapping.text_blocks, corpus_of(texts), self.threads, cluster
-        )
-        return list(results) or [function(Strings.encode([]))]
+    def _ranking(self, texts: CorpusLike, k: int | None, threshold: float | None) -> Ranking:
+        return ranking(self.predictor_.ranker(k, threshold), texts, self.threads, self.cluster)

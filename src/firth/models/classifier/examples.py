@@ -34,12 +34,11 @@ def corpus_of(texts: CorpusLike) -> Corpus:
     return as_corpus(texts.tolist() if hasattr(texts, "tolist") else texts)
 
 
-class Examples(Corpus):
+class Examples:
     """A corpus without its `__label__` words. One pass over its blocks collects the labels."""
 
     def __init__(self, texts: CorpusLike, labels: LabelsLike, separator: str | None) -> None:
-        self._corpus = corpus_of(texts)
-        vars(self).update(vars(self._corpus), tokenized=False)
+        self.corpus = corpus_of(texts)
         self._field, self._separator = labels if isinstance(labels, str) else None, separator
         self._given = None if labels is None or isinstance(labels, str) else given_labels(labels)
         if separator is not None and (self._given or not separator):
@@ -51,8 +50,8 @@ class Examples(Corpus):
         self._lacking: Fields | None = None
         """A record of that file, for as long as none of them has had labels."""
 
-    def blocks(self, cut: bool = False) -> Iterator[TextBlock]:
-        corpus = self._corpus
+    def blocks(self) -> Iterator[TextBlock]:
+        corpus = self.corpus
         for batch in corpus.batches(all_fields=not self._given):
             texts, marked = cut_labels(corpus.texts_of(batch))
             self._count += len(batch)

@@ -7,15 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.analysis.vocabulary import tally
-from firth.arrays import Array, Bytes, Offsets, offsets_from
+from firth.analysis.vocabulary import Vocabulary
+from firth.arrays import Array, offsets_from
 from firth.core.blocks import WordBlock
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
+from firth.core.text_runner import word_buffer
 from firth.corpus.fields import MISSING
 from firth.errors import InputError
 from firth.native.intrinsics import load_u64
 from firth.native.jit import kernel
+from firth.native.pinning import Pinned, call_pinned, unpin
+from firth.native.runner import Scratch
+from firth.native.texts import TextBuffer
 
 PREFIX = "__label__"
 
@@ -107,24 +111,27 @@ def _distinct(sets: Ragged, names: int) -> Ragged:
 
 def cut_labels(texts: Strings) -> tuple[Strings, WordBlock]:
     """The texts with spaces in place of their `__label__` words, and those labels."""
-    room = texts.offsets[-1] // _PREFIX_BYTES + 1
-    starts, ends, offsets = (np.empty(size, np.int64) for size in (room, room, len(texts) + 1))
-    data = texts.data.copy()
-    count = _cut(data, texts.offsets, starts, ends, offsets)
-    return Strings(data, texts.offsets), WordBlock(
-        texts.data, starts[:count], ends[:count], offsets
-    )
+    starts, ends = np.empty((2, texts.offsets[-1] // _PREFIX_BYTES + 1), np.int64)
+    labels = WordBlock(texts.data, starts, ends, np.empty(len(texts) + 1, np.int64))
+    count = call_pinned(_cut, data := texts.data.copy(), texts.offsets, labels)
+    return Strings(data, texts.offsets), labels._replace(starts=starts[:count], ends=ends[:count])
 
 
 def marked_labels(spans: WordBlock) -> Labels:
     """What `cut_labels` found."""
-    names, _, ids = tally(spans)
-    sets = _distinct(Ragged(ids, spans.offsets), len(names))
-    return Labels(names.decode(), sets, sets.lengths > 0, bool((sets.lengths > 1).any()))
+    names = Vocabulary()
+    sets = _distinct(Ragged(names.add(*spans[:3]), spans.offsets), len(names))
+    return Labels(names.words, sets, sets.lengths > 0, bool((sets.lengths > 1).any()))
+
+
+def bind_label_cutting(scratch: Scratch, texts: TextBuffer) -> None:
+    """Add the step that puts spaces in place of `__label__` words."""
+    scratch.add(_cut, *texts, word_buffer(scratch, texts.data))
 
 
 @kernel
-def _cut(data: Bytes, texts: Offsets, starts: Offsets, ends: Offsets, offsets: Offsets) -> int:
+def _cut(arguments: Pinned) -> int:
+    data, texts, (_, starts, ends, offsets) = unpin(arguments)
     count = offsets[0] = 0
     for text in range(len(texts) - 1):
         first, end = texts[text], texts[text + 1]

@@ -1,11 +1,12 @@
 """What a trained classifier consists of, whoever trained it, and its files."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from io import BufferedReader
 from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
+from firth.analysis.analyzer import Analyzer
 from firth.arrays import Floats, Ids, Offsets
 from firth.core.strings import Strings, padded
 from firth.errors import InputError, check_choice
@@ -14,17 +15,13 @@ from firth.io.files import Location
 from firth.models.classifier.hashing import Hashing
 from firth.models.classifier.labels import PREFIX
 from firth.models.settings.classifier import Loss
-from firth.rules import word_rule
-from firth.text.rules import DEFAULT_WORDS, WordRule
+from firth.rules import stored_rule
 from firth.vectors.formats import fasttext_file
 from firth.vectors.precision import Matrix, matrix_arrays, stored_matrix
 
 Answer = Literal["one", "some", "any"]
 
-KIND, VERSION = "classifier", 1
-
-WORDS_AND_SYMBOLS = replace(DEFAULT_WORDS, pattern=DEFAULT_WORDS.pattern + r"|[[\p{P}\p{S}]--_]")
-"""The default rule, but a question mark or an emoji says much about a text."""
+KIND, VERSION = "classifier", 2
 
 _PLAIN_ARRAYS = ("used", "word_weights", "bucket_weights", "counts", "outputs")
 # Its other two losses both predict each label on its own.
@@ -38,7 +35,7 @@ class Model:
     Every text ends with the word `</s>`, whose row serves as a bias.
     """
 
-    rule: WordRule
+    rule: Analyzer
     hashing: Hashing
     words: Strings
     used: Ids
@@ -63,9 +60,10 @@ class Model:
             **matrix_arrays("word_rows", self.word_rows),
             **matrix_arrays("bucket_rows", self.bucket_rows),
             **{name: getattr(self, name) for name in _PLAIN_ARRAYS},
+            **self.rule.arrays(),
         }
         metadata = {name: getattr(self, name) for name in ("loss", "labels", "answer", "info")}
-        metadata |= {"rule": self.rule.describe(), "hashing": self.hashing._asdict()}
+        metadata |= {"rule": self.rule.settings(), "hashing": self.hashing._asdict()}
         storage.save(location, KIND, VERSION, arrays, metadata)
 
 
@@ -94,7 +92,7 @@ def _from_stored(stored: storage.Stored) -> Model:
     if not outputs.size:
         raise stored.damaged("it has no outputs")
     return Model(
-        rule=word_rule(stored.field("rule", dict)),
+        rule=stored_rule(stored),
         hashing=hashing,
         words=Strings(padded(words.data.data), words.offsets.copy()),
         used=used,

@@ -12,8 +12,9 @@ from firth.models.classifier.model import Model
 from firth.models.sgd.hierarchical import huffman_paths
 from firth.native.jit import inline, kernel, subroutine
 from firth.native.pinning import Pinned, unpin
+from firth.native.runner import Scratch
 from firth.native.simd import LANES, load, splat, total
-from firth.native.steps import Steps
+from firth.native.texts import TextBuffer
 
 _TINY, _HUGE = np.float32(1e-37), np.float32(1e37)
 
@@ -26,7 +27,7 @@ class Limits(NamedTuple):
 
 
 class Best(NamedTuple):
-    """Each text's labels from the best, in arrays with room to spare."""
+    """Each text's labels from the best, in arrays that are longer than need be."""
 
     ids: Ids
     probabilities: Floats
@@ -56,28 +57,26 @@ class Outputs(NamedTuple):
         weights[:, : rows.shape[1]] = rows if len(children) else rows[order]
         return cls(weights.ravel(), stride, len(order), model.loss != "one-vs-all", children)
 
-    def probabilities(self, sums: Floats, steps: Steps) -> Floats:
-        result = np.empty((len(sums), self.labels), np.float32)
-        steps.add(
-            _all_labels, self, sums.ravel(), np.empty(self.labels, np.float32), result.ravel()
-        )
-        return result
+    def bind_all(self, scratch: Scratch, texts: TextBuffer, sums: Floats) -> Floats:
+        """Add the step that gives each text a row of probabilities."""
+        result = scratch.per_text(np.float32, self.labels)
+        scratch.add(_all_labels, self, texts.offsets, sums, np.empty(self.labels, "f4"), result)
+        return result[: scratch.max_texts * self.labels].reshape(-1, self.labels)
 
-    def best(self, limits: Limits, sums: Floats, steps: Steps) -> Best:
-        room = len(sums) * limits.k
-        best = Best(
-            np.empty(room, np.int32), np.empty(room, np.float32), np.zeros(len(sums) + 1, np.int64)
-        )
-        scratch = np.empty(self.labels + 1, np.int32), *np.empty((2, self.labels + 1), np.float32)
-        steps.add(_best_labels, self, limits, sums.ravel(), scratch, best)
+    def bind_best(self, limits: Limits, scratch: Scratch, sums: Floats) -> Best:
+        """Add the step that gives each text its best labels."""
+        ids, chances = (scratch.per_text(kind, limits.k) for kind in (np.int32, np.float32))
+        best = Best(ids, chances, scratch.offsets())
+        buffers = np.empty(self.labels + 1, np.int32), *np.empty((2, self.labels + 1), np.float32)
+        scratch.add(_best_labels, self, limits, sums, buffers, best)
         return best
 
 
 @kernel
 def _all_labels(arguments: Pinned) -> int:
-    outputs, sums, scratch, result = unpin(arguments)
+    outputs, texts, sums, scratch, result = unpin(arguments)
     stride, labels = outputs.stride, outputs.labels
-    for text in range(len(sums) // stride):
+    for text in range(len(texts) - 1):
         summed, row = sums[text * stride :], result[text * labels :]
         if not len(outputs.children):
             _score_labels(outputs, summed, scratch, row)

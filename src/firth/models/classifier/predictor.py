@@ -1,27 +1,31 @@
 """From texts to the probabilities of their labels."""
 
 import math
-from collections.abc import Callable, Iterable
 from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from firth.analysis.analyzer import Analyzer
+from firth.analysis.encoder import CorpusRunner
 from firth.arrays import Array, Floats
+from firth.core.executor import ClusterLike
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
+from firth.core.text_runner import TEXT_COST
+from firth.corpus.corpus import CorpusLike
 from firth.errors import InputError, check_integer, check_number
-from firth.models.classifier.encoder import Encoder, ShortEncoder
 from firth.models.classifier.model import Model
-from firth.models.classifier.outputs import Limits, Outputs
+from firth.models.classifier.outputs import Best, Limits, Outputs
+from firth.models.classifier.text_sums import TextSums
 from firth.models.sgd.rows import stride_for
-from firth.native.steps import AT_ONCE, Steps
+from firth.native.runner import Scratch
+from firth.native.texts import TextBuffer
 
 Ranking = tuple[Ragged, Ragged]
 
-_SCORES_A_BLOCK = 1 << 20
-_KEPT_RANKERS = 8
+_KEPT_RUNNERS = 8
 
 
 class Predictor:
@@ -35,60 +39,37 @@ class Predictor:
         if not np.isfinite(rows).all():
             raise InputError("the classifier is damaged: it holds NaN or infinity")
         projects = stride_for(len(rows) + 1) < stride_for(rows.shape[1] + 1)
-        self._encoder = Encoder(model, rows.T if projects else None)
+        self._sums = TextSums(model, rows.T if projects else None)
         rows = np.eye(len(rows), dtype=np.float32) if projects else rows
-        self._outputs = Outputs.of(model, order, rows, self._encoder.stride)
-        self._short = ShortEncoder(self._encoder, self._outputs.probabilities)
-        self._short_rankers: dict[Any, ShortEncoder[tuple[Any, ...]]] = {}
+        self._outputs = Outputs.of(model, order, rows, self._sums.stride)
+        self._all = self._runner(_bind_all, len(order))
+        self._best: dict[tuple[Any, Any], CorpusRunner[Best]] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Model]]:
         return Predictor, (self.model,)
 
-    def probabilities(self, texts: Strings) -> Floats:
-        return self._outputs.probabilities(self._encoder.encode(texts), AT_ONCE)
+    def probabilities(
+        self, texts: CorpusLike, threads: int | None, cluster: ClusterLike = None
+    ) -> Floats:
+        blocks = self._all.map(texts, _read_rows, threads, cluster)
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
-    def ranker(self, k: int | None, threshold: float | None) -> Callable[[Strings], Ranking]:
-        """A function that gives each text's best labels, best first, and their probabilities.
+    def ranker(self, k: int | None, threshold: float | None) -> CorpusRunner[Best]:
+        """The steps that find each text's best labels, for `ranking`.
 
         With neither limit, they are the labels that the model itself would give.
         """
-        limits = self._limits(k, threshold)
+        if (runner := self._best.get((k, threshold))) is None:
+            limits = self._limits(k, threshold)
+            if len(self._best) >= _KEPT_RUNNERS:
+                self._best.clear()
+            runner = self._best[k, threshold] = self._runner(partial(_bind_best, limits), limits.k)
+        return runner
 
-        def best(sums: Floats) -> Ranking:
-            ids, probabilities, offsets = self._outputs.best(limits, sums, AT_ONCE)
-            size = offsets[-1]
-            return Ragged.trusted(ids[:size].copy(), offsets), Ragged.trusted(
-                probabilities[:size].copy(), offsets
-            )
-
-        def rank(texts: Strings) -> Ranking:
-            sums, step = self._encoder.encode(texts), _SCORES_A_BLOCK // limits.k + 1
-            return joined(best(sums[at : at + step]) for at in range(0, len(sums) or 1, step))
-
-        return rank
-
-    def probabilities_of(self, texts: list[str]) -> Floats:
-        """`probabilities` for a few texts, with a call for each."""
-        rows = np.empty((len(texts), len(self.labels)), np.float32)
-        for at, text in enumerate(texts):
-            row = self._short.run(text)
-            rows[at] = self.probabilities(Strings.encode([text])) if row is None else row
-        return rows
-
-    def best_of(
-        self, text: str, k: int | None, threshold: float | None
-    ) -> tuple[list[int], list[float]]:
-        """What `ranker` gives one text."""
-        if (short := self._short_rankers.get((k, threshold))) is None:
-            if len(self._short_rankers) >= _KEPT_RANKERS:
-                self._short_rankers.clear()
-            finish = partial(_viewed, self._outputs, self._limits(k, threshold))
-            short = self._short_rankers[k, threshold] = ShortEncoder(self._encoder, finish)
-        if (found := short.run(text)) is None:
-            ranked = self.ranker(k, threshold)(Strings.encode([text]))
-            return ranked[0].values.tolist(), ranked[1].values.tolist()
-        ids, probabilities, offsets = found
-        return ids[: offsets[1]].tolist(), probabilities[: offsets[1]].tolist()
+    def _runner(self, bind: Any, width: int) -> CorpusRunner[Any]:
+        steps = partial(bind, self._sums, self._outputs)
+        text_cost = max(TEXT_COST, (self._sums.stride + width) // 8)
+        return CorpusRunner(self.model.rule, steps, text_cost, splits_token_lists=True)
 
     def _limits(self, k: int | None, threshold: float | None) -> Limits:
         answer, is_own = self.model.answer, k is None and threshold is None
@@ -103,15 +84,48 @@ class Predictor:
         return Limits(int(k), float(threshold), is_own and answer == "some")
 
 
-def _viewed(outputs: Outputs, limits: Limits, sums: Floats, steps: Steps) -> tuple[Any, ...]:
-    """A memoryview makes a short list sooner than NumPy does."""
-    return tuple(array.data for array in outputs.best(limits, sums, steps))
+def ranking(
+    ranker: CorpusRunner[Best],
+    texts: CorpusLike | Strings,
+    threads: int | None = 1,
+    cluster: ClusterLike = None,
+) -> Ranking:
+    """The numbers of each text's best labels, best first, and their probabilities."""
+    return joined(ranker.map(texts, _read_ranking, threads, cluster))
 
 
-def joined(parts: Iterable[Ranking]) -> Ranking:
-    ids, probabilities = zip(*parts, strict=True)
-    if len(ids) == 1:
-        return ids[0], probabilities[0]
+def _bind_all(
+    sums: TextSums, outputs: Outputs, analyzer: Analyzer, scratch: Scratch, texts: TextBuffer
+) -> Floats:
+    return outputs.bind_all(scratch, texts, sums.bind(analyzer, scratch, texts))
+
+
+def _bind_best(
+    limits: Limits,
+    sums: TextSums,
+    outputs: Outputs,
+    analyzer: Analyzer,
+    scratch: Scratch,
+    texts: TextBuffer,
+) -> Best:
+    return outputs.bind_best(limits, scratch, sums.bind(analyzer, scratch, texts))
+
+
+def _read_rows(rows: Floats, count: int) -> Floats:
+    return rows[:count].copy()
+
+
+def _read_ranking(best: Best, count: int) -> Ranking:
+    offsets = best.offsets[: count + 1].copy()
+    size = offsets.item(count)
+    ids, probabilities = best.ids[:size].copy(), best.probabilities[:size].copy()
+    return Ragged.trusted(ids, offsets), Ragged.trusted(probabilities, offsets)
+
+
+def joined(blocks: list[Ranking]) -> Ranking:
+    if len(blocks) == 1:
+        return blocks[0]
+    ids, probabilities = zip(*blocks, strict=True)
     return Ragged.concatenate(ids), Ragged.concatenate(probabilities)
 
 

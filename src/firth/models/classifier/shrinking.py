@@ -11,7 +11,7 @@ from firth.core.ngram_hash import END_OF_LINE
 from firth.corpus.corpus import Corpus
 from firth.errors import InputError
 from firth.models.classifier.model import Model
-from firth.models.classifier.predictor import Predictor
+from firth.models.classifier.predictor import Predictor, ranking
 from firth.vectors.measures import lengths
 from firth.vectors.precision import Matrix, matrix_blocks, selected, with_precision
 from firth.vectors.shrinking import best_rows, check_limits
@@ -70,7 +70,7 @@ def agreement(before: Model, after: Model, corpus: Corpus) -> float:
     rankers = [Predictor(model).ranker(1, 0) for model in (before, after)]
     same = texts = 0
     for block in corpus.blocks():
-        old, new = (rank(block.texts)[0].values for rank in rankers)
+        old, new = (ranking(ranker, block.texts)[0].values for ranker in rankers)
         same, texts = same + int(np.count_nonzero(old == new)), texts + len(old)
     if not texts:
         raise InputError("there are no texts to compare on")

@@ -5,7 +5,9 @@ import warnings
 
 import numpy as np
 
-from firth.analysis.encoded import encode_corpus
+from firth.analysis.analyzer import DEFAULT_WORDS, WORDS_AND_SYMBOLS
+from firth.analysis.encoded import encode_blocks
+from firth.core.progress import progress_bar
 from firth.core.ragged import Ragged
 from firth.core.workers import thread_count
 from firth.errors import FirthWarning, InputError
@@ -13,14 +15,13 @@ from firth.models.classifier.examples import Examples
 from firth.models.classifier.features import Features
 from firth.models.classifier.hashing import Hashing
 from firth.models.classifier.labels import Labels
-from firth.models.classifier.model import WORDS_AND_SYMBOLS, Answer, Model
+from firth.models.classifier.model import Answer, Model
 from firth.models.classifier.pretrained import Pretrained
 from firth.models.classifier.settings import check_settings, choose
 from firth.models.classifier.task import ClassifierTask
 from firth.models.settings.classifier import ClassifierSettings, Loss
 from firth.models.sgd.driver import DivergenceError, run_epochs
 from firth.rules import word_rule
-from firth.text.rules import DEFAULT_WORDS
 from firth.vectors import Vectors
 
 _TOKENS_A_THREAD = 500_000
@@ -32,11 +33,11 @@ def train(settings: ClassifierSettings, examples: Examples) -> Model:
     vectors = settings.vectors
     if vectors is not None and not isinstance(vectors, Vectors):
         vectors = Vectors.load(vectors)
-    if settings.words is not None:
-        examples.rule = word_rule(settings.words)
-    elif examples.rule == DEFAULT_WORDS:
-        examples.rule = WORDS_AND_SYMBOLS
-    corpus = encode_corpus(examples, threads=threads, progress=settings.progress)
+    rule = word_rule(examples.corpus.words if settings.words is None else settings.words)
+    if settings.words is None and rule == DEFAULT_WORDS:
+        rule = WORDS_AND_SYMBOLS
+    with progress_bar("Reading", examples.corpus.size_hint, settings.progress) as advance:
+        corpus = encode_blocks(examples.blocks(), rule, threads, advance).restricted()
     labels = _by_count(examples.labels())
     if not corpus.vocabulary:
         raise InputError("the texts have no words")

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from firth.analysis.analyzer import WHITESPACE_WORDS
 from firth.analysis.encoded import EncodedCorpus
 from firth.analysis.generated import encoded_from_ids
 from firth.core.workers import thread_count
@@ -14,7 +15,6 @@ from firth.models.graphs.graph import as_graph
 from firth.models.graphs.walks import random_walks
 from firth.models.settings.graphs import DeepWalkSettings, Node2VecSettings
 from firth.models.word2vec import SkipGram
-from firth.text.rules import WHITESPACE_WORDS
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

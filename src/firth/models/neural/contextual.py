@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import regex
 
+from firth.analysis.analyzer import CASED_WORDS, Analyzer
 from firth.analysis.encoded import encode_corpus
+from firth.analysis.encoder import word_lister
 from firth.arrays import Array, Floats
 from firth.core.estimator import Estimator
 from firth.core.progress import progress_bar
@@ -17,9 +19,10 @@ from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
+from firth.rules import word_rule
 from firth.subword.tokenizer import Tokenizer
-from firth.text.lists import word_lists
-from firth.text.rules import CASED_WORDS, UNSPACED, Span, WordRule
+from firth.text.patterns import UNSPACED
+from firth.text.splitters import Span
 from firth.vectors import Vectors
 from firth.vectors.transformer import load_transformer
 
@@ -92,7 +95,9 @@ class ContextualVectors(Estimator):
         check_integer("max_words", 1 if self.max_words is None else self.max_words, 1)
         text, dim = as_corpus(corpus).repeatable(), self._loaded()[0].config.hidden_size
         limits: dict[str, Any] = {"min_count": self.min_count, "max_words": self.max_words}
-        encoded = encode_corpus(text, threads=thread_count(self.threads), **limits)
+        encoded = encode_corpus(
+            text, word_rule(text.words), threads=thread_count(self.threads), **limits
+        )
         words, counts = encoded.vocabulary.words, encoded.vocabulary.counts
         ids = dict(zip(words, range(len(words)), strict=True))
         sums, uses = np.zeros((len(words) + 1, dim), np.float32), np.zeros(len(words), np.int64)
@@ -106,9 +111,9 @@ class ContextualVectors(Estimator):
                         np.add.at(uses, own, 1)
                         yield document
 
-            for batch in _with_spans(needed(), text.rule):
+            for batch in _with_spans(needed(), encoded.rule):
                 for spans, matrix in self._in_context(*batch):
-                    forms = text.rule.normalize([span[0] for span in spans])
+                    forms = encoded.rule.normalize([span[0] for span in spans])
                     rows = np.array([ids.get(form, -1) for form in forms], np.int64)
                     np.add.at(sums, rows, matrix)
                     np.add.at(seen, rows, 1)
@@ -118,7 +123,7 @@ class ContextualVectors(Estimator):
             [words[i] for i in kept],
             sums[kept] / seen[kept, None],
             counts=counts[kept],
-            rule=text.rule,
+            rule=encoded.rule,
             info={"method": "contextual", "settings": {"layers": self._layers(), **limits}},
         )
         return self
@@ -177,11 +182,11 @@ class ContextualVectors(Estimator):
 
 
 def _with_spans(
-    texts: Iterable[str], rule: WordRule
+    texts: Iterable[str], rule: Analyzer
 ) -> Iterator[tuple[list[str], list[list[Span]]]]:
-    remaining = iter(texts)
+    remaining, lister = iter(texts), word_lister(rule)
     while batch := list(islice(remaining, _TEXTS_SORTED_TOGETHER)):
-        yield batch, word_lists(rule.split, batch, offsets=True)
+        yield batch, lister.of(batch, offsets=True)
 
 
 def _pooled(spans: list[Span], offsets: Array, states: Array) -> WordsInContext:

@@ -1,6 +1,5 @@
 """The feed-forward language model of Bengio et al. (2003)."""
 
-import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from firth.analysis.encoded import EncodedCorpus, encode_corpus, renumber
+from firth.analysis.encoded import EncodedCorpus, encode_corpus
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array
 from firth.core.pytorch import torch_session
 from firth.core.ragged import Ragged
+from firth.core.renumber import renumber
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.models.base import MAX_TRAINED_DIM
 from firth.models.neural.base import OUTSIDE, NeuralModel, window_batches
 from firth.models.settings.vectors import NNLMSettings
+from firth.rules import word_rule
 from firth.vectors import Vectors
 from firth.vectors.vectors import Neighbours
 
@@ -116,8 +117,8 @@ class NNLM(NNLMSettings, NeuralModel):
 
     def _read(self, corpus: CorpusLike) -> Ragged:
         """Documents as the model's ids, with one past the last for every unknown word."""
-        vectors, text = self.vectors_, copy.copy(as_corpus(corpus))
-        text.rule = vectors.rule or text.rule
-        encoded = encode_corpus(text, threads=thread_count(self.threads))
+        vectors, text = self.vectors_, as_corpus(corpus)
+        rule = vectors.rule or word_rule(text.words)
+        encoded = encode_corpus(text, rule, threads=thread_count(self.threads))
         ids = np.array(vectors.exact_ids(encoded.vocabulary.words), np.int32)
         return renumber(encoded.documents, np.where(ids < 0, np.int32(len(vectors)), ids))

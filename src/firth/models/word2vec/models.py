@@ -1,6 +1,5 @@
 """The word2vec family. Skip-gram and CBOW have gensim's defaults, and FastText has fastText's."""
 
-import copy
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -16,6 +15,7 @@ from firth.models.sgd.positional import StructuredWindow, WeightedWindow
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.word2vec.rounds import ClusterTask
 from firth.models.word2vec.task import SlidingModel, SlidingTask
+from firth.rules import word_rule
 from firth.vectors import Vectors
 from firth.vectors.ngrams import NGrams
 
@@ -117,14 +117,13 @@ class Word2Vec(SlidingModel):
         if self.start is None:
             return super().encode(corpus, **options)
         text, rule = as_corpus(corpus), self.start.rule
-        if rule is not None and rule.describe() != text.rule.describe():
+        if rule is not None and rule != word_rule(text.words):
             if isinstance(corpus, Corpus) and not corpus.tokenized:
                 raise InputError(
                     "the corpus has another word rule than the vectors to start from: "
                     "give it words=start.rule"
                 )
-            text = copy.copy(text)
-            text.rule = rule
+            text = text.with_words(rule)
         return super().encode(text, keep=self.start.words, **options)
 
 

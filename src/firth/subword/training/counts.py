@@ -1,31 +1,33 @@
-"""Counting the words that a tokenizer's model will see: a function of a block, and a merge."""
+"""Counting the words that a tokenizer's model will see."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from itertools import pairwise
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.arrays import PADDING, Offsets, grown
+from firth.analysis.analyzer import Analyzer
+from firth.analysis.encoder import encode_growing
+from firth.analysis.vocabulary import Vocabulary
+from firth.arrays import Offsets
 from firth.core.blocks import WordBlock
 from firth.core.executor import Executor, reduce_tasks
-from firth.core.intern import InternTable
 from firth.core.progress import Advance
 from firth.core.strings import Strings
-from firth.core.workers import map_shards
+from firth.core.text_runner import bind_python_split
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.mapping import map_corpus
 from firth.errors import InputError
-from firth.subword.splitter import Splitter
+from firth.native.runner import Scratch
+from firth.native.texts import TextBuffer
+from firth.text.splitters import Splitter
 
 Split = Callable[[Strings], WordBlock]
 
 # Sums up to this are exact as floats, and so the same in any order.
 MAX_CHARACTERS = 2**53
-
-_SHARD_BYTES = 430_000  # A fifth of a block.
 
 
 class WordCounts(NamedTuple):
@@ -42,56 +44,49 @@ class WordCounts(NamedTuple):
         return WordCounts(self.words, np.rint(self.counts * weight).astype(np.int64))
 
 
-def count_block(split: Split, texts: Strings, repeats: Offsets | None = None) -> WordCounts:
-    """Count the words of some texts, each of which may stand for several copies of itself."""
-    block = split(texts)
-    table = InternTable(min(len(block.starts), 1 << 15))
-    ids = table.add(block.data, block.starts, block.ends)
-    weights = None if repeats is None else np.repeat(repeats, np.diff(block.offsets))
-    return WordCounts(table.strings, np.bincount(ids, weights).astype(np.int64))
+class _PreTokens(Splitter):
+    """A tokenizer's normalizers and pre-tokenizers, as the splitter of an analyzer."""
 
+    def __init__(self, split: Split) -> None:
+        self._split = split
 
-def in_shards(blocks: Iterable[Strings]) -> Iterator[Strings]:
-    """Parts of the blocks that are small enough for their words to stay in the cache."""
-    for texts in blocks:
-        cuts = np.searchsorted(texts.offsets, np.arange(0, texts.offsets[-1], _SHARD_BYTES))
-        for first, last in pairwise(np.unique([*cuts, len(texts)]).tolist()):
-            offsets = texts.offsets[first : last + 1]
-            yield Strings(texts.data[offsets[0] : offsets[-1] + PADDING], offsets - offsets[0])
+    def bind(self, scratch: Scratch, texts: TextBuffer) -> WordBlock:
+        return bind_python_split(scratch, texts, self._split)
+
+    def settings(self) -> dict[str, Any]:
+        return {"kind": "pre-tokens"}
 
 
 def merge_counts(parts: Iterable[WordCounts]) -> WordCounts:
-    table, counts = InternTable(), np.zeros(0, np.int64)
+    total = Vocabulary()
     for part in parts:
-        ids = table.add_strings(part.words)
-        counts = grown(counts, len(table))
-        counts[ids] += part.counts
-    merged = WordCounts(table.strings, counts[: len(table)].copy())
-    _check_size(merged.size)
-    return merged
+        total.merge(Vocabulary(*part))
+    return _counted(total)
 
 
 def count_corpus(
-    splitter: Splitter, source: CorpusLike, executor: Executor, progress: bool
+    split: Split, source: CorpusLike, executor: Executor, progress: bool
 ) -> WordCounts:
-    count, title = partial(_count_partition, splitter), "Counting words" if progress else None
+    count, title = partial(_count_partition, split), "Counting words" if progress else None
     partitions = map_corpus(count, as_corpus(source), executor, title)
-    counted: WordCounts = executor.result(reduce_tasks(_merge_two, partitions, executor))
+    return _counted(executor.result(reduce_tasks(Vocabulary.plus, partitions, executor)))
+
+
+def _count_partition(split: Split, corpus: Corpus, threads: int, advance: Advance) -> Vocabulary:
+    def passages() -> Iterator[Strings]:
+        for texts in corpus.passages():
+            advance(int(texts.offsets[-1]))
+            yield texts
+
+    words = Vocabulary()
+    deque(encode_growing(Analyzer(_PreTokens(split)), passages(), words, threads), 0)
+    return words
+
+
+def _counted(words: Vocabulary) -> WordCounts:
+    counted = WordCounts(words.strings, words.counts)
+    _check_size(counted.size)
     return counted
-
-
-def _count_partition(
-    splitter: Splitter, corpus: Corpus, threads: int, advance: Advance
-) -> WordCounts:
-    def count_shard(texts: Strings) -> WordCounts:
-        advance(int(texts.offsets[-1]))
-        return count_block(splitter.split, texts)
-
-    return merge_counts(map_shards(count_shard, in_shards(corpus.passages()), threads))
-
-
-def _merge_two(one: WordCounts, other: WordCounts) -> WordCounts:
-    return merge_counts([one, other])
 
 
 def count_given(split: Split, given: Mapping[str, int]) -> WordCounts:
@@ -105,7 +100,10 @@ def count_given(split: Split, given: Mapping[str, int]) -> WordCounts:
             )
     words = [word for word, count in given.items() if count]
     _check_size(sum(max(len(word), 1) * int(given[word]) for word in words))
-    return count_block(split, Strings.encode(words), np.array([given[w] for w in words], np.int64))
+    found = Vocabulary()
+    (ids,) = encode_growing(Analyzer(_PreTokens(split)), [Strings.encode(words)], found, 1)
+    repeats = np.repeat([given[word] for word in words], ids.lengths)
+    return WordCounts(found.strings, np.bincount(ids.values, repeats).astype(np.int64))
 
 
 def _check_size(size: float) -> None:

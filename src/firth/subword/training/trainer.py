@@ -172,7 +172,7 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         if isinstance(source, Mapping):
             counted = count_given(splitter.split, source)
         else:
-            counted = count_corpus(splitter, source, executor, self.progress)
+            counted = count_corpus(splitter.split, source, executor, self.progress)
         if not len(counted.words):
             raise InputError(f"{name} is empty: there is no text to learn from")
         return counted

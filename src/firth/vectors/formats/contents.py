@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from firth.analysis.analyzer import Analyzer
 from firth.arrays import Array, Floats
 from firth.errors import FirthWarning, InputError
 from firth.vectors.ngrams import NGrams
@@ -24,7 +25,7 @@ class Contents(NamedTuple):
     words: list[str]
     matrix: Matrix
     counts: Array | None = None
-    rule: dict[str, Any] | None = None
+    rule: Analyzer | None = None
     info: dict[str, Any] | None = None
     ngrams: NGrams | None = None
 

@@ -29,7 +29,7 @@ def read(stream: BufferedReader, name: str, limit: int | None) -> Contents:
     # A copy either way, since a matrix in the file starts at any byte, which slows searches.
     matrix = np.array(own) if ngrams is None else ngrams.composed(words, own)
     info = {"source": "fastText", "method": _METHODS[settings.model]}
-    return Contents(words, matrix, counts, layout.FASTTEXT_WORDS.describe(), info, ngrams)
+    return Contents(words, matrix, counts, layout.FASTTEXT_WORDS, info, ngrams)
 
 
 def write(table: VectorTable, location: Location) -> None:

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from firth.analysis.analyzer import Analyzer
 from firth.arrays import Array, Floats, Ids, Offsets
 from firth.errors import InputError
 from firth.io.storage import whole_content
-from firth.text.rules import PatternWords
+from firth.text.splitters import PatternSplitter
 from firth.vectors.ngrams import MAX_N
 from firth.vectors.table import MAX_DIM
 
@@ -24,7 +25,7 @@ ENTRY = struct.Struct("<qb")
 SHAPE = struct.Struct("<2q")
 HIERARCHICAL, NEGATIVES, SOFTMAX, ONE_VS_ALL = LOSSES = range(1, 5)
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
-FASTTEXT_WORDS = PatternWords(r"[^ \t\n\r\x0b\x0c\x00]+")
+FASTTEXT_WORDS = Analyzer(PatternSplitter(r"[^ \t\n\r\x0b\x0c\x00]+"))
 
 _ENTRY = re.compile(rb"([^\0]*+)\0(.{%d})" % ENTRY.size, re.DOTALL)
 _CENTROIDS = 256

@@ -8,13 +8,14 @@ from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.io import storage
 from firth.io.files import Location
+from firth.rules import stored_rule
 from firth.vectors.formats.contents import Contents, encoded_words
 from firth.vectors.ngrams import NGrams
 from firth.vectors.precision import matrix_arrays, selected, stored_matrix
 from firth.vectors.table import VectorTable
 
 KIND = "vectors"
-VERSION = 1
+VERSION = 2
 
 _NGRAM_SETTINGS = ("min_n", "max_n", "buckets", "skip_missing")
 
@@ -29,7 +30,7 @@ def read(stream: BufferedReader, name: str, limit: int | None) -> Contents:
         Strings(words.data, words.offsets[: len(kept) + 1]).decode("surrogateescape"),
         kept,
         stored.array("counts", np.int64, [len(matrix)])[:limit] if counted else None,
-        stored.field("rule", dict) if "rule" in stored.metadata else None,
+        stored_rule(stored) if "rule" in stored.metadata else None,
         stored.field("info", dict),
         _read_ngrams(stored, matrix.shape[1]) if "ngrams" in stored.metadata else None,
     )
@@ -52,7 +53,8 @@ def write(table: VectorTable, location: Location) -> None:
     if table.counts is not None:
         arrays["counts"] = table.counts
     if table.rule is not None:
-        metadata["rule"] = table.rule.describe()
+        metadata["rule"] = table.rule.settings()
+        arrays |= table.rule.arrays()
     if (ngrams := table.ngrams) is not None:
         arrays |= {"ngrams.used": ngrams.used, **matrix_arrays("ngrams.matrix", ngrams.matrix)}
         metadata["ngrams"] = {name: getattr(ngrams, name) for name in _NGRAM_SETTINGS}
