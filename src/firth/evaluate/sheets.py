@@ -52,7 +52,7 @@ def read_sheet(location: Location) -> Sheet:
         if row.text.startswith(SECTION_MARK):
             section = row.text.removeprefix(SECTION_MARK).strip(" \t,;")
         else:
-            rows.append(row._replace(section=section) if section else row)
+            rows.append(TableRow(row.line, row.text, row.fields, section) if section else row)
     return Sheet(name, separator, rows, lines=[line for number, line in lines if number])
 
 

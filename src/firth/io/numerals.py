@@ -2,9 +2,8 @@
 
 import re
 
-_GROUPED = r"[1-9]\d{0,2}(?:[,'’ \xa0\u202f]\d{3})+(?:\.0+)?"
 _NUMBER = re.compile(r"[-+]?(?:\d{1,30}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
-_THOUSANDS = re.compile(_GROUPED)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,'’ \xa0\u202f]\d{3})+(?:\.0+)?")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,0+)?")
 
 
@@ -18,6 +17,8 @@ def count(field: str, separator: str | None = None) -> float | None:
 
     So is `2.000` in a table with semicolons, which comes from where the comma is the decimal mark.
     """
+    if field.isdecimal() and len(field) <= 30:
+        return float(field)
     if _THOUSANDS.fullmatch(field):
         return number(re.sub(r"\D", "", field.partition(".")[0]))
     if _DOTTED_THOUSANDS.fullmatch(field) and (separator == ";" or field.count(".") > 1):

@@ -128,6 +128,10 @@ def _entry(text: str, separator: str | None) -> Entry:
         uses = count(numeral.strip(' "'), separator)
         if word and (uses is not None or separator == "\t" or not numeral.strip()):
             return word, uses
+    word, _, rest = text.partition(" ")
+    numeral, _, tag = rest.partition(" ")
+    if word and numeral.isdecimal() and (not tag or (tag.isalpha() and tag.isascii())):
+        return word, count(numeral)  # Most lines need no pattern.
     if (entry := _ENTRY.fullmatch(text)) and (uses := count(entry[2])) is not None:
         return entry[1], uses
     tagged = _TAGGED.fullmatch(text := text.rstrip())
