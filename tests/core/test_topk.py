@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from firth.core.topk import top_columns, top_k
 from firth.counts.csr import Csr
-from firth.counts.nearest import best_cells
+from firth.counts.nearest import top_entries
 
 
 @pytest.mark.parametrize(("width", "k"), [(40_003, 1), (40_003, 10), (20_000, 700), (5, 9)])
@@ -27,4 +27,4 @@ def test_the_heap_and_numpy_both_break_ties_as_a_stable_sort(numbers, k):
     assert top_k(scores, k).tolist() == expected
     backwards = np.arange(size, dtype=np.int32)[::-1].copy()
     row = Csr(np.array([0, size]), backwards, scores[backwards], size)
-    assert best_cells(row, k)[0].tolist() == [expected]
+    assert top_entries(row, k)[0].tolist() == [expected]

@@ -31,12 +31,12 @@ def test_the_best_path_of_the_lattice():
 def run(table, inputs):
     state, states = 0, []
     for symbol in inputs:
-        states.append(state := int(table.cells[symbol * table.stride + state]))
+        states.append(state := int(table.targets[symbol * table.stride + state]))
     return states
 
 
 def test_the_marks_of_the_two_dfas():
-    dfas, begins, ends = regex_dfa.compile_automaton("abc|a"), regex_dfa.BEGINS, regex_dfa.ENDS
+    dfas, begins, ends = regex_dfa.compile_dfa("abc|a"), regex_dfa.BEGINS, regex_dfa.ENDS
     symbols = [ord("a") | regex_dfa.BORDER, *b"bcabd", regex_dfa.SKIP | regex_dfa.BORDER]
     states = run(dfas.forward, run(dfas.backward, symbols[::-1])[::-1])
     marks = [state & (begins | ends) for state in states]

@@ -8,8 +8,8 @@ from firth.analysis.analyzer import Analyzer
 from firth.analysis.encoded import EncodedCorpus
 from firth.analysis.partitioned_ids import PartitionedIds
 from firth.analysis.vocabulary import Vocabulary
-from firth.arrays import Array, Ids, Offsets
-from firth.core.ragged import Ragged
+from firth.arrays import Array, Ids, Offsets, offsets_from
+from firth.core.ragged import Ragged, row_blocks
 from firth.core.renumber import renumber
 from firth.io.spool import spooled
 
@@ -45,5 +45,5 @@ def ranked_ids(ids: Ids, size: int, min_count: int, most: int | None) -> tuple[A
 def blocks_of(documents: Ragged, rows: Array | None = None) -> Iterator[Ragged]:
     """Copies of these documents, or of all, about BLOCK_TOKENS at a time."""
     rows = np.arange(len(documents)) if rows is None else rows
-    blocks = np.cumsum(documents.lengths[rows]) // BLOCK_TOKENS
-    return map(documents.take, np.split(rows, np.flatnonzero(np.diff(blocks)) + 1))
+    blocks = row_blocks(offsets_from(documents.lengths[rows]), BLOCK_TOKENS)
+    return (documents.take(rows[block]) for block in blocks)

@@ -40,7 +40,7 @@ _LARGEST_SCORE = 1e30
 _FLOAT32_RANGE = 1e5
 
 
-class Lexicon(NamedTuple):
+class PieceLexicon(NamedTuple):
     """A dictionary of pieces, and the score of each."""
 
     trie: Trie
@@ -50,7 +50,7 @@ class Lexicon(NamedTuple):
     """The size of a running total at which `best_path` takes it back to zero."""
 
 
-def make_lexicon(trie: Trie, scores: Array, unknown_score: float) -> Lexicon:
+def make_lexicon(trie: Trie, scores: Array, unknown_score: float) -> PieceLexicon:
     """Give scores to the pieces of a trie.
 
     `best_path` adds in the type of `scores`: float32 as SentencePiece, float64 as tokenizers.
@@ -59,7 +59,7 @@ def make_lexicon(trie: Trie, scores: Array, unknown_score: float) -> Lexicon:
     if np.isnan(scores).any():
         raise InputError(f"the score of piece {np.isnan(scores).argmax()} is not a number")
     rebase_beyond = _FLOAT32_RANGE if scores.dtype == np.float32 else math.inf
-    return Lexicon(trie, scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE), rebase_beyond)
+    return PieceLexicon(trie, scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE), rebase_beyond)
 
 
 class Trellis(NamedTuple):
@@ -70,7 +70,7 @@ class Trellis(NamedTuple):
     """The id of its last piece in the high half, and where that starts in the low half."""
 
 
-def make_trellis(lexicon: Lexicon, size: int) -> Trellis:
+def make_trellis(lexicon: PieceLexicon, size: int) -> Trellis:
     """Scratch memory for the best paths of texts of up to `size` bytes."""
     _check_size(size)
     return Trellis(np.empty(size + 1, lexicon.scores.dtype), np.empty(size + 1, np.int64))
@@ -78,7 +78,7 @@ def make_trellis(lexicon: Lexicon, size: int) -> Trellis:
 
 @subroutine
 def best_path(
-    lexicon: Lexicon,
+    lexicon: PieceLexicon,
     data: Bytes,
     start: int,
     end: int,
@@ -160,7 +160,7 @@ class Lattice(NamedTuple):
     """Scratch, with an entry for each position."""
 
 
-def make_lattice(lexicon: Lexicon, size: int) -> Lattice:
+def make_lattice(lexicon: PieceLexicon, size: int) -> Lattice:
     """Scratch memory for the edges of any text of up to `size` bytes."""
     _check_size(size)
     edges = size * (lexicon.trie.nesting + 1)
@@ -174,7 +174,7 @@ def _check_size(size: int) -> None:
 
 
 @subroutine
-def find_edges(lexicon: Lexicon, data: Bytes, start: int, end: int, lattice: Lattice) -> int:
+def find_edges(lexicon: PieceLexicon, data: Bytes, start: int, end: int, lattice: Lattice) -> int:
     """Fill the lattice with the edges of `data[start:end]`, and return their number."""
     count, at = 0, start
     while at < end:

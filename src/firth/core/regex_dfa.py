@@ -62,7 +62,7 @@ _OUTSIDE, _GAP, _IN_MATCH = range(3)
 _MATCHED = -1
 
 
-class Cuts(NamedTuple):
+class SpanPolicy(NamedTuple):
     """Which spans a scan gives. A gap is the text between two matches, or at an end."""
 
     matches: bool = True
@@ -80,34 +80,34 @@ class Cuts(NamedTuple):
         return self.join_gap_to_match or not second_is_match
 
 
-MATCHES = Cuts()
+MATCHES = SpanPolicy()
 
 
-class Table(NamedTuple):
-    """A DFA: an input and a state lead to `cells[input * stride + state]`. The first state is 0.
+class TransitionTable(NamedTuple):
+    """A DFA: an input and a state lead to `targets[input * stride + state]`.
 
-    In this order, the multiplication need not wait for the step before.
+    The first state is 0. In this order, the multiplication need not wait for the step before.
     """
 
-    cells: Array
+    targets: Array
     stride: int
 
     @classmethod
-    def of(cls, by_input: Array) -> "Table":
+    def of(cls, by_input: Array) -> "TransitionTable":
         """Pad each row to an odd number of cache lines, so that rows spread over the cache."""
         inputs, states = by_input.shape
-        cells = np.zeros((inputs, 32 * (-(-states // 32) | 1)), np.uint16)
-        cells[:, :states] = by_input
-        return cls(cells.ravel(), cells.shape[1])
+        targets = np.zeros((inputs, 32 * (-(-states // 32) | 1)), np.uint16)
+        targets[:, :states] = by_input
+        return cls(targets.ravel(), targets.shape[1])
 
 
-class Automaton(NamedTuple):
+class RegexDfa(NamedTuple):
     """A compiled pattern: two DFAs, of which the forward one reads the backward one's states."""
 
     classes: Bytes
     """Each code point's class. The pattern cannot tell the members of a class apart."""
-    backward: Table
-    forward: Table
+    backward: TransitionTable
+    forward: TransitionTable
     adjacent: Array
     """A flat square: for two classes, whether a match can hold one right after the other."""
 
@@ -117,20 +117,20 @@ class Automaton(NamedTuple):
         return bool(square[self.classes[ord(left)], self.classes[ord(right)]])
 
 
-def compile_automaton(pattern: str, cuts: Cuts = MATCHES) -> Automaton:
+def compile_dfa(pattern: str, policy: SpanPolicy = MATCHES) -> RegexDfa:
     """The DFAs of a valid pattern. One that needs backtracking raises UnsupportedPatternError."""
-    key = code_version(__name__, parse.__module__), pattern, cuts
-    tables = cached(key, lambda: _tables(pattern, cuts))
-    return Automaton(
+    key = code_version(__name__, parse.__module__), pattern, policy
+    tables = cached(key, lambda: _tables(pattern, policy))
+    return RegexDfa(
         tables["classes"],
-        Table.of(tables["backward"][:, tables["rows"]]),
-        Table.of(tables["forward"].repeat(_ACTIONS, axis=1)),
+        TransitionTable.of(tables["backward"][:, tables["rows"]]),
+        TransitionTable.of(tables["forward"].repeat(_ACTIONS, axis=1)),
         tables["adjacent"],
     )
 
 
-def _tables(pattern: str, cuts: Cuts) -> dict[str, Array]:
-    """Build both DFAs in the compact form that is cached, which `compile_automaton` expands."""
+def _tables(pattern: str, policy: SpanPolicy) -> dict[str, Array]:
+    """Build both DFAs in the compact form that is cached, which `compile_dfa` expands."""
     tree = parse(pattern)
     if can_be_empty(tree):
         raise UnsupportedPatternError
@@ -138,7 +138,7 @@ def _tables(pattern: str, cuts: Cuts) -> dict[str, Array]:
     classes, members = character_classes(list(nfa.expressions))
     if classes.dtype != np.uint8:
         raise UnsupportedPatternError
-    builder = _DfaBuilder(nfa, members.T.tolist(), cuts)
+    builder = _DfaBuilder(nfa, members.T.tolist(), policy)
 
     # A backward state is held as the row of forward transitions that it selects, in which viable
     # NFA states are marked. States with the same viable set share a row of backward transitions.
@@ -180,7 +180,7 @@ class _DfaBuilder:
     the NFA's expressions match it.
     """
 
-    def __init__(self, nfa: "_Nfa", alphabet: list[list[bool]], cuts: Cuts) -> None:
+    def __init__(self, nfa: "_Nfa", alphabet: list[list[bool]], policy: SpanPolicy) -> None:
         waiting = sorted({state.exits[0] for state in nfa.states if state.consumes})
         size = self.size = _IN_MATCH + len(waiting)
         states = {nfa_state: _IN_MATCH + number for number, nfa_state in enumerate(waiting)}
@@ -209,9 +209,11 @@ class _DfaBuilder:
             bool(nfa.options(nfa_state, nothing)) for nfa_state in waiting
         ]
         self.entering = np.array(
-            [_moves(cuts, size, state, False) for state in range(size)], np.uint16
+            [_moves(policy, size, state, False) for state in range(size)], np.uint16
         )
-        bordering = np.array([_moves(cuts, size, state, True) for state in range(size)], np.uint16)
+        bordering = np.array(
+            [_moves(policy, size, state, True) for state in range(size)], np.uint16
+        )
         self._borders: list[bytes] = [
             row.tobytes() for row in bordering + np.uint16(_VIABLE) * np.array(at_end)
         ]
@@ -251,12 +253,12 @@ class _DfaBuilder:
         return np.einsum("as,bs->ab", reached, reading) > 0  # type: ignore[no-any-return]
 
 
-def _moves(cuts: Cuts, size: int, target: int, border: bool) -> list[int]:
+def _moves(policy: SpanPolicy, size: int, target: int, border: bool) -> list[int]:
     """The moves with which each state leaves its span, or joins it to one at `target`."""
     is_match = target >= _IN_MATCH
-    begins = BEGINS * (target != _OUTSIDE and cuts.keeps(is_match))
+    begins = BEGINS * (target != _OUTSIDE and policy.keeps(is_match))
     gap, match = (
-        0 if not border and cuts.joins(was, is_match) else begins + ENDS * cuts.keeps(was)
+        0 if not border and policy.joins(was, is_match) else begins + ENDS * policy.keeps(was)
         for was in (False, True)
     )
     return [_ACTIONS * target + action for action in [begins, gap, *[match] * (size - _IN_MATCH)]]
@@ -287,7 +289,7 @@ class _Nfa:
     def options(self, state: int, character: list[bool], at_start: bool = False) -> list[int]:
         """The states that a character leads to from `state`, by priority.
 
-        _MATCHED stands for accepting before the character, and cuts off all later options.
+        _MATCHED stands for accepting before the character, and policy off all later options.
         """
         following: dict[int, None] = {}
         seen = set()

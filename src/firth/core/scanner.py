@@ -15,9 +15,9 @@ from firth.core.regex_dfa import (
     ENDS,
     FIRST_CLASS,
     SKIP,
-    Automaton,
-    Table,
-    compile_automaton,
+    RegexDfa,
+    TransitionTable,
+    compile_dfa,
 )
 from firth.core.regex_parser import UnsupportedPatternError
 from firth.core.strings import Strings
@@ -90,7 +90,7 @@ class BacktrackingScanner:
 
 class TableScanner:
     def __init__(self, pattern: str) -> None:
-        self.automaton = compile_automaton(pattern)
+        self.automaton = compile_dfa(pattern)
 
     def bind(self, scratch: Scratch, texts: TextBuffer) -> WordBlock:
         words = word_buffer(scratch, texts.data)
@@ -127,7 +127,7 @@ def _scan_texts(arguments: Pinned) -> int:
 
 @inline
 def mark_spans(
-    automaton: Automaton, data: Bytes, starts: Offsets, ends: Offsets, marks: Array, notes: Array
+    automaton: RegexDfa, data: Bytes, starts: Offsets, ends: Offsets, marks: Array, notes: Array
 ) -> None:
     """Scan one or more texts, in order. `marks[0]` will stand for `data[starts[0]]`."""
     base = starts[0]
@@ -186,7 +186,7 @@ def _classify(classes: Bytes, data: Bytes, base: int, size: int, symbols: Array)
 
 
 @subroutine
-def _run(table: Table, inputs: Array, states: Array, size: int, step: int) -> None:
+def _run(table: TransitionTable, inputs: Array, states: Array, size: int, step: int) -> None:
     """Run a table over the inputs, in the direction of `step`, and keep the state at each.
 
     Each lane starts from a guess. Then its start is read again, until the guess no longer matters.
@@ -223,7 +223,8 @@ def _run(table: Table, inputs: Array, states: Array, size: int, step: int) -> No
 
 
 @inline
-def _step(table: Table, inputs: Array, states: Array, at: int, state: int) -> int:
-    following: int = uint64(table.cells[uint64(inputs[uint64(at)]) * uint64(table.stride) + state])
+def _step(table: TransitionTable, inputs: Array, states: Array, at: int, state: int) -> int:
+    row = uint64(inputs[uint64(at)]) * uint64(table.stride)
+    following: int = uint64(table.targets[row + state])
     states[uint64(at)] = following
     return following

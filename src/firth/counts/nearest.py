@@ -5,7 +5,6 @@ from numba import uint64
 
 from firth.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.ragged import Ragged
-from firth.core.topk import top_k
 from firth.core.topk_heap import offer, sort_heap
 from firth.core.workers import map_shards
 from firth.counts.csr import Csr, Sparse
@@ -17,13 +16,7 @@ _PRODUCT_ENTRIES = 1 << 23
 _ENTRIES_A_TASK = 1 << 20
 
 
-def best(scores: Array, ids: Array, k: int) -> Array:
-    """The indices of the k highest scores, from the highest. Ties go to the lower id."""
-    order = np.argsort(ids, kind="stable")
-    return order[top_k(scores[order], k)]
-
-
-def best_cells(matrix: Csr, k: int) -> tuple[Ragged, Ragged]:
+def top_entries(matrix: Csr, k: int) -> tuple[Ragged, Ragged]:
     """The columns and values of each row's k greatest entries."""
     check_integer("k", k, 1)
     offsets = offsets_from(np.minimum(matrix.lengths, min(k, matrix.width)))
@@ -85,6 +78,6 @@ def nearest_rows(queries: Sparse, matrix: Sparse, k: int) -> tuple[Ragged, Ragge
         dots = Csr.of(queries[start : start + step] @ by_column)
         sizes = lengths[dots.columns] * dots.spread(query_lengths[start : start + step])
         cosines = divided(dots.values, sizes).astype(np.float32)
-        found.append(best_cells(dots._replace(values=cosines), k))
+        found.append(top_entries(dots._replace(values=cosines), k))
     indices, scores = zip(*found, strict=True)
     return Ragged.concatenate(indices), Ragged.concatenate(scores)

@@ -17,7 +17,7 @@ from firth.core.strings import Strings, alphabetical
 from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.counts.csr import Csr, Sparse
-from firth.counts.nearest import best_cells, nearest_rows
+from firth.counts.nearest import nearest_rows, top_entries
 from firth.counts.terms import TermCounter, TermCounts, count_terms
 from firth.counts.weights import Weighting
 from firth.counts.word_matrix import WordMatrix
@@ -114,7 +114,7 @@ class Tfidf(Estimator):
     def keywords(self, documents: CorpusLike, k: int = 10) -> list[list[tuple[str, float]]]:
         """Each document's k terms of greatest weight."""
         terms = self.terms_
-        columns, weights = best_cells(Csr.of(self.transform(documents)), k)
+        columns, weights = top_entries(Csr.of(self.transform(documents)), k)
         return [
             [(terms[column], weight) for column, weight in zip(*row, strict=True)]
             for row in zip(columns.tolist(), weights.tolist(), strict=True)

@@ -10,10 +10,10 @@ from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats
 from firth.core.estimator import Estimator
 from firth.core.progress import progress_bar
+from firth.core.topk import top_k
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike
 from firth.counts.csr import Sparse
-from firth.counts.nearest import best
 from firth.counts.terms import TermCounter
 from firth.counts.tfidf import Tfidf
 from firth.errors import InputError, check_choice, check_integer, check_number
@@ -120,7 +120,7 @@ class LDA(LDASettings, Estimator):
 
     def _top(self, k: int) -> list[Array]:
         check_integer("k", k, 1)
-        return [best(column, np.arange(len(column)), k) for column in self.vectors_.matrix.T]
+        return [top_k(column, k) for column in self.vectors_.matrix.T]
 
     def _check_settings(self) -> None:
         check_integer("topics", self.topics, 1, MAX_TOPICS)

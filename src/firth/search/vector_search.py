@@ -12,12 +12,12 @@ from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
 from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
 from firth.counts.csr import Csr
-from firth.counts.nearest import best_cells
+from firth.counts.nearest import top_entries
 from firth.errors import InputError, check_integer, check_number
 from firth.search.bm25 import BM25
 from firth.vectors import Vectors
 from firth.vectors.measures import METRICS, lengths, unit
-from firth.vectors.neighbours import Candidates, search
+from firth.vectors.neighbours import SearchSpace, search
 from firth.vectors.sentence_vectors import SentenceVectors
 
 FUSED_DEPTH = 100
@@ -60,11 +60,11 @@ class VectorSearch(Estimator):
         return fuse([self._nearest(corpus, depth)[0], self.bm25_.search(corpus, depth)[0]], k)
 
     @cached_property
-    def _searched(self) -> tuple[Ids, Candidates]:
+    def _searched(self) -> tuple[Ids, SearchSpace]:
         """The documents that have a vector. With no gaps between them, a search copies no rows."""
         ids = np.flatnonzero(sizes := lengths(self.matrix_))
         rows = self.matrix_ if len(ids) == len(sizes) else self.matrix_[ids]
-        return ids.astype(np.int32), Candidates(np.arange(len(ids)), sizes[ids], rows.__getitem__)
+        return ids.astype(np.int32), SearchSpace(np.arange(len(ids)), sizes[ids], rows.__getitem__)
 
     def _nearest(self, queries: CorpusLike, k: int) -> tuple[Ragged, Ragged]:
         rows = unit(np.asarray(self.encoder_.transform(queries), np.float64))
@@ -94,4 +94,4 @@ def fuse(rankings: Sequence[Ragged], k: int = 10, constant: float = 60) -> tuple
         total += csr_array(
             (1 / (constant + 1 + ranks), ranking.values, ranking.offsets), total.shape
         )
-    return best_cells(Csr.of(total), k)
+    return top_entries(Csr.of(total), k)

@@ -7,7 +7,7 @@ import numpy as np
 
 from firth.arrays import Array, Bytes, Offsets, offsets_from
 from firth.core.intern import InternTable
-from firth.core.lattice import Lexicon, make_lattice, make_lexicon, make_ranking, make_trellis
+from firth.core.lattice import PieceLexicon, make_lattice, make_lexicon, make_ranking, make_trellis
 from firth.core.strings import Strings
 from firth.core.trie import Trie, build_trie
 from firth.native.pinning import call_pinned
@@ -106,7 +106,7 @@ def _path(size: int) -> Path:
     return Path(np.empty(size, np.int32), np.empty(size, np.int64))
 
 
-def _lexicon(trie: Trie, probabilities: Array, reward: float) -> Lexicon:
+def _lexicon(trie: Trie, probabilities: Array, reward: float) -> PieceLexicon:
     """An unknown character is half as likely as the rarest word."""
     scores = np.log(probabilities) + reward
     return make_lexicon(trie, scores, float(scores.min()) - math.log(2))

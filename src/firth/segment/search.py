@@ -10,7 +10,7 @@ from firth.core.lattice import (
     BOUNDARY,
     UNKNOWN,
     Lattice,
-    Lexicon,
+    PieceLexicon,
     Ranking,
     best_path,
     find_edges,
@@ -158,7 +158,7 @@ class Ranked(NamedTuple):
 
 @kernel
 def mark_ranked(
-    lexicon: Lexicon,
+    lexicon: PieceLexicon,
     bigrams: Bigrams,
     rewards: Array,
     spelling: Spelling,

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import regex
 
-from firth.core.regex_dfa import Cuts
+from firth.core.regex_dfa import SpanPolicy
 from firth.subword.description import JsonObject
 from firth.subword.normalizers import pattern_of, substitution, visible_bytes
 from firth.subword.patterns import PATTERNS
@@ -15,14 +15,14 @@ from firth.subword.pipeline.split import ISOLATED, PythonSplit, Split
 from firth.subword.repertoire import character_set, scripts
 
 _BEHAVIOURS = {
-    "Removed": Cuts(matches=False, gaps=True),
+    "Removed": SpanPolicy(matches=False, gaps=True),
     "Isolated": ISOLATED,
-    "MergedWithPrevious": Cuts(gaps=True, join_gap_to_match=True),
-    "MergedWithNext": Cuts(gaps=True, join_match_to_gap=True),
-    "Contiguous": Cuts(gaps=True, join_matches=True),
+    "MergedWithPrevious": SpanPolicy(gaps=True, join_gap_to_match=True),
+    "MergedWithNext": SpanPolicy(gaps=True, join_match_to_gap=True),
+    "Contiguous": SpanPolicy(gaps=True, join_matches=True),
 }
 _INVERTED = _BEHAVIOURS | {
-    "Removed": Cuts(),
+    "Removed": SpanPolicy(),
     "MergedWithPrevious": _BEHAVIOURS["MergedWithNext"],
     "MergedWithNext": _BEHAVIOURS["MergedWithPrevious"],
 }

@@ -17,7 +17,7 @@ _FEW_TERMS = 4  # BLAS takes longer to set up a product of matrices than for thi
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
+class SearchSpace:
     """The words to search: `ids` rise, `rows` fetches vectors and `sizes` has their lengths."""
 
     ids: Array
@@ -38,7 +38,7 @@ class Candidates:
 
 
 def search(
-    measure: Measure, terms: Array, candidates: Candidates, k: int, excluded: Ragged
+    measure: Measure, terms: Array, candidates: SearchSpace, k: int, excluded: Ragged
 ) -> tuple[Ragged, Ragged]:
     """Each query's best ids and their scores. Of equal scores, the lower id comes first.
 
@@ -61,7 +61,7 @@ def search(
 
 
 def _select(
-    measure: Measure, terms: Array, candidates: Candidates, k: int, excluded: Ragged
+    measure: Measure, terms: Array, candidates: SearchSpace, k: int, excluded: Ragged
 ) -> tuple[Array, Array]:
     """The k best scores of each query and their ids, unsorted. An excluded id scores -inf."""
     queries = np.arange(len(excluded))
@@ -80,7 +80,7 @@ def _select(
 
 
 def _tiles(
-    measure: Measure, terms: Array, candidates: Candidates, k: int
+    measure: Measure, terms: Array, candidates: SearchSpace, k: int
 ) -> Iterator[tuple[int, Array]]:
     """Where each tile starts among the candidates, and its scores."""
     terms = terms.astype(np.float64 if measure.cancels else np.float32)
@@ -122,7 +122,7 @@ def _merge(best: Array, indices: Array, scores: Array, start: int) -> None:
     best[live], indices[live] = joined[order], np.hstack([indices[live], columns + start])[order]
 
 
-def _rescore(measure: Measure, terms: Array, ids: Array, candidates: Candidates) -> Floats:
+def _rescore(measure: Measure, terms: Array, ids: Array, candidates: SearchSpace) -> Floats:
     """Score `ids` again in float64. BLAS rounds by position, so equal vectors would not tie."""
     terms = terms.astype(np.float64, copy=False)
     scores = np.empty(ids.shape, np.float32)

@@ -15,7 +15,7 @@ from firth.errors import InputError, check_choice, check_integer
 from firth.io.files import Location
 from firth.vectors import formats
 from firth.vectors.measures import ANALOGY_METHODS, METRICS, analogy_query, unit
-from firth.vectors.neighbours import Candidates, search
+from firth.vectors.neighbours import SearchSpace, search
 from firth.vectors.ngrams import NGrams
 from firth.vectors.shrinking import shrunk
 from firth.vectors.table import VectorTable
@@ -238,17 +238,17 @@ class Vectors(VectorTable):
         ids = (self.find(term) for term in terms if isinstance(term, str))
         return [found for found in ids if found is not None]
 
-    def _candidates(self, within: Iterable[str] | None) -> Candidates:
+    def _candidates(self, within: Iterable[str] | None) -> SearchSpace:
         self.check_finite()
         if within is None:
             return self._all_candidates
         ids = np.unique(self.ids(within))
-        return Candidates(ids, self.norms[ids], self.rows, copied=True)
+        return SearchSpace(ids, self.norms[ids], self.rows, copied=True)
 
     @cached_property
-    def _all_candidates(self) -> Candidates:
+    def _all_candidates(self) -> SearchSpace:
         rows, is_narrow = self.stored_matrix.__getitem__, self.precision != "float32"
-        return Candidates(np.arange(len(self)), self.norms, rows, copied=is_narrow)
+        return SearchSpace(np.arange(len(self)), self.norms, rows, copied=is_narrow)
 
     def _named(self, ids: Ragged, scores: Ragged) -> list[Neighbours]:
         words = map(self.words.__getitem__, ids.values.tolist())

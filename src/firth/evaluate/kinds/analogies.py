@@ -15,7 +15,7 @@ from firth.evaluate.statistics import Statistic
 from firth.io.dialects import column
 from firth.io.tables import TableRow
 from firth.vectors.measures import analogy_query
-from firth.vectors.neighbours import Candidates, search
+from firth.vectors.neighbours import SearchSpace, search
 
 _WORD_NAMES = [*map(word_column, (1, 2, 3)), word_column(4) | {"target", "answer", "expected"}]
 _SECTION_NAMES = {"type", "section", "category", "relation"}
@@ -129,7 +129,7 @@ def _answers(lexicon: BenchmarkLexicon, among: Array, questions: Array, method: 
 def _best(lexicon: BenchmarkLexicon, among: Array, questions: Array, method: str, k: int) -> Array:
     """The first variants of each question's k best answers, and -1 where there are too few."""
     vectors = lexicon.vectors
-    candidates = Candidates(among, vectors.norms[among], vectors.rows)
+    candidates = SearchSpace(among, vectors.norms[among], vectors.rows)
     best = np.full((len(questions), k), -1)
     for start in range(0, len(questions), _QUESTIONS_A_BLOCK):
         block = slice(start, start + _QUESTIONS_A_BLOCK)

@@ -22,7 +22,7 @@ from firth.arrays import Array, Bytes, Ids
 from firth.core.lattice import (
     Independent,
     Lattice,
-    Lexicon,
+    PieceLexicon,
     Ranking,
     best_path,
     find_edges,
@@ -58,7 +58,7 @@ UNKNOWN_PENALTY = 10
 
 
 class _UnigramVocabulary(NamedTuple):
-    lexicon: Lexicon
+    lexicon: PieceLexicon
     unknown: int
     byte_ids: Ids
     bytes_apart: bool
@@ -191,7 +191,12 @@ def _sample(arguments: Pinned) -> int:
 
 @kernel
 def _rank(
-    lexicon: Lexicon, data: Bytes, size: int, lattice: Lattice, ranking: Ranking, model: Independent
+    lexicon: PieceLexicon,
+    data: Bytes,
+    size: int,
+    lattice: Lattice,
+    ranking: Ranking,
+    model: Independent,
 ) -> tuple[int, int]:
     edges = find_edges(lexicon, data, 0, size, lattice)
     return rank_paths(model, lattice, size, ranking), edges

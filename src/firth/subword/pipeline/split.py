@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 import regex
 
-from firth.core.regex_dfa import MATCHES, Automaton, Cuts, compile_automaton
+from firth.core.regex_dfa import MATCHES, RegexDfa, SpanPolicy, compile_dfa
 from firth.core.regex_parser import UnsupportedPatternError
 from firth.core.scanner import Spans, collect_spans, mark_spans, scan_scratch
 from firth.core.unicode import compile_pattern
@@ -17,7 +17,7 @@ from firth.native.runner import Scratch, ScratchFullError
 from firth.subword.pipeline.block import PieceBlock, new_spans, span_count
 from firth.subword.repertoire import NEVER_ASSIGNED, hide_newer, newer_points
 
-ISOLATED = Cuts(gaps=True)
+ISOLATED = SpanPolicy(gaps=True)
 
 
 class PythonSplit:
@@ -57,7 +57,7 @@ class PythonSplit:
 class Split(PythonSplit):
     """Divides each span by a pattern, in a kernel if the pattern can be compiled to tables."""
 
-    def __init__(self, pattern: str, cuts: Cuts = MATCHES, keep_empty: bool = False) -> None:
+    def __init__(self, pattern: str, cuts: SpanPolicy = MATCHES, keep_empty: bool = False) -> None:
         super().__init__(self.divide)
         self.cuts, self._keep_empty = cuts, keep_empty
         self._pattern = compile_pattern(pattern)
@@ -103,9 +103,9 @@ class Split(PythonSplit):
 
 
 @lru_cache(maxsize=32)
-def _automaton(pattern: str, cuts: Cuts, uses_properties: bool) -> Automaton | None:
+def _automaton(pattern: str, cuts: SpanPolicy, uses_properties: bool) -> RegexDfa | None:
     try:
-        automaton = compile_automaton(pattern, cuts)
+        automaton = compile_dfa(pattern, cuts)
     except UnsupportedPatternError:
         return None
     if uses_properties:

@@ -14,7 +14,7 @@ from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.hashing import hash_bytes
 from firth.core.lattice import (
     Lattice,
-    Lexicon,
+    PieceLexicon,
     add_expected_counts,
     find_edges,
     make_lattice,
@@ -83,7 +83,7 @@ class Pruner:
             ranked = np.argsort(-np.where(kept.required, np.inf, losses), kind="stable")
             kept = kept.take(np.sort(ranked[: next_size(len(ranked), size)]))
 
-    def _expected_uses(self, lexicon: Lexicon) -> Array:
+    def _expected_uses(self, lexicon: PieceLexicon) -> Array:
         words, counts = self._counted
         seed = stream_seed(self._seed, len(lexicon.scores))
 
@@ -102,7 +102,7 @@ class Pruner:
         uses = reduce(np.add, map_shards(count, self._shards(words), self._threads))
         return uses[:-1] / self._unit
 
-    def _margins(self, lexicon: Lexicon, pieces: Strings) -> Array:
+    def _margins(self, lexicon: PieceLexicon, pieces: Strings) -> Array:
         """What each use of a piece would lose in log probability, if it had to be split."""
         margins = np.empty(len(pieces))
 
@@ -143,7 +143,12 @@ def _cut_long_words(counted: WordCounts) -> WordCounts:
 
 @kernel
 def _count_expected(
-    lexicon: Lexicon, lattice: Lattice, data: Bytes, offsets: Offsets, uses: Offsets, weights: Array
+    lexicon: PieceLexicon,
+    lattice: Lattice,
+    data: Bytes,
+    offsets: Offsets,
+    uses: Offsets,
+    weights: Array,
 ) -> None:
     for word in range(len(weights)):
         start, end = offsets[word], offsets[word + 1]
@@ -154,7 +159,7 @@ def _count_expected(
 
 @kernel
 def _count_sampled(
-    lexicon: Lexicon,
+    lexicon: PieceLexicon,
     lattice: Lattice,
     data: Bytes,
     offsets: Offsets,
@@ -178,7 +183,7 @@ def _count_sampled(
 
 @kernel
 def _measure_margins(
-    lexicon: Lexicon,
+    lexicon: PieceLexicon,
     lattice: Lattice,
     data: Bytes,
     offsets: Offsets,
