@@ -13,7 +13,7 @@ from firth import Tokenizer
 from firth.core.strings import Strings
 from firth.subword.patterns import PATTERNS, from_oniguruma
 from firth.subword.pipeline.split import Split
-from firth.subword.splitter import Splitter
+from firth.subword.splitter import PreTokenizer
 from reference_tokenizers import (
     assert_as_tokenizers,
     assert_same,
@@ -63,7 +63,7 @@ def test_normalizers(name):
 
 
 def pieces(description, texts):
-    data, starts, ends, offsets = Splitter(description).split(Strings.encode(texts))
+    data, starts, ends, offsets = PreTokenizer(description).split(Strings.encode(texts))
     content = data.tobytes()
     found = [content[a:b].decode() for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
     return [found[offsets[row] : offsets[row + 1]] for row in range(len(texts))]

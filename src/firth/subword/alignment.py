@@ -27,7 +27,10 @@ def align(
 
 
 def _tile(compiled: CompiledTokenizer, texts: TextTable, traced: TracedTokens) -> None:
-    """In SentencePiece a token ends where the next starts, and the last where the text does."""
+    """Widen the offsets until they cover the text.
+
+    In SentencePiece a token ends where the next starts, and the last where the text does.
+    """
     rows = np.flatnonzero(np.diff(traced.offsets))
     firsts, lasts = traced.offsets[rows], traced.offsets[rows + 1] - 1
     ends = traced.ends[lasts]

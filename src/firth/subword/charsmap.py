@@ -140,7 +140,7 @@ def _grapheme_classes() -> list[Array]:
 
 @lru_cache(maxsize=4)
 def by_longest_match(blob: bytes, protected: tuple[str, ...]) -> Translate:
-    """`protected` strings stay as they are."""
+    """The step that normalizes as SentencePiece does. `protected` strings stay as they are."""
     chars = CharsMap(blob)
     joining = set(chars.joining.tolist())
     at_risk = [s for s in protected if any(p in chars.singles or p in joining for p in map(ord, s))]

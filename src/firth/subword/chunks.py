@@ -11,7 +11,10 @@ from firth.subword.pipeline.trace import TracedTokens
 def cut_chunks(
     text: str, traced: TracedTokens, count: Callable[[str], int], limit: int, overlap: int
 ) -> list[str]:
-    """A chunk can have more tokens alone than it had in its text, so each is counted again."""
+    """Cut a text into chunks of up to `limit` tokens.
+
+    A chunk can have more tokens alone than it had in its text, so each is counted again.
+    """
     budget, size = limit - count(""), len(traced.ids)
     if budget <= overlap:
         raise InputError(

@@ -122,7 +122,10 @@ class CompiledTokenizer:
         return max(size, count + len(new))
 
     def _as_sought(self, entries: list[JsonObject]) -> list[AddedToken]:
-        """A token that is looked for in normalized text is normalized too."""
+        """The added tokens, spelled as they are searched for.
+
+        A token that is looked for in normalized text is normalized too.
+        """
         tokens = list(self.added)
         chosen = [
             index

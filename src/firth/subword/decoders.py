@@ -56,7 +56,10 @@ def fallback_byte(piece: str) -> bytes:
 
 
 def read_fallback(pieces: list[str]) -> list[str]:
-    """A run of bytes that is not all valid becomes a U+FFFD for each."""
+    """Turn byte pieces into text.
+
+    A run of bytes that is not all valid becomes a U+FFFD for each.
+    """
     decoded: list[str] = []
     for is_bytes, run in groupby(pieces, lambda piece: bool(fallback_byte(piece))):
         if not is_bytes:

@@ -18,7 +18,10 @@ MAX_ALTERNATIVES = 1000
 
 
 def merge_steps(compiled: CompiledTokenizer, word: str) -> list[MergeStep]:
-    """If the text has several words, they are merged one after another."""
+    """The states of a word as BPE merges it.
+
+    If the text has several words, they are merged one after another.
+    """
     model = compiled.model
     if not isinstance(model, BPE):
         raise InputError("only a BPE tokenizer has merges")

@@ -34,7 +34,7 @@ def pretokenizer_steps(description: JsonObject) -> list[PipelineStep]:
 
 
 def prepend_scheme(node: JsonObject) -> str:
-    """For Metaspace, in old files and new."""
+    """Where Metaspace puts its mark, which old files and new say differently."""
     if not node.get("add_prefix_space", bool, True):
         return "never"
     return node.choice("prepend_scheme", {s: s for s in ("always", "first", "never")}, "always")

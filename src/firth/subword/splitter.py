@@ -23,17 +23,20 @@ def text_pipeline(description: JsonObject) -> Pipeline:
     return Pipeline(normalizer_steps(description), steps, last)
 
 
-class Splitter:
-    """Gives the pieces that a model would see. It is safe across threads."""
+class PreTokenizer:
+    """Normalizes and splits texts into the pieces that a model would see. Threads may share it."""
 
     def __init__(self, description: Mapping[str, Any]) -> None:
         self._description, self._pipeline = description, text_pipeline(JsonObject(description))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Splitter, (self._description,)
+        return PreTokenizer, (self._description,)
 
     def split(self, texts: Strings) -> WordBlock:
-        """After a final ByteLevel, the pieces are raw bytes, not its visible characters."""
+        """The pieces of each text.
+
+        After a final ByteLevel, the pieces are raw bytes, not its visible characters.
+        """
         return split_texts(self._pipeline, texts)
 
 

@@ -41,5 +41,8 @@ class DecodeStream:
         return text
 
     def _news(self, ids: list[int]) -> str:
-        """A piece's text may depend on there being one before it."""
+        """The text that the waiting ids add.
+
+        A piece's text may depend on there being one before it.
+        """
         return self._decode(self._context + ids)[len(self._decode(self._context)) :]

@@ -16,7 +16,7 @@ class TemplateItem(NamedTuple):
     type_id: int = 0
 
 
-class Template(NamedTuple):
+class TokenTemplate(NamedTuple):
     single: tuple[TemplateItem, ...] = (TemplateItem("A"),)
     pair: tuple[TemplateItem, ...] = (TemplateItem("A"), TemplateItem("B", 1))
 
@@ -26,12 +26,14 @@ class Template(NamedTuple):
         at = contents.index("A")
         return list(map(int, contents[:at])), list(map(int, contents[at + 1 :]))
 
-    def bare(self) -> "Template":
-        return Template(*(tuple(i for i in items if isinstance(i.content, str)) for items in self))
+    def bare(self) -> "TokenTemplate":
+        return TokenTemplate(
+            *(tuple(i for i in items if isinstance(i.content, str)) for items in self)
+        )
 
 
-def read_template(description: JsonObject, has_id: Callable[[int], bool]) -> Template:
-    found: Template | None = None
+def read_template(description: JsonObject, has_id: Callable[[int], bool]) -> TokenTemplate:
+    found: TokenTemplate | None = None
     for node in description.components("post_processor", "processors"):
         if (template := node.build(_TEMPLATES)) is None:
             continue
@@ -41,7 +43,7 @@ def read_template(description: JsonObject, has_id: Callable[[int], bool]) -> Tem
             if isinstance(content, int) and not has_id(content):
                 raise node.error("", f"adds the id {content}, which is not in the vocabulary")
         found = template
-    return found or Template()
+    return found or TokenTemplate()
 
 
 def read_trims(description: JsonObject) -> list[bool]:
@@ -62,19 +64,19 @@ def _token(node: JsonObject, name: str) -> int:
             raise node.error(name, f"must be a token and its id, not {reprlib.repr(other)}")
 
 
-def _bert(node: JsonObject) -> Template:
+def _bert(node: JsonObject) -> TokenTemplate:
     first, last = _token(node, "cls"), _token(node, "sep")
     single = TemplateItem(first), TemplateItem("A"), TemplateItem(last)
-    return Template(single, (*single, TemplateItem("B", 1), TemplateItem(last, 1)))
+    return TokenTemplate(single, (*single, TemplateItem("B", 1), TemplateItem(last, 1)))
 
 
-def _roberta(node: JsonObject) -> Template:
+def _roberta(node: JsonObject) -> TokenTemplate:
     single = _bert(node).single
-    return Template(single, (*single, single[-1], TemplateItem("B"), single[-1]))
+    return TokenTemplate(single, (*single, single[-1], TemplateItem("B"), single[-1]))
 
 
-def _listed(node: JsonObject) -> Template:
-    return Template(_items(node, "single", ["A"]), _items(node, "pair", ["A", "B"]))
+def _listed(node: JsonObject) -> TokenTemplate:
+    return TokenTemplate(_items(node, "single", ["A"]), _items(node, "pair", ["A", "B"]))
 
 
 def _items(node: JsonObject, name: str, sides: list[Side]) -> tuple[TemplateItem, ...]:
@@ -99,7 +101,7 @@ def _items(node: JsonObject, name: str, sides: list[Side]) -> tuple[TemplateItem
     return tuple(items)
 
 
-_TEMPLATES: dict[str, Callable[[JsonObject], Template | None]] = {
+_TEMPLATES: dict[str, Callable[[JsonObject], TokenTemplate | None]] = {
     "BertProcessing": _bert,
     "ByteLevel": lambda _: None,
     "RobertaProcessing": _roberta,

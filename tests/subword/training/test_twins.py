@@ -14,7 +14,7 @@ from firth.core.strings import Strings
 from firth.subword.training.counts import WordCounts
 from firth.subword.training.merges import BARRIER, best_merges, lay_out
 from firth.subword.training.substrings import frequent_substrings
-from firth.subword.training.unigram import LEAST_USES, Candidates, Pruner, next_size
+from firth.subword.training.unigram import LEAST_USES, CandidatePieces, Pruner, next_size
 
 counts = st.integers(1, 4) | st.integers(1, 10**6)
 word_counts = st.dictionaries(st.text("abé字", min_size=1, max_size=9), counts, min_size=1)
@@ -123,7 +123,7 @@ def slow_prune(words, uses, size, by_likelihood):
 def pruned(words, uses, size, by_likelihood=False, samples=0):
     required = np.array([len(piece) == 1 for piece in uses])
     pieces, free = Strings.encode(list(uses)), np.full(len(uses), np.nan)
-    seeds = Candidates(pieces, np.array(list(uses.values()), float), required, free)
+    seeds = CandidatePieces(pieces, np.array(list(uses.values()), float), required, free)
     kept = Pruner(counted(words), by_likelihood, samples, 0, 2).prune(
         seeds, size, lambda amount: None
     )

@@ -16,7 +16,10 @@ _CONFIGURED = ["bos", "eos", *_BERT_TOKENS]
 
 
 def read_wordpiece(text: str, config: JsonObject, lowercase: bool | None) -> Description:
-    """A line's number is its id, so a blank line inside counts, as it does in BERT."""
+    """Describe a vocab.txt.
+
+    A line's number is its id, so a blank line inside counts, as it does in BERT.
+    """
     lines = [line.rstrip() for line in _lines(text.rstrip("\r\n"))]
     vocabulary = {piece: number for number, piece in enumerate(lines)}
     names = {role: _configured(config, role) or token for role, token in _BERT_TOKENS.items()}
@@ -90,7 +93,10 @@ def read_byte_level(vocabulary: dict[str, Any], merges: str, config: JsonObject)
 
 
 def _check_whole(vocabulary: Mapping[str, int], results: set[str]) -> None:
-    """Lost merges would give other ids and no error, but they leave their results behind."""
+    """Refuse a list of merges that was cut short.
+
+    Lost merges would give other ids and no error, but they leave their results behind.
+    """
     for piece in vocabulary.keys() - results:
         if piece.startswith("Ġ") and piece[1:].isalpha() and piece.strip("Ġ"):
             raise InputError(
@@ -99,7 +105,10 @@ def _check_whole(vocabulary: Mapping[str, int], results: set[str]) -> None:
 
 
 def read_codes(text: str) -> Description:
-    """The file has no ids, so they are: bytes, for characters that it lacks; then its symbols."""
+    """Describe a codes file of subword-nmt.
+
+    The file has no ids, so they are: bytes, for characters that it lacks; then its symbols.
+    """
     header = _lines(text[:100])[0].split()
     version = " ".join(header[1:]) if header[:1] == ["#version:"] else "0.1"
     if version not in ("0.1", "0.2"):
@@ -127,7 +136,10 @@ def read_codes(text: str) -> Description:
 
 
 def _lines(text: str) -> list[str]:
-    """Not `splitlines`, which also ends lines at characters that pieces hold."""
+    """The lines of a list.
+
+    Not `splitlines`, which also ends lines at characters that pieces hold.
+    """
     return text.split("\n" if "\n" in text else "\r")
 
 

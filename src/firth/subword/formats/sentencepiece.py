@@ -114,7 +114,10 @@ def read(data: bytes) -> Description:
 
 
 def _merges(pieces: list[str], scores: Any, usable: Any) -> Description:
-    """Any two pieces merge if their result is a piece, and its score gives their rank."""
+    """The merges that a BPE model implies.
+
+    Any two pieces merge if their result is a piece, and its score gives their rank.
+    """
     wholes, lefts, rights = all_splits(Strings.encode(pieces))
     kept = np.flatnonzero(usable[wholes] & usable[lefts] & usable[rights])
     kept = kept[np.argsort(-scores[wholes[kept]], kind="stable")]
@@ -146,7 +149,10 @@ def _normalizer(rules: Any, protected: list[str], space_last: bool) -> Descripti
 
 
 def _decoder(message: Any, unknown: str) -> Description:
-    """The nearest that tokenizers can come, and beside it what firth needs to be exact."""
+    """The description of the decoder.
+
+    The nearest that tokenizers can come, and beside it what firth needs to be exact.
+    """
     rules = message.normalizer
     strip = {"type": "Strip", "content": " ", "start": int(rules.dummy_prefix), "stop": 0}
     decoder: Description = {

@@ -55,7 +55,10 @@ def find(source: Location, revision: str | None) -> tuple[Location, Sibling]:
 
 
 def _is_hub_name(source: Location, path: Path) -> bool:
-    """A mistyped path must not be sent to a server, or answered with a stranger's model."""
+    """Whether a source names a model on the hub.
+
+    A mistyped path must not be sent to a server, or answered with a stranger's model.
+    """
     return (
         isinstance(source, str)
         and bool(_HUB_NAME.fullmatch(source))

@@ -10,7 +10,7 @@ from firth.subword.models.wordpiece import WordPiece
 
 
 def model_type(node: JsonObject) -> str:
-    """Old files do not name it."""
+    """The type of a model. Old files do not name it."""
     if "merges" in node.fields:
         implied = "BPE"
     elif isinstance(node.fields.get("vocab"), list):
@@ -21,7 +21,10 @@ def model_type(node: JsonObject) -> str:
 
 
 def build_model(node: JsonObject, special: Collection[str], byte_level: bool) -> SubwordModel:
-    """`special` pieces never match text. With `byte_level`, pieces spell bytes."""
+    """The model of a description.
+
+    `special` pieces never match text. With `byte_level`, pieces spell bytes.
+    """
     return _MODELS[model_type(node)](node, special, byte_level)
 
 

@@ -17,7 +17,7 @@ from firth.subword.pipeline.block import PieceBlock, PipelineStep, TokenSpans
 BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
-class Chance(NamedTuple):
+class Sampling(NamedTuple):
     """How to draw a segmentation at random. Both are set anew for each job."""
 
     seed: Offsets
@@ -25,7 +25,7 @@ class Chance(NamedTuple):
     """BPE's dropout, or Unigram's exponent."""
 
     @classmethod
-    def none(cls) -> "Chance":
+    def none(cls) -> "Sampling":
         return cls(np.zeros(1, np.int64), np.zeros(1))
 
 
@@ -43,7 +43,7 @@ class SubwordModel(ABC):
 
     @abstractmethod
     def bind(
-        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Chance | None
+        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Sampling | None
     ) -> TokenSpans:
         """Add the model's kernel. `raw` says that the block has raw bytes."""
 

@@ -16,7 +16,7 @@ from firth.native.runner import Scratch
 from firth.subword.alphabet import ALPHABET, raw_strings
 from firth.subword.description import JsonObject
 from firth.subword.models.base import (
-    Chance,
+    Sampling,
     SubwordModel,
     as_strings,
     byte_ids,
@@ -65,7 +65,7 @@ class BPE(SubwordModel):
             self.fragments = Fragments.of(tokens, [], symbols.ids, self._merges.wholes)
 
     def bind(
-        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Chance | None
+        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Sampling | None
     ) -> TokenSpans:
         return bind_merging(scratch, *self._tables(raw), source, chance)
 

@@ -27,7 +27,7 @@ from firth.native.pinning import Pinned, unpin
 from firth.native.runner import FULL, Program, Scratch
 from firth.native.simd_windows import LANE_BITS, LANES, min_with_lane
 from firth.subword.description import MAX_ID
-from firth.subword.models.base import Chance
+from firth.subword.models.base import Sampling
 from firth.subword.models.pairs import (
     NO_MERGE,
     MergeTable,
@@ -97,7 +97,7 @@ def bind_merging(
     merges: Merges,
     symbols: Symbols,
     source: PieceBlock,
-    chance: Chance | None = None,
+    chance: Sampling | None = None,
     floor: int = 1,
 ) -> TokenSpans:
     """Add the BPE kernel. `floor` is the number of tokens at which a word stops merging."""
@@ -116,7 +116,7 @@ def bind_merging(
         scratch.array(np.int64),
     )
     scratch.add(
-        _encode, merges, symbols, source, words, queues, chance or Chance.none(), floor, tokens
+        _encode, merges, symbols, source, words, queues, chance or Sampling.none(), floor, tokens
     )
     return tokens
 

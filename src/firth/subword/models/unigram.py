@@ -43,7 +43,7 @@ from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
 from firth.subword.description import MAX_ID, JsonObject
-from firth.subword.models.base import Chance, SubwordModel, as_strings, byte_ids
+from firth.subword.models.base import Sampling, SubwordModel, as_strings, byte_ids
 from firth.subword.models.json_floats import as_parsed
 from firth.subword.pipeline.block import (
     UNKNOWN_TEXT,
@@ -93,7 +93,7 @@ class Unigram(SubwordModel):
         self._table = _UnigramVocabulary(lexicon, unknown, byte_ids(node, self.vocabulary), exact)
 
     def bind(
-        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Chance | None
+        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Sampling | None
     ) -> TokenSpans:
         lexicon, path, tokens = self._table.lexicon, new_tokens(scratch), new_tokens(scratch)
         if chance:
@@ -227,7 +227,10 @@ def _add_path(
     tokens: TokenSpans,
     count: int,
 ) -> int:
-    """A run of unknown characters becomes its bytes, or one token, or the result -1."""
+    """Append a path's pieces as tokens, and return the new count.
+
+    A run of unknown characters becomes its bytes, or one token, or the result -1.
+    """
     for step in range(size):
         piece, end = path.ids[uint64(step)], int64(path.ends[uint64(step)])
         if piece >= 0 and piece != table.unknown:

@@ -13,7 +13,13 @@ from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
 from firth.subword.description import JsonObject
-from firth.subword.models.base import Chance, SubwordModel, as_strings, read_vocabulary, required_id
+from firth.subword.models.base import (
+    Sampling,
+    SubwordModel,
+    as_strings,
+    read_vocabulary,
+    required_id,
+)
 from firth.subword.pipeline.block import (
     UNKNOWN_TEXT,
     PieceBlock,
@@ -53,7 +59,7 @@ class WordPiece(SubwordModel):
         )
 
     def bind(
-        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Chance | None
+        self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Sampling | None
     ) -> TokenSpans:
         tokens = new_tokens(scratch)
         scratch.add(_encode, self._table, source, tokens)

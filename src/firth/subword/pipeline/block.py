@@ -37,7 +37,7 @@ class BlockRows(NamedTuple):
 
 
 class PieceBlock(NamedTuple):
-    """Each row has spans of `data`, which are in order. A row of an added token has none."""
+    """Texts cut into pieces: each row has spans of `data`, in order. An added token has none."""
 
     data: Bytes
     origins: Ids

@@ -14,7 +14,7 @@ from firth.native.pool import ScratchPool
 from firth.native.runner import Program, Scratch, program_pool
 from firth.native.text_table import run_on_table
 from firth.native.texts import NOT_TEXT
-from firth.subword.models.base import Chance, SubwordModel
+from firth.subword.models.base import Sampling, SubwordModel
 from firth.subword.pipeline.added import AddedToken, FindAdded
 from firth.subword.pipeline.block import UNKNOWN_TEXT, PieceBlock, PipelineStep
 from firth.subword.pipeline.cache import PieceCache
@@ -113,14 +113,14 @@ class _ThreadState(NamedTuple):
 
     steps: list[PipelineStep]
     cache: PieceCache | None
-    chance: Chance
+    chance: Sampling
 
 
 def _bind(pipeline: Pipeline, mode: PipelineMode, scratch: Scratch) -> Any:
     model, goal = pipeline.model, mode.goal
     if _ThreadState not in scratch.kept:
         cache = PieceCache.empty(goal == "ids") if goal in ("ids", "sample") else None
-        scratch.kept[_ThreadState] = _ThreadState(pipeline.steps(mode), cache, Chance.none())
+        scratch.kept[_ThreadState] = _ThreadState(pipeline.steps(mode), cache, Sampling.none())
     (*steps,), cache, chance = scratch.kept[_ThreadState]
     raw = bool(model and model.reads_bytes and (model.has_all_bytes or goal != "trace"))
     if pipeline.to_visible and not raw and goal != "split":

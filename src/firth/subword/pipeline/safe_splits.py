@@ -109,7 +109,10 @@ class _SafeSplitFinder:
 
 
 def _targets(length: int) -> range:
-    """A split takes Python some microseconds, so a huge text has larger segments."""
+    """The positions near which to look for splits.
+
+    A split takes Python some microseconds, so a huge text has larger segments.
+    """
     size = min(max(length // 256, SEGMENT), 4 * SEGMENT)
     return range(size, length - size // 2, size)
 

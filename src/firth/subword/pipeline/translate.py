@@ -73,7 +73,9 @@ class Translate:
         bytewise: bool = False,
         drifts: bool = False,
     ) -> Self:
-        """`flags` are set on their code points; REPLACED alone drops a character.
+        """Tabulate the replacements.
+
+        `flags` are set on their code points; REPLACED alone drops a character.
 
         With `drifts`, a run at the start of a span can move the origins of all that follows.
         """

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from firth.errors import InputError
-from firth.subword.training.units import CONTINUES, ENDS, Spelling
+from firth.subword.training.units import CONTINUES, ENDS, WordUnits
 
 Description = dict[str, Any]
 
@@ -59,7 +59,7 @@ class Draft:
         self.prefix: str = self.options.get("continuing_subword_prefix") or ""
         self.suffix: str = self.options.get("end_of_word_suffix") or ""
         splits = [step["type"] for step in steps(self.pipeline.get("pre_tokenizer"))]
-        self.spelling = Spelling(
+        self.spelling = WordUnits(
             splits[-1:] == ["ByteLevel"],
             CONTINUES * bool(self.prefix) + ENDS * bool(self.suffix),
         )
@@ -86,7 +86,10 @@ class Draft:
         return max(1, len(piece.removeprefix(self.prefix).removesuffix(self.suffix)))
 
     def pin_added_tokens(self) -> None:
-        """Loaders number added tokens after the vocabulary, unless it has them."""
+        """Put the added tokens in the vocabulary, so that they keep their ids.
+
+        Loaders number added tokens after the vocabulary, unless it has them.
+        """
         for token in sorted(self.added, key=lambda token: token["id"]):
             if token["content"] not in self.ids:
                 following, self.next_id = max(self.next_id, token["id"] + 1), token["id"]

@@ -322,7 +322,10 @@ def _add_pairs(work: _MergeState, symbol: int, step: int, first: int, last: int)
 
 @subroutine
 def _raise_pairs(work: _MergeState, symbol: int) -> None:
-    """A symbol has become rarer, so by likelihood each of its pairs scores more."""
+    """Move a symbol's pairs up the heap.
+
+    A symbol has become rarer, so by likelihood each of its pairs scores more.
+    """
     for side in range(2):
         links = work.symbols[symbol].first_pair
         while links[side] != NO_PAIR:

@@ -116,7 +116,10 @@ def _splits_words(step: Description) -> bool:
 
 
 def _post_processor(template: str, specials: list[str]) -> Description:
-    """A second text repeats all of the template that follows the first, as in BERT."""
+    """Describe a template.
+
+    A second text repeats all of the template that follows the first, as in BERT.
+    """
     parts = template.split()
     if parts.count("$A") != 1 or any(part.startswith("$") and part != "$A" for part in parts):
         raise InputError(f"template must hold $A once, as in '[CLS] $A [SEP]', not {template!r}")
@@ -143,7 +146,7 @@ def _post_processor(template: str, specials: list[str]) -> Description:
 
 
 def _split(pattern: str) -> Description:
-    """Text between the matches is kept, as words of its own."""
+    """Describe a split by a pattern. Text between the matches is kept, as words of its own."""
     if pattern.lower() not in PATTERNS and re.fullmatch(r"[\w-]{3,}", pattern):
         raise InputError(
             f"the pattern {pattern!r} matches only itself: give a regular expression for words, "

@@ -54,7 +54,10 @@ def frequent_substrings(
 
 
 def _worthiest(found: list[tuple[Strings, Offsets, Offsets]], most: int) -> dict[bytes, int]:
-    """Of equals, those first in byte order are kept, so the order of the words does not matter."""
+    """Choose the substrings that cover the most text.
+
+    Of equals, those first in byte order are kept, so the order of the words does not matter.
+    """
     worths = np.concatenate([[0], *(worth[worth > 0] for _, _, worth in found)])
     least = max(1, np.sort(worths)[::-1][min(most, len(worths) - 1)])
     above: dict[bytes, int] = {}

@@ -17,13 +17,19 @@ from firth.io.files import Location
 from firth.subword import formats
 from firth.subword.compiled import CompiledTokenizer
 from firth.subword.description import MAX_ID
-from firth.subword.splitter import Splitter
+from firth.subword.splitter import PreTokenizer
 from firth.subword.training.counts import WordCounts, count_corpus, count_given, merge_counts
 from firth.subword.training.draft import Draft
 from firth.subword.training.pipelines import STYLES, new_pipeline, splitting_words
 from firth.subword.training.settings import Criterion, Described, TokenizerSettings
 from firth.subword.training.unigram import Pruner
-from firth.subword.training.vocabulary import Goal, Merge, learn_merges, learn_unigram, spell_words
+from firth.subword.training.vocabulary import (
+    Merge,
+    VocabularyGoal,
+    learn_merges,
+    learn_unigram,
+    spell_words,
+)
 
 MAX_PIECES = MAX_ID + 1
 MAX_PIECE_LENGTH = 1 << 10
@@ -49,7 +55,9 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         draft = self._new_draft() if self.like is None else self._copied_draft(self.like)
         goal = self._goal(draft)
         with connect(self.cluster, threads) as executor:
-            counted = self._count_all(corpus, Splitter(splitting_words(draft.pipeline)), executor)
+            counted = self._count_all(
+                corpus, PreTokenizer(splitting_words(draft.pipeline)), executor
+            )
         if isinstance(corpus, Mapping) and draft.spelling.in_bytes:
             _warn_without_spaces(counted)
         _warn_of_cut_vowel_signs(counted, self.like is not None)
@@ -125,7 +133,7 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         check_integer("vocab_size", size, 1, MAX_PIECES)
         return int(size)
 
-    def _goal(self, draft: Draft) -> Goal:
+    def _goal(self, draft: Draft) -> VocabularyGoal:
         size = self._size()
         if self.add is not None:
             check_integer("add", self.add, 1, MAX_PIECES)
@@ -139,7 +147,7 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         if self.samples and not is_unigram:
             raise InputError(f"samples is for unigram, not for {draft.kind}")
         coverage = _COVERAGE_WITH_FALLBACK if draft.options.get("byte_fallback") else 1.0
-        goal = Goal(
+        goal = VocabularyGoal(
             size,
             self.add is not None,
             coverage if self.coverage is None else self.coverage,
@@ -151,7 +159,7 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         check_integer("min_count", goal.min_count, 1)
         return goal._replace(longest=int(goal.longest), min_count=int(goal.min_count))
 
-    def _count_all(self, corpus: Any, splitter: Splitter, executor: Executor) -> WordCounts:
+    def _count_all(self, corpus: Any, splitter: PreTokenizer, executor: Executor) -> WordCounts:
         if self.weights is None and self.balance is None:
             return self._count(corpus, splitter, executor, "the corpus")
         if not isinstance(corpus, list | tuple) or not corpus:
@@ -168,7 +176,9 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         least = min(factors)  # Counts are only ever scaled up, so rounding loses no word.
         return merge_counts(p.times(f / least) for p, f in zip(parts, factors, strict=True))
 
-    def _count(self, source: Any, splitter: Splitter, executor: Executor, name: str) -> WordCounts:
+    def _count(
+        self, source: Any, splitter: PreTokenizer, executor: Executor, name: str
+    ) -> WordCounts:
         if isinstance(source, Mapping):
             counted = count_given(splitter.split, source)
         else:

@@ -38,7 +38,7 @@ _LONGEST_WORD = 1 << 16
 
 
 @dataclass(frozen=True)
-class Candidates:
+class CandidatePieces:
     """Pieces in a fixed order, which settles ties: the earlier one is kept."""
 
     pieces: Strings
@@ -47,9 +47,9 @@ class Candidates:
     fixed_scores: Array
     """The scores that an existing model has given, and NaN for the rest."""
 
-    def take(self, rows: Array) -> "Candidates":
+    def take(self, rows: Array) -> "CandidatePieces":
         columns = self.uses, self.required, self.fixed_scores
-        return Candidates(self.pieces.take(rows), *(column[rows] for column in columns))
+        return CandidatePieces(self.pieces.take(rows), *(column[rows] for column in columns))
 
     @property
     def scores(self) -> Array:
@@ -58,7 +58,10 @@ class Candidates:
 
 
 class Pruner:
-    """Sums are kept in whole numbers, so they are the same for any order of words or threads."""
+    """Drops the least useful candidates, round by round.
+
+    Sums are kept in whole numbers, so they are the same for any order of words or threads.
+    """
 
     def __init__(
         self, counted: WordCounts, by_likelihood: bool, samples: int, seed: int, threads: int
@@ -68,7 +71,7 @@ class Pruner:
         self._samples, self._seed, self._threads = samples, seed, threads
         self._unit = 2.0 ** min(30, 61 - int(counted.size).bit_length())
 
-    def prune(self, kept: Candidates, size: int, advance: Advance) -> Candidates:
+    def prune(self, kept: CandidatePieces, size: int, advance: Advance) -> CandidatePieces:
         """Go on until `size` pieces are left."""
         rounds = 3 + math.log2(max(1, len(kept.pieces) / size))
         while True:
@@ -127,7 +130,7 @@ def next_size(pieces: int, wanted: int) -> int:
 
 
 def _cut_long_words(counted: WordCounts) -> WordCounts:
-    """A lattice needs a hundred times the memory of its text."""
+    """Cut long words into shorter ones. A lattice needs a hundred times the memory of its text."""
     words = counted.words
     long = np.flatnonzero(np.diff(words.offsets) > _LONGEST_WORD)
     if not len(long):

@@ -18,7 +18,7 @@ FORMS = 4
 """A unit is a byte or a code point, times FORMS, plus its marks."""
 
 
-class Spelling(NamedTuple):
+class WordUnits(NamedTuple):
     """What the smallest pieces of a word are."""
 
     in_bytes: bool = False
@@ -26,7 +26,7 @@ class Spelling(NamedTuple):
     """CONTINUES if units after the first are marked, plus ENDS if the last one is."""
 
 
-def count_units(counted: WordCounts, spelling: Spelling) -> dict[int, int]:
+def count_units(counted: WordCounts, spelling: WordUnits) -> dict[int, int]:
     """The uses of each unit, in order of units."""
     words = counted.words
     top = int(words.data[: words.offsets[-1]].max(initial=0))
@@ -46,7 +46,7 @@ def covering(counts: dict[str, int], coverage: float) -> list[str]:
     return sorted(ranked)
 
 
-def spell(words: Strings, spelling: Spelling, symbols: dict[int, int]) -> Ragged:
+def spell(words: Strings, spelling: WordUnits, symbols: dict[int, int]) -> Ragged:
     """The words as symbols, given the symbol of each unit that they have."""
     table = np.empty(max(symbols, default=0) + 1, np.int32)
     table[list(symbols)] = list(symbols.values())
@@ -61,7 +61,7 @@ def code_points(words: Strings) -> Array:
 
 
 @inline
-def _read_unit(data: Bytes, at: int, start: int, end: int, spelling: Spelling) -> tuple[int, int]:
+def _read_unit(data: Bytes, at: int, start: int, end: int, spelling: WordUnits) -> tuple[int, int]:
     point, size = (uint64(data[uint64(at)]), 1) if spelling.in_bytes else read_character(data, at)
     marks = CONTINUES * (at > start) + ENDS * (at + size == end)
     return int64(point) * FORMS + (marks & spelling.marks), at + size
@@ -69,7 +69,7 @@ def _read_unit(data: Bytes, at: int, start: int, end: int, spelling: Spelling) -
 
 @kernel
 def _count_units(
-    data: Bytes, offsets: Offsets, weights: Offsets, spelling: Spelling, counts: Offsets
+    data: Bytes, offsets: Offsets, weights: Offsets, spelling: WordUnits, counts: Offsets
 ) -> None:
     for word in range(len(weights)):
         at, end = offsets[word], offsets[word + 1]
@@ -80,7 +80,7 @@ def _count_units(
 
 @kernel
 def _spell(
-    data: Bytes, offsets: Offsets, spelling: Spelling, table: Ids, values: Ids, bounds: Offsets
+    data: Bytes, offsets: Offsets, spelling: WordUnits, table: Ids, values: Ids, bounds: Offsets
 ) -> None:
     count = 0
     for word in range(len(offsets) - 1):

@@ -22,7 +22,7 @@ from firth.subword.training.draft import Draft
 from firth.subword.training.merges import BARRIER, SymbolRow, best_merges, lay_out
 from firth.subword.training.pipelines import SPACE
 from firth.subword.training.substrings import frequent_substrings
-from firth.subword.training.unigram import Candidates, Pruner
+from firth.subword.training.unigram import CandidatePieces, Pruner
 from firth.subword.training.units import CONTINUES, ENDS, FORMS, count_units, covering, spell
 
 SEEDS_PER_PIECE = 4
@@ -41,7 +41,7 @@ class Merge(NamedTuple):
     uses: int
 
 
-class Goal(NamedTuple):
+class VocabularyGoal(NamedTuple):
     size: int
     """Of the whole vocabulary."""
     extends: bool
@@ -51,7 +51,7 @@ class Goal(NamedTuple):
 
 
 def learn_merges(
-    draft: Draft, row: SymbolRow, goal: Goal, by_likelihood: bool, advance: Advance
+    draft: Draft, row: SymbolRow, goal: VocabularyGoal, by_likelihood: bool, advance: Advance
 ) -> list[Merge]:
     pieces: list[str | None] = [None] * draft.next_id
     for name, id in draft.ids.items():
@@ -78,12 +78,15 @@ def learn_merges(
 
 
 def _is_unambiguous(draft: Draft, left: str, piece: str) -> bool:
-    """Text may happen to spell a special token, or the prefix that marks a word's later pieces."""
+    """Whether a learned piece can mean only its own text.
+
+    Text may happen to spell a special token, or the prefix that marks a word's later pieces.
+    """
     prefix = draft.prefix
     return piece not in draft.reserved and piece.startswith(prefix) == left.startswith(prefix)
 
 
-def spell_words(draft: Draft, counted: WordCounts, goal: Goal) -> SymbolRow:
+def spell_words(draft: Draft, counted: WordCounts, goal: VocabularyGoal) -> SymbolRow:
     """Add the alphabet to the draft, and lay the words out as its pieces."""
     units = count_units(counted, draft.spelling)
     alphabet = _alphabet(draft, units, goal)
@@ -113,9 +116,12 @@ def _encoded(draft: Draft, words: Strings) -> Ragged:
 
 
 def learn_unigram(
-    draft: Draft, counted: WordCounts, goal: Goal, pruner: Pruner, advance: Advance
+    draft: Draft, counted: WordCounts, goal: VocabularyGoal, pruner: Pruner, advance: Advance
 ) -> None:
-    """Pieces that the draft has already are kept, with their scores."""
+    """Fill a draft with Unigram pieces.
+
+    Pieces that the draft has already are kept, with their scores.
+    """
     if draft.spelling.in_bytes:
         raise InputError("firth cannot train a Unigram model on a byte-level pipeline")
     units = count_units(counted, draft.spelling)
@@ -134,7 +140,7 @@ def learn_unigram(
     uses = required | uses
 
     pieces = sorted(uses)
-    seeds = Candidates(
+    seeds = CandidatePieces(
         Strings.from_bytes(pieces),
         np.fromiter(map(uses.get, pieces), np.float64),
         np.fromiter(map(required.__contains__, pieces), bool),
@@ -157,13 +163,16 @@ def _name(draft: Draft, unit: int) -> str:
 
 
 def _unseen_forms(draft: Draft, units: dict[int, int]) -> list[int]:
-    """A common character may turn up at a position in a word where the corpus never has it."""
+    """The forms of the alphabet that the corpus lacks.
+
+    A common character may turn up at a position in a word where the corpus never has it.
+    """
     common = sorted(units, key=units.__getitem__, reverse=True)[:_COMMON_UNITS]
     marks = [form & draft.spelling.marks for form in range(FORMS)]
     return [unit - unit % FORMS + mark for unit in common for mark in marks]
 
 
-def _alphabet(draft: Draft, units: dict[int, int], goal: Goal) -> list[str]:
+def _alphabet(draft: Draft, units: dict[int, int], goal: VocabularyGoal) -> list[str]:
     counts: Counter[str] = Counter()
     for unit, count in units.items():
         counts[_character(draft, unit)] += count
@@ -173,7 +182,7 @@ def _alphabet(draft: Draft, units: dict[int, int], goal: Goal) -> list[str]:
     return sorted({*covering(counts, goal.coverage), *({SPACE} & counts.keys())})
 
 
-def _check_room(draft: Draft, alphabet: set[str], goal: Goal) -> None:
+def _check_room(draft: Draft, alphabet: set[str], goal: VocabularyGoal) -> None:
     if clash := alphabet & {token["content"] for token in draft.added if token.get("special")}:
         raise InputError(f"the special token {min(clash)!r} is also in the alphabet: lengthen it")
     new = len(alphabet - draft.ids.keys())
