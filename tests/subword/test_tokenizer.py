@@ -11,6 +11,7 @@ import tokenizers
 import firth
 from firth import InputError, Tokenizer
 from firth.rules import word_rule
+from firth.subword import decoding
 from firth.subword.pipeline import batches, safe_splits
 from firth.subword.pipeline.block import WHOLE
 from firth.subword.pipeline.load import locate_texts
@@ -47,6 +48,20 @@ def test_short_calls_agree_with_batches():
     assert ours("bert").count("cat " * 300) == 302
     assert ours("bert").encode_batch(iter(["", np.str_("a")]), False).tolist() == [[], [1037]]
     assert len(ours("bert").encode_batch([])) == 0
+
+
+def test_rows_of_any_kind_decode_alike():
+    gpt2, texts = ours("gpt2"), ["", *real_texts(), *random_texts()[:600]]
+    rows = gpt2.encode_batch(texts)
+    assert len(rows.values) > decoding._BLOCK_IDS
+
+    def reused(row):
+        for row[:] in rows.tolist():
+            yield row
+
+    for given in rows, rows.tolist(), list(rows), map(tuple, rows.tolist()), reused([]):
+        assert gpt2.decode_batch(given) == texts
+    assert gpt2.decode_batch([]) == gpt2.decode_batch(rows[:0]) == []
 
 
 def test_bad_input_is_named():

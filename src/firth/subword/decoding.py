@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import chain, islice, repeat
+from itertools import repeat
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -65,7 +65,10 @@ class Decoding:
 
     def decode_batch(self, rows: Ragged | Iterable[Any], skip_special: bool) -> list[str]:
         blocks = _csr_blocks(rows) if isinstance(rows, Ragged) else _tuple_blocks(rows)
-        return list(chain.from_iterable(map(self._decode_block, blocks, repeat(skip_special))))
+        texts: list[str] = []
+        for block in blocks:
+            texts += self._decode_block(block, skip_special)
+        return texts
 
     def _decode_block(self, rows: tuple[Any, ...] | Ragged, skip_special: bool) -> list[str]:
         pool = self._programs[skip_special]
@@ -123,10 +126,14 @@ def spaced(names: Sequence[str]) -> Decoding:
 
 
 def _tuple_blocks(rows: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
-    # A list is copied, since an iterator may change it to make the next row.
-    taken = (row.copy() if type(row) is list else readable(_as_array(row).copy()) for row in rows)
-    while block := tuple(islice(taken, _BLOCK_ROWS)):
-        yield block
+    block: list[Any] = []
+    for row in rows:
+        if len(block) == _BLOCK_ROWS:
+            yield tuple(block)
+            block.clear()
+        # A copy, since an iterator may change a row to make the next.
+        block.append(row.copy() if type(row) is list else readable(_as_array(row).copy()))
+    yield tuple(block)
 
 
 def _csr_blocks(rows: Ragged) -> Iterator[Ragged]:
