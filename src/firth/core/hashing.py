@@ -1,24 +1,19 @@
 """Hashing integers and byte strings in kernels."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import uint64
 
 from firth.arrays import Bytes
+from firth.core import splitmix
 from firth.native.intrinsics import load_u64
 from firth.native.jit import inline
 
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN = splitmix.GOLDEN
 _FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
-
-@inline
-def mix(value: int) -> int:
-    """Scramble 64 bits, one to one: the last stage of SplitMix64 (Steele et al. 2014)."""
-    bits = uint64(value)
-    bits = (bits ^ bits >> uint64(30)) * uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> uint64(27)) * uint64(0x94D049BB133111EB)
-    mixed: int = bits ^ bits >> uint64(31)
-    return mixed
+mix: Callable[[int], int] = inline(splitmix.scramble)
 
 
 @inline

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from firth.arrays import Array, Offsets
+from firth.core.splitmix import GOLDEN, scramble
 from firth.corpus.batches import Batch, concatenate, pieces, whole
 from firth.corpus.fields import MISSING, as_text, listing, lookup
 from firth.errors import InputError, check_integer
@@ -147,8 +148,6 @@ def _some(batches: Iterable[Batch], count: int, seed: int) -> Iterator[Batch]:
 def _draws(positions: Offsets, seed: int) -> Array:
     """A number in [0, 1) for each position, by SplitMix64, so that it depends on nothing else."""
     start = np.random.SeedSequence(int(seed)).generate_state(1, np.uint64)
-    state = positions.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + start
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    draws: Array = ((state ^ (state >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+    bits = scramble(positions.astype(np.uint64) * GOLDEN + start)
+    draws: Array = (bits >> np.uint64(11)) / 2.0**53
     return draws
