@@ -60,13 +60,13 @@ IN_MODULES = {
 }
 # Members that serve firth's other modules, by class; those under "" belong to several.
 INTERNAL = {
-    "": "check_settings get_params set_params",
+    "": "check_settings get_params set_params restore stored",
     "VectorModel": "described encode fit_encoded has_context_vectors stored_settings",
     "Corpus": "batches blocks identified_batches one_shot passages repeatable size_hint "
     "raw_blocks texts_of with_source with_words",
     "Phrases": "fit_join",
-    "Segmenter": "restore",
-    "Tokenizer": "word_rule",
+    "Normalizer": "maps_ascii_by_character",
+    "Tokenizer": "visit_ids word_rule",
     "Vectors": "check_finite directions exact_ids from_ngrams lookup rows stored_matrix "
     "vocabulary "
     "with_matrix",

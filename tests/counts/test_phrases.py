@@ -72,3 +72,11 @@ def test_the_command_lists_phrases(firth_command, tmp_path):
         ("new", 223),
         ("york", 223),
     ]
+
+
+def test_saved_phrases_open_whole(tmp_path):
+    phrases = firth.Phrases(passes=2, min_count=2).fit(["in New York City", "New York City is"] * 3)
+    phrases.save(tmp_path / "phrases")
+    loaded = firth.Phrases.load(tmp_path / "phrases")
+    assert (loaded.phrases_, loaded.rule_, loaded.passes) == (phrases.phrases_, phrases.rule_, 2)
+    assert ("new", "york") in [phrase[:2] for phrase in loaded.phrases_]

@@ -63,9 +63,8 @@ def test_relations(wordnet):
 def test_queries_agree_with_nltk(wordnet, monkeypatch):
     import nltk
 
-    monkeypatch.setattr(nltk.data, "path", [str(wordnet.path.parent)])
+    monkeypatch.setattr(nltk.data, "path", [])
     reader = wordnet.reader
-    assert nltk.data.path == [str(wordnet.path.parent)]
     words = [*random.Random(0).sample(wordnet.words(), 200), "earth", "wolves", "better", "ran"]
     for word in words:
         senses = wordnet.senses(word)

@@ -5,6 +5,7 @@ import pytest
 from model2vec import StaticModel
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
+import firth
 from firth import InputError, Model2Vec, VectorSearch
 from resources import shared_data
 
@@ -69,3 +70,20 @@ def test_a_folder_with_no_table_is_refused(tmp_path, texts):
     tokenizer_of("wordpiece", texts).save(str(tmp_path / "tokenizer.json"))
     with pytest.raises(InputError, match="no model2vec model"):
         Model2Vec.load(tmp_path)
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_a_saved_model_opens_here_and_in_model2vec(texts, normalize, tmp_path):
+    tokenizer = firth.Tokenizer.train(texts, "wordpiece", 300)
+    table = np.random.default_rng(0).normal(size=(tokenizer.vocab_size, 20)).astype(np.float32)
+    model = Model2Vec(tokenizer, table, normalize)
+    model.save(tmp_path / "model")
+    expected = model.transform(texts)
+    np.testing.assert_array_equal(Model2Vec.load(tmp_path / "model").transform(texts), expected)
+    theirs = StaticModel.from_pretrained(tmp_path / "model").encode(texts)
+    np.testing.assert_allclose(theirs, expected, atol=1e-5)
+
+    index = VectorSearch(model).fit(texts)
+    index.save(tmp_path / "index")
+    found, _ = VectorSearch.load(tmp_path / "index").search(texts[:9])
+    assert found.tolist() == index.search(texts[:9])[0].tolist()

@@ -128,3 +128,26 @@ def test_fusion_sums_reciprocal_ranks():
     indices, scores = fuse([first, second], 3)
     assert indices.tolist() == [[2, 5, 7], [1]]
     assert scores[0] == pytest.approx([1 / 62 + 1 / 61, 1 / 61, 1 / 62])
+
+
+@pytest.mark.parametrize("method", ["mean", "idf", "sif"])
+def test_a_saved_encoder_and_a_saved_search_answer_as_before(method, tmp_path):
+    encoder = SentenceVectors(VECTORS, method, normalize=True).fit(TEXTS)
+    encoder.save(tmp_path / "encoder")
+    loaded = SentenceVectors.load(tmp_path / "encoder")
+    np.testing.assert_array_equal(loaded.transform(TEXTS), encoder.transform(TEXTS))
+
+    index = VectorSearch(encoder, bm25=method == "sif").fit(TEXTS)
+    index.save(tmp_path / "index")
+    found = VectorSearch.load(tmp_path / "index").search(TEXTS[:9])
+    assert [rows.tolist() for rows in found] == [rows.tolist() for rows in index.search(TEXTS[:9])]
+
+
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_unseen_words_count_by_their_ngrams_at_any_precision(precision):
+    vectors = firth.FastText(dim=8, min_count=1, epochs=1, buckets=500).fit(TEXTS).vectors_
+    vectors = vectors.shrink(precision=precision)
+    texts = [["w1", "w123", "w1"], [], ["unknowns"]]
+    expected = [np.mean([vectors[w] for w in words] or np.zeros((1, 8)), 0) for words in texts]
+    found = SentenceVectors(vectors).transform([" ".join(words).upper() for words in texts])
+    np.testing.assert_allclose(found, expected, atol=1e-6)

@@ -110,10 +110,10 @@ def row_blocks(offsets: Offsets, size: int) -> list[slice]:
     serves as `offsets`.
 
     >>> row_blocks(np.array([0, 2, 4, 9, 10]), 4)
-    [slice(0, 2, None), slice(2, 3, None), slice(3, 4, None)]
+    [slice(0, 2, None), slice(2, 4, None)]
     """
     marks = range(offsets.item(0) + size, offsets.item(-1), size)
-    cuts = offsets.searchsorted(marks).tolist() if marks else ()
+    cuts = (offsets.searchsorted(marks, "right") - 1).tolist() if marks else ()
     edges = sorted({0, *cuts, len(offsets) - 1})
     return list(map(slice, edges, edges[1:]))
 

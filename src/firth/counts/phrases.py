@@ -18,9 +18,12 @@ from firth.core.strings import Strings, padded
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import check_integer, check_number
+from firth.io import storage
+from firth.io.files import Location
 from firth.native.jit import kernel
-from firth.rules import word_rule
+from firth.rules import stored_rule, word_rule
 
+KIND, VERSION = "phrases", 1
 MAX_PASSES = 8
 _CHUNK = 1 << 20
 
@@ -51,6 +54,22 @@ class Phrases(Estimator):
         text, threads = as_corpus(corpus), thread_count(self.threads)
         self.fit_join(encode_corpus(text, word_rule(text.words), threads=threads))
         return self
+
+    def save(self, location: Location) -> None:
+        settings = {name: getattr(self, name) for name in ("passes", "min_count", "threshold")}
+        metadata = {"settings": settings, "phrases": self.phrases_, "rule": self.rule_.settings()}
+        storage.save(location, KIND, VERSION, self.rule_.arrays(), metadata)
+
+    @classmethod
+    def load(cls, location: Location) -> Self:
+        stored = storage.load(location, KIND, VERSION)
+        model = cls().set_params(**stored.field("settings", dict))
+        try:
+            model.phrases_ = [Phrase(*phrase) for phrase in stored.field("phrases", list)]
+        except TypeError:
+            raise stored.damaged("a phrase is not two words, a count and a score") from None
+        model.rule_ = stored_rule(stored)
+        return model
 
     def check_settings(self) -> None:
         check_integer("passes", self.passes, 1, MAX_PASSES)

@@ -4,7 +4,6 @@ The shard's positions are sorted by word. A row of the matrix is then summed in 
 fits in the cache, and written once, in order: there is no hash table and no sorting of pairs.
 """
 
-import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from firth.core.workers import map_shards
 from firth.counts.csr import Csr
 from firth.native.intrinsics import prefetch
 from firth.native.jit import inline, kernel
+from firth.native.pool import ScratchPool
 from firth.native.simd_int import trailing_zeros
 
 SHARD_TOKENS = 1 << 24
@@ -56,17 +56,20 @@ def count_shard(
     starts = offsets_from(uses)
     bounds = offsets_from(np.minimum(uses * (len(window.left) + len(window.right)), words))
     block_entries = int(np.clip(budget // (64 * threads), 1 << 14, 1 << 20))
-    scratch = threading.local()
+
+    def new_accumulator() -> _RowAccumulator:
+        bitmaps = (np.zeros(words // size + 1, np.uint64) for size in (64, 4096))
+        return _RowAccumulator(np.zeros(words), np.empty(words + 1, np.int32), *bitmaps)
+
+    accumulators = ScratchPool(new_accumulator)
 
     def count(occurrences: Offsets, origin: int, rows: slice) -> Csr:
-        if not hasattr(scratch, "row"):
-            bitmaps = (np.zeros(words // size + 1, np.uint64) for size in (64, 4096))
-            scratch.row = _RowAccumulator(np.zeros(words), np.empty(words + 1, np.int32), *bitmaps)
         capacity = bounds[rows.stop] - bounds[rows.start]
         offsets = np.zeros(rows.stop - rows.start + 1, np.int64)
         matrix = Csr(offsets, np.empty(capacity, np.int32), np.empty(capacity, np.float32), words)
         own = starts[rows.start : rows.stop + 1] - origin
-        _count_rows(ids, tokens.start, occurrences, own, window, scratch.row, matrix)
+        with accumulators.borrowed() as row:
+            _count_rows(ids, tokens.start, occurrences, own, window, row, matrix)
         return matrix.rows(slice(0, matrix.height))
 
     def count_group(group: slice) -> Iterator[Csr]:

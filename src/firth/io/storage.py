@@ -11,7 +11,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import BufferedReader
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -36,6 +36,18 @@ _DTYPES: dict[str, np.dtype[Any]] = {"BOOL": np.dtype(bool)} | {
 _DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 
 
+class Part(NamedTuple):
+    """What a model stores, in a file of its own or as a part of another's."""
+
+    arrays: dict[str, Array]
+    metadata: dict[str, Any]
+
+    def holding(self, name: str, part: "Part") -> "Part":
+        """These contents, and another model's for `Stored.part` to find under this name."""
+        arrays = {f"{name}/{key}": array for key, array in part.arrays.items()}
+        return Part(self.arrays | arrays, self.metadata | {name: part.metadata})
+
+
 @dataclass(frozen=True, eq=False)
 class Stored:
     """An opened file. Its accessors validate what they return, and name the file if they cannot.
@@ -50,6 +62,13 @@ class Stored:
 
     def damaged(self, reason: str) -> InputError:
         return InputError(f"{self.name} is damaged: {reason}")
+
+    def part(self, name: str) -> "Stored":
+        """What `Part.holding` stored under this name."""
+        prefix = f"{name}/"
+        keys = (key for key in self.arrays if key.startswith(prefix))
+        arrays = {key.removeprefix(prefix): self.arrays[key] for key in keys}
+        return Stored(self.name, self.version, self.field(name, dict), arrays)
 
     def field(self, name: str, kind: type[Value]) -> Value:
         value = self.metadata.get(name)

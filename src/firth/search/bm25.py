@@ -131,14 +131,20 @@ class BM25(BM25Settings, Estimator):
         return text
 
     def save(self, location: Location) -> None:
+        storage.save(location, KIND, VERSION, *self.stored())
+
+    def stored(self) -> storage.Part:
         metadata = {"analyzer": self.analyzer_.settings(), "formula": asdict(self._formula())}
         arrays = self._searcher.index.arrays() | self.catalog_.arrays() | self.analyzer_.arrays()
-        storage.save(location, KIND, VERSION, arrays, metadata | self.catalog_.describe())
+        return storage.Part(arrays, metadata | self.catalog_.describe())
 
     @classmethod
     def load(cls, location: Location) -> Self:
         """Open a saved index. Its postings and texts are memory-mapped."""
-        stored = storage.load(location, KIND, VERSION)
+        return cls.restore(storage.load(location, KIND, VERSION))
+
+    @classmethod
+    def restore(cls, stored: storage.Stored) -> Self:
         analyzer, index = stored_rule(stored, "analyzer"), InvertedIndex.restore(stored)
         catalog = Catalog.restore(stored, len(index.lengths))
         model = cls(

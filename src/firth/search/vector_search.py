@@ -13,14 +13,20 @@ from firth.core.ragged import Ragged
 from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
 from firth.counts.csr import Csr
 from firth.counts.nearest import top_entries
-from firth.errors import InputError, check_integer, check_number
+from firth.errors import InputError, check_choice, check_integer, check_number
+from firth.io import storage
+from firth.io.files import Location
 from firth.search.bm25 import BM25
 from firth.vectors import Vectors
 from firth.vectors.measures import METRICS, lengths, unit
+from firth.vectors.model2vec import Model2Vec
 from firth.vectors.neighbours import SearchSpace, search
 from firth.vectors.sentence_vectors import SentenceVectors
 
+KIND, VERSION = "vector search", 1
 FUSED_DEPTH = 100
+
+_STORED_ENCODERS: dict[str, Any] = {"SentenceVectors": SentenceVectors, "Model2Vec": Model2Vec}
 
 
 @dataclass(eq=False, repr=False)
@@ -58,6 +64,30 @@ class VectorSearch(Estimator):
             return self._nearest(corpus, k)
         depth = max(k, FUSED_DEPTH)
         return fuse([self._nearest(corpus, depth)[0], self.bm25_.search(corpus, depth)[0]], k)
+
+    def save(self, location: Location) -> None:
+        """Store the documents' vectors, the encoder and any BM25 index in one file."""
+        name = type(self.encoder_).__name__
+        if name not in _STORED_ENCODERS:
+            raise InputError(f"only firth's own encoders can be saved with a search, not a {name}")
+        part = storage.Part({"matrix": self.matrix_}, {"kind of encoder": name})
+        part = part.holding("encoder", self.encoder_.stored())
+        if self.bm25_ is not None:
+            part = part.holding("bm25", self.bm25_.stored())
+        storage.save(location, KIND, VERSION, *part)
+
+    @classmethod
+    def load(cls, location: Location) -> Self:
+        """Open a saved search. Its vectors and postings are memory-mapped."""
+        stored = storage.load(location, KIND, VERSION)
+        check_choice("its encoder", name := stored.field("kind of encoder", str), _STORED_ENCODERS)
+        encoder = _STORED_ENCODERS[name].restore(stored.part("encoder"))
+        bm25 = BM25.restore(stored.part("bm25")) if "bm25" in stored.metadata else None
+        index = cls(encoder, bm25 or False)
+        shape = len(bm25.ids_) if bm25 else None, encoder.transform([]).shape[1]
+        index.encoder_, index.bm25_ = encoder, bm25
+        index.matrix_ = stored.array("matrix", np.float32, shape)
+        return index
 
     @cached_property
     def _searched(self) -> tuple[Ids, SearchSpace]:

@@ -13,7 +13,13 @@ _LEXICOGRAPHER_FILES = 100  # Their numbers have two digits.
 
 @cache
 def open_nltk_reader(path: Path) -> Any:
-    import_extra("nltk", "senses")
+    # NLTK reads only the folders on its path, and whoever asks for its reader wants this one read.
+    folders, folder = (
+        import_extra("nltk", "senses").data.path,
+        path if path.is_dir() else path.parent,
+    )
+    if str(folder) not in folders:
+        folders.append(str(folder))
     from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
     class EnglishReader(WordNetCorpusReader):  # type: ignore[misc]
@@ -30,8 +36,4 @@ def open_nltk_reader(path: Path) -> Any:
             return EnglishReader(str(path) if path.is_dir() else f"{path}/{path.stem}/", None)
     except Exception as error:  # NLTK has no common class for what a damaged file causes.
         reason = " ".join(str(error).split()) or type(error).__name__
-        folder = path if path.is_dir() else path.parent
-        raise InputError(
-            f"NLTK cannot read WordNet in {path} ({reason}); it reads only the folders on its "
-            f"path, so call nltk.data.path.append({str(folder)!r}) first, or set NLTK_DATA"
-        ) from None
+        raise InputError(f"NLTK cannot read WordNet in {path}: {reason}") from None

@@ -2,7 +2,7 @@
 
 import os
 import pickle
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, Self
@@ -27,7 +27,7 @@ from firth.subword.inputs import Direction, ModelInputs, Padding, Strategy, Trun
 from firth.subword.models import model_type
 from firth.subword.models.bpe import BPE
 from firth.subword.models.unigram import Unigram
-from firth.subword.pipeline.batches import BLOCK, encode_texts
+from firth.subword.pipeline.batches import BLOCK, encode_texts, visit_ids
 from firth.subword.pipeline.block import ALL_MARKS, WHOLE
 from firth.subword.pipeline.load import locate_texts
 from firth.subword.pipeline.programs import PipelineMode
@@ -182,6 +182,14 @@ class Tokenizer:
         mode = PipelineMode("ids", self._compiled.allowed(allow_special))
         located = locate_texts(texts, ALL_MARKS if template else WHOLE)
         return encode_texts(self._compiled.pipeline, mode, located, thread_count(threads))
+
+    def visit_ids(
+        self, texts: ManyTexts, visit: Callable[[int, int, Any, int], None], threads: int | None
+    ) -> None:
+        """As `pipeline.batches.visit_ids`, with no template and every special token allowed."""
+        compiled, located = self._compiled, locate_texts(texts, WHOLE)
+        mode = PipelineMode("ids", compiled.allowed(True))
+        visit_ids(compiled.pipeline, mode, located, thread_count(threads), visit)
 
     def count(self, text: str, template: bool = True, allow_special: AllowSpecial = False) -> int:
         if isinstance(text, str) and len(text) < BLOCK:

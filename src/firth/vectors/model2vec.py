@@ -5,26 +5,25 @@ import statistics
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numba import float32
 
-from firth.arrays import Array, Floats, aligned_zeros
-from firth.core.embedding_bag import as_table, weighted_sums
+from firth.arrays import Array, Floats, Ids, Offsets, aligned_zeros
+from firth.core.embedding_bag import as_table, normalize_row, sum_rows
 from firth.core.estimator import Estimator
-from firth.core.filtering import kept
-from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
-from firth.io.streams import reading_errors
+from firth.io.storage import Part, Stored
+from firth.io.streams import open_output, reading_errors
+from firth.native.jit import kernel
 from firth.subword.formats.sources import Sibling, find
 from firth.subword.tokenizer import Tokenizer
 from firth.vectors import Vectors
-
-_TEXTS_A_BLOCK = 1 << 16
 
 
 @dataclass(eq=False, repr=False)
@@ -68,12 +67,50 @@ class Model2Vec(Estimator):
 
     def transform(self, X: CorpusLike) -> Floats:
         """A float32 row for each text, and zeros for one with no known token."""
-        facts, texts = self._facts(), listed_texts(X)
-        if isinstance(texts, list | tuple) and len(texts) <= _TEXTS_A_BLOCK:
-            return self._means(texts, facts)
-        remaining = iter(texts if isinstance(texts, list | tuple) else as_corpus(X))
-        blocks = iter(lambda: list(islice(remaining, _TEXTS_A_BLOCK)), [])
-        return np.concatenate([self._means(block, facts) for block in chain([[]], blocks)])
+        if isinstance(texts := listed_texts(X), list | tuple):
+            return self._means(texts)
+        blocks = (block.texts.decode() for block in as_corpus(X).blocks())
+        return np.concatenate([self._means(block) for block in chain([[]], blocks)])
+
+    def save(self, folder: Location) -> None:
+        """Write a folder that model2vec and sentence-transformers load too."""
+        from safetensors.numpy import save
+
+        table, folder = self._pooling().table, Path(folder).expanduser()
+        modules = ["StaticEmbedding", "Normalize"][: 1 + bool(self.normalize)]
+        described = {
+            "config.json": {"model_type": "model2vec", **self._settings()},
+            "modules.json": [
+                {
+                    "idx": index,
+                    "name": str(index),
+                    "path": f"{index}_{name}" if index else ".",
+                    "type": f"sentence_transformers.models.{name}",
+                }
+                for index, name in enumerate(modules)
+            ],
+        }
+        folder.mkdir(exist_ok=True)
+        self.tokenizer.save(folder / "tokenizer.json")
+        contents = {name: json.dumps(value).encode() for name, value in described.items()}
+        for name, content in (
+            contents | {"model.safetensors": save({"embeddings": table})}
+        ).items():
+            with open_output(folder / name) as output:
+                output.write(content)
+
+    def stored(self) -> Part:
+        """The whole model, for another's file."""
+        metadata = self._settings() | {"tokenizer": self.tokenizer.to_dict()}
+        return Part({"table": self._pooling().table}, metadata)
+
+    @classmethod
+    def restore(cls, stored: Stored) -> Self:
+        tokenizer = Tokenizer.from_dict(stored.field("tokenizer", dict))
+        table = stored.array("table", np.float32, [None, None])
+        return cls(
+            tokenizer, table, stored.field("normalize", bool), stored.metadata.get("max_length")
+        )
 
     def to_vectors(self) -> Vectors:
         """The table, with the tokenizer's pieces as its words."""
@@ -89,39 +126,67 @@ class Model2Vec(Estimator):
     def __getstate__(self) -> dict[str, Any]:
         return self.get_params()
 
-    def _means(self, texts: Sequence[str], facts: "_Facts") -> Floats:
-        if max(map(len, texts), default=0) > facts.most_characters:
-            texts = [text[: facts.most_characters] for text in texts]
-        ids = self.tokenizer.encode_batch(texts, False, True, threads=self.threads)
-        wanted = ids.values != facts.unknown
-        for row in np.flatnonzero(ids.lengths > (self.max_length or np.inf)):
-            wanted[ids.offsets[row] + self.max_length : ids.offsets[row + 1]] = False
-        ids = ids if wanted.all() else kept(ids, wanted)
-        scales, threads = 1 / np.maximum(ids.lengths, 1), thread_count(self.threads)
-        return weighted_sums(facts.rows, ids, None, scales, threads, self.normalize)
+    def _settings(self) -> dict[str, Any]:
+        return {"normalize": bool(self.normalize), "max_length": self.max_length}
 
-    def _facts(self) -> "_Facts":
-        facts: _Facts | None = vars(self).get("_checked")
+    def _means(self, texts: Sequence[str]) -> Floats:
+        pooling, normalize = self._pooling(), bool(self.normalize)
+        if max(map(len, texts), default=0) > pooling.most_characters:
+            texts = [text[: pooling.most_characters] for text in texts]
+        table, unknown, most = pooling.flat_table, pooling.unknown, self.max_length or sys.maxsize
+        means = np.empty((len(texts), pooling.table.shape[1]), np.float32)
+
+        def pool(first: int, stop: int, output: Any, count: int) -> None:
+            _pool(table, output.ids, output.offsets, unknown, most, normalize, means[first:stop])
+
+        self.tokenizer.visit_ids(texts, pool, self.threads)
+        return means
+
+    def _pooling(self) -> "_Pooling":
+        found: _Pooling | None = vars(self).get("_checked")
         if not (
-            facts
-            and facts.tokenizer is self.tokenizer
-            and facts.table is self.table
-            and facts.max_length == self.max_length
+            found
+            and found.tokenizer is self.tokenizer
+            and found.given_table is self.table
+            and found.max_length == self.max_length
         ):
-            facts = self._checked = _Facts(self.tokenizer, self.table, self.max_length)
-        return facts
+            found = self._checked = _Pooling(self.tokenizer, self.table, self.max_length)
+        return found
 
 
-class _Facts:
-    """What follows from some settings, once they are checked."""
+@kernel
+def _pool(
+    table: Floats,
+    ids: Ids,
+    offsets: Offsets,
+    unknown: int,
+    most: int,
+    normalize: bool,
+    means: Floats,
+) -> None:
+    """Average the rows of each text's first `most` ids, without `unknown`. This overwrites ids."""
+    for text in range(len(means)):
+        start = end = offsets[text]
+        for at in range(start, start + min(offsets[text + 1] - start, most)):
+            ids[end] = ids[at]
+            end += ids[at] != unknown
+        scale = float32(1 / max(end - start, 1))
+        sum_rows(table, means.shape[1], ids, table[:0], start, end, scale, means[text])
+        if normalize:
+            normalize_row(means[text])
+
+
+class _Pooling:
+    """What follows from the settings of a `Model2Vec`, once they are checked."""
 
     def __init__(self, tokenizer: Tokenizer, table: Floats, max_length: int | None) -> None:
         if max_length is not None:
             check_integer("max_length", max_length, 1)
         if np.ndim(table) != 2 or len(table) < tokenizer.vocab_size or not table.shape[1]:
             raise InputError(f"the table needs a row for each of {tokenizer.vocab_size:,} ids")
-        self.tokenizer, self.table, self.max_length = tokenizer, table, max_length
-        self.rows, model = as_table(table), tokenizer.to_dict()["model"]
+        self.tokenizer, self.given_table, self.max_length = tokenizer, table, max_length
+        self.table, model = as_table(table), tokenizer.to_dict()["model"]
+        self.flat_table = self.table.reshape(-1)
         unknown = tokenizer.vocabulary.get(model.get("unk_token"), model.get("unk_id"))
         self.unknown: int = -1 if unknown is None else unknown
         piece_length = int(statistics.median(map(len, tokenizer.vocabulary)))

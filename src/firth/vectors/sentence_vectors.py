@@ -11,10 +11,14 @@ from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
 from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
 from firth.errors import InputError, check_choice, check_number
+from firth.io import storage
+from firth.io.files import Location
 from firth.vectors.composition import Composer, LookUp
+from firth.vectors.formats import native
 from firth.vectors.measures import divided, lengths
 from firth.vectors.vectors import Vectors
 
+KIND, VERSION = "sentence vectors", 1
 METHODS = ("mean", "product", "idf", "sif")
 _LOG_RANGE = 87  # Of float32, either way.
 _ROWS_A_BLOCK = 1 << 12
@@ -74,6 +78,37 @@ class SentenceVectors(Estimator):
 
     def transform(self, X: CorpusLike) -> Floats:
         return self._finished(self._composed(X))
+
+    def save(self, location: Location) -> None:
+        """Store the word vectors too, so that the file is all that `transform` needs."""
+        storage.save(location, KIND, VERSION, *self.stored())
+
+    @classmethod
+    def load(cls, location: Location) -> Self:
+        """Open a saved encoder. Its word vectors are memory-mapped."""
+        return cls.restore(storage.load(location, KIND, VERSION))
+
+    def stored(self) -> storage.Part:
+        self._check()
+        learned = {"weights": self.weights_} if self.method in ("idf", "sif") else {}
+        if self.method == "sif":
+            learned["common"] = self.common_
+        settings = {name: getattr(self, name) for name in ("method", "normalize", "smoothing")}
+        return storage.Part(learned, {"settings": settings}).holding(
+            "vectors", native.stored(self.vectors)
+        )
+
+    @classmethod
+    def restore(cls, stored: storage.Stored) -> Self:
+        vectors = Vectors(**native.restore(stored.part("vectors"))._asdict())
+        encoder = cls(vectors).set_params(**stored.field("settings", dict))
+        encoder._check()
+        if encoder.method in ("idf", "sif"):
+            encoder.weights_ = stored.array("weights", np.float64, [len(vectors) + 1])
+        if encoder.method == "sif":
+            encoder.common_ = stored.array("common", np.float32, [vectors.dim])
+        encoder.dim_ = vectors.dim
+        return encoder
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_composer"}

@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
-from queue import SimpleQueue
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -16,6 +15,7 @@ from firth.core.sampling import stream_seed
 from firth.core.workers import map_shards
 from firth.errors import FirthError
 from firth.native.jit import inline
+from firth.native.pool import ScratchPool
 
 FINAL_RATE_SHARE = 0.004
 SHARDS_BETWEEN_PAUSES = 4000
@@ -150,16 +150,14 @@ def train_shards(
     task: Task, shards: Iterable[Shard], threads: int, stop: Array
 ) -> Generator[tuple[float, int, int], None, None]:
     """Yield each shard's loss, predictions and items. A failure sets `stop`."""
-    idle: SimpleQueue[int] = SimpleQueue()
-    for thread in range(threads):
-        idle.put(thread)
+    slots = ScratchPool(iter(range(threads)).__next__)  # Each thread's share of the task's scratch.
 
     def train(shard: Shard) -> tuple[float, int, int]:
-        thread = idle.get()
+        slot = slots.take()
         try:
-            return *task.train(shard, thread), shard.last - shard.first
+            return *task.train(shard, slot), shard.last - shard.first
         finally:
-            idle.put(thread)
+            slots.give_back(slot)
 
     return map_shards(train, shards, threads, lambda: stop.fill(True))
 

@@ -84,6 +84,28 @@ def encode_texts(
     return Ragged.trusted(values, offsets)
 
 
+def visit_ids(
+    pipeline: Pipeline,
+    mode: PipelineMode,
+    texts: TextTable,
+    threads: int,
+    visit: Callable[[int, int, EncodedIds, int], None],
+) -> None:
+    """Call `visit(first, stop, output, count)` with the ids of each run of texts, on any thread.
+
+    The ids are still in the processor's cache, and no array of them all is made.
+    """
+
+    def run(job: _EncodingJob) -> None:
+        pipeline.run(mode, texts.rows[job.first : job.stop], partial(visit, *job[:2]), BLOCK)
+
+    try:
+        for _ in _map_jobs(run, mode, texts, threads):
+            pass
+    except SurrogateError as error:
+        _name_surrogate(texts, error)
+
+
 def trace_texts(
     pipeline: Pipeline, mode: PipelineMode, texts: TextTable, threads: int
 ) -> TracedTokens:

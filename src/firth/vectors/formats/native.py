@@ -21,7 +21,10 @@ _NGRAM_SETTINGS = ("min_n", "max_n", "buckets", "skip_missing")
 
 
 def read(stream: BufferedReader, name: str, limit: int | None) -> Contents:
-    stored = storage.load_opened(stream, name, KIND, VERSION)
+    return restore(storage.load_opened(stream, name, KIND, VERSION), limit)
+
+
+def restore(stored: storage.Stored, limit: int | None = None) -> Contents:
     matrix = stored_matrix(stored, "matrix", None, None)
     words = stored.strings("words", len(matrix))
     kept = selected(matrix, slice(limit))
@@ -47,6 +50,10 @@ def _read_ngrams(stored: storage.Stored, dim: int) -> NGrams:
 
 
 def write(table: VectorTable, location: Location) -> None:
+    storage.save(location, KIND, VERSION, *stored(table))
+
+
+def stored(table: VectorTable) -> storage.Part:
     words = Strings.from_bytes(encoded_words(table.words))
     arrays = matrix_arrays("matrix", table.stored_matrix) | storage.string_arrays("words", words)
     metadata = {"info": table.info}
@@ -58,4 +65,4 @@ def write(table: VectorTable, location: Location) -> None:
     if (ngrams := table.ngrams) is not None:
         arrays |= {"ngrams.used": ngrams.used, **matrix_arrays("ngrams.matrix", ngrams.matrix)}
         metadata["ngrams"] = {name: getattr(ngrams, name) for name in _NGRAM_SETTINGS}
-    storage.save(location, KIND, VERSION, arrays, metadata)
+    return storage.Part(arrays, metadata)
