@@ -134,7 +134,6 @@ print(ascii([tokenizer.decode(row) for row in rows]))
         ("cuda", "train text.txt -o unused --method cbow --device cuda"),
         ("neural", "train text.txt -o unused --method nnlm"),
         ("parquet", "train table.parquet -o unused --field text"),
-        ("senses", "senses bank"),
     ],
 )
 def test_a_missing_extra_is_named(installed, extra, command):

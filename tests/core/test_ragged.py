@@ -37,11 +37,11 @@ def test_invalid_arrays_are_refused(values, offsets, message):
 
 
 @given(ROWS, st.integers(1, 9))
-def test_blocks_cover_the_rows_and_pass_their_size_only_by_the_last_row(rows, size):
+def test_blocks_cover_the_rows_and_pass_their_size_only_by_the_first_row(rows, size):
     ragged = Ragged.from_rows(rows, np.int32)
     blocks = ragged.blocks(size)
     assert [row for block in blocks for row in rows[block]] == rows
-    assert all(rows[block] and sum(map(len, rows[block][:-1])) <= size for block in blocks)
+    assert all(rows[block] and sum(map(len, rows[block][1:])) <= size for block in blocks)
     assert row_blocks(ragged.offsets + 7, size) == blocks
 
 

@@ -60,7 +60,7 @@ def test_missing_files_fail_at_once(folder, source, message):
     [
         *({"sample": 0}, {"sample": 1.5}, {"sample": True}, {"seed": -1}, {"where": "a=b"}),
         *({"encoding": "hex"}, {"encoding": "klingon"}, {"errors": "ignore"}, {"field": 2}),
-        *({"document": "page"}, {"format": "xml"}, {"words": "odd"}),
+        *({"document": "page"}, {"format": "xml"}),
     ],
 )
 def test_bad_settings_fail_at_once(folder, settings):

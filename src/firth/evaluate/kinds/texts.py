@@ -9,7 +9,6 @@ from typing import Self
 import numpy as np
 
 from firth.analysis.analyzer import CASED_WORDS
-from firth.analysis.encoder import word_lister
 from firth.arrays import Array, offsets_from
 from firth.core.filtering import kept
 from firth.core.ragged import Ragged
@@ -51,6 +50,8 @@ class LabelledTexts(Downstream):
         return cls(labels, None, [text for _, text in examples])
 
     def inputs(self, lexicon: BenchmarkLexicon) -> list[Ragged]:
+        from firth.analysis.encoder import word_lister  # Other benchmarks need no Numba.
+
         texts = Strings.encode(self.texts, "replace")
         rows = word_lister(lexicon.vectors.rule or CASED_WORDS).of(texts)
         ids = lexicon.ids([word for row in rows for word in row])

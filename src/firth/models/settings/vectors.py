@@ -98,7 +98,7 @@ class Word2VecSettings(IterativeSettings):
         this.
     subsample
         Thins out frequent words: one with a share f of the corpus is kept with probability
-        √(t/f) + t/f, for this t. 0 keeps every word.
+        sqrt(t/f) + t/f, for this t. 0 keeps every word.
     loss
         Negative sampling, hierarchical softmax, or noise-contrastive estimation.
     negatives
