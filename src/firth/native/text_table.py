@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from firth.arrays import PADDING, Array, Bytes, Offsets, offsets_from
-from firth.native.cpython import is_string, most_bytes, string_layout, write_utf8
+from firth.native.cpython import is_string, most_bytes, string_layout, tuple_item, write_utf8
 from firth.native.intrinsics import prefetch
 from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, array_at, unpin
@@ -43,10 +43,9 @@ class TextTable:
 
     @classmethod
     def of_strings(cls, texts: Iterable[str], tag: int) -> Self:
-        # Not a tuple, whose items the garbage collector would visit.
-        objects = np.fromiter(texts, object, len(texts) if isinstance(texts, list | tuple) else -1)
+        objects = tuple(texts)  # Unlike a list, it cannot change meanwhile.
         rows = np.empty((len(objects), 4), np.int64)
-        if (cost := _locate(objects.ctypes.data, rows, tag)) < 0:
+        if (cost := _locate(id(objects), rows, tag)) < 0:
             raise TypeError(f"text {~cost} must be a str, not {type(objects[~cost]).__name__}")
         return cls(rows, cost, objects)
 
@@ -55,13 +54,13 @@ class TextTable:
         rows = np.zeros((len(offsets) - 1, 4), np.int64)
         rows[:, _ADDRESS] = data.ctypes.data + offsets[:-1]
         rows[:, LENGTH], rows[:, TAG] = np.diff(offsets), tag
-        return cls(rows, int(offsets[-1] - offsets[0]) + TEXT_COST * len(rows), (data, offsets))
+        return cls(rows, int(offsets[-1] - offsets[0]) + TEXT_COST * len(rows), [data, offsets])
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, index: int) -> Any:
-        if isinstance(self._owner, tuple):
+        if isinstance(self._owner, list):
             data, offsets = self._owner
             return str(data[offsets[index] : offsets[index + 1]].data, "utf-8")
         return self._owner[index]
@@ -103,7 +102,7 @@ def bind_table(scratch: Scratch) -> TableBlock:
 
 def run_on_table(program: Program[Any], rows: Array, limit: int = sys.maxsize) -> int:
     """Run on consecutive rows of a table, in blocks whose cost is up to `limit`."""
-    program.scratch.kept[bind_table][:] = rows.ctypes.data, limit, len(rows), 0, 0
+    _point_at(program.scratch.kept[bind_table], rows, limit)
     return program.run(0)
 
 
@@ -113,14 +112,22 @@ def try_on_text(program: Program[Any], text: str, tag: int) -> int:
 
 
 @kernel
-def _locate(address: int, rows: Array, tag: int) -> int:
+def _point_at(cursor: Offsets, rows: Array, limit: int) -> None:
+    """A kernel, because NumPy takes four times as long to give an array's address."""
+    cursor[_TABLE], cursor[_LIMIT], cursor[ROWS] = rows.ctypes.data, limit, len(rows)
+    cursor[FIRST] = cursor[NEXT] = 0
+
+
+@kernel
+def _locate(texts: int, rows: Array, tag: int) -> int:
     """Return the cost, or the complement of the first index that holds no string."""
-    objects, cost = array_at(address, len(rows), np.int64), 0
+    cost = 0
     for text in range(len(rows)):
-        prefetch(array_at(objects[min(text + 16, len(rows) - 1)], 64, np.uint8), 24)
-        if not is_string(objects[text]):
+        prefetch(array_at(tuple_item(texts, min(text + 16, len(rows) - 1)), 64, np.uint8), 24)
+        string = tuple_item(texts, text)
+        if not is_string(string):
             return ~text
-        rows[text, _ADDRESS], rows[text, LENGTH], rows[text, _WIDTH] = string_layout(objects[text])
+        rows[text, _ADDRESS], rows[text, LENGTH], rows[text, _WIDTH] = string_layout(string)
         rows[text, TAG] = tag
         cost += rows[text, LENGTH] + TEXT_COST
     return cost
