@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from firth import InputError, Ragged
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
-from firth.io.files import check_output, replacing
+from firth.io.files import check_writable, replacing
 
 
 @given(st.lists(st.lists(st.integers(0, 9), max_size=3), max_size=6), st.slices(7))
@@ -55,7 +55,7 @@ def test_replacing_keeps_a_file_private(tmp_path):
 def test_a_bad_output_is_refused(tmp_path, name, cause):
     (tmp_path / "text").touch()
     with pytest.raises(InputError, match=cause):
-        check_output(tmp_path / name, [tmp_path / "text"])
+        check_writable(tmp_path / name, [tmp_path / "text"])
 
 
 @pytest.mark.parametrize("errors", ["replace", "surrogateescape"])

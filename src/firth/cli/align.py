@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from firth.cli.options import Count, Limit, Several
 from firth.cli.output import JsonFlag, TextTable, show
 from firth.errors import InputError, check_integer
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.vectors import Vectors
 from firth.vectors.align import align as align_spaces
 from firth.vectors.dictionaries import read_dictionary
@@ -56,7 +56,7 @@ def align(
         raise InputError("say what to do with the map: --output, --translate or --test")
     check_integer("k", k, 1)
     if output:
-        check_output(output, filter(None, [source, target, dictionary, test]))
+        check_output(output, filter(None, [source, target, dictionary, test]), kind="vectors")
     pairs = read_dictionary(dictionary) if dictionary else None
     held_out = read_dictionary(test) if test else []
     sources, targets = (Vectors.load(model, limit=limit) for model in (source, target))

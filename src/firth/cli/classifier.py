@@ -14,7 +14,7 @@ from firth.cli.options import Cluster, Source, Threads
 from firth.cli.output import JsonFlag, TextTable, print_json, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import RawOptions
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.io.streams import open_output
 from firth.models.settings.classifier import ClassifierSettings
 
@@ -69,7 +69,7 @@ def train(
     from firth.models.classifier import Classifier
 
     texts = reading.open(list(corpus), settings.seed)
-    check_output(output, [*texts.locations, *filter(None, [settings.vectors])])
+    check_output(output, [*texts.locations, *filter(None, [settings.vectors])], kind="classifier")
     started = time.perf_counter()
     classifier = Classifier(progress=True, **settings.given())
     classifier.fit(texts, labelling.labels, separator=labelling.separator).save(output)

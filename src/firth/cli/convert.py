@@ -11,8 +11,8 @@ from cyclopts import Group, Parameter
 from firth.cli.options import Limit
 from firth.cli.output import JsonFlag, print_json
 from firth.errors import InputError
-from firth.io import storage
-from firth.io.files import Location, check_output
+from firth.io.files import Location
+from firth.io.kinds import check_output, stored_kind
 from firth.io.streams import display_name, is_url, open_input
 from firth.vectors import Vectors, formats
 from firth.vectors.formats.fasttext_file import is_supervised
@@ -82,15 +82,17 @@ def convert(
     outputs: list[Location] = [] if output == "-" else [output]
     if chosen == "projector":
         outputs.append(metadata_path(output))
-    for path in outputs:
-        check_output(path, filter(None, [source, texts]))
 
     with open_input(source) as stream:
         name, head = display_name(source), stream.peek()
-        is_ours = storage.kind_of(head) == "classifier"
+        is_ours = stored_kind(head) == "classifier"
         if is_ours and chosen != "firth":
             raise InputError(f"{name} is a classifier, which only firth's format can hold")
-        if is_ours or (chosen == "firth" and is_supervised(head)):
+        is_classifier = is_ours or (chosen == "firth" and is_supervised(head))
+        for path in outputs:
+            kind = "classifier" if is_classifier else "vectors"
+            check_output(path, filter(None, [source, texts]), kind=kind)
+        if is_classifier:
             if limit is not None:
                 raise InputError("--limit is for vectors; for a classifier use --max-words")
             facts = _convert_classifier(stream, name, output, shrinking, texts)

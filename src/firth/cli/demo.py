@@ -16,7 +16,7 @@ from firth.analysis.analyzer import Analyzer
 from firth.cli.output import TextTable, print_text, render
 from firth.cli.train import summary
 from firth.corpus.corpus import Corpus
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.models.training import train
 from firth.text.splitters import PatternSplitter
 
@@ -36,7 +36,7 @@ def demo(*, output: Annotated[Path | None, Parameter(name=["-o", "--output"])] =
         Where to save the model. By default demo.firth, or a numbered name if that is taken.
     """
     output = output or _unused_name()
-    check_output(output)
+    check_output(output, kind="vectors")
     print("Reading the sources and docs of Python and its scientific libraries.", file=sys.stderr)
     started = time.perf_counter()
     corpus = Corpus(

@@ -11,7 +11,7 @@ from firth.errors import FirthWarning, InputError, check_integer
 from firth.evaluate import Comparison, Score, compare_vectors, fetch_benchmarks, load_benchmarks
 from firth.evaluate.download import GITHUB
 from firth.evaluate.scoring import DEFAULT_RESTRICT
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.io.streams import display_name, open_output
 from firth.vectors import Vectors
 

@@ -14,7 +14,7 @@ from firth.explore.explorer import MAP_WORDS, Explorer
 from firth.explore.hosts import AllowedHosts
 from firth.explore.names import named
 from firth.explore.server import LOOPBACK, listen
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.vectors import Vectors
 
 

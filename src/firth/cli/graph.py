@@ -10,7 +10,7 @@ from firth.cli.options import VectorsOutput
 from firth.cli.saving import save_or_rescue
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.models.settings.graphs import Item2VecSettings, Node2VecSettings
 
 
@@ -53,7 +53,7 @@ def graph(
     from firth.io.tables import read_table
     from firth.models.graphs import Graph, Item2Vec, Node2Vec
 
-    check_output(output, [file])
+    check_output(output, [file], kind="vectors")
     if lines != "edges" and (directed or ignore_weights):
         raise InputError("--directed and --ignore-weights are only for --lines edges")
     model = Node2Vec() if lines == "edges" else Item2Vec(ordered=lines == "sequences")

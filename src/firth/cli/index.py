@@ -1,6 +1,8 @@
 """`firth index`."""
 
 import sys
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +15,9 @@ from firth.cli.output import JsonFlag, TextTable, print_text, render, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import RawOptions
 from firth.errors import InputError
-from firth.io.files import check_output
+from firth.io.files import Location, check_writable
+from firth.io.kinds import check_output
+from firth.io.locks import locked
 from firth.search.settings import BM25Settings
 
 if TYPE_CHECKING:
@@ -64,7 +68,7 @@ def build(
     from firth.search.bm25 import BM25
 
     documents = reading.open(list(corpus))
-    check_output(output, [*documents.locations, stop_words])
+    check_output(output, [*documents.locations, stop_words], kind="bm25")
     index = BM25(
         words=documents.words,
         stop_words=listed_stop_words(stop_words),
@@ -92,8 +96,8 @@ def add(
         Let a document replace one with the same id.
     """
     documents = reading.open(list(corpus))
-    check_output(index, documents.locations)
-    _save(_load(index).set_params(progress=True).add(documents, replace=replace), index)
+    with _changing(index, documents.locations):
+        _save(_load(index).set_params(progress=True).add(documents, replace=replace), index)
 
 
 @app.command(sort_key=3)
@@ -109,7 +113,8 @@ def remove(index: str, /, *ids: str) -> None:
     """
     if not ids:
         raise InputError("name at least one id: firth index remove INDEX ID...")
-    _save(_load(index).remove(ids), index)
+    with _changing(index):
+        _save(_load(index).remove(ids), index)
 
 
 @app.command(sort_key=1)
@@ -185,6 +190,12 @@ def listed_stop_words(option: str) -> str | list[str]:
             f"--stop-words takes {', '.join(LISTS)} or a file, and {option} is neither"
         )
     return [word for entry in read_words(option) for word in entry.split()]
+
+
+def _changing(location: str, inputs: Iterable[Location] = ()) -> AbstractContextManager[None]:
+    """Hold this from loading an index to saving it, or another run's change would be lost."""
+    check_writable(location, inputs)
+    return locked(location)
 
 
 def _load(location: str) -> "BM25":

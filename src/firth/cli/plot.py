@@ -11,7 +11,7 @@ from firth.cli.corpus_options import CorpusOptions
 from firth.cli.options import Seed, Several, Source, VectorsFile
 from firth.errors import InputError, check_number
 from firth.explore.names import named
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.vectors import Vectors
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Literal
 from firth.cli.options import Limit, Seed, VectorsFile, VectorsOutput
 from firth.errors import InputError
 from firth.explore.labels import read_labels
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.vectors import Vectors
 from firth.vectors.reduce import Reduction
 from firth.vectors.reduce_methods import LABELLED
@@ -44,9 +44,9 @@ def reduce(
         Apply a saved map instead of fitting one.
     """
     inputs = [name for name in (model, labels, use_map) if name]
-    check_output(output, inputs)
+    check_output(output, inputs, kind="vectors")
     if save_map:
-        check_output(save_map, inputs)
+        check_output(save_map, inputs, kind="reduction")
         if Path(save_map).expanduser().resolve() == Path(output).expanduser().resolve():
             raise InputError("the map and the output must be different files")
     if use_map and (dim or method or labels):

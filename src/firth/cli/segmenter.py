@@ -11,7 +11,7 @@ from firth.cli.output import JsonFlag, TextTable, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
 from firth.errors import InputError
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.io.storage import is_stored
 from firth.io.streams import open_input
 from firth.io.word_lists import read_word_counts
@@ -59,7 +59,7 @@ def train(
         raise InputError("name the files to learn from, or - for standard input")
     if vocab_size is not None and method != "raw":
         raise InputError("--vocab-size is for --method raw")
-    check_output(output, [*files, *filter(None, [user_words])])
+    check_output(output, [*files, *filter(None, [user_words])], kind="segmenter")
     given = settings.given()
     given |= {"user_words": user_words or (), "progress": True}
     if method == "raw":
@@ -67,7 +67,9 @@ def train(
         from firth.segment.unsupervised import learn_segmenter
 
         corpus = Corpus(*files, encoding=encoding)
-        check_output(output, corpus.locations)  # Now that patterns and folders are expanded.
+        check_output(
+            output, corpus.locations, kind="segmenter"
+        )  # Now that patterns and folders are expanded.
         segmenter = learn_segmenter(corpus, vocab_size, **given)
     elif method == "words":
         counts: dict[str, float] = {}

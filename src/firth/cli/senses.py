@@ -9,7 +9,7 @@ from cyclopts import App, Group, Parameter
 from firth.cli.options import VectorsFile, VectorsOutput
 from firth.cli.output import Cell, Figure, JsonFlag, TextTable, show
 from firth.errors import InputError
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.io.lines import text_lines
 from firth.senses.wordnet import MEASURES, Sense, WordNet
 
@@ -213,7 +213,7 @@ def embed(
     """
     from firth.senses.glosses import definitions, gloss_vectors
 
-    check_output(output, [vectors] if vectors else [])
+    check_output(output, [vectors] if vectors else [], kind="vectors")
     given = _load(vectors) if vectors else None
     _save(gloss_vectors(definitions(of, source.open()), given, dim=dim), output)
 
@@ -242,7 +242,7 @@ def retrofit(
     """
     from firth.senses.retrofitting import retrofit as fitted
 
-    check_output(output, [model, lexicon] if lexicon else [model])
+    check_output(output, [model, lexicon] if lexicon else [model], kind="vectors")
     neighbours = lexicon or source.open()
     _save(fitted(_load(model), neighbours, strength=strength, iterations=iterations), output)
 

@@ -10,7 +10,7 @@ from firth.cli.options import Source, Threads
 from firth.cli.output import Figure, JsonFlag, TextTable, show
 from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
 from firth.errors import InputError
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.io.lines import text_lines
 
 app = App(name="text", help="Split text into words and sentences, and count its words.")

@@ -14,7 +14,7 @@ from firth.cli.options import Cluster, Threads
 from firth.cli.output import JsonFlag, TextTable, print_json, print_text, show
 from firth.cli.token_text import print_coloured, visible, write_text
 from firth.errors import InputError
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 
 if TYPE_CHECKING:
     from firth.core.ragged import Ragged
@@ -255,7 +255,7 @@ def convert(
         By default the suffix decides.
     """
     if output != "-":
-        check_output(output, [tokenizer])
+        check_output(output, [tokenizer], kind="tokenizer")
     loading.load(tokenizer).save(output, format)
     if output != "-":
         print(f"Wrote {output}.", file=sys.stderr)

@@ -13,7 +13,7 @@ from firth.cli.output import Cell, Figure, JsonFlag, TextTable, print_json, prin
 from firth.cli.saving import save_or_rescue
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError, check_integer
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.subword.training.settings import TokenizerSettings
 
 if TYPE_CHECKING:
@@ -77,7 +77,9 @@ def train(
     if counts:
         reading = replace(reading, input_format="text")
     text = reading.open(list(corpus), settings.seed)
-    check_output(output, [*text.locations, *([settings.like] if settings.like else [])])
+    check_output(
+        output, [*text.locations, *([settings.like] if settings.like else [])], kind="tokenizer"
+    )
     mixes = settings.weights is not None or settings.balance is not None
     corpora: list[Any] = [text]
     if mixes:

@@ -13,7 +13,7 @@ from firth.cli.options import Source
 from firth.cli.output import JsonFlag, TextTable, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError, check_integer
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.io.streams import open_output
 from firth.models.settings.topics import LDASettings
 
@@ -55,7 +55,9 @@ def topics(
     documents = reading.open(list(corpus), settings.seed)
     outputs = [path for path in (output, mixes) if path]
     for path in outputs:
-        check_output(path, [*documents.locations, stop_words])
+        check_output(
+            path, [*documents.locations, stop_words], kind="vectors" if path == output else None
+        )
     if len({Path(path).expanduser().resolve() for path in outputs}) < len(outputs):
         raise InputError("the vectors and the mixes must go to different files")
     model = LDA(stop_words=listed_stop_words(stop_words), progress=True, **settings.given())

@@ -13,7 +13,7 @@ from firth.cli.output import JsonFlag, print_json
 from firth.cli.saving import save_or_rescue
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.models.settings.vectors import (
     GloVeSettings,
     LSASettings,
@@ -99,9 +99,9 @@ def train(
         raise InputError("the model and --json cannot both go to standard output")
     text = reading.open(list(corpus), settings.seed)
     inputs = [*text.locations, *filter(None, [start])]
-    check_output(output, inputs)
+    check_output(output, inputs, kind="vectors")
     if settings.checkpoint:
-        check_output(settings.checkpoint, inputs)
+        check_output(settings.checkpoint, inputs, kind="checkpoint")
         if settings.checkpoint.expanduser().resolve() == Path(output).expanduser().resolve():
             raise InputError("the checkpoint and the output must be different files")
     given = settings.given()

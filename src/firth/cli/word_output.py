@@ -12,7 +12,7 @@ from firth.cli.corpus_options import CorpusOptions
 from firth.core.blocks import TextBlock
 from firth.core.escapes import printable
 from firth.core.workers import map_shards, thread_count
-from firth.io.files import check_output
+from firth.io.kinds import check_output
 from firth.io.streams import open_output
 
 if TYPE_CHECKING:

@@ -1,11 +1,12 @@
 """Running a function over shards of work on threads, and merging the results."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from firth.errors import check_integer
 
@@ -13,6 +14,22 @@ MAX_THREADS = 1024
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
+
+
+class WriterLock:
+    """Lets one thread at a time change an object. A copy or a pickle gets a lock of its own."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def __reduce__(self) -> tuple[type[Self], tuple[()]]:
+        return type(self), ()
 
 
 def available_cores() -> int:

@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -22,7 +23,8 @@ from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.partitions import partition
 from firth.corpus.resuming import Digest, Extent, Resumption
 from firth.errors import InputError, check_integer
-from firth.io.files import Location, replacing
+from firth.io.files import Location, naming_full_disk, replacing
+from firth.io.locks import locked_folder
 
 MANIFEST, OFFSETS = "manifest.json", "offsets.bin"
 VERSION = 1
@@ -91,16 +93,17 @@ def write_shards(
         "end_id": end_id,
         "shard_tokens": int(shard_tokens),
     }
-    with connect(cluster, threads) as executor:
+    with connect(cluster, threads) as executor, ExitStack() as stack:
         partitions = partition(corpus.source, executor)
-        writer = _ShardWriter(Path(folder).expanduser(), settings)
+        stack.enter_context(naming_full_disk(folder))
+        writer = _ShardWriter(stack.enter_context(locked_folder(folder, wait=False)), settings)
         encode = partial(_encode, tokenizer, settings, executor.threads)
         blocks = Resumption(writer.done, str(folder)).map_rest(encode, corpus, partitions, executor)
         with progress_bar("Encoding", corpus.size_hint, progress) as advance:
             for ids, ends, digest in blocks:
                 writer.append(ids, ends, digest)
                 advance(digest.size)
-    return writer.finish()
+        return writer.finish()
 
 
 def _encode(
@@ -157,10 +160,9 @@ class _ShardWriter:
                         f"{folder} holds a run with another {name}; choose another folder"
                     )
             _check_sizes(folder, settings, self.done)
-        elif folder.exists() and (not folder.is_dir() or any(folder.glob("*.bin"))):
+        elif any(folder.glob("*.bin")):
             raise InputError(f"cannot write shards to {folder}: name a new or empty folder")
         else:
-            folder.mkdir(parents=True, exist_ok=True)
             self._save(complete=False)
 
     def append(self, ids: Array, ends: Array, digest: Digest) -> None:
@@ -191,8 +193,6 @@ class _ShardWriter:
                 os.truncate(path, sizes[path.name])
             else:
                 path.unlink()
-        for leftover in self._folder.glob(f".*.{MANIFEST}"):
-            leftover.unlink()
         if not self.done.documents:
             self._write(OFFSETS, np.zeros(1, "<i8"))
 
@@ -249,6 +249,13 @@ def _read_manifest(folder: Path) -> tuple[dict[str, Any], Extent]:
         check_integer("shard_tokens", manifest["shard_tokens"], 1)
         _dtype(manifest), manifest["end_id"]
         return manifest, Extent(*(int(manifest[name]) for name in asdict(Extent())))
-    except (ValueError, TypeError, KeyError, FileNotFoundError) as error:
+    except (
+        ValueError,
+        TypeError,
+        KeyError,
+        OverflowError,
+        RecursionError,
+        FileNotFoundError,
+    ) as error:
         reason = error if isinstance(error, InputError) else "it is missing, damaged or not firth's"
         raise InputError(f"cannot read {folder / MANIFEST}: {reason}") from None

@@ -12,7 +12,7 @@ from firth.explore.api import Answer, ExplorerApi, columns
 from firth.explore.assets import page_files
 from firth.explore.model_maps import ModelMaps
 from firth.explore.query import ApiQuery
-from firth.io.files import check_output
+from firth.io.files import check_writable
 from firth.io.streams import open_output
 from firth.vectors.vectors import Neighbours
 
@@ -24,7 +24,7 @@ def write_html(api: ExplorerApi, location: str, with_tsne: bool, progress: bool)
     if not api.models:
         raise InputError("the file shows models, not tokenizers: name a model")
     if location != "-":
-        check_output(location)
+        check_writable(location)
     saved = {
         "overview": api.overview(ApiQuery({})) | {"tokenizers": []},
         "models": [_answers(api, model, with_tsne, progress) for model in api.models.values()],

@@ -1,7 +1,7 @@
 """Writing files so that a failure never costs the user data."""
 
+import errno
 import os
-import secrets
 import stat
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from firth.errors import InputError
+from firth.io.locks import locked, temporary_beside
 
 Location = str | os.PathLike[str]
 
 
-def check_output(output: Location, inputs: Iterable[Location] = ()) -> None:
+def check_writable(output: Location, inputs: Iterable[Location] = ()) -> None:
     """Fail now, before the long work, if `output` cannot be written or is one of the inputs."""
     path = Path(output).expanduser()
     if path.is_dir():
@@ -36,24 +37,37 @@ def check_output(output: Location, inputs: Iterable[Location] = ()) -> None:
 @contextmanager
 def replacing(output: Location) -> Iterator[Path]:
     """Yield a temporary path, with the same suffixes, that becomes `output` if all goes well."""
-    check_output(output)
+    check_writable(output)
     path = Path(output).expanduser()
     if _is_stream(path):
-        yield path
+        with naming_full_disk(output):
+            yield path
         return
     path = path.resolve()
-    temporary = path.with_name(f".{secrets.token_hex(4)}.{path.name[-100:]}")
+    temporary = temporary_beside(path)
+    with naming_full_disk(output), locked(output):
+        try:
+            temporary.touch()
+            mode = stat.S_IMODE((path if path.exists() else temporary).stat().st_mode)
+            temporary.chmod(mode)
+            yield temporary
+            temporary.chmod(mode)  # Again, for writers that replace the file that they are given.
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming_full_disk(location: Location) -> Iterator[None]:
+    """Put the location in the error for a full disk, as a failed write names no file."""
     try:
-        temporary.touch()
-        mode = stat.S_IMODE((path if path.exists() else temporary).stat().st_mode)
-        temporary.chmod(mode)
-        yield temporary
-        temporary.chmod(mode)  # Again, for writers that replace the file that they are given.
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and error.filename is None:
+            error.filename = os.fspath(location)
+        raise
 
 
 def _is_stream(path: Path) -> bool:

@@ -7,6 +7,7 @@ from itertools import chain
 
 from firth.errors import InputError
 from firth.io.files import Location
+from firth.io.limits import MAX_RECORD_BYTES, RecordTooLongError
 from firth.io.streams import HEAD_BYTES, display_name, open_input
 
 NumberedLines = Iterator[tuple[int, str]]
@@ -28,9 +29,13 @@ def stream_lines(stream: BufferedReader, name: str, encoding: str | None = None)
     decoder = IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")(), translate=True)
     number = 1
     unfinished: list[str] = []
+    held_bytes = 0
     try:
         for chunk in chain(utf8_chunks(stream, codec, "strict", HEAD_BYTES), [None]):
             *lines, rest = decoder.decode(chunk or b"", final=chunk is None).split("\n")
+            held_bytes = 0 if lines else held_bytes + len(chunk or b"")
+            if held_bytes > MAX_RECORD_BYTES:
+                raise RecordTooLongError(f"{name}, line {number}")
             if lines:
                 lines[0], unfinished = "".join([*unfinished, lines[0]]), []
             unfinished.append(rest)

@@ -7,7 +7,6 @@ arrays where firth maps them, and writes only to local paths.
 import json
 import math
 import mmap
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import BufferedReader
@@ -21,11 +20,11 @@ from firth.core.ragged import Ragged, are_offsets
 from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.io.files import Location
+from firth.io.kinds import SAFETENSORS_PREFIX_BYTES as _PREFIX_BYTES
 from firth.io.streams import display_name, open_input, open_output
 
 Value = TypeVar("Value")
 
-_PREFIX_BYTES = 8
 _MAX_HEADER_BYTES = 100_000_000  # The limit of safetensors itself.
 _BLOCK_BYTES = 1 << 24
 _DTYPES: dict[str, np.dtype[Any]] = {"BOOL": np.dtype(bool)} | {
@@ -167,12 +166,6 @@ def is_stored(head: bytes) -> bool:
     """Whether a file that starts with these bytes is a safetensors file."""
     size = int.from_bytes(head[:_PREFIX_BYTES], "little")
     return size <= _MAX_HEADER_BYTES and head[_PREFIX_BYTES : _PREFIX_BYTES + 1] == b"{"
-
-
-def kind_of(head: bytes) -> str | None:
-    """The kind of a firth file that starts with these bytes."""
-    found = re.match(rb'{"__metadata__":{"firth":"{\\"kind\\": \\"([\w -]+)', head[_PREFIX_BYTES:])
-    return found[1].decode() if found else None
 
 
 def load(location: Location, kind: str, version: int) -> Stored:

@@ -2,6 +2,7 @@
 
 import warnings
 from abc import abstractmethod
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,7 +12,8 @@ from firth.analysis.encoded import EncodedCorpus
 from firth.arrays import Array
 from firth.core.workers import thread_count
 from firth.errors import FirthWarning, InputError, check_integer, check_number
-from firth.io.files import check_output
+from firth.io.files import check_writable
+from firth.io.locks import locked
 from firth.models.base import VectorModel
 from firth.models.checkpoint import Checkpoint
 from firth.models.settings.vectors import Epoch, IterativeSettings
@@ -39,7 +41,7 @@ class IterativeModel(IterativeSettings, VectorModel):
         check_integer("epochs", self.epochs, 1)
         check_number("learning_rate", self.learning_rate, 1e-9, 1e6)
         if self.checkpoint is not None:
-            check_output(self.checkpoint)
+            check_writable(self.checkpoint)
         if not (self.callback is None or callable(self.callback)):
             raise InputError(f"callback must be a function, not {self.callback!r}")
 
@@ -52,6 +54,10 @@ class IterativeModel(IterativeSettings, VectorModel):
         return self._task(corpus, threads), threads
 
     def _learn(self, corpus: EncodedCorpus) -> Vectors:
+        with locked(self.checkpoint, wait=False) if self.checkpoint else nullcontext():
+            return self._run(corpus)
+
+    def _run(self, corpus: EncodedCorpus) -> Vectors:
         task, threads = self._prepare(corpus)
         checkpoint = self.checkpoint and Checkpoint(
             self.checkpoint, {"method": self.method, **self.stored_settings()}, corpus, task.tables
@@ -84,6 +90,6 @@ class IterativeModel(IterativeSettings, VectorModel):
                 break
         if not any(history.losses):
             message = "subsampling left no pair of words to train on: set subsample to 0"
-            warnings.warn(message, FirthWarning, stacklevel=4)
+            warnings.warn(message, FirthWarning, stacklevel=5)
         self.losses_ = history.losses
         return vectors()

@@ -10,7 +10,7 @@ from firth.analysis.analyzer import DEFAULT_WORDS, Analyzer
 from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
 from firth.core.strings import as_strings
-from firth.core.workers import thread_count
+from firth.core.workers import WriterLock, thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.counts.terms import count_terms
 from firth.errors import InputError, check_integer
@@ -40,6 +40,13 @@ class Hit(NamedTuple):
     """The passage that best matches the query, if the index keeps texts."""
 
 
+class Snapshot(NamedTuple):
+    """An index at one moment. A change replaces it whole, and a query reads it once."""
+
+    searcher: Searcher
+    catalog: Catalog
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class BM25(BM25Settings, Estimator):
     """An index of documents. A match is a document with at least one of a query's terms.
@@ -48,8 +55,12 @@ class BM25(BM25Settings, Estimator):
     >>> indices.tolist()
     [[0], []]
 
-    `variant`, `k1`, `b` and `delta` may be changed after `fit`.
+    `variant`, `k1`, `b` and `delta` may be changed after `fit`. A query that runs while another
+    thread changes the index gives the old answer or the new one.
     """
+
+    def __post_init__(self) -> None:
+        self._changing = WriterLock()
 
     def fit(
         self, documents: CorpusLike, y: None = None, *, ids: Iterable[Id] | None = None
@@ -63,29 +74,38 @@ class BM25(BM25Settings, Estimator):
         index, catalog = self._read(corpus, analyzer, reader, ids)
         if catalog.ids and reader.unseen_fields:
             raise InputError(f"no document has a field {min(reader.unseen_fields)!r}")
-        self.analyzer_ = analyzer
-        self._hold(index, catalog)
+        with self._changing:
+            self.analyzer_ = analyzer
+            self._hold(index, catalog)
         return self
 
     def add(
         self, documents: CorpusLike, *, ids: Iterable[Id] | None = None, replace: bool = False
     ) -> Self:
         """Index more documents. With `replace`, each takes the place of one that has its id."""
-        catalog, index = self.catalog_, self._searcher.index
-        reader = CatalogReader(list(catalog.fields), catalog.texts is not None, catalog.next_id)
-        added, listed = self._read(as_corpus(documents), self.analyzer_, reader, ids)
-        if known := [name for name in listed.ids if str(name) in catalog.places]:
-            if not replace:
-                raise InputError(f"the index already has the id {known[0]!r}; set replace to do so")
-            index, catalog = self._without(known)
-        self._hold(index.joined(added), catalog.joined(listed))
+        with self._changing:
+            catalog, index = self.catalog_, self.snapshot_.searcher.index
+            reader = CatalogReader(list(catalog.fields), catalog.texts is not None, catalog.next_id)
+            added, listed = self._read(as_corpus(documents), self.analyzer_, reader, ids)
+            if known := [name for name in listed.ids if str(name) in catalog.places]:
+                if not replace:
+                    raise InputError(
+                        f"the index already has the id {known[0]!r}; set replace to do so"
+                    )
+                index, catalog = self._without(known)
+            self._hold(index.joined(added), catalog.joined(listed))
         return self
 
     def remove(self, ids: Iterable[Id]) -> Self:
         """Forget these documents. Later ones move up in `ids_`, and keep their ids."""
         _check_many("ids", ids)
-        self._hold(*self._without(ids))
+        with self._changing:
+            self._hold(*self._without(ids))
         return self
+
+    @property
+    def catalog_(self) -> Catalog:
+        return self.snapshot_.catalog
 
     @property
     def ids_(self) -> list[Id]:
@@ -99,13 +119,8 @@ class BM25(BM25Settings, Estimator):
 
         `where` maps a field to a value, to several or to a test, and applies before the k are cut.
         """
-        check_integer("k", k, 1)
         _check_many("queries", queries)
-        catalog = self.catalog_
-        allowed = catalog.allowed(where) if where else None
-        if not vars(self._searcher.formula).items() <= vars(self).items():  # Settings changed.
-            self._hold(self._searcher.index, catalog)
-        return self._searcher.search(queries, k, allowed, self.threads)
+        return self._search(self._current(), queries, k, where)
 
     def find(self, query: str, k: int = 10, *, where: Where = None) -> list[Hit]:
         """`search` for one query, with each match's id, fields and snippet."""
@@ -119,14 +134,17 @@ class BM25(BM25Settings, Estimator):
         """`find` for each query."""
         _check_many("queries", queries)
         queries = as_strings(queries)
-        indices, scores = self.search(queries, k, where=where)
+        snapshot = self._current()
+        indices, scores = self._search(snapshot, queries, k, where)
         return [
-            self._hits(*row) for row in zip(queries, indices.tolist(), scores.tolist(), strict=True)
+            _hits(snapshot, *row)
+            for row in zip(queries, indices.tolist(), scores.tolist(), strict=True)
         ]
 
     def text(self, id: Id) -> str:
         """The whole text of a document."""
-        if (text := self.catalog_.text_of(self.catalog_.place(id))) is None:
+        catalog = self.catalog_
+        if (text := catalog.text_of(catalog.place(id))) is None:
             raise InputError("the index has no texts: set keep_texts when you build it")
         return text
 
@@ -134,9 +152,10 @@ class BM25(BM25Settings, Estimator):
         storage.save(location, KIND, VERSION, *self.stored())
 
     def stored(self) -> storage.Part:
-        metadata = {"analyzer": self.analyzer_.settings(), "formula": asdict(self._formula())}
-        arrays = self._searcher.index.arrays() | self.catalog_.arrays() | self.analyzer_.arrays()
-        return storage.Part(arrays, metadata | self.catalog_.describe())
+        searcher, catalog = self.snapshot_
+        metadata = {"analyzer": searcher.analyzer.settings(), "formula": asdict(self._formula())}
+        arrays = searcher.index.arrays() | catalog.arrays() | searcher.analyzer.arrays()
+        return storage.Part(arrays, metadata | catalog.describe())
 
     @classmethod
     def load(cls, location: Location) -> Self:
@@ -158,15 +177,19 @@ class BM25(BM25Settings, Estimator):
         model._hold(index, catalog)
         return model
 
-    def _hits(self, query: str, places: list[int], scores: list[float]) -> list[Hit]:
-        catalog = self.catalog_
-        texts: list[Any] = list(map(catalog.text_of, places))
-        if catalog.texts is not None:
-            texts = list(map(Snippets(query, self.analyzer_, self._searcher.words.of).of, texts))
-        return [
-            Hit(catalog.ids[place], score, catalog.fields_of(place), text)
-            for place, score, text in zip(places, scores, texts, strict=True)
-        ]
+    def _current(self) -> Snapshot:
+        """The snapshot, under the formula that the settings now give."""
+        if not vars(self.snapshot_.searcher.formula).items() <= vars(self).items():
+            with self._changing:
+                self._hold(self.snapshot_.searcher.index, self.catalog_)
+        return self.snapshot_
+
+    def _search(
+        self, snapshot: Snapshot, queries: CorpusLike, k: int, where: Where
+    ) -> tuple[Ragged, Ragged]:
+        check_integer("k", k, 1)
+        allowed = snapshot.catalog.allowed(where) if where else None
+        return snapshot.searcher.search(queries, k, allowed, self.threads)
 
     def _formula(self) -> Formula:
         return Formula(self.variant, self.k1, self.b, self.delta)
@@ -196,13 +219,25 @@ class BM25(BM25Settings, Estimator):
     def _without(self, ids: Iterable[Id]) -> tuple[InvertedIndex, Catalog]:
         kept = np.ones(len(self.ids_), bool)
         kept[list(map(self.catalog_.place, ids))] = False
-        return self._searcher.index.keeping(kept), self.catalog_.keeping(kept)
+        return self.snapshot_.searcher.index.keeping(kept), self.catalog_.keeping(kept)
 
     def _hold(self, index: InvertedIndex, catalog: Catalog) -> None:
         if len(catalog.ids) > MAX_DOCUMENTS:
             raise InputError(f"an index holds at most {MAX_DOCUMENTS:,} documents")
-        self._searcher: Searcher = Searcher(index, self.analyzer_, self._formula())
-        self.catalog_: Catalog = catalog
+        self.snapshot_: Snapshot = Snapshot(
+            Searcher(index, self.analyzer_, self._formula()), catalog
+        )
+
+
+def _hits(snapshot: Snapshot, query: str, places: list[int], scores: list[float]) -> list[Hit]:
+    searcher, catalog = snapshot
+    texts: list[Any] = list(map(catalog.text_of, places))
+    if catalog.texts is not None:
+        texts = list(map(Snippets(query, searcher.analyzer, searcher.words.of).of, texts))
+    return [
+        Hit(catalog.ids[place], score, catalog.fields_of(place), text)
+        for place, score, text in zip(places, scores, texts, strict=True)
+    ]
 
 
 def _width_folded(rule: Analyzer) -> Analyzer:

@@ -18,6 +18,7 @@ from firth.core.estimator import Estimator
 from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
+from firth.io.locks import locked_folder
 from firth.io.storage import Part, Stored
 from firth.io.streams import open_output, reading_errors
 from firth.native.jit import kernel
@@ -90,14 +91,13 @@ class Model2Vec(Estimator):
                 for index, name in enumerate(modules)
             ],
         }
-        folder.mkdir(exist_ok=True)
-        self.tokenizer.save(folder / "tokenizer.json")
         contents = {name: json.dumps(value).encode() for name, value in described.items()}
-        for name, content in (
-            contents | {"model.safetensors": save({"embeddings": table})}
-        ).items():
-            with open_output(folder / name) as output:
-                output.write(content)
+        contents["model.safetensors"] = save({"embeddings": table})
+        with locked_folder(folder):
+            self.tokenizer.save(folder / "tokenizer.json")
+            for name, content in contents.items():
+                with open_output(folder / name) as output:
+                    output.write(content)
 
     def stored(self) -> Part:
         """The whole model, for another's file."""

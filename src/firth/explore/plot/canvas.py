@@ -14,7 +14,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from firth.errors import InputError, check_number
 from firth.explore.plot.text import literal, shown
-from firth.io.files import Location, check_output, replacing
+from firth.io.files import Location, check_writable, replacing
 
 COLOURS = [
     *("#4269d0", "#e8792b", "#1fa186", "#d9486a", "#8f5fd6", "#d1a312"),
@@ -76,7 +76,7 @@ def format_of(location: Location) -> str:
     """Fails if a figure cannot be saved there."""
     if (suffix := Path(location).suffix.lower()[1:]) not in _METADATA:
         raise InputError(f"cannot write {location}: the name must end in .png, .svg or .pdf")
-    check_output(location)
+    check_writable(location)
     return suffix
 
 

@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeVar
 
 from firth.errors import FirthWarning, InputError, check_choice
 from firth.io.files import Location
+from firth.io.kinds import SENTENCEPIECE, TIKTOKEN
 from firth.io.streams import display_name, open_input, open_output
 from firth.subword.compiled import CompiledTokenizer
 from firth.subword.description import JsonObject
@@ -30,8 +31,6 @@ _CHUNK = 1 << 22
 _NO_OPTIONS = LoadOptions(None, None, None)
 
 _JSON = re.compile(rb'\s*\{\s*(?:"|\}\s*\Z|\Z)')
-_TIKTOKEN = re.compile(rb"\s*[A-Za-z0-9+/]{2}==[ \t]+\d+\s")
-_SENTENCEPIECE = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7f].{1,127}?[\x15\x18]", re.DOTALL)
 _MERGES = re.compile(rb"\s*(?:#version|\S+ \S+ *(?:[\r\n]|\Z))")
 
 
@@ -53,14 +52,14 @@ def read(
 def _describe(data: bytes, name: str, sibling: Sibling, options: LoadOptions) -> Description:
     if not data or data.isspace():
         raise InputError("the file is empty")
-    if _TIKTOKEN.match(data):
+    if TIKTOKEN.match(data):
         _refuse_unused(options, "pattern", "special_tokens")
         return tiktoken.read(data, options)
-    if not any(kind.match(data) for kind in (_SENTENCEPIECE, _JSON, _MERGES)):
+    if not any(kind.match(data) for kind in (SENTENCEPIECE, _JSON, _MERGES)):
         _refuse_unused(options, "lowercase")
         return lists.read_wordpiece(_text(data), _config(sibling), options.lowercase)
     _refuse_unused(options)
-    if _SENTENCEPIECE.match(data):
+    if SENTENCEPIECE.match(data):
         return sentencepiece.read(data)
     if _JSON.match(data):
         content = _json(data)

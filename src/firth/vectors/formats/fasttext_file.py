@@ -12,12 +12,13 @@ from numpy.typing import DTypeLike
 from firth.analysis.analyzer import Analyzer
 from firth.arrays import Array, Floats, Ids, Offsets
 from firth.errors import InputError
+from firth.io.kinds import FASTTEXT_MAGIC
 from firth.io.storage import whole_content
 from firth.text.splitters import PatternSplitter
 from firth.vectors.ngrams import MAX_N
 from firth.vectors.table import MAX_DIM
 
-MAGIC = struct.pack("<i", 793712314)
+MAGIC = FASTTEXT_MAGIC
 VERSION = 12
 SETTINGS = struct.Struct("<12id")
 SIZES = struct.Struct("<3i2q")
