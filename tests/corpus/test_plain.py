@@ -24,7 +24,7 @@ def path(tmp_path_factory):
 @contextmanager
 def block_bytes(size):
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("batches", "lines", "records"):
+        for module in ("batches", "lines", "objects"):
             patch.setattr(f"firth.corpus.{module}.BLOCK_BYTES", size)
         yield
 

@@ -44,7 +44,7 @@ def test_equals_scikit_learn(ours, theirs, monkeypatch):
     seen, unseen = zipf_texts(300, 0), zipf_texts(50, 1)
     model, peer = Tfidf(words="sklearn", dtype="float64", **ours), TfidfVectorizer(**theirs)
     # A generator has no size, so it is read on several threads and in many blocks.
-    monkeypatch.setattr("firth.corpus.records._BATCH_RECORDS", 7)
+    monkeypatch.setattr("firth.corpus.objects._BATCH_RECORDS", 7)
     matrix = model.set_params(threads=3).fit_transform(iter(seen))
     np.testing.assert_allclose(matrix.toarray(), peer.fit_transform(seen).toarray(), atol=1e-12)
     assert model.vocabulary_ == peer.vocabulary_

@@ -9,8 +9,7 @@ import numpy as np
 from firth.arrays import offsets_from
 from firth.core.escapes import printable
 from firth.corpus.batches import Batch
-from firth.corpus.fields import listing
-from firth.corpus.plain import ArticleFields
+from firth.corpus.fields import ArticleFields, listing
 from firth.errors import InputError
 from firth.models.classifier.labels import PREFIX
 from firth.models.classifier.predictor import Predictor, ranking

@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from itertools import chain, islice
 from typing import Self, TypeVar
 
@@ -14,6 +15,9 @@ MAX_THREADS = 1024
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
+
+_consumer: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("consumer", default=None)
+"""The pool and the threads of the `map_shards` that is taking its next shard."""
 
 
 class WriterLock:
@@ -60,15 +64,15 @@ def map_shards(
     if threads == 1 and abort is None:
         yield from map(function, shards)
         return
-    if abort is None:
-        shards = iter(shards)
-        head = deque(islice(shards, 2))
-        if len(head) < 2:  # Starting threads would take longer than a short call does.
-            yield from map(function, head)
-            return
-        shards = chain((head.popleft() for _ in range(2)), shards)
     pool = ThreadPoolExecutor(threads, "firth")
     try:
+        shards = _lending(pool, threads, iter(shards))
+        if abort is None:
+            head = deque(islice(shards, 2))
+            if len(head) < 2:  # Starting threads would take longer than a short call does.
+                yield from map(function, head)
+                return
+            shards = chain((head.popleft() for _ in range(2)), shards)
         started = ahead((pool.submit(function, shard) for shard in shards), 2 * threads)
         yield from map(Future.result, started)
     except BaseException:
@@ -77,6 +81,42 @@ def map_shards(
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_upstream(function: Callable[[Shard], Result], items: Iterable[Shard]) -> Iterator[Result]:
+    """Yield `function(item)` in order, on the threads of the `map_shards` that is being fed.
+
+    So all stages of a pipeline share one pool, and a source need not know who reads it. The first
+    item is done by the caller, and so are all if no `map_shards` is being fed.
+    """
+    items = iter(items)
+    yield from map(function, islice(items, 1))
+    pending: deque[tuple[Shard, Future[Result]]] = deque()
+    while True:
+        if consumer := _consumer.get():
+            pool, threads = consumer
+            for item in islice(items, max(0, threads + 1 - len(pending))):
+                pending.append((item, pool.submit(function, item)))
+        if pending:
+            item, future = pending.popleft()
+            yield function(item) if future.cancelled() else future.result()
+        elif taken := list(islice(items, 1)):
+            yield function(taken.pop())
+        else:
+            return
+
+
+def _lending(pool: ThreadPoolExecutor, threads: int, shards: Iterator[Shard]) -> Iterator[Shard]:
+    """The shards, with the pool open to `map_upstream` while each is made."""
+    while True:
+        token = _consumer.set((pool, threads))
+        try:
+            taken = list(islice(shards, 1))
+        finally:
+            _consumer.reset(token)
+        if not taken:
+            return
+        yield taken.pop()
 
 
 def ahead(items: Iterable[Result], count: int) -> Iterator[Result]:

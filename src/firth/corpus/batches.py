@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from types import MappingProxyType
+from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -10,18 +11,21 @@ import numpy as np
 from firth.arrays import Array, Offsets, offsets_from
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.strings import Strings, padded
-
-NO_FIELDS: MappingProxyType[str, object] = MappingProxyType({})
+from firth.corpus.fields import FieldValues, lookup
+from firth.corpus.records import Records
+from firth.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """One or more consecutive documents, with an entry for each in every array."""
+    """One or more consecutive documents.
+
+    `column` gives one field of them all with no Python object for a document, unlike `fields`.
+    """
 
     texts: Strings
-    files: Array
-    fields: Array
-    """Mappings, which the lines of a file or of an article share."""
+    records: tuple[Records, ...]
+    """The documents' fields, in runs that each come from one file."""
     lines: Offsets
     """Where in its file each document starts, from 1."""
     positions: Offsets
@@ -30,8 +34,8 @@ class Batch:
     """Whether the first text is more of the previous batch's last document."""
 
     @classmethod
-    def of_file(cls, texts: Strings, file: str | None, fields: Array, lines: Offsets) -> Self:
-        return cls(texts, repeated(file, len(texts)), fields, lines, lines)
+    def of(cls, texts: Strings, records: Records, lines: Offsets, continues: bool = False) -> Self:
+        return cls(texts, (records,), lines, lines, continues)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -40,21 +44,60 @@ class Batch:
     def size(self) -> int:
         return int(self.texts.offsets[-1])
 
-    def with_texts(self, texts: Strings, rows: Array | slice, continues: bool) -> "Batch":
-        """Other texts, which take their origins from these rows."""
-        columns = self.files, self.fields, self.lines, self.positions
-        files, fields, lines, positions = (column[rows] for column in columns)
-        return Batch(texts, files, fields, lines, positions, continues)
+    def runs(self) -> Iterator[tuple[slice, Records]]:
+        """Each of `records`, after the rows that it covers."""
+        first = 0
+        for records in self.records:
+            yield slice(first, first + len(records)), records
+            first += len(records)
+
+    def column(self, name: str) -> FieldValues:
+        """A field of every document. The name may be in any letter case, and have dots."""
+        try:
+            return FieldValues.concatenate([records.column(name) for records in self.records])
+        except InputError:
+            for row, fields in enumerate(self.fields):
+                try:
+                    lookup(fields, name)
+                except InputError as error:
+                    raise InputError(f"{self.origin(row)}: {error}") from None
+            raise
+
+    @cached_property
+    def fields(self) -> Array:
+        """Each document's whole record, as a mapping."""
+        return np.concatenate([records.mappings().toarray() for records in self.records])
+
+    @cached_property
+    def files(self) -> Array:
+        """The name of each document's file, or None."""
+        names = np.array([records.file for records in self.records], object)
+        return names.repeat([len(records) for records in self.records])
+
+    def origin(self, row: int) -> str:
+        """Where a document is, for a message."""
+        file = self.files[row]
+        return f"{file}, line {self.lines[row]}" if file else f"item {self.lines[row]}"
+
+    def with_texts(self, texts: Strings, rows: Array, continues: bool) -> "Batch":
+        """Other texts, which take their origins from the rows with these rising indices."""
+        records = self.records
+        if len(rows) < len(self):
+            firsts = offsets_from(np.array([len(run) for run in records]))
+            bounds = pairwise(np.searchsorted(rows, firsts).tolist())
+            records = tuple(
+                run if stop - start == len(run) else run.take(rows[start:stop] - first)
+                for run, first, (start, stop) in zip(records, firsts, bounds, strict=False)
+                if start < stop
+            )
+        return Batch(texts, records, self.lines[rows], self.positions[rows], continues)
 
     def keep(self, mask: Array) -> "Batch":
-        """The documents where `mask` is true, copied a run at a time."""
+        """The documents where `mask` is true."""
         if mask.all():
             return self
-        offsets, data = self.texts.offsets, self.texts.data.data
-        edges = offsets[np.flatnonzero(np.diff(mask, prepend=False, append=False))]
-        runs = [data[start:end] for start, end in edges.reshape(-1, 2).tolist()]
-        texts = Strings(padded(*runs), offsets_from(np.diff(offsets)[mask]))
-        return self.with_texts(texts, mask, self.continues and bool(mask[0]))
+        rows = np.flatnonzero(mask)
+        return self.with_texts(self.texts.take(rows), rows, self.continues and bool(mask[0]))
 
     def merge(self, starts: Array) -> "Batch":
         """Add each text to the one before it, except where `starts` is true."""
@@ -63,24 +106,19 @@ class Batch:
         return self.with_texts(texts, rows, not starts[0])
 
 
-def repeated(value: object, count: int) -> Array:
-    array = np.empty(count, object)
-    array.fill(value)
-    return array
-
-
 def concatenate(batches: Sequence[Batch]) -> Batch:
     """One batch, in which the pieces of each document are joined."""
     if len(batches) == 1:
         return batches[0]
     data = padded(*(batch.texts.data.data[: batch.size] for batch in batches))
     offsets = offsets_from(np.concatenate([np.diff(batch.texts.offsets) for batch in batches]))
-    columns = ((batch.files, batch.fields, batch.lines, batch.positions) for batch in batches)
-    files, fields, lines, positions = map(np.concatenate, zip(*columns, strict=True))
+    records = tuple(run for batch in batches for run in batch.records)
+    lines = np.concatenate([batch.lines for batch in batches])
+    positions = np.concatenate([batch.positions for batch in batches])
     starts = np.ones(len(lines), bool)
     firsts = offsets_from(np.array([len(batch) for batch in batches]))[:-1]
     starts[firsts] = [not batch.continues for batch in batches]
-    return Batch(Strings(data, offsets), files, fields, lines, positions).merge(starts)
+    return Batch(Strings(data, offsets), records, lines, positions).merge(starts)
 
 
 def numbered(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -149,5 +187,5 @@ def pieces(batches: Iterable[Batch]) -> Iterator[Batch]:
                 padded(data[start:end]), offsets[first : stop + 1].clip(start, end) - start
             )
             continues = bool(offsets[first] < start) if start else batch.continues
-            yield batch.with_texts(texts, slice(first, stop), continues)
+            yield batch.with_texts(texts, np.arange(first, stop), continues)
             start, first = end, stop - int(offsets[stop] > end)

@@ -6,12 +6,13 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from firth.core.blocks import TOKEN_END, TextBlock
 from firth.core.strings import Strings
 from firth.corpus.batches import Batch, regroup, whole
-from firth.corpus.fields import Fields, as_text, lookup
+from firth.corpus.fields import ID_FIELDS, Fields, as_text
 from firth.corpus.passages import passages
-from firth.corpus.plain import ArticleFields
 from firth.corpus.readers import Errors, Format, Reader, Unit
 from firth.corpus.selection import Selection, field_values
 from firth.corpus.sources import Files, InMemory, Items, Joined, Selected
@@ -165,6 +166,10 @@ class Corpus:
     """The word rule as it was given. A corpus only carries it, for `word_rule` to read."""
 
     @property
+    def id_field(self) -> str | None:
+        return self._id_field
+
+    @property
     def one_shot(self) -> bool:
         """Whether a second pass is an error, as it is for a pipe or a generator."""
         return self.source.one_shot
@@ -219,8 +224,8 @@ class Corpus:
             raise InputError("set by to the field that groups the documents")
         self.repeatable()
         keys: dict[str, Any] = {}
-        for _, values in field_values(self.source.batches(all_fields=True), by):
-            for value in values:
+        for _, column in field_values(self.source.batches(all_fields=True), by):
+            for value in column.values:
                 if isinstance(value, list | dict):
                     raise InputError(f"cannot group by {by!r}: it holds a {type(value).__name__}")
                 text = as_text(value)
@@ -256,13 +261,11 @@ class Corpus:
     def _with_ids(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, list[Any]]]:
         if self._id_field is None:
             for batch in batches:
-                yield batch, list(map(_default_id, batch.fields, batch.positions.tolist()))
+                yield batch, _default_ids(batch)
             return
-        for batch, ids in field_values(batches, self._id_field):
-            if None in ids:
-                row = ids.index(None)
-                place = f"{batch.files[row]}, line" if batch.files[row] else "item"
-                raise InputError(f"{place} {batch.lines[row]}: there is no {self._id_field!r}")
+        for batch, column in field_values(batches, self._id_field):
+            if None in (ids := column.tolist()):
+                raise InputError(f"{batch.origin(ids.index(None))}: there is no {self._id_field!r}")
             yield batch, ids
 
 
@@ -316,12 +319,19 @@ def _names(setting: str, names: str | Sequence[str] | None) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _default_id(fields: Fields, position: int) -> Any:
-    if fields and not isinstance(fields, ArticleFields):
-        for name in ("id", "_id"):
-            if as_text(value := lookup(fields, name)):
-                return value
-    return position
+def _default_ids(batch: Batch) -> list[Any]:
+    ids = batch.positions.astype(object)
+    for rows, records in batch.runs():
+        for name in () if records.is_plain else reversed(ID_FIELDS):
+            column = records.column(name)
+            if not column.is_absent:
+                np.copyto(ids[rows], column.toarray(), where=column.mask(_is_filled))
+    listed: list[Any] = ids.tolist()
+    return listed
+
+
+def _is_filled(value: object) -> bool:
+    return type(value) is int or bool(as_text(value))
 
 
 def _group_order(text: str, key: object) -> tuple[int, float, str]:

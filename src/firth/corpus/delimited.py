@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from firth.corpus.fields import fold
-from firth.corpus.records import DEFAULT_FIELD, Record, no_such_field
+from firth.corpus.fields import DEFAULT_FIELD, fold, no_such_field
+from firth.corpus.objects import Record
 from firth.errors import InputError
 from firth.io.dialects import (
     HEADER_LINES,

@@ -1,18 +1,73 @@
 """Finding a document's fields by the names that users type."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
-from typing import Any
+from decimal import Decimal
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from firth.arrays import Array, offsets_from
 from firth.errors import InputError
 
 Fields = Mapping[str, Any]
+NO_FIELDS: Fields = MappingProxyType({})
 MISSING: Any = object()
+DEFAULT_FIELD = "text"
+ID_FIELDS = ("id", "_id")
 
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d[\d:.,]*(?: ?[+-]\d{4})?")
 _YEAR = re.compile(r"(?<!\d)([12]\d{3})(?:[01]\d[0-3]\d(?:\d{6})?)?(?!\d)")
 _TIMESTAMP = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
+
+
+class ArticleFields(dict[str, str]):
+    """The fields that the lines of one article share. Its id identifies none of them alone."""
+
+
+class FieldValues(NamedTuple):
+    """One field of many documents, dictionary-encoded: document `i` has `values[codes[i]]`.
+
+    A value is MISSING where a document lacks the field. Values need not be distinct.
+    """
+
+    values: list[Any]
+    codes: Array
+
+    @classmethod
+    def constant(cls, value: object, count: int) -> "FieldValues":
+        return cls([value], np.zeros(count, np.int64))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["FieldValues"]) -> "FieldValues":
+        if len(parts) == 1:
+            return parts[0]
+        firsts = offsets_from(np.array([len(part.values) for part in parts]))
+        codes = [part.codes + first for part, first in zip(parts, firsts, strict=False)]
+        return cls([value for part in parts for value in part.values], np.concatenate(codes))
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether no document has the field."""
+        return all(value is MISSING for value in self.values)
+
+    def map(self, function: Callable[[Any], Any]) -> "FieldValues":
+        return FieldValues(list(map(function, self.values)), self.codes)
+
+    def mask(self, test: Callable[[Any], bool]) -> Array:
+        """Which documents have a value that passes the test."""
+        passes: Array = np.fromiter(map(test, self.values), bool, len(self.values))[self.codes]
+        return passes
+
+    def toarray(self) -> Array:
+        """Each document's value, as an array of objects."""
+        values: Array = np.fromiter(self.values, object, len(self.values))[self.codes]
+        return values
+
+    def tolist(self) -> list[Any]:
+        return list(map(self.values.__getitem__, self.codes.tolist()))
 
 
 def fold(name: object) -> str:
@@ -21,7 +76,10 @@ def fold(name: object) -> str:
 
 
 def lookup(fields: Fields, name: str) -> Any:
-    """The value of a field, or MISSING. `a.b` is field b of object a, `a.year` a date's year."""
+    """The value of a field, or MISSING. `a.b` is field b of object a, or of each object in list a.
+
+    `a.year` is the year of date a.
+    """
     if name in fields:
         return fields[name]
     wanted = fold(name)
@@ -29,12 +87,26 @@ def lookup(fields: Fields, name: str) -> Any:
         if fold(key) == wanted:
             return value
     outer, dot, inner = name.rpartition(".")
-    parent = lookup(fields, outer) if dot else MISSING
+    if not dot:
+        return MISSING
+    return member(lookup(fields, outer), inner)
+
+
+def member(parent: Any, name: str) -> Any:
+    """What one more step of a dotted name finds in a value."""
     if isinstance(parent, Mapping):
-        return lookup(parent, inner)
-    if parent is None:
-        return None
-    return year_of(parent) if parent is not MISSING and fold(inner) == "year" else MISSING
+        return lookup(parent, name)
+    if parent is None or parent is MISSING:
+        return parent
+    if isinstance(parent, list):
+        found = [value for item in parent if (value := member(item, name)) is not MISSING]
+        return found if found or not parent else MISSING
+    return year_of(parent) if fold(name) == "year" else MISSING
+
+
+def spelling(name: str, names: Sequence[str]) -> str | None:
+    """The one among `names` that `lookup` takes `name` for."""
+    return name if name in names else next((n for n in names if fold(n) == fold(name)), None)
 
 
 def year_of(value: object) -> int | None:
@@ -54,10 +126,18 @@ def as_text(value: object) -> str:
     """A value as it is compared: as text, since 2020 is a number in JSON and a string in CSV."""
     if value is None or value is MISSING:
         return ""
+    if isinstance(value, Decimal):
+        value = int(value) if value == value.to_integral() else float(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
     text = str(value).strip()
     return text.lower() if text.lower() in ("true", "false") else text
+
+
+def no_such_field(name: str, names: Iterable[object]) -> str:
+    return f"there is no field {name!r}; set field to the one with the text: {listing(names)}"
 
 
 def listing(names: Iterable[object]) -> str:

@@ -1,14 +1,14 @@
 """Bytes to batches of lines, with no Python object for a line."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from io import BufferedReader
 
 import numpy as np
 
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.strings import Strings, padded
-from firth.corpus.batches import NO_FIELDS, Batch, cut_point, repeated, whole
+from firth.corpus.batches import Batch, cut_point, whole
+from firth.corpus.records import MappingRecords
 from firth.io.lines import undecodable, utf8_chunks
 
 _LF, _CR = b"\n\r"
@@ -29,8 +29,9 @@ def line_batches(stream: BufferedReader, file: str, encoding: str, errors: str) 
         offsets = np.concatenate(([0], np.flatnonzero(data[: size - 1] == newline) + 1, [size]))
         count = len(offsets) - 1
         numbers = np.arange(line, line + count, dtype=np.int64)
-        batch = Batch.of_file(Strings(data, offsets), file, repeated(NO_FIELDS, count), numbers)
-        return replace(batch, continues=continues)
+        return Batch.of(
+            Strings(data, offsets), MappingRecords.none(file, count), numbers, continues
+        )
 
     try:
         for chunk in utf8_chunks(stream, encoding, errors, BLOCK_BYTES):

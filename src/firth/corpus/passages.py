@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from firth.core.blocks import BLOCK_BYTES
-from firth.corpus.batches import NO_FIELDS, Batch, pieces, whole
-from firth.corpus.plain import ArticleFields
+from firth.corpus.batches import Batch, pieces, whole
 
 
 def passages(batches: Iterable[Batch], cut: bool) -> Iterator[Batch]:
@@ -20,11 +19,12 @@ def passages(batches: Iterable[Batch], cut: bool) -> Iterator[Batch]:
 
 
 def _with_indented_lines(batch: Batch) -> Batch:
-    fields, files = batch.fields[0], batch.files
-    if files[0] is None or not (fields is NO_FIELDS or isinstance(fields, ArticleFields)):
+    if batch.records[0].file is None or not batch.records[0].is_plain:
         return batch
     goes_on = batch.texts.data[batch.texts.offsets[1:-1]] <= ord(" ")
-    goes_on &= (np.diff(batch.lines) == 1) & (files[1:] == files[:-1])
+    goes_on &= np.diff(batch.lines) == 1
+    if len(batch.records) > 1:
+        goes_on &= batch.files[1:] == batch.files[:-1]
     return batch.merge(np.r_[True, ~goes_on])
 
 

@@ -8,15 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from firth.core.strings import Strings
-from firth.corpus.batches import NO_FIELDS, Batch, repeated
+from firth.corpus.batches import Batch
+from firth.corpus.fields import NO_FIELDS, ArticleFields, FieldValues
+from firth.corpus.records import MappingRecords
 
 WIKI_START = re.compile(r'\s*<doc id="[^"]*"[^\n]* title="')
 _TAG = re.compile(rb'<doc ((?:\w+="[^"]*" )+)title="(.*)">\s*|</doc>\s*')
 _ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
-
-
-class ArticleFields(dict[str, str]):
-    """The fields that the lines of one article share. Its id identifies none of them alone."""
 
 
 def without_tags(lines: Iterable[Batch]) -> Iterator[Batch]:
@@ -36,8 +34,9 @@ def without_tags(lines: Iterable[Batch]) -> Iterator[Batch]:
         is_text = np.ones(len(batch), bool)
         is_text[rows] = False
         if is_text.any():
-            fields = np.fromiter(articles, object)[np.cumsum(~is_text)]
-            yield replace(batch, fields=fields).keep(is_text)
+            fields = FieldValues(articles, np.cumsum(~is_text))
+            records = MappingRecords(batch.records[0].file, fields, is_plain=True)
+            yield replace(batch, records=(records,)).keep(is_text)
 
 
 def paragraphs(lines: Iterable[Batch]) -> Iterator[Batch]:
@@ -58,7 +57,8 @@ def paragraphs(lines: Iterable[Batch]) -> Iterator[Batch]:
 def articles(lines: Iterable[Batch]) -> Iterator[Batch]:
     for batch, starts in _article_starts(lines):
         merged = batch.merge(starts)
-        yield replace(merged, fields=np.fromiter(map(dict, merged.fields), object))
+        (records,) = merged.records
+        yield replace(merged, records=(MappingRecords(records.file, records.mappings().map(dict)),))
 
 
 def whole_file(lines: Iterable[Batch], file: str) -> Iterator[Batch]:
@@ -73,13 +73,14 @@ def whole_file(lines: Iterable[Batch], file: str) -> Iterator[Batch]:
 
 
 def _only_document(texts: Strings, file: str) -> Batch:
-    return Batch.of_file(texts, file, repeated(NO_FIELDS, 1), np.ones(1, np.int64))
+    return Batch.of(texts, MappingRecords.none(file, 1), np.ones(1, np.int64))
 
 
 def _article_starts(lines: Iterable[Batch]) -> Iterator[tuple[Batch, np.ndarray]]:
     """Mark the lines that start an article, or the file."""
     previous = None
     for batch in lines:
-        identities = np.fromiter(map(id, batch.fields.tolist()), np.uint64, len(batch))
-        yield batch, np.r_[batch.fields[0] is not previous, identities[1:] != identities[:-1]]
-        previous = batch.fields[-1]
+        values, codes = batch.records[0].mappings()
+        identities = np.fromiter(map(id, values), np.uint64, len(values))[codes]
+        yield batch, np.r_[values[codes[0]] is not previous, identities[1:] != identities[:-1]]
+        previous = values[codes[-1]]

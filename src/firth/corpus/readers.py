@@ -5,18 +5,17 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from io import BufferedReader
-from pathlib import PurePosixPath
 from typing import Literal, get_args
 
 from firth.corpus import plain
 from firth.corpus.batches import Batch
 from firth.corpus.delimited import has_header, table_records
 from firth.corpus.lines import line_batches, numbered_lines
-from firth.corpus.records import json_records, pack, parquet_records, with_texts
+from firth.corpus.objects import json_records, pack, parquet_records, with_texts
 from firth.errors import InputError, check_choice
 from firth.io.lines import check_encoding
 from firth.io.locations import File
-from firth.io.streams import COMPRESSIONS, open_input
+from firth.io.streams import file_suffix, open_input
 from firth.io.workbooks import is_workbook, workbook_csv
 
 Unit = Literal["line", "paragraph", "file", "article"]
@@ -57,7 +56,7 @@ class Reader:
 
     def among(self, files: Iterable[File]) -> "Reader":
         """The reader for these files. If some are records, `fields` need not be in the others."""
-        return replace(self, mixed=any(_suffix(file.name) in _SUFFIXES for file in files))
+        return replace(self, mixed=any(file_suffix(file.name) in _SUFFIXES for file in files))
 
     def batches(self, file: File, all_fields: bool) -> Iterator[Batch]:
         """A file's documents. Without `all_fields`, fields that hold no text may be left out."""
@@ -111,7 +110,7 @@ class Reader:
             return "parquet"
         if is_workbook(name, head):
             return "csv"
-        suffix = _suffix(name)
+        suffix = file_suffix(name)
         text = head[:4096].decode(self.encoding, "replace").removeprefix("\ufeff")
         if suffix != ".parquet" and _is_binary(text):
             raise InputError(f"{name} {_binary_advice(head)}")
@@ -126,11 +125,6 @@ class Reader:
         if self.mixed and self.fields and not self.columns and not has_header(text, self.fields[0]):
             return "text"
         return "csv" if self.fields or self.columns else "text"
-
-
-def _suffix(name: str) -> str:
-    path = PurePosixPath(name.lower())
-    return PurePosixPath(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
 
 
 def _is_binary(text: str) -> bool:

@@ -1,129 +1,92 @@
-"""Documents that are records with named fields: JSON, Parquet and Python's mappings."""
+"""The fields of consecutive documents, kept in the form in which they were read."""
 
-import json
-import re
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from io import BufferedReader
-from itertools import chain
-from typing import IO, Any
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from firth.core.blocks import BLOCK_BYTES
-from firth.core.strings import Strings
-from firth.corpus.batches import Batch
-from firth.corpus.fields import MISSING, Fields, fold, listing, lookup
-from firth.errors import InputError, import_extra
-from firth.io.streams import reading_errors
+from firth.arrays import Array
+from firth.corpus.fields import MISSING, NO_FIELDS, FieldValues, lookup
 
-Record = tuple[int, Fields]
-"""A record's line or row number, and its fields."""
-
-DEFAULT_FIELD = "text"
-_BATCH_RECORDS = 4096
-_SURROGATE = re.compile("[\ud800-\udfff]")
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
-def pack(documents: Iterable[tuple[int, Fields, bytes]], file: str | None) -> Iterator[Batch]:
-    """Gather records and their texts into batches."""
-    remaining = iter(documents)
-    while True:
-        lines, records, texts, size = [], [], [], 0
-        for line, record, text in remaining:
-            lines.append(line)
-            records.append(record)
-            texts.append(text)
-            size += len(text)
-            if size >= BLOCK_BYTES or len(texts) == _BATCH_RECORDS:
-                break
-        if not texts:
-            return
-        fields = np.fromiter(records, object, len(records))
-        yield Batch.of_file(Strings.from_bytes(texts), file, fields, np.array(lines, np.int64))
+class Records(ABC):
+    """The fields of one or more documents of one file."""
+
+    file: str | None
+    is_plain: bool = False
+    """Whether the documents are plain text, which their fields, if any, do not hold."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, rows: Array) -> "Records":
+        """The records with these indices. They keep no others alive."""
+
+    @abstractmethod
+    def mappings(self) -> FieldValues:
+        """Each whole record, as Python's objects."""
+
+    def column(self, name: str) -> FieldValues:
+        """What `lookup` finds in each record."""
+        return self.mappings().map(lambda fields: lookup(fields, name))
+
+    def has(self, name: str) -> Array:
+        """Which records have a field of this name, in any letter case."""
+        return self.column(name).mask(lambda value: value is not MISSING)
+
+    def names(self) -> list[str]:
+        """The fields of the first record, for a message."""
+        return list(self.take(np.zeros(1, np.int64)).mappings().values[0])
+
+    def columns(self) -> dict[str, "pa.Array"]:
+        """Every field, as Arrow's arrays."""
+        from firth.io.arrow import from_numbers, from_python
+
+        records, codes = self.mappings()
+        names = dict.fromkeys(name for record in records for name in record)
+        return {
+            str(name): from_python([record.get(name) for record in records]).take(
+                from_numbers(codes)
+            )
+            for name in names
+        }
+
+    def json(self) -> "pa.Array":
+        """Each record as the text of a JSON object."""
+        from firth.io.arrow import from_numbers
+        from firth.io.json_text import python_json
+
+        records, codes = self.mappings()
+        return python_json(map(dict, records)).take(from_numbers(codes))
 
 
-def with_texts(
-    records: Iterable[Record], names: Sequence[str], origin: str, errors: str
-) -> Iterator[tuple[int, Fields, bytes]]:
-    """Add each record's text: the named fields, a line apart. `origin` goes before its number."""
-    names = names or [DEFAULT_FIELD]
-    for number, record in records:
-        try:
-            text = record.get(names[0]) if len(names) == 1 else None
-            if not isinstance(text, str):
-                text = "\n".join([_text_of(record, name) for name in names])
-            yield number, record, utf8(text, errors)
-        except InputError as error:
-            raise InputError(f"{origin} {number}: {error}") from None
+@dataclass(frozen=True, eq=False)
+class MappingRecords(Records):
+    """Python's mappings. The lines of a file or of an article share one."""
 
+    file: str | None
+    fields: FieldValues
+    is_plain: bool = False
 
-def no_such_field(name: str, names: Iterable[object]) -> str:
-    return f"there is no field {name!r}; set field to the one with the text: {listing(names)}"
+    @classmethod
+    def none(cls, file: str | None, count: int, is_plain: bool = True) -> "MappingRecords":
+        """For documents that have no fields, or whose fields nobody asked for."""
+        return cls(file, FieldValues.constant(NO_FIELDS, count), is_plain)
 
+    def __len__(self) -> int:
+        return len(self.fields.codes)
 
-def utf8(text: str, errors: str) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError as error:
-        if errors == "replace":
-            return _SURROGATE.sub("\ufffd", text).encode()
-        raise InputError(
-            f"character {error.start} is a lone surrogate, so the text was cut or wrongly "
-            "decoded; set errors to 'replace' to read it anyway"
-        ) from None
+    def take(self, rows: Array) -> "MappingRecords":
+        values, codes = self.fields.values, self.fields.codes[rows]
+        if len(values) > 1:
+            used, codes = np.unique(codes, return_inverse=True)
+            values = [values[index] for index in used.tolist()]
+        return replace(self, fields=FieldValues(values, codes))
 
-
-def _text_of(record: Fields, name: str) -> str:
-    value = lookup(record, name)
-    if value is MISSING:
-        raise InputError(no_such_field(name, record))
-    if value is None or (isinstance(value, float) and np.isnan(value)):
-        return ""
-    if not isinstance(value, str | int | float):
-        raise InputError(f"field {name!r} holds a {type(value).__name__}, not text")
-    return str(value)
-
-
-def json_records(lines: Iterator[tuple[int, str]], file: str) -> Iterator[Record]:
-    """An object a line, or one array of objects, which has to fit in memory."""
-    decode = json.JSONDecoder(strict=False).decode
-    for number, line in lines:
-        if line.isspace():
-            continue
-        try:
-            try:
-                value = decode(line)
-            except json.JSONDecodeError:
-                if not (line.lstrip().startswith("[") or line.strip() == "{"):
-                    raise
-                value = decode("".join(chain([line], (more for _, more in lines))))
-        except json.JSONDecodeError as error:
-            origin = f"{file}, line {number + error.doc.rstrip().count(chr(10), 0, error.pos)}"
-            raise InputError(f"{origin}: this is not valid JSON ({error.msg})") from None
-        except (RecursionError, ValueError):
-            raise InputError(f"{file}, line {number}: a JSON value is too deep or long") from None
-        for record in value if isinstance(value, list) else (value,):
-            if not isinstance(record, dict):
-                raise InputError(f"{file}, line {number}: a document must be a JSON object")
-            yield number, record
-
-
-def parquet_records(
-    stream: BufferedReader, file: str, names: Sequence[str], all_fields: bool
-) -> Iterator[Record]:
-    """A Parquet file's rows. Without `all_fields`, only the columns with the text are read."""
-    parquet = import_extra("pyarrow.parquet", "parquet")
-    with ExitStack() as stack, reading_errors(file):
-        source: IO[bytes] = stream
-        if not stream.seekable():  # The index of a Parquet file is at its end.
-            source = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stream, source)
-        table = parquet.ParquetFile(source, buffer_size=BLOCK_BYTES, pre_buffer=False)
-        wanted = set(map(fold, names or [DEFAULT_FIELD]))
-        columns = [name for name in table.schema_arrow.names if fold(name) in wanted]
-        everything = all_fields or len(columns) < len(wanted)
-        batches: Iterable[Any] = table.iter_batches(1024, columns=None if everything else columns)
-        yield from enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1)
+    def mappings(self) -> FieldValues:
+        return self.fields

@@ -10,8 +10,9 @@ import numpy as np
 
 from firth.arrays import Array, Offsets
 from firth.core.splitmix import GOLDEN, scramble
+from firth.core.workers import map_upstream
 from firth.corpus.batches import Batch, concatenate, pieces, whole
-from firth.corpus.fields import MISSING, as_text, listing, lookup
+from firth.corpus.fields import MISSING, FieldValues, as_text, listing
 from firth.errors import InputError, check_integer
 
 
@@ -54,26 +55,27 @@ class Selection:
         return batches
 
 
-def field_values(batches: Iterable[Batch], name: str) -> Iterator[tuple[Batch, list[Any]]]:
-    """Yield each batch with its values of a field. It is an error if no document has the field."""
-    found, example = False, None
-    for batch in batches:
-        values: list[Any] = []
-        previous, value = None, MISSING
-        for fields, file, line in zip(batch.fields, batch.files, batch.lines, strict=True):
-            if fields is not previous:
-                try:
-                    previous, value = fields, lookup(fields, name)
-                except InputError as error:
-                    origin = f"{file}, line {line}" if file else f"item {line}"
-                    raise InputError(f"{origin}: {error}") from None
-            values.append(file if value is MISSING and name == "file" and file else value)
-        found = found or any(value is not MISSING for value in values)
-        example = example or batch.fields[0]
-        yield batch, [None if value is MISSING else value for value in values]
-    if example is not None and not found:
-        known = listing(example)
-        raise AbsentFieldError(f"no document has a field {name!r}; their fields are {known}")
+def field_values(batches: Iterable[Batch], name: str) -> Iterator[tuple[Batch, FieldValues]]:
+    """Yield each batch with a field's values, or None. It is an error if no document has it."""
+
+    def of_batch(batch: Batch) -> tuple[Batch, FieldValues]:
+        column = batch.column(name)
+        if name == "file":
+            fields = zip(column.tolist(), batch.files, strict=True)
+            values = [file if value is MISSING and file else value for value, file in fields]
+            column = FieldValues(values, np.arange(len(batch)))
+        return batch, column
+
+    found, known = False, None
+    for batch, column in map_upstream(of_batch, batches):
+        found = found or not column.is_absent
+        if not found and not known:
+            known = batch.records[0].names()
+        yield batch, column.map(lambda value: None if value is MISSING else value)
+    if known is not None and not found:
+        raise AbsentFieldError(
+            f"no document has a field {name!r}; their fields are {listing(known)}"
+        )
 
 
 def value_test(wanted: Any) -> Callable[[Any], bool]:
@@ -93,8 +95,8 @@ def value_test(wanted: Any) -> Callable[[Any], bool]:
 
 def matching(batches: Iterable[Batch], name: str, wanted: Any) -> Iterator[Batch]:
     accepts = value_test(wanted)
-    for batch, values in field_values(batches, name):
-        if (mask := np.fromiter(map(accepts, values), bool, len(batch))).any():
+    for batch, column in field_values(batches, name):
+        if (mask := column.mask(accepts)).any():
             yield batch.keep(mask)
 
 

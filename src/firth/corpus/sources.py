@@ -12,10 +12,11 @@ import numpy as np
 
 from firth.core.blocks import BLOCK_BYTES, TOKEN_END
 from firth.core.strings import Strings
-from firth.corpus.batches import NO_FIELDS, Batch, numbered, repeated
-from firth.corpus.fields import Fields
+from firth.corpus.batches import Batch, numbered
+from firth.corpus.fields import NO_FIELDS, Fields
+from firth.corpus.objects import pack, utf8, with_texts
 from firth.corpus.readers import Reader
-from firth.corpus.records import pack, utf8, with_texts
+from firth.corpus.records import MappingRecords
 from firth.corpus.selection import AbsentFieldError, Selection, matching
 from firth.errors import InputError
 from firth.io.locations import File
@@ -163,7 +164,7 @@ class Items:
                 yield from pack(self._encoded(enumerate(chunk, start + 1)), None)
             else:
                 numbers = np.arange(start + 1, start + len(chunk) + 1)
-                yield Batch.of_file(texts, None, repeated(NO_FIELDS, len(chunk)), numbers)
+                yield Batch.of(texts, MappingRecords.none(None, len(chunk)), numbers)
             start, step = start + len(chunk), min(2 * len(chunk), _MOST_LISTED)
 
     def _next_pass(self) -> Iterator[Any]:

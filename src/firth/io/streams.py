@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from importlib import import_module
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Any, BinaryIO
 
 from firth.errors import FirthError, InputError
@@ -36,6 +36,12 @@ def is_url(location: Location) -> bool:
 
 def is_web(location: Location) -> bool:
     return isinstance(location, str) and location.lower().startswith(("http://", "https://"))
+
+
+def file_suffix(location: Location) -> str:
+    """The suffix that tells a file's format: `.csv` for `A.CSV.gz`."""
+    path = PurePath(os.fspath(location).lower())
+    return PurePath(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
 
 
 def display_name(location: Location) -> str:

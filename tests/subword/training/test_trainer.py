@@ -88,7 +88,7 @@ def test_byte_level_merges_equal_those_of_tokenizers(texts):
 
 @every_recipe
 def test_the_file_ignores_order_and_threads(recipe, texts, tmp_path, monkeypatch):
-    monkeypatch.setattr("firth.corpus.records._BATCH_RECORDS", 100)
+    monkeypatch.setattr("firth.corpus.objects._BATCH_RECORDS", 100)
     monkeypatch.setattr("firth.corpus.batches.BLOCK_BYTES", 20_000)
     for threads in (1, 3):
         shuffled = random.Random(threads).sample(texts, len(texts))

@@ -15,7 +15,7 @@ from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.corpus.delimited import table_records
 from firth.corpus.fields import as_text
-from firth.corpus.records import json_records
+from firth.corpus.objects import json_records
 from firth.evaluate.benchmark import BenchmarkLexicon, numbered
 from firth.evaluate.kinds.downstream import MAX_LABELS, Downstream
 from firth.evaluate.sheets import Sheet

@@ -10,8 +10,7 @@ import numpy as np
 from firth.core.blocks import TextBlock, WordBlock
 from firth.corpus.batches import Batch
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
-from firth.corpus.fields import MISSING, Fields, listing, lookup
-from firth.corpus.plain import ArticleFields
+from firth.corpus.fields import MISSING, ArticleFields, Fields, listing, lookup
 from firth.errors import FirthWarning, InputError
 from firth.models.classifier.labels import (
     PREFIX,

@@ -1,0 +1,237 @@
+"""Results for each document, written beside its id and fields as CSV, TSV, JSON Lines or Parquet.
+
+>>> write_results("out.csv", corpus, lambda batch: Results({"bytes": np.diff(batch.texts.offsets)}))
+"""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from firth.arrays import Array
+from firth.core.executor import ClusterLike, connect, map_tasks
+from firth.core.ragged import Ragged
+from firth.core.strings import Strings
+from firth.core.workers import map_shards, thread_count
+from firth.corpus.batches import Batch
+from firth.corpus.corpus import Corpus
+from firth.corpus.fields import DEFAULT_FIELD, ID_FIELDS, fold
+from firth.corpus.records import Records
+from firth.io.arrow import content, from_numbers, from_python, text_scalar, to_arrow, to_json
+from firth.io.files import Location
+from firth.io.json_text import joined, json_values
+from firth.io.streams import file_suffix, open_output
+from firth.io.table_output import TableSpool
+
+_FORMATS = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+}
+
+
+class Results(NamedTuple):
+    """What was found for the documents of a batch."""
+
+    columns: Mapping[str, Any]
+    """Each a list, an array of NumPy or Arrow, `Strings` or `Ragged`, with a row for each."""
+    keep: Array | None = None
+    """A mask of the documents to write, if not all."""
+
+
+def result_format(output: Location) -> str | None:
+    """`csv`, `tsv`, `jsonl` or `parquet`, if the output's name asks for one."""
+    return _FORMATS.get(file_suffix(output))
+
+
+def write_results(
+    output: Location,
+    corpus: Corpus,
+    results_of: Callable[[Batch], Results],
+    *,
+    threads: int | None = None,
+    cluster: ClusterLike = None,
+    **options: Any,
+) -> int:
+    """Write `results_of(batch)`, which runs on threads or workers. Options are `ResultWriter`'s."""
+    writer = ResultWriter(output, corpus, **options)
+    batches = corpus.batches(all_fields=True)
+    with connect(cluster, threads) as executor:
+        if executor.in_process:
+            return writer.write(batches, threads, results_of)
+        # Only this process can number the documents, so it reads them.
+        shared = executor.share(results_of)
+        futures = map_tasks(_on_batch, ((shared, batch) for batch in batches), executor)
+        return writer.write(map(executor.result, futures), threads)
+
+
+@dataclass(frozen=True)
+class ResultWriter:
+    """Writes the format that `output` is named for, or else JSON Lines.
+
+    Plain text becomes the field `text`, and a document without an id gets its position as `id`.
+    If the input has a field with a result's name, all results get the `prefix`.
+    """
+
+    output: Location
+    corpus: Corpus
+    prefix: str = "new_"
+    ids: bool = True
+    for_spreadsheets: bool = True
+    """Whether cells of CSV and TSV that would run as formulas get an apostrophe."""
+    ascii: bool = False
+    """Whether JSON has only ASCII, as a terminal needs."""
+
+    def write(
+        self,
+        items: Iterable[Any],
+        threads: int | None = None,
+        results_of: Callable[[Batch], Results] | None = None,
+    ) -> int:
+        """Write batches with all their fields, and return the number of documents written.
+
+        The items are batches if `results_of` is given, and otherwise pairs of batch and results.
+        """
+        format, workers = result_format(self.output) or "jsonl", thread_count(threads)
+        render = self._json if format == "jsonl" else self._columns
+        rendered = map_shards(partial(self._rendered, render, results_of), items, workers)
+        count = 0
+        with open_output(self.output) as stream, TableSpool() as spool:
+            result_names: dict[str, None] = {}
+            for size, parts in rendered:
+                count += size
+                for part in parts:
+                    if format == "jsonl":
+                        stream.write(part)
+                    else:
+                        result_names |= dict.fromkeys(part[1])
+                        spool.append(part[0] | {(name,): found for name, found in part[1].items()})
+                stream.flush()
+            if format != "jsonl":
+                header = self._header(spool.keys, result_names)
+                spool.write(stream, format, header, self.for_spreadsheets, workers)
+        return count
+
+    def _rendered(
+        self, render: Callable[..., Any], results_of: Callable[[Batch], Results] | None, item: Any
+    ) -> tuple[int, list[Any]]:
+        batch, (columns, keep) = (item, results_of(item)) if results_of else item
+        arrays = {name: _as_arrow(values) for name, values in columns.items()}
+        if keep is not None:
+            rows = from_numbers(np.flatnonzero(keep))
+            batch, arrays = batch.keep(keep), {name: a.take(rows) for name, a in arrays.items()}
+        texts = to_arrow(self.corpus.texts_of(batch))
+        return len(batch), [
+            render(
+                records,
+                batch.positions[rows],
+                {DEFAULT_FIELD: _without_line_end(texts[rows])} if records.is_plain else {},
+                {name: values[rows] for name, values in arrays.items()},
+            )
+            for rows, records in batch.runs()
+        ]
+
+    def _columns(
+        self, records: Records, positions: Array, text: dict[str, Any], results: dict[str, Any]
+    ) -> tuple[dict[Any, pa.Array], dict[str, pa.Array]]:
+        fields = records.columns()
+        if self._lacks_id(records).all():
+            fields = {"id": from_numbers(positions)} | _apart_from_id(fields)
+        return fields | text, results
+
+    def _header(self, keys: Iterable[Any], result_names: Iterable[str]) -> dict[Any, str]:
+        """The name of each column. A result's key is a tuple, so that it meets no field's."""
+        fields = {key: key for key in keys if isinstance(key, str)}
+        taken, prefix = set(map(fold, fields)), ""
+        while any(fold(prefix + name) in taken for name in result_names):
+            prefix += self.prefix
+        return fields | {(name,): prefix + name for name in result_names}
+
+    def _json(
+        self, records: Records, positions: Array, text: dict[str, Any], results: dict[str, Any]
+    ) -> memoryview | bytes:
+        lacks_id = self._lacks_id(records)
+        objects = records.json()
+        if records.is_plain and lacks_id.any():
+            objects = pc.replace_substring_regex(objects, '^{"id"', '{"article_id"')
+        # An object's members, and a comma unless it has none.
+        members = pc.ascii_trim_whitespace(_inside(objects))
+        parts: list[Any] = ["{"]
+        if lacks_id.any():
+            ids = joined('"id": ', json_values(from_numbers(positions)), ", ")
+            parts.append(pc.if_else(_as_mask(lacks_id), ids, text_scalar("")))
+        added = [[f"{to_json(name)}: ", json_values(values)] for name, values in text.items()]
+        prefixes = self._prefixes(records, results)
+        for name, values in results.items():
+            added.append(['"', prefixes, f"{to_json(name)[1:]}: ", json_values(values)])
+        parts.append(members)
+        if added:
+            has_members = pc.binary_length(members).cast(pa.bool_())
+            parts.append(pc.if_else(has_members, text_scalar(", "), text_scalar("")))
+        for number, member in enumerate(added):
+            parts += [", " * bool(number), *member]
+        lines = content(joined(*parts, "}\n"))
+        return _escaped(lines) if self.ascii else lines
+
+    def _prefixes(self, records: Records, names: Iterable[str]) -> pa.Array:
+        """For each record, the prefix that keeps the results' names apart from its fields."""
+        prefixes, depths = [""], np.zeros(len(records), np.int64)
+        while True:
+            meets = np.zeros(len(records), bool)
+            for name in names:
+                meets |= records.has(prefixes[-1] + name)
+            meets &= depths == len(prefixes) - 1
+            if not meets.any():
+                return to_arrow(Strings.encode(prefixes)).take(from_numbers(depths))
+            depths += meets
+            prefixes.append(prefixes[-1] + self.prefix)
+
+    def _lacks_id(self, records: Records) -> Array:
+        lacks = np.full(len(records), self.ids and self.corpus.id_field is None)
+        for name in () if records.is_plain else ID_FIELDS:
+            if lacks.any():
+                lacks &= ~records.has(name)
+        return lacks
+
+
+def _on_batch(results_of: Callable[[Batch], Results], batch: Batch) -> tuple[Batch, Results]:
+    return batch, results_of(batch)
+
+
+def _as_arrow(values: Any) -> pa.Array:
+    if isinstance(values, Strings):
+        return to_arrow(values)
+    if isinstance(values, Ragged):
+        return pa.LargeListArray.from_arrays(from_numbers(values.offsets), _as_arrow(values.values))
+    if isinstance(values, np.ndarray):
+        return from_numbers(values) if values.dtype.kind in "iuf" else from_python(values.tolist())
+    return values if isinstance(values, pa.Array) else from_python(values)
+
+
+def _as_mask(mask: Array) -> pa.Array:
+    return from_numbers(mask.view(np.uint8)).cast(pa.bool_())
+
+
+def _inside(objects: pa.Array) -> pa.Array:
+    return pc.binary_slice(objects.view(pa.large_binary()), 1, -1).view(objects.type)
+
+
+def _without_line_end(texts: pa.Array) -> pa.Array:
+    return pc.ascii_rtrim(texts, "\r\n")
+
+
+def _apart_from_id(fields: dict[str, pa.Array]) -> dict[str, pa.Array]:
+    """An article's id is not that of its lines."""
+    return {"article_id" if name == "id" else name: values for name, values in fields.items()}
+
+
+def _escaped(lines: memoryview) -> bytes:
+    rows = str(lines, "utf-8").split("\n")[:-1]
+    return "".join(f"{json.dumps(json.loads(row))}\n" for row in rows).encode()

@@ -1,0 +1,116 @@
+"""Conversions between Arrow's arrays and firth's buffers, and to Python's values."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from firth.arrays import PADDING, Array
+from firth.core.strings import Strings
+
+TEXT = pa.large_string()
+
+
+def to_arrow(strings: Strings) -> pa.Array:
+    """A view of the strings."""
+    buffers = pa.py_buffer(strings.offsets), pa.py_buffer(strings.data)
+    return pa.Array.from_buffers(TEXT, len(strings), [None, *buffers])
+
+
+def from_arrow(array: pa.Array) -> Strings:
+    """A padded copy of an array of strings, in which nulls are empty."""
+    if array.null_count:
+        array = array.fill_null(text_scalar("").cast(array.type))
+    bounds, view = _offsets(array).astype(np.int64), np.frombuffer(content(array), np.uint8)
+    data = np.empty(len(view) + PADDING, np.uint8)
+    data[: len(view)], data[len(view) :] = view, 0
+    return Strings(data, bounds - bounds[0])
+
+
+def content(array: pa.Array) -> memoryview:
+    """A view of the strings of an array without nulls, end to end."""
+    bounds = _offsets(array)
+    return memoryview(array.buffers()[2] or b"").cast("B")[bounds[0] : bounds[-1]]
+
+
+def _offsets(array: pa.Array) -> Array:
+    if not len(array):
+        return np.zeros(1, np.int64)
+    width = 8 if array.type == TEXT else 4
+    return np.frombuffer(array.buffers()[1], f"i{width}", len(array) + 1, width * array.offset)
+
+
+# `pa.array`, `pa.scalar` and `to_numpy` import pandas, which takes longer than many whole commands.
+def text_scalar(text: str) -> pa.Scalar:
+    return to_arrow(Strings.encode([text]))[0]
+
+
+def from_numbers(values: Array) -> pa.Array:
+    """A view of a flat array of integers or floats."""
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def to_numbers(array: pa.Array) -> Array:
+    """An array of integers or booleans without nulls."""
+    if pa.types.is_boolean(array.type):
+        return np.from_dlpack(array.cast(pa.uint8())).view(bool)
+    return np.from_dlpack(array)
+
+
+def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and not (
+        pa.types.is_map(kind)
+    )
+
+
+def to_python(array: pa.Array) -> list[Any]:
+    """The values as JSON or CSV would give them: a map is a dict, and float32's 0.1 is 0.1."""
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    # The shortest digits that give a float32 are those that were meant.
+    for kind in [_plain_type(array.type, step) for step in (pa.string(), pa.float64())]:
+        if kind != array.type:
+            array = array.cast(kind, safe=False)
+    values: list[Any] = array.to_pylist(maps_as_pydicts="lossy")
+    return values
+
+
+def _plain_type(kind: pa.DataType, for_float32: pa.DataType) -> pa.DataType:
+    """The type with another for float32, and without nanoseconds, which Python's times lack."""
+
+    def plain(field: pa.Field) -> pa.Field:
+        return field.with_type(_plain_type(field.type, for_float32))
+
+    if pa.types.is_struct(kind):
+        return pa.struct(map(plain, kind))
+    if pa.types.is_map(kind):
+        return pa.map_(kind.key_field, plain(kind.item_field))
+    if is_list(kind):
+        items = plain(kind.value_field)
+        return kind if items == kind.value_field else pa.large_list(items)
+    if getattr(kind, "unit", None) != "ns":
+        return for_float32 if pa.types.is_float32(kind) else kind
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz)
+    return pa.time64("us") if pa.types.is_time(kind) else pa.duration("us")
+
+
+def from_python(values: Sequence[Any]) -> pa.Array:
+    """An array of the values. If they have no common type, it holds them as text."""
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        texts = [v if v is None or isinstance(v, str) else to_json(v) for v in values]
+        return pa.array([text and text.encode(errors="backslashreplace") for text in texts], TEXT)
+
+
+to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
