@@ -1,4 +1,4 @@
-"""Word rules by name, and from what saved models hold."""
+"""Word rules by name, for a corpus, and from what saved models hold."""
 
 import base64
 import io
@@ -20,15 +20,25 @@ from firth.analysis.analyzer import (
     PhrasePass,
     ngram_range,
 )
+from firth.analysis.defaults import (
+    Purpose,
+    corpus_language,
+    default_rule,
+    default_stop_words,
+    for_search,
+    in_language,
+)
 from firth.arrays import Array
+from firth.corpus.corpus import Corpus
 from firth.errors import InputError, check_choice
 from firth.io.storage import Stored
 from firth.segment.rule import SEGMENTED_FORMS, SegmenterSplitter
 from firth.segment.segmenter import Segmenter
 from firth.subword.rule import PieceSplitter, PieceTokenizer
+from firth.text.languages import language_code
 from firth.text.normalization import STEPS, Normalizer, Step
 from firth.text.splitters import PatternSplitter, Splitter
-from firth.text.stop_words import stop_set
+from firth.text.stop_words import StopWords, stop_set
 from firth.text.words import splitter
 
 
@@ -87,6 +97,40 @@ def word_rule(rule: WordRuleLike, *steps: Step) -> Analyzer:
     if isinstance(rule, Segmenter):
         return Analyzer(SegmenterSplitter.of(rule), SEGMENTED_FORMS)
     raise InputError(f"words must be a word rule, its name or a segmenter, not {rule!r:.60}")
+
+
+def analyzer_for(
+    corpus: Corpus,
+    purpose: Purpose = "vectors",
+    *,
+    words: WordRuleLike | None = None,
+    language: str | None = None,
+    stop_words: StopWords = None,
+    bigrams: bool = False,
+    ngrams: int | tuple[int, int] = 1,
+) -> Analyzer:
+    """The analyzer with which a model should read this corpus, and which it then stores.
+
+    The keywords are the model's settings, and `words` and `language` are by default the corpus's.
+    A rule that is named is adapted to the language, and any other is taken as it is. Call this in
+    the process that has the corpus, before reading it: a pipe or a generator is still whole after.
+    """
+    named = corpus.words if words is None else words
+    rule = default_rule(purpose) if words is None and named == "default" else word_rule(named)
+    is_auto = isinstance(stop_words, str) and stop_words == "auto"
+    listed, lengths = stop_set(None if is_auto else stop_words), ngram_range(ngrams)
+    if (given := corpus.language if language is None else language) is not None:
+        code = language_code(given)
+    else:
+        code = rule.language or corpus_language(corpus)
+    rule = in_language(rule, code) if isinstance(named, str) else replace(rule, language=code)
+    return replace(
+        for_search(rule) if purpose == "search" else rule,
+        stop_words=default_stop_words(rule, purpose) if is_auto else listed,
+        keeps_stop_words=purpose == "search",
+        bigrams=bool(bigrams),
+        ngrams=lengths,
+    )
 
 
 def stored_rule(stored: Stored, field: str = "rule") -> Analyzer:
@@ -150,6 +194,7 @@ def _with_term_settings(rule: Analyzer, settings: Mapping[str, Any]) -> Analyzer
         keeps_stop_words=bool(settings["keeps_stop_words"]),
         bigrams=bool(settings["bigrams"]),
         ngrams=ngram_range(settings["ngrams"]),
+        language=settings.get("language") and language_code(settings["language"]),
     )
 
 

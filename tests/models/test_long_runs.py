@@ -158,7 +158,7 @@ def test_text_is_read_by_the_rule_of_the_start():
     start = firth.train(firth.Corpus.from_texts(TEXTS, words="cased"), "cbow")
     assert "Owl" in firth.train(["Owl t0w0"] * 5, "cbow", start=start, subsample=0).words
     with pytest.raises(firth.InputError, match="another word rule"):
-        firth.train(firth.Corpus.from_texts(["Owl t0w0"] * 5), "cbow", start=start)
+        firth.train(firth.Corpus.from_texts(["Owl t0w0"] * 5, words="stem"), "cbow", start=start)
 
 
 @pytest.mark.parametrize("damage", [{"position": 10**6}, {"losses": [1.0] * 9}, {"losses": ["x"]}])

@@ -49,11 +49,13 @@ class Analyzer:
     bigrams: bool = False
     """Whether touching words of scripts without spaces also count as a pair."""
     ngrams: tuple[int, int] = (1, 1)
+    language: str | None = field(default=None, compare=False)
+    """The code of the language for which the rest was chosen."""
 
     @property
     def word_rule(self) -> "Analyzer":
         """The part that says what the words are, without what turns them into terms."""
-        return Analyzer(self.splitter, self.normalizer, self.phrases)
+        return Analyzer(self.splitter, self.normalizer, self.phrases, language=self.language)
 
     @cached_property
     def before_last_pass(self) -> "Analyzer":
@@ -97,6 +99,7 @@ class Analyzer:
             "keeps_stop_words": self.keeps_stop_words,
             "bigrams": self.bigrams,
             "ngrams": list(self.ngrams),
+            "language": self.language,
         }
 
     def arrays(self) -> dict[str, Array]:

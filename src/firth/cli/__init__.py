@@ -72,7 +72,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
-    _report_compiling()
+    _show_log()
     sys.exit(run(sys.argv[1:]))
 
 
@@ -103,7 +103,8 @@ class _EachOnce(logging.Handler):
             print(message, file=sys.stderr)
 
 
-def _report_compiling() -> None:
-    log = logging.getLogger("firth.compile")
-    log.setLevel(logging.INFO)
-    log.addHandler(_EachOnce())
+def _show_log() -> None:
+    """Say which language was found, and that kernels are being compiled."""
+    for log in map(logging.getLogger, ("firth.language", "firth.compile")):
+        log.setLevel(logging.INFO)
+        log.addHandler(_EachOnce())

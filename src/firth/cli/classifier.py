@@ -42,7 +42,7 @@ class LabelOptions:
     separator: str | None = None
 
 
-@options_from(ClassifierSettings, omit="words cluster")
+@options_from(ClassifierSettings, omit="words language cluster")
 class ClassifierOptions(SettingOptions):
     vectors: str | None
     seed: int | None

@@ -25,6 +25,9 @@ class CorpusOptions:
         takes prepared text as it is. `stem` and `lemma` reduce words (`stem:spanish`). `english`
         and `unicode` keep capitals and punctuation. Or name the file of a segmenter. Steps may
         follow any of these, as in `english+lowercase+strip-accents`.
+    language
+        A code or an English name, which chooses letter case, stems and stop words. By default it
+        is found from a sample.
     document
         What a document is in plain text. Articles are those of WikiExtractor.
     input_format
@@ -47,6 +50,7 @@ class CorpusOptions:
 
     field: tuple[str, ...] | None = None
     words: str = "default"
+    language: str | None = None
     document: Literal["line", "paragraph", "file", "article"] = "line"
     input_format: (
         Literal["text", "wiki", "jsonl", "csv", "tsv", "unquoted-tsv", "parquet"] | None
@@ -68,6 +72,7 @@ class CorpusOptions:
             *sources,
             field=self.field,
             words=self.words,
+            language=self.language,
             document=self.document,
             format=self.input_format,
             columns=[name.strip() for name in self.columns.split(",")] if self.columns else None,

@@ -33,7 +33,7 @@ _RUN_DEPTH = 1000
 app = App(name="index")
 
 
-@options_from(BM25Settings, omit="words stop_words bigrams fields keep_texts")
+@options_from(BM25Settings, omit="words language stop_words bigrams fields keep_texts")
 class IndexOptions(SettingOptions):
     pass
 
@@ -181,14 +181,12 @@ def search(
 
 def listed_stop_words(option: str) -> str | list[str]:
     from firth.io.word_lists import read_words
-    from firth.text.stop_words import LISTS
+    from firth.text.stop_words import names_stop_list
 
-    if option == "auto" or option in LISTS:
+    if option == "auto" or names_stop_list(option):
         return option
     if not Path(option).expanduser().exists():
-        raise InputError(
-            f"--stop-words takes {', '.join(LISTS)} or a file, and {option} is neither"
-        )
+        raise InputError(f"--stop-words takes none, a language or a file, and {option} is neither")
     return [word for entry in read_words(option) for word in entry.split()]
 
 

@@ -44,11 +44,11 @@ def words(
         What stands between words.
     """
     from firth.analysis.encoder import term_lister
-    from firth.rules import word_rule
+    from firth.rules import analyzer_for, word_rule
     from firth.text.words import splitter
 
     text = reading.open(list(corpus))
-    rule = word_rule(text.words)
+    rule = analyzer_for(text)
     if keep and destination.output != "-":
         check_output(destination.output, [keep])
     if keep or pattern:

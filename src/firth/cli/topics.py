@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus
 
 
-@options_from(LDASettings, omit="alpha eta words stop_words ngrams")
+@options_from(LDASettings, omit="alpha eta words language stop_words ngrams")
 class TopicOptions(SettingOptions):
     topics: Annotated[int | None, Parameter(name=["-n", "--topics"])]
     min_df: int | None

@@ -50,6 +50,8 @@ class Corpus:
         The field of a record that holds its text, or several to join. By default, `text`.
     words
         The word rule, or its name.
+    language
+        A code or an English name. By default, each model finds it from a sample.
     document
         What a document is in plain text. Articles are those of WikiExtractor.
     format
@@ -75,6 +77,7 @@ class Corpus:
         *sources: Location,
         field: str | Sequence[str] | None = None,
         words: object = "default",
+        language: str | None = None,
         document: Unit = "line",
         format: Format | None = None,
         columns: Sequence[str] | None = None,
@@ -95,6 +98,7 @@ class Corpus:
         files = [file for source in sources for file in find_files(source)]
         source = Selected(Files(files, reader), selection)
         self._set_up(source, words, False, tuple(file.location for file in files), id_field, by)
+        self.language = language
 
     @classmethod
     def from_texts(
@@ -102,6 +106,7 @@ class Corpus:
         texts: Iterable[str] | Iterable[Iterable[str]] | Iterable[Fields],
         *,
         words: object = None,
+        language: str | None = None,
         field: str | Sequence[str] | None = None,
         errors: Errors = "strict",
         id_field: str | None = None,
@@ -127,6 +132,7 @@ class Corpus:
             words = "whitespace" if source.tokenized else "default"
         corpus = cls.__new__(cls)
         corpus._set_up(Selected(source, selection), words, source.tokenized, (), id_field, by)
+        corpus.language = language
         return corpus
 
     @classmethod
@@ -142,6 +148,8 @@ class Corpus:
         locations = tuple(location for part in corpora for location in part.locations)
         corpus = cls.__new__(cls)
         corpus._set_up(source, first.words, first.tokenized, locations, first._id_field, None)
+        if all(part.language == first.language for part in corpora):
+            corpus.language = first.language
         return corpus
 
     def _set_up(
@@ -163,7 +171,9 @@ class Corpus:
     locations: tuple[str, ...]
     """Every file that the corpus reads, in order."""
     words: Any
-    """The word rule as it was given. A corpus only carries it, for `word_rule` to read."""
+    """The word rule as it was given. A corpus only carries it, for `analyzer_for` to read."""
+    language: str | None = None
+    """The language as it was given, which a corpus also only carries."""
 
     @property
     def id_field(self) -> str | None:
@@ -240,12 +250,14 @@ class Corpus:
         """A corpus with these settings over other documents, such as a partition of its own."""
         corpus = type(self).__new__(type(self))
         corpus._set_up(source, self.words, self.tokenized, locations, self._id_field, self._by)
+        corpus.language = self.language
         return corpus
 
     def with_words(self, words: object) -> Self:
         """These documents under another word rule."""
         corpus = type(self).__new__(type(self))
         corpus._set_up(self.source, words, self.tokenized, self.locations, self._id_field, self._by)
+        corpus.language = self.language
         return corpus
 
     def __repr__(self) -> str:

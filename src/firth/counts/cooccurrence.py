@@ -22,7 +22,7 @@ from firth.counts.word_matrix import WordMatrix
 from firth.errors import InputError, check_choice, check_integer
 from firth.io.memory_size import DEFAULT_MEMORY, memory_bytes
 from firth.io.spool import spooled
-from firth.rules import word_rule
+from firth.rules import analyzer_for
 
 MAX_WINDOW = 500
 MAX_DOCUMENT_WORDS = 50_000
@@ -101,7 +101,7 @@ def cooccurrence(
     with connect(cluster, threads) as executor:
         encoded = encode_corpus(
             text,
-            word_rule(text.words),
+            analyzer_for(text),
             min_count=min_count,
             max_words=max_words,
             executor=executor,

@@ -21,7 +21,7 @@ from firth.errors import check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
 from firth.native.jit import kernel
-from firth.rules import stored_rule, word_rule
+from firth.rules import analyzer_for, stored_rule
 
 KIND, VERSION = "phrases", 1
 MAX_PASSES = 8
@@ -52,7 +52,7 @@ class Phrases(Estimator):
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         self.check_settings()
         text, threads = as_corpus(corpus), thread_count(self.threads)
-        self.fit_join(encode_corpus(text, word_rule(text.words), threads=threads))
+        self.fit_join(encode_corpus(text, analyzer_for(text), threads=threads))
         return self
 
     def save(self, location: Location) -> None:

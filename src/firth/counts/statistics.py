@@ -12,7 +12,7 @@ from firth.core.html import html_table
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError
-from firth.rules import word_rule
+from firth.rules import analyzer_for
 
 _POINTS = 100
 _SLICE = 1 << 20
@@ -114,7 +114,7 @@ def text_statistics(
 ) -> TextStatistics:
     """Count the words of a corpus, as its word rule has them."""
     text, workers = as_corpus(corpus), thread_count(threads)
-    encoded = encode_corpus(text, word_rule(text.words), threads=workers, progress=progress)
+    encoded = encode_corpus(text, analyzer_for(text), threads=workers, progress=progress)
     ids = encoded.documents.values
     if not len(ids):
         raise InputError("the corpus is empty: it has no words")

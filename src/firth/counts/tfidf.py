@@ -1,13 +1,13 @@
 """Term-document matrices with TF-IDF weights."""
 
 import math
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
-from firth.analysis.analyzer import Analyzer, ngram_range
+from firth.analysis.analyzer import Analyzer
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Offsets
 from firth.core.estimator import Estimator
@@ -24,8 +24,8 @@ from firth.counts.word_matrix import WordMatrix
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
-from firth.rules import WordRuleLike, stored_rule, word_rule
-from firth.text.stop_words import StopWords, stop_set
+from firth.rules import WordRuleLike, analyzer_for, stored_rule
+from firth.text.stop_words import StopWords
 
 KIND = "tfidf"
 VERSION = 2
@@ -46,8 +46,10 @@ class Tfidf(Estimator):
     ----------
     words
         The word rule, such as `stem`. By default, that of the corpus.
+    language
+        A code or an English name. By default that of the corpus, or found from a sample.
     stop_words
-        `english`, or a list of words to leave out.
+        A language, `auto` for that of the corpus, or a list of words to leave out.
     ngrams
         The most words in a term, or the fewest and the most.
     bigrams
@@ -70,6 +72,7 @@ class Tfidf(Estimator):
     """
 
     words: WordRuleLike | None = None
+    language: str | None = None
     stop_words: StopWords = None
     ngrams: int | tuple[int, int] = 1
     bigrams: bool = False
@@ -149,6 +152,7 @@ class Tfidf(Estimator):
         analyzer, terms = stored_rule(stored, "analyzer"), Vocabulary.restore(stored, "terms")
         model = cls(
             words=analyzer.word_rule,
+            language=analyzer.language,
             stop_words=sorted(analyzer.stop_words) or None,
             ngrams=analyzer.ngrams,
             bigrams=analyzer.bigrams,
@@ -163,11 +167,14 @@ class Tfidf(Estimator):
 
     def _fit(self, documents: CorpusLike) -> tuple[Csr, Array]:
         weighting, corpus = self._checked_weighting(), as_corpus(documents)
-        analyzer = replace(
-            word_rule(corpus.words if self.words is None else self.words),
-            stop_words=stop_set(self.stop_words),
-            bigrams=bool(self.bigrams),
-            ngrams=ngram_range(self.ngrams),
+        analyzer = analyzer_for(
+            corpus,
+            "tfidf",
+            words=self.words,
+            language=self.language,
+            stop_words=self.stop_words,
+            bigrams=self.bigrams,
+            ngrams=self.ngrams,
         )
         table, cells = self._count(corpus, analyzer)
         terms = table.strings

@@ -12,7 +12,7 @@ from firth.core.filtering import kept
 from firth.core.renumber import renumber
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError
-from firth.rules import word_rule
+from firth.rules import analyzer_for
 
 MAX_GROUPS = 200
 MIN_DOCUMENTS = 20
@@ -26,8 +26,9 @@ class Periods:
     ) -> None:
         if not 2 <= len(groups) <= MAX_GROUPS:
             raise InputError(f"a shift needs from 2 to {MAX_GROUPS} groups, not {len(groups):,}")
-        texts = map(as_corpus, groups.values())
-        parts = [encode_corpus(text, word_rule(text.words), threads=threads) for text in texts]
+        texts = [as_corpus(group).repeatable() for group in groups.values()]
+        rule = analyzer_for(as_corpus(texts))
+        parts = [encode_corpus(text, rule, threads=threads) for text in texts]
         sizes = [int(np.count_nonzero(part.documents.lengths)) for part in parts]
         if min(sizes) < MIN_DOCUMENTS:
             raise InputError(

@@ -12,7 +12,7 @@ from firth.core.strings import Strings
 from firth.corpus.corpus import as_corpus
 from firth.errors import InputError
 from firth.io.files import Location
-from firth.rules import word_rule
+from firth.rules import analyzer_for
 from firth.subword.tokenizer import Tokenizer
 from firth.subword.training.draft import unknown_id
 
@@ -50,7 +50,7 @@ def compare_tokenizers(
     fits = []
     for text, source in (texts if isinstance(texts, Mapping) else {"text": texts}).items():
         corpus = as_corpus(source)
-        lister = word_lister(word_rule(corpus.words))
+        lister = word_lister(analyzer_for(corpus))
         tallies = {name: _Tally(np.zeros(0, np.int64)) for name in loaded}
         size = words = documents = 0
         for block in corpus.blocks():

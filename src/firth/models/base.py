@@ -12,7 +12,7 @@ from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.counts.phrases import MAX_PASSES, Phrases
 from firth.errors import InputError, check_integer
 from firth.models.settings.vectors import VectorSettings
-from firth.rules import word_rule
+from firth.rules import analyzer_for
 from firth.vectors import Vectors
 
 MAX_TRAINED_DIM = 10_000
@@ -51,7 +51,7 @@ class VectorModel(VectorSettings, Estimator, ABC):
         text = as_corpus(corpus)
         encoded = encode_corpus(
             text,
-            word_rule(text.words),
+            analyzer_for(text),
             threads=threads,
             executor=executor,
             progress=self.progress,

@@ -12,7 +12,7 @@ from firth.core.estimator import Estimator
 from firth.core.progress import progress_bar
 from firth.core.topk import top_k
 from firth.core.workers import thread_count
-from firth.corpus.corpus import CorpusLike
+from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.counts.csr import Sparse
 from firth.counts.terms import TermCounter
 from firth.counts.tfidf import Tfidf
@@ -20,7 +20,7 @@ from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
 from firth.models.settings.topics import LDASettings
-from firth.rules import stored_rule
+from firth.rules import analyzer_for, stored_rule
 from firth.vectors import Vectors
 
 KIND = "lda"
@@ -41,8 +41,17 @@ class LDA(LDASettings, Estimator):
 
     def fit(self, documents: CorpusLike, y: object = None) -> Self:
         self._check_settings()
-        shared = ("words", "stop_words", "ngrams", "min_df", "max_df", "max_terms", "threads")
-        settings = {name: getattr(self, name) for name in (*shared, "progress")}
+        documents = as_corpus(documents)
+        analyzer = analyzer_for(
+            documents,
+            "topics",
+            words=self.words,
+            language=self.language,
+            stop_words=self.stop_words,
+        )
+        shared = ("ngrams", "min_df", "max_df", "max_terms", "threads", "progress")
+        settings = {name: getattr(self, name) for name in shared}
+        settings |= {"words": analyzer.word_rule, "stop_words": analyzer.stop_words}
         counter = Tfidf(idf="none", norm=None, dtype="float64", **settings)
         counts = counter.fit_transform(documents)
         uses = np.asarray(counts.sum(0), np.int64).ravel()

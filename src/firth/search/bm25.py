@@ -1,12 +1,12 @@
 """Search by BM25 (Robertson et al. 1994)."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from firth.analysis.analyzer import DEFAULT_WORDS, Analyzer
+from firth.analysis.analyzer import Analyzer
 from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
 from firth.core.strings import as_strings
@@ -16,14 +16,12 @@ from firth.counts.terms import count_terms
 from firth.errors import InputError, check_integer
 from firth.io import storage
 from firth.io.files import Location
-from firth.rules import stored_rule, word_rule
+from firth.rules import analyzer_for, stored_rule
 from firth.search.catalog import Catalog, CatalogReader, Id
 from firth.search.inverted import InvertedIndex
 from firth.search.searcher import Formula, Searcher
 from firth.search.settings import BM25Settings
 from firth.search.snippets import Snippets
-from firth.text.normalization import Normalizer
-from firth.text.stop_words import stop_set
 
 KIND = "bm25"
 VERSION = 2
@@ -168,6 +166,7 @@ class BM25(BM25Settings, Estimator):
         catalog = Catalog.restore(stored, len(index.lengths))
         model = cls(
             words=analyzer.word_rule,
+            language=analyzer.language,
             stop_words=sorted(analyzer.stop_words),
             bigrams=analyzer.bigrams,
             fields=tuple(catalog.fields),
@@ -195,18 +194,13 @@ class BM25(BM25Settings, Estimator):
         return Formula(self.variant, self.k1, self.b, self.delta)
 
     def _analyzer(self, corpus: Corpus) -> Analyzer:
-        stemming = word_rule("stem")
-        rule = word_rule(corpus.words if self.words is None else self.words)
-        if self.words is None and rule == DEFAULT_WORDS:
-            rule = stemming
-        stop_words = self.stop_words
-        if isinstance(stop_words, str) and stop_words == "auto":
-            stop_words = "english" if rule in (stemming, word_rule("stem:english")) else None
-        return replace(
-            _width_folded(rule),
-            stop_words=stop_set(stop_words),
-            keeps_stop_words=True,
-            bigrams=bool(self.bigrams),
+        return analyzer_for(
+            corpus,
+            "search",
+            words=self.words,
+            language=self.language,
+            stop_words=self.stop_words,
+            bigrams=self.bigrams,
         )
 
     def _read(
@@ -238,14 +232,6 @@ def _hits(snapshot: Snapshot, query: str, places: list[int], scores: list[float]
         Hit(catalog.ids[place], score, catalog.fields_of(place), text)
         for place, score, text in zip(places, scores, texts, strict=True)
     ]
-
-
-def _width_folded(rule: Analyzer) -> Analyzer:
-    """A rule that ignores letter case should also let 1998 find １９９８, and fi find ﬁ."""
-    steps, folding = rule.normalizer.steps, DEFAULT_WORDS.normalizer.steps
-    if steps[: len(folding)] != folding or "nfkc" in steps or rule.phrases:
-        return rule
-    return replace(rule, normalizer=Normalizer(*folding, "nfkc", *steps[len(folding) :]))
 
 
 def _check_many(name: str, items: object) -> None:

@@ -25,9 +25,11 @@ class BM25Settings:
         The floor of `bm25l` and `bm25+`.
     words
         The word rule. By default that of the corpus, with `stem` in place of `default`.
+    language
+        A code or an English name. By default that of the corpus, or found from a sample.
     stop_words
-        `english`, None or a list. They count only in a query that has no other word. `auto` is
-        `english` under the rule `stem`, and otherwise None.
+        A language, None or a list. They count only in a query that has no other word. `auto` is
+        the language's function words if words are stemmed, and otherwise None.
     bigrams
         Also index pairs of characters in scripts without spaces.
     fields
@@ -45,6 +47,7 @@ class BM25Settings:
     b: float = 0.75
     delta: float = 0.5
     words: "WordRuleLike | None" = None
+    language: str | None = None
     stop_words: "StopWords" = "auto"
     bigrams: bool = True
     fields: str | Sequence[str] = ()

@@ -6,6 +6,7 @@ from functools import cache
 from typing import overload
 
 from firth.errors import InputError, import_extra
+from firth.text.languages import NAMES
 from firth.text.memo import Memo
 from firth.text.patterns import rewrite_words
 
@@ -26,6 +27,12 @@ def stem(words: str | Iterable[str], language: str = "english") -> str | list[st
     if not isinstance(words, str):
         return stems.of_all(words)
     return stems[words] if words.isalpha() else rewrite_words(words, stems.of_all)
+
+
+@cache
+def has_stemmer(language: str) -> bool:
+    """Whether Snowball has an algorithm for the language with this code."""
+    return NAMES[language].lower() in import_extra("Stemmer", "stem").algorithms()
 
 
 class Stemming(threading.local):

@@ -3,20 +3,10 @@
 from collections.abc import Iterable
 
 from firth.errors import InputError
+from firth.text.languages import NAMES, function_words, language_code
 
 StopWords = str | Iterable[str] | None
 
-# Articles, pronouns, auxiliaries, conjunctions, common prepositions and question words. Those that
-# are often names or nouns in lower case (us, may, mine, am) are left out.
-_ENGLISH = """
-    a an the this that these those such each any some all both either other
-    i me my we our you your he him his she her it its they them their
-    is are was were be been being has have had having do does did
-    can could will would shall should might must
-    and or but nor if then than so as because while although whether not no
-    of in on at by for from to with into onto upon about
-    what which who whom whose when where why how there here also very
-"""
 # Words that a query may need, but that say nothing of a text's subject, and what apostrophes leave.
 _MORE_ENGLISH = """
     above across after again against almost along already always am among another around before
@@ -27,23 +17,41 @@ _MORE_ENGLISH = """
     well whereas within without yet yourself
     s t d m ll re ve don doesn didn isn aren wasn weren hasn haven couldn wouldn shouldn
 """
-LISTS = {
-    "none": frozenset[str](),
-    "english": frozenset(_ENGLISH.split()),
-    "english-long": frozenset((_ENGLISH + _MORE_ENGLISH).split()),
-}
+_LONG = "-long"
+
+
+def stop_list(language: str, long: bool = False) -> frozenset[str]:
+    """A language's function words. The long list adds other words that say nothing of a subject."""
+    words = function_words().get(language, frozenset())
+    if not long:
+        return words
+    if language == "en":
+        return words.union(_MORE_ENGLISH.split())
+    import stopwordsiso
+
+    return words | stopwordsiso.stopwords(language)
+
+
+def names_stop_list(name: str) -> bool:
+    """Whether this is `none`, or a language with or without `-long`."""
+    name = name.removesuffix(_LONG).lower()
+    return name in ("none", *NAMES, *map(str.lower, NAMES.values()))
 
 
 def stop_set(stop_words: StopWords) -> frozenset[str]:
     """Validate a `stop_words` setting."""
-    if stop_words is None:
+    if stop_words is None or (isinstance(stop_words, str) and stop_words == "none"):
         return frozenset()
-    if isinstance(stop_words, str) and stop_words in LISTS:
-        return LISTS[stop_words]
+    if isinstance(stop_words, str) and names_stop_list(stop_words):
+        language = language_code(stop_words)
+        if listed := stop_list(language, stop_words.endswith(_LONG)):
+            return listed
+        raise InputError(f"firth has no stop words for {NAMES[language]}: give a list of them")
     if not isinstance(stop_words, str) and isinstance(stop_words, Iterable):
         words = list(stop_words)
         if all(isinstance(word, str) for word in words):
             return frozenset(word.lower() for word in words)
     raise InputError(
-        f"stop_words must be {', '.join(LISTS)} or a list of words, not {stop_words!r}"
+        "stop_words must be none, a language such as english or english-long, or a list of words, "
+        f"not {stop_words!r}"
     )

@@ -5,7 +5,6 @@ import warnings
 
 import numpy as np
 
-from firth.analysis.analyzer import DEFAULT_WORDS, WORDS_AND_SYMBOLS
 from firth.analysis.encoded import encode_blocks
 from firth.core.progress import progress_bar
 from firth.core.ragged import Ragged
@@ -21,7 +20,7 @@ from firth.models.classifier.settings import check_settings, choose
 from firth.models.classifier.task import ClassifierTask
 from firth.models.settings.classifier import ClassifierSettings, Loss
 from firth.models.sgd.driver import DivergenceError, run_epochs
-from firth.rules import word_rule
+from firth.rules import analyzer_for
 from firth.vectors import Vectors
 
 _TOKENS_A_THREAD = 500_000
@@ -33,9 +32,9 @@ def train(settings: ClassifierSettings, examples: Examples) -> Model:
     vectors = settings.vectors
     if vectors is not None and not isinstance(vectors, Vectors):
         vectors = Vectors.load(vectors)
-    rule = word_rule(examples.corpus.words if settings.words is None else settings.words)
-    if settings.words is None and rule == DEFAULT_WORDS:
-        rule = WORDS_AND_SYMBOLS
+    rule = analyzer_for(
+        examples.corpus, "classifier", words=settings.words, language=settings.language
+    )
     with progress_bar("Reading", examples.corpus.size_hint, settings.progress) as advance:
         corpus = encode_blocks(examples.blocks(), rule, threads, advance).restricted()
     labels = _by_count(examples.labels())

@@ -19,7 +19,7 @@ from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
-from firth.rules import word_rule
+from firth.rules import analyzer_for
 from firth.subword.tokenizer import Tokenizer
 from firth.text.patterns import UNSPACED
 from firth.text.splitters import Span
@@ -96,7 +96,7 @@ class ContextualVectors(Estimator):
         text, dim = as_corpus(corpus).repeatable(), self._loaded()[0].config.hidden_size
         limits: dict[str, Any] = {"min_count": self.min_count, "max_words": self.max_words}
         encoded = encode_corpus(
-            text, word_rule(text.words), threads=thread_count(self.threads), **limits
+            text, analyzer_for(text), threads=thread_count(self.threads), **limits
         )
         words, counts = encoded.vocabulary.words, encoded.vocabulary.counts
         ids = dict(zip(words, range(len(words)), strict=True))

@@ -19,7 +19,7 @@ from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.models.base import MAX_TRAINED_DIM
 from firth.models.neural.base import OUTSIDE, NeuralModel, window_batches
 from firth.models.settings.vectors import NNLMSettings
-from firth.rules import word_rule
+from firth.rules import analyzer_for
 from firth.vectors import Vectors
 from firth.vectors.vectors import Neighbours
 
@@ -118,7 +118,7 @@ class NNLM(NNLMSettings, NeuralModel):
     def _read(self, corpus: CorpusLike) -> Ragged:
         """Documents as the model's ids, with one past the last for every unknown word."""
         vectors, text = self.vectors_, as_corpus(corpus)
-        rule = vectors.rule or word_rule(text.words)
+        rule = vectors.rule or analyzer_for(text)
         encoded = encode_corpus(text, rule, threads=thread_count(self.threads))
         ids = np.array(vectors.exact_ids(encoded.vocabulary.words), np.int32)
         return renumber(encoded.documents, np.where(ids < 0, np.int32(len(vectors)), ids))

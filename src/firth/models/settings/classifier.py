@@ -39,6 +39,8 @@ class ClassifierSettings:
         Words and n-grams with fewer uses get no vector.
     words
         The word rule. By default that of the corpus, with punctuation and symbols as words.
+    language
+        A code or an English name. By default that of the corpus, or found from a sample.
     vectors
         Pretrained vectors, or their file, to start from.
     freeze
@@ -65,6 +67,7 @@ class ClassifierSettings:
     buckets: int | None = None
     min_count: int | None = None
     words: "WordRuleLike | None" = None
+    language: str | None = None
     vectors: "Vectors | Location | None" = None
     freeze: bool = False
     seed: int = 0

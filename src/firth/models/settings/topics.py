@@ -20,8 +20,10 @@ class LDASettings:
         Passes over the documents.
     alpha, eta
         The priors of a document's topics and of a topic's words. By default, 1 / topics.
-    words, stop_words, ngrams
+    words, language, ngrams
         As for `Tfidf`.
+    stop_words
+        A language, None or a list. `auto` is the long list of the corpus's language.
     min_df
         Leave out words that are in fewer documents.
     max_df
@@ -41,7 +43,8 @@ class LDASettings:
     alpha: float | None = None
     eta: float | None = None
     words: "WordRuleLike | None" = None
-    stop_words: "StopWords" = "english-long"
+    language: str | None = None
+    stop_words: "StopWords" = "auto"
     ngrams: int | tuple[int, int] = 1
     min_df: float = 2
     max_df: float = 1.0

@@ -15,7 +15,7 @@ from firth.models.sgd.positional import StructuredWindow, WeightedWindow
 from firth.models.sgd.skipgram import SkipGramWindow
 from firth.models.word2vec.rounds import ClusterTask
 from firth.models.word2vec.task import SlidingModel, SlidingTask
-from firth.rules import word_rule
+from firth.rules import analyzer_for
 from firth.vectors import Vectors
 from firth.vectors.ngrams import NGrams
 
@@ -117,8 +117,11 @@ class Word2Vec(SlidingModel):
         if self.start is None:
             return super().encode(corpus, **options)
         text, rule = as_corpus(corpus), self.start.rule
-        if rule is not None and rule != word_rule(text.words):
-            if isinstance(corpus, Corpus) and not corpus.tokenized:
+        if rule is not None:
+            is_chosen = (
+                isinstance(corpus, Corpus) and not text.tokenized and text.words != "default"
+            )
+            if is_chosen and rule != analyzer_for(text):
                 raise InputError(
                     "the corpus has another word rule than the vectors to start from: "
                     "give it words=start.rule"
