@@ -1,3 +1,4 @@
+import gc
 import json
 import pickle
 import random
@@ -180,6 +181,15 @@ def test_sentences_equal_a_slow_twin(lines):
 def test_only_strings_are_split(split):
     with pytest.raises(TypeError, match="expected strings, not a bytes"):
         split(["fine", b"hello world"])
+
+
+def test_results_are_lists_that_the_garbage_collector_sees():
+    rows = [
+        *firth.words(["a b"] * 50_000),
+        firth.sentences("A."),
+        *firth.words(["a"], offsets=True),
+    ]
+    assert all(map(gc.is_tracked, rows))
 
 
 def test_threads_do_not_share_their_memory():

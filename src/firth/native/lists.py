@@ -1,6 +1,7 @@
 """The last step of a program, which makes a Python list of strings for each text.
 
-Each `bind` returns a function that hands over the block's lists, once.
+Each `bind` returns a function that hands over the block's lists, once. The garbage collector does
+not see them before `tracked`: it would walk a growing result again and again, in vain.
 """
 
 from collections.abc import Callable
@@ -33,6 +34,22 @@ def bind_shared_lists(scratch: Scratch, tokens: tuple[Any, ...]) -> TakeLists:
     scratch.kept[bind_shared_lists] = strings  # The kernel has only its address.
     scratch.add(_list_tokens, tokens, id(strings), id(results))
     return results.pop
+
+
+def tracked(rows: list[list[Any]]) -> list[list[Any]]:
+    """The lists as ordinary ones. No other thread may have `rows` yet."""
+    _track(id(rows))
+    return rows
+
+
+@kernel
+def _track(rows: int) -> None:
+    state = cpython.acquire_gil()
+    for index in range(cpython.list_size(rows)):
+        row = cpython.list_item(rows, index)
+        if not cpython.gc_is_tracked(row):
+            cpython.gc_track(row)
+    cpython.release_gil(state)
 
 
 @kernel
@@ -69,13 +86,14 @@ def _list_tokens(arguments: Pinned) -> int:
 
 @inline
 def _new_rows(offsets: Offsets) -> int:
-    """A list of lists that are still to be filled, or 0. Empty, they cost the collector little."""
+    """A list of lists that are still to be filled, or 0."""
     rows: int = cpython.new_list(len(offsets) - 1)
     for text in range(len(offsets) - 1 if rows else 0):
         row = cpython.new_list(offsets[text + 1] - offsets[text])
         if not row:
             cpython.release(rows)
             return 0
+        cpython.gc_untrack(row)
         cpython.set_item(rows, text, row)
     return rows
 

@@ -15,7 +15,7 @@ from firth.core.strings import Strings
 from firth.core.text_runner import TextRunner
 from firth.core.word_types import Tokens, bind_types
 from firth.native.jit import inline, kernel
-from firth.native.lists import bind_lists, bind_shared_lists
+from firth.native.lists import bind_lists, bind_shared_lists, tracked
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
 from firth.native.simd_int import count_bits
@@ -49,9 +49,8 @@ class Lister:
             blocks = self._located.map(texts, _read_spans, threads)
         else:
             blocks = self._plain.map(texts, _read_strings, threads)
-        if texts is not text:
-            return blocks[0][0]
-        return blocks[0] if len(blocks) == 1 else list(chain.from_iterable(blocks))
+        rows = tracked(blocks[0] if len(blocks) == 1 else list(chain.from_iterable(blocks)))
+        return rows if texts is text else rows[0]
 
 
 class _Listed(NamedTuple):
