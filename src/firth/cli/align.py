@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from firth.cli.options import Count, Limit, Several
+from firth.cli.options import Count, Limit, Several, Threads
 from firth.cli.output import JsonFlag, TextTable, show
 from firth.errors import InputError, check_integer
 from firth.io.kinds import check_output
@@ -29,6 +29,7 @@ def align(
     method: Literal["csls", "cosine"] = "csls",
     k: Count = 5,
     limit: Limit = None,
+    threads: Threads = None,
     json: JsonFlag = False,
 ) -> None:
     """Map one model's space onto another's, and translate words.
@@ -59,17 +60,19 @@ def align(
         check_output(output, filter(None, [source, target, dictionary, test]), kind="vectors")
     pairs = read_dictionary(dictionary) if dictionary else None
     held_out = read_dictionary(test) if test else []
-    sources, targets = (Vectors.load(model, limit=limit) for model in (source, target))
+    sources, targets = (
+        Vectors.load(model, limit=limit, threads=threads) for model in (source, target)
+    )
     sources.directions(translate or ())
     if pairs and held_out:
         tested = {sources.find(word) for word, _ in held_out} - {None}
         pairs = [pair for pair in pairs if sources.find(pair[0]) not in tested]
         if not any(word in sources for word, _ in pairs):
             raise InputError("every word of the dictionary is also in --test: divide it in two")
-    alignment = align_spaces(sources, targets, pairs, refine=refine)
+    alignment = align_spaces(sources, targets, pairs, refine=refine, threads=threads)
     print(f"Aligned from {alignment.pairs:,} pairs of words.", file=sys.stderr)
     if output:
-        alignment.mapped.save(output)
+        alignment.mapped.save(output, threads=threads)
     data: dict[str, Any] = {"pairs": alignment.pairs}
     tables = []
     if held_out:

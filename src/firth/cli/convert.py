@@ -11,7 +11,7 @@ from cyclopts import Group, Parameter
 from firth.cli.options import Limit
 from firth.cli.output import JsonFlag, print_json
 from firth.errors import InputError
-from firth.io.files import Location
+from firth.io.files import Location, check_writable
 from firth.io.kinds import check_output, stored_kind
 from firth.io.streams import display_name, is_url, open_input
 from firth.vectors import Vectors, formats
@@ -82,6 +82,8 @@ def convert(
     outputs: list[Location] = [] if output == "-" else [output]
     if chosen == "projector":
         outputs.append(metadata_path(output))
+    for path in outputs:
+        check_writable(path, filter(None, [source, texts]))
 
     with open_input(source) as stream:
         name, head = display_name(source), stream.peek()
@@ -90,8 +92,7 @@ def convert(
             raise InputError(f"{name} is a classifier, which only firth's format can hold")
         is_classifier = is_ours or (chosen == "firth" and is_supervised(head))
         for path in outputs:
-            kind = "classifier" if is_classifier else "vectors"
-            check_output(path, filter(None, [source, texts]), kind=kind)
+            check_output(path, kind="classifier" if is_classifier else "vectors")
         if is_classifier:
             if limit is not None:
                 raise InputError("--limit is for vectors; for a classifier use --max-words")

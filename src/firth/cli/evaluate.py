@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Literal
 
-from firth.cli.options import AnalogyMethod, Several
+from firth.cli.options import AnalogyMethod, Several, Threads
 from firth.cli.output import Cell, Figure, JsonFlag, TextTable, show
 from firth.errors import FirthWarning, InputError, check_integer
 from firth.evaluate import Comparison, Score, compare_vectors, fetch_benchmarks, load_benchmarks
@@ -30,6 +30,7 @@ def evaluate(
     fetch: bool = False,
     mirror: str = GITHUB,
     seed: int = 0,
+    threads: Threads = None,
     json: JsonFlag = False,
 ) -> None:
     """Score vectors on benchmarks.
@@ -76,13 +77,17 @@ def evaluate(
         return
     benchmarks = load_benchmarks(on)
     comparison = compare_vectors(
-        {display_name(model): Vectors.load(model, limit=restrict) for model in models},
+        {
+            display_name(model): Vectors.load(model, limit=restrict, threads=threads)
+            for model in models
+        },
         benchmarks,
         restrict=restrict,
         unseen=unseen,
         analogy_method=analogy_method,
         metric=metric,
         seed=seed,
+        threads=threads,
         progress=True,
     )
     _warn_of_missing_scores(comparison)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from firth.cli.options import AnalogyMethod, Count, Limit, Several, VectorsFile
+from firth.cli.options import AnalogyMethod, Count, Limit, Several, Threads, VectorsFile
 from firth.cli.output import JsonFlag, TextTable, show
 from firth.errors import InputError
 from firth.vectors.vectors import Vectors, as_records
@@ -20,6 +20,7 @@ def similar(
     metric: Literal["cosine", "dot", "distance"] = "cosine",
     within: Within = None,
     limit: Limit = None,
+    threads: Threads = None,
     json: JsonFlag = False,
 ) -> None:
     """List the nearest neighbours of words.
@@ -33,8 +34,8 @@ def similar(
     """
     if not words:
         raise InputError("name at least one word: firth similar MODEL WORD...")
-    vectors = Vectors.load(model, limit=limit)
-    found = vectors.most_similar_batch(words, k, metric=metric, within=within)
+    vectors = Vectors.load(model, limit=limit, threads=threads)
+    found = vectors.most_similar_batch(words, k, metric=metric, within=within, threads=threads)
     results = dict(zip(words, found, strict=True))
     show(
         {word: as_records(neighbours) for word, neighbours in results.items()},
@@ -54,6 +55,7 @@ def analogy(
     method: AnalogyMethod = "3cosadd",
     within: Within = None,
     limit: Limit = None,
+    threads: Threads = None,
     json: JsonFlag = False,
 ) -> None:
     """A is to B as C is to what?
@@ -69,5 +71,6 @@ def analogy(
     method
         How to score an answer.
     """
-    answers = Vectors.load(model, limit=limit).analogy(a, b, c, k, method=method, within=within)
+    vectors = Vectors.load(model, limit=limit, threads=threads)
+    answers = vectors.analogy(a, b, c, k, method=method, within=within, threads=threads)
     show(as_records(answers), TextTable([f"{a} : {b} :: {c} : ?", method], answers), as_json=json)

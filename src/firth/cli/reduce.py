@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-from firth.cli.options import Limit, Seed, VectorsFile, VectorsOutput
+from firth.cli.options import Limit, Seed, Threads, VectorsFile, VectorsOutput
 from firth.errors import InputError
 from firth.explore.labels import read_labels
 from firth.io.kinds import check_output
@@ -27,6 +27,7 @@ def reduce(
     use_map: str | None = None,
     limit: Limit = None,
     seed: Seed = 0,
+    threads: Threads = None,
 ) -> None:
     """Give vectors fewer dimensions.
 
@@ -54,15 +55,16 @@ def reduce(
     if labels and method and method not in LABELLED:
         raise InputError(f"{method} uses no labels; those that do are {', '.join(LABELLED)}")
     if use_map:
-        reduction, vectors = Reduction.load(use_map), Vectors.load(model, limit=limit)
+        reduction = Reduction.load(use_map).set_params(threads=threads)
+        vectors = Vectors.load(model, limit=limit, threads=threads)
     elif dim is None:
         raise InputError("say how many dimensions to keep, with --dim")
     else:
         classes = read_labels(labels) if labels else None
-        vectors = Vectors.load(model, limit=limit)
-        reduction = Reduction(method or ("fisher" if labels else "pca"), dim, seed)
+        vectors = Vectors.load(model, limit=limit, threads=threads)
+        reduction = Reduction(method or ("fisher" if labels else "pca"), dim, seed, threads)
         reduction.fit(vectors, classes)
-    reduction.transform(vectors).save(output)
+    reduction.transform(vectors).save(output, threads=threads)
     if save_map:
         reduction.save(save_map)
     shares = None if reduction.method in LABELLED else reduction.shares_

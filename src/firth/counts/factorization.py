@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import float32, uint64
-from threadpoolctl import threadpool_limits
 
 from firth.arrays import Array, Floats, aligned_zeros
 from firth.core.embedding_bag import PANEL, prefetch_panel, sum_rows
 from firth.core.progress import progress_bar
+from firth.core.thread_limits import limited_blas
 from firth.core.workers import map_shards
 from firth.counts.csr import Csr
 from firth.native.jit import inline, kernel
@@ -44,7 +44,7 @@ def truncated_svd(
     )
     np.random.default_rng(seed).standard_normal(dtype=np.float32, out=right)
     # BLAS gets one thread in each of ours: its own would spin while the sparse products run.
-    with threadpool_limits(1, "blas"), progress_bar("Factoring", iterations, progress) as advance:
+    with limited_blas(1), progress_bar("Factoring", iterations, progress) as advance:
         for _ in range(iterations):
             _multiply(matrix, right, left, threads)
             _orthonormalize(left, threads)

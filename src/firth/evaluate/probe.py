@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import optimize, sparse
-from threadpoolctl import threadpool_limits
 
 from firth.arrays import Array
 from firth.core.ragged import Ragged
+from firth.core.thread_limits import limited_blas
 from firth.evaluate.benchmark import Trial
 
 _FROZEN_STEPS = 150
@@ -27,7 +27,7 @@ def predictions(trial: Trial, inputs: Sequence[Ragged], gold: Array, held: Array
     words = np.unique(np.concatenate([part.values for part in inputs]))
     pooling = sparse.hstack([_means(part, words) for part in inputs], "csr")
     table = trial.lexicon.rows(words)
-    with threadpool_limits(1, "blas"):  # NumPy's and SciPy's pools would spin against each other.
+    with limited_blas(1, scipy=True):  # NumPy's and SciPy's pools would spin against each other.
         probe, control = (
             _Probe(pooling[~held], gold[~held], len(inputs), rows)
             for rows in (table, trial.shuffled(table))

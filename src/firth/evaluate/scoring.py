@@ -8,6 +8,7 @@ import numpy as np
 
 from firth.arrays import Array
 from firth.core.progress import progress_bar
+from firth.core.thread_limits import limited_threads
 from firth.errors import InputError, check_choice, check_integer
 from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, ScoringSettings, Trial, numbered
 from firth.evaluate.comparison import BenchmarkScores, Comparison
@@ -32,6 +33,7 @@ def evaluate_vectors(
     analogy_method: str = "3cosadd",
     metric: str = "cosine",
     seed: int = 0,
+    threads: int | None = None,
 ) -> dict[str, Score]:
     """Score vectors on benchmark files and folders, or on what `load_benchmarks` returned.
 
@@ -47,6 +49,7 @@ def evaluate_vectors(
         analogy_method=analogy_method,
         metric=metric,
         seed=seed,
+        threads=threads,
     )
     return BenchmarkScores(comparison.scores[""])
 
@@ -60,6 +63,7 @@ def compare_vectors(
     analogy_method: str = "3cosadd",
     metric: str = "cosine",
     seed: int = 0,
+    threads: int | None = None,
     progress: bool = False,
 ) -> Comparison:
     """Score named models on the items that all of them cover, and test each against the first.
@@ -81,7 +85,10 @@ def compare_vectors(
     lexicons = [BenchmarkLexicon(vectors, restrict, unseen) for vectors in models.values()]
     settings = ScoringSettings(analogy_method, metric, seed)
     scores: dict[str, dict[str, Score]] = {model: {} for model in models}
-    with progress_bar("Scoring", len(benchmarks), progress) as advance:
+    with (
+        limited_threads(threads, scipy=True),
+        progress_bar("Scoring", len(benchmarks), progress) as advance,
+    ):
         for name, benchmark in benchmarks.items():
             for model, score in zip(models, _compare(benchmark, lexicons, settings), strict=True):
                 scores[model][name] = score

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array, Floats
+from firth.core.thread_limits import limited_threads
 from firth.core.topk import highest, top_columns
 from firth.errors import InputError, check_choice, check_integer
 from firth.vectors.dictionaries import DictionaryLike, as_pairs
@@ -72,19 +73,21 @@ class Alignment:
     rotation: Rotation
     pairs: int
     """How many pairs of the dictionary, or shared words, the map started from."""
+    threads: int | None = None
 
     @cached_property
     def mapped(self) -> Vectors:
         """The source's words in the target's space, each with the length that it had."""
         source, ngrams = self.source, self.source.ngrams
         rows = np.empty((len(source), self.target.dim), np.float32)
-        for block in matrix_blocks(source.stored_matrix):
-            rows[block] = self.rotation.moved(source.rows(block))
-        if ngrams is not None:
-            # Means of n-grams follow only a linear map, so take the one nearest to that of words.
-            sample, linear = source.rows(slice(CROWD_WORDS)), self.rotation.matrix
-            linear = linear + np.linalg.lstsq(sample, rows[:CROWD_WORDS] - sample @ linear)[0]
-            ngrams = ngrams.mapped(lambda block: block @ linear)
+        with limited_threads(self.threads):
+            for block in matrix_blocks(source.stored_matrix):
+                rows[block] = self.rotation.moved(source.rows(block))
+            if ngrams is not None:
+                # Means of n-grams follow only a linear map, so take the nearest to that of words.
+                sample, linear = source.rows(slice(CROWD_WORDS)), self.rotation.matrix
+                linear = linear + np.linalg.lstsq(sample, rows[:CROWD_WORDS] - sample @ linear)[0]
+                ngrams = ngrams.mapped(lambda block: block @ linear)
         return source.with_matrix(rows, ngrams, source.info)
 
     def translate(self, word: str, k: int = 10, *, method: str = "csls") -> Neighbours:
@@ -99,12 +102,13 @@ class Alignment:
     ) -> list[Neighbours]:
         check_integer("k", k, 1)
         check_choice("method", method, ("csls", "cosine"))
-        queries, results = self.rotation.of_source(self.source.directions(words)), []
-        for cosines in _cosines(queries, self._targets):
-            scores = self._hubs.csls(cosines, k) if method == "csls" else cosines
-            for row, ids in zip(scores, top_columns(scores, k), strict=True):
-                ranked = ids[np.argsort(-row[ids], kind="stable")].tolist()
-                results.append([(self.target.words[i], float(row[i])) for i in ranked])
+        with limited_threads(self.threads):
+            queries, results = self.rotation.of_source(self.source.directions(words)), []
+            for cosines in _cosines(queries, self._targets):
+                scores = self._hubs.csls(cosines, k) if method == "csls" else cosines
+                for row, ids in zip(scores, top_columns(scores, k), strict=True):
+                    ranked = ids[np.argsort(-row[ids], kind="stable")].tolist()
+                    results.append([(self.target.words[i], float(row[i])) for i in ranked])
         return results
 
     def precision(self, dictionary: DictionaryLike, k: int = 1) -> Precision:
@@ -133,12 +137,17 @@ class Alignment:
 
 
 def align(
-    source: Vectors, target: Vectors, dictionary: DictionaryLike | None = None, *, refine: int = 5
+    source: Vectors,
+    target: Vectors,
+    dictionary: DictionaryLike | None = None,
+    *,
+    refine: int = 5,
+    threads: int | None = None,
 ) -> Alignment:
     """Map `source` onto `target`, from pairs of translations or else from the words they share.
 
     Each of at most `refine` rounds adds the frequent words that are each other's best translation
-    to the pairs, and fits again (Artetxe et al. 2017).
+    to the pairs, and fits again (Artetxe et al. 2017). The result keeps to `threads` too.
     """
     check_integer("refine", refine, 0, 1000)
     for vectors in (source, target):
@@ -159,14 +168,18 @@ def align(
         return procrustes(source.rows(pairs[:, 0]), target.rows(pairs[:, 1]))
 
     frequent = slice(SELF_LEARNING_WORDS)
-    rotation, induced = fit(seeds), seeds[:0]
-    for _ in range(refine):
-        sources, targets = source.rows(frequent), target.rows(frequent)
-        before, induced = induced, _mutual(rotation.of_source(sources), rotation.of_target(targets))
-        if np.array_equal(before, induced):
-            break
-        rotation = fit(np.unique(np.vstack([seeds, induced]), axis=0))
-    return Alignment(source, target, rotation, len(seeds))
+    with limited_threads(threads):
+        rotation, induced = fit(seeds), seeds[:0]
+        for _ in range(refine):
+            sources, targets = source.rows(frequent), target.rows(frequent)
+            before, induced = (
+                induced,
+                _mutual(rotation.of_source(sources), rotation.of_target(targets)),
+            )
+            if np.array_equal(before, induced):
+                break
+            rotation = fit(np.unique(np.vstack([seeds, induced]), axis=0))
+    return Alignment(source, target, rotation, len(seeds), threads)
 
 
 def _known_ids(source: Vectors, target: Vectors, pairs: Iterable[tuple[str, str]]) -> Array:

@@ -11,7 +11,8 @@ import numpy as np
 from firth.arrays import Array, Floats, Ids
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
-from firth.core.workers import available_cores, map_shards
+from firth.core.thread_limits import allowed_threads
+from firth.core.workers import map_shards
 from firth.errors import InputError, check_integer
 from firth.vectors.precision import Matrix, Narrow, matrix_blocks
 
@@ -102,7 +103,7 @@ class NGrams:
                 sums, counts = self.sums(words[block])
                 result[block] = (sums + own[block]) / (counts + 1)
 
-        list(map_shards(compose, range(0, len(words), _WORDS_A_BLOCK), available_cores()))
+        list(map_shards(compose, range(0, len(words), _WORDS_A_BLOCK), allowed_threads()))
         return result
 
     def own_rows(self, words: Sequence[str], composed: Floats) -> Floats:

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from firth.arrays import Array
-from firth.core.estimator import Estimator
+from firth.core.estimator import Estimator, unstored
+from firth.core.thread_limits import limited_threads
 from firth.errors import FirthWarning, InputError, check_choice, check_integer
 from firth.io import storage
 from firth.io.files import Location
@@ -37,11 +38,14 @@ class Reduction(Estimator):
         `pca`, `svd` (not centred), `factor` analysis, `ica`, `fisher` (needs labels), `select` the
         columns of greatest variance or, given labels, F-score, or `forward` search for the columns
         that best tell the labels. `autoencoder` needs PyTorch, and takes the tanh of its map.
+    threads
+        By default, every core.
     """
 
     method: str = "pca"
     dim: int = 2
     seed: int = 0
+    threads: int | None = unstored(None)
 
     def fit(self, X: Any, y: Labels = None) -> Self:
         """`y` has a label for each row, or maps some words to labels: only those are fitted."""
@@ -53,7 +57,7 @@ class Reduction(Estimator):
         most = rows.shape[1] if self.method in LABELLED else min(rows.shape)
         check_integer("dim", self.dim, 1, most)
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), limited_threads(self.threads, scipy=True):
                 found = METHODS[self.method](ReductionProblem(rows, labels, self.dim, self.seed))
         except InputError:
             raise
@@ -83,7 +87,8 @@ class Reduction(Estimator):
     def save(self, location: Location) -> None:
         found = Projection(self.components_, self.offset_, self.shares_, self.columns_)
         arrays = {name: array for name, array in found._asdict().items() if array is not None}
-        metadata = {"settings": self.get_params(), "width": self.n_features_in_}
+        settings = {"method": self.method, "dim": self.dim, "seed": self.seed}
+        metadata = {"settings": settings, "width": self.n_features_in_}
         storage.save(location, KIND, VERSION, arrays, metadata)
 
     @classmethod
@@ -111,7 +116,8 @@ class Reduction(Estimator):
     def _mapped(self, rows: Any) -> Array:
         if self.components_ is None:
             return densified(rows[:, self.columns_], self.method).astype(np.float32)
-        reduced = np.asarray(rows @ self.components_.T)
+        with limited_threads(self.threads):
+            reduced = np.asarray(rows @ self.components_.T)
         reduced += self.offset_
         reduced = reduced.astype(np.float32, copy=False)
         return np.tanh(reduced) if self.method == "autoencoder" else reduced

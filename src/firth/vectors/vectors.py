@@ -11,6 +11,7 @@ import numpy as np
 from firth.arrays import Array, Floats
 from firth.core.pytorch import import_torch
 from firth.core.ragged import Ragged
+from firth.core.thread_limits import limited_threads
 from firth.errors import InputError, check_choice, check_integer
 from firth.io.files import Location
 from firth.vectors import formats
@@ -34,13 +35,16 @@ class Vectors(VectorTable):
 
     `counts` are the words' frequencies, `rule` is the word rule under which they were counted,
     `ngrams` give vectors to unseen words, and `info` is JSON that describes the model. Searches
-    are exact, and ties go to the lower id.
+    are exact, and ties go to the lower id. They use every core, or at most `threads`.
     """
 
     @classmethod
-    def load(cls, location: Location, *, limit: int | None = None) -> Self:
+    def load(
+        cls, location: Location, *, limit: int | None = None, threads: int | None = None
+    ) -> Self:
         """Read firth's, word2vec's, fastText's or GloVe's format, or its first `limit` words."""
-        return cls(**formats.read(location, limit)._asdict())
+        with limited_threads(threads):
+            return cls(**formats.read(location, limit)._asdict())
 
     @classmethod
     def from_gensim(cls, model: Any) -> Self:
@@ -79,9 +83,12 @@ class Vectors(VectorTable):
         padding_id = len(self) if padding else None
         return torch.nn.Embedding.from_pretrained(weights, freeze=freeze, padding_idx=padding_id)
 
-    def save(self, location: Location, format: str | None = None) -> None:
+    def save(
+        self, location: Location, format: str | None = None, *, threads: int | None = None
+    ) -> None:
         """Write a file whole or not at all, in the format that its suffix implies by default."""
-        formats.write(self, location, format)
+        with limited_threads(threads):
+            formats.write(self, location, format)
 
     def shrink(
         self,
@@ -101,13 +108,14 @@ class Vectors(VectorTable):
         negative: Query = (),
         metric: str = "cosine",
         within: Iterable[str] | None = None,
+        threads: int | None = None,
     ) -> Neighbours:
         """The k words nearest to a word, a vector, or the sum of several less the `negative` ones.
 
         `metric` is "cosine", "dot" or "distance". Under cosine, words are scaled to length 1 before
         they are summed. The query's own words are left out.
         """
-        return self._named(*self._nearest([(positive, negative)], k, metric, within))[0]
+        return self._named(*self._nearest([(positive, negative)], k, metric, within, threads))[0]
 
     def most_similar_batch(
         self,
@@ -116,9 +124,10 @@ class Vectors(VectorTable):
         *,
         metric: str = "cosine",
         within: Iterable[str] | None = None,
+        threads: int | None = None,
     ) -> list[Neighbours]:
         """`most_similar` for each query, many times faster than one by one."""
-        return self._named(*self.nearest(queries, k, metric=metric, within=within))
+        return self._named(*self.nearest(queries, k, metric=metric, within=within, threads=threads))
 
     def nearest(
         self,
@@ -127,11 +136,12 @@ class Vectors(VectorTable):
         *,
         metric: str = "cosine",
         within: Iterable[str] | None = None,
+        threads: int | None = None,
     ) -> tuple[Ragged, Ragged]:
         """`most_similar_batch` as arrays: ids and scores, with a row for each query."""
         if isinstance(queries, str):
             raise TypeError(f"expected a list of queries, not one string: write [{queries!r}]")
-        return self._nearest(((query, ()) for query in queries), k, metric, within)
+        return self._nearest(((query, ()) for query in queries), k, metric, within, threads)
 
     def analogy(
         self,
@@ -142,12 +152,13 @@ class Vectors(VectorTable):
         *,
         method: str = "3cosadd",
         within: Iterable[str] | None = None,
+        threads: int | None = None,
     ) -> Neighbours:
         """The best answers to "a is to b as c is to what?", other than a, b and c.
 
         `method` is "3cosadd", "3cosmul" or "direction" (Levy and Goldberg 2014).
         """
-        return self.analogy_batch([(a, b, c)], k, method=method, within=within)[0]
+        return self.analogy_batch([(a, b, c)], k, method=method, within=within, threads=threads)[0]
 
     def analogy_batch(
         self,
@@ -156,6 +167,7 @@ class Vectors(VectorTable):
         *,
         method: str = "3cosadd",
         within: Iterable[str] | None = None,
+        threads: int | None = None,
     ) -> list[Neighbours]:
         """`analogy` for each (a, b, c)."""
         check_integer("k", k, 1)
@@ -166,7 +178,8 @@ class Vectors(VectorTable):
         rows = self.directions(question[i] for i in range(3) for question in questions)
         excluded = Ragged.from_rows(map(self._known_ids, questions), np.int64)
         query = analogy_query(method, rows.reshape(3, len(questions), self.dim))
-        return self._named(*search(*query, self._candidates(within), k, excluded))
+        with limited_threads(threads):
+            return self._named(*search(*query, self._candidates(within), k, excluded))
 
     def similarity(self, first: Query, second: Query) -> float:
         """The cosine of two words or vectors, or of lists of them as `most_similar` adds them."""
@@ -192,6 +205,7 @@ class Vectors(VectorTable):
         k: int,
         metric: str,
         within: Iterable[str] | None,
+        threads: int | None,
     ) -> tuple[Ragged, Ragged]:
         """`nearest` for queries that each have positive and negative terms."""
         check_integer("k", k, 1)
@@ -199,7 +213,8 @@ class Vectors(VectorTable):
         combined = [self._combined(positive, negative, metric) for positive, negative in queries]
         terms = np.array([vector for vector, _ in combined], np.float64).reshape(1, -1, self.dim)
         excluded = Ragged.from_rows([own for _, own in combined], np.int64)
-        ids, scores = search(METRICS[metric], terms, self._candidates(within), k, excluded)
+        with limited_threads(threads):
+            ids, scores = search(METRICS[metric], terms, self._candidates(within), k, excluded)
         if metric == "distance":
             np.abs(scores.values, out=scores.values)
         return ids, scores

@@ -10,9 +10,9 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from firth.arrays import Array
+from firth.core.thread_limits import limited_blas
 from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial, numbered
 from firth.evaluate.sheets import Sheet
 from firth.evaluate.statistics import Statistic, correlation
@@ -126,7 +126,7 @@ def _explained(trial: Trial, inputs: Array, targets: Array, keys: Array) -> Stat
         return None
     targets = targets / targets.std(0)
     folds = trial.folds(keys, FOLDS)
-    with threadpool_limits(1, "blas"):  # On matrices this small, threads only wait for each other.
+    with limited_blas(1, scipy=True):  # On matrices this small, threads only wait for each other.
         of_mean, real, shuffled = (
             _held_out_errors(rows, targets, folds)
             for rows in (inputs[:, :0], inputs, trial.shuffled(inputs))

@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from firth.arrays import Array, Floats
-from firth.core.workers import available_cores, map_shards
+from firth.core.thread_limits import allowed_threads
+from firth.core.workers import map_shards
 from firth.vectors.table import VectorTable
 
 _BLOCK_VALUES = 1 << 15
@@ -25,7 +26,7 @@ def decimal_rows(
     step = max(1, _BLOCK_VALUES // table.dim)
     blocks = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
     return map_shards(
-        lambda block: (block, _lines(table.rows(block), separator)), blocks, available_cores()
+        lambda block: (block, _lines(table.rows(block), separator)), blocks, allowed_threads()
     )
 
 

@@ -3,7 +3,8 @@
 import codecs
 from collections.abc import Iterable, Iterator
 
-from firth.core.workers import available_cores, map_shards
+from firth.core.thread_limits import allowed_threads
+from firth.core.workers import map_shards
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.io.streams import open_output
@@ -64,7 +65,7 @@ def _parsed(blocks: Iterator[bytes], dim: int, expected_bytes: int) -> Iterator[
             yield parse_block(block, dim, use_kernel=False)
             if (seen := seen + len(block)) >= KERNEL_BYTES:
                 break
-    yield from map_shards(lambda block: parse_block(block, dim, True), blocks, available_cores())
+    yield from map_shards(lambda block: parse_block(block, dim, True), blocks, allowed_threads())
 
 
 def _whole_lines(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
