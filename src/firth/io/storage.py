@@ -7,7 +7,7 @@ arrays where firth maps them, and writes only to local paths.
 import json
 import math
 import mmap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from io import BufferedReader
 from typing import Any, NamedTuple, TypeVar
@@ -132,6 +132,16 @@ def save(
 
     Each kind counts its own versions. Raise it when an older reader would misread the file.
     """
+    blocks = serialized(location, kind, version, Part(dict(arrays), dict(metadata)))
+    header = next(blocks)
+    with open_output(location) as output:
+        output.write(header)
+        output.writelines(blocks)
+
+
+def serialized(location: Location, kind: str, version: int, part: Part) -> Iterator[bytes]:
+    """The bytes that `save` writes: the header, and then the arrays in blocks."""
+    arrays, metadata = part
     # Widest first keeps every array aligned, as safetensors allows no gaps.
     names = sorted(arrays, key=lambda name: (-arrays[name].itemsize, name))
     description = {"kind": kind, "version": version, "metadata": metadata}
@@ -153,13 +163,12 @@ def save(
     text += b" " * (-(_PREFIX_BYTES + len(text)) % CACHE_LINE)
     if len(text) > _MAX_HEADER_BYTES:
         raise InputError(f"cannot save {location}: its metadata is over 100 MB")
-    with open_output(location) as output:
-        output.write(len(text).to_bytes(_PREFIX_BYTES, "little") + text)
-        for name in names:
-            array = np.atleast_1d(arrays[name])
-            step = max(1, _BLOCK_BYTES // max(1, array[:1].nbytes))
-            for start in range(0, len(array), step):
-                output.write(array[start : start + step].tobytes())
+    yield len(text).to_bytes(_PREFIX_BYTES, "little") + text
+    for name in names:
+        array = np.atleast_1d(arrays[name])
+        step = max(1, _BLOCK_BYTES // max(1, array[:1].nbytes))
+        for start in range(0, len(array), step):
+            yield array[start : start + step].tobytes()
 
 
 def is_stored(head: bytes) -> bool:
@@ -178,7 +187,11 @@ def load_opened(stream: BufferedReader, name: str, kind: str, version: int) -> S
     """As `load`, for a caller that has opened the file and peeked to learn its format."""
     if not is_stored(stream.peek()):
         raise InputError(f"{name} is not a firth {kind} file")
-    content = whole_content(stream)
+    return parse(whole_content(stream), name, kind, version)
+
+
+def parse(content: Bytes, name: str, kind: str, version: int) -> Stored:
+    """The stored file with which these bytes start."""
     start = _PREFIX_BYTES + int.from_bytes(content[:_PREFIX_BYTES].tobytes(), "little")
     _check_length(name, content, start)
     try:

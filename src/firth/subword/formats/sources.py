@@ -38,7 +38,7 @@ def find(source: Location, revision: str | None) -> tuple[Location, Sibling]:
             ),
         )
     path = Path(source).expanduser()
-    if _is_hub_name(source, path):
+    if is_hub_name(source, path):
         sibling = _on_hub(str(source), revision)
     elif path.is_dir():
         sibling = _in_folder(path)
@@ -54,7 +54,7 @@ def find(source: Location, revision: str | None) -> tuple[Location, Sibling]:
     )
 
 
-def _is_hub_name(source: Location, path: Path) -> bool:
+def is_hub_name(source: Location, path: Path) -> bool:
     """Whether a source names a model on the hub.
 
     A mistyped path must not be sent to a server, or answered with a stranger's model.

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from firth import InputError, Model2Vec, SentenceVectors, Tokenizer, Vectors
+from firth.io import storage
+from firth.vectors.encoders import as_encoder, restore_encoder, stored_encoder
+
+TEXTS = ["red fox", "blue owl", "a red owl", ""]
+VECTORS = Vectors(["red", "fox", "blue", "owl"], np.random.default_rng(0).normal(size=(4, 3)))
+
+
+class Answers:
+    def __init__(self, answer):
+        self.encode = answer
+
+
+def test_every_way_to_name_a_model_gives_its_rows_and_can_be_stored(tmp_path):
+    sif = SentenceVectors(VECTORS, "sif").fit(TEXTS)
+    tokenizer = Tokenizer.train(TEXTS, "wordpiece", 30)
+    static = Model2Vec(tokenizer, np.random.default_rng(0).normal(size=(tokenizer.vocab_size, 5)))
+    for model, name in [(VECTORS, "words.firth"), (sif, "sif.firth"), (static, "static")]:
+        model.save(tmp_path / name)
+        expected = (static if model is static else sif).transform(TEXTS)
+        for source in (model, tmp_path / name, str(tmp_path / name)):
+            encoder = as_encoder(source, lambda: TEXTS)
+            storage.save(tmp_path / "held", "test", 1, *stored_encoder(encoder))
+            for each in (encoder, restore_encoder(storage.load(tmp_path / "held", "test", 1))):
+                np.testing.assert_allclose(each.transform(TEXTS), expected, atol=1e-6)
+
+
+def test_only_an_unfitted_model_is_fitted_and_the_users_own_stays_as_it_is():
+    unfitted, fitted = TfidfVectorizer(), TfidfVectorizer().fit(["red owl"])
+    assert as_encoder(unfitted, lambda: TEXTS).transform(TEXTS).shape == (4, 4)
+    assert as_encoder(fitted, lambda: TEXTS).transform(TEXTS).shape == (4, 2)
+    assert not hasattr(unfitted, "vocabulary_")
+
+
+def test_a_foreign_encoders_answers_are_checked():
+    encoder = as_encoder(Answers(lambda texts: [[len(text), 1] for text in texts]))
+    assert encoder.transform(iter(["ab"])).tolist() == [[2, 1]]
+    assert encoder.transform([]).shape == (0, 2)
+    assert stored_encoder(encoder) is None
+    for answer, message in [([[1.0]], "1 rows for 4"), ([1.0], "shape"), ([[np.nan]] * 4, "NaN")]:
+        with pytest.raises(InputError, match=message):
+            as_encoder(Answers(lambda texts, answer=answer: answer)).transform(TEXTS)
+    with pytest.raises(TypeError, match="not a int"):
+        as_encoder(3)
+
+
+def test_a_sentence_transformer_pools_its_tokens_without_the_padding(tmp_path):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *VECTORS.words]
+    transformers.BertTokenizer({word: at for at, word in enumerate(words)}).save_pretrained(
+        tmp_path
+    )
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    model = transformers.BertModel(transformers.BertConfig(vocab_size=9, **sizes)).eval()
+    model.save_pretrained(tmp_path)
+    (tmp_path / "1_Pooling").mkdir()
+    (pooling := tmp_path / "1_Pooling/config.json").write_text('{"pooling_mode_mean_tokens": true}')
+    rows = (encoder := as_encoder(tmp_path)).transform(TEXTS)
+    expected = model(torch.tensor([[2, 5, 6, 3]])).last_hidden_state.mean(1).detach()
+    np.testing.assert_allclose(rows[:1], expected, atol=1e-5)
+    assert not rows[3].any()
+    assert stored_encoder(encoder) is None
+    pooling.write_text('{"pooling_mode_max_tokens": true}')
+    with pytest.raises(InputError, match="pass that object"):
+        as_encoder(tmp_path)
