@@ -17,6 +17,10 @@ PATTERNS = {
     "llama3": rf"{_CONTRACTIONS}|{_LEAD}\p{{L}}+|\p{{N}}{{1,3}}|{_SIGNS}[\r\n]*"
     rf"|\s*[\r\n]+|{_SPACES}",
     "qwen": rf"{_CONTRACTIONS}|{_LEAD}\p{{L}}+|\p{{N}}|{_SIGNS}[\r\n]*|\s*[\r\n]+|{_SPACES}",
+    # The default for training. As in GPT-2, a number takes the space before it. As in o200k, a
+    # word keeps its vowel signs and may start with a sign, and signs take the line ends after them.
+    "firth": rf"{_LEAD}[\p{{L}}\p{{M}}][\p{{L}}\p{{M}}\x{{200c}}\x{{200d}}]*| ?\p{{N}}+"
+    rf"|{_SIGNS}[\r\n]*|\s*[\r\n]+|{_SPACES}",
 }
 """As tokenizer.json has them, in Oniguruma's syntax."""
 

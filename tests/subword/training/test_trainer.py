@@ -56,9 +56,28 @@ def test_the_textbook_example():
 @pytest.mark.filterwarnings("error")
 def test_a_pattern_that_cuts_at_vowel_signs_gives_a_warning():
     texts = ["તમે કેમ છો? હા, હું મજામાં છું."] * 5
-    with pytest.warns(FirthWarning, match="vowel signs.*o200k"):
-        Tokenizer.train(texts, vocab_size=260)
-    Tokenizer.train(texts, vocab_size=260, pattern="o200k")
+    with pytest.warns(FirthWarning, match="vowel signs.*leave pattern unset"):
+        Tokenizer.train(texts, vocab_size=260, pattern="gpt2")
+    Tokenizer.train(texts, vocab_size=260)
+
+
+@pytest.mark.filterwarnings("ignore:the vocabulary has")
+@pytest.mark.parametrize("word", ["મજામાં", "किताबें", "น้ำดื่ม", "ශ්\u200dරී", "می\u200cروم"])
+@pytest.mark.parametrize("model", ["bpe", "wordpiece"])
+def test_a_word_of_any_script_can_be_one_piece(word, model, tmp_path):
+    tokenizer = Tokenizer.train([word] * 5, model)
+    ids = tokenizer.encode(word)
+    assert (len(ids), tokenizer.decode(ids)) == (1, word)
+    assert as_peer(tokenizer, tmp_path).encode(word).ids == list(ids)
+
+
+@pytest.mark.filterwarnings("ignore:the vocabulary has")
+def test_strip_accents_keeps_vowel_and_voicing_signs(tmp_path):
+    text = "café ёж שָׁלוֹם كَتَبَ ≠ किताबें ガス น้ำดื่ม"
+    tokenizer = Tokenizer.train([text] * 5, normalize=["strip-accents"])
+    ids = tokenizer.encode(text)
+    assert tokenizer.decode(ids) == "cafe еж שלום كتب ≠ किताबें ガス น้ำดื่ม"
+    assert as_peer(tokenizer, tmp_path).encode(text).ids == list(ids)
 
 
 def test_the_textbook_example_with_a_glued_mark():
@@ -81,7 +100,8 @@ def test_the_lower_ids_win_a_tie():
 def test_byte_level_merges_equal_those_of_tokenizers(texts):
     peer = tokenizers.ByteLevelBPETokenizer()
     peer.train_from_iterator(texts, 1500, min_frequency=1, show_progress=False)
-    ours, theirs = Tokenizer.train(texts, vocab_size=1500).to_dict(), json.loads(peer.to_str())
+    ours = Tokenizer.train(texts, vocab_size=1500, pattern="gpt2").to_dict()
+    theirs = json.loads(peer.to_str())
     assert ours["model"]["merges"] == theirs["model"]["merges"]
     assert ours["model"]["vocab"] == theirs["model"]["vocab"]
 
@@ -128,7 +148,7 @@ def test_plain_files_show_capitals_blank_lines_and_indentation(model, tmp_path):
     text = "Title\n\n\nif x:\n        pass\n\n\nif y:\n      pass\n" * 5
     (tmp_path / "code.txt").write_text(text, newline="")
     pieces = Tokenizer.train(tmp_path / "code.txt", model, min_count=1).pieces
-    assert {"Title", "ĊĊĊ", "ĊĠĠĠĠĠĠĠ"} <= {*pieces} or {"▁Title", "\n\n\n", "▁" * 7} <= {*pieces}
+    assert {"Title", "ĊĊĊ", "ĠĠĠĠĠĠĠ"} <= {*pieces} or {"▁Title", "\n\n\n", "▁" * 7} <= {*pieces}
 
 
 @pytest.mark.filterwarnings("ignore::firth.FirthWarning")

@@ -15,10 +15,25 @@ STYLES = {
 }
 """The first of each model is its default."""
 
+# The accents of the Latin, Greek and Cyrillic scripts, and the points of Hebrew and Arabic.
+# `StripAccents` would take every mark, and in other scripts a mark is a vowel or a voicing sign.
+_ACCENTS = (
+    r"[\x{300}-\x{337}\x{339}-\x{36f}\x{1ab0}-\x{1ace}\x{1dc0}-\x{1dff}\x{fe20}-\x{fe2f}"
+    r"\x{483}-\x{487}\x{591}-\x{5bd}\x{5bf}\x{5c1}\x{5c2}\x{5c4}\x{5c5}\x{5c7}"
+    r"\x{610}-\x{61a}\x{64b}-\x{65f}\x{670}]+"
+)
+# What BERT's `clean_text` removes, but for the joiners, which Sinhala and Persian spell with.
+_CONTROLS = r"[[\p{Cc}\p{Cf}\p{Co}\x{fffd}]&&[^\t\n\r\x{200c}\x{200d}]]+"
+
+
+def _removal(pattern: str) -> Description:
+    return {"type": "Replace", "pattern": {"Regex": pattern}, "content": ""}
+
+
 NORMALIZERS: dict[str, list[Description]] = {
     **{form.lower(): [{"type": form}] for form in ("NFC", "NFD", "NFKC", "NFKD")},
     "lowercase": [{"type": "Lowercase"}],
-    "strip-accents": [{"type": "NFD"}, {"type": "StripAccents"}, {"type": "NFC"}],
+    "strip-accents": [{"type": "NFD"}, _removal(_ACCENTS), {"type": "NFC"}],
 }
 
 SPACE = "▁"
@@ -49,15 +64,16 @@ def new_pipeline(
 
     if style == "bytes":
         bytes_step = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
-        splits.append(bytes_step | {"use_regex": pattern is None})
+        splits = [*(splits or [_split("firth")]), bytes_step | {"use_regex": False}]
         decoders, options = [bytes_step | {"use_regex": True}], {"unk_token": unknown_token}
     elif style == "characters":
         splits = [{"type": "WhitespaceSplit"}, *splits]
         decoders.append({"type": "BPEDecoder", "suffix": END_OF_WORD})
         options["end_of_word_suffix"] = END_OF_WORD
     elif style == "bert":
-        flags = {"clean_text": True, "handle_chinese_chars": True, "strip_accents": False}
-        normalizers.insert(0, {"type": "BertNormalizer", **flags, "lowercase": False})
+        flags = {"clean_text": False, "handle_chinese_chars": True, "strip_accents": False}
+        bert = {"type": "BertNormalizer", **flags, "lowercase": False}
+        normalizers = [_removal(_CONTROLS), bert, *normalizers]
         splits = [{"type": "WhitespaceSplit" if splits else "BertPreTokenizer"}, *splits]
         decoders = [{"type": "WordPiece", "prefix": "##", "cleanup": True}]
         options = {"unk_token": unknown, "continuing_subword_prefix": "##"}

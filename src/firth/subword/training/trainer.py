@@ -203,7 +203,7 @@ def _warn_of_cut_vowel_signs(counted: WordCounts, is_copied: bool) -> None:
     words = counted.words.take(commonest).decode("replace")
     is_cut = [bool(regex.match(r"\p{M}", word)) for word in words]
     if counted.counts[commonest][is_cut].sum() > _MOST_CUT * counted.counts.sum():
-        fix = "train one from scratch with pattern o200k" if is_copied else "set pattern to o200k"
+        fix = "train one from scratch" if is_copied else "leave pattern unset"
         message = (
             "the split pattern cuts this text's words at their vowel signs, so no piece can span "
             f"one: {fix}"
