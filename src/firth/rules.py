@@ -137,7 +137,8 @@ def stored_rule(stored: Stored, field: str = "rule") -> Analyzer:
     """The analyzer whose `settings` are this field of a file, and whose `arrays` are in it."""
     names = [name for name in stored.arrays if name.startswith(ARRAY_PREFIX)]
     arrays = {name.removeprefix(ARRAY_PREFIX): stored.arrays[name] for name in names}
-    return _described(stored.field(field, dict), arrays)
+    # Other models adopt a rule, and could not tell when its file changes.
+    return _described(stored.field(field, dict), replace(stored, arrays=arrays).in_memory().arrays)
 
 
 def _named(name: str) -> Analyzer:

@@ -1,9 +1,11 @@
 """The GPU's kernel, in Numba's simulator. With NUMBA_ENABLE_CUDASIM=0 the same tests use a GPU."""
 
 import os
+import pkgutil
 import re
 import subprocess
 import sys
+import warnings
 from importlib.util import find_spec
 
 import numba
@@ -14,6 +16,7 @@ from scipy.special import expit, log_expit
 import firth
 import resources
 from firth.core.sampling import draw, random_bits
+from firth.errors import FirthError
 from firth.models.cuda.crowding import block_count, rate_limits
 from firth.models.cuda.device import import_cuda
 from firth.models.cuda.layout import MAX_REGISTERS, MAX_SHARED_BYTES
@@ -188,6 +191,46 @@ def test_what_a_gpu_cannot_do_is_refused_before_reading(cuda, method, settings, 
         firth.train(unread, method, **{"device": "cuda"} | settings)
 
 
+def mock_launches(monkeypatch, launch):
+    class Kernel:
+        def __getitem__(self, _):
+            return launch
+
+    monkeypatch.setattr("firth.models.cuda.task.slide", Kernel())
+
+
+@pytest.mark.parametrize(
+    ("kind", "message"), [("CUDAError", "the GPU failed"), ("CUDAOutOfMemoryError", "free memory")]
+)
+def test_a_failed_launch_is_one_line(cuda, monkeypatch, kind, message):
+    def launch(*_):
+        raise pkgutil.resolve_name(f"cuda.core:{kind}")("no launch")
+
+    mock_launches(monkeypatch, launch)
+    with pytest.raises(FirthError, match=message):
+        firth.train(two_topics(20), "cbow", **TINY)
+
+
+def test_a_wide_window_lowers_the_rate_as_on_the_cpu(cuda, monkeypatch):
+    rates = {"cuda": [], "cpu": []}
+
+    def recording(device):
+        def launch(shard, *_):
+            rates[device].append(shard.first_rate)
+            return 1.0, 1
+
+        return launch
+
+    mock_launches(monkeypatch, recording("cuda"))
+    monkeypatch.setattr("firth.models.word2vec.task.slide", recording("cpu"))
+    for device in rates:
+        settings = TINY | {"device": device, "window": 60, "epochs": 1, "learning_rate": 0.05}
+        with warnings.catch_warnings(action="ignore"):
+            firth.train([list("aaab") * 50] * 5, "skipgram", **settings)
+    assert max(rates["cuda"]) == pytest.approx(max(rates["cpu"]))
+    assert max(rates["cuda"]) < 0.005
+
+
 def outside_the_simulator(*arguments, **environment):
     environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "0"} | environment
     return subprocess.run(
@@ -206,7 +249,10 @@ def test_no_gpu_is_one_line(cuda, tmp_path):
 COMPILE = """
 import types, numba, numpy as np
 from firth.models.cuda.device import import_cuda
+import numba.np.arrayobj, scipy.linalg
+vars(np).pop("row_stack", None)  # As in NumPy 2.5.
 cuda = import_cuda()
+assert not hasattr(np, "row_stack")
 # Numba looks for a GPU and for the C++ compiler, though it needs neither for this.
 cuda.cuda_paths._get_nvrtc_path = lambda: None
 cuda.dispatcher.get_current_device = lambda: types.SimpleNamespace(compute_capability=(9, 0))

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from firth import __version__
+from firth.core.escapes import printable
 from firth.errors import FirthError, FirthWarning
 
 # A command's module is imported only when it runs, so its summary has to stand here.
@@ -62,9 +64,9 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         # Python flushes standard output again as it exits, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         _tell("interrupted")
-        return 130
+        return 128 + (stop.args[0] if isinstance(stop, _Terminated) else int(signal.SIGINT))
     except (FirthError, CycloptsError, OSError, MemoryError) as error:
         _tell(f"error: {_describe(error)}")
         return 2
@@ -73,7 +75,22 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     _show_log()
+    _unwind_on_termination()
     sys.exit(run(sys.argv[1:]))
+
+
+class _Terminated(KeyboardInterrupt):
+    """A signal to end, whose number is the argument. All that cleans up after Ctrl-C sees it."""
+
+
+def _unwind_on_termination() -> None:
+    def terminate(number: int, _: object) -> NoReturn:
+        raise _Terminated(number)
+
+    for number in signal.Signals:
+        # One that is ignored, as under nohup, stays so.
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, terminate)
 
 
 def _describe(error: BaseException) -> str:
@@ -89,7 +106,7 @@ def _describe(error: BaseException) -> str:
 
 
 def _tell(message: str) -> None:
-    print("firth:", *message.splitlines(), file=sys.stderr)
+    print("firth:", printable(" ".join(message.splitlines()).strip()), file=sys.stderr)
 
 
 class _EachOnce(logging.Handler):

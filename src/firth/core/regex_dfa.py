@@ -27,6 +27,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firth.arrays import Array, Bytes
+from firth.core.patterns import end_of_set
 from firth.core.regex_parser import (
     Alternation,
     Character,
@@ -45,6 +46,9 @@ from firth.native.cache import cached
 MAX_TRANSITIONS = 1 << 23
 MAX_NFA_STATES = 2000
 MAX_DFA_STATES = 1 << 14
+# A few seconds of building each: steps through the NFA, and options that NumPy compares.
+MAX_NFA_STEPS = 1 << 22
+MAX_COMPARISONS = 1 << 29
 
 # The backward pass reads a symbol for each byte: ASCII stands for itself.
 SKIP = 128  # A later byte of a character, or a byte between texts.
@@ -119,7 +123,7 @@ class RegexDfa(NamedTuple):
 
 def compile_dfa(pattern: str, policy: SpanPolicy = MATCHES) -> RegexDfa:
     """The DFAs of a valid pattern. One that needs backtracking raises UnsupportedPatternError."""
-    key = code_version(__name__, parse.__module__), pattern, policy
+    key = code_version(__name__, parse.__module__, end_of_set.__module__), pattern, policy
     tables = cached(key, lambda: _tables(pattern, policy))
     return RegexDfa(
         tables["classes"],
@@ -155,7 +159,11 @@ def _tables(pattern: str, policy: SpanPolicy) -> dict[str, Array]:
                 [numbers.setdefault(new, len(numbers)) for new in builder.before(viable)]
             )
             states += reversed(list(islice(reversed(numbers), len(numbers) - len(states))))
-        if len(states) > MAX_DFA_STATES or len(states) * len(viable) > MAX_TRANSITIONS:
+        if (
+            len(states) > MAX_DFA_STATES
+            or len(states) * len(viable) > MAX_TRANSITIONS
+            or len(rows) * builder.options.size > MAX_COMPARISONS
+        ):
             raise UnsupportedPatternError
 
     columns = np.r_[classes[:SKIP].astype(int) + 1, 0 : members.shape[1] + 1]
@@ -188,7 +196,10 @@ class _DfaBuilder:
         states[_MATCHED] = size
 
         def padded(lists: list[list[int]]) -> Array:
-            table = np.full((len(lists), max(map(len, lists), default=0) + 1), _GAP)
+            width = max(map(len, lists), default=0) + 1
+            if len(lists) * width > MAX_TRANSITIONS:
+                raise UnsupportedPatternError
+            table = np.full((len(lists), width), _GAP)
             for row, options in zip(table, lists, strict=True):
                 row[: len(options)] = [states[nfa_state] for nfa_state in options]
             return table
@@ -284,6 +295,7 @@ class _Nfa:
     def __init__(self, tree: Node) -> None:
         self.expressions: dict[str, int] = {}
         self.states = [_NfaState([])]
+        self._steps = 0
         self.start = self._build(tree, 0)
 
     def options(self, state: int, character: list[bool], at_start: bool = False) -> list[int]:
@@ -295,6 +307,9 @@ class _Nfa:
         seen = set()
         stack = [state]
         while stack:
+            self._steps += 1
+            if self._steps > MAX_NFA_STEPS:
+                raise UnsupportedPatternError
             index = stack.pop()
             if index == 0:
                 return [*following, _MATCHED]

@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from firth.core.patterns import end_of_set
+
 MAX_REPEAT = 100
 
 
@@ -69,7 +71,6 @@ _CHARACTER = re.compile(
     r"| \\\W | [^\\()\[|*+?{^$]",
     re.VERBOSE,
 )
-_SET_TOKEN = re.compile(r"\[:\^?\w+:\]|\[\^?\]?|\\.|.", re.DOTALL)
 _QUANTIFIER = re.compile(r"(?:([*+?])|\{(\d+)\}|\{(\d*),(\d*)\})([?+]?)")
 _BOUNDS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _MODES: dict[str, Literal["greedy", "lazy", "possessive"]] = {
@@ -80,7 +81,7 @@ _MODES: dict[str, Literal["greedy", "lazy", "possessive"]] = {
 
 
 def parse(pattern: str) -> Node:
-    """The syntax tree of a pattern that `regex.compile` has accepted."""
+    """The syntax tree of a pattern that `checked_pattern` has accepted."""
     return _RegexParser(pattern).alternation(ignore_case=False)
 
 
@@ -145,20 +146,12 @@ class _RegexParser:
         if self.take(_END_OF_TEXT):
             return Lookahead(Character("(?s:.)"), wanted=False)
         start = self.at
-        if self.pattern[start] == "[":
-            self.skip_set()
+        if self.pattern[start] == "[" and (end := end_of_set(self.pattern, start)):
+            self.at = end
         elif not self.take(_CHARACTER):
             raise UnsupportedPatternError
         expression = self.pattern[start : self.at]
         return Character(f"(?i:{expression})" if ignore_case else expression)
-
-    def skip_set(self) -> None:
-        depth = 0
-        while token := self.take(_SET_TOKEN):
-            depth += (token[0][0] == "[" and not token[0].endswith(":]")) - (token[0] == "]")
-            if depth == 0:
-                return
-        raise UnsupportedPatternError
 
     def take(self, token: re.Pattern[str]) -> re.Match[str] | None:
         if found := token.match(self.pattern, self.at):

@@ -4,11 +4,11 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
-import regex
 from numba import int64, uint64
 
 from firth.arrays import Array, Bytes, Offsets, offsets_from
 from firth.core.blocks import WordBlock
+from firth.core.patterns import backtracking_limit, checked_pattern, match_spans
 from firth.core.regex_dfa import (
     BEGINS,
     BORDER,
@@ -22,9 +22,7 @@ from firth.core.regex_dfa import (
 from firth.core.regex_parser import UnsupportedPatternError
 from firth.core.strings import Strings
 from firth.core.text_runner import bind_python_split, word_buffer
-from firth.core.unicode import compile_pattern
 from firth.core.utf8 import read_character
-from firth.errors import InputError
 from firth.native.jit import inline, kernel, subroutine
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
@@ -66,10 +64,7 @@ def scanner_for(pattern: str) -> Scanner:
 
 class BacktrackingScanner:
     def __init__(self, pattern: str) -> None:
-        try:
-            self._pattern = compile_pattern(pattern)
-        except regex.error as error:
-            raise InputError(f"the pattern {pattern!r} is invalid: {error}") from None
+        self._source, self._pattern = pattern, checked_pattern(pattern)
 
     def bind(self, scratch: Scratch, texts: TextBuffer) -> WordBlock:
         return bind_python_split(scratch, texts, self._split)
@@ -77,10 +72,8 @@ class BacktrackingScanner:
     def _split(self, texts: Strings) -> WordBlock:
         size = texts.offsets[-1]
         characters = np.append(np.flatnonzero(texts.data[:size] & 0xC0 != 0x80), size)
-        found = [
-            [match.span() for match in self._pattern.finditer(text) if match[0]]
-            for text in texts.decode()
-        ]
+        with backtracking_limit(self._source, size) as seconds:
+            found = [match_spans(self._pattern, text, seconds) for text in texts.decode()]
         counts = np.array([len(row) for row in found], np.int64)
         spans = np.array([span for row in found for span in row], np.int64).reshape(-1, 2)
         spans += np.repeat(np.searchsorted(characters, texts.offsets[:-1]), counts)[:, None]

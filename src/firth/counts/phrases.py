@@ -62,7 +62,7 @@ class Phrases(Estimator):
 
     @classmethod
     def load(cls, location: Location) -> Self:
-        stored = storage.load(location, KIND, VERSION)
+        stored = storage.load(location, KIND, VERSION).in_memory()
         model = cls().set_params(**stored.field("settings", dict))
         try:
             model.phrases_ = [Phrase(*phrase) for phrase in stored.field("phrases", list)]

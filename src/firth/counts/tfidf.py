@@ -148,7 +148,7 @@ class Tfidf(Estimator):
 
     @classmethod
     def load(cls, location: Location) -> Self:
-        stored = storage.load(location, KIND, VERSION)
+        stored = storage.load(location, KIND, VERSION).in_memory()
         analyzer, terms = stored_rule(stored, "analyzer"), Vocabulary.restore(stored, "terms")
         model = cls(
             words=analyzer.word_rule,

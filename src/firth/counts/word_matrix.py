@@ -16,6 +16,7 @@ from firth.counts.nearest import row_lengths, row_products
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
+from firth.io.mapped import FileWatch
 from firth.io.memory_size import DEFAULT_MEMORY, memory_bytes
 from firth.rules import WordRuleLike, stored_rule, word_rule
 from firth.vectors.keys import Keys
@@ -54,11 +55,17 @@ class WordMatrix:
         self.rule = None if rule is None else word_rule(rule)
         self._rows = Keys(words, self.rule)
         self._columns = self._rows if contexts is words else Keys(contexts, self.rule)
-        self.matrix: Sparse = csr_matrix(matrix, dtype=np.float32)
+        self._matrix: Sparse = csr_matrix(matrix, dtype=np.float32)
+        self._file = FileWatch(self._matrix.data, self._matrix.indices, self._matrix.indptr)
         if self.matrix.shape != (shape := (len(self.words), len(self.contexts))):
             raise InputError(f"these words need a matrix of shape {shape}, not {self.matrix.shape}")
         self._budget, self._threads = memory_bytes(memory), thread_count(threads)
         self._associations: dict[str, Association] = {}
+
+    @property
+    def matrix(self) -> Sparse:
+        self._file.check()
+        return self._matrix
 
     @property
     def words(self) -> list[str]:
@@ -109,6 +116,7 @@ class WordMatrix:
         """
         check_integer("k", k, 1)
         index = _index_of(self._rows, word)
+        self._file.check()
         row = scored = self._csr.rows(slice(index, index + 1))
         if measure is not None:
             if measure not in self._associations:
@@ -141,11 +149,13 @@ class WordMatrix:
         `smoothing` raises the contexts' counts to a power such as 0.75, and `shift` takes its own
         logarithm from each PMI (Levy et al. 2015).
         """
+        self._file.check()
         return self._rewritten(Association(self._counts, measure, smoothing, shift).of_rows)
 
     def above(self, threshold: float, *, binary: bool = True) -> "WordMatrix":
         """1 for each nonzero entry over a threshold, or without `binary` the entry itself."""
         check_number("threshold", threshold, -np.inf, np.inf)
+        self._file.check()
         return self._rewritten(lambda rows: _above(self._csr.rows(rows), threshold, binary))
 
     def significant(self, level: float = 0.01) -> "WordMatrix":
@@ -153,6 +163,7 @@ class WordMatrix:
         from scipy.special import chdtri
 
         check_number("level", level, 1e-300, 1)
+        self._file.check()
         ratios, critical = Association(self._counts, "llr"), chdtri(1, level)
         return self._rewritten(lambda rows: _above(ratios.of_rows(rows), critical, True))
 

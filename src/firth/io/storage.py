@@ -6,7 +6,6 @@ arrays where firth maps them, and writes only to local paths.
 
 import json
 import math
-import mmap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from io import BufferedReader
@@ -21,6 +20,7 @@ from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.io.kinds import SAFETENSORS_PREFIX_BYTES as _PREFIX_BYTES
+from firth.io.mapped import FileWatch, map_file
 from firth.io.streams import display_name, open_input, open_output
 
 Value = TypeVar("Value")
@@ -68,6 +68,13 @@ class Stored:
         keys = (key for key in self.arrays if key.startswith(prefix))
         arrays = {key.removeprefix(prefix): self.arrays[key] for key in keys}
         return Stored(self.name, self.version, self.field(name, dict), arrays)
+
+    def in_memory(self) -> "Stored":
+        """With copies of the arrays. A model that keeps them mapped needs a `FileWatch`."""
+        copies = {name: array.copy() for name, array in self.arrays.items()}
+        for array in copies.values():
+            array.flags.writeable = False
+        return Stored(self.name, self.version, self.metadata, copies)
 
     def field(self, name: str, kind: type[Value]) -> Value:
         value = self.metadata.get(name)
@@ -142,6 +149,7 @@ def save(
 def serialized(location: Location, kind: str, version: int, part: Part) -> Iterator[bytes]:
     """The bytes that `save` writes: the header, and then the arrays in blocks."""
     arrays, metadata = part
+    FileWatch(*arrays.values()).check()
     # Widest first keeps every array aligned, as safetensors allows no gaps.
     names = sorted(arrays, key=lambda name: (-arrays[name].itemsize, name))
     description = {"kind": kind, "version": version, "metadata": metadata}
@@ -212,7 +220,7 @@ def parse(content: Bytes, name: str, kind: str, version: int) -> Stored:
 def whole_content(stream: BufferedReader) -> Bytes:
     """The bytes of a stream that nothing has read from yet: mapped, or else in memory."""
     if stream.seekable():
-        return np.frombuffer(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+        return map_file(stream)
     content = bytearray()
     while block := stream.read(_BLOCK_BYTES):
         content += block
@@ -235,7 +243,8 @@ def _view(name: str, content: Bytes, start: int, entry: dict[str, Any]) -> Array
     if min([first, *shape]) < 0 or end - first != math.prod(shape) * dtype.itemsize:
         raise ValueError(entry)
     _check_length(name, content, start + end)
-    return content[start + first : start + end].view(dtype).reshape(shape)
+    # Not a plain view: SciPy copies any array that is a small part of its base.
+    return np.frombuffer(content[start + first : start + end].data, dtype).reshape(shape)
 
 
 def _check_length(name: str, content: Bytes, needed: int) -> None:

@@ -122,7 +122,7 @@ class LSA(LSASettings, FactorModel):
 
     @classmethod
     def load(cls, location: Location) -> Self:
-        stored = storage.load(location, KIND, VERSION)
+        stored = storage.load(location, KIND, VERSION).in_memory()
         model = cls().set_params(**stored.field("settings", dict))
         model.check_settings()
         terms, rule = Vocabulary.restore(stored, "terms"), stored_rule(stored)

@@ -22,6 +22,7 @@ Value = TypeVar("Value")
 
 MAX_BYTES = 1 << 29
 _MIN_SECONDS = 0.02
+_WRITING_SECONDS = 3600
 
 
 def cache_folder() -> Path | None:
@@ -95,5 +96,6 @@ def _evict(folder: Path) -> None:
     entries = [(entry.stat(), entry.path) for entry in os.scandir(folder)]
     for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
         total += status.st_size
-        if total > MAX_BYTES:
+        is_abandoned = path.endswith(".part") and status.st_mtime < time.time() - _WRITING_SECONDS
+        if total > MAX_BYTES or is_abandoned:
             Path(path).unlink()

@@ -16,6 +16,7 @@ from firth.counts.terms import count_terms
 from firth.errors import InputError, check_integer
 from firth.io import storage
 from firth.io.files import Location
+from firth.io.mapped import FileWatch
 from firth.rules import analyzer_for, stored_rule
 from firth.search.catalog import Catalog, CatalogReader, Id
 from firth.search.inverted import InvertedIndex
@@ -43,6 +44,7 @@ class Snapshot(NamedTuple):
 
     searcher: Searcher
     catalog: Catalog
+    file: FileWatch
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -103,7 +105,7 @@ class BM25(BM25Settings, Estimator):
 
     @property
     def catalog_(self) -> Catalog:
-        return self.snapshot_.catalog
+        return self._current().catalog
 
     @property
     def ids_(self) -> list[Id]:
@@ -150,7 +152,7 @@ class BM25(BM25Settings, Estimator):
         storage.save(location, KIND, VERSION, *self.stored())
 
     def stored(self) -> storage.Part:
-        searcher, catalog = self.snapshot_
+        searcher, catalog, _ = self.snapshot_
         metadata = {"analyzer": searcher.analyzer.settings(), "formula": asdict(self._formula())}
         arrays = searcher.index.arrays() | catalog.arrays() | searcher.analyzer.arrays()
         return storage.Part(arrays, metadata | catalog.describe())
@@ -178,9 +180,10 @@ class BM25(BM25Settings, Estimator):
 
     def _current(self) -> Snapshot:
         """The snapshot, under the formula that the settings now give."""
+        self.snapshot_.file.check()
         if not vars(self.snapshot_.searcher.formula).items() <= vars(self).items():
             with self._changing:
-                self._hold(self.snapshot_.searcher.index, self.catalog_)
+                self._hold(self.snapshot_.searcher.index, self.snapshot_.catalog)
         return self.snapshot_
 
     def _search(
@@ -219,12 +222,12 @@ class BM25(BM25Settings, Estimator):
         if len(catalog.ids) > MAX_DOCUMENTS:
             raise InputError(f"an index holds at most {MAX_DOCUMENTS:,} documents")
         self.snapshot_: Snapshot = Snapshot(
-            Searcher(index, self.analyzer_, self._formula()), catalog
+            Searcher(index, self.analyzer_, self._formula()), catalog, FileWatch(*index.postings)
         )
 
 
 def _hits(snapshot: Snapshot, query: str, places: list[int], scores: list[float]) -> list[Hit]:
-    searcher, catalog = snapshot
+    searcher, catalog, _ = snapshot
     texts: list[Any] = list(map(catalog.text_of, places))
     if catalog.texts is not None:
         texts = list(map(Snippets(query, searcher.analyzer, searcher.words.of).of, texts))

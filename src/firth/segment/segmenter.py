@@ -104,7 +104,7 @@ class Segmenter(SegmenterSettings, Estimator):
 
     @classmethod
     def load(cls, location: Location) -> Self:
-        return cls.restore(storage.load(location, KIND, VERSION))
+        return cls.restore(storage.load(location, KIND, VERSION).in_memory())
 
     @classmethod
     def restore(cls, stored: storage.Stored) -> Self:

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 import regex
 
-from firth.core.unicode import compile_pattern
+from firth.core.patterns import PatternError, checked_pattern
 from firth.subword import charsmap, forms
 from firth.subword.alphabet import ALPHABET
 from firth.subword.description import JsonObject
@@ -30,9 +30,9 @@ def pattern_of(node: JsonObject) -> str:
         return regex.escape(pattern.get("String", str), literal_spaces=True)
     translated = from_oniguruma(pattern.get("Regex", str))
     try:
-        compile_pattern(translated)
-    except (regex.error, RecursionError, OverflowError) as error:
-        raise pattern.error("Regex", f"is invalid: {getattr(error, 'msg', error)}") from None
+        checked_pattern(translated)
+    except PatternError as error:
+        raise pattern.error("Regex", error.problem) from None
     return translated
 
 

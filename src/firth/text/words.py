@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
 
 import regex
 
+from firth.core.patterns import checked_pattern
 from firth.core.strings import as_tuple
 from firth.core.unicode import compile_pattern
-from firth.errors import InputError, check_choice
+from firth.errors import check_choice
 from firth.text import boundaries, english
 from firth.text.patterns import LETTER_OR_MARK, any_of
 from firth.text.splitters import PatternSplitter, Span
@@ -39,7 +40,7 @@ def _splitter(
     rule: str, keep: tuple[str, ...], patterns: tuple[str, ...], spaces: bool
 ) -> PatternSplitter:
     check_choice("rule", rule, ("english", "unicode"))
-    grouped = [pattern for pattern in patterns if _checked(pattern).groups]
+    grouped = [pattern for pattern in patterns if checked_pattern(pattern).groups]
     protected = [f"(?:{pattern})" for pattern in patterns]
     if any(regex.search(r"\\[1-9g]", pattern) for pattern in grouped[1:]):
         # A branch reset, so that each pattern's back-references count its own groups.
@@ -56,7 +57,7 @@ def _splitter(
     else:
         pattern = boundaries.SEGMENT if spaces else rf"(?!\s)(?:{boundaries.SEGMENT})"
     if protected:
-        is_protected = _checked("|".join(protected)).fullmatch
+        is_protected = checked_pattern("|".join(protected)).fullmatch
         cuts = {word: cut for word, cut in cuts.items() if not is_protected(word)}
     return PatternSplitter("|".join([*protected, pattern]), cuts)
 
@@ -64,13 +65,6 @@ def _splitter(
 def _phrase_end(last: str) -> str:
     """A phrase must not end inside a word, as New York would in New Yorker."""
     return f"(?!{LETTER_OR_MARK})" if compile_pattern(LETTER_OR_MARK).match(last) else ""
-
-
-def _checked(pattern: str) -> regex.Pattern[str]:
-    try:
-        return compile_pattern(pattern)
-    except regex.error as error:
-        raise InputError(f"the pattern {pattern!r:.80} is invalid: {error}") from None
 
 
 class WordSettings(TypedDict, total=False):

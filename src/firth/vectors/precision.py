@@ -50,6 +50,10 @@ def _widened(halves: Array) -> Floats:
     return numbers
 
 
+def stored_numbers(matrix: Matrix) -> Array:
+    return matrix.codes if isinstance(matrix, Narrow) else matrix
+
+
 def precision_of(matrix: Matrix) -> str:
     return matrix.codes.dtype.name if isinstance(matrix, Narrow) else "float32"
 

@@ -13,11 +13,12 @@ from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats
 from firth.core.html import html_table
 from firth.errors import InputError
+from firth.io.mapped import FileWatch
 from firth.rules import WordRuleLike, word_rule
 from firth.vectors.keys import Keys, UnknownWordError
 from firth.vectors.measures import lengths
 from firth.vectors.ngrams import NGrams
-from firth.vectors.precision import Matrix, Narrow, matrix_blocks, precision_of
+from firth.vectors.precision import Matrix, Narrow, matrix_blocks, precision_of, stored_numbers
 
 MAX_DIM = 1 << 16
 
@@ -51,6 +52,8 @@ class VectorTable:
         if ngrams is not None and ngrams.matrix.shape[1] != self.dim:
             raise InputError(f"words have dim {self.dim}, and n-grams {ngrams.matrix.shape[1]}")
         self.ngrams = ngrams
+        matrices = [self._matrix, *([] if ngrams is None else [ngrams.matrix])]
+        self._file = FileWatch(self.counts, *map(stored_numbers, matrices))
 
     @property
     def words(self) -> list[str]:
@@ -66,14 +69,20 @@ class VectorTable:
         """The word rule under which the words were counted, if it is known."""
         return self._keys.rule
 
-    @cached_property
+    @property
     def matrix(self) -> Floats:
         """A read-only float32 row for each word."""
+        self.check_file()
+        return self._decoded
+
+    @cached_property
+    def _decoded(self) -> Floats:
         return _read_only(self.rows(slice(None)))
 
     @property
     def stored_matrix(self) -> Matrix:
         """The matrix in the precision in which it is held and saved."""
+        self.check_file()
         return self._matrix
 
     @property
@@ -95,11 +104,16 @@ class VectorTable:
         """The same words, counts and word rule, with other vectors."""
         return type(self)(self._keys, matrix, counts=self.counts, info=info, ngrams=ngrams)
 
+    def check_file(self) -> None:
+        """Refuse vectors whose mapped file has been written over. Every query calls this."""
+        self._file.check()
+
     def check_finite(self) -> None:
         """Refuse vectors that hold NaN or infinity.
 
         Searching and saving call this. Opening does not, so that a mapped file stays unread.
         """
+        self.check_file()
         for word in self._unusable_words:
             raise InputError(f"the vector of {word!r} holds NaN, infinity or too large a number")
 
@@ -109,6 +123,7 @@ class VectorTable:
 
     def rows(self, ids: Array | slice | int) -> Floats:
         """The vectors with these ids. A slice of a float32 matrix is not copied."""
+        self._file.check()
         rows: Floats = self._matrix[ids]
         return rows
 
@@ -128,6 +143,7 @@ class VectorTable:
         """The vectors that these words have if they are unseen: zeros, without any n-gram."""
         if self.ngrams is None:
             return np.zeros((len(words), self.dim), np.float32)
+        self.check_file()
         if not np.isfinite(matrix := self.ngrams.vectors(self._keys.forms(words))).all():
             raise InputError("the model is damaged: its n-grams hold NaN or infinity")
         return matrix
@@ -212,6 +228,7 @@ class VectorTable:
 
     def __getstate__(self) -> dict[str, Any]:
         """The attributes to pickle, which leave out cached properties."""
+        self.check_file()
         return {name: value for name, value in vars(self).items() if not hasattr(type(self), name)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -16,12 +16,14 @@ from firth.core.strings import Strings
 from firth.core.text_runner import TEXT_COST
 from firth.corpus.corpus import CorpusLike
 from firth.errors import InputError, check_integer, check_number
+from firth.io.mapped import FileWatch
 from firth.models.classifier.model import Model
 from firth.models.classifier.outputs import Best, Limits, Outputs
 from firth.models.classifier.text_sums import TextSums
 from firth.models.sgd.rows import stride_for
 from firth.native.runner import Scratch
 from firth.native.texts import TextBuffer
+from firth.vectors.precision import stored_numbers
 
 Ranking = tuple[Ragged, Ragged]
 
@@ -36,6 +38,7 @@ class Predictor:
         self.classes = _as_array([model.labels[i] for i in order])
         self.labels: list[Any] = self.classes.tolist()
         self.model, rows = model, model.outputs
+        self._file = FileWatch(rows, *map(stored_numbers, (model.word_rows, model.bucket_rows)))
         if not np.isfinite(rows).all():
             raise InputError("the classifier is damaged: it holds NaN or infinity")
         projects = stride_for(len(rows) + 1) < stride_for(rows.shape[1] + 1)
@@ -51,6 +54,7 @@ class Predictor:
     def probabilities(
         self, texts: CorpusLike, threads: int | None, cluster: ClusterLike = None
     ) -> Floats:
+        self._file.check()
         blocks = self._all.map(texts, _read_rows, threads, cluster)
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
@@ -59,6 +63,7 @@ class Predictor:
 
         With neither limit, they are the labels that the model itself would give.
         """
+        self._file.check()
         if (runner := self._best.get((k, threshold))) is None:
             limits = self._limits(k, threshold)
             if len(self._best) >= _KEPT_RUNNERS:

@@ -33,9 +33,17 @@ def checked_gpu(model: SlidingModel) -> Any:
 
 def import_cuda() -> Any:
     import_extra("numba_cuda", "cuda")  # Without it, `numba.cuda` is an old version in Numba.
-    # numba-cuda 0.30 refers to an alias that NumPy 2.5 has dropped, and no fix is planned.
+    # One module of numba-cuda 0.30, as it is imported, names an alias that NumPy 2.5 has dropped.
+    is_lent = "row_stack" not in vars(np)
     vars(np).setdefault("row_stack", np.vstack)
-    return import_extra("numba.cuda", "cuda")
+    try:
+        cuda = import_extra("numba.cuda", "cuda")
+        if not cuda.core.config.ENABLE_CUDASIM:
+            import_extra("numba.cuda.np.arrayobj", "cuda")
+    finally:
+        if is_lent:
+            del vars(np)["row_stack"]
+    return cuda
 
 
 def _check_covered(model: SlidingModel) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from cuda.core import CUDAError, CUDAOutOfMemoryError
 from numba import cuda
 from numba.cuda.cudadrv.driver import CudaAPIError
 
@@ -27,6 +28,8 @@ class GpuTask(SlidingTask):
     def __init__(self, model: SlidingModel, corpus: EncodedCorpus) -> None:
         runs, counts = model._runs(corpus), corpus.vocabulary.counts
         super().__init__(model, corpus, runs, counts, threads=1)
+        if model.architecture == "skipgram":
+            self.limit_overlap()
         self._gpu, self._is_loaded, self._is_ahead = checked_gpu(model), False, False
         self._on_host = [table.ravel() for table in self.rows]
         dim, negatives = int(model.dim), int(model.negatives)
@@ -63,7 +66,7 @@ class GpuTask(SlidingTask):
                 self._is_loaded = self._is_ahead = True
             self._tally.copy_to_device(np.zeros(3))
             # The stop flag is in the host's memory, where the kernel cannot watch it.
-            plain = shard._replace(stop=False)  # type: ignore[arg-type]
+            plain = self._slowed(shard)._replace(stop=False)  # type: ignore[arg-type]
             self._launch(plain, self._text, self._network, self._tally)
             tally = self._tally.copy_to_host()
         return float(tally[LOSS]), int(tally[PREDICTIONS])
@@ -81,8 +84,9 @@ class GpuTask(SlidingTask):
         try:
             with self._gpu:
                 yield
-        except CudaAPIError as error:
-            if error.code != _OUT_OF_MEMORY:
+        except (CudaAPIError, CUDAError) as error:  # Numba copies, and cuda.core launches.
+            code = getattr(error, "code", None)
+            if not (isinstance(error, CUDAOutOfMemoryError) or code == _OUT_OF_MEMORY):
                 raise FirthError(f"the GPU failed: {error}") from error
             text, tables = self._runs.ids.nbytes + self._runs.bounds.nbytes, self._on_host[0].nbytes
             raise InputError(

@@ -115,9 +115,12 @@ class SlidingTask:
         return [table.padded for table in self._shared] + self._bias_rows
 
     def train(self, shard: Shard, thread: int) -> tuple[float, int]:
+        return slide(self._slowed(shard), self._runs, *self._arguments[thread])
+
+    def _slowed(self, shard: Shard) -> Shard:
+        """The shard at the rates that `limit_overlap` allows."""
         first, last = shard.first_rate * self._rate_share, shard.last_rate * self._rate_share
-        shard = shard._replace(first_rate=first, last_rate=last)
-        return slide(shard, self._runs, *self._arguments[thread])
+        return shard._replace(first_rate=first, last_rate=last)
 
     def synchronize(self) -> None:
         for table in self._shared:

@@ -7,10 +7,10 @@ from itertools import accumulate
 import numpy as np
 import regex
 
+from firth.core.patterns import backtracking_limit, checked_pattern
 from firth.core.regex_dfa import MATCHES, RegexDfa, SpanPolicy, compile_dfa
 from firth.core.regex_parser import UnsupportedPatternError
 from firth.core.scanner import Spans, collect_spans, mark_spans, scan_scratch
-from firth.core.unicode import compile_pattern
 from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch, ScratchFullError
@@ -60,7 +60,7 @@ class Split(PythonSplit):
     def __init__(self, pattern: str, cuts: SpanPolicy = MATCHES, keep_empty: bool = False) -> None:
         super().__init__(self.divide)
         self.cuts, self._keep_empty = cuts, keep_empty
-        self._pattern = compile_pattern(pattern)
+        self._source, self._pattern = pattern, checked_pattern(pattern)
         self._uses_properties = bool(regex.search(r"\\[pPwWdDbB]|\[:", pattern))
         self.automaton = _automaton(pattern, cuts, self._uses_properties)
 
@@ -77,7 +77,9 @@ class Split(PythonSplit):
     def divide(self, text: str) -> list[list[int]]:
         spans: list[list[int]] = []
         previous = None
-        for start, end, is_match in self._matches_and_gaps(text):
+        with backtracking_limit(self._source, len(text)) as seconds:
+            found = list(self._matches_and_gaps(text, seconds))
+        for start, end, is_match in found:
             if previous is not None and spans and self.cuts.joins(previous, is_match):
                 spans[-1][1] = end
             elif self.cuts.keeps(is_match):
@@ -85,11 +87,11 @@ class Split(PythonSplit):
             previous = is_match
         return [span for span in spans if self._keep_empty or span[0] < span[1]]
 
-    def _matches_and_gaps(self, text: str) -> Iterator[tuple[int, int, bool]]:
+    def _matches_and_gaps(self, text: str, seconds: float) -> Iterator[tuple[int, int, bool]]:
         """Matches and gaps. As in Oniguruma, no empty match comes right after another match."""
         text = hide_newer(text) if self._uses_properties else text
         at, last = 0, -1
-        while at <= len(text) and (match := self._pattern.search(text, at)):
+        while at <= len(text) and (match := self._pattern.search(text, at, timeout=seconds)):
             start, end = match.span()
             if end == last:
                 at += 1
