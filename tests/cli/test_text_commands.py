@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from firth.corpus import batches, lines
+from firth.corpus import batches, chunks
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_words(firth_command, saved):
 
 
 def test_a_line_longer_than_a_block_stays_one_line(firth_command, saved, monkeypatch):
-    for module in (batches, lines):
+    for module in (batches, chunks):
         monkeypatch.setattr(module, "BLOCK_BYTES", 64)
     out = firth_command(
         "text", "words", saved("one two " * 100 + "\nthree\n"), "--words", "cased"

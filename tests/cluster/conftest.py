@@ -61,4 +61,4 @@ def stop_reading(monkeypatch):
     def read(*_):
         pytest.fail("text passed through the client")
 
-    return lambda: monkeypatch.setattr(Reader, "stream_batches", read)
+    return lambda: monkeypatch.setattr(Reader, "stream_tasks", read)

@@ -76,7 +76,7 @@ def contents(folder):
 
 def test_parts_give_the_batches_of_the_whole(folder, records, client):
     def batches(source):
-        return [batch.texts.to_bytes() for batch in source.batches(all_fields=False)]
+        return [batch.texts.to_bytes() for batch in source.batches()]
 
     corpus = firth.Corpus(folder)
     with connect(client) as cluster:

@@ -200,6 +200,6 @@ def test_samples_are_seeded_even_and_in_order():
 def test_reading_a_local_file_imports_nothing_heavy(folder):
     script = (
         "import sys, firth; list(firth.Corpus('d'));"
-        "sys.exit(bool({'numba', 'fsspec', 'requests', 'pyarrow'} & set(sys.modules)))"
+        "sys.exit(bool({'numba', 'fsspec', 'requests', 'pandas'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -24,7 +24,7 @@ def path(tmp_path_factory):
 @contextmanager
 def block_bytes(size):
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("batches", "lines", "objects"):
+        for module in ("batches", "chunks", "objects"):
             patch.setattr(f"firth.corpus.{module}.BLOCK_BYTES", size)
         yield
 
@@ -161,7 +161,7 @@ def test_real_wikipedia():
     ("data", "message"),
     [
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary file"),
-        (b"PK\x03\x04\x14\0\0\0\x08\0", "unpack it"),
+        (b"PK\x03\x04" + bytes(26) + b"[Content_Types].xml", "office document"),
         ("hello".encode("utf-16"), "set encoding to 'utf-16'"),
     ],
 )

@@ -3,6 +3,7 @@ import io
 import random
 import sys
 import threading
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import fsspec
@@ -13,6 +14,7 @@ from firth.io.streams import display_name, open_input, open_output
 
 SUFFIXES = [".gz", ".bz2", ".xz", ".zst"]
 DATA = random.Random(0).randbytes(50_000).hex().encode()
+REQUESTS = Counter()
 
 
 def read(location):
@@ -32,9 +34,12 @@ def server():
         def do_GET(self):
             route = self.path.split("?")[0]
             body = DATA if route in ("/plain", "/short") else gzip.compress(DATA)
-            self.send_response(404 if route == "/missing" else 200)
+            body = body[: len(body) // 2] if route == "/encoded-half" else body
+            REQUESTS[route] += 1
+            is_busy = route == "/busy" and REQUESTS[route] < 3
+            self.send_response(404 if route == "/missing" else 503 if is_busy else 200)
             self.send_header("Content-Length", str(len(body) + (route == "/short")))
-            if route == "/encoded":
+            if route.startswith("/encoded"):
                 self.send_header("Content-Encoding", "gzip")
             self.end_headers()
             self.wfile.write(body)
@@ -87,12 +92,15 @@ def test_standard_streams_stay_open(monkeypatch, capsysbinary):
     assert not sys.stdin.closed
 
 
-@pytest.mark.parametrize("route", ["plain", "archive", "encoded"])
+@pytest.mark.parametrize("route", ["plain", "archive", "encoded", "busy"])
 def test_downloads(server, route):
     assert read(f"http://{server}/{route}?a=b") == DATA
 
 
-@pytest.mark.parametrize(("route", "cause"), [("missing", "404"), ("short", "download failed")])
+@pytest.mark.parametrize(
+    ("route", "cause"),
+    [("missing", "404"), ("short", "download failed"), ("encoded-half", "cut off")],
+)
 def test_failed_downloads_keep_their_secrets(server, route, cause):
     with pytest.raises(InputError, match=f"http://{server}/{route}: .*{cause}") as caught:
         read(f"http://me:secret@{server}/{route}?token=secret")
@@ -107,11 +115,25 @@ def test_failed_downloads_keep_their_secrets(server, route, cause):
         ("https://host:8000/a.txt?user=me@home&key=secret", "https://host:8000/a.txt"),
         ("https://host:8000/@me/a.txt", "https://host:8000/@me/a.txt"),
         ("az://box/a.txt?sig=se/cret", "az://box/a.txt"),
+        ("zip://a.txt::https://me:secret@host/a.zip?key=secret", "zip://a.txt::https://host/a.zip"),
+        ("simplecache::https://me:secret@[::1]/a?secret", "simplecache::https://[::1]/a"),
         ("s3://bucket/part-?.txt", "s3://bucket/part-?.txt"),
     ],
 )
 def test_display_name(url, shown):
     assert display_name(url) == shown
+
+
+def test_a_remote_file_is_fetched_once(server):
+    corpus = Corpus(f"http://{server}/once")
+    assert list(corpus) == list(corpus) == [DATA.decode()]
+    assert REQUESTS["/once"] == 1
+
+
+def test_zstd_with_a_long_window(tmp_path):
+    header = b"\x28\xb5\x2f\xfd\x00" + bytes([(31 - 10) << 3])
+    (tmp_path / "a").write_bytes(header + (3 << 3 | 1).to_bytes(3, "little") + b"fox")
+    assert read(tmp_path / "a") == b"fox"
 
 
 def test_object_stores_have_patterns_and_folders():

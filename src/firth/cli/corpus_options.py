@@ -53,7 +53,19 @@ class CorpusOptions:
     language: str | None = None
     document: Literal["line", "paragraph", "file", "article"] = "line"
     input_format: (
-        Literal["text", "wiki", "jsonl", "csv", "tsv", "unquoted-tsv", "parquet"] | None
+        Literal[
+            "text",
+            "wiki",
+            "html",
+            "subtitles",
+            "conllu",
+            "jsonl",
+            "csv",
+            "tsv",
+            "unquoted-tsv",
+            "parquet",
+        ]
+        | None
     ) = None
     columns: str | None = None
     encoding: str = "utf-8"

@@ -106,6 +106,24 @@ def map_upstream(function: Callable[[Shard], Result], items: Iterable[Shard]) ->
             return
 
 
+def chain_upstream(iterators: Iterable[Iterator[Result]], depth: int) -> Iterator[Result]:
+    """Chain the iterators, while the threads of `map_upstream` start on the coming ones."""
+    iterators = iter(iterators)
+    pending: deque[tuple[Iterator[Result], Future[deque[Result]]]] = deque()
+    while True:
+        items, future = pending.popleft() if pending else (next(iterators, None), None)
+        if items is None:
+            return
+        if depth and (consumer := _consumer.get()):
+            pool, threads = consumer
+            for coming in islice(iterators, max(0, threads - len(pending))):
+                pending.append((coming, pool.submit(deque, islice(coming, depth))))
+        head = future.result() if future and not future.cancelled() else deque()
+        while head:
+            yield head.popleft()
+        yield from items
+
+
 def _lending(pool: ThreadPoolExecutor, threads: int, shards: Iterator[Shard]) -> Iterator[Shard]:
     """The shards, with the pool open to `map_upstream` while each is made."""
     while True:

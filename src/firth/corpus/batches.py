@@ -14,6 +14,7 @@ from firth.core.strings import Strings, padded
 from firth.corpus.fields import FieldValues, lookup
 from firth.corpus.records import Records
 from firth.errors import InputError
+from firth.io.limits import MAX_RECORD_BYTES, RecordTooLongError
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,21 +137,24 @@ def regroup(batches: Iterable[Batch], cut: bool = False) -> Iterator[tuple[Batch
     That happens only with `cut`, and only to a document longer than a block.
     """
     pending: list[Batch] = []
-    size = documents = 0
+    size = documents = field_bytes = 0
     for batch in pieces(batches) if cut else batches:
-        if size + documents >= BLOCK_BYTES // 2:
+        if size + documents + field_bytes // 8 >= BLOCK_BYTES // 2:
             if batch.continues and documents > 1:
                 joined = concatenate(pending)
                 is_last = np.arange(len(joined)) == len(joined) - 1
                 yield joined.keep(~is_last), False
                 pending = [joined.keep(is_last)]
-                size, documents = pending[0].size, 1
+                size, documents, field_bytes = pending[0].size, 1, 0
             if not batch.continues or (cut and size >= BLOCK_BYTES):
                 yield concatenate(pending), batch.continues
-                pending, size, documents = [], 0, 0
+                pending, size, documents, field_bytes = [], 0, 0, 0
         documents += len(batch) - (batch.continues and bool(pending))
         size += batch.size
+        field_bytes += sum(records.nbytes for records in batch.records)
         pending.append(batch)
+        if batch.continues and size - batch.size > MAX_RECORD_BYTES:
+            raise RecordTooLongError(pending[0].origin(0))
     if pending:
         yield concatenate(pending), False
 
@@ -165,9 +169,7 @@ def cut_point(text: bytes) -> int:
     if after_space := max(text.rfind(space) for space in b" \t\n\x0b\x0c") + 1:
         return after_space
     last = len(text) - 1
-    while text[last] & 0xC0 == 0x80:
-        last -= 1
-    return last
+    return next((at for at in range(last, last - 4, -1) if text[at] & 0xC0 != 0x80), last)
 
 
 def pieces(batches: Iterable[Batch]) -> Iterator[Batch]:

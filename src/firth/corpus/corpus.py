@@ -1,7 +1,7 @@
 """A corpus as raw documents."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -10,12 +10,14 @@ import numpy as np
 
 from firth.core.blocks import TOKEN_END, TextBlock
 from firth.core.strings import Strings
+from firth.core.workers import map_upstream
 from firth.corpus.batches import Batch, regroup, whole
-from firth.corpus.fields import ID_FIELDS, Fields, as_text
+from firth.corpus.fields import ID_FIELDS, FieldNames, Fields, as_text
+from firth.corpus.objects import is_missing
 from firth.corpus.passages import passages
 from firth.corpus.readers import Errors, Format, Reader, Unit
 from firth.corpus.selection import Selection, field_values
-from firth.corpus.sources import Files, InMemory, Items, Joined, Selected
+from firth.corpus.sources import Files, InMemory, Items, Joined, Selected, Source
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.io.locations import find_files
@@ -103,7 +105,7 @@ class Corpus:
     @classmethod
     def from_texts(
         cls,
-        texts: Iterable[str] | Iterable[Iterable[str]] | Iterable[Fields],
+        texts: Iterable[Any],
         *,
         words: object = None,
         language: str | None = None,
@@ -116,22 +118,26 @@ class Corpus:
         seed: int = 0,
         by: str | None = None,
     ) -> Self:
-        """A corpus of strings, of token lists or of mappings. A generator allows one pass.
+        """A corpus of strings, token lists or mappings, or of a table or one of its columns.
 
+        Tables are those of pandas, Polars, Arrow and Hugging Face. A generator allows one pass.
         Token lists are never split, and their word rule changes nothing unless `words` is given.
         """
-        if isinstance(texts, str | bytes | os.PathLike) or not hasattr(texts, "__iter__"):
+        if isinstance(texts, str | bytes | os.PathLike) or not (
+            hasattr(texts, "__iter__") or _is_table(texts) or _is_column(texts)
+        ):
             raise TypeError(f"expected many texts, not one {type(texts).__name__}: {_BOTH_WAYS}")
-        if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        if isinstance(texts, Mapping):
             raise TypeError(
                 f"iterating a {type(texts).__name__} gives its keys: pass the texts themselves"
             )
         selection = Selection(where or {}, unique, sample, seed)
-        source = Items(texts, Reader(_names("field", field), errors=errors))
+        source = _source_in_memory(texts, Reader(_names("field", field), errors=errors))
+        tokenized = isinstance(source, Items) and source.tokenized
         if words is None:
-            words = "whitespace" if source.tokenized else "default"
+            words = "whitespace" if tokenized else "default"
         corpus = cls.__new__(cls)
-        corpus._set_up(Selected(source, selection), words, source.tokenized, (), id_field, by)
+        corpus._set_up(Selected(source, selection), words, tokenized, (), id_field, by)
         corpus.language = language
         return corpus
 
@@ -212,19 +218,26 @@ class Corpus:
         """Blocks of running text: blank and indented lines stay with the line before them."""
         return map(self.texts_of, passages(self.source.batches(), cut=not self.tokenized))
 
-    def batches(self, all_fields: bool = False) -> Iterator[Batch]:
-        """Whole documents as they were read, in which token lists keep their TOKEN_ENDs."""
-        return whole(self.source.batches(all_fields))
+    def batches(self, all_fields: bool = False, fields: Collection[str] = ()) -> Iterator[Batch]:
+        """Whole documents as they were read, in which token lists keep their TOKEN_ENDs.
 
-    def identified_batches(self, first: int = 0) -> Iterator[tuple[Batch, list[Any]]]:
-        """`batches` with all fields, and their ids. The default ids count from `first`."""
-        batches = whole(self.source.batches(all_fields=True))
+        Without `all_fields`, any field that is not among `fields` may be left out.
+        """
+        return whole(self.source.batches(None if all_fields else fields))
+
+    def identified_batches(
+        self, first: int = 0, fields: FieldNames = None
+    ) -> Iterator[tuple[Batch, list[Any]]]:
+        """`batches` with these fields, or all, and their ids. Default ids count from `first`."""
+        if fields is not None:
+            fields = [*fields, *([self._id_field] if self._id_field else ID_FIELDS)]
+        batches = whole(self.source.batches(fields))
         return self._with_ids(replace(part, positions=part.positions + first) for part in batches)
 
     def repeatable(self) -> Self:
         """Allow more passes over a pipe or a generator, by reading it into memory now."""
         if self.one_shot:
-            batches = self.source.origin.batches(all_fields=True)
+            batches = self.source.origin.batches(None)
             self.source = replace(self.source, origin=InMemory(batches))
         return self
 
@@ -234,7 +247,7 @@ class Corpus:
             raise InputError("set by to the field that groups the documents")
         self.repeatable()
         keys: dict[str, Any] = {}
-        for _, column in field_values(self.source.batches(all_fields=True), by):
+        for _, column in field_values(self.source.batches([by]), by):
             for value in column.values:
                 if isinstance(value, list | dict):
                     raise InputError(f"cannot group by {by!r}: it holds a {type(value).__name__}")
@@ -272,8 +285,7 @@ class Corpus:
 
     def _with_ids(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, list[Any]]]:
         if self._id_field is None:
-            for batch in batches:
-                yield batch, _default_ids(batch)
+            yield from map_upstream(lambda batch: (batch, _default_ids(batch)), batches)
             return
         for batch, column in field_values(batches, self._id_field):
             if None in (ids := column.tolist()):
@@ -312,10 +324,56 @@ def listed_texts(source: Any) -> Sequence[str] | Strings | None:
             return source
         if isinstance(source, str):
             raise TypeError("expected many texts, not one string: write [text], or Corpus(path)")
-        source = source.tolist() if hasattr(source, "tolist") else source
-        if not isinstance(source, list | tuple):
+        if not isinstance(source, tuple):
             return None
     return source if not source or isinstance(source[0], str) else None
+
+
+def as_texts(source: Any) -> Sequence[str] | Strings:
+    """Many texts in memory, from whatever may stand for a corpus. Nothing is taken for a path."""
+    if (listed := listed_texts(source)) is not None:
+        return listed
+    corpus = source if isinstance(source, Corpus) else Corpus.from_texts(source)
+    if corpus.tokenized:
+        raise TypeError("expected strings, not lists of them")
+    return list(corpus)
+
+
+def _source_in_memory(texts: Any, reader: Reader) -> Source:
+    if _is_table(texts) or _is_column(texts):
+        from firth.corpus.frames import Frame, column_source
+
+        texts = Frame(texts, reader) if _is_table(texts) else column_source(texts, reader)
+        if isinstance(texts, Frame):
+            return texts
+    elif isinstance(texts, np.ndarray) and texts.dtype.names:
+        texts = [dict(zip(texts.dtype.names, row, strict=True)) for row in texts.tolist()]
+    elif hasattr(texts, "__array__"):
+        texts = np.asarray(texts)
+        if not texts.ndim or texts.size != len(texts):
+            raise InputError(
+                f"an array of shape {texts.shape} is not one column of texts: choose a column, "
+                "or pass its tolist() if each row is a list of tokens"
+            )
+        texts = ["" if is_missing(item) else item for item in texts.ravel().tolist()]
+    elif hasattr(texts, "columns"):
+        raise TypeError(f"a {type(texts).__name__} is not in memory; collect it into a table first")
+    return Items(texts, reader)
+
+
+def _is_table(source: object) -> bool:
+    """Whether this is a table of Arrow, pandas or Polars, or a dataset with known columns."""
+    kind = type(source)
+    if hasattr(kind, "with_format") and hasattr(kind, "iter"):
+        return bool(getattr(source, "column_names", None))
+    return hasattr(kind, "__arrow_c_stream__") and (
+        hasattr(kind, "columns") or hasattr(kind, "schema")
+    )
+
+
+def _is_column(source: object) -> bool:
+    marks = ("__arrow_c_stream__", "__arrow_c_array__", "__arrow_array__", "iloc")
+    return any(hasattr(type(source), mark) for mark in marks)
 
 
 def _names_a_file(item: object) -> bool:

@@ -1,11 +1,14 @@
-"""CSV and TSV files as people and spreadsheets save them."""
+"""The layout of CSV and TSV files, as people and spreadsheets save them."""
 
+import codecs
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from functools import partial
+from io import BufferedReader
 from typing import Any
 
-from firth.corpus.fields import DEFAULT_FIELD, fold, no_such_field
-from firth.corpus.objects import Record
+from firth.core.strings import padded
+from firth.corpus.chunks import CR, LF, Chunk, Parse, Parsed, chunks
+from firth.corpus.fields import FieldRequest, fold, no_such_field
 from firth.errors import InputError
 from firth.io.dialects import (
     HEADER_LINES,
@@ -17,51 +20,52 @@ from firth.io.dialects import (
     find_header,
 )
 
-_SAMPLE_LINES = 2000
+_SAMPLE_BYTES, _SAMPLE_LINES = 1 << 20, 2000
 
 
-def table_records(
-    lines: Iterator[str], file: str, format: str, names: Sequence[str], columns: Sequence[str]
-) -> Iterator[Record]:
-    """Yield the rows that are not empty. `columns` names those of a table without a header."""
-    sample = list(islice(lines, _SAMPLE_LINES))
+def table_tasks(
+    stream: BufferedReader, format: str, columns: Sequence[str], request: FieldRequest
+) -> Iterator[Parse]:
+    """Find a table's layout, and cut it up. `columns` names those of a table without a header."""
+    from firth.corpus.csv_rows import CsvLayout
+
+    file, head = request.file or "", stream.read(_SAMPLE_BYTES).removeprefix(codecs.BOM_UTF8)
+    newline = bytes([LF if LF in head else CR])
+    lines = [line + newline for line in head.split(newline, _SAMPLE_LINES)]
+    if len(lines) > _SAMPLE_LINES or (lines[1:] and stream.peek()):
+        lines.pop()
+    sample = [line.decode(errors="replace") for line in lines]
     separators = (",;" if format == "csv" else "\t,;") + SEPARATORS
-    if sample and (declared := declared_separator(sample[0])):
+    if declared := declared_separator(sample[0]):
         separators, sample[0] = declared, "\n"
-    if not any(line.strip() for line in sample):
+    if not head.strip() and not stream.peek():
         return
     if columns:
-        first = next(line for line in sample if line.strip())
+        first = next((line for line in sample if line.strip()), "")
         separator = min(separators, key=lambda s: abs(len(csv_fields(first, s)) - len(columns)))
-        skipped, header, spaced = 0, list(columns), False
+        skipped, names, spaced = int(bool(declared)), list(columns), False
     else:
-        skipped, separator, header = _header(sample, file, separators, names)
+        skipped, separator, names = _header(sample, file, separators, request.text_fields)
         spaced = f"{separator} " in sample[skipped - 1]
+    if not separator.isascii():
+        raise InputError(f"{file}: save it with a comma or a tab in place of {separator!r}")
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": spaced, "strict": True}
-    if format == "unquoted-tsv" or (
+    is_unquoted = format == "unquoted-tsv" or (
         format == "tsv"
         and separator == "\t"
         and _is_unquoted(sample[max(0, skipped - 1) :], file, dialect)
-    ):
-        dialect["quoting"] = csv.QUOTE_NONE
+    )
+    named = max(index for index, name in enumerate(names, 1) if name or index == 1)
+    header = _column_names(names, file, request.text_fields)
+    layout = CsvLayout(header, named, separator, not is_unquoted, spaced)
+    top = b"".join(lines[:skipped])
+    yield partial(_skip, Chunk(padded(top), len(top), ord(newline)), request.errors)
+    for chunk in chunks(stream, layout.boundary, head=head[len(top) :]):
+        yield partial(layout.parse, chunk, request)
 
-    width, line = len(header), skipped + 1
-    rows = csv.reader(chain(sample[skipped:], lines), **dialect)
-    try:
-        for row in rows:
-            if len(row) != width:
-                if any(map(str.strip, row[width:])):
-                    raise csv.Error(f"it has {len(row)} cells but there are {width} columns")
-                row = row[:width] + [""] * (width - len(row))
-            # Files that were joined end to end repeat their header.
-            if any(map(str.strip, row)) and (row != header or width == 1):
-                yield line, dict(zip(header, row, strict=True))
-            line = skipped + rows.line_num + 1
-    except csv.Error as error:
-        fix = f"put a cell with {separator!r} or a quote in quotes, and double the quotes inside"
-        if separator == "\t":
-            fix += ", or set format to 'unquoted-tsv'"
-        raise InputError(f"{file}, line {line}: the row is malformed ({error}); {fix}") from None
+
+def _skip(chunk: Chunk, errors: str) -> Parsed:
+    return Parsed((), len(chunk.validated(errors).lines()))
 
 
 def has_header(head: str, name: str) -> bool:
@@ -80,7 +84,7 @@ def _header(
     sample: Sequence[str], file: str, separators: str, names: Sequence[str]
 ) -> tuple[int, str, list[str]]:
     """The line number, separator and column names of the header that names the text's field."""
-    wanted, readings = names[0] if names else DEFAULT_FIELD, _readings(sample, separators)
+    wanted, readings = names[0], _readings(sample, separators)
     if not (found := find_header(readings, [{fold(wanted)}], fold)):
         top = (row for rows in readings.values() for row in rows[:TITLE_ROWS])
         widest = max(top, key=lambda row: sum(map(bool, row)))
@@ -88,12 +92,12 @@ def _header(
             f"{file}: {no_such_field(wanted, widest)} (set columns if there is no header)"
         )
     index, separator = found
-    return index + 1, separator, _column_names(readings[separator][index], file, names)
+    return index + 1, separator, readings[separator][index]
 
 
 def _column_names(header: list[str], file: str, names: Sequence[str]) -> list[str]:
     """Give unnamed and repeated columns their numbers for names, so that none is lost."""
-    for name in names or [DEFAULT_FIELD]:
+    for name in names:
         if list(map(fold, header)).count(fold(name)) > 1 and header.count(name) != 1:
             raise InputError(f"{file}: more than one column is named {name!r}; rename one")
     return [

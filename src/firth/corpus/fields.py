@@ -1,7 +1,8 @@
 """Finding a document's fields by the names that users type."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from types import MappingProxyType
@@ -13,6 +14,8 @@ from firth.arrays import Array, offsets_from
 from firth.errors import InputError
 
 Fields = Mapping[str, Any]
+FieldNames = Collection[str] | None
+"""The fields that a reader is asked for, besides the text. None stands for all."""
 NO_FIELDS: Fields = MappingProxyType({})
 MISSING: Any = object()
 DEFAULT_FIELD = "text"
@@ -23,7 +26,21 @@ _YEAR = re.compile(r"(?<!\d)([12]\d{3})(?:[01]\d[0-3]\d(?:\d{6})?)?(?!\d)")
 _TIMESTAMP = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
 
 
-class ArticleFields(dict[str, str]):
+@dataclass(frozen=True)
+class FieldRequest:
+    """What to take from the records of one file."""
+
+    file: str | None
+    text_fields: tuple[str, ...]
+    wanted: FieldNames = None
+    errors: str = "strict"
+
+    @property
+    def has_wanted(self) -> bool:
+        return self.wanted is None or bool(self.wanted)
+
+
+class ArticleFields(dict[str, Any]):
     """The fields that the lines of one article share. Its id identifies none of them alone."""
 
 
@@ -52,6 +69,13 @@ class FieldValues(NamedTuple):
     def is_absent(self) -> bool:
         """Whether no document has the field."""
         return all(value is MISSING for value in self.values)
+
+    def take(self, rows: Array | slice) -> "FieldValues":
+        """The field of some documents, without the values that only others have."""
+        if len(self.values) == 1:
+            return FieldValues(self.values, self.codes[rows])
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return FieldValues([self.values[index] for index in used.tolist()], codes)
 
     def map(self, function: Callable[[Any], Any]) -> "FieldValues":
         return FieldValues(list(map(function, self.values)), self.codes)
@@ -104,9 +128,25 @@ def member(parent: Any, name: str) -> Any:
     return year_of(parent) if fold(name) == "year" else MISSING
 
 
-def spelling(name: str, names: Sequence[str]) -> str | None:
-    """The one among `names` that `lookup` takes `name` for."""
-    return name if name in names else next((n for n in names if fold(n) == fold(name)), None)
+def split_name(name: str, keys: Sequence[str]) -> tuple[str, list[str]] | None:
+    """The key at which `lookup` starts on a dotted name, and the steps that follow."""
+    steps = name.split(".")
+    for count in range(len(steps), 0, -1):
+        outer = ".".join(steps[:count])
+        key = outer if outer in keys else next((k for k in keys if fold(k) == fold(outer)), None)
+        if key is not None:
+            return key, steps[count:]
+    return None
+
+
+def dotted_names(fields: Fields, depth: int = 3) -> list[str]:
+    """The names by which the values in a record are reached."""
+    names = []
+    for name, value in fields.items():
+        value = value[0] if isinstance(value, list) and value else value
+        inner = dotted_names(value, depth - 1) if depth and isinstance(value, Mapping) else []
+        names += [f"{name}.{step}" for step in inner] or [str(name)]
+    return names
 
 
 def year_of(value: object) -> int | None:

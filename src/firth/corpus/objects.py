@@ -1,33 +1,32 @@
-"""Documents that are records with named fields: JSON, Parquet and Python's mappings."""
+"""Documents whose records are Python's mappings."""
 
-import json
 import re
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from io import BufferedReader
-from itertools import chain
-from typing import IO, Any
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from numbers import Number
+from typing import Any
 
 import numpy as np
 
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.strings import Strings
 from firth.corpus.batches import Batch
+from firth.corpus.chunks import LineError
 from firth.corpus.fields import (
     DEFAULT_FIELD,
     MISSING,
     NO_FIELDS,
+    FieldRequest,
     Fields,
     FieldValues,
-    fold,
+    dotted_names,
+    listing,
     lookup,
     no_such_field,
 )
 from firth.corpus.records import MappingRecords
-from firth.errors import InputError, import_extra
-from firth.io.streams import reading_errors
+from firth.errors import InputError
+from firth.io.lines import bad_bytes
 
 Record = tuple[int, Fields]
 """A record's line or row number, and its fields."""
@@ -57,18 +56,18 @@ def pack(documents: Iterable[tuple[int, Fields, bytes]], file: str | None) -> It
 
 
 def with_texts(
-    records: Iterable[Record], names: Sequence[str], origin: str, errors: str
+    records: Iterable[Record], request: FieldRequest
 ) -> Iterator[tuple[int, Fields, bytes]]:
-    """Add each record's text: the named fields, a line apart. `origin` goes before its number."""
-    names = names or [DEFAULT_FIELD]
+    """Add each record's text: the requested fields, a line apart."""
+    names, errors = request.text_fields, request.errors
     for number, record in records:
         try:
             text = record.get(names[0]) if len(names) == 1 else None
             if not isinstance(text, str):
-                text = "\n".join([_text_of(record, name) for name in names])
+                text = "\n".join([_field_text(record, name, errors) for name in names])
             yield number, record, utf8(text, errors)
         except InputError as error:
-            raise InputError(f"{origin} {number}: {error}") from None
+            raise LineError(number, error) from None
 
 
 def utf8(text: str, errors: str) -> bytes:
@@ -83,54 +82,46 @@ def utf8(text: str, errors: str) -> bytes:
         ) from None
 
 
-def _text_of(record: Fields, name: str) -> str:
-    value = lookup(record, name)
-    if value is MISSING:
-        raise InputError(no_such_field(name, record))
-    if value is None or (isinstance(value, float) and np.isnan(value)):
+def is_missing(value: object) -> bool:
+    """Whether this is None, NaN, or pandas' NA or NaT."""
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def text_of(value: Any, name: str, errors: str) -> str:
+    """The text that field `name` holds. The items of a list are a line apart."""
+    if is_missing(value):
         return ""
-    if not isinstance(value, str | int | float):
-        raise InputError(f"field {name!r} holds a {type(value).__name__}, not text")
-    return str(value)
-
-
-def json_records(lines: Iterator[tuple[int, str]], file: str) -> Iterator[Record]:
-    """An object a line, or one array of objects, which has to fit in memory."""
-    decode = json.JSONDecoder(strict=False).decode
-    for number, line in lines:
-        if line.isspace():
-            continue
+    if isinstance(value, bytes):
         try:
-            try:
-                value = decode(line)
-            except json.JSONDecodeError:
-                if not (line.lstrip().startswith("[") or line.strip() == "{"):
-                    raise
-                value = decode("".join(chain([line], (more for _, more in lines))))
-        except json.JSONDecodeError as error:
-            origin = f"{file}, line {number + error.doc.rstrip().count(chr(10), 0, error.pos)}"
-            raise InputError(f"{origin}: this is not valid JSON ({error.msg})") from None
-        except (RecursionError, ValueError):
-            raise InputError(f"{file}, line {number}: a JSON value is too deep or long") from None
-        for record in value if isinstance(value, list) else (value,):
-            if not isinstance(record, dict):
-                raise InputError(f"{file}, line {number}: a document must be a JSON object")
-            yield number, record
+            return value.decode(errors=errors)
+        except UnicodeDecodeError as error:
+            raise InputError(bad_bytes(error, fix="set errors to 'replace'")) from None
+    if isinstance(value, str | Number | date):
+        return str(value)
+    if isinstance(value, list | tuple | np.ndarray):
+        items = [item for item in map(_part_text, value) if item is not None]
+        if not any(isinstance(item, Number | Mapping) for item in items):
+            return "\n".join([text_of(item, name, errors) for item in items])
+        value = list(value)
+    inner = [found for found in dotted_names({name: value}) if found != name]
+    fix = f"; set field to the one with the text: {listing(inner)}" if inner else ""
+    raise InputError(f"field {name!r} holds a {type(value).__name__}, not text{fix}")
 
 
-def parquet_records(
-    stream: BufferedReader, file: str, names: Sequence[str], all_fields: bool
-) -> Iterator[Record]:
-    """A Parquet file's rows. Without `all_fields`, only the columns with the text are read."""
-    parquet = import_extra("pyarrow.parquet", "parquet")
-    with ExitStack() as stack, reading_errors(file):
-        source: IO[bytes] = stream
-        if not stream.seekable():  # The index of a Parquet file is at its end.
-            source = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stream, source)
-        table = parquet.ParquetFile(source, buffer_size=BLOCK_BYTES, pre_buffer=False)
-        wanted = set(map(fold, names or [DEFAULT_FIELD]))
-        columns = [name for name in table.schema_arrow.names if fold(name) in wanted]
-        everything = all_fields or len(columns) < len(wanted)
-        batches: Iterable[Any] = table.iter_batches(1024, columns=None if everything else columns)
-        yield from enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1)
+def _part_text(item: Any) -> Any:
+    """A chat's message may be a list of parts, each with a type, of which only some have text."""
+    return item.get(DEFAULT_FIELD) if isinstance(item, Mapping) and _is_part(item) else item
+
+
+def _is_part(item: Fields) -> bool:
+    return isinstance(kind := item.get("type"), str) and (
+        DEFAULT_FIELD in item or kind in item or "image" in kind
+    )
+
+
+def _field_text(record: Fields, name: str, errors: str) -> str:
+    if (value := lookup(record, name)) is MISSING:
+        raise InputError(no_such_field(name, dotted_names(record)))
+    return text_of(value, name, errors)

@@ -13,11 +13,15 @@ from firth.core.blocks import BLOCK_BYTES
 from firth.core.executor import Executor, map_tasks
 from firth.corpus.batches import Batch
 from firth.corpus.batches import whole as whole_documents
-from firth.corpus.readers import Reader
+from firth.corpus.fields import FieldNames
+from firth.corpus.json_values import is_json_lines
+from firth.corpus.readers import Reader, Tasks
 from firth.corpus.sources import Files, InMemory, Joined, Selected
 from firth.errors import InputError
+from firth.io.archives import is_archive
 from firth.io.locations import File
 from firth.io.streams import is_url, open_input, reading_errors
+from firth.io.workbooks import is_workbook
 
 _MAX_RANGE_BYTES = 1 << 28
 _PARTITIONS_A_SLOT = 4
@@ -41,20 +45,24 @@ class FileRanges:
     reader: Reader
     one_shot = False
 
-    def batches(self, all_fields: bool) -> Iterator[Batch]:
+    def batches(self, wanted: FieldNames) -> Iterator[Batch]:
         for file_range in self.ranges:
+            whole_file = self.reader.tasks(file_range.file, wanted)
             if file_range.format is None:
-                yield from self.reader.batches(file_range.file, all_fields)
+                yield from self.reader.batches([whole_file])
                 continue
-            reader = replace(self.reader, format=file_range.format)
             try:
-                with open_input(file_range.file.location) as stream:
-                    limited: Any = _RangeStream(stream, file_range)
-                    yield from reader.stream_batches(limited, file_range.file.name, all_fields)
+                yield from self.reader.batches([self._tasks(file_range, wanted)])
             except InputError:
-                for _ in reader.batches(file_range.file, all_fields):
+                for _ in self.reader.batches([whole_file]):
                     pass  # Fail again, this time with the line's number in the whole file.
                 raise
+
+    def _tasks(self, file_range: FileRange, wanted: FieldNames) -> Tasks:
+        reader = replace(self.reader, format=file_range.format)
+        with open_input(file_range.file.location) as stream:
+            limited: Any = _RangeStream(stream, file_range)
+            yield from reader.stream_tasks(limited, file_range.file.name, wanted)
 
     def size_hint(self) -> int:
         return sum(file_range.size for file_range in self.ranges)
@@ -65,12 +73,16 @@ class _RangeStream:
 
     def __init__(self, stream: BufferedReader, file_range: FileRange) -> None:
         self._stream, self._stop = stream, file_range.start + file_range.size
-        self.peek = stream.peek
+        self._head = stream.peek()
         stream.seek(file_range.start)
 
-    def read(self, size: int) -> bytes:
+    def peek(self) -> bytes:
+        """The start of the whole file, which tells its format."""
+        return self._head
+
+    def readinto(self, buffer: memoryview) -> int:
         at = self._stream.tell()
-        return self._stream.read(min(size + -at % size, self._stop - at))
+        return self._stream.readinto(buffer[: min(BLOCK_BYTES - at % BLOCK_BYTES, self._stop - at)])
 
 
 def partition(source: Selected, executor: Executor) -> Iterable[Selected]:
@@ -155,10 +167,11 @@ def _look_at(worker: str | None, files: Sequence[FileRange]) -> None:
 def _cut(whole: FileRange, reader: Reader, target: int) -> list[FileRange]:
     """Only an uncompressed file of UTF-8 with a document a line can be entered in the middle."""
     with open_input(whole.file.location) as stream:
-        head = stream.peek()
-        format = reader.format or reader.recognise(whole.file.name, head)
-        first_line = head.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0].rstrip()
-        is_records = format == "jsonl" and first_line.startswith(b"{") and first_line != b"{"
+        head, name = stream.peek(), whole.file.name
+        if is_archive(name, head) or is_workbook(name, head):
+            return [whole]
+        format = reader.format or reader.recognise(name, head)
+        is_records = format == "jsonl" and is_json_lines(head, reader.may_be_nested(name))
         if not (
             (format == "text" or is_records)
             and reader.document == "line"

@@ -1,20 +1,50 @@
 """Lines of plain text or of WikiExtractor's output, gathered into documents."""
 
 import html
+import html.entities
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from firth.core.strings import Strings
+from firth.arrays import offsets_from
+from firth.core.strings import Strings, padded
 from firth.corpus.batches import Batch
 from firth.corpus.fields import NO_FIELDS, ArticleFields, FieldValues
 from firth.corpus.records import MappingRecords
 
 WIKI_START = re.compile(r'\s*<doc id="[^"]*"[^\n]* title="')
 _TAG = re.compile(rb'<doc ((?:\w+="[^"]*" )+)title="(.*)">\s*|</doc>\s*')
+_WIKI_JSON = re.compile(rb'\{"id": "\d+", "revid": "\d*", "url": ')
+# What the article itself had as an entity is escaped twice.
+_ENTITY = re.compile(rb"&(?:amp;(?=#?\w{1,31};))?(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{2,31};)")
 _ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
+
+
+def has_entities(format: str, head: bytes) -> bool:
+    """Whether a file that starts so is WikiExtractor's, which escapes `&`, `<` and `>`."""
+    return format == "wiki" or (format == "jsonl" and bool(_WIKI_JSON.match(head)))
+
+
+def unescaped(batch: Batch) -> Batch:
+    """The batch with characters in place of HTML's entities."""
+    data, offsets = batch.texts.data, batch.texts.offsets
+    pieces: list[bytes | memoryview] = []
+    lengths, done = np.diff(offsets), 0
+    for at in np.flatnonzero(data[: batch.size] == ord("&")).tolist():
+        row = offsets.searchsorted(at, "right") - 1
+        if at >= done and (entity := _ENTITY.match(data.data, at, offsets[row + 1])):
+            name = entity[1].decode()
+            text = html.unescape(f"&{name}") if name[0] == "#" else html.entities.html5.get(name)
+            if text:
+                pieces += [data.data[done:at], text.encode()]
+                lengths[row] += len(pieces[-1]) - len(entity[0])
+                done = entity.end()
+    if not pieces:
+        return batch
+    texts = Strings(padded(*pieces, data.data[done : batch.size]), offsets_from(lengths))
+    return replace(batch, texts=texts)
 
 
 def without_tags(lines: Iterable[Batch]) -> Iterator[Batch]:

@@ -1,28 +1,38 @@
-"""Choosing a reader for a file."""
+"""From files to batches: recognising formats, and parsing chunks on the threads that use them."""
 
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from io import BufferedReader
+from itertools import groupby
+from operator import itemgetter
 from typing import Literal, get_args
 
-from firth.corpus import plain
+from firth.core.workers import chain_upstream, map_upstream
+from firth.corpus import markup, plain
 from firth.corpus.batches import Batch
-from firth.corpus.delimited import has_header, table_records
-from firth.corpus.lines import line_batches, numbered_lines
-from firth.corpus.objects import json_records, pack, parquet_records, with_texts
+from firth.corpus.chunks import LineError, Parse, Parsed, chunks, parse_lines
+from firth.corpus.delimited import has_header, table_tasks
+from firth.corpus.fields import DEFAULT_FIELD, FieldNames, FieldRequest
+from firth.corpus.hive import with_partition_fields
+from firth.corpus.json_values import is_json_lines, json_batches
 from firth.errors import InputError, check_choice
-from firth.io.lines import check_encoding
+from firth.io.archives import ARCHIVE_SUFFIXES, members
+from firth.io.downloads import LocalCopies
+from firth.io.lines import check_encoding, recoded
 from firth.io.locations import File
-from firth.io.streams import file_suffix, open_input
+from firth.io.streams import file_suffix, iterator_stream, open_input
 from firth.io.workbooks import is_workbook, workbook_csv
 
 Unit = Literal["line", "paragraph", "file", "article"]
-Format = Literal["text", "wiki", "jsonl", "csv", "tsv", "unquoted-tsv", "parquet"]
+Format = Literal[
+    "text", "wiki", "html", "subtitles", "conllu", "jsonl", "csv", "tsv", "unquoted-tsv", "parquet"
+]
 Errors = Literal["strict", "replace"]
 
-_SUFFIXES: dict[str, Format] = {
+_RECORD_SUFFIXES: dict[str, Format] = {
     ".csv": "csv",
     ".json": "jsonl",
     ".jsonl": "jsonl",
@@ -33,6 +43,20 @@ _SUFFIXES: dict[str, Format] = {
     ".xlsx": "csv",
 }
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
+_CHUNKS_AHEAD = 8
+"""How much of each coming file is unpacked while an earlier one is being read."""
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """A file, or a file in an archive, as it was recognised."""
+
+    name: str
+    format: Format
+    has_entities: bool = False
+
+
+Tasks = Iterator[tuple[Input, Parse]]
 
 
 @dataclass(frozen=True)
@@ -46,6 +70,7 @@ class Reader:
     encoding: str = "utf-8"
     errors: Errors = "strict"
     mixed: bool = False
+    copies: LocalCopies | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         check_choice("document", self.document, get_args(Unit))
@@ -56,54 +81,96 @@ class Reader:
 
     def among(self, files: Iterable[File]) -> "Reader":
         """The reader for these files. If some are records, `fields` need not be in the others."""
-        return replace(self, mixed=any(file_suffix(file.name) in _SUFFIXES for file in files))
+        suffixes = {file_suffix(file.name) for file in files}
+        mixed = not suffixes.isdisjoint([*_RECORD_SUFFIXES, *ARCHIVE_SUFFIXES])
+        return replace(self, mixed=mixed, copies=LocalCopies())
 
-    def batches(self, file: File, all_fields: bool) -> Iterator[Batch]:
-        """A file's documents. Without `all_fields`, fields that hold no text may be left out."""
-        with open_input(file.location) as stream:
-            yield from self.stream_batches(stream, file.name, all_fields)
+    def request(self, file: str | None, wanted: FieldNames) -> FieldRequest:
+        return FieldRequest(file, self.fields or (DEFAULT_FIELD,), wanted, self.errors)
 
-    def stream_batches(
-        self, stream: BufferedReader, name: str, all_fields: bool
-    ) -> Iterator[Batch]:
-        if is_workbook(name, stream.peek()):
+    def batches(self, files: Iterable[Tasks], reads_ahead: bool = True) -> Iterator[Batch]:
+        """The documents that each file's tasks give, in order."""
+        done = map_upstream(_run, chain_upstream(files, _CHUNKS_AHEAD * reads_ahead))
+        for input, results in groupby(done, itemgetter(0)):
+            batches = self._documents(input, _numbered(input, map(itemgetter(1), results)))
+            yield from with_partition_fields(batches, input.name)
+
+    def tasks(self, file: File, wanted: FieldNames) -> Tasks:
+        """Unpack and cut a file. Fields that are not wanted and hold no text may be left out."""
+        with open_input(file.location, self.copies) as stream:
+            for member, name in members(stream, file.name):
+                yield from self.stream_tasks(member, name, wanted)
+
+    def stream_tasks(self, stream: BufferedReader, name: str, wanted: FieldNames) -> Tasks:
+        head = stream.peek()
+        if is_workbook(name, head):
             reader = replace(
                 self, encoding="utf-8", format="text" if self.format == "text" else "csv"
             )
-            yield from reader.stream_batches(workbook_csv(stream, name), name, all_fields)
+            yield from reader.stream_tasks(workbook_csv(stream, name), name, wanted)
             return
-        format = self.format or self.recognise(name, stream.peek())
-        codec = codecs.lookup(self.encoding).name
-        if stream.peek().startswith(codecs.BOM_UTF8) and not codec.startswith("utf-8"):
-            raise InputError(f"{name} is marked as UTF-8, so it cannot be read as {codec}")
-        lines = line_batches(stream, name, self.encoding, self.errors)
-        if format in ("text", "wiki"):
-            yield from self._text_batches(lines, name, format)
-            return
-        if self.document != "line":
-            raise InputError(f"each record of {name} is a document, so leave document unset")
-        if format == "parquet":
-            records = parquet_records(stream, name, self.fields, all_fields)
-        elif format == "jsonl":
-            records = json_records(numbered_lines(lines), name)
-        else:
-            texts = (text for _, text in numbered_lines(lines))
-            records = table_records(texts, name, format, self.fields, self.columns)
-        origin = f"{name}, {'row' if format == 'parquet' else 'line'}"
-        yield from pack(with_texts(records, self.fields, origin, self.errors), name)
+        format = self.format or self.recognise(name, head)
+        self._check(name, format, head)
+        input = Input(name, format, plain.has_entities(format, head))
+        try:
+            for parse in self._parses(stream, format, self.request(name, wanted)):
+                yield input, parse
+        except LineError as error:
+            raise error.at(name) from None
 
-    def _text_batches(self, lines: Iterator[Batch], name: str, format: str) -> Iterator[Batch]:
-        if self.fields and not self.mixed:
+    def _check(self, name: str, format: Format, head: bytes) -> None:
+        codec = codecs.lookup(self.encoding).name
+        if head.startswith(codecs.BOM_UTF8) and not codec.startswith("utf-8"):
+            raise InputError(f"{name} is marked as UTF-8, so it cannot be read as {codec}")
+        if not _is_plain(format):
+            if self.document != "line":
+                raise InputError(f"each record of {name} is a document, so leave document unset")
+        elif self.fields and not self.mixed:
             raise InputError(f"{name} is plain text, which has no field {self.fields[0]!r}")
-        if format == "wiki":
-            lines = plain.without_tags(lines)
-        elif self.document == "article" and next(lines, None):
+        elif self.document == "article" and format != "wiki" and head:
             raise InputError(f"{name} is not WikiExtractor's output, so it has no articles")
+
+    def _parses(
+        self, stream: BufferedReader, format: Format, request: FieldRequest
+    ) -> Iterator[Parse]:
+        # Modules that import pyarrow are loaded only for the formats that need them.
+        name = request.file or ""
+        if format == "parquet":
+            from firth.corpus.parquet import parquet_tasks
+
+            return parquet_tasks(stream, request)
+        if codecs.lookup(self.encoding).name != "utf-8" or format in markup.STARTS:
+            stream = recoded(stream, name, self.encoding, self.errors)
+        if format in markup.STARTS:
+            end = "\n\n" if self.document == "paragraph" else "\n"
+            texts = markup.markup_texts(stream, name, format)
+            stream = iterator_stream((text + end).encode(errors="replace") for text in texts)
+        if _is_plain(format):
+            return (partial(parse_lines, c, request) for c in chunks(stream, cuts_lines=True))
+        if format != "jsonl":
+            return table_tasks(stream, format, self.columns, request)
+        may_be_nested = self.may_be_nested(name)
+        if is_json_lines(stream.peek(), may_be_nested):
+            from firth.corpus.json_lines import parse_json_lines
+
+            return (partial(parse_json_lines, chunk, request) for chunk in chunks(stream))
+        return (partial(Parsed, [batch]) for batch in json_batches(stream, request, may_be_nested))
+
+    def may_be_nested(self, name: str) -> bool:
+        """Whether a JSON file could be one object, with the records in a list under some key."""
+        is_lines = file_suffix(name) in (".jsonl", ".ndjson")
+        return not is_lines and any("." in field for field in self.fields)
+
+    def _documents(self, input: Input, batches: Iterator[Batch]) -> Iterator[Batch]:
+        if input.format == "wiki":
+            batches = plain.without_tags(batches)
+        if input.has_entities:
+            batches = map(plain.unescaped, batches)
         if self.document == "paragraph":
-            return plain.paragraphs(lines)
+            return plain.paragraphs(batches)
         if self.document == "article":
-            return plain.articles(lines)
-        return plain.whole_file(lines, name) if self.document == "file" else lines
+            return plain.articles(batches)
+        return plain.whole_file(batches, input.name) if self.document == "file" else batches
 
     def recognise(self, name: str, head: bytes) -> Format:
         if head.startswith(b"PAR1\x15"):
@@ -116,15 +183,39 @@ class Reader:
             raise InputError(f"{name} {_binary_advice(head)}")
         if plain.WIKI_START.match(text):
             return "wiki"
+        if suffix in _RECORD_SUFFIXES and self.document != "file":
+            return _RECORD_SUFFIXES[suffix]
+        if marked := markup.recognise(name, suffix, text):
+            return marked
         if self.document != "line":
-            return "text" if self.document == "file" else _SUFFIXES.get(suffix, "text")
-        if suffix in _SUFFIXES:
-            return _SUFFIXES[suffix]
+            return "text"
         if _JSON_START.match(text) and (self.fields or suffix != ".txt"):
             return "jsonl"
         if self.mixed and self.fields and not self.columns and not has_header(text, self.fields[0]):
             return "text"
         return "csv" if self.fields or self.columns else "text"
+
+
+def _is_plain(format: Format) -> bool:
+    return format in ("text", "wiki") or format in markup.STARTS
+
+
+def _run(task: tuple[Input, Parse]) -> tuple[Input, Parsed | LineError]:
+    try:
+        return task[0], task[1]()
+    except LineError as error:
+        return task[0], error
+
+
+def _numbered(input: Input, results: Iterable[Parsed | LineError]) -> Iterator[Batch]:
+    """The batches of one file, with their lines counted from its start."""
+    before = 0
+    for result in results:
+        if isinstance(result, LineError):
+            raise result.at(input.name, before, "row" if input.format == "parquet" else "line")
+        for batch in result.batches:
+            yield replace(batch, lines=batch.lines + before)
+        before += result.lines
 
 
 def _is_binary(text: str) -> bool:
@@ -137,7 +228,7 @@ def _binary_advice(head: bytes) -> str:
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "seems to be UTF-16; set encoding to 'utf-16'"
     if head.startswith(b"PK\x03\x04") or head[257:262] == b"ustar":
-        return "is an archive or an office document, not text; unpack it, or save it as text"
+        return "is an office document or an archive in an archive; unpack it, or save it as text"
     return (
         "is a binary file, not text; leave it out, name its encoding, "
         "or set format to read it anyway"

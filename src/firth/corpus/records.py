@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from firth.arrays import Array
-from firth.corpus.fields import MISSING, NO_FIELDS, FieldValues, lookup
+from firth.corpus.fields import MISSING, NO_FIELDS, FieldValues, dotted_names, lookup
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,6 +22,11 @@ class Records(ABC):
 
     @abstractmethod
     def __len__(self) -> int: ...
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that the fields take, if it is known."""
+        return 0
 
     @abstractmethod
     def take(self, rows: Array) -> "Records":
@@ -41,7 +46,7 @@ class Records(ABC):
 
     def names(self) -> list[str]:
         """The fields of the first record, for a message."""
-        return list(self.take(np.zeros(1, np.int64)).mappings().values[0])
+        return dotted_names(self.take(np.zeros(1, np.int64)).mappings().values[0])
 
     def columns(self) -> dict[str, "pa.Array"]:
         """Every field, as Arrow's arrays."""
@@ -82,11 +87,7 @@ class MappingRecords(Records):
         return len(self.fields.codes)
 
     def take(self, rows: Array) -> "MappingRecords":
-        values, codes = self.fields.values, self.fields.codes[rows]
-        if len(values) > 1:
-            used, codes = np.unique(codes, return_inverse=True)
-            values = [values[index] for index in used.tolist()]
-        return replace(self, fields=FieldValues(values, codes))
+        return replace(self, fields=self.fields.take(rows))
 
     def mappings(self) -> FieldValues:
         return self.fields

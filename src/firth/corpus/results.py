@@ -22,9 +22,17 @@ from firth.corpus.batches import Batch
 from firth.corpus.corpus import Corpus
 from firth.corpus.fields import DEFAULT_FIELD, ID_FIELDS, fold
 from firth.corpus.records import Records
-from firth.io.arrow import content, from_numbers, from_python, text_scalar, to_arrow, to_json
+from firth.io.arrow import (
+    content,
+    from_numbers,
+    from_python,
+    joined,
+    text_scalar,
+    to_arrow,
+    to_json,
+)
 from firth.io.files import Location
-from firth.io.json_text import joined, json_values
+from firth.io.json_text import json_values
 from firth.io.streams import file_suffix, open_output
 from firth.io.table_output import TableSpool
 

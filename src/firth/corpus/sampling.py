@@ -8,6 +8,7 @@ from itertools import chain, pairwise
 from firth.core.blocks import TOKEN_END
 from firth.corpus.batches import Batch
 from firth.corpus.corpus import Corpus
+from firth.corpus.fields import FieldNames
 from firth.corpus.partitions import FileRange, FileRanges
 from firth.corpus.selection import AbsentFieldError, Selection
 from firth.corpus.sources import Files, InMemory, Joined, Selected, Source
@@ -25,13 +26,13 @@ class Buffered:
 
     def head(self, size: int) -> list[Batch]:
         """Batches with at least `size` bytes, or all."""
-        self._rest = self._rest or self._source.batches(all_fields=True)
+        self._rest = self._rest or self._source.batches(None)
         self._head += _first(self._rest, size - sum(batch.size for batch in self._head))
         return self._head
 
-    def batches(self, all_fields: bool) -> Iterator[Batch]:
+    def batches(self, wanted: FieldNames) -> Iterator[Batch]:
         head, rest, self._head, self._rest = self._head, self._rest, [], None
-        return self._source.batches(all_fields) if rest is None else chain(head, rest)
+        return self._source.batches(wanted) if rest is None else chain(head, rest)
 
     def size_hint(self) -> int | None:
         return self._source.size_hint()

@@ -1,6 +1,5 @@
 """Choosing documents: by their fields, once each, and at random."""
 
-import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -13,6 +12,7 @@ from firth.core.splitmix import GOLDEN, scramble
 from firth.core.workers import map_upstream
 from firth.corpus.batches import Batch, concatenate, pieces, whole
 from firth.corpus.fields import MISSING, FieldValues, as_text, listing
+from firth.corpus.records import Records
 from firth.errors import InputError, check_integer
 
 
@@ -61,9 +61,7 @@ def field_values(batches: Iterable[Batch], name: str) -> Iterator[tuple[Batch, F
     def of_batch(batch: Batch) -> tuple[Batch, FieldValues]:
         column = batch.column(name)
         if name == "file":
-            fields = zip(column.tolist(), batch.files, strict=True)
-            values = [file if value is MISSING and file else value for value, file in fields]
-            column = FieldValues(values, np.arange(len(batch)))
+            column = FieldValues.concatenate(list(map(_file_names, batch.records)))
         return batch, column
 
     found, known = False, None
@@ -76,6 +74,11 @@ def field_values(batches: Iterable[Batch], name: str) -> Iterator[tuple[Batch, F
         raise AbsentFieldError(
             f"no document has a field {name!r}; their fields are {listing(known)}"
         )
+
+
+def _file_names(records: Records) -> FieldValues:
+    name = records.file or MISSING
+    return records.column("file").map(lambda own: name if own is MISSING else own)
 
 
 def value_test(wanted: Any) -> Callable[[Any], bool]:
@@ -106,19 +109,16 @@ def _keeping(batches: Iterable[Batch], choose: Callable[[Batch], Array]) -> Iter
 
 def _first_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
     """The first copy of each text, whatever its line end. Blank documents, as layout, all stay."""
-    seen: set[bytes] = set()
+    from firth.core.digests import line_digests
+    from firth.core.intern import InternTable
 
-    def is_new(text: bytes) -> bool:
-        text = text.rstrip(b"\r\n")
-        if not text or text.isspace():
-            return True
-        count = len(seen)
-        seen.add(hashlib.sha256(text).digest()[:15])
-        return len(seen) > count
-
-    return _keeping(
-        whole(batches), lambda batch: np.fromiter(map(is_new, batch.texts.to_bytes()), bool)
-    )
+    seen, key = InternTable(), np.random.SeedSequence().generate_state(2, np.uint64)
+    digested = map_upstream(lambda batch: (batch, line_digests(batch.texts, key)), whole(batches))
+    for batch, (digests, is_blank) in digested:
+        # Ids are given in order, so a new text has one above all before it.
+        highest = np.maximum.accumulate(np.r_[len(seen) - 1, seen.add_strings(digests)])
+        if (mask := is_blank | (np.diff(highest) > 0)).any():
+            yield batch.keep(mask)
 
 
 def _some(batches: Iterable[Batch], count: int, seed: int) -> Iterator[Batch]:

@@ -13,12 +13,14 @@ import numpy as np
 from firth.core.blocks import BLOCK_BYTES, TOKEN_END
 from firth.core.strings import Strings
 from firth.corpus.batches import Batch, numbered
-from firth.corpus.fields import NO_FIELDS, Fields
+from firth.corpus.chunks import LineError
+from firth.corpus.fields import NO_FIELDS, FieldNames, Fields
 from firth.corpus.objects import pack, utf8, with_texts
-from firth.corpus.readers import Reader
+from firth.corpus.readers import Reader, Tasks
 from firth.corpus.records import MappingRecords
 from firth.corpus.selection import AbsentFieldError, Selection, matching
 from firth.errors import InputError
+from firth.io.archives import ARCHIVE_SUFFIXES
 from firth.io.locations import File
 from firth.io.streams import COMPRESSIONS, is_url
 
@@ -29,7 +31,7 @@ class Source(Protocol):
     @property
     def one_shot(self) -> bool: ...
 
-    def batches(self, all_fields: bool) -> Iterator[Batch]: ...
+    def batches(self, wanted: FieldNames) -> Iterator[Batch]: ...
 
     def size_hint(self) -> int | None: ...
 
@@ -42,16 +44,20 @@ class Files:
         self._drained: set[File] = set()
         self.one_shot = bool(self._pipes)
 
-    def batches(self, all_fields: bool) -> Iterator[Batch]:
+    def batches(self, wanted: FieldNames) -> Iterator[Batch]:
+        # A thread that waits on a pipe could not be interrupted.
+        return self.reader.batches(self._tasks(wanted), reads_ahead=not self._pipes)
+
+    def _tasks(self, wanted: FieldNames) -> Iterator[Tasks]:
         for file in self.files:
             if file in self._drained:
                 raise InputError(f"{file.name} can be read only once; save it to a file first")
             if file in self._pipes:
                 self._drained.add(file)
-            yield from self.reader.batches(file, all_fields)
+            yield self.reader.tasks(file, wanted)
 
     def size_hint(self) -> int | None:
-        opaque = (*COMPRESSIONS, ".parquet")
+        opaque = (*COMPRESSIONS, *ARCHIVE_SUFFIXES, ".parquet", ".xlsx")
         locations = [file.location for file in self.files]
         if self.one_shot or any(is_url(at) or at.lower().endswith(opaque) for at in locations):
             return None
@@ -82,8 +88,10 @@ class Selected:
         """Whether a document is kept or left out whatever the others are."""
         return not self.selection.unique and self.selection.sample is None
 
-    def batches(self, all_fields: bool = False) -> Iterator[Batch]:
-        batches = numbered(self.origin.batches(all_fields or self.needs_fields))
+    def batches(self, wanted: FieldNames = ()) -> Iterator[Batch]:
+        if wanted is not None:
+            wanted = {*wanted, *self.selection.where, *(name for name, _ in self.groups)}
+        batches = numbered(self.origin.batches(wanted))
         batches = self.selection.apply(batches)
         for name, value in self.groups:
             batches = matching(batches, name, value)
@@ -106,8 +114,8 @@ class Joined:
         self.sources = sources
         self.one_shot = any(source.one_shot for source in sources)
 
-    def batches(self, all_fields: bool) -> Iterator[Batch]:
-        return chain.from_iterable(source.batches(all_fields) for source in self.sources)
+    def batches(self, wanted: FieldNames) -> Iterator[Batch]:
+        return chain.from_iterable(source.batches(wanted) for source in self.sources)
 
     def size_hint(self) -> int | None:
         sizes = [source.size_hint() for source in self.sources]
@@ -132,15 +140,19 @@ class Items:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_started": None}
 
-    def batches(self, all_fields: bool) -> Iterator[Batch]:
+    def batches(self, wanted: FieldNames) -> Iterator[Batch]:
+        try:
+            yield from self._batches()
+        except LineError as error:
+            raise error.at(None, unit="item") from None
+
+    def _batches(self) -> Iterator[Batch]:
         is_plain = any(isinstance(item, str) for item in self._head) and not self._reader.fields
         if is_plain and isinstance(self._items, list | tuple):
             return self._listed_strings(self._items)
         items = enumerate(self._next_pass(), 1)
         if any(isinstance(item, Mapping) for item in self._head):
-            documents = with_texts(
-                _records(items), self._reader.fields, "item", self._reader.errors
-            )
+            documents = with_texts(_records(items), self._reader.request(None, None))
         else:
             documents = self._encoded(items)
         return pack(documents, None)
@@ -203,7 +215,7 @@ class InMemory:
     def __init__(self, batches: Iterable[Batch]) -> None:
         self._batches = list(batches)
 
-    def batches(self, all_fields: bool) -> Iterator[Batch]:
+    def batches(self, wanted: FieldNames) -> Iterator[Batch]:
         return iter(self._batches)
 
     def size_hint(self) -> int | None:

@@ -5,9 +5,9 @@ from io import BufferedReader, BytesIO
 from typing import Self
 
 from firth.errors import InputError
+from firth.io.archives import open_single
 from firth.io.dialects import Aliases
 from firth.io.files import Location
-from firth.io.streams import display_name, open_input
 from firth.io.tables import SECTION_MARK, TableFile, TableRow, split_rows, table_lines
 
 MAX_BYTES = 1 << 26
@@ -37,8 +37,7 @@ class Sheet(TableFile):
 
 
 def read_sheet(location: Location) -> Sheet:
-    name = display_name(location)
-    with open_input(location) as stream:
+    with open_single(location) as (stream, name):
         content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise NotABenchmarkError(f"{name} is over 64 MB, which is too large for a benchmark")

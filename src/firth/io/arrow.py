@@ -1,13 +1,15 @@
 """Conversions between Arrow's arrays and firth's buffers, and to Python's values."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from firth.arrays import PADDING, Array
+from firth.arrays import PADDING, Array, offsets_from
 from firth.core.strings import Strings
 
 TEXT = pa.large_string()
@@ -72,31 +74,82 @@ def is_list(kind: pa.DataType) -> bool:
     )
 
 
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), TEXT, pa.binary(), pa.large_binary())
+
+
+def joined(*parts: str | pa.Array) -> pa.Array:
+    """For each row, the parts end to end. At least one is an array."""
+    operands = [text_scalar(part) if isinstance(part, str) else part for part in (*parts, "")]
+    return pc.binary_join_element_wise(*operands)
+
+
+def join_items(lists: pa.Array, texts: pa.Array, separator: str) -> pa.Array:
+    """For each list, the texts that stand for the items of `lists.flatten()`, except the nulls."""
+    lengths = pc.list_value_length(lists).cast(pa.int64())
+    offsets = offsets_from(to_numbers(lengths.fill_null(from_numbers(np.zeros(1, np.int64))[0])))
+    if texts.null_count:
+        offsets, texts = offsets_from(to_numbers(texts.is_valid()))[offsets], texts.drop_null()
+    grouped = pa.LargeListArray.from_arrays(from_numbers(offsets), texts, mask=lists.is_null())
+    return pc.binary_join(grouped, text_scalar(separator))
+
+
+def leaf_names(fields: Any) -> list[str]:
+    """The dotted name of each column of a schema, or of each field inside it."""
+    names = []
+    for field in fields:
+        kind = field.type.value_type if is_list(field.type) else field.type
+        inner = leaf_names(kind) if pa.types.is_struct(kind) else []
+        names += [f"{field.name}.{name}" for name in inner] or [field.name]
+    return names
+
+
+def without_views(table: Any) -> Any:
+    """A table or batch with plain strings in place of Polars' views, which few functions take."""
+    plain = (pa.string_view(), TEXT), (pa.binary_view(), pa.large_binary())
+    kinds = [
+        _with_leaves(kind, lambda leaf: next((p for v, p in plain if v == leaf), leaf))
+        for kind in table.schema.types
+    ]
+    if kinds == table.schema.types:
+        return table
+    return table.cast(pa.schema(zip(table.schema.names, kinds, strict=True)))
+
+
 def to_python(array: pa.Array) -> list[Any]:
     """The values as JSON or CSV would give them: a map is a dict, and float32's 0.1 is 0.1."""
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     # The shortest digits that give a float32 are those that were meant.
-    for kind in [_plain_type(array.type, step) for step in (pa.string(), pa.float64())]:
+    for kind in [
+        _with_leaves(array.type, partial(_plain_type, step)) for step in (pa.string(), pa.float64())
+    ]:
         if kind != array.type:
             array = array.cast(kind, safe=False)
     values: list[Any] = array.to_pylist(maps_as_pydicts="lossy")
     return values
 
 
-def _plain_type(kind: pa.DataType, for_float32: pa.DataType) -> pa.DataType:
-    """The type with another for float32, and without nanoseconds, which Python's times lack."""
+def _with_leaves(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    """The type, with a change to each type in it that holds no others."""
 
-    def plain(field: pa.Field) -> pa.Field:
-        return field.with_type(_plain_type(field.type, for_float32))
+    def changed(field: pa.Field) -> pa.Field:
+        return field.with_type(_with_leaves(field.type, change))
 
     if pa.types.is_struct(kind):
-        return pa.struct(map(plain, kind))
+        return pa.struct(map(changed, kind))
     if pa.types.is_map(kind):
-        return pa.map_(kind.key_field, plain(kind.item_field))
+        return pa.map_(changed(kind.key_field), changed(kind.item_field))
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _with_leaves(kind.value_type, change), kind.ordered)
     if is_list(kind):
-        items = plain(kind.value_field)
+        items = changed(kind.value_field)
         return kind if items == kind.value_field else pa.large_list(items)
+    return change(kind)
+
+
+def _plain_type(for_float32: pa.DataType, kind: pa.DataType) -> pa.DataType:
+    """Another type for float32, and microseconds for nanoseconds, which Python's times lack."""
     if getattr(kind, "unit", None) != "ns":
         return for_float32 if pa.types.is_float32(kind) else kind
     if pa.types.is_timestamp(kind):

@@ -1,24 +1,22 @@
 """Arrow's arrays as JSON text, with no Python object for a string, a number or a list of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from firth.arrays import offsets_from
 from firth.core.json_strings import quoted
 from firth.core.strings import Strings
 from firth.io.arrow import (
     TEXT,
     from_arrow,
-    from_numbers,
     is_list,
+    join_items,
+    joined,
     text_scalar,
     to_arrow,
     to_json,
-    to_numbers,
     to_python,
 )
 
@@ -36,25 +34,21 @@ def json_values(array: pa.Array) -> pa.Array:
         texts = pc.if_else(pc.is_finite(array), array.cast(TEXT), text_scalar("null"))
     elif is_list(kind):
         texts = joined("[", join_items(array, json_values(array.flatten()), ", "), "]")
+    elif pa.types.is_struct(kind) and kind.num_fields:
+        texts = json_objects(dict(zip(kind.names, array.flatten(), strict=True)))
     else:
         return python_json(to_python(array))
     return pc.if_else(array.is_null(), text_scalar("null"), texts) if array.null_count else texts
 
 
+def json_objects(columns: Mapping[str, pa.Array]) -> pa.Array:
+    """Each row of one or more columns as an object."""
+    parts: list[str | pa.Array] = []
+    for name, values in columns.items():
+        parts += [f"{', ' if parts else '{'}{to_json(name)}: ", json_values(values)]
+    return joined(*parts, "}")
+
+
 def python_json(values: Iterable[Any]) -> pa.Array:
     # A lone surrogate becomes the escape that it was read from.
     return to_arrow(Strings.encode(list(map(to_json, values)), "backslashreplace"))
-
-
-def joined(*parts: str | pa.Array) -> pa.Array:
-    """For each row, the parts end to end. At least one is an array."""
-    operands = [text_scalar(part) if isinstance(part, str) else part for part in (*parts, "")]
-    return pc.binary_join_element_wise(*operands)
-
-
-def join_items(lists: pa.Array, texts: pa.Array, separator: str) -> pa.Array:
-    """For each list, the texts that stand for its items, which are in the order of `flatten`."""
-    lengths = pc.list_value_length(lists).cast(pa.int64())
-    lengths = pc.fill_null(lengths, from_numbers(np.zeros(1, np.int64))[0])
-    offsets = from_numbers(offsets_from(to_numbers(lengths)))
-    return pc.binary_join(pa.LargeListArray.from_arrays(offsets, texts), text_scalar(separator))

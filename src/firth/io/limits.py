@@ -6,6 +6,12 @@ MAX_RECORD_BYTES = 256 << 20
 """For one record, or one line that cannot be read in pieces. All of text8 is a line of 100 MB."""
 
 
+TOO_LONG = (
+    f"one line or record is over the limit of {MAX_RECORD_BYTES >> 20} MB; "
+    "split it, or check that this is the right file"
+)
+
+
 class RecordTooLongError(InputError):
     """A record or line is over `MAX_RECORD_BYTES`. `where` names the file and the line."""
 
@@ -13,7 +19,4 @@ class RecordTooLongError(InputError):
         super().__init__(where)  # The arguments are what a cluster's worker pickles.
 
     def __str__(self) -> str:
-        return (
-            f"{self.args[0]}: one line or record is over the limit of {MAX_RECORD_BYTES >> 20} MB; "
-            "split it, or check that this is the right file"
-        )
+        return f"{self.args[0]}: {TOO_LONG}"

@@ -1,14 +1,20 @@
 """Decoding bytes into chunks of valid UTF-8, and into lines."""
 
 import codecs
+from array import array
 from collections.abc import Iterator
 from io import BufferedReader, IncrementalNewlineDecoder
 from itertools import chain
 
 from firth.errors import InputError
+from firth.io.archives import open_single
 from firth.io.files import Location
 from firth.io.limits import MAX_RECORD_BYTES, RecordTooLongError
-from firth.io.streams import HEAD_BYTES, display_name, open_input
+from firth.io.streams import HEAD_BYTES, iterator_stream
+
+ENCODING_FIX = (
+    "name the file's encoding (such as cp1252, gb18030 or utf-16), or set errors to 'replace'"
+)
 
 NumberedLines = Iterator[tuple[int, str]]
 """Each line's number, from 1, and its text without the line end."""
@@ -18,8 +24,8 @@ def text_lines(
     location: Location, encoding: str | None = None, strip: bool = True
 ) -> NumberedLines:
     """The lines of a file. With `strip`, each loses the whitespace around it."""
-    with open_input(location) as stream:
-        for number, line in stream_lines(stream, display_name(location), encoding):
+    with open_single(location) as (stream, name):
+        for number, line in stream_lines(stream, name, encoding):
             yield number, line.strip() if strip else line
 
 
@@ -75,8 +81,40 @@ def utf8_chunks(stream: BufferedReader, encoding: str, errors: str, size: int) -
         mark = b""
 
 
+def recoded(stream: BufferedReader, name: str, encoding: str, errors: str) -> BufferedReader:
+    """The stream as valid UTF-8."""
+
+    def pieces() -> Iterator[bytes]:
+        feeds = returns = 0
+        try:
+            for piece in utf8_chunks(stream, encoding, errors, HEAD_BYTES):
+                feeds += piece.count(b"\n")
+                returns += 0 if feeds else piece.count(b"\r")
+                yield piece
+        except UnicodeError as error:
+            raise undecodable(error, name, (feeds or returns) + 1, encoding, ENCODING_FIX) from None
+
+    return iterator_stream(pieces())
+
+
+def is_utf8(data: memoryview) -> bool:
+    """Unlike decoding, this lets other threads run."""
+    import pyarrow as pa
+
+    buffers = [None, pa.py_buffer(array("q", [0, len(data)])), pa.py_buffer(data)]
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 def undecodable(error: UnicodeError, name: str, line: int, encoding: str, fix: str) -> InputError:
+    return InputError(f"{name}, line {line}: {bad_bytes(error, encoding, fix)}")
+
+
+def bad_bytes(error: UnicodeError, encoding: str = "utf-8", fix: str = ENCODING_FIX) -> str:
     what = "the text"
     if isinstance(error, UnicodeDecodeError):
         what = f"byte 0x{error.object[error.start]:02X}"
-    return InputError(f"{name}, line {line}: {what} is not valid {encoding}; {fix}")
+    return f"{what} is not valid {encoding}; {fix}"

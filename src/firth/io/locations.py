@@ -2,13 +2,19 @@
 
 import glob
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from firth.errors import InputError
 from firth.io.files import Location
-from firth.io.streams import display_name, is_url, is_web, reading_errors
+from firth.io.streams import display_name, is_url, is_web, reading_errors, split_chain
+
+# What Spark, Hadoop, Arrow and Databricks leave beside their output.
+_MARKER = re.compile(
+    r"_(?:SUCCESS|temporary|(?:common_|spark_)?metadata|(?:committed|started)_\w+|logs)|.*_\$folder\$"
+)
 
 
 class File(NamedTuple):
@@ -43,7 +49,7 @@ def _local_files(name: str) -> list[File]:
     if not os.path.lexists(expanded):
         matches = glob.glob(expanded, recursive=True)  # noqa: PTH207
         if not _is_hidden(Path(expanded).name):
-            matches = [match for match in matches if not _is_hidden(Path(match).name)]
+            matches = [match for match in matches if is_listed(_matched(expanded, match))]
     if not matches:
         if "\n" in name or (len(name.split()) > 4 and not Path(name).suffix):
             raise InputError(f"there is no file {name[:60]!r}; Corpus.from_texts takes text itself")
@@ -62,13 +68,29 @@ def _walk(path: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
         yield path
     elif (real := path.resolve()) not in ancestors:
         for child in path.iterdir():
-            if not _is_hidden(child.name):
+            if is_listed([child.name]):
                 yield from _walk(child, ancestors | {real})
+
+
+def is_listed(path: Sequence[str]) -> bool:
+    """Whether a folder, a pattern or an archive gives the file that lies at this path below it."""
+    if "_delta_log" in path:
+        raise InputError(
+            "a Delta Lake table keeps the files of deleted rows; export it as Parquet first"
+        )
+    return not any(map(_is_hidden, path))
+
+
+def _matched(pattern: str, match: str) -> list[str]:
+    """The names in a path that a pattern does not spell out."""
+    return [name for name in Path(match).parts if name not in Path(pattern).parts]
 
 
 def _is_hidden(name: str) -> bool:
     """Whether a file is the system's. Office keeps one named ~$... beside each open document."""
-    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+    is_dotted = name.startswith((".", "~$")) and name not in (".", "..")
+    is_known = name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+    return is_dotted or is_known or bool(_MARKER.fullmatch(name))
 
 
 def _stored_files(url: str) -> list[File]:
@@ -86,12 +108,13 @@ def _stored_files(url: str) -> list[File]:
         path
         for match in matches
         for path in store.find(match)
-        if not path.endswith("/") and not any(map(_is_hidden, path[len(fixed) :].split("/")))
+        if not path.endswith("/") and is_listed(path[len(fixed) :].split("/"))
     }
     # The store's paths lack the host and the credentials, which the URL had before its root.
+    url, chained = split_chain(url)
     start = url.rfind(root.strip("/"))
     urls = [
-        url[:start] + path.lstrip("/") if start >= 0 else store.unstrip_protocol(path)
+        (url[:start] + path.lstrip("/") if start >= 0 else store.unstrip_protocol(path)) + chained
         for path in sorted(paths, key=lambda path: path.split("/"))
     ]
     return [File(display_name(found), found) for found in urls]

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from firth.core.escapes import spreadsheet_cell
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
-from firth.io.arrow import TEXT, content, from_arrow, text_scalar, to_arrow
-from firth.io.json_text import joined, json_values
+from firth.io.arrow import TEXT, content, from_arrow, joined, text_scalar, to_arrow
+from firth.io.json_text import json_values
 
 Part = Mapping[Any, pa.Array]
 _ROW_GROUP_BYTES = 1 << 25

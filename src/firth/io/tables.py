@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from io import BufferedReader
 from itertools import chain, islice, takewhile
 from typing import NamedTuple, Self, TypeVar
 
 from firth.errors import FirthWarning
+from firth.io.archives import open_single
 from firth.io.dialects import (
     HEADER_LINES,
     TITLE_ROWS,
@@ -24,7 +26,6 @@ from firth.io.files import Location
 from firth.io.json_tables import JSON_START, json_rows
 from firth.io.lines import NumberedLines, stream_lines
 from firth.io.numerals import count, number
-from firth.io.streams import display_name, open_input
 from firth.io.workbooks import is_workbook, workbook_csv
 
 SAMPLE_LINES = 200
@@ -130,10 +131,11 @@ def read_table(
     Lines that start with one of `comments` are left out. `ragged` rows are lists, of any length.
     With `header=False`, the first row is data whatever it looks like.
     """
-    name = display_name(location)
+    opened = ExitStack()
+    stream, name = opened.enter_context(open_single(location))
 
     def lines() -> NumberedLines:
-        with open_input(location) as stream:
+        with opened:
             yield from table_lines(stream, name, encoding)
 
     table = parse_table(name, lines(), comments, ragged)

@@ -13,13 +13,13 @@ from firth.arrays import Array, offsets_from
 from firth.core.filtering import kept
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
-from firth.corpus.delimited import table_records
 from firth.corpus.fields import as_text
-from firth.corpus.objects import json_records
+from firth.corpus.readers import Reader
 from firth.evaluate.benchmark import BenchmarkLexicon, numbered
 from firth.evaluate.kinds.downstream import MAX_LABELS, Downstream
 from firth.evaluate.sheets import Sheet
 from firth.io.dialects import column, column_name
+from firth.io.streams import iterator_stream
 from firth.io.tables import SAMPLE_LINES, TableRow
 
 _TEXT_NAMES = {"text", "sentence", "review", "content", "body", "document", "message", "tweet"}
@@ -63,28 +63,32 @@ class LabelledTexts(Downstream):
 
 def _records(sheet: Sheet) -> Sheet | None:
     """Rows of a label and a text, if the file is JSON or a table whose fields have such names."""
-    lines = (line + "\n" for line in sheet.lines)
     if re.match(r'\s*\{\s*"', sheet.rows[0].text):
         names = list(map(column_name, re.findall(r'"(\w+)"\s*:', sheet.rows[0].text)))
-        records = json_records(enumerate(lines, 1), sheet.name)
+        fields, reader = re.findall(r'"(\w+)"\s*:', sheet.rows[0].text), Reader(format="jsonl")
     else:
         # A text may have line breaks and any separator, so the corpus's reader takes over.
         for row in sheet.rows[:5]:
             fields = [field.strip('" ') for field in re.split("[\t,;|]", row.text)]
             names = list(map(column_name, fields))
-            if (text := column(names, _TEXT_NAMES)) is not None and _LABEL_NAMES & set(names):
+            if column(names, _TEXT_NAMES) is not None and _LABEL_NAMES & set(names):
                 break
         else:
             return None
-        format = "tsv" if "\t" in row.text else "csv"
-        records = table_records(lines, sheet.name, format, [fields[text]], ())
+        reader = Reader(format="tsv" if "\t" in row.text else "csv")
     wanted = [next((n for n in names if n in known), "") for known in (_LABEL_NAMES, _TEXT_NAMES)]
     if not all(wanted):
         return None
+    label, text = (fields[names.index(name)] for name in wanted)
+    stream, reader = (
+        iterator_stream(f"{line}\n".encode() for line in sheet.lines),
+        replace(reader, fields=(text,)),
+    )
     rows = []
-    for line, record in records:
-        values = {column_name(name): value for name, value in record.items()}
-        rows.append(TableRow(line, "", [as_text(values.get(name)) for name in wanted]))
+    for batch in reader.batches([reader.stream_tasks(stream, sheet.name, [label])]):
+        labels = batch.column(label).map(as_text).tolist()
+        found = zip(batch.lines.tolist(), labels, batch.texts.decode(), strict=True)
+        rows += [TableRow(line, "", [label, text.strip()]) for line, label, text in found]
     return replace(sheet, rows=rows)
 
 

@@ -27,10 +27,9 @@ DEFAULT_FIELD = "label"
 
 
 def corpus_of(texts: CorpusLike) -> Corpus:
-    """A list is read several times faster than an array or a column of a data frame."""
     if isinstance(texts, str):
         raise TypeError("expected many texts, not one string: write [text], or Corpus(path)")
-    return as_corpus(texts.tolist() if hasattr(texts, "tolist") else texts)
+    return as_corpus(texts)
 
 
 class Examples:
