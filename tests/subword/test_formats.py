@@ -1,3 +1,5 @@
+import base64
+import itertools
 import json
 import lzma
 import shutil
@@ -5,12 +7,15 @@ from pathlib import Path
 
 import huggingface_hub
 import pytest
+import sentencepiece
 import tokenizers
+from sentencepiece import sentencepiece_model_pb2
 
 from firth import FirthWarning, InputError, Tokenizer
-from firth.subword.patterns import to_oniguruma
+from firth.subword.patterns import PATTERNS, to_oniguruma
 from reference_tokenizers import (
     HUB,
+    assert_same,
     cl100k_file,
     hub_file,
     ours,
@@ -157,6 +162,9 @@ def test_an_unknown_tiktoken_file_needs_its_pattern(tmp_path):
             {"type": "BertProcessing", "cls": ["a", 999], "sep": ["b", 1]},
             "the id 999",
         ),
+        ("version", "3.0", "version is '3.0'"),
+        ("model.byte_level", True, "model.byte_level is a field that firth does not know"),
+        ("decoder.lossy", True, "decoder.lossy is a field that firth does not know"),
         ("decoder", {"type": "Magic"}, "decoder.type is 'Magic'"),
         ("added_tokens", [{"id": 300, "content": "<e>"}], r"added_tokens\[0\].id is 300"),
     ],
@@ -179,3 +187,75 @@ def test_cut_off_files(tmp_path):
             (tmp_path / "cut").write_bytes(data[:size])
             with pytest.raises(InputError, match=r"cut off.*\d"):
                 Tokenizer.load(tmp_path / "cut")
+
+
+def version_2(**fields):
+    """A tokenizer.json as tokenizers 1.0 writes it."""
+    return {"version": "2.0", "piece_normalizer": None, "role_to_token": None, **fields}
+
+
+def test_version_2_of_tokenizer_json():
+    old = ours("roberta").to_dict()
+    regex = {"pattern": PATTERNS["gpt2"], "syntax": "fancy_regex"}
+    single = [{"ids": [0]}, {"seq": "A"}, {"ids": [2]}]
+    pair = [*single[:2], {"ids": [2, 2]}, {"seq": "B"}, {"ids": [2]}]
+    new = version_2(
+        added_tokens=[token | {"control": False} for token in old["added_tokens"]],
+        pre_tokenizer={"type": "Split", "pattern": {"Regex": regex}},
+        post_processor={"type": "TemplateProcessing", "single": single, "pair": pair},
+        model=old["model"] | {"byte_level": True},
+    )
+    assert ids(Tokenizer.from_dict(new)) == ids(ours("roberta"))
+    assert Tokenizer.from_dict(new).prepare(["a"], ["b"]).ids.tolist() == [[0, 102, 2, 2, 428, 2]]
+    spaced = Tokenizer.from_dict(new | {"piece_normalizer": {"type": "PrefixSpace"}})
+    assert spaced.encode("Hello world") == ours("roberta").encode(" Hello world")
+
+    mark = {"type": "Metaspace", "replacement": "▁", "prepend": "never"}
+    new = version_2(model=ours("t5").to_dict()["model"], piece_normalizer=mark)
+    assert Tokenizer.from_dict(new).tokenize(" a b").pieces == ["▁", "a", "▁", "b"]
+    mark["whitespace_match"] = "any_unicode"
+    assert Tokenizer.from_dict(new).tokenize(" a \t b\n").pieces == ["a", "▁", "b"]
+
+
+def test_tekken_json(tmp_path):
+    tokens = [bytes([byte]) for byte in range(256)] + [b"he", b" t", b" the", b"unused"]
+    config = {"default_vocab_size": 289, "default_num_special_tokens": 30, "version": "v3"}
+    listed = [
+        {"rank": n, "token_bytes": base64.b64encode(t).decode()} for n, t in enumerate(tokens)
+    ]
+    content = {"config": config | {"pattern": r" ?\S+|\s"}, "vocab": listed}
+    (tmp_path / "tekken.json").write_text(json.dumps(content))
+    tokenizer = Tokenizer.load(tmp_path / "tekken.json")
+    assert tokenizer.encode("[INST]a the", allow_special=True) == [3, 127, 288]
+    assert (tokenizer.vocab_size, tokenizer.pieces[29]) == (289, "<SPECIAL_29>")
+    (tmp_path / "config.json").write_text('{"model_type": "mistral"}')
+    assert Tokenizer.load(tmp_path).encode("a") == [1, 127]
+
+
+def test_the_empty_token_that_ends_the_ranks_of_whisper(tmp_path):
+    lines = [b"%s %d\n" % (base64.b64encode(bytes([byte])), byte) for byte in range(256)]
+    (tmp_path / "ranks.tiktoken").write_bytes(b"".join(lines) + b"= 256\n")
+    tokenizer = Tokenizer.load(tmp_path, pattern="gpt2", special_tokens={"<end>": 257})
+    assert tokenizer.encode("a<end>", allow_special=True) == [97, 257]
+    assert tokenizer.decode([97, 256, 257]) == "a<end>"
+
+
+def test_gguf_is_named(tmp_path):
+    (tmp_path / "model.gguf").write_bytes(b"GGUF\x03\0\0\0" + b"\xf1" * 99)
+    for source in (tmp_path, tmp_path / "model.gguf"):
+        with pytest.raises(InputError, match="a GGUF model"):
+            Tokenizer.load(source)
+
+
+@pytest.mark.parametrize("byte_fallback", [False, True])
+def test_an_extended_sentencepiece_vocabulary(byte_fallback, tmp_path):
+    source = trained_sentencepiece(model_type="bpe", byte_fallback=byte_fallback)
+    model = sentencepiece_model_pb2.ModelProto.FromString(source.read_bytes())
+    for piece in ("▁🙂", "🙂豈", "▁🙂a", "ୋୋ"):
+        model.pieces.add(piece=piece, score=-3)
+    (tmp_path / "extended.model").write_bytes(model.SerializeToString())
+    peer = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "extended.model"))
+    texts = ["".join(letters) for letters in itertools.product("🙂豈ୋ a𝅥", repeat=4)]
+    tokenizer = Tokenizer.load(tmp_path / "extended.model")
+    assert_same(texts, tokenizer.encode_batch(texts).tolist(), peer.encode(texts))
+    assert tokenizer.merges_of("🙂")[-1].pair == ("▁", "🙂")

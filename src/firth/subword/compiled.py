@@ -7,14 +7,16 @@ from typing import Any
 
 from firth.arrays import Ids
 from firth.errors import InputError
-from firth.subword.alphabet import count_blanks
-from firth.subword.decoders import read_decoders
+from firth.subword.alphabet import count_blanks, visible
+from firth.subword.decoders import join_bytes, read_decoders
 from firth.subword.decoding import Decoding
 from firth.subword.description import JsonObject
 from firth.subword.models import build_model, model_type
+from firth.subword.models.bpe import BPE
 from firth.subword.normalizers import normalizer_steps
 from firth.subword.pipeline.added import AddedToken
 from firth.subword.pipeline.programs import Pipeline
+from firth.subword.pipeline.rewrite import Affix
 from firth.subword.splitter import normalize_texts, text_pipeline
 from firth.subword.templates import read_template, read_trims
 
@@ -25,10 +27,6 @@ class CompiledTokenizer:
     """A tokenizer's pipeline, model and decoders. Its description must not change afterwards."""
 
     def __init__(self, description: Mapping[str, Any]) -> None:
-        if not isinstance(description, Mapping):
-            raise InputError(
-                f"a tokenizer's description is an object, not a {type(description).__name__}"
-            )
         self.description, root = description, JsonObject(description)
         self.dialect = root.child("model").get("dialect", str, "tokenizers")
         """The library whose conventions hold, where they differ."""
@@ -78,7 +76,22 @@ class CompiledTokenizer:
     def decoding(self) -> Decoding:
         shown = {token.id: token.content for token in self._sought}
         special = {number for number, content in shown.items() if content in self.special}
-        return Decoding(self._decoders, self.pieces | shown, special)
+        if join_bytes in self._decoders:
+            shown |= {number: visible(shown[number].encode()) for number in self._never_bytes()}
+        # A mark that is prepended to each text is also prepended to what follows an added token.
+        prepends = any(isinstance(s, Affix) and not s.at_end for s in self.words.normalizers)
+        breaks = {t.id: t.content for t in self.added if prepends and not t.normalized}
+        return Decoding(self._decoders, self.pieces | shown, special, breaks)
+
+    def _never_bytes(self) -> list[int]:
+        """The added tokens that the model does not also make of the bytes which they spell."""
+        merged = set(self.model.results.tolist()) if isinstance(self.model, BPE) else set()
+        return [
+            token.id
+            for token in self.added
+            if token.id not in merged
+            and not (len(token.content) == 1 and token.content in self.model.vocabulary)
+        ]
 
     def completed(self) -> dict[str, Any]:
         """The description, with the version and the model's type, which old files leave out."""

@@ -48,13 +48,22 @@ class _PieceTexts(NamedTuple):
 
 
 class Decoding:
-    """Decodes rows of ids. A kernel does all but the irregular ones, which go `by_definition`."""
+    """Decodes rows of ids. A kernel does all but the irregular ones, which go `by_definition`.
+
+    `breaks` are the ids, with their texts, after which decoding starts as at the start of a text.
+    """
 
     def __init__(
-        self, decoders: Sequence[Decoder], pieces: Mapping[int, str], special: Collection[int]
+        self,
+        decoders: Sequence[Decoder],
+        pieces: Mapping[int, str],
+        special: Collection[int],
+        breaks: Mapping[int, str],
     ) -> None:
         self._decoders, self._pieces, self._special = decoders, pieces, special
+        self._breaks = breaks
         self._table, self._after, errors = _tabulate(decoders, pieces, special)
+        self._table.entries.reshape(4, -1)[:, list(breaks)] |= _IRREGULAR
         self._programs = [
             program_pool(partial(_bind, self._table, errors, skip)) for skip in (False, True)
         ]
@@ -102,13 +111,21 @@ class Decoding:
         return {number: text for number, text in pairs if text.strip() and "\ufffd" not in text}
 
     def by_definition(self, ids: list[int], skip_special: bool) -> str:
-        try:
-            pieces = [self._pieces[n] for n in ids if not (skip_special and n in self._special)]
-        except KeyError as error:
-            index = ids.index(error.args[0])
-            raise InputError(
-                f"the id {error} at position {index} is not in the vocabulary"
-            ) from None
+        texts, pieces = [], list[str]()
+        for index, number in enumerate(ids):
+            if number not in self._pieces:
+                raise InputError(f"the id {number} at position {index} is not in the vocabulary")
+            if skip_special and number in self._special:
+                continue
+            if number in self._breaks:
+                texts += self.join(pieces), self._breaks[number]
+                pieces = []
+            else:
+                pieces.append(self._pieces[number])
+        return "".join([*texts, self.join(pieces)])
+
+    def join(self, pieces: list[str]) -> str:
+        """The text of some pieces."""
         for decoder in self._decoders:
             pieces = decoder(pieces)
         return "".join(pieces)
@@ -122,7 +139,7 @@ class Decoding:
 
 def spaced(names: Sequence[str]) -> Decoding:
     """Writes each id as its name, with spaces between."""
-    return Decoding([SPACED], dict(enumerate(names)), ())
+    return Decoding([SPACED], dict(enumerate(names)), (), {})
 
 
 def _tuple_blocks(rows: Iterable[Any]) -> Iterator[tuple[Any, ...]]:

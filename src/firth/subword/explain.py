@@ -31,8 +31,10 @@ def merge_steps(compiled: CompiledTokenizer, word: str) -> list[MergeStep]:
     finals = model.merge_all(words, False, floor=1).tolist()
     states = model.merge_all(words, False, floor=2**31).tolist()
 
+    names = compiled.pieces | model.unlisted
+
     def pieces() -> list[str]:
-        return [compiled.pieces[token] for state in states for token in state]
+        return [names[token] for state in states for token in state]
 
     steps = [MergeStep(pieces())]
     for index, final in enumerate(finals):
@@ -41,7 +43,7 @@ def merge_steps(compiled: CompiledTokenizer, word: str) -> list[MergeStep]:
             old, states[index] = states[index], model.merge_all(one, False, floor)[0].tolist()
             at = next(n for n, token in enumerate(states[index]) if token != old[n])
             rank = np.flatnonzero((model.lefts == old[at]) & (model.rights == old[at + 1]))[-1]
-            pair = compiled.pieces[old[at]], compiled.pieces[old[at + 1]]
+            pair = names[old[at]], names[old[at + 1]]
             steps.append(MergeStep(pieces(), pair, int(rank)))
     return steps
 

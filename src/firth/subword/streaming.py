@@ -29,7 +29,7 @@ class DecodeStream:
             return ""
         if self._decode(self._pending):
             self._context, self._follows_text = self._pending, not text.endswith("\ufffd")
-        elif text or not self._context:
+        elif text or not self._context or self._decode(self._pending * 2):  # A stripped space.
             self._context = (self._context + self._pending)[-_MOST_PENDING:]
         self._pending = []
         return text

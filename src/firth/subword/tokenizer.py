@@ -23,6 +23,8 @@ from firth.subword.alignment import align
 from firth.subword.chunks import cut_chunks
 from firth.subword.compiled import AllowSpecial, CompiledTokenizer
 from firth.subword.description import JsonObject
+from firth.subword.formats import schema
+from firth.subword.formats.classes import role_token
 from firth.subword.inputs import Direction, ModelInputs, Padding, Strategy, Truncation, assemble
 from firth.subword.models import model_type
 from firth.subword.models.bpe import BPE
@@ -53,9 +55,12 @@ class Tokenizer:
     `allow_special`: True, or the special tokens that may match in it. By default they stay text.
     """
 
-    def __init__(self, description: Mapping[str, Any]) -> None:
-        """Use `load` or `from_dict`: this keeps the description, which must not change."""
+    def __init__(
+        self, description: Mapping[str, Any], config: Mapping[str, Any] | None = None
+    ) -> None:
+        """Use `load` or `from_dict`: this keeps its arguments, which must not change."""
         self._compiled = CompiledTokenizer(description)
+        self._config = config or {}
         self._programs = self._compiled.pipeline.programs(PipelineMode("ids"))
         self._skips_special = self._compiled.dialect != "tiktoken"
 
@@ -70,6 +75,9 @@ class Tokenizer:
         revision: str | None = None,
     ) -> Self:
         """Read a file in any format, a folder, or a model on the Hugging Face hub.
+
+        A folder or a name gives the ids of transformers' `AutoTokenizer`, and a file those of the
+        library that owns its format.
 
         Parameters
         ----------
@@ -88,7 +96,7 @@ class Tokenizer:
     @classmethod
     def from_dict(cls, description: Mapping[str, Any]) -> Self:
         """From a description in the schema of tokenizer.json."""
-        return cls(_copy(description))
+        return cls(schema.read(_copy(description)))
 
     @classmethod
     def plain(cls, unit: formats.Unit, pieces: Iterable[str] = ()) -> Self:
@@ -123,7 +131,7 @@ class Tokenizer:
         return Analyzer(splitter)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._compiled.description,)
+        return type(self), (self._compiled.description, self._config)
 
     def __repr__(self) -> str:
         return f"<Tokenizer: {self.model}, {self.vocab_size:,} ids>"
@@ -256,13 +264,13 @@ class Tokenizer:
         offsets: bool = False,
         max_length: int | None = None,
         truncate: Strategy = "longest_first",
-        truncate_side: Direction = "right",
+        truncate_side: Direction | None = None,
         overflow: bool = False,
         stride: int = 0,
         pad_id: int | None = None,
         pad_to: int | None = None,
         pad_multiple: int = 1,
-        pad_side: Direction = "right",
+        pad_side: Direction | None = None,
         threads: int | None = None,
     ) -> ModelInputs:
         """Padded arrays for a neural model.
@@ -279,10 +287,14 @@ class Tokenizer:
             Keep what is cut off as further rows, each of which repeats `stride` tokens of the last.
         pad_id
             By default the file's padding token.
+        pad_side, truncate_side
+            By default the model's, or else the right.
         pad_to, pad_multiple
             The width, by default that of the longest row, and a number to round it up to.
         """
         compiled, threads = self._compiled, thread_count(threads)
+        pad_side = pad_side or self._config.get("padding_side", "right")
+        truncate_side = truncate_side or self._config.get("truncation_side", "right")
         truncation = Truncation(max_length, truncate, truncate_side, overflow, stride)
         padding = Padding(
             self._pad_id() if pad_id is None else pad_id, pad_to, pad_multiple, pad_side
@@ -358,6 +370,8 @@ class Tokenizer:
         return PipelineMode("ids", self._compiled.allowed(True))
 
     def _pad_id(self) -> int | None:
+        if token := role_token(JsonObject(self._config), "pad"):
+            return self._compiled.special[token]
         root = JsonObject(self._compiled.description)
         if root.fields.get("padding") is not None:
             return root.child("padding").integer("pad_id", high=self.vocab_size - 1)

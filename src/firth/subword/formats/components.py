@@ -5,11 +5,14 @@ from typing import Any, Literal, NamedTuple
 
 from firth.errors import InputError, check_choice
 from firth.subword.alphabet import ALPHABET
+from firth.subword.decoders import SPACE
 
 Description = dict[str, Any]
 Unit = Literal["bytes", "characters", "words"]
 
 UNKNOWN = "<unk>"
+ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
+"""What transformers calls the special tokens, as in `bos_token`."""
 
 
 class LoadOptions(NamedTuple):
@@ -36,6 +39,31 @@ def split(pattern: str, behaviour: str = "Isolated", invert: bool = False) -> De
 
 def replace(old: str, new: str, kind: Literal["String", "Regex"] = "String") -> Description:
     return {"type": "Replace", "pattern": {kind: old}, "content": new}
+
+
+def metaspace(scheme: str, split: bool = True, mark: str = SPACE) -> Description:
+    return {"type": "Metaspace", "replacement": mark, "prepend_scheme": scheme, "split": split}
+
+
+def sequence(members: str, steps: list[Description]) -> Description | None:
+    """Any number of steps as one component."""
+    return {"type": "Sequence", members: steps} if steps[1:] else next(iter(steps), None)
+
+
+def template(
+    single: list[tuple[str, int]], pair: list[tuple[str, int]], ids: Mapping[str, int]
+) -> Description:
+    """Each item is `$A`, `$B` or a token, with its type id."""
+    tokens = {}
+
+    def item(name: str, type_id: int) -> Description:
+        if name in ("$A", "$B"):
+            return {"Sequence": {"id": name[1], "type_id": type_id}}
+        tokens[name] = {"id": name, "ids": [ids[name]], "tokens": [name]}
+        return {"SpecialToken": {"id": name, "type_id": type_id}}
+
+    forms = {"single": [item(*i) for i in single], "pair": [item(*i) for i in pair]}
+    return {"type": "TemplateProcessing", **forms, "special_tokens": tokens}
 
 
 def describe_plain(unit: Unit, pieces: Iterable[str]) -> Description:

@@ -4,61 +4,30 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from firth.errors import InputError
-from firth.subword.description import JsonObject
-from firth.subword.formats.components import Description, added_token, byte_level, split
+from firth.subword.formats.components import ROLES, Description, split
 from firth.subword.models.base import BYTE_PIECES
 
 END_OF_WORD = "</w>"
 
-_BERT_TOKENS = {name: f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep", "mask")}
 _BPE_TOKENS = ["<|endoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>"]
-_CONFIGURED = ["bos", "eos", *_BERT_TOKENS]
 
 
-def read_wordpiece(text: str, config: JsonObject, lowercase: bool | None) -> Description:
-    """Describe a vocab.txt.
+def read_wordpiece(text: str, unknown: str) -> Description:
+    """The model of a vocab.txt.
 
     A line's number is its id, so a blank line inside counts, as it does in BERT.
     """
     lines = [line.rstrip() for line in _lines(text.rstrip("\r\n"))]
     vocabulary = {piece: number for number, piece in enumerate(lines)}
-    names = {role: _configured(config, role) or token for role, token in _BERT_TOKENS.items()}
-    if names["unk"] not in vocabulary:
+    if unknown not in vocabulary:
         raise InputError(
-            f"this is no tokenizer that firth knows: as a vocab.txt, "
-            f"it would have a line {names['unk']}"
+            f"this is no tokenizer that firth knows: as a vocab.txt, it would have a line {unknown}"
         )
-    if lowercase is None:
-        has_capitals = any(p.isascii() and p.isalpha() and not p.islower() for p in lines)
-        lowercase = config.get("do_lower_case", bool, not has_capitals)
-    template = None
-    if names["cls"] in vocabulary and names["sep"] in vocabulary:
-        edges = {role: [names[role], vocabulary[names[role]]] for role in ("cls", "sep")}
-        template = {"type": "BertProcessing", **edges}
-    return {
-        "added_tokens": _added(vocabulary, list(names.values()), config),
-        "normalizer": {
-            "type": "BertNormalizer",
-            "clean_text": True,
-            "handle_chinese_chars": config.get("tokenize_chinese_chars", bool, True),
-            "strip_accents": config.fields.get("strip_accents"),
-            "lowercase": lowercase,
-        },
-        "pre_tokenizer": {"type": "BertPreTokenizer"},
-        "post_processor": template,
-        "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
-        "model": {
-            "type": "WordPiece",
-            "unk_token": names["unk"],
-            "continuing_subword_prefix": "##",
-            "max_input_chars_per_word": 100,
-            "vocab": vocabulary,
-        },
-    }
+    return {"model": {"type": "WordPiece", "vocab": vocabulary}}
 
 
-def read_byte_level(vocabulary: dict[str, Any], merges: str, config: JsonObject) -> Description:
-    """GPT-2's pair of files, or RoBERTa's if the vocabulary has its tokens."""
+def read_byte_level(vocabulary: dict[str, Any], merges: str) -> Description:
+    """The model of a vocab.json and its merges.txt."""
     pairs = list(_pairs(merges, "merges.txt, line"))
     if "Ġ" not in vocabulary or f"a{END_OF_WORD}" in vocabulary:
         raise InputError(
@@ -69,27 +38,25 @@ def read_byte_level(vocabulary: dict[str, Any], merges: str, config: JsonObject)
             if piece not in vocabulary:
                 raise InputError(f"merges.txt, line {number}: {piece!r} is not in vocab.json")
     _check_whole(vocabulary, {left + right for _, (left, right) in pairs})
-    prefix_space = config.get("add_prefix_space", bool, False)
-    names = [*_BPE_TOKENS, *(_configured(config, role) for role in _CONFIGURED)]
-    added, template = _added(vocabulary, names, config), None
+    return {"model": {"type": "BPE", "vocab": vocabulary, "merges": [pair for _, pair in pairs]}}
+
+
+def implied_config(model: Description) -> dict[str, Any]:
+    """The tokenizer_config.json that a vocabulary suggests, for one whose class nothing names."""
+    vocabulary = model["vocab"]
+    if model["type"] == "WordPiece":
+        has_capitals = any(p.isascii() and p.isalpha() and not p.islower() for p in vocabulary)
+        config: dict[str, Any] = {"tokenizer_class": "Bert", "do_lower_case": not has_capitals}
+        return config | {f"{r}_token": None for r in ROLES if f"[{r.upper()}]" not in vocabulary}
+    config = {"extra_special_tokens": [token for token in _BPE_TOKENS if token in vocabulary]}
     if {"<s>", "</s>", "<mask>"} <= vocabulary.keys():
-        edges = {"cls": ["<s>", vocabulary["<s>"]], "sep": ["</s>", vocabulary["</s>"]]}
-        template = {
-            "type": "RobertaProcessing",
-            **edges,
-            "trim_offsets": True,
-            "add_prefix_space": prefix_space,
+        config |= {
+            "tokenizer_class": "Roberta",
+            "mask_token": {"content": "<mask>", "lstrip": True},
         }
-        added = [
-            token | {"lstrip": token["lstrip"] or token["content"] == "<mask>"} for token in added
-        ]
-    return {
-        "added_tokens": added,
-        "pre_tokenizer": byte_level(add_prefix_space=prefix_space),
-        "post_processor": template,
-        "decoder": byte_level(),
-        "model": {"type": "BPE", "vocab": vocabulary, "merges": [pair for _, pair in pairs]},
-    }
+        return config | {f"{r}_token": None for r in ("pad", "unk") if f"<{r}>" not in vocabulary}
+    lacking = [] if _BPE_TOKENS[0] in vocabulary else ROLES
+    return config | {"tokenizer_class": "GPT2"} | {f"{role}_token": None for role in lacking}
 
 
 def _check_whole(vocabulary: Mapping[str, int], results: set[str]) -> None:
@@ -151,25 +118,3 @@ def _pairs(text: str, label: str) -> Iterator[tuple[int, list[str]]]:
                     f"{label} {number}: expected two pieces and a space, not {line[:40]!r}"
                 )
             yield number, pair
-
-
-def _configured(config: JsonObject, role: str) -> str:
-    name = f"{role}_token"
-    if isinstance(config.fields.get(name), dict):
-        return config.child(name).get("content", str)
-    return config.get(name, str, "")
-
-
-def _added(
-    vocabulary: Mapping[str, int], names: list[str], config: JsonObject
-) -> list[Description]:
-    tokens = {
-        name: added_token(vocabulary[name], name) for name in names if name and name in vocabulary
-    }
-    for number in config.get("added_tokens_decoder", dict, {}):
-        entry = config.child("added_tokens_decoder").child(number)
-        if not number.isdecimal():
-            raise entry.error("", "is not named by an id")
-        content = entry.get("content", str)
-        tokens[content] = added_token(int(number), content) | dict(entry.fields)
-    return sorted(tokens.values(), key=lambda token: (len(str(token["id"])), str(token["id"])))

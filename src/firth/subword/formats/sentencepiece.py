@@ -1,7 +1,9 @@
 """SentencePiece's .model files, which are protocol buffers."""
 
 import base64
+from collections.abc import Callable
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -58,7 +60,8 @@ def _model_class() -> Any:
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("Model"))
 
 
-def read(data: bytes) -> Description:
+def _parse(data: bytes) -> tuple[Any, list[tuple[str, float, int]]]:
+    """The message, and the text, score and kind of each piece."""
     from google.protobuf.message import DecodeError
 
     try:
@@ -70,6 +73,36 @@ def read(data: bytes) -> Description:
         ) from None
     if not message.HasField("trainer") or not message.HasField("normalizer"):
         raise InputError(f"this SentencePiece model is cut off after piece {len(entries):,}")
+    return message, entries
+
+
+def read_vocabulary(
+    data: bytes, arrange: Callable[[list[list[Any]]], list[list[Any]]]
+) -> Description:
+    """What transformers takes from a model, whose pieces `arrange` may add to and renumber."""
+    message, entries = _parse(data)
+    scored = arrange([[piece, score] for piece, score, _ in entries])
+    ids = {piece: number for number, (piece, _) in enumerate(scored)}
+    model: Description = {"type": "Unigram", "vocab": scored}
+    charsmap, kept_whole = message.normalizer.charsmap, [_CONTROL]
+    if message.trainer.model != _UNIGRAM:
+        pieces = list(ids)
+        _, lefts, rights = all_splits(Strings.encode(pieces))
+        merges = [[pieces[a], pieces[b]] for a, b in zip(lefts, rights, strict=True)]
+        model, charsmap = {"type": "BPE", "vocab": ids, "merges": merges}, b""
+        kept_whole.append(_USER)
+    added = [
+        added_token(ids[piece], piece, special=kind == _CONTROL)
+        for piece, _, kind in entries
+        if kind in kept_whole and piece in ids
+    ]
+    normalizer = _precompiled(charsmap) if charsmap else None
+    return {"added_tokens": added, "normalizer": normalizer, "model": model}
+
+
+def read(data: bytes) -> Description:
+    """A tokenizer that encodes as SentencePiece does."""
+    message, entries = _parse(data)
     kinds = np.array([entry[2] for entry in entries], int)
     of_kind = {kind: np.flatnonzero(kinds == kind).tolist() for kind in range(1, 7)}
     if len(of_kind[_UNKNOWN]) != 1:
@@ -116,24 +149,29 @@ def read(data: bytes) -> Description:
 def _merges(pieces: list[str], scores: Any, usable: Any) -> Description:
     """The merges that a BPE model implies.
 
-    Any two pieces merge if their result is a piece, and its score gives their rank.
+    Any two pieces or characters merge if their result is a piece, and its score gives their rank.
     """
+    characters = set("".join(compress(pieces, usable)))
+    unlisted = sorted(characters.difference(pieces))
+    pieces, usable = pieces + unlisted, np.r_[usable, np.ones(len(unlisted), bool)]
     wholes, lefts, rights = all_splits(Strings.encode(pieces))
     kept = np.flatnonzero(usable[wholes] & usable[lefts] & usable[rights])
     kept = kept[np.argsort(-scores[wholes[kept]], kind="stable")]
     pairs = zip(lefts[kept].tolist(), rights[kept].tolist(), strict=True)
     ranks = np.unique(-scores[wholes[kept]], return_inverse=True)[1]
-    return {"merges": [[pieces[a], pieces[b]] for a, b in pairs], "merge_ranks": ranks.tolist()}
+    model = {"merges": [[pieces[a], pieces[b]] for a, b in pairs], "merge_ranks": ranks.tolist()}
+    return model | {"unlisted": unlisted} if unlisted else model
+
+
+def _precompiled(charsmap: bytes) -> Description:
+    return {"type": "Precompiled", "precompiled_charsmap": base64.b64encode(charsmap).decode()}
 
 
 def _normalizer(rules: Any, protected: list[str], space_last: bool) -> Description:
     mark = SPACE if rules.escape else " "
     steps: list[Description] = []
     if rules.charsmap:
-        charsmap = {"precompiled_charsmap": base64.b64encode(rules.charsmap).decode()}
-        steps.append(
-            {"type": "Precompiled", **charsmap, "longest_match": True, "protected": protected}
-        )
+        steps.append(_precompiled(rules.charsmap) | {"longest_match": True, "protected": protected})
     if rules.collapse:
         steps.append(replace(rf"\A +|[ {mark}]+\z", "", "Regex"))
         steps.append(replace(" {2,}", " ", "Regex") | {"from_first": True})

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from http import HTTPStatus
 from pathlib import Path
 
 from firth.errors import InputError
@@ -15,6 +16,7 @@ Sibling = Callable[[str], Location | None]
 # In order of preference.
 FILE_NAMES = [
     "tokenizer.json",
+    "tekken.json",
     "tokenizer.model",
     "spiece.model",
     "sentencepiece.bpe.model",
@@ -23,34 +25,69 @@ FILE_NAMES = [
     "vocab.txt",
 ]
 
+GGUF = (
+    "a GGUF model of llama.cpp, whose tokenizer firth does not read; "
+    "load the model that it was converted from"
+)
+
 _HUB_NAME = re.compile(r"(?:\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
-_SUFFIXES = {".json", ".model", ".txt", ".tiktoken", ".codes", ".bpe", ".vocab", *COMPRESSIONS}
+_SUFFIXES = {
+    ".gguf",
+    ".json",
+    ".model",
+    ".txt",
+    ".tiktoken",
+    ".codes",
+    ".bpe",
+    ".vocab",
+    *COMPRESSIONS,
+}
 
 
 def find(source: Location, revision: str | None) -> tuple[Location, Sibling]:
+    """The file that a source names or that holds its vocabulary, and those beside it."""
+    if sibling := model_files(source, revision):
+        return first_file(source, sibling, FILE_NAMES), sibling
+    return source, beside(source)
+
+
+def model_files(source: Location, revision: str | None) -> Sibling | None:
+    """The files of a folder or of a model on the hub. None if the source is one file."""
     if is_url(source):
-        return (
-            source,
-            lambda name: (
-                str(source).partition("?")[0].rpartition("/")[0] + f"/{name}"
-                if name in ("merges.txt", "vocab.json")
-                else None
-            ),
-        )
+        return None
     path = Path(source).expanduser()
     if is_hub_name(source, path):
-        sibling = _on_hub(str(source), revision)
-    elif path.is_dir():
-        sibling = _in_folder(path)
-    else:
-        return source, _in_folder(path.parent)
-    for name in FILE_NAMES:
+        return _on_hub(str(source), revision)
+    return _in_folder(path) if path.is_dir() else None
+
+
+def beside(file: Location) -> Sibling:
+    if not is_url(file):
+        return _in_folder(Path(file).expanduser().parent)
+    folder = str(file).partition("?")[0].rpartition("/")[0]
+    return lambda name: f"{folder}/{name}" if name in ("merges.txt", "vocab.json") else None
+
+
+def first_file(source: Location, sibling: Sibling, names: Sequence[str]) -> Location:
+    """The first of these files that a model has, or else the only one that may be a tokenizer."""
+    for name in names:
         if found := sibling(name):
-            return found, sibling
-    if path.is_dir() and len(others := [*path.glob("*.model"), *path.glob("*.tiktoken")]) == 1:
-        return others[0], sibling
+            return found
+    path = Path(source).expanduser()
+    if not path.is_dir():
+        raise InputError(
+            f"cannot load {source}: there is no such file or folder, and the hub has "
+            f"no such model, or the model has none of {', '.join(names)}"
+        )
+    if (
+        names is FILE_NAMES
+        and len(others := [*path.glob("*.model"), *path.glob("*.tiktoken")]) == 1
+    ):
+        return others[0]
+    if any(path.glob("*.gguf")):
+        raise InputError(f"{display_name(source)} has only {GGUF}")
     raise InputError(
-        f"{display_name(source)} has none of {', '.join(FILE_NAMES)}; name the tokenizer's file"
+        f"{display_name(source)} has none of {', '.join(names)}; name the tokenizer's file"
     )
 
 
@@ -72,12 +109,23 @@ def _in_folder(folder: Path) -> Sibling:
 
 
 def _on_hub(model: str, revision: str | None) -> Sibling:
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    def is_absent(name: str, cause: BaseException | None) -> bool:
+        """Whether a file that could not be had does not exist."""
+        if try_to_load_from_cache(model, name, revision=revision) is not None:
+            return True  # The hub once said so.
+        if isinstance(cause, errors.HfHubHTTPError):
+            return cause.response.status_code == HTTPStatus.NOT_FOUND  # As mirrors answer.
+        # Offline. Whatever cached a tokenizer's settings cached its other files too.
+        return try_to_load_from_cache(model, "tokenizer_config.json", revision=revision) is not None
 
     def fetch(name: str) -> Location | None:
         try:
             return Path(hf_hub_download(model, name, revision=revision))
-        except errors.LocalEntryNotFoundError:
+        except errors.LocalEntryNotFoundError as error:
+            if is_absent(name, error.__cause__):
+                return None
             problem = "the hub cannot be reached or refuses it, and it is not in the hub's cache"
         except errors.EntryNotFoundError:
             return None

@@ -52,7 +52,13 @@ def read(data: bytes, options: LoadOptions) -> Description:
             + ", ".join(PATTERNS)
         )
     special = special if options.special_tokens is None else dict(options.special_tokens)
+    return describe(tokens, ranks, pattern, special)
 
+
+def describe(
+    tokens: list[bytes], ranks: list[int], pattern: str, special: Mapping[str, int]
+) -> Description:
+    """A tokenizer that encodes as tiktoken does, given its tokens in the order of their ranks."""
     pieces = list(map(visible, tokens))
     vocabulary = dict(zip(pieces, ranks, strict=True))
     if len(vocabulary) < len(pieces):
@@ -78,7 +84,7 @@ def read(data: bytes, options: LoadOptions) -> Description:
         "model": {
             "type": "BPE",
             "dialect": "tiktoken",
-            "ignore_merges": len(lefts) + 256 < len(tokens),
+            "ignore_merges": len(lefts) + 256 + (b"" in tokens) < len(tokens),
             "vocab": vocabulary | dict(special),
             "merges": [f"{pieces[a]} {pieces[b]}" for a, b in zip(lefts, rights, strict=True)],
         },
@@ -90,7 +96,7 @@ def _digest(data: bytes) -> str:
 
 
 def _lines(tokens: list[bytes], ranks: list[int]) -> bytes:
-    pairs = zip(map(base64.b64encode, tokens), ranks, strict=True)
+    pairs = zip((base64.b64encode(token) or b"=" for token in tokens), ranks, strict=True)
     return b"".join(b"%s %d\n" % pair for pair in pairs)
 
 
@@ -100,7 +106,8 @@ def _parse(data: bytes) -> tuple[list[bytes], list[int]]:
     for number, line in enumerate(data.splitlines(), 1):
         try:
             token, rank = line.split()
-            tokens.append(binascii.a2b_base64(token, strict_mode=True))
+            # Whisper's last token is empty, and is written as padding alone.
+            tokens.append(b"" if token == b"=" else binascii.a2b_base64(token, strict_mode=True))
             ranks.append(int(rank))
         except ValueError:
             if line.strip():

@@ -27,6 +27,7 @@ from firth.subword.models.fragments import Fragments
 from firth.subword.models.merging import Merges, bind_merging, merge_words
 from firth.subword.models.pairs import NO_MERGE
 from firth.subword.models.spelling import CONTINUES, ENDS_WORD, Symbols
+from firth.subword.models.unlisted import UnlistedCharacters
 from firth.subword.pipeline.block import PieceBlock, TokenSpans
 
 
@@ -36,11 +37,20 @@ class BPE(SubwordModel):
         self.dropout = node.get("dropout", float, 0)
         if not 0 <= self.dropout <= 1:
             raise node.error("dropout", f"must be from 0 to 1, not {self.dropout}")
-        pieces = list(self.vocabulary)
+        first, characters = int(ids.max(initial=-1)) + 1, _read_unlisted(node, self.vocabulary)
+        self.unlisted = dict(enumerate(characters, first))
+        """The characters that merge and are not pieces, by ids that never leave the model."""
+        known = self.vocabulary
+        if characters:
+            known = known | {character: number for number, character in self.unlisted.items()}
+            known, ids = read_vocabulary(JsonObject({"vocab": known}, node.path))
+        pieces = list(known)
         strings = as_strings(node, "vocab", pieces)
-        symbols = self._symbols = _symbols(node, self.vocabulary, pieces)
+        symbols = self._symbols = _symbols(node, known, pieces)
+        self._left_over = UnlistedCharacters.of(characters, first, symbols) if characters else None
         plain = len(symbols.prefix) == len(symbols.suffix) == PADDING and symbols.final < 0
         self.lefts, self.rights, results = _read_merges(node, strings, ids)
+        self.results = results
 
         by_byte = np.array([self.vocabulary.get(character, -1) for character in ALPHABET])
         missing = np.flatnonzero(by_byte < 0).tolist()
@@ -62,12 +72,14 @@ class BPE(SubwordModel):
         if self.reads_bytes:
             self.fragments = Fragments.of(tokens, missing, ranks[:0], self._byte_merges.wholes)
         elif plain:
-            self.fragments = Fragments.of(tokens, [], symbols.ids, self._merges.wholes)
+            listed = symbols.ids * (symbols.ids <= first)
+            self.fragments = Fragments.of(tokens, [], listed, self._merges.wholes)
 
     def bind(
         self, scratch: Scratch, source: PieceBlock, raw: bool, chance: Sampling | None
     ) -> TokenSpans:
-        return bind_merging(scratch, *self._tables(raw), source, chance)
+        tokens = bind_merging(scratch, *self._tables(raw), source, chance)
+        return self._left_over.bind(scratch, source, tokens) if self._left_over else tokens
 
     def merge_all(self, words: Strings, raw: bool, floor: int) -> Ragged:
         """The ids of pre-tokenized words, each merged until it has `floor` tokens or no merge."""
@@ -159,6 +171,17 @@ def _halves(node: JsonObject, merges: list[Any]) -> list[str]:
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise node.error(f"merges[{index}]", f"must be two pieces, not {reprlib.repr(merge)}")
     raise node.error("merges", "mixes strings and pairs")
+
+
+def _read_unlisted(node: JsonObject, vocabulary: Mapping[str, int]) -> list[str]:
+    """firth's own field, for SentencePiece's extended vocabularies."""
+    characters = node.get("unlisted", list, [])
+    for character in characters:
+        if not isinstance(character, str) or len(character) != 1 or character in vocabulary:
+            raise node.error("unlisted", "must hold only characters that are not in the vocabulary")
+    if characters:
+        required_id(node, "unk_token", vocabulary, node.get("unk_token", str))
+    return characters
 
 
 def _read_ranks(node: JsonObject, merges: int) -> Ids:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -13,11 +14,14 @@ from firth.subword.pipeline.block import CLOSES, OPENS, PieceBlock
 from firth.subword.pipeline.programs import Pipeline, PipelineMode
 from firth.subword.pipeline.rewrite import Replace
 from firth.subword.pipeline.split import PythonSplit
+from firth.subword.pipeline.trace import TracedTokens
+from firth.subword.pipeline.translate import Translate
 
 SEGMENT = 1 << 16
 
-# Not before a control character: as in tokenizers, dropping a text's first would shift its offsets.
-_CANDIDATE = re.compile(r"(?:(?<=[^\W\d])\W|(?<=\S)\s)(?<![\0-\x08\v\x0e-\x1f\x7f-\x9f])")
+# In tokenizers, a control character that is dropped from a text's start shifts all its offsets.
+_CONTROL = r"[\0-\x08\v\x0e-\x1f\x7f-\x9f]"
+_CANDIDATE = re.compile(rf"(?:(?<=[^\W\d])\W|(?<=\S)\s)(?<!{_CONTROL})")
 _REACH = 1 << 14
 _CONTEXT = 96
 _TRIES = 8
@@ -59,12 +63,16 @@ class _SafeSplitFinder:
         steps = [step.matches if isinstance(step, Replace) else step for step in steps]
         self._splits = [step for step in steps if isinstance(step, PythonSplit)]
         self._context = _CONTEXT + max((len(token.content) for token in pipeline.added), default=0)
+        self._may_drift = self._tracing and any(
+            isinstance(step, Translate) and step.table.drifts for step in steps
+        )
 
     def segments(self, texts: Mapping[int, str]) -> dict[int, Array]:
         """The start and end of each segment of each text."""
         searches = [
             (index, self._candidates(text, near))
             for index, text in texts.items()
+            if not (self._may_drift and self._drifts(text))
             for near in _targets(len(text))
         ]
         cuts: dict[int, list[int]] = {index: [0, len(text)] for index, text in texts.items()}
@@ -79,6 +87,15 @@ class _SafeSplitFinder:
                     cuts[index] += at, at + gap
         return {index: np.sort(positions).reshape(-1, 2) for index, positions in cuts.items()}
 
+    def _drifts(self, text: str) -> bool:
+        """Whether offsets may be shifted from some point on, which no trial near a split shows."""
+        ends = tuple(token.content for token in self._pipeline.added)
+        return any(
+            not (at := match.start())
+            or text[max(at - self._context, 0) : at].rstrip().endswith(ends)
+            for match in re.finditer(_CONTROL, text)
+        )
+
     def _candidates(self, text: str, near: int) -> Iterator[int]:
         for match in _CANDIDATE.finditer(text, near, near + _REACH):
             at = match.start()
@@ -92,9 +109,10 @@ class _SafeSplitFinder:
             left, right = text[max(at - self._context, 0) : at], text[at : at + self._context]
             samples += left + right, left, right, right[1:]
         spelled = iter(self._pieces(samples) if samples else ())
-        for text, at in trials:
+        aligned = self._keep_offsets(samples) if self._tracing and samples else [True] * len(trials)
+        for (text, at), keeps_offsets in zip(trials, aligned, strict=True):
             whole, before, after, after_space = islice(spelled, 4)
-            if not (before and after and after_space):
+            if not (before and after and after_space and keeps_offsets):
                 yield None
             elif before + after == whole:
                 yield 0
@@ -102,6 +120,19 @@ class _SafeSplitFinder:
                 yield 1
             else:
                 yield None
+
+    def _keep_offsets(self, samples: list[str]) -> list[bool]:
+        """For each trial, whether its two sides give their tokens the offsets that the whole does.
+
+        Equal pieces do not prove it: a mark may stand for a space, or be prepended in its place.
+        """
+        mode, texts = self._mode._replace(goal="trace"), TextTable.of_strings(samples, 0)
+        traced = self._pipeline.run(mode, texts.rows, partial(TracedTokens.head, texts=len(texts)))
+        spans = np.split(np.column_stack([traced.starts, traced.ends]), traced.offsets[1:-1])
+        return [
+            np.array_equal(spans[n], np.r_[spans[n + 1], spans[n + 2] + len(samples[n + 1])])
+            for n in range(0, len(samples), 4)
+        ]
 
     def _pieces(self, samples: list[str]) -> list[bytes]:
         texts = TextTable.of_strings(samples, 0)

@@ -119,7 +119,7 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         if isinstance(like, Described):
             draft = Draft(like.to_dict())
         else:
-            draft = Draft(formats.read(like, CompiledTokenizer).completed())
+            draft = Draft(formats.read(like, lambda found, _: CompiledTokenizer(found)).completed())
         if self.model not in (None, draft.kind):
             raise InputError(f"the existing tokenizer's model is {draft.kind}, not {self.model}")
         if self.add is None:
