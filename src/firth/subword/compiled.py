@@ -1,6 +1,6 @@
 """A description, checked and made ready to run."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -63,6 +63,13 @@ class CompiledTokenizer:
             *self.template.edges(),
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.description,)
+
+    @cached_property
+    def vocabulary(self) -> dict[str, int]:
+        return {**self.model.vocabulary, **{token.content: token.id for token in self.added}}
+
     @cached_property
     def pieces(self) -> dict[int, str]:
         return self.model.pieces() | {token.id: token.content for token in self.added}
@@ -98,6 +105,10 @@ class CompiledTokenizer:
         kind = model_type(JsonObject(self.description).child("model"))
         model = {**self.description["model"], "type": kind}
         return {"version": "1.0", **self.description, "model": model}
+
+    def decode(self, ids: Iterable[int], skip_special: bool) -> str:
+        text = self.decoding.decode(ids, skip_special)
+        return self.denormalize([text])[0] if self.denormalizer else text
 
     def denormalize(self, texts: list[str]) -> list[str]:
         return normalize_texts(self.denormalizer, texts) if self.denormalizer else texts

@@ -111,7 +111,8 @@ class Decoding:
         return {number: text for number, text in pairs if text.strip() and "\ufffd" not in text}
 
     def by_definition(self, ids: list[int], skip_special: bool) -> str:
-        texts, pieces = [], list[str]()
+        texts: list[str] = []
+        pieces: list[str] = []
         for index, number in enumerate(ids):
             if number not in self._pieces:
                 raise InputError(f"the id {number} at position {index} is not in the vocabulary")

@@ -1,7 +1,7 @@
 """Arrays for a neural model: texts or pairs in their template, cut to length and padded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -32,6 +32,13 @@ class ModelInputs:
     offsets: Array | None = None
     """The start and end, in characters, of each token."""
     word_ids: Array | None = None
+
+
+class InputRows(NamedTuple):
+    """Rows of any lengths. In `inputs`, the arrays that have an entry for each token are flat."""
+
+    inputs: ModelInputs
+    bounds: Offsets
 
 
 class TokenWindow(NamedTuple):
@@ -124,14 +131,12 @@ class Padding:
         for name, value in (("pad_to", self.length), ("pad_id", self.id)):
             check_integer(name, 0 if value is None else value, 0)
 
-    def width(self, lengths: Offsets) -> int:
-        longest = int(lengths.max(initial=0))
-        if self.length is not None and longest > self.length:
-            raise InputError(f"a row has {longest:,} tokens, more than pad_to; set max_length too")
-        width = -(-(self.length or longest) // self.multiple) * self.multiple
+    def widths(self, lengths: Offsets) -> Offsets:
+        """Of rows with so many tokens. One that is too long keeps its length."""
+        width = -(-(self.length or int(lengths.max(initial=0))) // self.multiple) * self.multiple
         if self.id is None and (lengths < width).any():
             raise InputError("this tokenizer has no padding token; set pad_id")
-        return width
+        return np.maximum(lengths, width)
 
 
 def assemble(
@@ -140,47 +145,59 @@ def assemble(
     truncation: Truncation,
     padding: Padding,
 ) -> ModelInputs:
+    inputs, bounds = lay_out_rows(items, sides, truncation, padding)
+    rows, width = len(bounds) - 1, int(np.diff(bounds).max(initial=padding.length or 0))
+    if padding.length is not None and rows:
+        longest = int(np.diff(offsets_from(inputs.attention_mask)[bounds]).max())
+        if longest > padding.length:
+            raise InputError(f"a row has {longest:,} tokens, more than pad_to; set max_length too")
+    matrices = {
+        name: flat.reshape(rows, width, *flat.shape[1:])
+        for name, flat in vars(inputs).items()
+        if flat is not None and name not in ("sources", "truncated")
+    }
+    return replace(inputs, **matrices)
+
+
+def lay_out_rows(
+    items: Sequence[TemplateItem],
+    sides: Sequence[TracedTokens | Ragged],
+    truncation: Truncation,
+    padding: Padding | None,
+) -> InputRows:
     contents = [item.content for item in items]
     if sorted(c for c in contents if isinstance(c, str)) != ["A", "B"][: len(sides)]:
         raise InputError("this tokenizer's template has no place for a pair of texts")
     fixed = len(items) - len(sides)
     sources, windows = truncation.windows([side.offsets for side in sides], fixed)
-    used = np.sum([window.lengths for window in windows], axis=0)
-    totals = np.sum([np.diff(side.offsets) for side in sides], axis=0)
-    width = padding.width(used + fixed)
-    shape = len(sources), width
+    used = sum((window.lengths for window in windows), np.zeros(len(sources), np.int64))
+    totals = sum(np.diff(side.offsets)[sources] for side in sides)
+    bounds = offsets_from(padding.widths(used + fixed) if padding else used + fixed)
+    size = int(bounds[-1])
 
-    ids = np.full(shape, padding.id or 0, np.int64)
-    mask, type_ids, sequence_ids = (
-        np.zeros(shape, np.int64),
-        np.zeros(shape, np.int64),
-        np.full(shape, -1, np.int8),
-    )
+    ids = np.full(size, (padding and padding.id) or 0, np.int64)
+    mask, type_ids = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    sequence_ids = np.full(size, -1, np.int8)
     traced = isinstance(sides[0], TracedTokens)
-    offsets = np.zeros((*shape, 2), np.int64) if traced else None
-    words = np.full(shape, -1, np.int64) if traced else None
-    at = np.arange(len(sources)) * width + (width - used - fixed) * (padding.side == "left")
+    offsets = np.zeros((size, 2), np.int64) if traced else None
+    words = np.full(size, -1, np.int64) if traced else None
+    at = bounds[1:] - used - fixed if padding and padding.side == "left" else bounds[:-1]
     for content, type_id in items:
         if isinstance(content, int):
-            cells, at = at, at + 1
-            ids.ravel()[cells] = content
+            targets, at = at, at + 1
+            ids[targets] = content
         else:
             index = "AB".index(content)
             side, (starts, lengths) = sides[index], windows[index]
-            cells = np.repeat(at - offsets_from(lengths)[:-1], lengths) + np.arange(lengths.sum())
-            tokens, at = cells + np.repeat(starts - at, lengths), at + lengths
-            ids.ravel()[cells] = (side.ids if isinstance(side, TracedTokens) else side.values)[
-                tokens
-            ]
-            sequence_ids.ravel()[cells] = index
+            targets = np.repeat(at - offsets_from(lengths)[:-1], lengths) + np.arange(lengths.sum())
+            tokens, at = targets + np.repeat(starts - at, lengths), at + lengths
+            ids[targets] = (side.ids if isinstance(side, TracedTokens) else side.values)[tokens]
+            sequence_ids[targets] = index
             if isinstance(side, TracedTokens) and offsets is not None and words is not None:
-                offsets.reshape(-1, 2)[cells] = np.column_stack(
-                    [side.starts[tokens], side.ends[tokens]]
-                )
-                words.ravel()[cells] = side.words[tokens]
-        mask.ravel()[cells] = 1
+                offsets[targets, 0], offsets[targets, 1] = side.starts[tokens], side.ends[tokens]
+                words[targets] = side.words[tokens]
+        mask[targets] = 1
         if type_id:
-            type_ids.ravel()[cells] = type_id
-    return ModelInputs(
-        ids, mask, type_ids, sequence_ids, sources, totals[sources] - used, offsets, words
-    )
+            type_ids[targets] = type_id
+    inputs = ModelInputs(ids, mask, type_ids, sequence_ids, sources, totals - used, offsets, words)
+    return InputRows(inputs, bounds)

@@ -13,7 +13,7 @@ from firth.analysis.analyzer import Analyzer
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
-from firth.errors import InputError, check_integer, check_number
+from firth.errors import InputError, check_integer, check_number, import_extra
 from firth.io.files import Location
 from firth.native.pool import ScratchPool
 from firth.native.runner import Program
@@ -38,10 +38,9 @@ from firth.subword.rule import PieceSplitter
 from firth.subword.streaming import DecodeStream
 from firth.subword.tokenization import Alternative, MergeStep, Tokenization
 from firth.subword.training.settings import ModelName
+from firth.subword.transformers.settings import USUAL_TOKENS, configured
 
 ManyTexts = Iterable[str] | Strings
-
-_PAD_TOKENS = ("[PAD]", "<pad>", "<|pad|>", "<|padding|>")
 
 
 class Tokenizer:
@@ -111,7 +110,8 @@ class Tokenizer:
         from firth.subword.training.trainer import TokenizerTraining
 
         description, _ = TokenizerTraining(model, vocab_size).set_params(**settings).learn(corpus)
-        return Tokenizer(description)
+        like = settings.get("like")
+        return Tokenizer(description, like._config if isinstance(like, Tokenizer) else None)
 
     def extend(self, corpus: Any, pieces: int, **settings: Any) -> "Tokenizer":
         """A tokenizer with this one's ids, and so many more pieces learned from a corpus."""
@@ -123,6 +123,17 @@ class Tokenizer:
     def save(self, path: Location, format: formats.Format | None = None) -> None:
         """Write a tokenizer.json, or a tiktoken file if the suffix or `format` says so."""
         formats.write(self._compiled, self._compiled.completed(), path, format)
+
+    def to_transformers(self, **settings: Any) -> Any:
+        """A transformers tokenizer that encodes and decodes with firth.
+
+        `settings` are special tokens such as `pad_token`, `padding_side`, `add_prefix_space`, and
+        the like. As all of transformers' do, the result matches special tokens in a text.
+        """
+        import_extra("transformers", "neural")
+        from firth.subword.transformers.backend import FirthTokenizer
+
+        return FirthTokenizer(*configured(self._compiled, self._config, settings))
 
     def word_rule(self) -> Analyzer:
         """The rule whose words are this tokenizer's pieces; `Corpus(words=tokenizer)` uses it."""
@@ -151,10 +162,9 @@ class Tokenizer:
         """The vocabulary by id. An id that is not in use has an empty piece."""
         return tuple(self._compiled.pieces.get(number, "") for number in range(self.vocab_size))
 
-    @cached_property
+    @property
     def vocabulary(self) -> Mapping[str, int]:
-        added = {token.content: token.id for token in self._compiled.added}
-        return MappingProxyType({**self._compiled.model.vocabulary, **added})
+        return MappingProxyType(self._compiled.vocabulary)
 
     @property
     def special_tokens(self) -> Mapping[str, int]:
@@ -338,8 +348,7 @@ class Tokenizer:
         By default special tokens are left out, except by a tiktoken file, whose library keeps them.
         """
         skip = self._skips_special if skip_special is None else bool(skip_special)
-        text = self._compiled.decoding.decode(ids, skip)
-        return self._compiled.denormalize([text])[0] if self._compiled.denormalizer else text
+        return self._compiled.decode(ids, skip)
 
     def decode_batch(
         self, rows: Ragged | Iterable[Iterable[int]], skip_special: bool | None = None
@@ -376,7 +385,8 @@ class Tokenizer:
         if root.fields.get("padding") is not None:
             return root.child("padding").integer("pad_id", high=self.vocab_size - 1)
         return next(
-            (self._compiled.special[t] for t in _PAD_TOKENS if t in self._compiled.special), None
+            (self._compiled.special[t] for t in USUAL_TOKENS["pad"] if t in self._compiled.special),
+            None,
         )
 
 

@@ -20,8 +20,8 @@ from firth.subword.models import model_type
 CONFIG = "tokenizer_config.json"
 JSON_FILES = [CONFIG, "config.json", "special_tokens_map.json", "added_tokens.json"]
 CHAT_TEMPLATE = "chat_template.jinja"
+TOKEN_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
-_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 _LISTS = ("extra_special_tokens", "additional_special_tokens")
 _EDGES = ("add_bos_token", "add_eos_token")
 
@@ -151,7 +151,7 @@ def _added_tokens(
 def _token(entry: JsonObject, number: int, special: bool) -> Description:
     special = entry.get("special", bool, special)
     defaults = {"special": special, "normalized": not special}
-    flags = {name: entry.get(name, bool, defaults.get(name, False)) for name in _FLAGS}
+    flags = {name: entry.get(name, bool, defaults.get(name, False)) for name in TOKEN_FLAGS}
     return added_token(number, entry.get("content", str), **flags)
 
 

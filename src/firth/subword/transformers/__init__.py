@@ -1,0 +1,1 @@
+"""firth as a backend of transformers' tokenizers."""
