@@ -93,6 +93,23 @@ def test_a_retired_worker_costs_only_time(waits, corpus, own_client):
     assert topic_purity(found) > 0.99 and len(found.info["losses"]) == 3
 
 
+def test_a_late_worker_joins_at_the_snapshot_of_a_callback(corpus, client, monkeypatch):
+    workers, run, epochs, teams = rounds.ClusterTask._workers, rounds.ClusterTask._run, [], []
+
+    def counting_run(task, shard):
+        teams.append(len(task._replicas))
+        return run(task, shard)
+
+    def arrived(task):
+        return dict(list(workers(task).items())[: 1 + bool(epochs)])
+
+    monkeypatch.setattr(rounds.ClusterTask, "_workers", arrived)
+    monkeypatch.setattr(rounds.ClusterTask, "_run", counting_run)
+    found = firth.train(corpus, "cbow", cluster=client, callback=epochs.append, **SMALL)
+    assert (teams[0], teams[-1]) == (1, 2)
+    assert topic_purity(found) > 0.99
+
+
 def test_a_script_needs_no_guard_for_a_local_cluster_whose_workers_have_threads(corpus, tmp_path):
     (tmp_path / "script.py").write_text(
         "import firth, firth.distributed.local as local, sys\n"

@@ -12,7 +12,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import cycle
 from typing import Any
 
 from firth.arrays import Array
@@ -90,16 +89,8 @@ class Cluster:
         Dask would queue all beside an argument that they share, so each gets a preferred worker.
         Dask is still free to move a task, and to run it again elsewhere.
         """
-        turns = [
-            worker
-            for _, worker in sorted(
-                (thread, worker)
-                for worker, threads in self.workers().items()
-                for thread in range(threads)
-            )
-        ]
         submit = partial(self._client.submit, function, pure=False, allow_other_workers=True)
-        for job, worker in zip(jobs, cycle(turns), strict=False):
+        for job, worker in zip(jobs, self._turns(), strict=False):
             with _large_arguments():
                 future = submit(*job, workers=[worker])
             yield future
@@ -155,6 +146,13 @@ class Cluster:
             except TimeoutError:
                 limit *= 2
                 self._check_present(needs)
+
+    def _turns(self) -> Iterator[str]:
+        """A worker for each thread, again and again, so that those who come or go are noticed."""
+        while True:
+            workers = self.workers()
+            for thread in range(max(workers.values())):
+                yield from (worker for worker, threads in workers.items() if thread < threads)
 
     def _is_done(self, future: Future) -> bool:
         try:

@@ -82,8 +82,9 @@ class ClusterTask(Generic[Model]):
         self._cluster = self._cluster.until(shard.stop)
         if time.monotonic() - self._saved_at > SNAPSHOT_SECONDS:
             self._save()
-            if self._workers().keys() != self._replicas.keys():
-                self._replicas = {}
+        # A checkpoint or a callback takes snapshots too.
+        if not self._unsaved and self._workers().keys() != self._replicas.keys():
+            self._replicas = {}
         result = self._surviving(lambda: self._run(shard), shard)
         if has_diverged(self, *result) and self._schedule.may_raise_rate:
             self._schedule, self._replicas = replace(self._schedule, may_raise_rate=False), {}
