@@ -206,10 +206,10 @@ def test_tokenizer_commands(records, client, tmp_path, firth_command):
 
 
 def test_a_worker_that_dies_while_reading_costs_only_time(records, client, tmp_path):
-    deaths = tmp_path / "deaths"
+    deaths, own = tmp_path / "deaths", os.getpid()
 
     def accepts(kind):
-        if not deaths.exists():
+        if os.getpid() != own and not deaths.exists():
             deaths.touch()
             os._exit(1)
         return True

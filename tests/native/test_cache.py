@@ -138,3 +138,45 @@ def test_every_kernel_has_the_same_key_in_another_process():
     )
     assert len(first) > 50
     assert first == second
+
+
+JOB_ARRAY = """
+import os, sys, numba, numpy as np
+from firth.native.jit import kernel
+@kernel
+def total(values):
+    result = 0
+    for at in range(len(values)):
+        result += values[at]
+    return result
+
+def job(kind, stride):
+    found = total(np.arange(10, dtype=kind)[::stride])
+    return found == sum(range(0, 10, stride)) and len(total.stats.cache_hits) == int(sys.argv[1])
+
+numba.njit(lambda: 0)()  # The compiler starts once, before the jobs part.
+children = []
+for kind in ("i1", "i2", "i4", "i8", "u1", "u2", "f4", "f8"):
+    for stride in (1, 2):
+        if not (child := os.fork()):
+            os._exit(0 if job(kind, stride) else 1)
+        children.append(child)
+print(*(os.waitpid(child, 0)[1] for child in children))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="the jobs are forked")
+def test_sixteen_processes_fill_a_cold_cache_with_versions_of_one_kernel(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for hits in "01":
+        statuses = subprocess.check_output([sys.executable, "-c", JOB_ARRAY, hits], env=environment)
+        assert statuses.split() == [b"0"] * 16
+    assert len(list((tmp_path / "firth").iterdir())) == 16
+
+
+def test_what_a_killed_writer_left_is_deleted(built, tmp_path):
+    built(1)
+    (left := tmp_path / "firth" / "left.part").touch()
+    os.utime(left, (0, 0))
+    built(2)
+    assert not left.exists()
