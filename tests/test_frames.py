@@ -67,10 +67,15 @@ def test_a_dataset_is_read_through_its_arrow_format():
 
 
 def test_every_call_reads_a_table_as_its_texts():
+    tokenizer = firth.Tokenizer.plain("bytes")
     tfidf = firth.Tfidf().fit(TEXTS)
     calls = [
         lambda texts: list(firth.Tfidf().fit(texts).terms_),
         lambda texts: tfidf.transform(texts).toarray().tolist(),
+        lambda texts: tokenizer.encode_batch(texts).tolist(),
+        lambda texts: tokenizer.prepare(texts, pad_id=0).ids.tolist(),
+        firth.words,
+        firth.sentences,
     ]
     frame = pd.DataFrame({"text": DATA["Body"]})
     for call in calls:

@@ -112,3 +112,11 @@ def test_the_suffix_jsonl_gives_records_and_keeping_says_how_many(firth_command)
         "classifier", "predict", "m.firth", "a.JSONL", "--field", "body", "--keep", "good"
     )
     assert (records(kept)[0]["id"], kept.err) == ("7", "Records kept: 1.\n")
+
+
+def test_predictions_as_a_table(firth_command):
+    options = "--field", "body", "-k", 2, "-o", "a.csv"
+    firth_command("classifier", "predict", "m.firth", "new.csv", *options)
+    header, first = Path("a.csv").read_text().split("\n", 1)
+    assert header == "id,mood,body,labels,scores"
+    assert first.startswith('7,good,"so\nfine",good|bad,0.')

@@ -79,3 +79,18 @@ def test_a_segmenter_never_replaces_a_file_of_its_folder(firth_command, tmp_path
     result = firth_command("segmenter", "train", tmp_path, "--method", "raw", "-o", text)
     assert (result.status, text.read_text(encoding="utf-8")) == (2, "机器翻译")
     assert "also an input" in result.err
+
+
+def test_a_named_format_gets_ids_and_fields(firth_command, tmp_path):
+    (source := tmp_path / "in.csv").write_text('n,text\n7,"Hi there. Go\non."\n')
+    for command, name in (("words", "a.tsv"), ("sentences", "a.jsonl")):
+        firth_command("text", command, source, "-o", tmp_path / name)
+    assert (tmp_path / "a.tsv").read_text() == (
+        'id\tn\ttext\twords\n0\t7\t"Hi there. Go\non."\tHi there . Go on .\n'
+    )
+    assert json.loads((tmp_path / "a.jsonl").read_text()) == {
+        "id": 0,
+        "n": "7",
+        "text": "Hi there. Go\non.",
+        "sentences": ["Hi there.", "Go\non."],
+    }

@@ -3,8 +3,7 @@
 import sys
 import time
 from dataclasses import dataclass
-from operator import methodcaller
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 from cyclopts import App, Group, Parameter
@@ -110,28 +109,37 @@ def predict(
     keep
         Write only the records that get this label, whole, as JSON Lines. Repeat it to allow more.
     output
-        The file to write, if not standard output. The suffix .jsonl implies --json.
+        The file to write, if not standard output. One named .csv, .tsv, .jsonl or .parquet gets
+        each record whole, with its id, labels and scores.
     json
         Write every record whole, with its labels and scores, as JSON Lines.
     """
     from firth.cli.predictions import Predictions
+    from firth.corpus.corpus import Corpus
     from firth.corpus.mapping import map_blocks
+    from firth.corpus.results import result_format, write_results
     from firth.models.classifier import Classifier
 
     texts = reading.open(list(corpus or ["-"]))
     if output != "-":
         check_output(output, [model, *texts.locations])
-    is_terminal = output == "-" and sys.stdout.isatty()
-    predictions = Predictions(Classifier.load(model).predictor_, k, threshold, keep, is_terminal)
-    as_records, kept = bool(keep or json or ".jsonl" in Path(output.lower()).suffixes), 0
-    write = predictions.records if as_records else predictions.lines
-    with open_output(output) as stream:
-        for lines in map_blocks(
-            write, methodcaller("batches", as_records), texts, threads, cluster
-        ):
-            stream.write(lines)
-            stream.flush()
-            kept += lines.count(b"\n")
+    predictions = Predictions(Classifier.load(model).predictor_, k, threshold, keep)
+    if not ((format := result_format(output)) or keep or json):
+        with open_output(output) as stream:
+            for lines in map_blocks(predictions.lines, Corpus.batches, texts, threads, cluster):
+                stream.write(lines)
+                stream.flush()
+        return
+    kept = write_results(
+        output,
+        texts,
+        partial(predictions.results, format in ("csv", "tsv")),
+        threads=threads,
+        cluster=cluster,
+        prefix="predicted_",
+        ids=bool(format),
+        ascii=output == "-" and sys.stdout.isatty(),
+    )
     if keep:
         print(f"Records kept: {kept:,}.", file=sys.stderr)
 

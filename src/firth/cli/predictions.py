@@ -1,16 +1,18 @@
 """What `firth classifier predict` writes for a batch of documents."""
 
 import difflib
-import json
-from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from firth.arrays import offsets_from
 from firth.core.escapes import printable
+from firth.core.ragged import Ragged
 from firth.corpus.batches import Batch
-from firth.corpus.fields import ArticleFields, listing
+from firth.corpus.fields import listing
+from firth.corpus.results import Results
 from firth.errors import InputError
+from firth.io.arrow import TEXT, content, from_numbers, from_python, join_items, joined
 from firth.models.classifier.labels import PREFIX
 from firth.models.classifier.predictor import Predictor, ranking
 
@@ -19,61 +21,39 @@ _DIGITS = 4
 
 class Predictions:
     def __init__(
-        self,
-        predictor: Predictor,
-        k: int | None,
-        threshold: float | None,
-        keep: list[str] | None,
-        is_terminal: bool,
+        self, predictor: Predictor, k: int | None, threshold: float | None, keep: list[str] | None
     ) -> None:
-        self._ranker, self._classes = predictor.ranker(k, threshold), predictor.classes
-        names = list(map(str, self._classes.tolist()))
-        self._wanted = np.full(len(names), not keep)
-        self._wanted[[_place(label, names) for label in keep or ()]] = True
-        self._keeps_all = not keep
-        self._cells = np.array([f"{printable(name)}\t" for name in names], object)
+        self._ranker = predictor.ranker(k, threshold)
+        self._labels = from_python(predictor.classes.tolist())
+        names = list(map(str, predictor.classes.tolist()))
+        self._wanted = np.isin(range(len(names)), [_place(label, names) for label in keep or ()])
+        self._cells = from_python(list(map(printable, names)))
         steps = range(10**_DIGITS + 1)
-        self._figures = np.array([f"{step / 10**_DIGITS:.{_DIGITS}f}" for step in steps], object)
-        encoder = json.JSONEncoder(ensure_ascii=is_terminal, default=str)
-        self._encode = encoder.encode
+        self._figures = from_python([f"{step / 10**_DIGITS:.{_DIGITS}f}" for step in steps])
 
-    def lines(self, batch: Batch) -> bytes:
+    def lines(self, batch: Batch) -> pa.Buffer:
         """Each label and its probability, with tabs between them."""
         ids, scores = ranking(self._ranker, batch.texts)
-        steps = np.rint(scores.values * 10**_DIGITS).astype(int)
-        lines = (self._cells[ids.values] + self._figures[steps]).tolist()
-        if (ids.lengths != 1).any():
-            lines = ["\t".join(lines[start:end]) for start, end in pairwise(ids.offsets.tolist())]
-        return "\n".join([*lines, ""]).encode()
+        steps = from_numbers(np.rint(scores.values * 10**_DIGITS).astype(int))
+        pairs = joined(self._cells.take(from_numbers(ids.values)), "\t", self._figures.take(steps))
+        return pa.py_buffer(content(joined(join_items(_lists(ids, pairs), pairs, "\t"), "\n")))
 
-    def records(self, batch: Batch) -> bytes:
+    def results(self, as_cells: bool, batch: Batch) -> Results:
+        """Lists of labels and scores. In cells, their items have a bar between them."""
         ids, scores = ranking(self._ranker, batch.texts)
+        items = {
+            "labels": self._labels.take(from_numbers(ids.values)),
+            "scores": from_numbers(scores.values.astype(float).round(6)),
+        }
+        columns = {name: _lists(ids, values) for name, values in items.items()}
+        if as_cells:
+            columns = {n: join_items(columns[n], items[n].cast(TEXT), "|") for n in columns}
         has_wanted = np.diff(offsets_from(self._wanted[ids.values])[ids.offsets]) > 0
-        rows = np.flatnonzero(has_wanted | self._keeps_all)
-        ids, scores = ids.take(rows), scores.take(rows)
-        labels = self._classes[ids.values].tolist()
-        figures = scores.values.astype(float).round(6).tolist()
-        lines = []
-        for fields, text, (start, end) in zip(
-            batch.fields[rows],
-            batch.texts.take(rows).decode(),
-            pairwise(ids.offsets.tolist()),
-            strict=True,
-        ):
-            record = dict(fields)
-            if not fields or isinstance(fields, ArticleFields):
-                record["text"] = text.removesuffix("\n").removesuffix("\r")
-            # A record may have these fields already, from an earlier filter or of its own.
-            prefix = ""
-            while f"{prefix}labels" in record or f"{prefix}scores" in record:
-                prefix += "predicted_"
-            record[f"{prefix}labels"], record[f"{prefix}scores"] = (
-                labels[start:end],
-                figures[start:end],
-            )
-            lines.append(self._encode(record))
-        # A lone surrogate in some other field becomes the escape that it was read from.
-        return "\n".join([*lines, ""]).encode(errors="backslashreplace")
+        return Results(columns, has_wanted if self._wanted.any() else None)
+
+
+def _lists(rows: Ragged, items: pa.Array) -> pa.Array:
+    return pa.LargeListArray.from_arrays(from_numbers(rows.offsets), items)
 
 
 def _place(label: str, names: list[str]) -> int:

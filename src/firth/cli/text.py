@@ -64,6 +64,7 @@ def words(
 def sentences(
     *corpus: Source,
     abbreviation: tuple[str, ...] = (),
+    threads: Threads = None,
     destination: WordOutputOptions = WordOutputOptions(),
     reading: RawOptions = RawOptions(),
 ) -> None:
@@ -74,16 +75,10 @@ def sentences(
     abbreviation
         A word whose full stop never ends a sentence. Repeat it for more.
     """
-    from firth.text.sentences import sentences as split
-
-    def lines(documents: list[str]) -> str:
-        rows = split(documents, offsets=destination.offsets, abbreviations=abbreviation)
-        if not destination.is_json:
-            rows = [[*map(str.strip, sentence.splitlines())] for row in rows for sentence in row]
-        return destination.lines(rows, " ")
+    from firth.text.sentences import sentence_lister
 
     text = reading.open(list(corpus))
-    destination.write(text, (lines(block.texts.decode()) for block in text.blocks()))
+    write_words(text, sentence_lister(abbreviation, False), destination, None, threads)
 
 
 @app.command

@@ -1,16 +1,13 @@
 """Writing a corpus as words or sentences."""
 
-import json
 import sys
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.core.blocks import TextBlock
-from firth.core.escapes import printable
 from firth.core.workers import map_shards, thread_count
 from firth.io.kinds import check_output
 from firth.io.streams import open_output
@@ -34,7 +31,8 @@ class WordOutputOptions:
     Parameters
     ----------
     output
-        The file to write, if not standard output.
+        The file to write, if not standard output. One named .csv, .tsv, .jsonl or .parquet also
+        gets each document's id and fields.
     json
         Write a JSON list for each document.
     offsets
@@ -49,37 +47,27 @@ class WordOutputOptions:
     def is_json(self) -> bool:
         return self.json or self.offsets
 
-    def write(self, corpus: "Corpus", texts: Iterable[str]) -> None:
-        if self.output != "-":
-            check_output(self.output, corpus.locations)
-        with open_output(self.output) as stream:
-            stream.writelines(text.encode() for text in texts)
-
-    def lines(self, rows: list[list[Any]], separator: str) -> str:
-        """A line for each row. Only a terminal gets escapes, so that files lose nothing."""
-        is_terminal = self.output == "-" and sys.stdout.isatty()
-        if self.is_json:
-            lines = [json.dumps(row, ensure_ascii=False) for row in rows]
-            if is_terminal:
-                lines = [s if s.isprintable() else json.dumps(json.loads(s)) for s in lines]
-        else:
-            lines = [separator.join(map(printable, row) if is_terminal else row) for row in rows]
-        return "\n".join([*lines, ""])
-
 
 def write_words(
     corpus: "Corpus",
     lister: "Lister",
     destination: WordOutputOptions,
-    separator: str,
+    separator: str | None,
     threads: int | None,
 ) -> None:
-    """Write a line for each document."""
+    """Write a line for each document. With no `separator`, items are sentences, each on a line."""
+    from firth.cli.word_lines import WordLines
+    from firth.corpus.results import result_format, write_results
 
-    def lines(block: TextBlock) -> str:
-        rows = lister.of(block.texts, destination.offsets)
-        text = destination.lines(rows, separator)
-        return text[:-1] + separator * bool(rows[-1]) if block.unfinished else text
-
-    blocks = corpus.blocks(cut=not destination.is_json)
-    destination.write(corpus, map_shards(lines, blocks, thread_count(threads)))
+    output, format = destination.output, result_format(destination.output)
+    if output != "-":
+        check_output(output, corpus.locations)
+    is_terminal = output == "-" and sys.stdout.isatty()
+    lines = WordLines(lister, separator, destination.is_json, destination.offsets, is_terminal)
+    if format and not (format == "jsonl" and destination.is_json):
+        is_joined = format in ("csv", "tsv") and not destination.is_json
+        write_results(output, corpus, partial(lines.results, corpus, is_joined), threads=threads)
+        return
+    blocks = corpus.blocks(cut=separator is not None and not destination.is_json)
+    with open_output(output) as stream:
+        stream.writelines(map_shards(lines.of, blocks, thread_count(threads)))

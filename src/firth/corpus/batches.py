@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from firth.arrays import Array, Offsets, offsets_from
+from firth.arrays import PADDING, Array, Offsets, offsets_from
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.strings import Strings, padded
 from firth.corpus.fields import FieldValues, lookup
@@ -111,7 +111,8 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
     """One batch, in which the pieces of each document are joined."""
     if len(batches) == 1:
         return batches[0]
-    data = padded(*(batch.texts.data.data[: batch.size] for batch in batches))
+    padding = np.zeros(PADDING, np.uint8)  # Unlike `padded`, NumPy copies without the GIL.
+    data = np.concatenate([*(batch.texts.data[: batch.size] for batch in batches), padding])
     offsets = offsets_from(np.concatenate([np.diff(batch.texts.offsets) for batch in batches]))
     records = tuple(run for batch in batches for run in batch.records)
     lines = np.concatenate([batch.lines for batch in batches])

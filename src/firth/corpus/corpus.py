@@ -329,12 +329,12 @@ def listed_texts(source: Any) -> Sequence[str] | Strings | None:
     return source if not source or isinstance(source[0], str) else None
 
 
-def as_texts(source: Any) -> Sequence[str] | Strings:
-    """Many texts in memory, from whatever may stand for a corpus. Nothing is taken for a path."""
-    if (listed := listed_texts(source)) is not None:
-        return listed
+def as_texts(source: Any) -> Any:
+    """Texts for a call that takes only strings: those of a table, a column or a corpus too."""
+    if type(source) is list or type(source) is tuple or isinstance(source, Strings | Iterator):
+        return source
     corpus = source if isinstance(source, Corpus) else Corpus.from_texts(source)
-    if corpus.tokenized:
+    if corpus.tokenized and corpus is not source:
         raise TypeError("expected strings, not lists of them")
     return list(corpus)
 

@@ -46,7 +46,8 @@ def parquet_tasks(stream: BufferedReader, request: FieldRequest) -> Iterator[Par
 
     convert = partial(table_batch, all_names=leaf_names(schema), request=request)
     for groups, size, rows in _runs(metadata, leaves):
-        decoded = tables(groups, min(rows * BLOCK_BYTES // max(size, 1) + 1, _MAX_BATCH_ROWS))
+        parts = max(round(size / BLOCK_BYTES), -(-rows // _MAX_BATCH_ROWS), 1)
+        decoded = tables(groups, rows // parts + 1)
         if size <= _MAX_TASK_BYTES and rows <= _MAX_TASK_ROWS:
             yield partial(_parse, decoded, convert)
         else:

@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from operator import call, methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from firth.core.workers import map_shards, thread_count
 from firth.corpus.batches import Batch
 from firth.corpus.corpus import Corpus
 from firth.corpus.fields import DEFAULT_FIELD, ID_FIELDS, fold
+from firth.corpus.mapping import map_blocks
 from firth.corpus.records import Records
 from firth.io.arrow import (
     content,
@@ -70,14 +72,21 @@ def write_results(
 ) -> int:
     """Write `results_of(batch)`, which runs on threads or workers. Options are `ResultWriter`'s."""
     writer = ResultWriter(output, corpus, **options)
-    batches = corpus.batches(all_fields=True)
+    render = partial(_render_results, writer, results_of)
+    if cluster is None or not writer.ids:
+        rendered = map_blocks(render, methodcaller("batches", True), corpus, threads, cluster)
+        return writer.write_rendered(rendered, threads)
+    # Only one reader can number all the documents, so this process reads them and sends them.
     with connect(cluster, threads) as executor:
-        if executor.in_process:
-            return writer.write(batches, threads, results_of)
-        # Only this process can number the documents, so it reads them.
-        shared = executor.share(results_of)
-        futures = map_tasks(_on_batch, ((shared, batch) for batch in batches), executor)
-        return writer.write(map(executor.result, futures), threads)
+        shared = executor.share(render)
+        futures = map_tasks(call, ((shared, batch) for batch in corpus.batches(True)), executor)
+        return writer.write_rendered(map(executor.result, futures), threads)
+
+
+class _Rendered(NamedTuple):
+    documents: int
+    parts: list[Any]
+    """For each run of records, its lines of JSON or its columns."""
 
 
 @dataclass(frozen=True)
@@ -97,46 +106,38 @@ class ResultWriter:
     ascii: bool = False
     """Whether JSON has only ASCII, as a terminal needs."""
 
-    def write(
-        self,
-        items: Iterable[Any],
-        threads: int | None = None,
-        results_of: Callable[[Batch], Results] | None = None,
-    ) -> int:
-        """Write batches with all their fields, and return the number of documents written.
+    @property
+    def format(self) -> str:
+        return result_format(self.output) or "jsonl"
 
-        The items are batches if `results_of` is given, and otherwise pairs of batch and results.
-        """
-        format, workers = result_format(self.output) or "jsonl", thread_count(threads)
-        render = self._json if format == "jsonl" else self._columns
-        rendered = map_shards(partial(self._rendered, render, results_of), items, workers)
+    def write(self, pairs: Iterable[tuple[Batch, Results]], threads: int | None = None) -> int:
+        """Write batches that have all their fields, and return the number of documents written."""
+        rendered = map_shards(lambda pair: self.render(*pair), pairs, thread_count(threads))
+        return self.write_rendered(rendered, threads)
+
+    def write_rendered(self, rendered: Iterable[_Rendered], threads: int | None) -> int:
         count = 0
         with open_output(self.output) as stream, TableSpool() as spool:
-            result_names: dict[str, None] = {}
-            for size, parts in rendered:
-                count += size
+            for documents, parts in rendered:
+                count += documents
                 for part in parts:
-                    if format == "jsonl":
-                        stream.write(part)
-                    else:
-                        result_names |= dict.fromkeys(part[1])
-                        spool.append(part[0] | {(name,): found for name, found in part[1].items()})
+                    (stream.write if self.format == "jsonl" else spool.append)(part)
                 stream.flush()
-            if format != "jsonl":
-                header = self._header(spool.keys, result_names)
-                spool.write(stream, format, header, self.for_spreadsheets, workers)
+            if self.format != "jsonl":
+                header, workers = self._header(spool.keys), thread_count(threads)
+                spool.write(stream, self.format, header, self.for_spreadsheets, workers)
         return count
 
-    def _rendered(
-        self, render: Callable[..., Any], results_of: Callable[[Batch], Results] | None, item: Any
-    ) -> tuple[int, list[Any]]:
-        batch, (columns, keep) = (item, results_of(item)) if results_of else item
+    def render(self, batch: Batch, results: Results) -> _Rendered:
+        """The part of the writing that any thread or worker can do."""
+        columns, keep = results
+        render = self._json if self.format == "jsonl" else self._columns
         arrays = {name: _as_arrow(values) for name, values in columns.items()}
         if keep is not None:
             rows = from_numbers(np.flatnonzero(keep))
             batch, arrays = batch.keep(keep), {name: a.take(rows) for name, a in arrays.items()}
         texts = to_arrow(self.corpus.texts_of(batch))
-        return len(batch), [
+        parts = [
             render(
                 records,
                 batch.positions[rows],
@@ -145,17 +146,19 @@ class ResultWriter:
             )
             for rows, records in batch.runs()
         ]
+        return _Rendered(len(batch), parts)
 
     def _columns(
         self, records: Records, positions: Array, text: dict[str, Any], results: dict[str, Any]
-    ) -> tuple[dict[Any, pa.Array], dict[str, pa.Array]]:
+    ) -> dict[Any, pa.Array]:
+        """A result's key is a tuple, so that it meets no field's."""
         fields = records.columns()
         if self._lacks_id(records).all():
             fields = {"id": from_numbers(positions)} | _apart_from_id(fields)
-        return fields | text, results
+        return fields | text | {(name,): values for name, values in results.items()}
 
-    def _header(self, keys: Iterable[Any], result_names: Iterable[str]) -> dict[Any, str]:
-        """The name of each column. A result's key is a tuple, so that it meets no field's."""
+    def _header(self, keys: list[Any]) -> dict[Any, str]:
+        result_names = [key[0] for key in keys if isinstance(key, tuple)]
         fields = {key: key for key in keys if isinstance(key, str)}
         taken, prefix = set(map(fold, fields)), ""
         while any(fold(prefix + name) in taken for name in result_names):
@@ -164,7 +167,7 @@ class ResultWriter:
 
     def _json(
         self, records: Records, positions: Array, text: dict[str, Any], results: dict[str, Any]
-    ) -> memoryview | bytes:
+    ) -> pa.Buffer:
         lacks_id = self._lacks_id(records)
         objects = records.json()
         if records.is_plain and lacks_id.any():
@@ -186,7 +189,7 @@ class ResultWriter:
         for number, member in enumerate(added):
             parts += [", " * bool(number), *member]
         lines = content(joined(*parts, "}\n"))
-        return _escaped(lines) if self.ascii else lines
+        return pa.py_buffer(_escaped(lines) if self.ascii else lines)
 
     def _prefixes(self, records: Records, names: Iterable[str]) -> pa.Array:
         """For each record, the prefix that keeps the results' names apart from its fields."""
@@ -209,8 +212,10 @@ class ResultWriter:
         return lacks
 
 
-def _on_batch(results_of: Callable[[Batch], Results], batch: Batch) -> tuple[Batch, Results]:
-    return batch, results_of(batch)
+def _render_results(
+    writer: ResultWriter, results_of: Callable[[Batch], Results], batch: Batch
+) -> _Rendered:
+    return writer.render(batch, results_of(batch))
 
 
 def _as_arrow(values: Any) -> pa.Array:

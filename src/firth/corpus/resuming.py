@@ -1,6 +1,5 @@
 """Going on with a corpus from where an earlier run stopped, once it is known to be the same."""
 
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -8,6 +7,7 @@ from itertools import pairwise, tee
 from typing import Any, NamedTuple
 
 import numpy as np
+from isal.isal_zlib import crc32
 
 from firth.core.executor import Executor
 from firth.core.strings import Strings
@@ -32,7 +32,7 @@ class Digest(NamedTuple):
     def of(cls, texts: Strings) -> "Digest":
         content = texts.data[texts.offsets[0] : texts.offsets[-1]]
         lengths = np.diff(texts.offsets).astype("<i8")
-        return cls(len(texts), len(content), zlib.crc32(content.data), zlib.crc32(lengths.data))
+        return cls(len(texts), len(content), crc32(content.data), crc32(lengths.data))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The files in zip and tar archives."""
 
-import tarfile
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader
@@ -66,6 +64,8 @@ def open_single(location: Location) -> Iterator[tuple[BufferedReader, str]]:
 
 
 def _zipped(stream: BufferedReader) -> Iterator[tuple[Any, str]]:
+    import zipfile
+
     with seekable(stream) as file, zipfile.ZipFile(file) as archive:
         for entry in sorted(archive.infolist(), key=lambda entry: entry.filename.split("/")):
             if not entry.is_dir() and is_listed(entry.filename.split("/")):
@@ -74,6 +74,8 @@ def _zipped(stream: BufferedReader) -> Iterator[tuple[Any, str]]:
 
 
 def _tarred(stream: BufferedReader) -> Iterator[tuple[Any, str]]:
+    import tarfile
+
     with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 18) as archive:
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]

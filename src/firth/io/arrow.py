@@ -159,7 +159,11 @@ def _plain_type(for_float32: pa.DataType, kind: pa.DataType) -> pa.DataType:
 
 def from_python(values: Sequence[Any]) -> pa.Array:
     """An array of the values. If they have no common type, it holds them as text."""
+    if all(type(value) is str for value in values):
+        return to_arrow(Strings.encode(values, "backslashreplace"))
     try:
+        if all(type(value) is int for value in values):
+            return from_numbers(np.array(values, np.int64))
         return pa.array(values)
     except (pa.ArrowException, OverflowError, UnicodeError):
         texts = [v if v is None or isinstance(v, str) else to_json(v) for v in values]

@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from firth.arrays import Bytes
+from firth.arrays import Bytes, Offsets
 from firth.core.blocks import WordBlock
 from firth.core.hashing import load_prefix
 from firth.core.strings import Strings
 from firth.core.text_runner import TextRunner
 from firth.core.word_types import Tokens, bind_types
+from firth.corpus.corpus import as_texts
 from firth.native.jit import inline, kernel
 from firth.native.lists import bind_lists, bind_shared_lists, tracked
 from firth.native.pinning import Pinned, unpin
-from firth.native.runner import Scratch
+from firth.native.runner import Scratch, untouched
 from firth.native.simd_int import count_bits
 from firth.native.texts import TextBuffer
 from firth.text.splitters import Span
@@ -35,6 +36,7 @@ class Lister:
     def __init__(self, find: Find, surrogates: bool = False) -> None:
         self._plain = TextRunner(partial(_bind, find, False), surrogates=surrogates)
         self._located = TextRunner(partial(_bind, find, True), surrogates=surrogates)
+        self._unlisted = [TextRunner(partial(_bind_found, find, both)) for both in (False, True)]
 
     @classmethod
     def of_words(cls, split: Split) -> "Lister":
@@ -44,18 +46,39 @@ class Lister:
         self, text: str | Iterable[str] | Strings, offsets: bool = False, threads: int | None = 1
     ) -> list[Any]:
         """The list of one text, or a list for each of many. With `offsets`, items are `Span`s."""
-        texts = (text,) if isinstance(text, str) else text
+        texts = (text,) if (is_one := isinstance(text, str)) else as_texts(text)
         if offsets:
             blocks = self._located.map(texts, _read_spans, threads)
         else:
             blocks = self._plain.map(texts, _read_strings, threads)
         rows = tracked(blocks[0] if len(blocks) == 1 else list(chain.from_iterable(blocks)))
-        return rows if texts is text else rows[0]
+        return rows[0] if is_one else rows
+
+    def arrays(self, texts: Strings, offsets: bool = False) -> list["WordArrays"]:
+        """The same with no Python object for a word, for one or more runs of the texts."""
+        return self._unlisted[offsets].map(texts, _read_arrays)
+
+
+class WordArrays(NamedTuple):
+    """Text `t` has the words from `offsets[t]` up to `offsets[t + 1]`."""
+
+    words: Strings
+    offsets: Offsets
+    starts: Offsets
+    ends: Offsets
+    """Where each word lies in its text, in characters. Both are empty unless asked for."""
+
+
+class _Found(NamedTuple):
+    words: WordBlock
+    tokens: Tokens | None
+    starts: Offsets
+    ends: Offsets
 
 
 class _Listed(NamedTuple):
     take_lists: Callable[[], list[list[Any]]]
-    words: WordBlock
+    found: _Found
 
 
 def _with_types(split: Split, scratch: Scratch, texts: TextBuffer) -> tuple[WordBlock, Tokens]:
@@ -63,12 +86,27 @@ def _with_types(split: Split, scratch: Scratch, texts: TextBuffer) -> tuple[Word
     return words, bind_types(scratch, words)
 
 
-def _bind(find: Find, offsets: bool, scratch: Scratch, texts: TextBuffer) -> _Listed:
+def _bind_found(find: Find, offsets: bool, scratch: Scratch, texts: TextBuffer) -> _Found:
     words, tokens = find(scratch, texts)
-    take_lists = bind_shared_lists(scratch, tokens) if tokens else bind_lists(scratch, words)
+    starts, ends = (untouched(len(words.starts) * offsets, np.int64) for _ in range(2))
     if offsets:
-        scratch.add(_count_characters, texts, words)
-    return _Listed(take_lists, words)
+        scratch.add(_count_characters, texts, words, starts, ends)
+    return _Found(words, tokens, starts, ends)
+
+
+def _bind(find: Find, offsets: bool, scratch: Scratch, texts: TextBuffer) -> _Listed:
+    words, tokens, *_ = found = _bind_found(find, offsets, scratch, texts)
+    take_lists = bind_shared_lists(scratch, tokens) if tokens else bind_lists(scratch, words)
+    return _Listed(take_lists, found)
+
+
+def _read_arrays(found: _Found, count: int) -> WordArrays:
+    words, tokens, starts, ends = found
+    offsets = (tokens or words).offsets[: count + 1].copy()
+    size = offsets[-1]
+    spans = tokens.types.take(tokens.ids[:size]) if tokens else words
+    strings = Strings.gather(spans.data, spans.starts[:size], spans.ends[:size])
+    return WordArrays(strings, offsets, starts[:size].copy(), ends[:size].copy())
 
 
 def _read_strings(listed: _Listed, count: int) -> list[list[Any]]:
@@ -76,7 +114,7 @@ def _read_strings(listed: _Listed, count: int) -> list[list[Any]]:
 
 
 def _read_spans(listed: _Listed, count: int) -> list[list[Any]]:
-    _, starts, ends, offsets = listed.words
+    (*_, offsets), _, starts, ends = listed.found
     edges = offsets[: count + 1].tolist()
     columns = starts[: edges[-1]].tolist(), ends[: edges[-1]].tolist()
     fields = zip(chain.from_iterable(listed.take_lists()), *columns, strict=True)
@@ -87,12 +125,12 @@ def _read_spans(listed: _Listed, count: int) -> list[list[Any]]:
 @kernel
 def _count_characters(arguments: Pinned) -> int:
     """Turn the words' offsets from bytes of the block into characters of their text."""
-    texts, (_, starts, ends, offsets) = unpin(arguments)
+    texts, (_, first_bytes, end_bytes, offsets), starts, ends = unpin(arguments)
     for text in range(len(offsets) - 1):
         byte, character, limit = texts.offsets[text], 0, texts.offsets[text + 1]
         for word in range(offsets[text], offsets[text + 1]):
-            start = min(max(starts[word], byte), limit)
-            end = min(max(ends[word], start), limit)
+            start = min(max(first_bytes[word], byte), limit)
+            end = min(max(end_bytes[word], start), limit)
             starts[word] = character + _characters(texts.data, byte, start)
             ends[word] = character = starts[word] + _characters(texts.data, start, end)
             byte = end

@@ -56,10 +56,10 @@ def sentences(
     lines
         Whether every line break ends a sentence. A blank line always does.
     """
-    return _lister(as_tuple(abbreviations), lines).of(text, offsets)
+    return sentence_lister(as_tuple(abbreviations), lines).of(text, offsets)
 
 
 @lru_cache(maxsize=8)
-def _lister(abbreviations: tuple[str, ...], lines: bool) -> Lister:
+def sentence_lister(abbreviations: tuple[str, ...], lines: bool) -> Lister:
     rules = SentenceRules.of(abbreviations, bool(lines))
     return Lister(lambda scratch, texts: (rules.bind(scratch, texts), None), surrogates=True)

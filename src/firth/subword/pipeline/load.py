@@ -7,6 +7,7 @@ from numba import uint64
 
 from firth.arrays import Offsets
 from firth.core.strings import Strings
+from firth.corpus.corpus import as_texts
 from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
@@ -19,7 +20,7 @@ def locate_texts(texts: Iterable[str] | Strings, marks: int) -> TextTable:
         return TextTable.of_utf8(texts.data, texts.offsets, marks)
     if isinstance(texts, (str, bytes)):
         raise TypeError(f"expected many texts, not one {type(texts).__name__}: put it in a list")
-    return TextTable.of_strings(texts, marks)
+    return TextTable.of_strings(as_texts(texts), marks)
 
 
 def bind_load(scratch: Scratch, tracking: bool) -> tuple[PieceBlock, Offsets]:

@@ -1,0 +1,108 @@
+"""The words or sentences of a block as output, made with no Python object for each."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from firth.core.blocks import TextBlock
+from firth.core.escapes import printable
+from firth.core.strings import Strings
+from firth.corpus.batches import Batch
+from firth.corpus.corpus import Corpus
+from firth.corpus.results import Results
+from firth.io.arrow import (
+    TEXT,
+    content,
+    from_arrow,
+    from_numbers,
+    from_python,
+    joined,
+    text_scalar,
+    to_arrow,
+)
+from firth.io.json_text import json_values
+from firth.text.lists import Lister, WordArrays
+
+_LINE_BREAK = r"[\s\pZ]*[\n\v\f\r\x1c-\x1e\x{85}\x{2028}\x{2029}][\s\pZ]*"
+_LAST_BYTES_OF_BREAKS = 0x85, 0xA8, 0xA9
+
+
+@dataclass(frozen=True)
+class WordLines:
+    lister: Lister
+    separator: str | None
+    """What stands between words. With None the items are sentences, each on a line of its own."""
+    is_json: bool
+    offsets: bool
+    is_terminal: bool
+    """Only a terminal gets escapes, so that files lose nothing."""
+
+    def of(self, block: TextBlock) -> bytes | memoryview:
+        runs = self.lister.arrays(block.texts, self.offsets)
+        if self.is_json:
+            lines = pa.concat_arrays([_json_lists(run, self.offsets) for run in runs])
+            if self.is_terminal:
+                shown = from_arrow(lines).decode()
+                lines = from_python([s if s.isprintable() else _in_ascii(s) for s in shown])
+        elif self.separator is None:
+            lines = self._shown(_on_one_line(pa.concat_arrays([to_arrow(r.words) for r in runs])))
+        else:
+            lines = pa.concat_arrays([self._joined(run) for run in runs])
+        text = content(joined(lines, "\n"))
+        if block.unfinished:
+            has_words = runs[-1].offsets[-1] > runs[-1].offsets[-2]
+            return bytes(text[:-1]) + (self.separator or "").encode() * int(has_words)
+        return text
+
+    def results(self, corpus: Corpus, is_joined: bool, batch: Batch) -> Results:
+        runs = self.lister.arrays(corpus.texts_of(batch), self.offsets)
+        if is_joined and self.separator is not None:
+            return Results({"words": pa.concat_arrays([self._joined(run) for run in runs])})
+        name = "sentences" if self.separator is None else "words"
+        columns = {name: [_lists(run, to_arrow(run.words)) for run in runs]}
+        if self.offsets:
+            columns["starts"] = [_lists(run, from_numbers(run.starts)) for run in runs]
+            columns["ends"] = [_lists(run, from_numbers(run.ends)) for run in runs]
+        return Results({name: pa.concat_arrays(lists) for name, lists in columns.items()})
+
+    def _joined(self, run: WordArrays) -> pa.Array:
+        words = self._shown(to_arrow(run.words))
+        return pc.binary_join(_lists(run, words), text_scalar(self.separator or ""))
+
+    def _shown(self, items: pa.Array) -> pa.Array:
+        if not self.is_terminal:
+            return items
+        return to_arrow(Strings.encode(list(map(printable, from_arrow(items).decode()))))
+
+
+def _lists(run: WordArrays, items: pa.Array) -> pa.Array:
+    return pa.LargeListArray.from_arrays(from_numbers(run.offsets), items)
+
+
+def _json_lists(run: WordArrays, offsets: bool) -> pa.Array:
+    items = json_values(to_arrow(run.words))
+    if offsets:
+        starts, ends = (from_numbers(bounds).cast(TEXT) for bounds in (run.starts, run.ends))
+        items = joined("[", items, ", ", starts, ", ", ends, "]")
+    return joined("[", pc.binary_join(_lists(run, items), text_scalar(", ")), "]")
+
+
+def _in_ascii(line: str) -> str:
+    return json.dumps(json.loads(line))
+
+
+def _on_one_line(sentences: pa.Array) -> pa.Array:
+    """The sentences with a space for each line break. The pattern sees only those with one."""
+    strings = from_arrow(sentences)
+    data = strings.data[: strings.offsets[-1]]
+    may_break = data < ord(" ")
+    for byte in _LAST_BYTES_OF_BREAKS:
+        may_break |= data == byte
+    suspects = np.zeros(len(strings), np.uint8)
+    suspects[np.searchsorted(strings.offsets, np.flatnonzero(may_break), "right") - 1] = True
+    mask = from_numbers(suspects).cast(pa.bool_())
+    mended = pc.replace_substring_regex(sentences.filter(mask), _LINE_BREAK, " ")
+    return pc.replace_with_mask(sentences, mask, mended)
