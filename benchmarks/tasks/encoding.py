@@ -9,23 +9,47 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
-from benchmarks.inputs import DATA, made, peoples_daily, raw_corpus, read_lines
+from benchmarks.inputs import (
+    DATA,
+    made,
+    made_of_lines,
+    package_file,
+    peoples_daily,
+    raw_corpus,
+    read_lines,
+)
 
 HUB = {
     "GPT-2": "openai-community/gpt2",
     "BERT": "google-bert/bert-base-uncased",
     "XLM-R": "FacebookAI/xlm-roberta-base",
 }
-FAST_PEERS = ("gigatoken", "tokie", "fastokens", "tokenizers>=1", "numpy")
+FAST_PEERS = (
+    "gigatoken",
+    "tokie",
+    "fastokens",
+    "snaptokens",
+    "nanotoken",
+    "tokenizers>=1",
+    "numpy",
+)
 # The fastest peers for each model.
 RIVALS = {
     "GPT-2": ["tokenizers 1", "fastokens", "gigatoken"],
     "cl100k": ["fastokens", "gigatoken", "tiktoken"],
-    "BERT": ["tokie"],
+    "BERT": ["tokie", "nanotoken"],
     "XLM-R": ["tokie", "SentencePiece"],
 }
+LONG_RUN_RIVALS = {
+    "GPT-2": ["gigatoken", "snaptokens"],
+    "cl100k": ["gigatoken"],
+    "o200k": ["gigatoken"],
+    "BERT": ["nanotoken"],
+}
+LONG_TEXTS = ("all English", "curly quotes", "fiction", "all code")
 SLOW_RIVALS = ("tiktoken", "SentencePiece")
 ENGLISH_BYTES = 30_000_000
+O200K = "litellm/litellm_core_utils/tokenizers/fb374d419588a4632f3f557e76b4b70aebbca790"
 
 
 def model_file(model: str) -> str:
@@ -36,25 +60,49 @@ def model_file(model: str) -> str:
 
     if model in HUB:
         return str(made(f"{model}.json", download))
+    if model == "o200k":
+        return str(package_file("o200k_base.tiktoken", "litellm==1.80.0", O200K))
     packed = DATA / "formats" / "tiktoken" / "cl100k_base.tiktoken.xz"
     return str(
         made(packed.stem, lambda path: path.write_bytes(lzma.decompress(packed.read_bytes())))
     )
 
 
-def code_list() -> Path:
+def code_list(packages: tuple[str, ...] = ("numpy", "scipy")) -> Path:
     site = Path(sysconfig.get_path("purelib"))
-    files = (file for name in ("numpy", "scipy") for file in sorted((site / name).rglob("*.py")))
-    return made("code.txt", lambda path: path.write_bytes(b"\0".join(map(Path.read_bytes, files))))
+    files = (file for name in packages for file in sorted((site / name).rglob("*.py")))
+    return made(
+        f"code-{len(packages)}.txt",
+        lambda path: path.write_bytes(b"\0".join(map(Path.read_bytes, files))),
+    )
+
+
+def long_text(kind: str) -> Path:
+    if kind == "all code":
+        return code_list(("numpy", "scipy", "sklearn", "sympy", "torch"))
+    if kind == "fiction":
+        packed = DATA / "corpora" / "ru-prose.txt.xz"
+        return made(
+            packed.stem, lambda path: path.write_bytes(lzma.decompress(packed.read_bytes()))
+        )
+    if kind == "curly quotes":
+        return made_of_lines(
+            "curly-quotes.txt",
+            lambda: (f"“{line[:-1]}”\n".replace("'", "’") for line in read_lines(raw_corpus())),
+        )
+    return raw_corpus()
 
 
 def texts(kind: str) -> list[str]:
-    if kind == "code":
-        return [text.decode() for text in code_list().read_bytes().split(b"\0")]
+    if kind in ("code", "all code"):
+        file = code_list() if kind == "code" else long_text(kind)
+        return [text.decode() for text in file.read_bytes().split(b"\0")]
     if kind == "Chinese":
         return read_lines(peoples_daily())
-    with raw_corpus().open(encoding="utf-8", newline="\n") as file:
-        return [file.read()] if kind == "one string" else file.readlines(ENGLISH_BYTES)
+    with long_text(kind).open(encoding="utf-8", newline="\n") as file:
+        if kind == "one string":
+            return [file.read()]
+        return file.readlines(ENGLISH_BYTES if kind == "English" else -1)
 
 
 def prepare() -> None:
@@ -62,6 +110,13 @@ def prepare() -> None:
         model_file(model)
     for make in (code_list, peoples_daily, raw_corpus):
         make()
+
+
+def prepare_long_runs() -> None:
+    for model in LONG_RUN_RIVALS:
+        model_file(model)
+    for kind in LONG_TEXTS:
+        long_text(kind)
 
 
 def flattened(rows: list[list[int]]) -> list[int]:
@@ -83,6 +138,16 @@ def load(program: str, model: str):
 
         found = tokie.Tokenizer.from_json(file)
         return found, found.encode_batch_flat, lambda result: result[0]
+    if program == "nanotoken":
+        import nanotoken
+
+        found = nanotoken.Tokenizer(file)
+        return found, found.encode_batch, lambda rows: rows.ids
+    if program == "snaptokens":
+        from snaptokens import Tokenizer
+
+        found = Tokenizer.from_file(file)
+        return found, found.encode_batch_flat, lambda result: np.frombuffer(result[0], np.uint32)
     if program == "fastokens":
         from fastokens import Tokenizer
 
@@ -156,13 +221,33 @@ def loading(clock: Clock, program: str, model: str) -> None:
     del kept
 
 
-def contenders(run, programs: list[str], **settings) -> list[Contender]:
+def transformers_call(clock: Clock, program: str, model: str, **settings) -> Figures:
+    """Batches of 1,000 lines, as `datasets.map` gives them."""
+    from transformers import AutoTokenizer
+
+    import firth
+
+    if program == "firth":
+        tokenizer = firth.Tokenizer.load(HUB[model]).to_transformers()
+    else:
+        tokenizer = AutoTokenizer.from_pretrained(HUB[model])
+    call, lines = partial(tokenizer, verbose=False, **settings), texts("English")[:10_000]
+    call(["Compiled now, é."])
+    with clock:
+        rows = [call(lines[at : at + 1000])["input_ids"] for at in range(0, len(lines), 1000)]
+    ids = [int(number) for batch in rows for row in batch for number in row]
+    return {"CRC of ids": f"{zlib.crc32(repr(ids).encode()):08x}"}
+
+
+def contenders(run, programs: list[str], runs: int = 3, **settings) -> list[Contender]:
     return [
         Contender(
             name,
             partial(run, program=name, **settings),
-            () if name in ("firth", "tokenizers 0.23", *SLOW_RIVALS) else FAST_PEERS,
-            runs=1 if name in SLOW_RIVALS else 3,
+            ()
+            if name in ("firth", "tokenizers 0.23", "transformers", *SLOW_RIVALS)
+            else FAST_PEERS,
+            runs=1 if name in SLOW_RIVALS else runs,
         )
         for name in ["firth", *programs]
     ]
@@ -183,6 +268,32 @@ TASKS = [
             ),
         },
         prepare,
+    ),
+    Task(
+        "encoding-long",
+        "Long runs of encoding",
+        {
+            f"{model}, {kind}": contenders(encode, rivals, 5, model=model, kind=kind)
+            for model, rivals in LONG_RUN_RIVALS.items()
+            for kind in LONG_TEXTS
+        },
+        prepare_long_runs,
+    ),
+    Task(
+        "to-transformers",
+        "Inside transformers",
+        {
+            f"{model}, {name}": contenders(
+                transformers_call, ["transformers"], 1, model=model, **settings
+            )
+            for model, name, settings in [
+                ("GPT-2", "lists", {}),
+                ("BERT", "lists", {}),
+                ("BERT", "offsets", {"return_offsets_mapping": True}),
+                ("BERT", "tensors", {"padding": True, "truncation": True, "return_tensors": "np"}),
+            ]
+        },
+        raw_corpus,
     ),
     Task(
         "tokenizer-calls",

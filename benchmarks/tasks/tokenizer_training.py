@@ -160,3 +160,19 @@ TASKS = [
     )
     for model, title in [("bpe", "BPE"), ("wordpiece", "WordPiece"), ("unigram", "Unigram")]
 ]
+TASKS.append(
+    Task(
+        "train-superbpe",
+        "Training SuperBPE",
+        {
+            "English, 64,000": [
+                Contender(
+                    name, partial(with_firth, language="English", size=64_000, model=model), runs=3
+                )
+                for name, model in [("firth, BPE", "bpe"), ("firth, SuperBPE", "superbpe")]
+            ]
+        },
+        prepare,
+        ratio="Times BPE's",
+    )
+)

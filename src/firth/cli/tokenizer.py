@@ -25,7 +25,7 @@ app = App(name="tokenizer", help="Train subword tokenizers, and encode and decod
 app.command(
     "firth.cli.tokenizer_training:train",
     name="train",
-    help="Learn a BPE, WordPiece or Unigram tokenizer.",
+    help="Learn a BPE, SuperBPE, WordPiece or Unigram tokenizer.",
     sort_key=0,
 )
 app.command(
@@ -259,6 +259,40 @@ def convert(
     loading.load(tokenizer).save(output, format)
     if output != "-":
         print(f"Wrote {output}.", file=sys.stderr)
+
+
+@app.command(sort_key=6)
+def prune(
+    tokenizer: str,
+    /,
+    *files: str,
+    output: Annotated[str, Parameter(name=["--output", "-o"])],
+    vocab_size: int | None = None,
+    threads: Threads = None,
+    loading: TokenizerFileOptions = _LOADING,
+    reading: CorpusOptions = _READING,
+) -> None:
+    """Drop the pieces that a corpus does not use.
+
+    Parameters
+    ----------
+    tokenizer
+        A file in any format, a folder, or a name on the Hugging Face hub.
+    files
+        The corpus; by default, standard input.
+    output
+        The file to write, such as tokenizer.json.
+    vocab_size
+        Keep this many pieces, the most used.
+    """
+    from firth.cli.saving import save_or_rescue
+
+    corpus, loaded = _corpus(files, None, reading), loading.load(tokenizer)
+    check_output(output, [tokenizer, *corpus.locations], kind="tokenizer")
+    pruned = loaded.prune(corpus, vocab_size, threads=threads)
+    save_or_rescue(pruned, output, ".json")
+    kept = f"{pruned.vocab_size:,} of {loaded.vocab_size:,} pieces"
+    print(f"Saved {output}, with {kept}.", file=sys.stderr)
 
 
 def _corpus(files: Iterable[str], text: str | None, reading: CorpusOptions) -> "Corpus":

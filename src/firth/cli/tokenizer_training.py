@@ -53,7 +53,7 @@ def train(
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
 ) -> None:
-    """Learn a BPE, WordPiece or Unigram tokenizer.
+    """Learn a BPE, SuperBPE, WordPiece or Unigram tokenizer.
 
     Parameters
     ----------

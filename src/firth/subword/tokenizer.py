@@ -8,8 +8,10 @@ from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from firth.analysis.analyzer import Analyzer
+from firth.arrays import Array
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.workers import thread_count
@@ -106,7 +108,7 @@ class Tokenizer:
     def train(
         corpus: Any, model: ModelName | None = None, vocab_size: int | None = None, **settings: Any
     ) -> "Tokenizer":
-        """Learn a `bpe`, `wordpiece` or `unigram` tokenizer; see `TokenizerTrainer`."""
+        """Learn a `bpe`, `superbpe`, `wordpiece` or `unigram` tokenizer; see `TokenizerTrainer`."""
         from firth.subword.training.trainer import TokenizerTraining
 
         description, _ = TokenizerTraining(model, vocab_size).set_params(**settings).learn(corpus)
@@ -116,6 +118,29 @@ class Tokenizer:
     def extend(self, corpus: Any, pieces: int, **settings: Any) -> "Tokenizer":
         """A tokenizer with this one's ids, and so many more pieces learned from a corpus."""
         return self.train(corpus, like=self, add=pieces, **settings)
+
+    def prune(
+        self, corpus: Any, vocab_size: int | None = None, *, threads: int | None = None
+    ) -> "Tokenizer":
+        """A tokenizer without the pieces that a corpus does not use, or with only the most used.
+
+        The pieces that remain keep their order, and get new ids.
+        """
+        from firth.corpus.corpus import as_corpus
+        from firth.subword.training.pruning import prune
+
+        return Tokenizer(
+            prune(self._compiled, as_corpus(corpus), vocab_size, threads), self._config
+        )
+
+    def initial_embeddings(self, old: "Tokenizer", embeddings: ArrayLike) -> Array:
+        """A row for each id, given those of the tokenizer that this one was made from.
+
+        An old piece keeps its row, and a new one gets the mean of the old pieces that spell it.
+        """
+        from firth.subword.training.embeddings import initial_embeddings
+
+        return initial_embeddings(self._compiled, old._compiled, embeddings)
 
     def to_dict(self) -> dict[str, Any]:
         return _copy(self._compiled.completed())  # type: ignore[no-any-return]

@@ -1,5 +1,6 @@
 """Counting the words that a tokenizer's model will see."""
 
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -65,22 +66,31 @@ def merge_counts(parts: Iterable[WordCounts]) -> WordCounts:
 
 
 def count_corpus(
-    split: Split, source: CorpusLike, executor: Executor, progress: bool
+    split: Split, source: CorpusLike, executor: Executor, progress: bool, share: float = 1
 ) -> WordCounts:
-    count, title = partial(_count_partition, split), "Counting words" if progress else None
+    """The words of a corpus, or of about a `share` of its passages."""
+    count, title = partial(_count_partition, split, share), "Counting words" if progress else None
     partitions = map_corpus(count, as_corpus(source), executor, title)
     return _counted(executor.result(reduce_tasks(Vocabulary.plus, partitions, executor)))
 
 
-def _count_partition(split: Split, corpus: Corpus, threads: int, advance: Advance) -> Vocabulary:
+def _count_partition(
+    split: Split, share: float, corpus: Corpus, threads: int, advance: Advance
+) -> Vocabulary:
     def passages() -> Iterator[Strings]:
         for texts in corpus.passages():
             advance(int(texts.offsets[-1]))
-            yield texts
+            yield _sampled(texts, share) if share < 1 else texts
 
     words = Vocabulary()
     deque(encode_growing(Analyzer(_PreTokens(split)), passages(), words, threads), 0)
     return words
+
+
+def _sampled(texts: Strings, share: float) -> Strings:
+    """Chosen by their content, so that their order does not matter."""
+    hashes = np.fromiter(map(zlib.crc32, texts.to_bytes()), np.int64, len(texts))
+    return texts.take(np.flatnonzero(hashes < share * 2**32))
 
 
 def _counted(words: Vocabulary) -> WordCounts:

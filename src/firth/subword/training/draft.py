@@ -4,6 +4,8 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from firth.errors import InputError
 from firth.subword.training.units import CONTINUES, ENDS, WordUnits
 
@@ -46,6 +48,8 @@ class Draft:
             tuple(merge.split(" ") if isinstance(merge, str) else merge)
             for merge in self.options.pop("merges", ())
         ]
+        self._ranks = dict(zip(self.merges, self.options.pop("merge_ranks", ()), strict=False))
+        """SentencePiece's, in which merges may tie."""
         self.scores: list[tuple[str, float]] = []
         self.unknown: str | None = self.options.get("unk_token")
         if self.kind == "unigram":
@@ -53,6 +57,12 @@ class Draft:
             unknown = unknown_id(description)
             self.unknown = None if unknown is None else self.scores[unknown][0]
             vocabulary = {piece: id for id, (piece, _) in enumerate(self.scores)}
+        self._marked = {
+            name: [self.scores[number][0] for number in self.options.pop(name)]
+            for name in ("hidden", "favoured")
+            if name in self.options
+        }
+        """The pieces that SentencePiece's Unigram treats apart."""
         self.ids: dict[str, int] = dict(vocabulary)
         self.next_id = max(self.ids.values(), default=-1) + 1
         self.added: list[Description] = self.pipeline.get("added_tokens") or []
@@ -82,8 +92,12 @@ class Draft:
     def joined(self, left: str, right: str) -> str:
         return left + right[len(self.prefix) :]
 
+    def bare(self, piece: str) -> str:
+        """A piece without the marks of its position in a word."""
+        return piece.removeprefix(self.prefix).removesuffix(self.suffix)
+
     def length(self, piece: str) -> int:
-        return max(1, len(piece.removeprefix(self.prefix).removesuffix(self.suffix)))
+        return max(1, len(self.bare(piece)))
 
     def pin_added_tokens(self) -> None:
         """Put the added tokens in the vocabulary, so that they keep their ids.
@@ -97,16 +111,13 @@ class Draft:
                 self.next_id = following
 
     def keep(self, pieces: list[str]) -> None:
-        """Start the vocabulary again, with the reserved pieces and then these."""
-        scores = dict(self.scores)
+        """Start the vocabulary again, with these pieces after any reserved ones that they lack."""
+        scores, listed = dict(self.scores), set(pieces)
         self.ids, self.scores, self.next_id = {}, [], 0
-        for piece in [*self.reserved, *pieces]:
+        for piece in [*(piece for piece in self.reserved if piece not in listed), *pieces]:
             self.add(piece, scores.get(piece, 0.0))
-        self.merges = [
-            merge
-            for merge in self.merges
-            if all(piece in self.ids for piece in (*merge, self.joined(*merge)))
-        ]
+        known = self.ids.keys() | self.options.get("unlisted", ())
+        self.merges = [m for m in self.merges if known.issuperset((*m, self.joined(*m)))]
         for token in self.added:
             token["id"] = self.ids[token["content"]]
         for step in steps(self.pipeline.get("post_processor")):
@@ -127,7 +138,15 @@ class Draft:
         model = self.options | {"vocab": self.ids}
         if self.kind == "bpe":
             model["merges"] = [list(merge) for merge in self.merges]
+            if self._ranks:
+                last = len(self._ranks)
+                ranks = [self._ranks.get(merge, last + n) for n, merge in enumerate(self.merges)]
+                model["merge_ranks"] = np.unique(ranks, return_inverse=True)[1].tolist()
+            if "unlisted" in model:
+                model["unlisted"] = [c for c in model["unlisted"] if c not in self.ids]
         elif self.kind == "unigram":
             model["vocab"] = [list(entry) for entry in self.scores]
             model["unk_id"] = self.ids[self.unknown] if self.unknown else None
+            for name, pieces in self._marked.items():
+                model[name] = [self.ids[piece] for piece in pieces if piece in self.ids]
         return self.pipeline | {"model": model}

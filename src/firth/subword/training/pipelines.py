@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from firth.errors import InputError, check_choice
+from firth.subword.formats import components
+from firth.subword.formats.components import replace, sequence
 from firth.subword.patterns import PATTERNS
 from firth.subword.training.draft import Description, steps
 
 STYLES = {
     "bpe": ("bytes", "characters", "sentencepiece"),
+    "superbpe": ("bytes",),
     "wordpiece": ("bert",),
     "unigram": ("sentencepiece",),
 }
@@ -26,20 +29,18 @@ _ACCENTS = (
 _CONTROLS = r"[[\p{Cc}\p{Cf}\p{Co}\x{fffd}]&&[^\t\n\r\x{200c}\x{200d}]]+"
 
 
-def _removal(pattern: str) -> Description:
-    return {"type": "Replace", "pattern": {"Regex": pattern}, "content": ""}
-
-
 NORMALIZERS: dict[str, list[Description]] = {
     **{form.lower(): [{"type": form}] for form in ("NFC", "NFD", "NFKC", "NFKD")},
     "lowercase": [{"type": "Lowercase"}],
-    "strip-accents": [{"type": "NFD"}, _removal(_ACCENTS), {"type": "NFC"}],
+    "strip-accents": [{"type": "NFD"}, replace(_ACCENTS, "", "Regex"), {"type": "NFC"}],
 }
 
 SPACE = "▁"
 END_OF_WORD = "</w>"
 # Letters apart from other signs, as in SentencePiece, and whitespace in runs.
 _MARKED_WORDS = r"▁?[\p{L}\p{M}]+|▁?[^▁\s\p{L}\p{M}]+[\r\n]*|[▁\s]+(?![^▁\s])|[▁\s]+"
+# Words and signs with single spaces between. Numbers, indentation and line ends still end them.
+_SUPERWORDS = r" ?\p{N}+|[^\S\r\n]?[^\s\p{N}]+(?: [^\s\p{N}]+)*[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 _SPLITS_WORDS = {"BertPreTokenizer", "CharDelimiterSplit", "Whitespace", "WhitespaceSplit"}
 
 
@@ -73,16 +74,16 @@ def new_pipeline(
     elif style == "bert":
         flags = {"clean_text": False, "handle_chinese_chars": True, "strip_accents": False}
         bert = {"type": "BertNormalizer", **flags, "lowercase": False}
-        normalizers = [_removal(_CONTROLS), bert, *normalizers]
+        normalizers = [replace(_CONTROLS, "", "Regex"), bert, *normalizers]
         splits = [{"type": "WhitespaceSplit" if splits else "BertPreTokenizer"}, *splits]
         decoders = [{"type": "WordPiece", "prefix": "##", "cleanup": True}]
         options = {"unk_token": unknown, "continuing_subword_prefix": "##"}
         options["max_input_chars_per_word"] = 100
     else:
-        normalizers += [{"type": "Prepend", "prepend": SPACE}, _replace(" ", SPACE)]
+        normalizers += [{"type": "Prepend", "prepend": SPACE}, replace(" ", SPACE)]
         splits = splits or [_split(_MARKED_WORDS)]
         strip = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
-        decoders = [_replace(SPACE, " "), *decoders, {"type": "Fuse"}, strip]
+        decoders = [replace(SPACE, " "), *decoders, {"type": "Fuse"}, strip]
         options["fuse_unk"] = True
 
     specials = list(dict.fromkeys(special_tokens))
@@ -95,18 +96,26 @@ def new_pipeline(
     else:
         vocabulary = {token: id for id, token in enumerate(specials)}
     flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
-    kind = {"bpe": "BPE", "wordpiece": "WordPiece", "unigram": "Unigram"}[model]
+    kind = {"wordpiece": "WordPiece", "unigram": "Unigram"}.get(model, "BPE")
     return {
         "version": "1.0",
         "added_tokens": [
             {"id": id, "content": token, **flags, "special": True}
             for id, token in enumerate(specials)
         ],
-        "normalizer": _sequence("normalizers", normalizers),
-        "pre_tokenizer": _sequence("pretokenizers", splits),
+        "normalizer": sequence("normalizers", normalizers),
+        "pre_tokenizer": sequence("pretokenizers", splits),
         "post_processor": post_processor,
-        "decoder": _sequence("decoders", decoders),
+        "decoder": sequence("decoders", decoders),
         "model": {"type": kind, **options, "vocab": vocabulary},
+    }
+
+
+def across_spaces(pipeline: Description) -> Description:
+    """A new byte-level pipeline, changed so that pieces may span words."""
+    _, bytes_step = pipeline["pre_tokenizer"]["pretokenizers"]
+    return pipeline | {
+        "pre_tokenizer": sequence("pretokenizers", [_split(_SUPERWORDS), bytes_step])
     }
 
 
@@ -121,8 +130,8 @@ def splitting_words(pipeline: Description) -> Description:
     marks_spaces = any(SPACE in (step.get("content"), step.get("replacement")) for step in marks)
     if not marks_spaces or any(map(_splits_words, splits)):
         return pipeline
-    sequence = _sequence("pretokenizers", [*splits[:1], _split(_MARKED_WORDS)])
-    return pipeline | {"pre_tokenizer": sequence}
+    splits = [*splits[:1], _split(_MARKED_WORDS)]
+    return pipeline | {"pre_tokenizer": sequence("pretokenizers", splits)}
 
 
 def _splits_words(step: Description) -> bool:
@@ -142,23 +151,9 @@ def _post_processor(template: str, specials: list[str]) -> Description:
     tokens = [part for part in dict.fromkeys(parts) if part != "$A"]
     specials += [token for token in tokens if token not in specials]
 
-    def items(parts: list[str], text: str, type_id: int) -> list[Description]:
-        return [
-            {"Sequence": {"id": text, "type_id": type_id}}
-            if part == "$A"
-            else {"SpecialToken": {"id": part, "type_id": type_id}}
-            for part in parts
-        ]
-
-    return {
-        "type": "TemplateProcessing",
-        "single": items(parts, "A", 0),
-        "pair": items(parts, "A", 0) + items(parts[parts.index("$A") :], "B", 1),
-        "special_tokens": {
-            token: {"id": token, "ids": [specials.index(token)], "tokens": [token]}
-            for token in tokens
-        },
-    }
+    single = [(part, 0) for part in parts]
+    second = [("$B" if part == "$A" else part, 1) for part in parts[parts.index("$A") :]]
+    return components.template(single, single + second, {t: specials.index(t) for t in tokens})
 
 
 def _split(pattern: str) -> Description:
@@ -168,15 +163,4 @@ def _split(pattern: str) -> Description:
             f"the pattern {pattern!r} matches only itself: give a regular expression for words, "
             f"or one of {', '.join(PATTERNS)}"
         )
-    expression = {"Regex": PATTERNS.get(pattern.lower(), pattern)}
-    return {"type": "Split", "pattern": expression, "behavior": "Isolated", "invert": False}
-
-
-def _replace(old: str, new: str) -> Description:
-    return {"type": "Replace", "pattern": {"String": old}, "content": new}
-
-
-def _sequence(name: str, parts: list[Description]) -> Description | None:
-    if len(parts) < 2:
-        return parts[0] if parts else None
-    return {"type": "Sequence", name: parts}
+    return components.split(PATTERNS.get(pattern.lower(), pattern))

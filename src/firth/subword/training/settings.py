@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from firth.core.executor import ClusterLike
 
 Criterion = Literal["frequency", "likelihood"]
-ModelName = Literal["bpe", "wordpiece", "unigram"]
+ModelName = Literal["bpe", "superbpe", "wordpiece", "unigram"]
 
 
 @runtime_checkable
@@ -27,7 +27,7 @@ class TokenizerSettings:
     Parameters
     ----------
     model
-        `bpe` (the default), `wordpiece` or `unigram`.
+        `bpe` (the default), `superbpe`, `wordpiece` or `unigram`.
     vocab_size
         The number of pieces, special tokens included. By default 32,000.
     style
@@ -60,6 +60,8 @@ class TokenizerSettings:
         An existing tokenizer whose pipeline and special tokens to use.
     add
         Keep the pieces and ids of the existing tokenizer, and add this many.
+    transition
+        For SuperBPE: the share of the pieces that are learned within words. By default 0.9.
     samples
         For Unigram: estimate counts from this many sampled splits of each word, not from all.
     seed
@@ -90,6 +92,7 @@ class TokenizerSettings:
     balance: float | None = None
     like: Described | Location | None = None
     add: int | None = None
+    transition: float | None = None
     samples: int = 0
     seed: int = 0
     threads: int | None = None

@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, get_args
 
 import regex
@@ -12,15 +13,17 @@ from firth.core.estimator import Estimator
 from firth.core.executor import Executor, connect
 from firth.core.progress import progress_bar
 from firth.core.workers import thread_count
+from firth.corpus.corpus import as_corpus
 from firth.errors import FirthWarning, InputError, check_choice, check_integer, check_number
 from firth.io.files import Location
 from firth.subword import formats
+from firth.subword.alphabet import ALPHABET
 from firth.subword.compiled import CompiledTokenizer
 from firth.subword.description import MAX_ID
 from firth.subword.splitter import PreTokenizer
 from firth.subword.training.counts import WordCounts, count_corpus, count_given, merge_counts
 from firth.subword.training.draft import Draft
-from firth.subword.training.pipelines import STYLES, new_pipeline, splitting_words
+from firth.subword.training.pipelines import STYLES, across_spaces, new_pipeline, splitting_words
 from firth.subword.training.settings import Criterion, Described, TokenizerSettings
 from firth.subword.training.unigram import Pruner
 from firth.subword.training.vocabulary import (
@@ -33,7 +36,11 @@ from firth.subword.training.vocabulary import (
 
 MAX_PIECES = MAX_ID + 1
 MAX_PIECE_LENGTH = 1 << 10
+SUPERWORD_BYTES = 250_000_000
+"""The text from which SuperBPE's second stage learns. It holds all of it in memory."""
 
+_DEFAULT_TRANSITION = 0.9
+_MOST_SPACES = 4  # Longer pieces are mostly the boilerplate of one corpus.
 _DEFAULT_SIZE = 32_000
 _DEFAULT_LENGTHS = {"bpe": 128, "wordpiece": 100, "unigram": 16}
 _SIZE_FOR_FALLBACK = 512
@@ -54,24 +61,17 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         threads = thread_count(self.threads)
         draft = self._new_draft() if self.like is None else self._copied_draft(self.like)
         goal = self._goal(draft)
-        with connect(self.cluster, threads) as executor:
-            counted = self._count_all(
-                corpus, PreTokenizer(splitting_words(draft.pipeline)), executor
-            )
-        if isinstance(corpus, Mapping) and draft.spelling.in_bytes:
-            _warn_without_spaces(counted)
-        _warn_of_cut_vowel_signs(counted, self.like is not None)
-
-        by_likelihood = self.criterion == "likelihood"
         merges: list[Merge] = []
-        with progress_bar("Learning pieces", 1, self.progress) as advance:
-            if draft.kind == "unigram":
-                pruner = Pruner(counted, by_likelihood, self.samples, self.seed, threads)
-                learn_unigram(draft, counted, goal, pruner, advance)
-            else:
-                row = spell_words(draft, counted, goal)
-                del counted  # Merging is the peak of memory.
-                merges = learn_merges(draft, row, goal, by_likelihood, advance)
+        share = 1.0
+        if self.model == "superbpe":
+            corpus = self._repeatable(corpus)
+            merges, size = self._learn_pieces(draft, corpus, self._word_goal(draft, goal), threads)
+            draft.pipeline = across_spaces(draft.pipeline)
+            goal = goal._replace(extends=True, most_spaces=_MOST_SPACES)
+            share = SUPERWORD_BYTES / size
+        elif self.transition is not None:
+            raise InputError(f"transition is for superbpe, not for {draft.kind}")
+        merges += self._learn_pieces(draft, corpus, goal, threads, share)[0]
         if missing := goal.size - len(draft.ids):
             message = (
                 f"the vocabulary has {len(draft.ids):,} pieces, {missing:,} fewer than asked for: "
@@ -79,6 +79,52 @@ class TokenizerTraining(TokenizerSettings, Estimator):
             )
             warnings.warn(message, FirthWarning, stacklevel=3)
         return draft.description(), merges
+
+    def _learn_pieces(
+        self, draft: Draft, corpus: Any, goal: VocabularyGoal, threads: int, share: float = 1
+    ) -> tuple[list[Merge], float]:
+        """Fill the draft from a share of the corpus. Return the merges, and the bytes read."""
+        splitter = PreTokenizer(splitting_words(draft.pipeline))
+        with connect(self.cluster, threads) as executor:
+            counted, size = self._count_all(corpus, partial(self._count, splitter, executor, share))
+        if isinstance(corpus, Mapping) and draft.spelling.in_bytes:
+            _warn_without_spaces(counted)
+        _warn_of_cut_vowel_signs(counted, self.like is not None)
+
+        by_likelihood = self.criterion == "likelihood"
+        with progress_bar("Learning pieces", 1, self.progress) as advance:
+            if draft.kind == "unigram":
+                pruner = Pruner(counted, by_likelihood, self.samples, self.seed, threads)
+                learn_unigram(draft, counted, goal, pruner, advance)
+                return [], size
+            row = spell_words(draft, counted, goal)
+            del counted  # Merging is the peak of memory.
+            return learn_merges(draft, row, goal, by_likelihood, advance), size
+
+    def _repeatable(self, corpus: Any) -> Any:
+        """The corpus, or each of those to be mixed, in a form that can be read twice."""
+
+        def repeatable(source: Any) -> Any:
+            if isinstance(source, Mapping):
+                raise InputError("superbpe learns from running text, not from word counts")
+            return as_corpus(source).repeatable()
+
+        if self._mixes and isinstance(corpus, list | tuple):
+            return list(map(repeatable, corpus))
+        return repeatable(corpus)
+
+    @property
+    def _mixes(self) -> bool:
+        return self.weights is not None or self.balance is not None
+
+    def _word_goal(self, draft: Draft, goal: VocabularyGoal) -> VocabularyGoal:
+        """The goal of SuperBPE's first stage, which is plain BPE."""
+        if self.pattern is not None:
+            raise InputError("superbpe has its own patterns, so leave pattern unset")
+        transition = _DEFAULT_TRANSITION if self.transition is None else self.transition
+        check_number("transition", transition, 0, 1)
+        size = max(round(transition * goal.size), len(draft.ids) + len(ALPHABET))
+        return goal._replace(size=min(size, goal.size))
 
     def _new_draft(self) -> Draft:
         if self.add is not None:
@@ -159,9 +205,13 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         check_integer("min_count", goal.min_count, 1)
         return goal._replace(longest=int(goal.longest), min_count=int(goal.min_count))
 
-    def _count_all(self, corpus: Any, splitter: PreTokenizer, executor: Executor) -> WordCounts:
-        if self.weights is None and self.balance is None:
-            return self._count(corpus, splitter, executor, "the corpus")
+    def _count_all(
+        self, corpus: Any, count: Callable[[Any, str], WordCounts]
+    ) -> tuple[WordCounts, float]:
+        """The weighted counts, and the bytes of text that were counted."""
+        if not self._mixes:
+            counted = count(corpus, "the corpus")
+            return counted, counted.size
         if not isinstance(corpus, list | tuple) or not corpus:
             raise InputError("weights and balance are for a list of corpora")
         weights = [1.0] * len(corpus) if self.weights is None else self.weights
@@ -171,18 +221,21 @@ class TokenizerTraining(TokenizerSettings, Estimator):
             check_number("a weight", weight, 1e-6, 1e6)
         balance = 1.0 if self.balance is None else self.balance
         check_number("balance", balance, 0, 1)
-        parts = [self._count(c, splitter, executor, f"corpus {n}") for n, c in enumerate(corpus, 1)]
+        parts = [count(c, f"corpus {n}") for n, c in enumerate(corpus, 1)]
         factors = [w * math.pow(p.size, balance - 1) for w, p in zip(weights, parts, strict=True)]
         least = min(factors)  # Counts are only ever scaled up, so rounding loses no word.
-        return merge_counts(p.times(f / least) for p, f in zip(parts, factors, strict=True))
+        mixed = merge_counts(p.times(f / least) for p, f in zip(parts, factors, strict=True))
+        return mixed, sum(part.size for part in parts)
 
     def _count(
-        self, source: Any, splitter: PreTokenizer, executor: Executor, name: str
+        self, splitter: PreTokenizer, executor: Executor, share: float, source: Any, name: str
     ) -> WordCounts:
         if isinstance(source, Mapping):
             counted = count_given(splitter.split, source)
         else:
-            counted = count_corpus(splitter.split, source, executor, self.progress)
+            counted = count_corpus(splitter.split, source, executor, self.progress, share)
+            if share < 1 and not len(counted.words):  # A tiny corpus in a mix with a huge one.
+                counted = count_corpus(splitter.split, source, executor, self.progress)
         if not len(counted.words):
             raise InputError(f"{name} is empty: there is no text to learn from")
         return counted
@@ -194,7 +247,7 @@ def _warn_without_spaces(counted: WordCounts) -> None:
             "no counted word starts with a space, so no piece will: for byte-level BPE, count "
             "words as they stand in running text (' the'), or use the sentencepiece style"
         )
-        warnings.warn(message, FirthWarning, stacklevel=4)
+        warnings.warn(message, FirthWarning, stacklevel=5)
 
 
 def _warn_of_cut_vowel_signs(counted: WordCounts, is_copied: bool) -> None:
@@ -208,7 +261,7 @@ def _warn_of_cut_vowel_signs(counted: WordCounts, is_copied: bool) -> None:
             "the split pattern cuts this text's words at their vowel signs, so no piece can span "
             f"one: {fix}"
         )
-        warnings.warn(message, FirthWarning, stacklevel=4)
+        warnings.warn(message, FirthWarning, stacklevel=5)
 
 
 def _names(setting: str, names: Sequence[str] | None) -> list[str]:

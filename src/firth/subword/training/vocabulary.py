@@ -48,6 +48,8 @@ class VocabularyGoal(NamedTuple):
     coverage: float
     longest: int
     min_count: int
+    most_spaces: int | None = None
+    """In a byte-level piece."""
 
 
 def learn_merges(
@@ -57,6 +59,10 @@ def learn_merges(
     for name, id in draft.ids.items():
         pieces[id] = name
     lengths = np.array([draft.length(piece or "") for piece in pieces], np.int32)
+    if goal.most_spaces:
+        # A space counts for so much of the length that one too many is too long.
+        spaces = np.array([(piece or "").count(ALPHABET[ord(" ")]) for piece in pieces])
+        lengths = np.maximum(lengths, spaces * (goal.longest // (goal.most_spaces + 1) + 1))
     wanted = goal.size - len(draft.ids)
     limit = wanted + _SPARE_MERGES + goal.extends * wanted // 8
     found = best_merges(row, lengths, limit, goal.min_count, goal.longest, by_likelihood, advance)
@@ -98,16 +104,20 @@ def spell_words(draft: Draft, counted: WordCounts, goal: VocabularyGoal) -> Symb
     for piece in first_pieces:
         draft.add(piece)
     if goal.extends:
-        return lay_out(_encoded(draft, counted.words), counted.counts)
+        return lay_out(encode_words(draft, counted.words, draft.spelling.in_bytes), counted.counts)
     symbols = {unit: draft.ids[names[unit]] if unit in names else BARRIER for unit in units}
     return lay_out(spell(counted.words, draft.spelling, symbols), counted.counts)
 
 
-def _encoded(draft: Draft, words: Strings) -> Ragged:
-    """The pieces that the model alone makes of each word."""
+def encode_words(draft: Draft, words: Strings, raw: bool) -> Ragged:
+    """The pieces that the model alone makes of each word, with a BARRIER for a reserved one.
+
+    `raw` words are bytes that the pieces spell in the visible alphabet.
+    """
     model = draft.description()["model"] | ({"dropout": None} if draft.kind == "bpe" else {})
     as_bytes = {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False}
-    bare = {"model": model, "pre_tokenizer": as_bytes if draft.spelling.in_bytes else None}
+    bare = {"model": model, "pre_tokenizer": as_bytes if raw else None}
+    bare["decoder"] = {"type": "Fuse"}
     pipeline, texts = CompiledTokenizer(bare).pipeline, locate_texts(words, WHOLE)
     rows = encode_texts(pipeline, PipelineMode("ids"), texts, available_cores())
     symbols = np.arange(draft.next_id, dtype=np.int32)
