@@ -25,13 +25,14 @@ settings.load_profile("firth")
 
 @pytest.fixture(scope="session", autouse=True)
 def neutral_environment(tmp_path_factory):
-    """Keep the user's terminal, proxy and downloaded benchmarks out of the tests."""
+    """Keep the user's terminal, proxy, secret and downloaded benchmarks out of the tests."""
     with pytest.MonkeyPatch.context() as patch:
         for name in ("FORCE_COLOR", "NO_COLOR", "COLORTERM", "TTY_COMPATIBLE", "TTY_INTERACTIVE"):
             patch.delenv(name, raising=False)
         patch.setenv("TERM", "xterm-256color")
         patch.setenv("COLUMNS", "80")
         patch.setenv("FIRTH_BENCHMARKS", str(tmp_path_factory.mktemp("benchmarks")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         direct = os.environ.get("no_proxy", os.environ.get("NO_PROXY"))
         patch.setenv("no_proxy", ",".join(filter(None, [direct, "127.0.0.1", "localhost"])))
         yield

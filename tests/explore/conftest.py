@@ -8,6 +8,7 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 
 import firth
+from explorer_page import browser, fonts, visit  # noqa: F401
 from texts import HOSTILE_WORDS, topical_texts
 
 
@@ -47,10 +48,11 @@ def explorer(vectors, other, tokenizers):
 
 @pytest.fixture
 def fetch():
-    """Send a server a request for exactly this path. A body makes it a POST."""
+    """Send a server a request for exactly this path under its address. A body makes it a POST."""
 
     def send(served, path, body=None, headers=None, **parameters):
-        connection = http.client.HTTPConnection(urlsplit(served.url).netloc)
+        address = urlsplit(served.url)
+        connection, path = http.client.HTTPConnection(address.netloc), address.path[:-1] + path
         content = json.dumps(body) if isinstance(body, dict) else body
         target = f"{path}?{urlencode(parameters, doseq=True)}" if parameters else path
         connection.request("GET" if body is None else "POST", target, content, headers or {})

@@ -3,15 +3,20 @@ import subprocess
 import sys
 import time
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import load_facebook_model
+from gensim.test.utils import datapath
 from scipy.spatial import KDTree
 
 import firth
 from firth.explore import background
 from firth.explore.hosts import AllowedHosts
 from firth.explore.labels import grouped, read_labels
+from firth.explore.model_maps import ModelMaps
 from firth.explore.names import named
 from texts import HOSTILE_WORDS
 
@@ -180,10 +185,12 @@ def test_off_loopback_addresses_are_allowed_but_not_foreign_names():
 
 def test_a_prefix_may_be_kept_or_stripped(vectors, fetch):
     with firth.Explorer(vectors).start(0, prefix="user/me/proxy/{port}/") as served:
-        path = served.url[served.url.index("/user") :]
-        assert f'src="{path}"' in served._repr_html_()
-        assert fetch(served, f"{path}api/about").json == fetch(served, "/api/about").json
-        assert fetch(served, path[:-1]).headers["location"] == f"./{path.split('/')[-2]}/"
+        prefix = f"/user/me/proxy/{urlsplit(served.url).port}/"
+        assert f'src="{prefix}' in served._repr_html_()
+        stripped = SimpleNamespace(url=served.url.replace(prefix, "/"))
+        assert fetch(stripped, "/api/about").json == fetch(served, "/api/about").json
+        assert fetch(served, "/api/about").status == 200
+        assert fetch(served, "").headers["location"] == f"./{served.url.split('/')[-2]}/"
 
 
 @pytest.mark.parametrize("matrix", [[[1.0]], [[1, 0], [0, 1]], [[0, 0], [0, 0], [0, 0]]])
@@ -226,6 +233,73 @@ def test_hashtags_and_stray_quotes_are_words(tmp_path):
 def test_labels_that_differ_in_case_are_one(tmp_path):
     (tmp_path / "labels.csv").write_text("cat,Pet\ndog,pet\n")
     assert read_labels(tmp_path / "labels.csv") == {"cat": "Pet", "dog": "Pet"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "word;pos;label\ncat;noun;pet\ndog;noun;pet\n",
+        "Word;Kind of animal\ncat;pet\ndog;pet\n",
+        "word,label\ncat,pet\nox,\nelk,\nyak,\nemu,\ndog,pet\n",
+        "cat\tpet\nsea lion\nelk\nyak\ndog\tpet\n",
+    ],
+)
+def test_the_label_column_is_found_and_may_be_mostly_blank(tmp_path, text):
+    (tmp_path / "labels.csv").write_text(text)
+    assert read_labels(tmp_path / "labels.csv") == {"cat": "pet", "dog": "pet"}
+
+
+def test_a_header_of_unknown_names_is_no_label(tmp_path):
+    rows = "nurse;health\ndoctor;health\nteacher;school\n"
+    (tmp_path / "labels.csv").write_text(f"Occupation;Sector\n{rows}")
+    with pytest.warns(firth.FirthWarning, match="first row is taken as a header"):
+        assert list(read_labels(tmp_path / "labels.csv")) == ["nurse", "doctor", "teacher"]
+    (tmp_path / "labels.csv").write_text("word,label\ncat,\n")
+    with pytest.raises(firth.InputError, match="has a label beside it"):
+        read_labels(tmp_path / "labels.csv")
+
+
+def test_function_words_and_numbers_are_named_last():
+    words = ["der", "1984", "und", "die", "Haus", "ist", "nicht", "x", "mit", "Garten", "ein"]
+    maps = ModelMaps("m", firth.Vectors(words, np.eye(len(words))), {})
+    assert [words[i] for i in maps.order(len(words))[:2]] == ["Haus", "Garten"]
+
+
+def test_case_is_ignored_beside_a_model_in_lower_case(vectors, fetch):
+    """The cased model has the same words with a capital, and a rare other sense of one without."""
+    words = [*map(str.capitalize, vectors.words), "t1w7"]
+    matrix = np.vstack([vectors.matrix, vectors["t5w7"]])
+    cased = firth.Vectors(words, matrix, counts=[*vectors.counts, 1])
+    with firth.Explorer({"cased": cased, "lower": vectors}).start(0) as served:
+        moved = fetch(served, "/api/moved").json
+        assert moved["compared"] == len(vectors)
+        assert moved["words"][0]["distance"] < 1e-3
+        for typed in ["t1w7", "T1w7"]:
+            answer = fetch(served, "/api/compare", word=typed).json
+            assert [side["word"] for side in answer["sides"]] == ["T1w7", "t1w7"]
+            assert len(answer["shared"]) == 10
+
+
+def test_about_says_only_what_a_file_holds(fetch, tmp_path):
+    bare = firth.Vectors(list("abcde"), np.eye(5))
+    bare.save(tmp_path / "converted.bin", "fasttext")
+    bare.save(tmp_path / "bare.txt")
+    models = {
+        "real": datapath("lee_fasttext_new.bin"),
+        "converted": tmp_path / "converted.bin",
+        "gensim": firth.Vectors.from_gensim(
+            KeyedVectors.load_word2vec_format(tmp_path / "bare.txt")
+        ),
+    }
+    with firth.Explorer(models).start(0) as served:
+        real, *others = (fetch(served, "/api/about", model=name).json for name in models)
+    peer = load_facebook_model(models["real"])
+    assert real["method"] == ("skipgram" if peer.sg else "cbow")
+    settings = [real["settings"][name] for name in ("window", "epochs", "min_count", "max_n")]
+    assert settings == [peer.window, peer.epochs, peer.min_count, peer.wv.max_n]
+    assert real["zipf"]
+    for about in others:
+        assert (about["method"], about["settings"], about["zipf"]) == (None, None, None)
 
 
 def test_a_busy_port_is_reported_before_any_model_loads(firth_command):

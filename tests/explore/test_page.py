@@ -1,109 +1,30 @@
 """Every view, in Chromium. Any console message, dialog or request to another host fails a test."""
 
-import base64
+import csv
 import re
-import shutil
 from itertools import combinations
-from pathlib import Path
-from urllib.parse import urlencode, urlsplit
+from xml.etree import ElementTree
 
-import matplotlib
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from gensim.test.utils import datapath
+from matplotlib.image import imread
+from playwright.sync_api import expect
 
 import firth
-from resources import missing
+from explorer_page import csv_rows, downloaded, labels, listed, words_of
+from firth.core.escapes import spreadsheet_cell
+from firth.vectors.bias import project
 from texts import HOSTILE_WORDS
 
 VIEWS = ["map", "analogy", "axes", "compare", "tokenizers", "about"]
-PATIENCE_MS = 60_000
 
-# Notes the labels and the background of the latest frame.
-RECORD_LABELS = """
-const { fillText, putImageData } = CanvasRenderingContext2D.prototype;
-Object.assign(CanvasRenderingContext2D.prototype, {
-  putImageData(image, x, y) {
-    Object.assign(window, { drawn: [], drawnAt: performance.now(), cornerRed: image.data[0] });
-    putImageData.call(this, image, x, y);
-  },
-  fillText(text, x, y, widest) {
-    drawn.push({ text, x, y, width: Math.min(this.measureText(text).width, widest) });
-    fillText.call(this, text, x, y, widest);
-  },
-});
-"""
-ADD_FONT = """
-document.fonts.add(
-  new FontFace("Inter", Uint8Array.from(atob("%s"), (c) => c.charCodeAt()), { weight: "%s" }),
-);
-"""
 WIDEN_TEXT = """
 const { getContext } = HTMLCanvasElement.prototype;
 HTMLCanvasElement.prototype.getContext = function (...settings) {
   return Object.assign(getContext.apply(this, settings), { letterSpacing: "SPACINGpx" });
 };
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or missing("chromium is not installed")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
-
-
-@pytest.fixture(scope="module")
-def fonts():
-    """A script that puts matplotlib's DejaVu, a wide font, in the place of the page's first."""
-    folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
-    return "".join(
-        ADD_FONT % (base64.b64encode((folder / name).read_bytes()).decode(), weights)
-        for name, weights in {"DejaVuSans.ttf": "1 500", "DejaVuSans-Bold.ttf": "501 1000"}.items()
-    )
-
-
-@pytest.fixture
-def visit(browser, fonts):
-    context, faults = browser.new_context(reduced_motion="reduce", locale="en-US"), []
-    context.add_init_script(fonts)
-    context.set_default_timeout(PATIENCE_MS)
-    context.add_init_script(RECORD_LABELS)
-
-    def open_page(url, **state):
-        def check(request):
-            if urlsplit(request.url).netloc not in ("", urlsplit(url).netloc):
-                faults.append(request.url)
-
-        page = context.new_page()
-        page.on("request", check)
-        for event in ["console", "pageerror", "dialog"]:
-            page.on(event, lambda fault: faults.append(str(fault)))
-        page.goto(f"{url}#{urlencode(state)}")
-        return page
-
-    yield open_page
-    context.close()
-    assert not faults
-
-
-def labels(page, having=None):
-    """Those on the canvas, once it is at rest."""
-    page.wait_for_function(
-        """(word) => window.drawn?.some(({ text }) => word === null || text === word)
-            && performance.now() - drawnAt > 400""",
-        arg=having,
-    )
-    return {label["text"]: label for label in page.evaluate("drawn")}
-
-
-def listed(page):
-    return page.locator("aside .words .word")
-
-
-def words_of(neighbours):
-    return [word for word, _ in neighbours]
 
 
 def test_the_map_turns_into_tsne_with_labels_apart(visit, explorer):
@@ -163,13 +84,16 @@ def test_the_camera_moves_and_is_in_the_url(visit, explorer, projection):
     assert labels(page) == before
 
 
-def test_colours(visit, explorer):
+def test_colours(visit, explorer, vectors):
     page = visit(explorer.url, projection="pca")
     expect(page.locator(".legend .word")).to_have_text(["two", HOSTILE_WORDS[0]])
-    page.locator(".legend button").last.click()
-    assert list(labels(page)) == ["t3w3"]
+    assert list(labels(page))[:3] == sorted(["t2w2", "t2w3", "t3w3"], key=vectors.id)
+    page.locator(".legend button").first.click()
+    assert set(labels(page)) == set(listed(page).all_inner_texts()) == {"t2w2", "t2w3"}
+    listed(page).get_by_text("t2w3").click()
+    expect(page.locator("aside h1")).to_have_text("t2w3")
     page.get_by_label("Colour").select_option("cluster")
-    expect(page.locator(".legend li")).to_have_count(8)
+    expect(page.locator(".legend > li")).to_have_count(8)
     page.get_by_label("Colour").select_option("frequency")
     expect(page.locator(".legend li").first).to_contain_text("uses")
 
@@ -223,14 +147,14 @@ def test_tokenizers(visit, explorer, tokenizers):
     for place, tokenizer in enumerate(tokenizers.values()):
         ids = page.locator(".tinted").nth(place).locator("small")
         expect(ids).to_have_text(list(map(str, tokenizer.encode(text))))
-    page.get_by_role("button", name="Text").click()
+    page.get_by_role("button", name="Text", exact=True).click()
     page.locator(".tinted").first.locator(".piece").nth(
         len(tokenizers["bpe"].encode("the"))
     ).click()
     expect(page.get_by_label("Word to explain")).to_have_value(" slowest")
     merges, splits = (page.locator(".steps").nth(n).locator(".pieces") for n in range(2))
     expect(merges).to_have_count(len(tokenizers["bpe"].merges_of(" slowest")))
-    ways = tokenizers["unigram"].alternatives(" slowest", 8)
+    ways = tokenizers["unigram"].alternatives("slowest", 8)
     expect(splits).to_have_text(["".join(way.pieces) for way in ways])
 
 
@@ -275,8 +199,12 @@ def test_the_canvas_follows_the_theme(visit, explorer):
     labels(page)
     page.emulate_media(color_scheme="dark")
     page.wait_for_function("() => cornerRed < 50")
+    page.get_by_role("link", name="About").click()
     page.get_by_label("Switch between light and dark").click()
+    page.go_back()
     page.wait_for_function("() => cornerRed > 200")
+    page.reload()
+    page.wait_for_function("() => window.cornerRed > 200")
 
 
 def test_a_model_of_two_words(visit):
@@ -310,13 +238,181 @@ def test_in_a_notebook_under_another_name_and_a_prefix(visit, vectors):
 def test_an_export_needs_no_server(visit, vectors, tmp_path, firth_command):
     vectors.save(tmp_path / "m.firth")
     file = tmp_path / "shared.html"
-    assert firth_command("explore", tmp_path / "m.firth", "--html", file).status == 0
+    command = ["explore", tmp_path / "m.firth", "--html", file, "--map-words", 150]
+    assert firth_command(*command).status == 0
     assert tmp_path.name not in file.read_text(encoding="utf-8")
     page = visit(file.as_uri(), word=HOSTILE_WORDS[2])
-    expect(page.get_by_role("status")).to_have_text("t-SNE of 160 words")
+    expect(page.get_by_role("status")).to_have_text("t-SNE of 150 words")
     expect(listed(page)).to_have_text(words_of(vectors.most_similar(HOSTILE_WORDS[2], 15)))
+    mapped, rare = vectors.words[:150], vectors.words[-1]
+    page.get_by_label("Search words").fill(vectors.most_similar(rare, within=mapped)[0][0])
+    page.keyboard.press("Enter")
+    grey = page.locator(".dimmed .word").first
+    expected = words_of(vectors.most_similar(grey.inner_text(), 15, within=mapped))
+    grey.click()
+    expect(listed(page)).to_have_text(expected)
     page.get_by_label("Search words").fill("<img")
     page.get_by_role("option", name=HOSTILE_WORDS[0]).click()
     labels(page, HOSTILE_WORDS[0])
     page.get_by_role("link", name="About").click()
     expect(page.locator("h1")).to_have_text("m.firth")
+
+
+def click_label(page, label):
+    place = {"x": label["x"] + label["width"] / 3, "y": label["y"]}
+    page.locator("canvas").hover(position=place)
+    page.evaluate("new Promise(requestAnimationFrame)")
+    page.locator("canvas").click(position=place)
+
+
+def test_a_click_on_a_name_picks_that_word(visit, explorer):
+    page = visit(explorer.url, projection="pca", colour="cluster")
+    for label in list(labels(page).values())[:6]:
+        click_label(page, label)
+        expect(page.locator("aside h1")).to_have_text(label["text"])
+        page.locator("canvas").press("Escape")
+        expect(page.locator("aside h1")).to_have_text("160 words")
+
+
+def test_neither_a_click_nor_the_focus_is_lost_after_typing(visit, explorer):
+    page = visit(explorer.url, projection="pca")
+    page.get_by_label("Search words").fill("t3w4")
+    page.locator(".legend button").first.click(delay=100)
+    expect(page.locator(".legend button").first).to_have_attribute("aria-pressed", "true")
+    page.get_by_label("Search words").fill("t3w5")
+    page.keyboard.press("Tab")
+    expect(page.locator("aside h1")).to_have_text("t3w5")
+    expect(page.get_by_role("button", name="t-SNE")).to_be_focused()
+    page.get_by_label("Search words").fill("t3w6")
+    page.get_by_role("link", name="Compare").click(delay=100)
+    expect(page.locator("h1")).to_have_text("t3w6")
+    page.get_by_label("Search words").fill("t3w7")
+    page.locator(".moved button").first.click(delay=100)
+    expect(page.locator("h1")).to_have_text("t1w7")
+
+
+def test_axes_have_zero_in_the_middle_and_list_every_word_with_its_sign(visit, explorer, vectors):
+    words = [f"t1w{n}" for n in range(2, 14)]
+    text = "{};{}，{}、{}".format(*words[:3], ", ".join(words[3:]))
+    page = visit(explorer.url, view="axes", left="t1w1", right="t2w1", words=text)
+    shown, width = labels(page, "0"), page.locator("canvas").bounding_box()["width"]
+    assert shown["0"]["x"] == pytest.approx(width / 2, abs=1)
+    assert shown["−0.4"]["x"] < width / 2 < shown["0.4"]["x"]
+    cosines = dict(project(vectors, ["t2w1"], ["t1w1"], words))
+    expect(listed(page)).to_have_text(sorted(words, key=cosines.get))
+    expect(page.locator(".words .figure").first).to_have_text(f"−{-min(cosines.values()):.3f}")
+
+
+def test_lists_hold_phrases(visit):
+    words = ["he", "she", "new_york", "los angeles", "old", "town"]
+    with firth.Explorer(firth.Vectors(words, np.eye(6))).start(0) as served:
+        text = "new york, los angeles, old town"
+        page = visit(served.url, view="axes", left="he", right="she", words=text)
+        expect(listed(page)).to_have_text(words[2:])
+        expect(page.get_by_role("alert")).to_contain_text("no phrase 'old town'")
+
+
+@pytest.mark.parametrize("view", ["analogy", "axes"])
+def test_every_camera_is_in_the_url(visit, explorer, view):
+    words = {"a": "t1w1", "b": "t2w1", "c": "t1w2", "left": "t1w1", "right": "t2w1"}
+    page = visit(explorer.url, view=view, **words)
+    before = labels(page)
+    page.locator("canvas").press("ArrowLeft")
+    page.wait_for_url(re.compile("At="))
+    moved = labels(page)
+    page.reload()
+    word = next(word for word in moved if word in before)
+    assert labels(page)[word]["x"] == pytest.approx(moved[word]["x"], abs=1) != before[word]["x"]
+
+
+def test_every_view_says_that_a_word_is_unseen(visit):
+    path = datapath("lee_fasttext_new.bin")
+    with firth.Explorer({"a": path, "b": path}, map_words=50).start(0) as served:
+        words = {"a": "man", "b": "polcie", "c": "the", "left": "he", "right": "she"}
+        for view in ["map", "analogy", "axes", "compare"]:
+            typed = {"word": "polcie", "words": "man polcie", "projection": "pca"}
+            page = visit(served.url, view=view, **words, **typed)
+            notice = page.get_by_role("alert").first
+            expect(notice).to_contain_text("lacks polcie" if view == "axes" else "is a guess")
+            notice.get_by_role("button", name="police", exact=True).click()
+            expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_compare_counts_shared_words_only_if_both_models_answer(visit, explorer):
+    page = visit(explorer.url, view="compare", word="t5w7")
+    expect(page.get_by_role("alert")).to_contain_text("'t5w7' is not in the vocabulary")
+    expect(page.get_by_text("The models share")).to_have_count(0)
+    page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError()); }")
+    page.locator(".moved button").first.click()
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    expect(page.get_by_text("The models share")).to_have_count(0)
+
+
+def test_on_a_phone_a_moved_word_comes_into_sight(visit, explorer):
+    page = visit(explorer.url, view="compare")
+    page.set_viewport_size({"width": 360, "height": 700})
+    word = page.locator(".moved button").last.inner_text()
+    page.locator(".moved button").last.click()
+    expect(page.locator("h1")).to_have_text(word)
+    expect(page.locator("h1")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("name", ["model", "other"])
+def test_a_model_that_is_not_loaded_is_not_replaced(visit, explorer, name):
+    page = visit(explorer.url, view="compare", **{name: "gone.firth"})
+    expect(page.get_by_role("alert")).to_contain_text("gone.firth, which is not loaded")
+    expect(page.locator(".moved")).to_be_hidden()
+    page.get_by_role("link", name="new").click()
+    expect(page.locator(".moved")).to_be_visible()
+
+
+def test_unknown_text_and_line_ends_are_plain_to_see(visit, explorer, tokenizers):
+    page = visit(explorer.url, view="tokenizers", show="text", text="the Ж")
+    expect(page.locator(".unknown bdi").last).to_have_text("[UNK]")
+    expect(page.get_by_role("alert").last).to_have_text("No piece covers Ж.")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate("(text) => navigator.clipboard.writeText(text)", text := "the\r\nlower\r\n")
+    page.get_by_label("Text", exact=True).select_text()
+    page.keyboard.press("ControlOrMeta+V")
+    expect(page.get_by_text("Line ends count as CRLF")).to_be_visible()
+    count = page.locator(".heading strong").first
+    expect(count).to_have_text(f"{tokenizers['bpe'].count(text)} tokens")
+    page.get_by_role("button", name="LF", exact=True).click()
+    expect(count).to_have_text(f"{tokenizers['bpe'].count(text.replace(chr(13), ''))} tokens")
+
+
+def test_pieces_by_keyboard(visit, explorer):
+    page = visit(explorer.url, view="tokenizers", text="the lower tower")
+    page.get_by_label("Download tokens of bpe").focus()
+    for key in ["Tab", "End", "Enter"]:
+        page.keyboard.press(key)
+    expect(page.get_by_label("Word to explain")).to_have_value(" tower")
+
+
+def test_lists_are_copied_and_downloaded_safely(visit):
+    words = ["cat", "=1+1", " @x", "-1.5", "-a", 'say "a,b"', "＋é"]
+    vectors = firth.Vectors(words, np.tri(len(words)))
+    expected = [[spreadsheet_cell(word), cosine] for word, cosine in vectors.most_similar("cat")]
+    with firth.Explorer(vectors).start(0) as served:
+        page = visit(served.url, word="cat")
+        header, *rows = csv_rows(page, "Download neighbours of cat as CSV")
+        assert header == ["word", "cosine"]
+        assert [[word, pytest.approx(float(c), abs=1e-6)] for word, c in rows] == expected
+        page.context.grant_permissions(["clipboard-read"])
+        page.get_by_label("Copy neighbours of cat").click()
+        copied = page.evaluate("navigator.clipboard.readText()")
+        assert list(csv.reader(copied.splitlines(), delimiter="\t")) == [header, *rows]
+        assert len(csv_rows(page, "Download the points")) == 1 + len(words)
+
+
+def test_figures_have_their_axes_and_legend(visit, explorer):
+    page = visit(explorer.url, projection="pca")
+    labels(page, "t2w2")
+    image = imread(downloaded(page, "Save as a figure"), "png")
+    assert image.shape[1] > 3 * page.locator("canvas").bounding_box()["width"]
+    texts = "\n".join(labels(page))
+    for text in ["Map of old", "Component 2 (", "\n0\n", "\ntwo", "t2w2"]:
+        assert text in texts
+    page.get_by_role("link", name="About").click()
+    chart = ElementTree.parse(downloaded(page, "Save Loss of old")).getroot()
+    assert {"Loss of old", "Epoch", "Loss"} <= set(chart.itertext())

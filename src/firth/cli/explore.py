@@ -1,15 +1,14 @@
 """`firth explore`."""
 
 import sys
-import threading
-import webbrowser
-from contextlib import suppress
-from typing import Annotated
+from contextlib import nullcontext, suppress
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from firth.cli.options import Limit
 from firth.errors import InputError
+from firth.explore.browser import opened_in_browser
 from firth.explore.explorer import MAP_WORDS, Explorer
 from firth.explore.hosts import AllowedHosts
 from firth.explore.names import named
@@ -17,10 +16,14 @@ from firth.explore.server import LOOPBACK, listen
 from firth.io.kinds import check_output
 from firth.vectors import Vectors
 
+if TYPE_CHECKING:
+    from firth.subword.tokenizer import Tokenizer
+
 
 def explore(
     *models: str,
     tokenizer: tuple[str, ...] = (),
+    pattern: str | None = None,
     labels: str | None = None,
     map_words: int = MAP_WORDS,
     limit: Limit = None,
@@ -28,6 +31,7 @@ def explore(
     host: str = LOOPBACK,
     allow_host: tuple[str, ...] = (),
     prefix: str = "",
+    public: bool = False,
     no_browser: bool = False,
     html: Annotated[str | None, Parameter(metavar="FILE")] = None,
     no_tsne: bool = False,
@@ -40,6 +44,8 @@ def explore(
         Files of vectors, in any format. Two or more can be compared.
     tokenizer
         A tokenizer's file, folder or hub name. Repeat it to see several side by side.
+    pattern
+        For tiktoken files that are not well known: their split pattern, or the name of one.
     labels
         A table of words and their labels, by which the map can be coloured.
     map_words
@@ -47,11 +53,13 @@ def explore(
     port
         By default 8357, or the next free one.
     host
-        The address to listen on. With any but the default, others can query the models.
+        The address to listen on. With 0.0.0.0, the page can be opened from other machines.
     allow_host
         Also answer to this host name, such as a proxy's. Repeat it for more.
     prefix
         The path under which a proxy shows the page.
+    public
+        Put no secret in the address, so that anyone who can reach the port may read everything.
     no_browser
         Only print the address.
     html
@@ -62,9 +70,13 @@ def explore(
     if not models and not tokenizer:
         raise InputError("name at least one model or tokenizer: firth explore MODEL...")
 
+    if pattern is not None and not tokenizer:
+        raise InputError("--pattern goes with --tokenizer")
+
     def load() -> Explorer:
         loaded = named(models, "model", lambda model: Vectors.load(model, limit=limit))
-        return Explorer(loaded, tokenizer, labels=labels, map_words=map_words)
+        tokenizers = named(tokenizer, "tokenizer", lambda name: _load_tokenizer(name, pattern))
+        return Explorer(loaded, tokenizers, labels=labels, map_words=map_words)
 
     if html:
         if tokenizer:
@@ -75,23 +87,32 @@ def explore(
         return
     if no_tsne:
         raise InputError("--no-tsne goes with --html; on the page, choose PCA")
-    is_local = AllowedHosts(host, allow_host).is_local
-    # A busy port is reported before the models load.
+    AllowedHosts(host, allow_host)  # A wrong name or a busy port is reported before models load.
     with (
         listen(host, port) as listener,
-        load().start(listener, host=host, allow_hosts=allow_host, prefix=prefix) as explorer,
+        load().start(
+            listener, host=host, allow_hosts=allow_host, prefix=prefix, public=public
+        ) as explorer,
         suppress(KeyboardInterrupt),
     ):
+        assert explorer.url
         print(explorer.url, flush=True)
-        shared = "" if is_local else " Anyone who can reach this machine can query the models."
-        print(f"Press Ctrl-C to stop.{shared}", file=sys.stderr)
-        if not no_browser and sys.stdout.isatty():
-            threading.Thread(target=_open_browser, args=[explorer.url], daemon=True).start()
-        explorer.wait()
+        readers = "can reach this port" if public else "has this address"
+        print(
+            f"Anyone who {readers} can read what it shows. Press Ctrl-C to stop.", file=sys.stderr
+        )
+        should_open = not no_browser and sys.stdout.isatty()
+        with opened_in_browser(explorer.url) if should_open else nullcontext():
+            explorer.wait()
 
 
-def _open_browser(url: str) -> None:
-    # With no screen, as over SSH, Python would start a text browser in this terminal.
-    with suppress(webbrowser.Error):
-        if type(browser := webbrowser.get()) not in (webbrowser.GenericBrowser, webbrowser.Elinks):
-            browser.open(url)
+def _load_tokenizer(source: str, pattern: str | None) -> "Tokenizer":
+    """Files of other formats would refuse the pattern."""
+    from firth.subword.tokenizer import Tokenizer
+
+    try:
+        return Tokenizer.load(source)
+    except InputError:
+        if pattern is None:
+            raise
+    return Tokenizer.load(source, pattern=pattern)

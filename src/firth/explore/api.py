@@ -11,10 +11,11 @@ from firth.arrays import Array
 from firth.errors import InputError
 from firth.explore import layout, pieces, tsne
 from firth.explore.background import TsneRuns
+from firth.explore.comparison import Comparison
 from firth.explore.model_maps import ModelMaps
-from firth.explore.movement import movement
 from firth.explore.query import ApiQuery
-from firth.vectors import Vectors
+from firth.explore.spelling import divided, listed, spelled, unseen
+from firth.vectors import UnknownWordError, Vectors
 from firth.vectors.measures import ANALOGY_METHODS, METRICS, unit
 from firth.vectors.vectors import as_records
 
@@ -25,6 +26,7 @@ Answer = dict[str, Any]
 
 _AXIS_WORDS = 5000
 _ZIPF_POINTS = 200
+_SIDES = ("left", "right", "bottom", "top")
 _ANALOGIES = [["man", "king", "woman"], ["row", "rows", "column"]]
 _POLES = [["he", "she", "poor", "rich"], ["read", "write", "small", "large"]]
 
@@ -35,7 +37,8 @@ class ExplorerApi:
     ) -> None:
         self.models, self.tokenizers, self.map_words = models, tokenizers, map_words
         self.runs = TsneRuns()
-        self._movement = lru_cache(8)(movement)
+        self._comparisons = lru_cache(4)(Comparison)
+        self._movement = lru_cache(8)(Comparison.movement)
         self.endpoints: dict[str, Callable[[ApiQuery], Answer]] = {
             "overview": self.overview,
             "neighbours": self.neighbours,
@@ -47,11 +50,17 @@ class ExplorerApi:
             "map": self.map,
             "groups": self.groups,
             "tsne": self.tsne,
+            "compare": self.compare,
             "moved": self.moved,
             "about": self.about,
             "tokenize": lambda query: pieces.tokenize(query.named("tokenizer", tokenizers), query),
             "explain": lambda query: pieces.explain(query.named("tokenizer", tokenizers), query),
         }
+
+    @property
+    def names(self) -> list[str]:
+        """Of all that is served."""
+        return [*self.models, *self.tokenizers]
 
     def overview(self, query: ApiQuery) -> Answer:
         return {
@@ -65,11 +74,12 @@ class ExplorerApi:
 
     def neighbours(self, query: ApiQuery) -> Answer:
         vectors, metric = self._vectors(query), query.choice("metric", METRICS, "cosine")
-        asked = _as_vector(query.all("vector")) if query.all("vector") else query.word("word")
+        numbers = query.all("vector")
+        asked = _as_vector(numbers) if numbers else spelled(vectors, query.word("word"))
         model, size = self._map(query)
         within = model.words(size) if query.all("size") else None
         found = vectors.most_similar(asked, query.k(), metric=metric, within=within)
-        facts = _word_facts(vectors, asked) if isinstance(asked, str) else {}
+        facts = _word_facts(model, asked) if isinstance(asked, str) else {}
         return {**facts, "neighbours": as_records(found)}
 
     def batch(self, query: ApiQuery) -> Answer:
@@ -81,43 +91,60 @@ class ExplorerApi:
         return {"neighbours": list(map(records.get, words))}
 
     def vector(self, query: ApiQuery) -> Answer:
-        vectors, word = self._vectors(query), query.word("word")
+        model = self._model(query)
+        vectors, word = model.vectors, spelled(model.vectors, query.word("word"))
         vectors.check_finite()
-        return {**_word_facts(vectors, word), "vector": vectors.directions([word])[0].tolist()}
+        vector = vectors.directions([word])[0]
+        return {**_word_facts(model, word), "vector": vector.tolist()}
 
     def complete(self, query: ApiQuery) -> Answer:
         return {"words": self._model(query).complete(query.word("text"), query.k())}
 
     def analogy(self, query: ApiQuery) -> Answer:
-        vectors, asked = self._vectors(query), [query.word(name) for name in "abc"]
+        vectors = self._vectors(query)
+        asked = [spelled(vectors, query.word(name)) for name in "abc"]
         method = query.choice("method", ANALOGY_METHODS, "3cosadd")
         (found,) = vectors.analogy_batch([asked], query.k(), method=method)
         rows = unit(vectors.directions([*asked, *(word for word, _ in found)]))
         a, b, c = rows[:3]
         plane = layout.offset_plane(np.array([a, c]), np.array([b, c + b - a]))
-        return {"answers": as_records(found), **columns((rows - a) @ plane.T)}
+        points = columns((rows - a) @ plane.T)
+        return {"answers": as_records(found), "unseen": unseen(vectors, asked), **points}
 
     def axes(self, query: ApiQuery) -> Answer:
-        vectors, asked = self._vectors(query), query.words("words")
+        vectors = self._vectors(query)
+        asked = listed(vectors, query.words("words"))
         ids = [found for found in map(vectors.find, asked) if found is not None]
         if asked and not ids:
             vectors.id(asked[0])
         ids = list(dict.fromkeys(ids) or range(min(len(vectors), _AXIS_WORDS)))
         words = [vectors.words[i] for i in ids]
-        axes = [(query.words("left"), query.words("right"))]
-        if any(upright := (query.words("bottom"), query.words("top"))):
+        ends = {side: listed(vectors, query.words(side)) for side in _SIDES}
+        axes = [(ends["left"], ends["right"])]
+        if any(upright := (ends["bottom"], ends["top"])):
             axes.append(upright)
         points = np.column_stack([layout.on_axis(vectors, poles, words) for poles in axes])
-        unknown = [word for word in asked if word not in vectors]
-        return {"words": words, "ids": ids, "unknown": unknown, **columns(points)}
+        absent = unseen(vectors, asked)
+        return {
+            "words": words,
+            "ids": ids,
+            "ends": {side: [vectors.words[i] for i in vectors.ids(ends[side])] for side in ends},
+            "unknown": [record["word"] for record in absent],
+            "unseen": absent,
+            "divided": [
+                e for name in (*_SIDES, "words") for e in divided(vectors, query.words(name))
+            ],
+            **columns(points),
+        }
 
     def map(self, query: ApiQuery) -> Answer:
         model, size = self._map(query)
-        (points, shares), ids, counts = model.pca(size), model.ids(size), model.vectors.counts
+        (points, shares), ids, counts = model.pca(size), model.ids(size), model.counts
         return {
             "words": model.words(size),
             "ids": ids.tolist(),
             "counts": None if counts is None else counts[ids].tolist(),
+            "order": model.order(size).tolist(),
             "shares": shares,
             **columns(points),
         }
@@ -140,18 +167,34 @@ class ExplorerApi:
         progress, points = run.frame
         return {"state": state, "progress": progress, **({} if points is None else columns(points))}
 
+    def compare(self, query: ApiQuery) -> Answer:
+        pair, typed, k = self._pair(query), query.word("word"), query.k()
+        comparison, sides, keys = self._comparisons(*pair), [], []
+        for model, side in zip(pair, comparison.sides, strict=True):
+            try:
+                found = model.vectors.most_similar(word := side.word(typed), k)
+            except UnknownWordError as error:
+                sides.append(unknown_word(error))
+            else:
+                sides.append({**_word_facts(model, word), "neighbours": as_records(found)})
+                keys.append({side.key(word) for word, _ in found})
+        shared = sorted(set.intersection(*keys)) if len(keys) == len(pair) else None
+        return {"sides": sides, "shared": shared, "ignores_case": comparison.ignores_case}
+
     def moved(self, query: ApiQuery) -> Answer:
-        model = self._model(query)
-        if not (others := {name: m for name, m in self.models.items() if m is not model}):
-            raise InputError("a comparison needs two models: firth explore OLD NEW")
-        pair = model.vectors, query.named("other", others).vectors
-        words, distances = self._movement(*pair, query.integer("among", 5000, layout.MAX_POINTS))
-        listed = words[: query.k()]
-        near = (map(as_records, vectors.most_similar_batch(listed, 3)) for vectors in pair)
-        rows = zip(listed, distances, *near, strict=False)
+        comparison = self._comparisons(*self._pair(query))
+        among = query.integer("among", 5000, layout.MAX_POINTS)
+        words, distances = self._movement(comparison, among)
+        first = words[: query.k()]
+        near = (
+            map(as_records, side.vectors.most_similar_batch(map(side.word, first), 3))
+            for side in comparison.sides
+        )
+        rows = zip(first, distances, *near, strict=False)
         return {
             "compared": len(words),
             "median": distances[len(words) // 2],
+            "ignores_case": comparison.ignores_case,
             "words": [
                 dict(zip(["word", "distance", "here", "there"], r, strict=True)) for r in rows
             ],
@@ -160,15 +203,16 @@ class ExplorerApi:
     def about(self, query: ApiQuery) -> Answer:
         model = self._model(query)
         vectors, zipf = model.vectors, None
-        if vectors.counts is not None and (used := np.count_nonzero(vectors.counts > 0)):
+        if model.counts is not None and (used := np.count_nonzero(model.counts > 0)):
             ranks = np.unique(np.geomspace(1, used, _ZIPF_POINTS).round().astype(int))
-            ids = np.argsort(-vectors.counts, kind="stable")[ranks - 1].tolist()
+            ids = np.argsort(-model.counts, kind="stable")[ranks - 1].tolist()
             words = [vectors.words[i] for i in ids]
-            zipf = {"ranks": ranks.tolist(), "counts": vectors.counts[ids].tolist(), "words": words}
+            zipf = {"ranks": ranks.tolist(), "counts": model.counts[ids].tolist(), "words": words}
         described = ("method", "settings", "corpus", "losses")
+        info = {} if vectors.info.get("converted") else vectors.info
         return {
             **_summary(model),
-            **{name: vectors.info.get(name) for name in described},
+            **{name: info.get(name) for name in described},
             "precision": vectors.precision,
             "ngrams": None if vectors.ngrams is None else len(vectors.ngrams.used),
             "zipf": zipf,
@@ -180,18 +224,29 @@ class ExplorerApi:
     def _vectors(self, query: ApiQuery) -> Vectors:
         return self._model(query).vectors
 
+    def _pair(self, query: ApiQuery) -> tuple[ModelMaps, ModelMaps]:
+        model = self._model(query)
+        if not (others := {name: m for name, m in self.models.items() if m is not model}):
+            raise InputError("a comparison needs two models: firth explore OLD NEW")
+        return model, query.named("other", others)
+
     def _map(self, query: ApiQuery) -> tuple[ModelMaps, int]:
         model = self._model(query)
         size = query.integer("size", self.map_words, layout.MAX_POINTS)
         return model, min(size, len(model.vectors))
 
 
-def _word_facts(vectors: Vectors, word: str) -> Answer:
-    """A word that only has character n-grams has no id."""
+def _word_facts(model: ModelMaps, word: str) -> Answer:
+    """A word whose vector comes from its spelling has no id, but `suggestions`."""
+    vectors = model.vectors
     if (found := vectors.find(word)) is None:
-        return {"word": word, "id": None, "count": None}
-    count = None if vectors.counts is None else int(vectors.counts[found])
+        return {**unseen(vectors, [word])[0], "id": None, "count": None}
+    count = None if model.counts is None else int(model.counts[found])
     return {"word": vectors.words[found], "id": found, "count": count}
+
+
+def unknown_word(error: UnknownWordError) -> Answer:
+    return {"error": str(error), "word": error.word, "suggestions": error.suggestions}
 
 
 def columns(points: Array) -> Answer:
@@ -209,6 +264,7 @@ def _summary(model: ModelMaps) -> Answer:
         "words": len(vectors),
         "dim": vectors.dim,
         "labelled": len(model.labels),
+        "counted": model.counts is not None,
         "examples": {"analogy": known(_ANALOGIES), "axes": known(_POLES)},
     }
 

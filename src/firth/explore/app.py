@@ -1,16 +1,18 @@
 """The page and the JSON API over HTTP."""
 
+import hmac
 import json
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from firth.errors import FirthError
-from firth.explore.api import Answer, ExplorerApi
+from firth.explore.api import Answer, ExplorerApi, unknown_word
 from firth.explore.assets import MEDIA_TYPES, page_files
 from firth.explore.hosts import AllowedHosts
 from firth.explore.query import ApiQuery
@@ -24,13 +26,22 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_NO_SECRET = (
+    "this explorer is private: open the whole address that `firth explore` printed, "
+    "or `explorer.url`"
+)
 
 
 class ExplorerApp:
-    """An ASGI application. It answers under `prefix` and at the root, as some proxies strip it."""
+    """An ASGI application. A path has the `prefix`, unless a proxy strips it, and then a secret.
 
-    def __init__(self, api: ExplorerApi, hosts: AllowedHosts, prefix: str) -> None:
-        self._api, self._hosts, self._prefix = api, hosts, prefix
+    With no `secrets`, it is open to all.
+    """
+
+    def __init__(
+        self, api: ExplorerApi, hosts: AllowedHosts, prefix: str, secrets: Sequence[str]
+    ) -> None:
+        self._api, self._hosts, self._prefix, self._secrets = api, hosts, prefix, secrets
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -39,8 +50,7 @@ class ExplorerApp:
         except HTTPException as error:
             response = _failure(request, error.status_code, {"error": error.detail})
         except UnknownWordError as error:
-            details = {"error": str(error), "word": error.word, "suggestions": error.suggestions}
-            response = _failure(request, 404, details)
+            response = _failure(request, 404, unknown_word(error))
         except FirthError as error:
             response = _failure(request, 400, {"error": str(error)})
         except ClientDisconnect:
@@ -54,9 +64,17 @@ class ExplorerApp:
         if request.method not in ("GET", "HEAD", "POST"):
             raise HTTPException(405, "use GET or POST")
         path: str = request.scope["path"]
-        if path == self._prefix:
+        name = path.removeprefix(f"{self._prefix}/").removeprefix("/")
+        lacks_slash = path == self._prefix
+        if self._secrets:
+            secret, slash, name = name.partition("/")
+            given = secret.encode(errors="replace")
+            if not any(hmac.compare_digest(given, known.encode()) for known in self._secrets):
+                raise HTTPException(403, _NO_SECRET)
+            lacks_slash = not slash
+        if lacks_slash:
             return RedirectResponse(f"./{quote(path.rpartition('/')[2])}/")
-        name = path.removeprefix(f"{self._prefix}/").removeprefix("/") or "index.html"
+        name = name or "index.html"
         if name in page_files():
             return Response(page_files()[name], media_type=MEDIA_TYPES[name.rpartition(".")[2]])
         folder, _, name = name.partition("/")
@@ -94,5 +112,7 @@ def _json(answer: Answer, status: int = 200) -> Response:
 
 
 def _failure(request: Request, status: int, answer: Answer) -> Response:
+    if status == 403 and "text/html" in request.headers.get("accept", ""):
+        return PlainTextResponse(f"firth: {answer['error']}", status)
     # A browser logs each failed request as a fault of the page, which a mistyped word is not.
     return _json(answer, 200 if request.headers.get("firth-status") == "200" else status)

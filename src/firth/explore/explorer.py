@@ -17,6 +17,7 @@ from firth.explore.labels import LabelsLike, as_labels
 from firth.explore.layout import MAX_POINTS
 from firth.explore.model_maps import ModelMaps
 from firth.explore.names import named
+from firth.explore.secret import lasting_secret, new_secret
 from firth.explore.server import LOOPBACK, BackgroundServer, listen
 from firth.io.files import Location
 from firth.vectors import Vectors
@@ -63,9 +64,11 @@ class Explorer:
         host: str = LOOPBACK,
         allow_hosts: Iterable[str] = (),
         prefix: str = "",
+        public: bool = False,
     ) -> Self:
         """Serve at `url` in the background, until `stop` or the end of a `with` block.
 
+        `url` holds a secret, without which nothing is served unless the explorer is `public`.
         Behind a proxy, `allow_hosts` has the names in the browser's address bar, and `prefix` the
         path there, in which `{port}` stands for the port. `port` may be a listening socket.
         """
@@ -77,11 +80,19 @@ class Explorer:
         port = listener.getsockname()[1]
         parts = unquote(prefix).replace("{port}", str(port)).split("/")
         path = "".join(f"/{part}" for part in parts if part)
-        self._server = BackgroundServer(ExplorerApp(self._api, hosts, path), listener)
+        # An address that is given to others on the network should open these models and no others.
+        subject = repr(self._api.names) if hosts.is_remote else ""
+        # A notebook is saved with its frame's address, so that secret must not outlive the server.
+        secrets = [] if public else [lasting_secret(subject), new_secret()]
+        self._server = BackgroundServer(ExplorerApp(self._api, hosts, path, secrets), listener)
         name = {"0.0.0.0": LOOPBACK, "::": "::1", "": LOOPBACK}.get(host, host)
-        self.url = f"http://{f'[{name}]' if ':' in name else name}:{port}{quote(path)}/"
+        origin = f"http://{f'[{name}]' if ':' in name else name}:{port}"
+        lasting, passing = [f"{quote(path)}/{secret}/" for secret in secrets] or [
+            f"{quote(path)}/"
+        ] * 2
+        self.url = origin + lasting
         # A notebook behind the same proxy reaches the page by its path alone.
-        self._frame_url = f"{quote(path)}/" if path else self.url
+        self._frame_url = passing if path else origin + passing
         threading.Thread(target=self._warm_up, daemon=True).start()
         return self
 

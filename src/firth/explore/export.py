@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+from itertools import chain
 
 from firth.core.progress import progress_bar
 from firth.errors import InputError
@@ -14,7 +15,7 @@ from firth.explore.model_maps import ModelMaps
 from firth.explore.query import ApiQuery
 from firth.io.files import check_writable
 from firth.io.streams import open_output
-from firth.vectors.vectors import Neighbours
+from firth.vectors.vectors import Neighbours, Vectors
 
 NEIGHBOURS = 15
 _WORDS_A_BLOCK = 2000
@@ -40,7 +41,7 @@ def _answers(api: ExplorerApi, model: ModelMaps, with_tsne: bool, progress: bool
         "map": api.map(ApiQuery.of(asked)),
         "about": api.about(ApiQuery.of(asked)),
         "groups": {by: api.groups(ApiQuery.of(asked | {"by": by})) for by in kinds},
-        "neighbours": _neighbours(model, size, progress),
+        **_neighbours(model, size, progress),
     }
     if with_tsne and size >= tsne.MIN_WORDS:
         points = tsne.tsne_here(model.rows(size), progress)
@@ -48,15 +49,35 @@ def _answers(api: ExplorerApi, model: ModelMaps, with_tsne: bool, progress: bool
     return answers
 
 
-def _neighbours(model: ModelMaps, size: int, progress: bool) -> list[Neighbours]:
-    neighbours, words = [], model.words(size)
-    with progress_bar("Neighbours", size, progress) as advance:
-        for start in range(0, size, _WORDS_A_BLOCK):
+def _neighbours(model: ModelMaps, size: int, progress: bool) -> Answer:
+    """A mapped word's neighbours are among all words. Those off the map have theirs on it."""
+    vectors, mapped = model.vectors, model.words(size)
+    found = _nearest(vectors, mapped, None, progress)
+    places = {word: place for place, word in enumerate(mapped)}
+    for word, _ in chain.from_iterable(found):
+        places.setdefault(word, len(places))
+    words = list(places)
+    found += _nearest(vectors, words[size:], mapped, progress)
+    ids = vectors.exact_ids(words)
+    return {
+        "words": words,
+        "ids": ids,
+        "counts": None if model.counts is None else model.counts[ids].tolist(),
+        "neighbours": [[places[word] for word, _ in near] for near in found],
+        "cosines": [[round(1000 * cosine) for _, cosine in near] for near in found],
+    }
+
+
+def _nearest(
+    vectors: Vectors, words: list[str], within: list[str] | None, progress: bool
+) -> list[Neighbours]:
+    found = []
+    with progress_bar("Neighbours", len(words), progress and bool(words)) as advance:
+        for start in range(0, len(words), _WORDS_A_BLOCK):
             block = words[start : start + _WORDS_A_BLOCK]
-            for found in model.vectors.most_similar_batch(block, NEIGHBOURS):
-                neighbours.append([(word, round(score, 3)) for word, score in found])
+            found += vectors.most_similar_batch(block, NEIGHBOURS, within=within)
             advance(len(block))
-    return neighbours
+    return found
 
 
 def _page(saved: Answer) -> str:

@@ -19,6 +19,7 @@ class AllowedHosts:
                 raise InputError(f"{host!r} is not a host name, such as hub.example.org")
             self._names.add(name)
         self._names = {name.lower() for name in self._names}
+        self.is_remote = self._names != {"localhost"}
 
     def allows(self, header: str) -> bool:
         name = _name(header)

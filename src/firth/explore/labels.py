@@ -9,14 +9,16 @@ import numpy as np
 
 from firth.errors import FirthWarning, InputError
 from firth.explore.layout import Groups
+from firth.io.dialects import column_name
 from firth.io.files import Location
 from firth.io.tables import TableRow, read_table
 from firth.vectors import Vectors
 
 LabelsLike = Mapping[str, object] | Location
 
-_WORD_NAMES = {"word", "words", "term", "token", "item", "concept"}
-_LABEL_NAMES = {"label", "labels", "category", "class", "group", "cluster", "tag", "type", "pos"}
+# Where a header has several of these names, the earliest counts.
+_WORD_NAMES = ("word", "words", "term", "token", "item", "concept")
+_LABEL_NAMES = ("label", "labels", "category", "class", "group", "cluster", "tag", "type", "pos")
 
 
 def as_labels(labels: LabelsLike) -> dict[str, str]:
@@ -28,20 +30,47 @@ def as_labels(labels: LabelsLike) -> dict[str, str]:
 def read_labels(location: Location) -> dict[str, str]:
     """Rows of a word and its label, or columns that are so named. A word's first label counts."""
     columns = _WORD_NAMES, _LABEL_NAMES
-    table = read_table(location, columns, comments=("# ",))  # Hashtags are words.
-    named = table.columns(*columns)
+    table = read_table(location, columns, comments=("# ",), sparse=True)  # Hashtags are words.
+    named = table.columns(*columns) and [
+        next(table.names.index(name) for name in names if name in table.names) for names in columns
+    ]
 
     def parse(row: TableRow) -> tuple[str, str] | None:
         word, label = map(row.field, named or (0, 1))
-        return (word, label) if word and label and (named or len(row.fields) == 2) else None
+        return (word, label) if word and (named or len(row.fields) <= 2) else None
 
     if not table.mostly(parse):
         raise InputError(f"{table.name} must be a table with the columns word and label")
+    rows = table.items(parse, "a word and its label")
+    if not table.header and _starts_with_header(table.name, rows):
+        del rows[0]
     labels: dict[str, str] = {}
     spellings: dict[str, str] = {}
-    for word, label in table.items(parse, "a word and its label"):
-        labels.setdefault(word, spellings.setdefault(label.casefold(), label))
+    for word, label in rows:
+        if label:
+            labels.setdefault(word, spellings.setdefault(label.casefold(), label))
+    if not labels:
+        raise InputError(f"no word in {table.name} has a label beside it")
     return labels
+
+
+def _starts_with_header(name: str, rows: list[tuple[str, str]]) -> bool:
+    """A header of unknown names gives itself away as a label of one word, among labels of many."""
+    (word, label), *others = rows
+    uses = Counter(other.casefold() for _, other in others if other)
+    if not label or not uses or label.casefold() in uses:
+        return False
+    if column_name(word) in _WORD_NAMES or column_name(label) in _LABEL_NAMES[:3]:
+        return True
+    shared = sum(count for count in uses.values() if count > 1)
+    if is_header := uses.total() > 2 and 2 * shared > uses.total():
+        warnings.warn(
+            f"{name}: the first row is taken as a header, since no other has the label {label!r}; "
+            "if it is data, put the header word, label above it",
+            FirthWarning,
+            stacklevel=3,
+        )
+    return is_header
 
 
 def labels_by_id(vectors: Vectors, labels: Mapping[str, str], model: str) -> dict[int, str]:

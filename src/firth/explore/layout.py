@@ -42,8 +42,8 @@ def pca(rows: Array, dim: int) -> Projection:
     return Projection(points, shares.tolist())
 
 
-def clusters(rows: Array, words: Sequence[str], most: int) -> Groups:
-    """By k-means, largest first, each named by its earliest words that lie near its centre."""
+def clusters(rows: Array, words: Sequence[str], most: int, order: Array | None = None) -> Groups:
+    """By k-means, largest first, each named by the first words in `order` near its centre."""
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 
@@ -52,12 +52,13 @@ def clusters(rows: Array, words: Sequence[str], most: int) -> Groups:
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1, "openmp"):
         members = means.fit(_sample(rows)).predict(rows)
     sizes = np.bincount(members)
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    turns = np.arange(len(rows)) if order is None else np.argsort(order)
+    largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     names, ranks = [], np.empty(len(rows), np.int64)
-    for rank, cluster in enumerate(order):
+    for rank, cluster in enumerate(largest):
         inside = np.flatnonzero(members == cluster)
         central = np.argsort(-(rows[inside] @ means.cluster_centers_[cluster]), kind="stable")
-        naming = np.sort(inside[central[: max(_NAMING_WORDS, len(inside) // 20)]])
+        naming = sorted(inside[central[: max(_NAMING_WORDS, len(inside) // 20)]], key=turns.item)
         names.append(", ".join(words[i] for i in naming[:_NAMING_WORDS]))
         ranks[inside] = rank
     return Groups(names, ranks)

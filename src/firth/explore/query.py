@@ -37,11 +37,11 @@ class ApiQuery:
     def text(self, name: str, longest: int) -> str:
         return _checked_text(name, self._one(name, None), longest)
 
-    def integer(self, name: str, default: int, high: int) -> int:
+    def integer(self, name: str, default: int, high: int, low: int = 1) -> int:
         value = self._one(name, default)
         if isinstance(value, str) and value.isdecimal() and len(value) < 20:
             value = int(value)
-        check_integer(name, value, 1, high)
+        check_integer(name, value, low, high)
         return int(value)
 
     def k(self) -> int:

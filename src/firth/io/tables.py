@@ -123,12 +123,14 @@ def read_table(
     *,
     comments: tuple[str, ...] = ("#",),
     ragged: bool = False,
+    sparse: bool = False,
     header: bool | None = None,
     encoding: str | None = None,
 ) -> TableFile:
     """Open delimited text, a workbook or JSON, under the header that names `columns` if it has one.
 
     Lines that start with one of `comments` are left out. `ragged` rows are lists, of any length.
+    Most rows of a `sparse` table may end after their first field.
     With `header=False`, the first row is data whatever it looks like.
     """
     opened = ExitStack()
@@ -138,7 +140,7 @@ def read_table(
         with opened:
             yield from table_lines(stream, name, encoding)
 
-    table = parse_table(name, lines(), comments, ragged)
+    table = parse_table(name, lines(), comments, ragged, sparse)
     if header is not False:
         table = without_index(table)
         table = (table.with_header(*columns) if columns else None) or table
@@ -153,7 +155,11 @@ def table_lines(stream: BufferedReader, name: str, encoding: str | None = None) 
 
 
 def parse_table(
-    name: str, lines: NumberedLines, comments: tuple[str, ...] = (), ragged: bool = False
+    name: str,
+    lines: NumberedLines,
+    comments: tuple[str, ...] = (),
+    ragged: bool = False,
+    sparse: bool = False,
 ) -> TableFile:
     """The table in some lines of delimited text or of JSON."""
     top = list(islice(lines, HEADER_LINES))
@@ -163,7 +169,7 @@ def parse_table(
         header, values = json_rows(name, "\n".join(line for _, line in lines), ragged)
         rows = [TableRow(i, "\t".join(row), row) for i, row in enumerate(values, 1) if any(row)]
         return TableFile(name, "\t", rows, header=header)
-    separator, unread = split_rows(lines, comments, ragged)
+    separator, unread = split_rows(lines, comments, ragged or sparse)
     return TableFile(name, separator, list(islice(unread, SAMPLE_LINES)), unread)
 
 

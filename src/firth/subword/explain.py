@@ -1,6 +1,7 @@
 """How a model arrives at its pieces."""
 
 import heapq
+import re
 
 import numpy as np
 
@@ -8,16 +9,27 @@ from firth.core.strings import Strings
 from firth.errors import InputError, check_integer
 from firth.subword.alphabet import visible
 from firth.subword.compiled import CompiledTokenizer
+from firth.subword.description import JsonObject
 from firth.subword.models.bpe import BPE
 from firth.subword.models.unigram import Unigram
 from firth.subword.splitter import split_texts
-from firth.subword.tokenization import Alternative, MergeStep
+from firth.subword.tokenization import Alternative, MergeStep, Tokenization
 
 MAX_CHARACTERS = 1000
 MAX_ALTERNATIVES = 1000
 
+_BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
 
-def merge_steps(compiled: CompiledTokenizer, word: str) -> list[MergeStep]:
+
+def unknown_id(compiled: CompiledTokenizer) -> int | None:
+    model = JsonObject(compiled.description).child("model")
+    if model.fields.get("unk_id") is not None:
+        return model.integer("unk_id", high=compiled.size - 1)
+    token = model.get("unk_token", str, "")
+    return compiled.model.vocabulary.get(token) if token else None
+
+
+def merge_steps(compiled: CompiledTokenizer, word: str | Tokenization) -> list[MergeStep]:
     """The states of a word as BPE merges it.
 
     If the text has several words, they are merged one after another.
@@ -48,7 +60,9 @@ def merge_steps(compiled: CompiledTokenizer, word: str) -> list[MergeStep]:
     return steps
 
 
-def alternatives(compiled: CompiledTokenizer, text: str, n: int) -> list[Alternative]:
+def alternatives(
+    compiled: CompiledTokenizer, text: str | Tokenization, n: int
+) -> list[Alternative]:
     check_integer("n", n, 1, MAX_ALTERNATIVES)
     if not isinstance(compiled.model, Unigram):
         raise InputError("only a Unigram tokenizer ranks alternatives")
@@ -64,7 +78,10 @@ def alternatives(compiled: CompiledTokenizer, text: str, n: int) -> list[Alterna
     ]
 
 
-def _words(compiled: CompiledTokenizer, text: str) -> list[bytes]:
+def _words(compiled: CompiledTokenizer, text: str | Tokenization) -> list[bytes]:
+    """What the model is given."""
+    if isinstance(text, Tokenization):
+        return _words_of_tokens(compiled, text)
     if len(text) > MAX_CHARACTERS:
         raise InputError(
             f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}"
@@ -72,3 +89,26 @@ def _words(compiled: CompiledTokenizer, text: str) -> list[bytes]:
     data, starts, ends, _ = split_texts(compiled.words, Strings.encode([text]))
     words = [data[start:end].tobytes() for start, end in zip(starts, ends, strict=True)]
     return [visible(word).encode() for word in words] if compiled.words.to_visible else words
+
+
+def _words_of_tokens(compiled: CompiledTokenizer, tokens: Tokenization) -> list[bytes]:
+    """Spelled from the pieces, since their text on its own may be normalized in another way."""
+    if len(tokens) > MAX_CHARACTERS:
+        raise InputError(f"there are {len(tokens):,} tokens, and the limit is {MAX_CHARACTERS:,}")
+    model, unknown = JsonObject(compiled.description).child("model"), unknown_id(compiled)
+    prefix = model.get("continuing_subword_prefix", str, "")
+    suffix = model.get("end_of_word_suffix", str, "")
+    words: dict[int, bytes] = {}
+    for token, piece, (start, end), word in zip(
+        tokens.ids, tokens.pieces, tokens.offsets, tokens.words, strict=True
+    ):
+        if word is None:
+            continue
+        if token == unknown:
+            spelled = tokens.text[start:end].encode(errors="replace")
+        elif byte := _BYTE_PIECE.fullmatch(piece):
+            spelled = bytes.fromhex(byte[1])
+        else:
+            spelled = piece.removeprefix(prefix * (word in words)).encode()
+        words[word] = words.get(word, b"") + spelled
+    return [word.removesuffix(suffix.encode()) for word in words.values()]

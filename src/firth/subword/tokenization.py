@@ -47,6 +47,12 @@ class Tokenization:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def __getitem__(self, span: slice) -> "Tokenization":
+        """Some of the tokens, with their offsets in the whole text."""
+        return Tokenization(
+            self.text, self.ids[span], self.pieces[span], self.offsets[span], self.words[span]
+        )
+
     def stretches(self) -> Iterator[Stretch]:
         """All of the text and all the tokens, in order. A template token has no text."""
         done = first = 0

@@ -195,6 +195,11 @@ class Tokenizer:
     def special_tokens(self) -> Mapping[str, int]:
         return MappingProxyType(self._compiled.special)
 
+    @property
+    def unknown_id(self) -> int | None:
+        """The token that stands for text which no piece covers, if there is one."""
+        return explain.unknown_id(self._compiled)
+
     def encode(
         self, text: str, template: bool = True, allow_special: AllowSpecial = False
     ) -> list[int]:
@@ -359,12 +364,15 @@ class Tokenizer:
         traced = self._align(text, False)
         return cut_chunks(text, traced, partial(self.count, template=template), max_tokens, overlap)
 
-    def merges_of(self, word: str) -> list[MergeStep]:
-        """For BPE: a word's pieces before any merge, and after each."""
+    def merges_of(self, word: str | Tokenization) -> list[MergeStep]:
+        """For BPE: a word's pieces before any merge, and after each.
+
+        For a word as it stands in a text, give its tokens: `tokenize(text)[3:5]`.
+        """
         return explain.merge_steps(self._compiled, word)
 
-    def alternatives(self, text: str, n: int = 5) -> list[Alternative]:
-        """For Unigram: the `n` most probable splits of a short text, best first."""
+    def alternatives(self, text: str | Tokenization, n: int = 5) -> list[Alternative]:
+        """For Unigram: the `n` most probable splits of a short text or its tokens, best first."""
         return explain.alternatives(self._compiled, text, n)
 
     def decode(self, ids: Iterable[int], skip_special: bool | None = None) -> str:

@@ -1,10 +1,11 @@
 // How a model was made.
 
 import { ask, follow } from "./api.js";
-import { lineChart } from "./chart.js";
+import { lineChart, saveChart } from "./chart.js";
 import { box, card, element, fill, note } from "./dom.js";
 import { visible, whole } from "./format.js";
 import { problem } from "./lists.js";
+import { smallButton, takeAway } from "./takeaway.js";
 
 export function aboutView() {
   const node = box("sheet");
@@ -26,7 +27,15 @@ function cards(about) {
     Documents: corpus?.documents,
     Precision: precision,
   };
-  const absent = (what) => note(`This model's file holds no ${what}.`);
+  const absent = (title, what) =>
+    card(element("h2", {}, title), note(`This model's file holds no ${what}.`));
+  const settingRows = () => [
+    ["setting", "value"],
+    ...Object.entries(settings).map(([name, value]) => [
+      name,
+      typeof value === "string" ? value : JSON.stringify(value),
+    ]),
+  ];
   return [
     box(
       "cards",
@@ -40,13 +49,19 @@ function cards(about) {
     ),
     box(
       "cards",
-      card(element("h2", {}, "Loss"), losses?.length ? lossChart(losses) : absent("losses")),
-      card(element("h2", {}, "Word frequencies"), zipf ? zipfChart(zipf) : absent("word counts")),
+      losses?.length ? lossCard(name, losses) : absent("Loss", "losses"),
+      zipf ? zipfCard(name, zipf) : absent("Word frequencies", "word counts"),
     ),
-    card(
-      element("h2", {}, "Settings"),
-      settings ? terms("settings", Object.entries(settings)) : absent("settings"),
-    ),
+    settings
+      ? card(
+          box(
+            "caption",
+            element("h2", {}, "Settings"),
+            takeAway(`settings of ${name}`, settingRows),
+          ),
+          terms("settings", Object.entries(settings)),
+        )
+      : absent("Settings", "settings"),
   ];
 }
 
@@ -60,20 +75,20 @@ function terms(kind, entries) {
   return element("dl", { class: kind }, entries.map(entry));
 }
 
-function lossChart(losses) {
+function lossCard(model, losses) {
   const line = {
     name: "Loss by epoch",
     xTitle: "Epoch",
+    yTitle: "Loss",
     x: losses.map((_, i) => i + 1),
     y: losses,
   };
-  return [
-    note(`The mean loss of each epoch. The last is ${losses.at(-1).toPrecision(4)}.`),
-    fitting(line),
-  ];
+  const caption = `The mean loss of each epoch. The last is ${losses.at(-1).toPrecision(4)}.`;
+  const rows = () => [["epoch", "loss"], ...losses.map((loss, i) => [i + 1, loss])];
+  return chartCard("Loss", model, caption, line, rows);
 }
 
-function zipfChart({ ranks, counts, words }) {
+function zipfCard(model, { ranks, counts, words }) {
   const marked = [1, 10, 100, 1000, 10_000].filter((rank) => rank === 1 || rank * 4 < ranks.at(-1));
   const marks = marked
     .map((rank) => ranks.findIndex((r) => r >= rank))
@@ -86,20 +101,30 @@ function zipfChart({ ranks, counts, words }) {
   const line = {
     name: "Count by rank",
     xTitle: "Rank",
+    yTitle: "Uses",
     x: ranks,
     y: counts,
     isLog: true,
     guide,
     marks,
   };
-  return [note("Uses against rank. Zipf's law, dashed, has uses fall as 1 / rank."), fitting(line)];
+  const caption = "Uses against rank. Zipf's law, dashed, has uses fall as 1 / rank.";
+  const rows = () => [["rank", "word", "uses"], ...ranks.map((r, i) => [r, words[i], counts[i]])];
+  return chartCard("Word frequencies", model, caption, line, rows);
 }
 
-/** Drawn for the width that it has, so that its text keeps its size. */
-function fitting(line) {
-  const holder = element("div", { style: { height: "270px" } });
+/** The chart is drawn for the width that it has, so that its text keeps its size. */
+function chartCard(title, model, caption, line, rows) {
+  const frame = element("div", { style: { height: "270px" } });
   new ResizeObserver(
-    () => holder.clientWidth && fill(holder, lineChart(holder.clientWidth, line)),
-  ).observe(holder);
-  return holder;
+    () => frame.clientWidth && fill(frame, lineChart(frame.clientWidth, line)),
+  ).observe(frame);
+  const name = `${title} of ${model}`;
+  const buttons = takeAway(name, rows);
+  buttons.append(
+    smallButton("SVG", `Save ${name} as a figure`, () =>
+      saveChart(frame.firstChild, name, caption),
+    ),
+  );
+  return card(box("caption", element("h2", {}, title), buttons), note(caption), frame);
 }

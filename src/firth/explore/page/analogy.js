@@ -1,11 +1,11 @@
 // A is to B as C is to what?
 
 import { ask, follow } from "./api.js";
-import { HOME } from "./camera.js";
 import { labelled, menu } from "./controls.js";
 import { box, element, fill, note } from "./dom.js";
 import { visible } from "./format.js";
-import { problem, wordList } from "./lists.js";
+import { caption, guessed, problem, scoreRows, wordList } from "./lists.js";
+import { showOnMap } from "./map.js";
 import { Scatter } from "./scatter.js";
 import { arrow, line } from "./shapes.js";
 import * as state from "./state.js";
@@ -23,10 +23,15 @@ const CORNERS = ["accent", "warm"].flatMap((ink) => [
 ]);
 
 export function analogyView() {
-  const showOnMap = (word) => word && state.set({ view: "map", word, at: null });
-  const scatter = new Scatter("Plot of the analogy", { onPick: showOnMap, margin: 110 });
+  const scatter = new Scatter("Plot of the analogy", {
+    cameraName: "analogyAt",
+    onPick: showOnMap,
+    describe,
+    margin: 110,
+  });
+  const change = (changes) => state.set({ ...terms, ...changes, analogyAt: null });
   const boxes = TERMS.map((name) =>
-    wordbox(`Word ${name.toUpperCase()}`, (word) => state.set({ ...terms, [name]: word })),
+    wordbox(`Word ${name.toUpperCase()}`, (word) => change({ [name]: word })),
   );
   const methods = menu("Method", (method) => state.set({ method }));
   const panel = element("section", { "aria-live": "polite" });
@@ -38,7 +43,6 @@ export function analogyView() {
   );
 
   function show(answer, { a, b, c }) {
-    scatter.flyTo(HOME);
     if (!answer || answer.error) {
       scatter.setPoints([], [[], []]);
       fill(scatter.status);
@@ -63,19 +67,39 @@ export function analogyView() {
     const onHover = (word) => scatter.hover(words.indexOf(word));
     fill(
       panel,
-      note(`${visible(a)} is to ${visible(b)} as ${visible(c)} is to`),
+      answer.unseen.map((record) => guessed(record, correct)),
+      note(question()),
       answer.answers.length
         ? [
             element("h1", {}, visible(words[3])),
-            element("h3", {}, "Best answers"),
+            caption("Best answers", question(), scoreRows(answer.answers, "score")),
             wordList(answer.answers, showOnMap, { onHover }),
           ]
         : problem({ error: "the model has no other word to answer with" }),
     );
   }
 
+  function question() {
+    const [a, b, c] = scatter.words.map(visible);
+    return `${a} is to ${b} as ${c} is to`;
+  }
+
+  function describe() {
+    const [a, b, c, answer = "?"] = scatter.words;
+    const titles = [`Along the offset from ${visible(a)} to ${visible(b)}`, "Across it"];
+    return {
+      title: `${question()} ${visible(answer)}`,
+      axes: titles.map((title) => ({ title, hasScale: true })),
+      legend: [
+        { name: `${a} to ${b}`, ink: "accent" },
+        { name: `${c} to ${answer}`, ink: "warm" },
+        { name: "other answers", ink: "muted" },
+      ],
+    };
+  }
+
   function correct(spelling, typed) {
-    state.set(
+    change(
       Object.fromEntries(
         TERMS.map((name) => [name, terms[name] === typed ? spelling : terms[name]]),
       ),
@@ -97,13 +121,11 @@ export function analogyView() {
     terms = Object.fromEntries(
       TERMS.map((name, i) => [name, state.get(name, model.examples.analogy?.[i])]),
     );
-    const method = state.choice(
-      "method",
-      METHODS.map(([name]) => name),
-    );
+    const method = state.option("method", METHODS);
     boxes.forEach((field, i) => field.update(model.name, terms[TERMS[i]]));
     methods.update(METHODS, method);
     load({ model: model.name, ...terms, method, k: 10 });
+    scatter.aim();
   }
 
   const [a, b, c] = boxes.map(({ node }) => node);

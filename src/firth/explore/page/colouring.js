@@ -1,19 +1,24 @@
-// The map's groups of words, their colours, and the legend.
+// A map's groups of words or documents, their colours, and the legend.
 
 import { ask } from "./api.js";
-import { element, note } from "./dom.js";
+import { box, element, note } from "./dom.js";
 import { compact, whole } from "./format.js";
-import { figure, problem, wordLabel } from "./lists.js";
+import { caption, figure, problem, wordLabel, wordList } from "./lists.js";
 
 const BANDS = 6;
-const TITLES = { cluster: "Clusters", frequency: "Frequency", label: "Labels" };
 
 /** Resolves to `names`, their `inks`, and each word's place among them in `members`, or -1. */
 export async function loadGroups(by, map, question) {
   if (by === "frequency") return frequencyBands(map);
-  const groups = await ask("groups", { ...question, by });
-  return { ...groups, inks: groups.names?.map((_, place) => `group-${place}`) };
+  const title = by === "label" ? "Labels" : "Clusters";
+  return inked(await ask("groups", { ...question, by }), title);
 }
+
+export const inked = (groups, title) => ({
+  ...groups,
+  title,
+  inks: groups.names?.map((_, place) => `group-${place}`),
+});
 
 /** Each band has about twice the words of the one before. */
 function frequencyBands({ counts, ids }) {
@@ -28,16 +33,25 @@ function frequencyBands({ counts, ids }) {
     const top = band ? sorted.find((value) => value < floors[band - 1]) : sorted[0];
     return counts
       ? `${compact(floor)} to ${compact(top)} uses`
-      : `rank ${whole(-top)} to ${whole(-floor)}`;
+      : `words ${whole(-top)} to ${whole(-floor)}`;
   };
   return {
+    title: counts ? "Frequency" : "Order in the file",
     names: floors.map(name),
     inks: floors.map((_, band) => `ramp-${band}`),
     members: values.map((value) => floors.findIndex((floor) => value >= floor)),
   };
 }
 
-/** Words in no group, or outside the `chosen` one, fade. */
+/** The place of the group that the address names, or -1. */
+export const chosenGroup = (groups, text) =>
+  groups?.names?.findIndex((_, place) => String(place) === text) ?? -1;
+
+/** The indices of a group's dots, in the order in which they get labels. */
+export const membersOf = (scatter, { members }, group) =>
+  (scatter.order ?? [...members.keys()]).filter((index) => members[index] === group);
+
+/** Dots in no group, or outside the `chosen` one, fade. */
 export function paint(scatter, { inks, members }, chosen) {
   scatter.inks = [...inks, "faint"];
   const isFaded = (group) => group < 0 || (chosen >= 0 && group !== chosen);
@@ -46,28 +60,46 @@ export function paint(scatter, { inks, members }, chosen) {
   scatter.redraw();
 }
 
-export function legend(by, groups, chosen, onChoose) {
+/** The legend of a figure. */
+export const keys = (groups, chosen) =>
+  (groups?.names ?? [])
+    .map((name, place) => ({ name, ink: groups.inks[place] }))
+    .filter((_, place) => chosen < 0 || place === chosen);
+
+/** The `chosen` group is opened, as a list whose entries go to `onPick`. */
+export function legend(scatter, groups, chosen, { noun, onChoose, onPick }) {
   if (groups.error) return problem(groups);
-  const sizes = groups.names.map(() => 0);
-  for (const group of groups.members) if (group >= 0) sizes[group]++;
+  const { title, names, inks, members } = groups;
+  const sizes = names.map(() => 0);
+  for (const group of members) if (group >= 0) sizes[group]++;
+  const records = (group) =>
+    membersOf(scatter, groups, group).map((index) => ({ word: scatter.words[index], index }));
+  const onHover = (_, index) => scatter.hover(index ?? -1);
   const entry = (name, place) =>
     element(
-      "button",
-      {
-        "aria-pressed": place === chosen,
-        onclick: () => onChoose(place === chosen ? null : String(place)),
-      },
-      element("span", { class: "swatch", style: { background: `var(--${groups.inks[place]})` } }),
-      wordLabel(name),
-      figure(whole(sizes[place])),
+      "li",
+      {},
+      element(
+        "button",
+        {
+          "aria-pressed": place === chosen,
+          onclick: () => onChoose(place === chosen ? null : String(place)),
+        },
+        element("span", { class: "swatch", style: { background: `var(--${inks[place]})` } }),
+        wordLabel(name),
+        figure(whole(sizes[place])),
+      ),
+      place === chosen && box("members", wordList(records(place), onPick, { onHover })),
     );
-  return [
-    element("h3", {}, TITLES[by]),
-    element(
-      "ul",
-      { class: "list legend" },
-      groups.names.map((...named) => element("li", {}, entry(...named))),
+  const rows = () => [
+    [noun, "group"],
+    ...names.flatMap((name, place) =>
+      chosen < 0 || place === chosen ? records(place).map(({ word }) => [word, name]) : [],
     ),
-    note("Choose one to see it alone."),
+  ];
+  return [
+    caption(title, names[chosen] ?? title.toLowerCase(), rows),
+    element("ul", { class: "list legend" }, names.map(entry)),
+    note(`Choose one to list its ${noun}s and zoom to them.`),
   ];
 }

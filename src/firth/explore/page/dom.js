@@ -10,16 +10,24 @@ export function svg(tag, properties = {}, ...children) {
 
 /** Replace a node's children. They may be nested in arrays, and falsy ones are left out. */
 export function fill(node, ...children) {
-  const hadFocus = node !== document.activeElement && node.contains(document.activeElement);
+  const focused = node.contains(document.activeElement) && document.activeElement;
+  const place = focused ? controlsIn(node).indexOf(focused) : -1;
   node.replaceChildren(...children.flat(Infinity).filter(Boolean));
   // Otherwise a keyboard user would start again from the top of the page.
-  if (hadFocus) {
-    (
-      node.querySelector("[aria-pressed=true], [aria-current]") ?? node.querySelector("button")
-    )?.focus();
+  if (place >= 0) {
+    const controls = controlsIn(node);
+    const same = controls.find(
+      ({ textContent, title }) => textContent === focused.textContent && title === focused.title,
+    );
+    (same ?? controls[place] ?? controls.at(-1))?.focus({ preventScroll: true });
   }
   return node;
 }
+
+const controlsIn = (node) => [...node.querySelectorAll("a, button:not([hidden])")];
+
+/** Scroll as little as brings a node into sight. */
+export const reveal = (node) => node?.scrollIntoView({ block: "nearest" });
 
 export const note = (...children) => element("p", { class: "note" }, children);
 export const card = (...children) => element("section", { class: "card" }, children);

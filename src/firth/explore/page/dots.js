@@ -5,21 +5,26 @@ let image;
 
 /**
  * `shades[i]` is a dot's place in `palette`, which has [r, g, b] colours. Those of the last colour
- * are drawn underneath, and earlier dots over later ones. They grow with their `spacing`.
+ * are drawn underneath, and earlier dots over later ones. They grow with their `spacing`, and those
+ * on top have a radius of at least `boldness`.
  */
 export function drawDots(
   context,
   screen,
-  { shades, palette, background, opacity, ratio, spacing },
+  { shades, palette, background, opacity, ratio, spacing, boldness },
 ) {
   const { width, height } = context.canvas;
   if (image?.width !== width || image.height !== height) image = new ImageData(width, height);
   const pixels = new Uint32Array(image.data.buffer).fill(packed(background) | 0xff000000);
-  const size = ratio * Math.min(Math.max(0.19 * spacing, 0.8), 4);
-  const stamps = [0.6, 0.8, 1, 1.2, 1.4].map((scale) => stamp(size * scale, opacity, width));
+  const usual = Math.min(Math.max(0.19 * spacing, 0.8), 4);
   const colours = palette.map(packed);
   const last = palette.length - 1;
   for (const isUnder of [true, false]) {
+    const isBold = !isUnder && boldness > 0;
+    const size = ratio * (isBold ? Math.max(usual, boldness) : usual);
+    const stamps = [0.6, 0.8, 1, 1.2, 1.4].map((scale) =>
+      stamp(size * scale, isBold ? 1 : opacity, width),
+    );
     for (let i = shades.length - 1; i >= 0; i--) {
       if ((shades[i] === last) !== isUnder) continue;
       const nearness = Math.min(Math.max(Math.round(2 + 3 * screen[3 * i + 2]), 0), 4);

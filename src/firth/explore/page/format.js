@@ -8,6 +8,8 @@ const compactFormat = new Intl.NumberFormat("en", {
 export const whole = (number) => number.toLocaleString("en");
 export const compact = (number) => compactFormat.format(number);
 export const percent = (share) => `${Math.round(100 * share)}%`;
+export const decimal = (number, digits) => number.toFixed(digits).replace("-", "−");
+export const signed = (number) => String(+number.toPrecision(6)).replace("-", "−");
 export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 const SIGNS = { "\n": "\\n", "\r": "\\r", "\t": "\\t", " ": "␣" };
@@ -19,5 +21,17 @@ export function visible(word) {
   return word.replace(UNSEEN, sign) || '""';
 }
 
-/** Words separated by commas or spaces. */
-export const wordsOf = (text) => text.split(/[\s,]+/).filter(Boolean);
+export const LIST_SEPARATORS = ",;，；、،\t\r\n";
+const BETWEEN_ENTRIES = new RegExp(`[${LIST_SEPARATORS}]`);
+
+/** The server takes an entry with spaces for a phrase if the model has it, and else for words. */
+export const entriesOf = (text) =>
+  text
+    .split(BETWEEN_ENTRIES)
+    .map((entry) => entry.trim())
+    .filter(Boolean);
+
+export const withWordReplaced = (text, old, word) =>
+  text.replace(new RegExp(`[^\\s${LIST_SEPARATORS}]+`, "g"), (typed) =>
+    typed === old ? word : typed,
+  );

@@ -18,7 +18,7 @@ export function attachGestures(canvas, scatter) {
 
   canvas.addEventListener("pointermove", (event) => {
     const [x, y] = place(event);
-    if (!pointers.has(event.pointerId)) return scatter.hover(scatter.nearest(x, y));
+    if (!pointers.has(event.pointerId)) return scatter.hover(scatter.under(x, y));
     const [oldX, oldY] = pointers.get(event.pointerId);
     const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
     pointers.set(event.pointerId, [x, y]);
@@ -30,12 +30,12 @@ export function attachGestures(canvas, scatter) {
     scatter.zoom(spread(x, y) / spread(oldX, oldY), (x + other[0]) / 2, (y + other[1]) / 2);
   });
 
-  canvas.addEventListener("pointerup", (event) => {
-    if (pointers.delete(event.pointerId) && travelled < CLICK_SLACK) {
-      scatter.pick(scatter.nearest(...place(event)));
-    }
+  for (const name of ["pointerup", "pointercancel"]) {
+    canvas.addEventListener(name, (event) => pointers.delete(event.pointerId));
+  }
+  canvas.addEventListener("click", (event) => {
+    if (travelled < CLICK_SLACK) scatter.pick(scatter.under(...place(event)));
   });
-  canvas.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   canvas.addEventListener("pointerleave", () => scatter.hover(-1));
 
   canvas.addEventListener(

@@ -2,6 +2,7 @@
 // Only the chosen word's is never left out, however wide the font or narrow the window.
 
 import { visible } from "./format.js";
+import { font, write } from "./shapes.js";
 import { colour } from "./theme.js";
 
 const MOST_TRIED = 2500;
@@ -32,18 +33,20 @@ const STYLES = {
   quiet: { size: 12, weight: 400, ink: "muted" },
   marked: { size: 13, weight: 550, spacing: 2, places: around([7, 22, 40, 60]) },
   chosen: CHOSEN,
+  hovered: { ...CHOSEN, size: 13, weight: 550, ink: "accent", places: around([8]) },
   // At the tail of an arrow, which points to the right.
   tail: { ...CHOSEN, places: CHOSEN.places.filter(([x]) => x <= 0) },
 };
 const widths = new Map();
-const family = getComputedStyle(document.documentElement).fontFamily;
 
 export class Labels {
+  /** The box and the style of each label, by the index of its dot. */
+  #placed = new Map();
+
   /** `taken` has boxes to keep clear, as [left, top, right, bottom]. Where few dots are in sight it
    * `isRoomy`, and every label may try each side of its dot. */
   constructor(context, { width, height }, taken, isRoomy) {
     Object.assign(this, { context, width, height, taken, isRoomy, tried: 0 });
-    Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
   }
 
   get isFull() {
@@ -54,7 +57,31 @@ export class Labels {
     this.taken.push([x - radius, y - radius, x + radius, y + radius]);
   }
 
-  add(word, x, y, kind) {
+  keepBox(area) {
+    this.taken.push(area);
+  }
+
+  /** The index of the dot whose label is at this pixel, or -1. */
+  at(x, y) {
+    for (const [index, { area }] of this.#placed) {
+      if (x >= area[0] - 1 && x <= area[2] + 1 && y >= area[1] - 1 && y <= area[3] + 1)
+        return index;
+    }
+    return -1;
+  }
+
+  /** No label moves for this, so that the one under the pointer stays there to be clicked. */
+  highlight(index, word, x, y) {
+    if (!this.#placed.has(index)) {
+      const passing = new Labels(this.context, this, [], true);
+      return passing.add(index, word, x, y, "hovered");
+    }
+    const { area, style } = this.#placed.get(index);
+    const centre = [(area[0] + area[2]) / 2, (area[1] + area[3]) / 2];
+    this.#write(word, centre, { ...style, ink: "accent" });
+  }
+
+  add(index, word, x, y, kind) {
     if (x < 0 || y < 0 || x > this.width || y > this.height) return;
     this.tried++;
     const style = { ...(this.isRoomy ? ROOMY : CROWDED), ...STYLES[kind] };
@@ -67,8 +94,10 @@ export class Labels {
       centreY + halfHeight,
     ];
     const draw = (centreX, centreY) => {
-      this.taken.push(boxAt(centreX, centreY));
-      this.#write(shortened(word), centreX, centreY, style);
+      const area = boxAt(centreX, centreY);
+      this.taken.push(area);
+      this.#placed.set(index, { area, style });
+      this.#write(word, [centreX, centreY], style);
     };
     const centreOf = ([sideX, sideY, gap]) => [
       x + sideX * gap + Math.sign(sideX) * halfWidth,
@@ -122,24 +151,15 @@ export class Labels {
     context.stroke(new Path2D(`M${x} ${y}L${endX} ${endY}`));
   }
 
-  #write(text, x, y, style) {
-    const { context } = this;
-    Object.assign(context, { font: font(style), lineWidth: 3.5 });
-    Object.assign(context, {
-      strokeStyle: colour("stage"),
-      fillStyle: colour(style.ink ?? "text"),
-    });
-    const widest = this.width - 2 * MARGIN;
-    context.strokeText(text, x, y, widest);
-    context.fillText(text, x, y, widest);
+  #write(word, centre, style) {
+    const placing = { align: "center", widest: this.width - 2 * MARGIN };
+    write(this.context, shortened(word), centre, { ink: "text", ...style, ...placing });
   }
 }
 
 /** The nearest centre at which something of this half-size lies between the margins. */
 const within = (centre, half, size) =>
   Math.min(Math.max(centre, MARGIN + half), size - MARGIN - half);
-
-const font = ({ weight, size }) => `${weight} ${size}px ${family}`;
 
 function shortened(word) {
   const characters = [...visible(word)];

@@ -7,7 +7,7 @@ import { axesView } from "./axes.js";
 import { compareView } from "./compare.js";
 import { menu } from "./controls.js";
 import { box, element, fill } from "./dom.js";
-import { problem } from "./lists.js";
+import { notLoaded, problem } from "./lists.js";
 import { mapView } from "./map.js";
 import * as state from "./state.js";
 import { toggleTheme } from "./theme.js";
@@ -30,20 +30,32 @@ function start() {
     ["about", "About", aboutView, hasModels],
   ]
     .filter(([, , , isOffered]) => isOffered)
-    .map(([name, title, make]) => ({ name, title, make, tab: element("a", {}, title) }));
+    .map(([name, title, make]) => ({
+      name,
+      title,
+      make,
+      needsModel: name !== "tokenizers",
+      tab: element("a", {}, title),
+    }));
   fill(
     document.querySelector("nav"),
     views.map(({ tab }) => tab),
   );
 
   const names = overview.models.map(({ name }) => name);
-  const models = menu("Model", (model) => state.set({ model, at: null, group: null }));
+  const models = menu("Model", (model) =>
+    state.set({ model, at: null, axesAt: null, analogyAt: null, group: null }),
+  );
   fill(document.getElementById("model"), names.length > 1 ? models.node : names);
 
+  const absentView = {
+    node: box("sheet"),
+    update: () => fill(absentView.node, notLoaded("model", names)),
+  };
   let shown;
   state.watch(() => {
     const current = views.find(({ name }) => name === state.get("view")) ?? views[0];
-    const model = overview.models[names.indexOf(state.choice("model", names))];
+    const model = overview.models[names.indexOf(state.get("model", names[0]))];
     for (const { name, tab } of views) {
       tab.href = state.link({ view: name });
       tab.ariaCurrent = name === current.name ? "page" : null;
@@ -53,10 +65,11 @@ function start() {
       model?.name,
     );
     document.title = [current.title, model?.name, "firth"].filter(Boolean).join(" · ");
-    current.view ??= current.make(overview);
-    if (current.view !== shown) {
+    const view =
+      current.needsModel && !model ? absentView : (current.view ??= current.make(overview));
+    if (view !== shown) {
       shown?.leave?.();
-      shown = current.view;
+      shown = view;
       main.replaceChildren(shown.node);
     }
     shown.update(model);

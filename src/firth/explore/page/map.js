@@ -1,37 +1,35 @@
 // The map of a model's words.
 
 import { ask, follow, isExport } from "./api.js";
-import { HOME, cameraText, parseCamera } from "./camera.js";
-import { legend, loadGroups, paint } from "./colouring.js";
+import { cameraText } from "./camera.js";
+import { chosenGroup, keys, legend, loadGroups, membersOf, paint } from "./colouring.js";
 import { labelled, menu, segments } from "./controls.js";
 import { box, element, fill } from "./dom.js";
-import { counted, percent, whole } from "./format.js";
+import { counted, whole } from "./format.js";
 import { problem } from "./lists.js";
 import { loadNeighbours, neighbourPanel } from "./neighbours.js";
+import { PROJECTIONS, Projector } from "./projection.js";
 import { Scatter } from "./scatter.js";
 import { line } from "./shapes.js";
 import * as state from "./state.js";
-import { followTsne } from "./tsne.js";
 import { wordbox } from "./wordbox.js";
 
 const SIZES = [100, 1000, 3000, 10_000, 30_000, 100_000];
-const PROJECTIONS = [
-  ["tsne", "t-SNE"],
-  ["pca", "PCA"],
-  ["pca3", "PCA 3D"],
-];
-const COLOURS = [
-  ["label", "Label"],
-  ["cluster", "Cluster"],
-  ["frequency", "Frequency"],
-];
+
+export const showOnMap = (word) => word && state.set({ view: "map", word, at: null });
 
 export function mapView(overview) {
   const choose = (word) => state.set({ word: word || null, at: null });
   const scatter = new Scatter("Map of words", {
+    cameraName: "at",
     onPick: (word) => state.set({ word, at: cameraText(scatter.goal) }),
-    onMove: (camera) => state.set({ at: cameraText(camera) }, { replace: true }),
+    describe: () => ({
+      title: [`Map of ${model.name}`, found?.neighbours && found.word].filter(Boolean).join(": "),
+      axes: projector.axes,
+      legend: keys(groups, chosen()),
+    }),
   });
+  const projector = new Projector(scatter, "word", "tsne", aim);
   const search = wordbox("Search words", choose);
   const projections = segments("Projection", (projection) => state.set({ projection, at: null }));
   const colours = menu("Colour", (colour) => state.set({ colour, group: null }));
@@ -42,13 +40,13 @@ export function mapView(overview) {
   ];
 
   // What the URL asks for, and what has arrived of it.
-  let model, question, projection, by;
+  let model, question, projection, by, painted;
   let map = null,
     places = new Map(),
     found = null,
     groups = null,
-    stopTsne = null,
-    following = null;
+    isShown = false;
+  const chosen = () => chosenGroup(groups, state.get("group"));
 
   const loadMap = follow(
     (asked) => ask("map", asked),
@@ -60,6 +58,8 @@ export function mapView(overview) {
       map = answer;
       places = new Map(map.words.map((word, index) => [word, index]));
       scatter.inks = ["accent", "faint"];
+      scatter.setPoints(map.words, [map.x, map.y]);
+      scatter.order = map.order;
       refresh();
       showWord();
     },
@@ -80,48 +80,21 @@ export function mapView(overview) {
   );
 
   function refresh() {
-    if (following !== projection) showProjection();
+    if (isShown) projector.show(map, projection, question);
     loadColours({ ...question, by });
     aim();
   }
 
-  function showProjection() {
-    leave();
-    following = projection;
-    const columns = [map.x, map.y, map.z].slice(0, projection === "pca3" ? 3 : 2);
-    const kept = percent(map.shares.slice(0, columns.length).reduce((sum, share) => sum + share));
-    const words = counted(map.words.length, "word");
-    if (projection !== "tsne" || scatter.words !== map.words || scatter.isSolid) {
-      scatter.setPoints(map.words, columns);
-    }
-    const hint = projection === "pca3" ? ". Drag to turn, with Shift to move" : "";
-    fill(scatter.status, `PCA of ${words}, with ${kept} of their variance${hint}`);
-    if (projection === "tsne") stopTsne = followTsne(question, (report) => showTsne(report, words));
-  }
-
-  function showTsne({ error, state: stage, progress, x, y }, words) {
-    if (x) scatter.setPoints(map.words, [x, y]);
-    aim();
-    if (error) fill(scatter.status, `Showing PCA: ${error}`);
-    else if (stage === "done") fill(scatter.status, `t-SNE of ${words}`);
-    else if (stage === "waiting") fill(scatter.status, "Showing PCA until another t-SNE ends");
-    else
-      fill(
-        scatter.status,
-        "Running t-SNE",
-        element("progress", { value: progress }),
-        percent(progress),
-      );
-  }
-
   function showGroups() {
-    if (!groups) return;
-    const chosen = groups.names?.findIndex((_, place) => String(place) === state.get("group"));
+    if (!groups || (painted?.groups === groups && painted.group === chosen())) return;
+    painted = { groups, group: chosen() };
+    const onChoose = (group) => state.set({ group, word: null, at: null });
     fill(
       legendPanel,
-      legend(by, groups, chosen, (group) => state.set({ group })),
+      legend(scatter, groups, chosen(), { noun: "word", onChoose, onPick: choose }),
     );
-    if (!groups.error) paint(scatter, groups, chosen);
+    if (!groups.error) paint(scatter, groups, chosen());
+    aim();
   }
 
   function showWord() {
@@ -136,7 +109,8 @@ export function mapView(overview) {
 
   function aim() {
     const marked = scatter.marks.map(({ index }) => index);
-    scatter.flyTo(parseCamera(state.get("at")) ?? (marked.length ? scatter.closeUp(marked) : HOME));
+    if (marked.length) scatter.aim(scatter.closeUp(marked));
+    else scatter.aim(chosen() < 0 ? null : scatter.framing(membersOf(scatter, groups, chosen())));
   }
 
   scatter.decorate = (context) => {
@@ -147,31 +121,25 @@ export function mapView(overview) {
   };
 
   function leave() {
-    stopTsne?.();
-    following = null;
+    isShown = false;
+    projector.stop();
   }
 
   function update(shown) {
-    model = shown;
+    [model, isShown] = [shown, true];
     const limit = (size) => Math.min(size, model.words, overview.max_map_words);
     const typed = isExport ? 0 : Math.floor(state.get("size"));
     const size = limit(typed > 0 ? typed : overview.map_words);
     const offered = new Set([...SIZES, overview.map_words, size].map(limit).sort((a, b) => a - b));
     const hasTsne = size >= overview.min_tsne_words && !model.lacksTsne;
-    const [ways, paints] = [
-      PROJECTIONS.slice(hasTsne ? 0 : 1),
-      COLOURS.slice(model.labelled ? 0 : 1),
-    ];
-    projection = state.choice(
-      "projection",
-      ways.map(([name]) => name),
-    );
-    by = state.choice(
-      "colour",
-      paints.map(([name]) => name),
-    );
-    projections.update(ways, projection);
-    colours.update(paints, by);
+    const ways = PROJECTIONS.slice(hasTsne ? 0 : 1);
+    const paints = [
+      ["label", "Label"],
+      ["cluster", "Cluster"],
+      ["frequency", model.counted ? "Frequency" : "Order in the file"],
+    ].slice(model.labelled ? 0 : 1);
+    projections.update(ways, (projection = state.option("projection", ways)));
+    colours.update(paints, (by = state.option("colour", paints)));
     sizes.update(
       [...offered].map((count) => [count, whole(count)]),
       size,
@@ -179,9 +147,10 @@ export function mapView(overview) {
     search.update(model.name, state.get("word"));
 
     if (question?.model !== model.name || question.size !== size) {
-      leave();
+      projector.stop();
       [question, map, groups] = [{ model: model.name, size }, null, null];
       fill(scatter.status, `Placing ${counted(size, "word")}…`);
+      fill(legendPanel);
       loadColours({});
       loadMap(question);
     }

@@ -3,7 +3,7 @@
 import { ask } from "./api.js";
 import { element, note } from "./dom.js";
 import { counted, visible, whole } from "./format.js";
-import { problem, wordList } from "./lists.js";
+import { caption, guessed, problem, scoreRows, wordList } from "./lists.js";
 
 export const NEIGHBOURS = 15;
 
@@ -17,9 +17,15 @@ export async function loadNeighbours({ size, ...question }) {
   return { ...answer, onMap: onMap.neighbours ?? [] };
 }
 
-export function wordFacts({ id, count }) {
-  if (id === null) return "Not in the vocabulary: its vector comes from its character n-grams.";
-  return `Rank ${whole(id + 1)}${count == null ? "" : ` · ${counted(count, "use")}`}`;
+/** Without counts, the order of a file's words need not be that of their frequency. */
+export function wordFacts(answer, onCorrect, more) {
+  const { id, count } = answer;
+  if (id === null) return guessed(answer, onCorrect);
+  const place = whole(id + 1);
+  return note(
+    count == null ? `Word ${place} of the file` : `Rank ${place} · ${counted(count, "use")}`,
+    more,
+  );
 }
 
 /** `places` has the index of each word on the map. */
@@ -28,22 +34,29 @@ export function neighbourPanel(answer, model, places, { onChoose, onHover }) {
     return [
       element("h1", {}, counted(model.words, "word")),
       note(
-        "Click a dot, or press ",
+        "Click a word, or press ",
         element("kbd", {}, "/"),
         " to search. Drag to move, and scroll to zoom.",
       ),
     ];
   }
   if (answer.error) return problem(answer, onChoose);
+  const { word, neighbours, isAmongMapped } = answer;
   const classOf = (word) => (places.has(word) ? null : "dimmed");
-  const anyAbsent = answer.neighbours.some(({ word }) => !places.has(word));
+  const anyAbsent = neighbours.some(({ word }) => !places.has(word));
   return [
-    element("h1", { dir: "auto" }, visible(answer.word)),
-    note(wordFacts(answer), answer.id !== null && !places.has(answer.word) && " · not on this map"),
-    element("h3", {}, `Nearest by cosine, in all ${counted(model.dim, "dimension")}`),
-    answer.neighbours.length
-      ? wordList(answer.neighbours, onChoose, { classOf, onHover })
+    element("h1", { dir: "auto" }, visible(word)),
+    wordFacts(answer, onChoose, !places.has(word) && " · not on this map"),
+    caption(
+      isAmongMapped
+        ? "Nearest on this map, by cosine"
+        : `Nearest by cosine, in ${counted(model.dim, "dimension")}`,
+      `neighbours of ${word}`,
+      scoreRows(neighbours, "cosine"),
+    ),
+    neighbours.length
+      ? wordList(neighbours, onChoose, { classOf, onHover })
       : note("There is no other word."),
-    anyAbsent && note("Grey words are too rare for this map, which marks the nearest that it has."),
+    anyAbsent && note("Grey words are not on this map, which marks the nearest that it has."),
   ];
 }

@@ -7,22 +7,23 @@ export function savedAnswers({ overview, models }) {
     about: (model) => model.about,
     tsne: (model) => model.tsne,
     groups: (model, { by }) => model.groups[by],
-    complete: ({ map }, { text, k }) => ({ words: starting(map.words, text).slice(0, k) }),
-    neighbours({ map, neighbours }, { word, size }) {
-      const index = [word, word.toLowerCase()]
-        .map((form) => map.words.indexOf(form))
-        .find((i) => i >= 0);
+    complete: ({ words }, { text, k }) => ({ words: starting(words, text).slice(0, k) }),
+    // `words` are those of the map and then their other neighbours.
+    neighbours({ map, words, ids, counts, neighbours, cosines }, { word, size }) {
+      const forms = [word, word.toLowerCase()].flatMap((form) => [form, form.replaceAll(" ", "_")]);
+      const index = forms.map((form) => words.indexOf(form)).find((i) => i >= 0);
       if (index === undefined) {
-        const suggestions = starting(map.words, word.slice(0, 4)).slice(0, 3);
+        const suggestions = starting(words, word.slice(0, 4)).slice(0, 3);
         return { error: `'${word}' is not among the words of this file`, word, suggestions };
       }
       return {
-        word: map.words[index],
-        id: map.ids[index],
-        count: map.counts?.[index],
+        word: words[index],
+        id: ids[index],
+        count: counts?.[index],
+        isAmongMapped: index >= map.words.length,
         neighbours: neighbours[index]
-          .map(([word, score]) => ({ word, score }))
-          .filter(({ word }) => !size || map.words.includes(word)),
+          .map((near, rank) => ({ word: words[near], score: cosines[index][rank] / 1000 }))
+          .filter((_, rank) => !size || neighbours[index][rank] < map.words.length),
       };
     },
   };

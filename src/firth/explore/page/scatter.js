@@ -1,16 +1,33 @@
-// Labelled dots that can be panned, zoomed and turned. The map, analogies and axes all use one.
+// Labelled dots that can be panned, zoomed, turned and saved. Every plot of points is one.
 
-import { HOME, between, clampZoom, fitted, project } from "./camera.js";
+import {
+  HOME,
+  between,
+  cameraText,
+  clampZoom,
+  closeUp,
+  fitted,
+  framing,
+  parseCamera,
+  project,
+} from "./camera.js";
+import { roundNumbers } from "./chart.js";
 import { box, element } from "./dom.js";
 import { drawDots, spacingOf } from "./dots.js";
+import { saveFigure } from "./figure.js";
 import { attachGestures } from "./gestures.js";
 import { Labels } from "./labels.js";
 import { ring } from "./shapes.js";
+import * as state from "./state.js";
+import { saveTable } from "./takeaway.js";
 import { channels, themeEvents } from "./theme.js";
 
 const GLIDE_MS = 70;
 const MORPH_MS = 220;
 const ROOMY_SPACING = 40;
+const TICK_SPACING = 70;
+/** Among faded dots, this many others or fewer are drawn large and named like marks. */
+const FEW = 300;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class Scatter {
@@ -24,21 +41,27 @@ export class Scatter {
   marks = [];
   /** The order in which the others get labels, if not that of `words`. */
   order = null;
-  /** Draws over the dots and under the labels. */
+  /** Draws over the dots and under the labels. Takes the context, the labels, and `isFigure`. */
   decorate = () => {};
   /** Where the camera is heading. */
   goal = HOME;
 
   #camera = HOME;
+  #columns = [];
   #target = fitted([[]]);
   #points = new Float32Array();
   #screen = new Float32Array();
+  #labels = null;
   #hovered = -1;
   #frame = null;
   #settling = null;
 
-  constructor(name, { onPick, onMove, stretch = false, margin = 28 }) {
-    Object.assign(this, { onPick, onMove, stretch, margin });
+  /**
+   * The address holds the camera under `cameraName`. `describe` gives what `saveFigure` takes, and
+   * perhaps names for the `columns` of coordinates.
+   */
+  constructor(name, { cameraName, onPick, describe, stretch = false, margin = 28 }) {
+    Object.assign(this, { cameraName, onPick, describe, stretch, margin });
     const label = `${name}. Arrow keys move, plus and minus zoom, and Enter picks the middle word.`;
     this.canvas = element("canvas", { tabindex: 0, role: "application", "aria-label": label });
     this.status = element("div", { class: "status", role: "status" });
@@ -49,6 +72,8 @@ export class Scatter {
       button("+", "Zoom in", () => this.zoom(1.8)),
       button("−", "Zoom out", () => this.zoom(1 / 1.8)),
       button("⌂", "Show everything", () => this.reset()),
+      button("PNG", "Save as a figure", () => this.#saveFigure()),
+      button("CSV", "Download the points as CSV", () => this.#savePoints()),
     );
     this.node = box("stage", this.canvas, buttons, this.status);
     /** Elements that lie over the canvas, and that labels avoid. */
@@ -60,14 +85,15 @@ export class Scatter {
   }
 
   /** Columns of x, y and perhaps z. If the words are the same array, their dots glide there. */
-  setPoints(words, columns) {
-    this.#target = fitted(columns, this.stretch);
+  setPoints(words, columns, isCentred) {
+    this.#columns = columns;
+    this.#target = fitted(columns, this.stretch, isCentred);
     this.isSolid = columns.length === 3;
     if (words !== this.words) {
       Object.assign(this, { words, shades: new Uint8Array(words.length), marks: [], order: null });
       this.#points = this.#target.points.slice();
       this.#screen = new Float32Array(this.#points.length);
-      this.#hovered = -1;
+      [this.#hovered, this.#labels] = [-1, null];
     }
     this.redraw();
   }
@@ -83,6 +109,22 @@ export class Scatter {
     return place;
   }
 
+  /** The round coordinates in sight along an axis, as { value, pixel }. */
+  ticks(axis) {
+    const { width, height, scaleX, scaleY } = this.#viewport();
+    const [size, zero] = [[width, height][axis], this.origin[axis]];
+    const unit = ([scaleX, -scaleY][axis] * this.#camera.zoom) / this.#target.units[axis];
+    const [low, high] = [-zero / unit, (size - zero) / unit].sort((a, b) => a - b);
+    const values = roundNumbers(low, high, TICK_SPACING / Math.abs(unit));
+    return values.map((value) => ({ value, pixel: zero + value * unit }));
+  }
+
+  /** The dot whose label is at this pixel, or else one that is near it, or -1. */
+  under(x, y) {
+    const labelled = this.#labels?.at(x, y) ?? -1;
+    return labelled < 0 ? this.nearest(x, y) : labelled;
+  }
+
   nearest(x, y, reach = 14) {
     let [best, least] = [-1, reach ** 2];
     for (let i = 0; i < this.words.length; i++) {
@@ -93,7 +135,7 @@ export class Scatter {
   }
 
   pick(index) {
-    this.onPick(this.words[index] ?? null);
+    this.onPick(this.words[index] ?? null, index);
   }
 
   hover(index) {
@@ -128,34 +170,64 @@ export class Scatter {
     this.#steer(HOME);
   }
 
-  /** Go somewhere, unless the user is steering. */
-  flyTo(camera) {
-    if (this.#settling === null) this.goal = camera;
+  /** Go where the address says, or else to this camera, unless the user is steering. */
+  aim(camera) {
+    if (this.#settling === null) {
+      this.goal = parseCamera(state.get(this.cameraName)) ?? camera ?? HOME;
+    }
     this.redraw();
   }
 
-  /** A camera on the first of these dots, close enough to tell most of the others apart. */
+  /** A camera on the first of these dots and its surroundings. */
   closeUp(indices) {
-    const viewport = this.#viewport();
-    const rows = indices.flatMap((i) => [...this.#target.points.subarray(3 * i, 3 * i + 3)]);
-    const pixels = [];
-    project(rows, pixels, { ...this.goal, x: 0, y: 0, zoom: 1 }, viewport);
-    const [x, y] = pixels;
-    const gaps = indices.map((_, i) => Math.hypot(pixels[3 * i] - x, pixels[3 * i + 1] - y));
-    const usual = gaps.sort((a, b) => a - b)[Math.floor(gaps.length * 0.6)];
-    const { width, height, scaleX, scaleY } = viewport;
-    const closest = Math.max(1, Math.sqrt(this.words.length) / 14);
-    const zoom = Math.min(Math.max(Math.min(width, height) / 6 / usual, 1), closest);
-    if (zoom === 1) return { ...this.goal, x: 0, y: 0, zoom };
-    return { ...this.goal, x: (x - width / 2) / scaleX, y: (height / 2 - y) / scaleY, zoom };
+    return this.#cameraFor(closeUp, indices);
+  }
+
+  /** A camera on all these dots. */
+  framing(indices) {
+    return indices.length ? this.#cameraFor(framing, indices) : HOME;
+  }
+
+  /** What is in sight, on a canvas of its own with `ratio` pixels for each of the page's. */
+  picture(ratio) {
+    const canvas = element("canvas");
+    this.#draw(canvas, ratio, true);
+    return canvas;
   }
 
   redraw(since = performance.now()) {
     this.#frame ??= requestAnimationFrame((now) => {
       this.#frame = null;
       if (this.#advance(Math.max(now - since, 8))) this.redraw(now);
-      if (this.canvas.clientWidth && this.canvas.clientHeight) this.#draw();
+      if (this.canvas.clientWidth && this.canvas.clientHeight) {
+        this.#labels = this.#draw(this.canvas, Math.min(devicePixelRatio, 2), false);
+      }
     });
+  }
+
+  #cameraFor(choose, indices) {
+    const viewport = this.#viewport();
+    const rows = indices.flatMap((i) => [...this.#target.points.subarray(3 * i, 3 * i + 3)]);
+    const screen = [];
+    project(rows, screen, { ...this.goal, x: 0, y: 0, zoom: 1 }, viewport);
+    const pixels = indices.map((_, i) => screen.slice(3 * i, 3 * i + 2));
+    return { ...this.goal, ...choose(pixels, viewport, Math.sqrt(this.words.length) / 14) };
+  }
+
+  #saveFigure() {
+    if (this.words.length)
+      saveFigure(this, { caption: this.status.textContent, ...this.describe() });
+  }
+
+  #savePoints() {
+    if (!this.words.length) return;
+    const {
+      title,
+      noun = "word",
+      columns = [..."xyz"].slice(0, this.#columns.length),
+    } = this.describe();
+    const row = (word, i) => [word, ...columns.map((_, axis) => this.#columns[axis][i])];
+    saveTable(title, [[noun, ...columns], ...this.words.map(row)]);
   }
 
   #steer(changes) {
@@ -163,7 +235,7 @@ export class Scatter {
     clearTimeout(this.#settling);
     this.#settling = setTimeout(() => {
       this.#settling = null;
-      this.onMove?.(this.goal);
+      state.set({ [this.cameraName]: cameraText(this.goal) }, { replace: true });
     }, 250);
     this.redraw();
   }
@@ -195,9 +267,9 @@ export class Scatter {
     return false;
   }
 
-  #draw() {
-    const { canvas, shades, inks, marks } = this;
-    const [viewport, ratio] = [this.#viewport(), Math.min(devicePixelRatio, 2)];
+  #draw(canvas, ratio, isFigure) {
+    const { shades, inks, marks } = this;
+    const viewport = this.#viewport();
     const [width, height] = [viewport.width, viewport.height].map((size) =>
       Math.round(size * ratio),
     );
@@ -208,40 +280,49 @@ export class Scatter {
     project(this.#points, this.#screen, this.#camera, viewport);
     const paints = { palette: inks.map(channels), background: channels("stage") };
     const spacing = spacingOf(this.#screen, viewport.width, viewport.height);
+    let unfaded = 0;
+    for (let i = 0; i < shades.length; i++) if (shades[i] !== inks.length - 1) unfaded++;
+    const isMinority = 4 * unfaded < shades.length && !marks.length;
     drawDots(context, this.#screen, {
       shades,
       ratio,
       spacing,
       opacity: marks.length ? 0.5 : 0.75,
+      boldness: isMinority ? (unfaded <= FEW ? 4.5 : 2.2) : 0,
       ...paints,
     });
 
-    this.decorate(context);
-    const labels = new Labels(context, viewport, this.overlays.map(area), spacing > ROOMY_SPACING);
-    this.#drawWords(context, labels);
+    const overlays = isFigure ? [] : this.overlays.map(area);
+    const labels = new Labels(context, viewport, overlays, spacing > ROOMY_SPACING);
+    this.decorate(context, labels, isFigure);
+    this.#drawWords(context, labels, isMinority && unfaded <= FEW);
+    if (this.#hovered >= 0 && !isFigure) {
+      const index = this.#hovered;
+      ring(context, this.at(index), 5, inks[shades[index]], "text");
+      labels.highlight(index, this.words[index], ...this.at(index));
+    }
+    return labels;
   }
 
-  #drawWords(context, labels) {
+  #drawWords(context, labels, areFew) {
     const { shades, inks, marks, words } = this;
-    const hovered = this.#hovered < 0 ? [] : [{ index: this.#hovered, kind: "marked" }];
-    const standing = [
-      ...marks,
-      ...hovered.filter(({ index }) => !marks.some((mark) => mark.index === index)),
-    ];
-    for (const { index, kind, ink = inks[shades[index]] } of standing.toReversed()) {
-      const isRinged = kind !== "marked" || index === this.#hovered;
-      ring(context, this.at(index), kind === "marked" ? 5 : 6.5, ink, isRinged ? "text" : "stage");
+    for (const { index, kind, ink = inks[shades[index]] } of marks.toReversed()) {
+      const isPlain = kind === "marked";
+      ring(context, this.at(index), isPlain ? 5 : 6.5, ink, isPlain ? "stage" : "text");
       labels.keepClear(...this.at(index), 3);
     }
-    for (const { index, kind } of standing) labels.add(words[index], ...this.at(index), kind);
+    for (const { index, kind } of marks) labels.add(index, words[index], ...this.at(index), kind);
+    if (areFew) {
+      shades.forEach((shade, i) => shade === inks.length - 1 || labels.keepClear(...this.at(i), 2));
+    }
 
-    const labelled = new Set(standing.map(({ index }) => index));
+    const labelled = new Set(marks.map(({ index }) => index));
     for (const isFaded of this.namesFaded ? [false, true] : [false]) {
-      const kind = isFaded || marks.length ? "quiet" : "plain";
+      const kind = isFaded || marks.length ? "quiet" : areFew ? "marked" : "plain";
       for (let place = 0; place < words.length && !labels.isFull; place++) {
         const i = this.order?.[place] ?? place;
         if ((shades[i] === inks.length - 1) !== isFaded || labelled.has(i)) continue;
-        labels.add(words[i], this.#screen[3 * i], this.#screen[3 * i + 1], kind);
+        labels.add(i, words[i], this.#screen[3 * i], this.#screen[3 * i + 1], kind);
       }
     }
   }

@@ -1,6 +1,23 @@
-// Lines, arrows and rings on a canvas. Points are [x, y], and inks are the theme's names.
+// Lines, arrows, rings and text on a canvas. Points are [x, y], and inks are the theme's names.
 
 import { colour } from "./theme.js";
+
+const family = getComputedStyle(document.documentElement).fontFamily;
+
+export const font = ({ weight = 400, size = 12 }) => `${weight} ${size}px ${family}`;
+
+/** Text with a rim of the background. Returns its box, as [left, top, right, bottom]. */
+export function write(context, text, [x, y], style) {
+  const { align = "left", ink = "muted", size = 12, widest = 1e4 } = style;
+  Object.assign(context, { font: font(style), textAlign: align, textBaseline: "middle" });
+  Object.assign(context, { lineWidth: 3.5, lineJoin: "round" });
+  Object.assign(context, { strokeStyle: colour("stage"), fillStyle: colour(ink) });
+  context.strokeText(text, x, y, widest);
+  context.fillText(text, x, y, widest);
+  const width = Math.min(context.measureText(text).width, widest);
+  const left = x - width * { left: 0, center: 0.5, right: 1 }[align];
+  return [left, y - 0.6 * size, left + width, y + 0.6 * size];
+}
 
 export function line(context, from, to, { ink, width = 1, dashes = [], opacity = 1 }) {
   context.save();

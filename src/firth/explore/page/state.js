@@ -9,6 +9,13 @@ export const get = (name, fallback = "") => values[name] ?? fallback;
 export const choice = (name, choices) =>
   choices.includes(values[name]) ? values[name] : choices[0];
 
+/** As `choice`, among [value, label] pairs. */
+export const option = (name, options) =>
+  choice(
+    name,
+    options.map(([value]) => value),
+  );
+
 export const link = (changes) => `#${new URLSearchParams(changed(changes))}`;
 
 /** A null removes a value. Pass `replace` for small steps that Back should skip. */

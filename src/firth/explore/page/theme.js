@@ -3,13 +3,27 @@
 import { element } from "./dom.js";
 import * as state from "./state.js";
 
+const STORED = "firth-theme";
+const { dataset } = document.documentElement;
 const system = matchMedia("(prefers-color-scheme: dark)");
 const known = new Map();
 export const themeEvents = new EventTarget();
 
 export function toggleTheme() {
-  const isDark = state.get("theme", system.matches ? "dark" : "light") === "dark";
-  state.set({ theme: isDark ? "light" : "dark" }, { replace: true });
+  const isDark = (dataset.theme || (system.matches ? "dark" : "light")) === "dark";
+  dataset.theme = isDark ? "light" : "dark";
+  withStorage((storage) => storage.setItem(STORED, dataset.theme));
+  state.set({ theme: null }, { replace: true });
+  announce();
+}
+
+/** A sandboxed frame has none. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
 }
 
 /** A colour of theme.css, as `rgb(r, g, b)`. */
@@ -33,9 +47,5 @@ function announce() {
 }
 
 system.addEventListener("change", announce);
-state.watch(() => {
-  const { dataset } = document.documentElement;
-  if (dataset.theme === state.get("theme")) return;
-  dataset.theme = state.get("theme");
-  announce();
-});
+// The choice is the reader's, and so is not part of the history. A link may still ask for one.
+dataset.theme = state.get("theme") || withStorage((storage) => storage.getItem(STORED)) || "";

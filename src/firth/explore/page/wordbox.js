@@ -2,9 +2,30 @@
 
 import { ask } from "./api.js";
 import { box, element, fill } from "./dom.js";
-import { visible } from "./format.js";
+import { LIST_SEPARATORS, entriesOf, visible } from "./format.js";
 
-let boxes = 0;
+const LAST_WORD = new RegExp(`[^\\s${LIST_SEPARATORS}]*$`);
+
+let boxes = 0,
+  isPressing = false;
+// A menu opens on the press, and keeps the release to itself.
+addEventListener("mousedown", ({ target }) => (isPressing = !target.closest("select")), true);
+addEventListener("mouseup", () => (isPressing = false), true);
+addEventListener("keydown", () => (isPressing = false), true);
+
+/** Not between a press and its click, which would be lost if what was pressed were redrawn. */
+function outsidePress(act) {
+  if (!isPressing) return act();
+  const waiting = new AbortController();
+  const run = () => {
+    if (waiting.signal.aborted) return;
+    waiting.abort();
+    act();
+  };
+  const options = { capture: true, signal: waiting.signal };
+  addEventListener("click", run, options);
+  addEventListener("mouseup", () => setTimeout(run), options);
+}
 
 export function wordbox(name, onEnter, { placeholder = name, several = false } = {}) {
   const id = `words-${++boxes}`;
@@ -12,6 +33,7 @@ export function wordbox(name, onEnter, { placeholder = name, several = false } =
     id,
     role: "listbox",
     hidden: "",
+    tabindex: -1,
     onmousedown: (e) => e.preventDefault(),
   });
   const input = element("input", {
@@ -28,7 +50,11 @@ export function wordbox(name, onEnter, { placeholder = name, several = false } =
     "aria-expanded": "false",
     oninput: suggest,
     onkeydown: press,
-    onblur: () => (isEdited ? enter(input.value.trim()) : close()),
+    onblur: () => {
+      close();
+      outsidePress(enterEdits);
+    },
+    onpaste: paste,
   });
   let model,
     entered,
@@ -37,7 +63,7 @@ export function wordbox(name, onEnter, { placeholder = name, several = false } =
     requests = 0,
     isEdited = false;
 
-  const lastWord = () => (several ? input.value.match(/[^\s,]*$/)[0] : input.value.trimStart());
+  const lastWord = () => (several ? input.value.match(LAST_WORD)[0] : input.value.trimStart());
 
   async function suggest() {
     isEdited = true;
@@ -71,7 +97,21 @@ export function wordbox(name, onEnter, { placeholder = name, several = false } =
   }
 
   function accept(word) {
-    enter(several ? input.value.slice(0, input.value.length - lastWord().length) + word : word);
+    const before = several ? input.value.slice(0, input.value.length - lastWord().length) : "";
+    enter(/\s/.test(word) ? [...entriesOf(before), word].join(", ") : before + word);
+  }
+
+  /** A field would join the rows of a pasted column with spaces, as if they were a phrase. */
+  function paste(event) {
+    const text = event.clipboardData.getData("text");
+    if (!several || !/[\r\n]/.test(text)) return;
+    event.preventDefault();
+    input.setRangeText(entriesOf(text).join(", "), input.selectionStart, input.selectionEnd, "end");
+    isEdited = true;
+  }
+
+  function enterEdits() {
+    if (isEdited) enter(input.value.trim());
   }
 
   function enter(text) {
@@ -82,6 +122,7 @@ export function wordbox(name, onEnter, { placeholder = name, several = false } =
 
   function press(event) {
     if (event.isComposing) return;
+    if (event.key === "Tab") return enterEdits(); // While the focus is still here.
     if (event.key === "ArrowDown") show(words, active + 1 < words.length ? active + 1 : -1);
     else if (event.key === "ArrowUp") show(words, (active < 0 ? words.length : active) - 1);
     else if (event.key === "Enter") active < 0 ? enter(input.value.trim()) : accept(words[active]);

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from io import BufferedReader
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from firth.vectors.precision import matrix_blocks
 from firth.vectors.table import VectorTable
 
 _METHODS = {layout.CBOW: "cbow", layout.SKIPGRAM: "skipgram", layout.SUPERVISED: "classifier"}
+_LOSSES = dict(zip(layout.LOSSES, ["hs", "ns", "softmax", "ova"], strict=True))
+_OUTPUTS_CHECKED = 100
 
 
 def read(stream: BufferedReader, name: str, limit: int | None) -> Contents:
@@ -28,7 +31,14 @@ def read(stream: BufferedReader, name: str, limit: int | None) -> Contents:
         ngrams = NGrams(*sizes, file.used, file.bucket_rows, skip_missing=is_pruned)
     # A copy either way, since a matrix in the file starts at any byte, which slows searches.
     matrix = np.array(own) if ngrams is None else ngrams.composed(words, own)
-    info = {"source": "fastText", "method": _METHODS[settings.model]}
+    info: dict[str, Any] = {"source": "fastText", "method": _METHODS[settings.model]}
+    # A converted model has no output rows, and its header and perhaps its counts are fillers.
+    if file.outputs[:_OUTPUTS_CHECKED].any():
+        info["settings"] = settings._asdict() | {"loss": _LOSSES[settings.loss]}
+        del info["settings"]["model"]
+    else:
+        info["converted"] = True
+        counts = None if (file.counts == 1).all() else counts
     return Contents(words, matrix, counts, layout.FASTTEXT_WORDS, info, ngrams)
 
 
