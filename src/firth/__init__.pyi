@@ -30,6 +30,7 @@ from .models.neural.contextual import ContextualVectors as ContextualVectors
 from .models.svd import LSA as LSA
 from .models.svd import SVD as SVD
 from .models.topics import LDA as LDA
+from .models.topics import TopicClusters as TopicClusters
 from .models.training import train as train
 from .models.word2vec import CBOW as CBOW
 from .models.word2vec import VLBL as VLBL

@@ -83,6 +83,11 @@ def test_topics(folder, firth_command):
     assert [mix["id"] for mix in mixes] == list(range(200))
     assert next(iter(topics[np.argmax(mixes[0]["topics"])]["words"])).startswith("t0")
     assert Vectors.load(folder / "topics").matrix.shape == (80, 4)
+    options = ["-n", 4, "--vectors", "topics", "--typical", 2, "--coherence", "c_v", "--json"]
+    clusters = json.loads(firth_command("topics", "topical.txt", *options, "--plot", "t.svg").out)
+    for cluster in clusters:
+        assert {d["text"][:2] for d in cluster["typical"]} == {w[:2] for w in cluster["words"]}
+    assert (folder / "t.svg").read_text().startswith("<?xml")
 
 
 @pytest.mark.parametrize("method", ["glove", "svd", "lsa"])

@@ -48,6 +48,12 @@ def print_text(text: str) -> None:
     print(text.encode(_encoding(), "backslashreplace").decode(_encoding()))
 
 
+def excerpt(text: str, length: int = 100) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text[: 10 * length].split())
+    return line if len(line) <= length else line[: length - 3] + "..."
+
+
 def render(table: TextTable) -> str:
     columns = []
     for position, heading in enumerate(table.columns):

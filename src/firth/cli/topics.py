@@ -3,14 +3,15 @@
 import json as jsonlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.cli.figures import PlotFile, check_plot, save_plot
 from firth.cli.index import StopWordsOption, listed_stop_words
 from firth.cli.options import Source
-from firth.cli.output import JsonFlag, TextTable, show
+from firth.cli.output import JsonFlag, TextTable, excerpt, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError, check_integer
 from firth.io.kinds import check_output
@@ -19,6 +20,7 @@ from firth.models.settings.topics import LDASettings
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus
+    from firth.models.topics import LDA, TopicClusters
 
 
 @options_from(LDASettings, omit="alpha eta words language stop_words ngrams")
@@ -31,53 +33,92 @@ class TopicOptions(SettingOptions):
 def topics(
     *corpus: Source,
     k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
+    vectors: str | None = None,
+    typical: int = 0,
+    coherence: Literal["npmi", "umass", "c_v"] = "npmi",
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
     mixes: str | None = None,
+    plot: PlotFile = None,
     stop_words: StopWordsOption = str(LDASettings.stop_words),
     settings: TopicOptions = TopicOptions(),
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
 ) -> None:
-    """Find the topics of documents, by latent Dirichlet allocation.
+    """Find the topics of documents, by their words or by their meaning.
 
     Parameters
     ----------
     k
         How many words to list for each topic.
+    vectors
+        Cluster the documents with this sentence model or these word vectors, in place of LDA.
+    typical
+        Also list this many of each topic's most typical documents.
+    coherence
+        How to measure whether a topic's words go together.
     output
         Write vectors that hold each word's probability under each topic.
     mixes
-        Write each document's id and mix of topics, as a line of JSON.
+        Write each document's id and its mix of topics, or its cluster, as a line of JSON.
     """
-    from firth.models.topics import LDA
+    from firth.models.topics import LDA, TopicClusters
 
     check_integer("k", k, 2)
+    check_integer("typical", typical, 0)
+    if vectors and (output or settings.given().get("epochs")):
+        raise InputError("--output and --epochs are for LDA, which --vectors replaces")
     documents = reading.open(list(corpus), settings.seed)
-    outputs = [path for path in (output, mixes) if path]
-    for path in outputs:
-        check_output(
-            path, [*documents.locations, stop_words], kind="vectors" if path == output else None
-        )
+    inputs = [*documents.locations, stop_words, *filter(None, [vectors])]
+    for path in filter(None, (output, mixes)):
+        check_output(path, inputs, kind="vectors" if path == output else None)
+    check_plot(plot, inputs)
+    outputs = [path for path in (output, mixes, plot) if path]
     if len({Path(path).expanduser().resolve() for path in outputs}) < len(outputs):
-        raise InputError("the vectors and the mixes must go to different files")
-    model = LDA(stop_words=listed_stop_words(stop_words), progress=True, **settings.given())
-    model.fit(documents.repeatable() if mixes else documents)
-    if output:
+        raise InputError("the vectors, the mixes and the plot must go to different files")
+
+    given = {"stop_words": listed_stop_words(stop_words), "progress": True, **settings.given()}
+    model = TopicClusters(vectors=vectors, **given) if vectors else LDA(**given)
+    model.fit(documents.repeatable() if mixes or typical else documents)
+    if output and isinstance(model, LDA):
         model.vectors_.save(output)
     if mixes:
         with open_output(mixes) as file:
-            for name, mix in zip(_ids(documents), model.documents_, strict=True):
-                record = {"id": name, "topics": [round(share, 4) for share in mix.tolist()]}
-                file.write(f"{jsonlib.dumps(record, default=str)}\n".encode())
-    columns = model.shares_.tolist(), model.coherence(k).tolist(), map(dict, model.top_words(k))
+            for name, record in zip(_ids(documents), _memberships(model), strict=True):
+                file.write(f"{jsonlib.dumps({'id': name} | record, default=str)}\n".encode())
+    save_plot(plot, lambda plots: plots.topics(model, k=k))
+
+    names, scores = ["topic", "share", "coherence", "words"], model.coherence(k, coherence)
+    columns = model.shares_.tolist(), scores.tolist(), map(dict, model.top_words(k))
     rows = [(number, *row) for number, row in enumerate(zip(*columns, strict=True))]
-    names = ["topic", "share", "coherence", "words"]
-    show(
-        [dict(zip(names, row, strict=True)) for row in rows],
-        TextTable(names, [(*row[:3], " ".join(row[3])) for row in rows]),
-        as_json=json,
-    )
+    records = [dict(zip(names, row, strict=True)) for row in rows]
+    tables = [TextTable(names, [(*row[:3], " ".join(row[3])) for row in rows])]
+    if typical:
+        listed = []
+        for number, found in enumerate(_typical(model, documents, typical)):
+            records[number]["typical"] = found
+            listed += [(number, str(d["id"]), excerpt(d["text"])) for d in found]
+        tables.append(TextTable(["topic", "id", "typical text"], listed))
+    show(records, *tables, as_json=json)
 
 
 def _ids(documents: "Corpus") -> Iterator[Any]:
     return (name for _, ids in documents.identified_batches() for name in ids)
+
+
+def _memberships(model: "LDA | TopicClusters") -> Iterator[dict[str, Any]]:
+    if hasattr(model, "labels_"):
+        return ({"topic": label if label >= 0 else None} for label in model.labels_.tolist())
+    return ({"topics": [round(share, 4) for share in mix.tolist()]} for mix in model.documents_)
+
+
+def _typical(
+    model: "LDA | TopicClusters", documents: "Corpus", count: int
+) -> list[list[dict[str, Any]]]:
+    positions = model.typical_documents(count)
+    wanted = {position for row in positions for position in row}
+    found = {
+        position: {"id": d.id if isinstance(d.id, int) else str(d.id), "text": d.text.strip()}
+        for position, d in enumerate(documents.documents())
+        if position in wanted
+    }
+    return [[found[position] for position in row] for row in positions]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,16 +11,17 @@ import numpy as np
 from firth.analysis.analyzer import Analyzer
 from firth.analysis.encoder import Encoder, encode_growing, reading
 from firth.analysis.vocabulary import Vocabulary
-from firth.arrays import Array
+from firth.arrays import Array, Offsets
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.executor import ClusterLike, connect
 from firth.core.progress import Advance
 from firth.core.ragged import Ragged
 from firth.core.renumber import drop_negative
-from firth.core.strings import Strings
+from firth.core.strings import Strings, alphabetical
 from firth.corpus.corpus import Corpus, CorpusLike
 from firth.corpus.mapping import map_corpus
 from firth.counts.csr import Csr, count_rows
+from firth.errors import InputError, check_integer, check_number
 from firth.native.pool import ScratchPool
 
 _BYTES_AN_ENTRY = 6
@@ -30,6 +32,42 @@ class TermCounts(NamedTuple):
 
     terms: Vocabulary
     matrix: Csr
+
+
+class TermLimits(NamedTuple):
+    """Which terms a model keeps. A limit on documents is a number (an int) or a share (a float)."""
+
+    min_df: float
+    max_df: float
+    max_terms: int | None
+
+    def check(self) -> None:
+        for name in ("min_df", "max_df"):
+            if isinstance(limit := getattr(self, name), Integral):
+                check_integer(name, limit, 0)
+            else:
+                check_number(f"{name}, as a share,", limit, 0, 1)
+        if self.max_terms is not None:
+            check_integer("max_terms", self.max_terms, 1)
+
+    def chosen(self, terms: Strings, frequencies: Offsets, uses: Array, documents: int) -> Array:
+        """The terms within the limits, in alphabetical order."""
+        if not frequencies.any():
+            raise InputError("the documents have no terms: they are empty, or all stop words")
+        fewest, most = (
+            limit if isinstance(limit, Integral) else limit * documents
+            for limit in (self.min_df, self.max_df)
+        )
+        kept = np.flatnonzero((frequencies >= max(fewest, 1)) & (frequencies <= most))
+        if not len(kept):
+            raise InputError(
+                f"no term is in at least {fewest:g} and at most {most:g} of the {documents:,} "
+                "documents: lower min_df or raise max_df"
+            )
+        kept = alphabetical(terms, kept)
+        if self.max_terms is not None:
+            kept = kept[np.sort(np.argsort(-uses[kept], kind="stable")[: self.max_terms])]
+        return kept
 
 
 def count_terms(

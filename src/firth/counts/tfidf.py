@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import asdict, dataclass, fields
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -13,15 +12,14 @@ from firth.arrays import Array, Offsets
 from firth.core.estimator import Estimator
 from firth.core.executor import ClusterLike
 from firth.core.ragged import Ragged
-from firth.core.strings import Strings, alphabetical
 from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.counts.csr import Csr, Sparse
 from firth.counts.nearest import nearest_rows, top_entries
-from firth.counts.terms import TermCounter, TermCounts, count_terms
+from firth.counts.terms import TermCounter, TermCounts, TermLimits, count_terms
 from firth.counts.weights import Weighting
 from firth.counts.word_matrix import WordMatrix
-from firth.errors import InputError, check_choice, check_integer, check_number
+from firth.errors import InputError, check_choice
 from firth.io import storage
 from firth.io.files import Location
 from firth.rules import WordRuleLike, analyzer_for, stored_rule
@@ -142,7 +140,7 @@ class Tfidf(Estimator):
             "weighting": asdict(self.weighting_),
             "documents": self.documents_,
             "dtype": np.dtype(self.dtype).name,
-            "limits": {name: getattr(self, name) for name in ("min_df", "max_df", "max_terms")},
+            "limits": self._limits()._asdict(),
         }
         storage.save(location, KIND, VERSION, arrays, metadata)
 
@@ -180,7 +178,7 @@ class Tfidf(Estimator):
         terms = table.strings
         del table  # Its slots are as large as all that follows.
         frequencies, uses = cells.column_totals()
-        kept = self._chosen(terms, frequencies, uses, cells.height)
+        kept = self._limits().chosen(terms, frequencies, uses, cells.height)
         self._learn(
             analyzer, weighting, Vocabulary(terms.take(kept)), frequencies[kept], cells.height
         )
@@ -206,34 +204,12 @@ class Tfidf(Estimator):
         self.idf_ = weighting.inverse_frequencies(frequencies, documents)
 
     def _checked_weighting(self) -> Weighting:
-        for name in ("min_df", "max_df"):
-            if isinstance(limit := getattr(self, name), Integral):
-                check_integer(name, limit, 0)
-            else:
-                check_number(f"{name}, as a share,", limit, 0, 1)
-        if self.max_terms is not None:
-            check_integer("max_terms", self.max_terms, 1)
+        self._limits().check()
         check_choice("dtype", getattr(self.dtype, "__name__", str(self.dtype)), _DTYPES)
         return Weighting(**{field.name: getattr(self, field.name) for field in fields(Weighting)})
 
-    def _chosen(self, terms: Strings, frequencies: Offsets, uses: Array, documents: int) -> Array:
-        """The terms within the limits, in alphabetical order."""
-        if not frequencies.any():
-            raise InputError("the documents have no terms: they are empty, or all stop words")
-        fewest, most = (
-            limit if isinstance(limit, Integral) else limit * documents
-            for limit in (self.min_df, self.max_df)
-        )
-        kept = np.flatnonzero((frequencies >= max(fewest, 1)) & (frequencies <= most))
-        if not len(kept):
-            raise InputError(
-                f"no term is in at least {fewest:g} and at most {most:g} of the {documents:,} "
-                "documents: lower min_df or raise max_df"
-            )
-        kept = alphabetical(terms, kept)
-        if self.max_terms is not None:
-            kept = kept[np.sort(np.argsort(-uses[kept], kind="stable")[: self.max_terms])]
-        return kept
+    def _limits(self) -> TermLimits:
+        return TermLimits(self.min_df, self.max_df, self.max_terms)
 
     def _lengths(self, counts: Csr) -> Array:
         """Each document's terms before any are left out. Only one variant needs them."""

@@ -8,6 +8,7 @@ from firth.explore.plot.curves import growth, losses, zipf
 from firth.explore.plot.heat import cooccurrence, similarity
 from firth.explore.plot.maps import word_axes, word_map, word_pairs
 from firth.explore.plot.scores import evaluation
+from firth.explore.plot.topic_words import topics
 
 __all__ = [
     "cooccurrence",
@@ -16,6 +17,7 @@ __all__ = [
     "losses",
     "save",
     "similarity",
+    "topics",
     "word_axes",
     "word_map",
     "word_pairs",

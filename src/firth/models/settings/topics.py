@@ -1,6 +1,6 @@
-"""The topic model's settings. `firth topics` offers them as options."""
+"""The topic models' settings. `firth topics` offers them as options."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -9,21 +9,19 @@ if TYPE_CHECKING:
 
 
 @dataclass(eq=False, repr=False)
-class LDASettings:
-    """The settings of `LDA`.
+class TopicSettings:
+    """The settings that `LDA` and `TopicClusters` share.
 
     Parameters
     ----------
     topics
         How many topics to find.
-    epochs
-        Passes over the documents.
-    alpha, eta
-        The priors of a document's topics and of a topic's words. By default, 1 / topics.
     words, language, ngrams
         As for `Tfidf`.
     stop_words
         A language, None or a list. `auto` is the long list of the corpus's language.
+    keep_numbers
+        Also count numbers and single letters.
     min_df
         Leave out words that are in fewer documents.
     max_df
@@ -39,12 +37,11 @@ class LDASettings:
     """
 
     topics: int = 20
-    epochs: int = 10
-    alpha: float | None = None
-    eta: float | None = None
+    _: KW_ONLY
     words: "WordRuleLike | None" = None
     language: str | None = None
     stop_words: "StopWords" = "auto"
+    keep_numbers: bool = False
     ngrams: int | tuple[int, int] = 1
     min_df: float = 2
     max_df: float = 1.0
@@ -52,3 +49,20 @@ class LDASettings:
     seed: int = 0
     threads: int | None = None
     progress: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class LDASettings(TopicSettings):
+    """The settings of `LDA`.
+
+    Parameters
+    ----------
+    epochs
+        How long to sample. An epoch is 12 sweeps over the documents.
+    alpha, eta
+        The priors of a document's topics and of a topic's words. By default they are learned.
+    """
+
+    epochs: int = 10
+    alpha: float | None = None
+    eta: float | None = None

@@ -1,6 +1,6 @@
 """Arithmetic on whole rows. A row is an offset into a flat array, padded to `stride` floats."""
 
-from firth.arrays import CACHE_LINE, Floats
+from firth.arrays import CACHE_LINE, Array, Floats
 from firth.native.intrinsics import prefetch
 from firth.native.jit import inline
 from firth.native.simd import LANES, load, splat, store
@@ -14,7 +14,7 @@ def stride_for(dim: int) -> int:
 
 
 @inline
-def prefetch_row(values: Floats, row: int, stride: int) -> None:
+def prefetch_row(values: Array, row: int, stride: int) -> None:
     for d in range(0, stride, LINE_FLOATS):
         prefetch(values, row + d)
 
