@@ -8,7 +8,7 @@ from firth.analysis.analyzer import DEFAULT_WORDS, WORDS_AND_SYMBOLS, Analyzer
 from firth.corpus.corpus import Corpus
 from firth.corpus.sampling import excerpts, sample_batches
 from firth.text.languages import MIXED, NAMES, UNDETERMINED, detect_language
-from firth.text.normalization import Normalizer
+from firth.text.normalization import Normalizer, Step
 from firth.text.stems import has_stemmer
 from firth.text.stop_words import stop_list
 
@@ -37,7 +37,7 @@ def default_rule(purpose: Purpose) -> Analyzer:
 
 def in_language(rule: Analyzer, language: str) -> Analyzer:
     """The rule with the language's own steps in place of those that name none."""
-    steps = []
+    steps: list[Step] = []
     for step in rule.normalizer.steps:
         if step in ("stem", "lemma") and language not in ("en", MIXED, UNDETERMINED):
             if step == "lemma" or has_stemmer(language):

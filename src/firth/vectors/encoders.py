@@ -69,7 +69,8 @@ def as_encoder(source: EncoderLike, texts: Callable[[], CorpusLike] | None = Non
         )
     is_own = isinstance(model, tuple(_STORED.values()))
     if texts is not None and _needs_fit(model):
-        model = copy(model) if isinstance(model, Estimator) else deepcopy(model)
+        duplicate: Any = copy if isinstance(model, Estimator) else deepcopy
+        model = duplicate(model)
         model.fit(texts() if is_own else _strings(texts()))
     return model if is_own else ForeignEncoder(model)
 
