@@ -73,8 +73,22 @@ def test_shards(firth_command, corpus, tmp_path):
     )
 
 
-@pytest.mark.parametrize("survived", [0, 1, 7])
-def test_a_killed_run_resumes_to_the_same_bytes(survived, tmp_path, monkeypatch):
+@pytest.mark.parametrize("format", ["megatron", "llm.c"])
+def test_shards_for_a_framework_decode(format, firth_command, corpus, tmp_path):
+    encode, folder = ["tokenizer", "encode", hub_file("gpt2"), corpus], tmp_path / "out"
+    assert "need --output" in firth_command(*encode, "--format", format).err
+    assert firth_command(*encode, "--format", format, "-o", folder).status == 0
+    assert [path.name for path in folder.glob("*.bin")] == ["tokens-00000.bin"]
+    decoded = firth_command("tokenizer", "decode", hub_file("gpt2"), folder)
+    assert decoded.out.encode() == corpus.read_bytes()
+    assert "another format" in firth_command(*encode, "-o", folder).err
+
+
+@pytest.mark.parametrize(
+    ("survived", "format"),
+    [(0, "firth"), (1, "firth"), (7, "firth"), (0, "llm.c"), (7, "llm.c"), (7, "megatron")],
+)
+def test_a_killed_run_resumes_to_the_same_bytes(survived, format, tmp_path, monkeypatch):
     monkeypatch.setattr(batches, "BLOCK_BYTES", 1000)
     monkeypatch.setattr(shards, "CHECKPOINT_SECONDS", 0)
     files = [tmp_path / f"{n:02}.txt" for n in range(12)]
@@ -82,7 +96,8 @@ def test_a_killed_run_resumes_to_the_same_bytes(survived, tmp_path, monkeypatch)
         file.write_bytes("".join(real_texts()[20 * n : 20 * n + 20]).encode())
 
     def run(name, sources=files, **settings):
-        shards.write_shards(sources, ours("gpt2"), tmp_path / name, shard_tokens=700, **settings)
+        settings |= {"format": format, "shard_tokens": 700}
+        shards.write_shards(sources, ours("gpt2"), tmp_path / name, **settings)
         return {path.name: path.read_bytes() for path in (tmp_path / name).iterdir()}
 
     expected, save, calls = run("whole"), shards._ShardWriter._save, iter(range(99))

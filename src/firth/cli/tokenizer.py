@@ -81,6 +81,7 @@ def encode(
     text: Text = None,
     output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
     show: Literal["ids", "pieces", "marked", "colour"] | None = None,
+    format: Literal["firth", "megatron", "llm.c"] | None = None,
     end_token: str | None = None,
     shard_tokens: int | None = None,
     template: Template = True,
@@ -103,23 +104,26 @@ def encode(
         A folder for shards of ids. Give the same command again to finish an interrupted run.
     show
         By default, coloured pieces in a terminal and ids elsewhere. `marked` is subword-nmt's form.
+    format
+        With --output, whose layout the shards have. By default firth's.
     end_token
         With --output, a token to put after each document.
     shard_tokens
-        With --output, the most tokens in a file. By default 100 million.
+        With --output, the most tokens in a file. By default 100 million, and for Megatron all.
     """
-    from firth.corpus.shards import SHARD_TOKENS, write_shards
+    from firth.corpus.shards import write_shards
 
-    if output is None and (end_token is not None or shard_tokens is not None):
-        raise InputError("--end-token and --shard-tokens need --output")
+    if output is None and (format, end_token, shard_tokens) != (None, None, None):
+        raise InputError("--format, --end-token and --shard-tokens need --output")
     corpus, loaded = _corpus(files, text, reading), loading.load(tokenizer)
     if output is not None:
         manifest = write_shards(
             corpus,
             loaded,
             output,
+            format=format or "firth",
             end_token=end_token,
-            shard_tokens=SHARD_TOKENS if shard_tokens is None else shard_tokens,
+            shard_tokens=shard_tokens,
             template=template,
             allow_special=allow_special,
             threads=threads,

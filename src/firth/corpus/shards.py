@@ -9,11 +9,11 @@ from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from firth.arrays import Array
+from firth.arrays import Array, offsets_from
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.executor import ClusterLike, connect
 from firth.core.progress import progress_bar
@@ -22,13 +22,13 @@ from firth.core.strings import Strings
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.partitions import partition
 from firth.corpus.resuming import Digest, Extent, Resumption
-from firth.errors import InputError, check_integer
+from firth.corpus.shard_formats import FORMATS
+from firth.errors import InputError, check_choice, check_integer
 from firth.io.files import Location, naming_full_disk, replacing
 from firth.io.locks import locked_folder
 
-MANIFEST, OFFSETS = "manifest.json", "offsets.bin"
+MANIFEST = "manifest.json"
 VERSION = 1
-SHARD_TOKENS = 100_000_000
 CHECKPOINT_SECONDS = 2.0
 
 
@@ -62,8 +62,9 @@ def write_shards(
     tokenizer: Encoder,
     folder: Location,
     *,
+    format: Literal["firth", "megatron", "llm.c"] = "firth",
     end_token: str | None = None,
-    shard_tokens: int = SHARD_TOKENS,
+    shard_tokens: int | None = None,
     template: bool = True,
     allow_special: bool = False,
     threads: int | None = None,
@@ -72,10 +73,14 @@ def write_shards(
 ) -> dict[str, Any]:
     """Encode every document into `folder`, and return the manifest.
 
+    A file has up to `shard_tokens` ids: by default 100 million, and for Megatron all of them.
     If the folder holds an unfinished run of the same corpus and settings, this finishes it. With
     a `cluster`, its workers read and encode, and this process writes the files.
     """
-    check_integer("shard_tokens", shard_tokens, 1)
+    check_choice("format", format, FORMATS)
+    layout = FORMATS[format]
+    if shard_tokens is not None:
+        check_integer("shard_tokens", shard_tokens, 1, layout.max_tokens)
     if end_token is not None and end_token not in tokenizer.vocabulary:
         known = ", ".join(list(tokenizer.special_tokens)[:8]) or "none"
         raise InputError(
@@ -85,13 +90,14 @@ def write_shards(
     end_id = None if end_token is None else tokenizer.vocabulary[end_token]
     settings = {
         "version": VERSION,
-        "dtype": "uint16" if tokenizer.vocab_size <= 1 << 16 else "uint32",
+        "format": format,
+        "dtype": layout.dtype(tokenizer.vocab_size),
         "vocab_size": tokenizer.vocab_size,
         "tokenizer_sha256": hashlib.sha256(json.dumps(tokenizer.to_dict()).encode()).hexdigest(),
         "template": bool(template),
         "allow_special": bool(allow_special),
         "end_id": end_id,
-        "shard_tokens": int(shard_tokens),
+        "shard_tokens": layout.default_tokens if shard_tokens is None else int(shard_tokens),
     }
     with connect(cluster, threads) as executor, ExitStack() as stack:
         partitions = partition(corpus.source, executor)
@@ -120,24 +126,24 @@ def _encode(
 def read_shards(folder: Location) -> Iterator[Ragged]:
     """The documents of a finished run, some at a time, without their end tokens."""
     folder = Path(folder).expanduser()
-    manifest, done = _read_manifest(folder)
+    manifest, done, counts = _read_manifest(folder)
     if not manifest.get("complete"):
         raise InputError(f"the run in {folder} is unfinished; give the same command again")
-    _check_sizes(folder, manifest, done)
-    size, dtype = manifest["shard_tokens"], _dtype(manifest)
-    offsets = np.memmap(folder / OFFSETS, "<i8", "r")
+    _check_sizes(folder, _sizes(manifest, done, counts))
+    layout, dtype = FORMATS[manifest["format"]], _dtype(manifest)
+    starts = offsets_from(np.array(counts, np.int64))
+    offsets = np.memmap(folder / layout.offsets_file, "<i8", "r")
     for first in range(0, done.documents, 4096):
         bounds = np.array(offsets[first : first + 4097], np.int64)
         if bounds[0] < 0 or bounds[-1] > done.tokens or (np.diff(bounds) < 0).any():
-            raise InputError(f"{folder / OFFSETS} is damaged after document {first:,}")
+            raise InputError(f"{folder / layout.offsets_file} is damaged after document {first:,}")
         parts = [np.empty(0, dtype)]
-        for shard in range(bounds[0] // size, -(-bounds[-1] // size)):
-            start, stop = (bounds[[0, -1]] - shard * size).clip(0, size)
-            parts.append(
-                np.fromfile(
-                    folder / _name(shard), dtype, stop - start, offset=start * dtype.itemsize
-                )
-            )
+        for shard in range(
+            starts.searchsorted(bounds[0], "right") - 1, starts.searchsorted(bounds[-1])
+        ):
+            start, stop = (bounds[[0, -1]] - starts[shard]).clip(0, counts[shard])
+            at = layout.header_bytes + start * dtype.itemsize
+            parts.append(np.fromfile(folder / _name(shard), dtype, stop - start, offset=at))
         ids, bounds = np.concatenate(parts), bounds - bounds[0]
         if manifest["end_id"] is not None:
             ids, bounds = np.delete(ids, bounds[1:] - 1), bounds - np.arange(len(bounds))
@@ -149,36 +155,52 @@ class _ShardWriter:
 
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         self._folder, self._settings, self.done = folder, settings, Extent()
+        self._layout = FORMATS[settings["format"]]
+        self._counts: list[int] = []
+        """The number of ids in each shard."""
         self._started, self._saved_at = False, time.monotonic()
         self._unsynced: set[Path] = set()
         if (folder / MANIFEST).exists():
-            manifest, self.done = _read_manifest(folder)
+            manifest, self.done, self._counts = _read_manifest(folder)
             for name, value in settings.items():
                 if manifest.get(name) != value:
                     name = name.removesuffix("_sha256")
                     raise InputError(
                         f"{folder} holds a run with another {name}; choose another folder"
                     )
-            _check_sizes(folder, settings, self.done)
-        elif any(folder.glob("*.bin")):
+            _check_sizes(folder, _sizes(settings, self.done, self._counts))
+        elif any(path.suffix in (".bin", ".idx", ".int64") for path in folder.iterdir()):
             raise InputError(f"cannot write shards to {folder}: name a new or empty folder")
         else:
             self._save(complete=False)
 
     def append(self, ids: Array, ends: Array, digest: Digest) -> None:
         self._start()
-        size, at = self._settings["shard_tokens"], self.done.tokens
-        self._write(OFFSETS, (ends + at).astype("<i8"))
+        size, counts = self._settings["shard_tokens"] or self._layout.max_tokens, self._counts
+        at = self.done.tokens
+        bounds = np.append(0, ends) + at
+        self._write(self._layout.offsets_file, bounds[1:].astype("<i8"))
         while len(ids):
-            part, ids = ids[: size - at % size], ids[size - at % size :]
-            self._write(_name(at // size), part)
-            at += len(part)
+            start = at - counts[-1] if counts else at
+            room = self._layout.end(start, start + size, bounds) - at
+            if counts and room:
+                self._write(_name(len(counts) - 1), ids[:room])
+                counts[-1] += room
+                ids, at = ids[room:], at + room
+            else:
+                self._write(_name(len(counts)), np.zeros(self._layout.header_bytes, np.uint8))
+                counts.append(0)
         self.done = replace(self.done.after(digest), tokens=at)
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self._save(complete=False)
 
     def finish(self) -> dict[str, Any]:
         self._start()
+        self._save(complete=False)  # No header or index may cover ids that a resumed run drops.
+        start, dtype = 0, _dtype(self._settings)
+        for shard, tokens in enumerate(self._counts):
+            self._layout.finish(self._folder / _name(shard), dtype, start, tokens)
+            start += tokens
         return self._save(complete=True)
 
     def _start(self) -> None:
@@ -187,14 +209,15 @@ class _ShardWriter:
             return
         self._started = True
         self._save(complete=False)
-        sizes = _sizes(self._settings, self.done) if self.done.documents else {}
-        for path in [*self._folder.glob("tokens-*.bin"), *self._folder.glob(OFFSETS)]:
+        sizes = _sizes(self._settings, self.done, self._counts)
+        offsets_file = self._layout.offsets_file
+        for path in [*self._folder.glob("tokens-*.bin"), *self._folder.glob(offsets_file)]:
             if path.name in sizes:
                 os.truncate(path, sizes[path.name])
             else:
                 path.unlink()
         if not self.done.documents:
-            self._write(OFFSETS, np.zeros(1, "<i8"))
+            self._write(offsets_file, np.zeros(1, "<i8"))
 
     def _write(self, name: str, values: Array) -> None:
         self._unsynced.add(self._folder / name)
@@ -205,13 +228,7 @@ class _ShardWriter:
         while self._unsynced:
             with self._unsynced.pop().open("rb+") as file:
                 os.fsync(file.fileno())
-        width = _dtype(self._settings).itemsize
-        sizes = _sizes(self._settings, self.done)
-        shards = [
-            {"file": name, "tokens": size // width}
-            for name, size in sizes.items()
-            if name != OFFSETS
-        ]
+        shards = [{"file": _name(n), "tokens": count} for n, count in enumerate(self._counts)]
         manifest = {**self._settings, "complete": complete, **asdict(self.done), "shards": shards}
         with replacing(self._folder / MANIFEST) as path:
             path.write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
@@ -224,31 +241,33 @@ def _name(shard: int) -> str:
 
 
 def _dtype(settings: dict[str, Any]) -> np.dtype[Any]:
-    return np.dtype({"uint16": "<u2", "uint32": "<u4"}[settings["dtype"]])
+    return np.dtype({"uint16": "<u2", "uint32": "<u4", "int32": "<i4"}[settings["dtype"]])
 
 
-def _sizes(settings: dict[str, Any], done: Extent) -> dict[str, int]:
+def _sizes(settings: dict[str, Any], done: Extent, counts: list[int]) -> dict[str, int]:
     """How many bytes each file should have."""
-    size, width = settings["shard_tokens"], _dtype(settings).itemsize
-    starts = range(0, done.tokens, size)
-    shards = {_name(start // size): width * min(size, done.tokens - start) for start in starts}
-    return {OFFSETS: 8 * (done.documents + 1), **shards}
+    layout, width = FORMATS[settings["format"]], _dtype(settings).itemsize
+    shards = {_name(n): layout.header_bytes + width * count for n, count in enumerate(counts)}
+    return {layout.offsets_file: 8 * (done.documents + 1), **shards} if done.documents else {}
 
 
-def _check_sizes(folder: Path, settings: dict[str, Any], done: Extent) -> None:
-    for name, size in _sizes(settings, done).items() if done.documents else ():
+def _check_sizes(folder: Path, sizes: dict[str, int]) -> None:
+    for name, size in sizes.items():
         if not (folder / name).is_file() or (folder / name).stat().st_size < size:
             raise InputError(f"{folder / name} is missing or cut off; encode into a new folder")
 
 
-def _read_manifest(folder: Path) -> tuple[dict[str, Any], Extent]:
+def _read_manifest(folder: Path) -> tuple[dict[str, Any], Extent, list[int]]:
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
+        manifest = {"format": "firth", **json.loads((folder / MANIFEST).read_bytes())}
         if manifest["version"] > VERSION:
             raise InputError("it comes from a newer version of firth")
-        check_integer("shard_tokens", manifest["shard_tokens"], 1)
-        _dtype(manifest), manifest["end_id"]
-        return manifest, Extent(*(int(manifest[name]) for name in asdict(Extent())))
+        _dtype(manifest), FORMATS[manifest["format"]], manifest["end_id"]
+        done = Extent(*(int(manifest[name]) for name in asdict(Extent())))
+        counts = [int(shard["tokens"]) for shard in manifest["shards"]]
+        if sum(counts) != done.tokens or min(counts, default=1) < 1:
+            raise InputError("its shards do not add up to its tokens")
+        return manifest, done, counts
     except (
         ValueError,
         TypeError,
