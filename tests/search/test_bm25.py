@@ -11,7 +11,7 @@ from sklearn.base import clone
 from examples import FRUIT
 from firth import BM25, Corpus, InputError, Segmenter
 from firth.io import storage
-from firth.search.searcher import VARIANTS
+from firth.search.formula import VARIANTS
 
 RECORDS = [
     {"id": "a", "text": "red fox fox", "lang": "en", "day": date(2020, 1, 1), "tags": ["x", "y"]},
@@ -185,14 +185,16 @@ def test_snippets_show_the_best_passage():
     assert snippet == "…filler filler filler The red Foxes ran." + " more" * 17 + "…"
 
 
-@pytest.mark.parametrize("array", ["postings.columns", "postings.offsets", "ids"])
+@pytest.mark.parametrize(
+    "array", ["terms/postings", "terms/postings.sizes", "terms/frequencies", "catalog/run starts"]
+)
 def test_a_damaged_index_is_refused(tmp_path, array):
     BM25().fit(FRUIT).save(tmp_path / "good")
     stored = storage.load(tmp_path / "good", "bm25", 2)
-    arrays = stored.arrays | {array: stored.arrays[array] + 3}
+    arrays = stored.arrays | {f"part1/{array}": stored.arrays[f"part1/{array}"] + 40}
     storage.save(tmp_path / "bad", "bm25", 2, arrays, stored.metadata)
     with pytest.raises(InputError, match="is damaged"):
-        BM25.load(tmp_path / "bad")
+        BM25.load(tmp_path / "bad").find("banana")
 
 
 def test_find_batch_takes_an_iterator():

@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from dataclasses import replace as with_changes
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter
 
@@ -18,15 +19,24 @@ from firth.errors import InputError
 from firth.io.files import Location, check_writable
 from firth.io.kinds import check_output
 from firth.io.locks import locked
-from firth.search.settings import BM25Settings
+from firth.search.settings import (
+    BM25_KIND,
+    DEFAULT_WEIGHT,
+    VECTOR_KIND,
+    BM25Settings,
+    IndexSettings,
+)
 
 if TYPE_CHECKING:
-    from firth.search.bm25 import BM25, Hit
+    from firth.search.bm25 import BM25
+    from firth.search.index import Hit
+    from firth.search.vector_search import VectorSearch
 
 StopWordsOption = Annotated[
     str, Parameter(help="`english`, `english-long`, `none`, or a file of words to leave out.")
 ]
 Where = Annotated[tuple[str, ...] | None, Parameter(metavar="FIELD=VALUE")]
+VectorsOption = Annotated[str | None, Parameter(metavar="MODEL")]
 
 _RUN_DEPTH = 1000
 
@@ -50,11 +60,14 @@ def build(
     output: Annotated[str, Parameter(name=["-o", "--output"])],
     keep: tuple[str, ...] | None = None,
     no_texts: bool = False,
+    vectors: VectorsOption = None,
+    no_bm25: bool = False,
+    weight: float = DEFAULT_WEIGHT,
     stop_words: StopWordsOption = str(BM25Settings.stop_words),
     settings: IndexOptions = IndexOptions(),
     reading: _StemmedOptions = _StemmedOptions(),
 ) -> None:
-    """Index documents for search by BM25.
+    """Index documents for search by their words, and with --vectors by their meaning.
 
     Parameters
     ----------
@@ -64,29 +77,52 @@ def build(
         A field to show with hits and to filter by. Repeat it for more.
     no_texts
         Leave the texts out of the index. It is smaller, and shows no snippets.
+    vectors
+        Word vectors, a sentence model's folder or hub name, or a `.npy` file of a row a document.
+    no_bm25
+        Search by the vectors alone.
+    weight
+        The share of the vectors in a score, from 0 to 1.
     """
     from firth.search.bm25 import BM25
 
+    if vectors is None and (no_bm25 or weight != DEFAULT_WEIGHT):
+        raise InputError("--no-bm25 and --weight need --vectors")
     documents = reading.open(list(corpus))
-    check_output(output, [*documents.locations, stop_words], kind="bm25")
-    index = BM25(
+    inputs = [*documents.locations, stop_words, *filter(None, [vectors])]
+    try:
+        check_output(output, inputs, kind=BM25_KIND)
+    except InputError:
+        check_output(output, inputs, kind=VECTOR_KIND)
+    words = BM25(
         words=documents.words,
         stop_words=listed_stop_words(stop_words),
         fields=keep or (),
         keep_texts=not no_texts,
         progress=True,
         **settings.given(),
-    ).fit(documents)
-    if not index.ids_:
+    )
+    index: Any = words
+    if vectors is not None:
+        from firth.search.vector_search import VectorSearch
+
+        shared = {setting.name: getattr(words, setting.name) for setting in fields(IndexSettings)}
+        index = VectorSearch(_model(vectors), not no_bm25 and words, weight=weight, **shared)
+    if not index.fit(documents, **_rows(vectors)).size_:
         raise InputError("the corpus is empty: it has no documents")
     _save(index, output)
 
 
 @app.command(sort_key=2)
 def add(
-    index: str, /, *corpus: Source, replace: bool = False, reading: RawOptions = RawOptions()
+    index: str,
+    /,
+    *corpus: Source,
+    replace: bool = False,
+    vectors: VectorsOption = None,
+    reading: RawOptions = RawOptions(),
 ) -> None:
-    """Add documents to an index, under the index's own word rule.
+    """Add documents to an index, by default from the same fields as its first ones.
 
     Parameters
     ----------
@@ -94,10 +130,15 @@ def add(
         The index to change.
     replace
         Let a document replace one with the same id.
+    vectors
+        A `.npy` file of a row a document, or the model if the index could not keep it.
     """
-    documents = reading.open(list(corpus))
-    with _changing(index, documents.locations):
-        _save(_load(index).set_params(progress=True).add(documents, replace=replace), index)
+    with _changing(index, reading.open(list(corpus)).locations):
+        model = _load(index, vectors).set_params(progress=True)
+        schema = model.snapshot_.schema
+        field, id_field = reading.field or schema.text_fields, reading.id_field or schema.id_field
+        documents = with_changes(reading, field=field or None, id_field=id_field).open(list(corpus))
+        _save(model.add(documents, replace=replace, **_rows(vectors)), index)
 
 
 @app.command(sort_key=3)
@@ -114,7 +155,22 @@ def remove(index: str, /, *ids: str) -> None:
     if not ids:
         raise InputError("name at least one id: firth index remove INDEX ID...")
     with _changing(index):
-        _save(_load(index).remove(ids), index)
+        _save(model := _load(index).remove(ids), index)
+    if model.keeps_traces:
+        print(f"`firth index compact {index}` erases them from the file.", file=sys.stderr)
+
+
+@app.command(sort_key=4)
+def compact(index: str, /) -> None:
+    """Rewrite an index, which leaves no trace of removed documents.
+
+    Parameters
+    ----------
+    index
+        The index to rewrite.
+    """
+    with _changing(index):
+        _save(_load(index), index, compact=True)
 
 
 @app.command(sort_key=1)
@@ -128,6 +184,9 @@ def search(
     query_field: str | None = None,
     judgements: Annotated[str | None, Parameter(name=["--judgements", "--qrels"])] = None,
     run: str | None = None,
+    weight: float | None = None,
+    exact: bool = False,
+    vectors: VectorsOption = None,
     threads: Threads = None,
     json: JsonFlag = False,
 ) -> None:
@@ -151,6 +210,12 @@ def search(
         Relevance judgements in TREC's or BEIR's layout. Prints nDCG, MAP, recall and MRR.
     run
         Write each query's best 1,000 documents to this file, in TREC's format.
+    weight
+        The share of the vectors in a score, if not the index's own.
+    exact
+        Compare the vectors of all documents, also in an index of 100,000 or more.
+    vectors
+        A `.npy` file of a row a query, or the model if the index could not keep it.
     """
     from firth.cli.trec import read_queries, run_queries, show_scores, write_run
 
@@ -160,16 +225,23 @@ def search(
         raise InputError("--judgements and --run need --queries, whose ids they go by")
     if run:
         check_output(run, filter(None, [index, queries, judgements]))
-    model, filters = _load(index).set_params(threads=threads), conditions(where or ())
+    model = _load(index, vectors).set_params(threads=threads)
+    options: dict[str, Any] = {"where": conditions(where or ())} | _rows(vectors)
+    if weight is not None:
+        if model.KIND != VECTOR_KIND:
+            raise InputError(f"{index} has no vectors to weigh: build it with --vectors")
+        model.set_params(weight=weight)
+    if model.KIND == VECTOR_KIND:
+        options["exact"] = exact
     texts = read_queries(queries, query_field) if queries else {"": " ".join(query)}
     if judgements or run:
-        found = run_queries(model, texts, max(k, _RUN_DEPTH), filters)
+        found = run_queries(model, texts, max(k, _RUN_DEPTH), options)
         if judgements:
             show_scores(model, found, judgements, k, json)
         if run:
             write_run(found, run)
         return
-    hits = dict(zip(texts, model.find_batch(list(texts.values()), k, where=filters), strict=True))
+    hits = dict(zip(texts, model.find_batch(list(texts.values()), k, **options), strict=True))
     if json:
         records = {name: [hit._asdict() for hit in row] for name, row in hits.items()}
         show(records if queries else records[""], as_json=True)
@@ -196,15 +268,34 @@ def _changing(location: str, inputs: Iterable[Location] = ()) -> AbstractContext
     return locked(location)
 
 
-def _load(location: str) -> "BM25":
-    from firth.search.bm25 import BM25
-
-    return BM25.load(location)
+def _model(vectors: str | None) -> str | None:
+    return None if vectors is None or vectors.lower().endswith(".npy") else vectors
 
 
-def _save(index: "BM25", location: str) -> None:
-    index.save(location)
-    print(f"Saved {location}, with {len(index.ids_):,} documents.", file=sys.stderr)
+def _rows(vectors: str | None) -> dict[str, Any]:
+    """The keyword that passes on rows which the user has computed."""
+    if vectors is None or _model(vectors):
+        return {}
+    import numpy as np
+
+    from firth.io.streams import reading_errors
+
+    with reading_errors(vectors):
+        return {"vectors": np.lib.format.open_memmap(Path(vectors).expanduser(), "r")}
+
+
+def _load(location: str, vectors: str | None = None) -> "BM25 | VectorSearch":
+    from firth.search.loading import load_index
+
+    index = load_index(location, _model(vectors))
+    if vectors and index.KIND != VECTOR_KIND:
+        raise InputError(f"{location} has no vectors: build it with --vectors")
+    return index
+
+
+def _save(index: "BM25 | VectorSearch", location: str, compact: bool = False) -> None:
+    index.save(location, compact=compact)
+    print(f"Saved {location}, with {index.size_:,} documents.", file=sys.stderr)
 
 
 def _table(hits: dict[str, list["Hit"]], names_queries: bool) -> TextTable:

@@ -7,7 +7,8 @@ from firth.corpus.corpus import Corpus
 from firth.corpus.fields import as_text
 from firth.errors import InputError
 from firth.io.streams import open_output
-from firth.search.bm25 import BM25
+from firth.search.ids import IdList
+from firth.search.index import Index
 
 Run = dict[Any, dict[Any, float]]
 
@@ -25,18 +26,20 @@ def read_queries(location: str, field: str | None) -> dict[str, str]:
     return texts
 
 
-def run_queries(model: BM25, texts: dict[str, str], depth: int, where: dict[str, list[str]]) -> Run:
-    indices, scores = model.search(list(texts.values()), depth, where=where)
-    ids = [[model.ids_[index] for index in row] for row in indices.tolist()]
+def run_queries(model: Any, texts: dict[str, str], depth: int, options: dict[str, Any]) -> Run:
+    indices, scores = model.search(list(texts.values()), depth, **options)
+    known = model.ids_
+    ids = [[known[index] for index in row] for row in indices.tolist()]
     rows = zip(texts, ids, scores.tolist(), strict=True)
     return {name: dict(zip(*row, strict=True)) for name, *row in rows}
 
 
-def show_scores(model: BM25, found: Run, location: str, k: int, as_json: bool) -> None:
+def show_scores(model: Index, found: Run, location: str, k: int, as_json: bool) -> None:
     from firth.evaluate.retrieval import read_judgements, score_run
 
     judgements = read_judgements(location)
-    if not any(name in model.catalog_.places for row in judgements.values() for name in row):
+    judged = IdList(name for row in judgements.values() for name in row)
+    if not (model.snapshot_.find(judged) >= 0).any():
         raise InputError(
             f"{location} names none of the index's documents, whose ids start with "
             f"{model.ids_[:3]}: build the index with --id-field"

@@ -6,6 +6,7 @@ firth replaces a file by renaming another, which leaves maps of the old one whol
 import mmap
 import os
 import weakref
+from collections.abc import Sequence
 from io import BufferedReader
 from time import perf_counter
 from typing import Any, Self
@@ -23,6 +24,13 @@ class _MappedFile(mmap.mmap):
     name: str
     descriptor: int
     stamp: tuple[int, int]
+    witnesses: Sequence[tuple[int, bytes]] = ()
+
+    def is_appended_to(self, size: int) -> bool:
+        ends = [start + len(expected) for start, expected in self.witnesses]
+        return size > max(ends, default=size) and all(
+            self[start : start + len(expected)] == expected for start, expected in self.witnesses
+        )
 
 
 def map_file(stream: BufferedReader) -> Bytes:
@@ -32,6 +40,12 @@ def map_file(stream: BufferedReader) -> Bytes:
     weakref.finalize(file, os.close, file.descriptor)
     file.stamp = _stamp(file.descriptor)
     return np.frombuffer(file, np.uint8)
+
+
+def allow_appending(content: Bytes, *witnesses: slice) -> None:
+    """Let a mapped file change if it is longer than these spans, and they stay as they are."""
+    if (file := _file_of(content)) is not None:
+        file.witnesses = [(span.start, file[span]) for span in witnesses]
 
 
 class FileWatch:
@@ -45,11 +59,13 @@ class FileWatch:
         """Raise if a file has changed, as reading it could give wrong results or a crash."""
         if self._files and perf_counter() > self._checked_until:
             for file in self._files:
-                if _stamp(file.descriptor) != file.stamp:
+                stamp = _stamp(file.descriptor)
+                if stamp != file.stamp and not file.is_appended_to(stamp[0]):
                     raise InputError(
                         f"{file.name} has changed since it was opened: load it again. To replace "
                         "a file that is in use, rename the new one over it"
                     )
+                file.stamp = stamp
             self._checked_until = perf_counter() + _RECHECK_SECONDS
 
     def __reduce__(self) -> tuple[type[Self], tuple[()]]:

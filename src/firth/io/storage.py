@@ -201,7 +201,7 @@ def load_opened(stream: BufferedReader, name: str, kind: str, version: int) -> S
 def parse(content: Bytes, name: str, kind: str, version: int) -> Stored:
     """The stored file with which these bytes start."""
     start = _PREFIX_BYTES + int.from_bytes(content[:_PREFIX_BYTES].tobytes(), "little")
-    _check_length(name, content, start)
+    check_length(name, content, start)
     try:
         header = json.loads(content[_PREFIX_BYTES:start].tobytes())
         described = header.pop("__metadata__", {}).get("firth")
@@ -242,12 +242,12 @@ def _view(name: str, content: Bytes, start: int, entry: dict[str, Any]) -> Array
     dtype, shape, (first, end) = _DTYPES[entry["dtype"]], entry["shape"], entry["data_offsets"]
     if min([first, *shape]) < 0 or end - first != math.prod(shape) * dtype.itemsize:
         raise ValueError(entry)
-    _check_length(name, content, start + end)
+    check_length(name, content, start + end)
     # Not a plain view: SciPy copies any array that is a small part of its base.
     return np.frombuffer(content[start + first : start + end].data, dtype).reshape(shape)
 
 
-def _check_length(name: str, content: Bytes, needed: int) -> None:
+def check_length(name: str, content: Bytes, needed: int) -> None:
     if len(content) < needed:
         raise InputError(
             f"{name} is cut off: it has {len(content):,} bytes and needs at least {needed:,}; "

@@ -1,197 +1,133 @@
-"""What an index knows about its documents besides their terms: ids, fields and texts."""
+"""What a segment knows about its documents besides their terms: ids, fields and texts."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from numbers import Integral
-from typing import Any, NamedTuple, Self
+from itertools import compress
+from typing import Any, Self
 
 import numpy as np
 
-from firth.arrays import Array, Ids, offsets_from
-from firth.core.ragged import Ragged
+from firth.arrays import Array
 from firth.core.strings import Strings
-from firth.corpus.corpus import Corpus
-from firth.corpus.fields import MISSING, as_text, fold, listing, lookup
-from firth.corpus.selection import value_test
-from firth.errors import InputError
-from firth.io import storage
-
-Id = str | int
+from firth.corpus.fields import MISSING, FieldValues
+from firth.io.storage import Part, Stored
+from firth.search.columns import as_stored, narrowed, stored_numbers, stored_strings, string_columns
+from firth.search.ids import IdList, NamedIds, NumberedIds, stored_ids
 
 
-class Column(NamedTuple):
-    """A field's distinct values as JSON, and each document's place among them."""
+class Field:
+    """A field's distinct values as JSON, and each document's index among them."""
 
-    values: list[str]
-    codes: Ids
+    def __init__(self, stored: Stored, name: str, documents: int) -> None:
+        self._stored, self._json = stored, stored_strings(stored, name)
+        self.codes = stored_numbers(stored, f"{name}.codes", documents, len(self._json))
 
-    def joined(self, other: "Column") -> "Column":
-        places = {value: at for at, value in enumerate(dict.fromkeys(self.values + other.values))}
-        moved = np.array([places[value] for value in other.values], np.int32)
-        return Column(list(places), np.r_[self.codes, moved[other.codes]])
+    def __getitem__(self, document: int) -> Any:
+        code, (data, offsets) = self.codes.item(document), (self._json.data, self._json.offsets)
+        return self._parsed(data[offsets.item(code) : offsets.item(code + 1)].tobytes())
 
-    def keeping(self, kept: Array) -> "Column":
-        used, codes = np.unique(self.codes[kept], return_inverse=True)
-        return Column([self.values[code] for code in used.tolist()], codes.astype(np.int32))
+    @cached_property
+    def values(self) -> list[Any]:
+        values: list[Any] = self._parsed(b"[%b]" % b",".join(self._json.to_bytes()))
+        if len(values) != len(self._json):
+            raise self._stored.damaged("its fields are invalid")
+        return values
+
+    def mask(self, test: Callable[[Any], bool]) -> Array:
+        return FieldValues(self.values, self.codes).mask(test)
+
+    def _parsed(self, text: bytes) -> Any:
+        try:
+            return json.loads(text.decode())
+        except (ValueError, RecursionError):
+            raise self._stored.damaged("its fields are invalid") from None
 
 
-@dataclass(frozen=True, eq=False)
+class FieldCollector:
+    """Gathers one field of a segment's documents."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, int] = {}
+        self._codes = [np.zeros(0, np.int32)]
+
+    def append(self, column: FieldValues) -> None:
+        """Only values in use are kept, so that a removed document leaves none behind."""
+        used = np.flatnonzero(np.bincount(column.codes))
+        codes, known = np.zeros(len(column.values), np.int32), self._known
+        texts = (_encode(column.values[code]) for code in used.tolist())
+        codes[used] = [known.setdefault(text, len(known)) for text in texts]
+        self._codes.append(codes[column.codes])
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        codes = narrowed(np.concatenate(self._codes))
+        return string_columns(name, Strings.encode(list(self._known))) | {f"{name}.codes": codes}
+
+
 class Catalog:
-    ids: list[Id]
-    fields: dict[str, Column]
-    texts: Ragged | None
-    next_id: int
-    """For the next document that comes without an id. A removed one's id is never reused."""
+    """Each array is checked on first use."""
 
-    @cached_property
-    def places(self) -> dict[str, int]:
-        """Ids are compared as text, since 7 is a number in JSON and a string in CSV."""
-        return dict(zip(map(str, self.ids), range(len(self.ids)), strict=True))
-
-    @cached_property
-    def _parsed(self) -> dict[str, list[Any]]:
-        return {
-            name: json.loads(f"[{','.join(field.values)}]") for name, field in self.fields.items()
-        }
-
-    def place(self, identifier: object) -> int:
-        if (place := self.places.get(str(plain_id(identifier)))) is None:
-            raise InputError(f"the index has no document with the id {identifier!r}")
-        return place
-
-    def fields_of(self, place: int) -> dict[str, Any]:
-        return {name: self._parsed[name][field.codes[place]] for name, field in self.fields.items()}
-
-    def text_of(self, place: int) -> str | None:
-        return None if self.texts is None else self.texts[place].tobytes().decode(errors="replace")
-
-    def allowed(self, where: Mapping[str, Any]) -> Array:
-        """Which documents pass every condition."""
-        if not isinstance(where, Mapping):
-            raise InputError("where must map names of fields to values, as in {'lang': 'en'}")
-        allowed, names = np.ones(len(self.ids), bool), {fold(name): name for name in self.fields}
-        for written, wanted in where.items():
-            name = written if written in self.fields else names.get(fold(written))
-            if name is None:
-                raise InputError(
-                    f"the index keeps no field {written!r}: name it when you build the index; "
-                    f"its fields are {listing(self.fields)}"
-                )
-            passes = np.fromiter(map(value_test(wanted), self._parsed[name]), bool)
-            allowed &= passes[self.fields[name].codes]
-        return allowed
-
-    def joined(self, other: "Catalog") -> "Catalog":
-        fields = {name: field.joined(other.fields[name]) for name, field in self.fields.items()}
-        parts = [texts for texts in (self.texts, other.texts) if texts is not None]
-        texts = Ragged.concatenate(parts) if parts else None
-        return Catalog(self.ids + other.ids, fields, texts, max(self.next_id, other.next_id))
-
-    def keeping(self, kept: Array) -> "Catalog":
-        ids = [self.ids[place] for place in np.flatnonzero(kept).tolist()]
-        fields = {name: field.keeping(kept) for name, field in self.fields.items()}
-        if (texts := self.texts) is not None:
-            lengths = texts.lengths
-            texts = Ragged(texts.values[np.repeat(kept, lengths)], offsets_from(lengths[kept]))
-        return Catalog(ids, fields, texts, self.next_id)
-
-    def arrays(self) -> dict[str, Array]:
-        arrays: dict[str, Array] = {"ids": np.frombuffer(json.dumps(self.ids).encode(), np.uint8)}
-        for number, field in enumerate(self.fields.values()):
-            arrays |= storage.string_arrays(f"field{number}", Strings.encode(field.values))
-            arrays[f"field{number}.codes"] = field.codes
-        return arrays | ({} if self.texts is None else storage.ragged_arrays("texts", self.texts))
-
-    def describe(self) -> dict[str, Any]:
-        return {"fields": list(self.fields), "next_id": self.next_id}
+    def __init__(self, stored: Stored, documents: int, fields: int) -> None:
+        self.stored, self.documents, self._field_count = stored, documents, fields
 
     @classmethod
-    def restore(cls, stored: storage.Stored, documents: int) -> Self:
-        fields = {}
-        for number, name in enumerate(stored.field("fields", list)):
-            values = stored.strings(f"field{number}").decode("replace")
+    def of(
+        cls, ids: IdList, fields: Sequence[FieldCollector], texts: Sequence[Strings] | None
+    ) -> Self:
+        arrays = ids.stored().arrays | ({} if texts is None else string_columns("texts", *texts))
+        for number, field in enumerate(fields):
+            arrays |= field.arrays(f"field{number}")
+        return cls(as_stored(Part(arrays, {})), len(ids), len(fields))
+
+    @classmethod
+    def merged(cls, parts: Sequence[tuple["Catalog", Array]], keeps_texts: bool) -> Self:
+        """The documents of each catalog where its mask is true."""
+        ids = IdList(each for one, kept in parts for each in compress(one.ids.tolist(), kept))
+        collectors = [FieldCollector() for _ in parts[0][0].fields]
+        for catalog, kept in parts:
+            for collector, field in zip(collectors, catalog.fields, strict=True):
+                collector.append(FieldValues(field.values, field.codes[kept].astype(np.int64)))
+        texts = (catalog.texts.take(np.flatnonzero(kept)) for catalog, kept in parts)
+        return cls.of(ids, collectors, list(texts) if keeps_texts else None)
+
+    @classmethod
+    def of_version_1(cls, stored: Stored, documents: int) -> Self:
+        collectors = [FieldCollector() for _ in stored.field("fields", list)]
+        for number, collector in enumerate(collectors):
+            values = _parsed_all(stored, stored.strings(f"field{number}").to_bytes())
             codes = stored.indices(f"field{number}.codes", np.int32, [documents], len(values))
-            fields[str(name)] = Column(values, codes)
+            collector.append(FieldValues(values, codes))
+        (ids,) = _parsed_all(stored, [stored.array("ids", np.uint8, [None]).tobytes()])
+        if not isinstance(ids, list) or len(ids) != documents:
+            raise stored.damaged("its ids are invalid")
         has_texts = "texts.values" in stored.arrays
-        texts = stored.ragged("texts", np.uint8, documents) if has_texts else None
-        listed, next_id = stored.array("ids", np.uint8, [None]), stored.field("next_id", int)
-        try:
-            catalog = cls(json.loads(listed.tobytes()), fields, texts, next_id)
-            sizes = [len(catalog.ids), *map(len, catalog._parsed.values())]
-        except (ValueError, TypeError, RecursionError):
-            sizes = []
-        if sizes != [documents, *(len(field.values) for field in fields.values())]:
-            raise stored.damaged("its ids or fields are invalid")
-        return catalog
+        texts = [stored.strings("texts", documents)] if has_texts else None
+        return cls.of(IdList(ids), collectors, texts)
+
+    @cached_property
+    def ids(self) -> NumberedIds | NamedIds:
+        return stored_ids(self.stored, self.documents)
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        return [Field(self.stored, f"field{n}", self.documents) for n in range(self._field_count)]
+
+    @cached_property
+    def texts(self) -> Strings:
+        return stored_strings(self.stored, "texts", self.documents)
 
 
-class CatalogReader:
-    """Notes each document as its text goes by to be counted."""
-
-    def __init__(self, fields: Sequence[str], keeps_texts: bool, first_id: int) -> None:
-        self._first_id = first_id
-        self._ids: list[Any] = []
-        self._values: dict[str, dict[str, int]] = {name: {} for name in fields}
-        self._codes: dict[str, list[int]] = {name: [] for name in fields}
-        self._texts = [Ragged.from_rows([], np.uint8)] if keeps_texts else None
-        self.unseen_fields = set(fields)
-
-    def read(self, corpus: Corpus) -> Iterator[Strings]:
-        for batch, ids in corpus.identified_batches(self._first_id):
-            self._ids += ids
-            for name in self._values:
-                self._note(name, [lookup(record, name) for record in batch.fields])
-            if self._texts is not None:
-                texts = corpus.texts_of(batch)
-                self._texts.append(Ragged(texts.data[: texts.offsets[-1]], texts.offsets))
-            yield batch.texts
-
-    def catalog(self, given_ids: Iterable[Any] | None) -> Catalog:
-        ids = self._ids if given_ids is None else list(given_ids)
-        if len(ids) != len(self._ids):
-            raise InputError(f"there are {len(ids):,} ids for {len(self._ids):,} documents")
-        if not (kinds := set(map(type, ids))) <= {str, int}:
-            ids = list(map(plain_id, ids))
-        if len(set(ids if kinds in ({str}, {int}) else map(str, ids))) < len(ids):
-            raise InputError(f"the id {_repeated(ids)!r} is given to more than one document")
-        fields = {
-            name: Column(list(values), np.array(self._codes[name], np.int32))
-            for name, values in self._values.items()
-        }
-        texts = None if self._texts is None else Ragged.concatenate(self._texts)
-        numbers = ids if kinds == {int} else [int(n) for n in map(str, ids) if _is_serial(n)]
-        return Catalog(ids, fields, texts, max(self._first_id, max(numbers, default=-1) + 1))
-
-    def _note(self, name: str, values: list[Any]) -> None:
-        if any(value is not MISSING for value in values):
-            self.unseen_fields.discard(name)
-        places = self._values[name]
-        texts = (_encode(None if value is MISSING else value) for value in values)
-        self._codes[name] += [places.setdefault(text, len(places)) for text in texts]
-
-
-def plain_id(identifier: object) -> Id:
-    if isinstance(identifier, Integral) and not isinstance(identifier, bool):
-        return int(identifier)
-    if identifier is None or isinstance(identifier, list | dict):
-        raise InputError(f"an id must be a string or a whole number, not {identifier!r}")
-    return str(identifier) if isinstance(identifier, str) else as_text(identifier)
-
-
-def _is_serial(text: str) -> bool:
-    return text.isdecimal() and len(text) < 19
-
-
-def _repeated(ids: list[Id]) -> Id:
-    last = {str(identifier): at for at, identifier in enumerate(ids)}
-    return next(identifier for at, identifier in enumerate(ids) if last[str(identifier)] != at)
+def _parsed_all(stored: Stored, texts: Iterable[bytes]) -> list[Any]:
+    try:
+        return list(map(json.loads, texts))
+    except (ValueError, RecursionError):
+        raise stored.damaged("its ids or fields are invalid") from None
 
 
 def _encode(value: object) -> str:
     """JSON has no NaN, which in a table means an empty cell."""
-    return "null" if isinstance(value, float) and not np.isfinite(value) else _to_json(value)
+    is_empty = value is MISSING or (isinstance(value, float) and not np.isfinite(value))
+    return "null" if is_empty else _to_json(value)
 
 
 _to_json = json.JSONEncoder(

@@ -1,159 +1,238 @@
-"""The variants of BM25, and answering queries under one of them."""
+"""Answering queries by BM25, from the inverted indexes of any number of segments.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+Frequencies and lengths are those of the live documents of all segments, so scores equal those of
+an index that is built afresh. A document's slot is its number among all segments' documents.
+"""
+
+import math
+from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
-from typing import Any
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
+from numba import float64, int64
 
 from firth.analysis.analyzer import STOP_BYTE, Analyzer
-from firth.analysis.encoder import CorpusRunner, word_lister
-from firth.analysis.steps import UNKNOWN, bind_ids, bind_terms
+from firth.analysis.encoder import CorpusRunner
+from firth.analysis.steps import bind_ids, bind_terms
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats, Ids
 from firth.core.ragged import Ragged
 from firth.core.text_runner import BLOCK_CHARACTERS
-from firth.core.word_types import Tokens
+from firth.core.topk_heap import offer, sort_heap
 from firth.corpus.corpus import CorpusLike
-from firth.errors import check_choice, check_number
+from firth.native.jit import kernel
+from firth.native.pinning import Pinned, unpin
 from firth.native.pool import ScratchPool
-from firth.native.runner import Scratch
+from firth.native.runner import NEEDS_HELP, Scratch, untouched
 from firth.native.texts import TextBuffer
+from firth.search.columns import as_bits
+from firth.search.formula import VARIANTS, Formula, idf
 from firth.search.inverted import InvertedIndex
-from firth.search.ranking import BARRED, UNSEEN, Postings, Queries, Results, rank
+from firth.search.postings import BLOCK, DAMAGED
+from firth.search.ranking import Heaps, Queries, Scorer, Window, rank, score, sort_heaps, survey
 
 _QUERIES_A_BLOCK = 64
+_IGNORED, _UNKNOWN = -2, -1
+_WINDOWS = ScratchPool(Window.empty)
 
 
-def _odds(total: int, n: Array) -> Array:
-    odds: Array = (total - n + 0.5) / (n + 0.5)
-    return odds
-
-
-def _okapi_idf(total: int, n: Array) -> Array:
-    idf = np.log(_odds(total, n))
-    return np.where(idf < 0, 0.25 * idf.sum() / max(len(idf), 1), idf)
-
-
-VARIANTS: dict[str, Callable[[int, Array], Array]] = {
-    "lucene": lambda total, n: np.log1p(_odds(total, n)),
-    "robertson": lambda total, n: np.maximum(np.log(_odds(total, n)), 0),
-    "okapi": _okapi_idf,
-    "atire": lambda total, n: np.log(total / n),
-    "bm25l": lambda total, n: np.log((total + 1) / (n + 0.5)),
-    "bm25+": lambda total, n: np.log((total + 1) / n),
-}
-
-
-@dataclass(frozen=True)
-class Formula:
-    """Every variant is idf·(floor + scale·f/(f + saturation·L)), where L follows the length."""
-
-    variant: str
-    k1: float
-    b: float
-    delta: float
-
-    def __post_init__(self) -> None:
-        check_choice("variant", self.variant, VARIANTS)
-        check_number("k1", self.k1, 0, 1000)
-        check_number("b", self.b, 0, 1)
-        check_number("delta", self.delta, 0, 1000)
-
-    def terms(self) -> tuple[float, float, float]:
-        """The floor, the scale and the saturation."""
-        k1, delta = self.k1, self.delta
-        if self.variant in ("lucene", "robertson"):
-            return 0, 1, k1
-        if self.variant == "bm25l" and delta:
-            return (k1 + 1) * delta / (k1 + delta), (k1 + 1) * k1 / (k1 + delta), k1 + delta
-        return delta * (self.variant == "bm25+"), k1 + 1, k1
+class ParsedQueries(NamedTuple):
+    queries: Queries
+    terms: list[Ids]
+    """For each segment, the id of each token."""
+    floors: Floats
+    """The score that each query gives to all documents alike."""
 
 
 class Searcher:
-    """An index with all that a formula lets one work out before the first query."""
+    """Inverted indexes, each with a mask of its live documents, under one formula."""
 
-    def __init__(self, index: InvertedIndex, analyzer: Analyzer, formula: Formula) -> None:
-        self.index, self.analyzer, self.formula = index, analyzer, formula
-        self._floor, self._scale, saturation = formula.terms()
-        lengths, postings = index.lengths, index.postings
-        self._idf = VARIANTS[formula.variant](len(lengths), postings.lengths)
-        relative = lengths / lengths.mean() if lengths.any() else np.ones(len(lengths))
-        damping = (saturation * (1 - formula.b + formula.b * relative)).astype(np.float32)
-        # Read-only like a mapped file, so that the kernel compiles once for both.
-        arrays: list[Array] = [array.view() for array in (*postings[:3], damping)]
-        for array in arrays:
-            array.flags.writeable = False
-        self._postings = Postings(*arrays)
-        self._accumulators = ScratchPool(partial(_accumulators, len(lengths), None))
-        bind = partial(_bind_queries, index.terms)
-        self._queries = CorpusRunner(analyzer, bind, BLOCK_CHARACTERS // _QUERIES_A_BLOCK)
-        self.words = word_lister(analyzer)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher, (self.index, self.analyzer, self.formula)
+    def __init__(
+        self,
+        indexes: Sequence[InvertedIndex],
+        live: Sequence[Array],
+        analyzer: Analyzer,
+        formula: Formula,
+    ) -> None:
+        self.formula = formula.checked()
+        self.documents = sum(int(np.count_nonzero(mask)) for mask in live)
+        self._live = list(map(as_bits, live))
+        self._first_slots = list(accumulate(map(len, live), initial=0))
+        floor, scale, saturation = formula.terms()
+        pairs = list(zip(indexes, live, strict=True))
+        total = sum(index.total_length - int(index.lengths[~mask].sum()) for index, mask in pairs)
+        base = saturation * (1 - formula.b) if total else saturation
+        slope = saturation * formula.b * self.documents / total if total else 0.0
+        self._scorers = [_scorer(index, float(base), float(slope)) for index in indexes]
+        negative = 0.25 * _mean_idf(pairs, self.documents) if formula.variant == "okapi" else 0.0
+        weighting = VARIANTS[formula.variant], self.documents, negative, floor, scale
+        bind = partial(_bind, list(zip(indexes, self._scorers, self._live, strict=True)), weighting)
+        self._runner = CorpusRunner(analyzer, bind, BLOCK_CHARACTERS // _QUERIES_A_BLOCK)
 
     def search(
-        self, queries: CorpusLike, k: int, allowed: Array | None, threads: int | None
+        self, queries: CorpusLike, k: int, allowed: Sequence[Array] | None, threads: int | None
     ) -> tuple[Ragged, Ragged]:
-        documents, pool = len(self.index.lengths), self._accumulators
-        if allowed is not None:
-            pool = ScratchPool(partial(_accumulators, documents, allowed))
-        answer = partial(self._answer, max(1, min(k, documents)), pool)
-        answers = self._queries.map(queries, answer, threads)
+        """The slots and scores of each query's best. `allowed` has each segment's `as_bits`."""
+        answers = self._runner.map(queries, partial(self.rank, k, allowed), threads)
         if len(answers) == 1:
             return answers[0]
-        indices, scores = zip(*answers, strict=True)
-        return Ragged.concatenate(indices), Ragged.concatenate(scores)
+        slots, scores = zip(*answers, strict=True)
+        return Ragged.concatenate(slots), Ragged.concatenate(scores)
 
-    def _answer(
-        self, k: int, pool: ScratchPool[tuple[Floats, Ids]], terms: tuple[Ids, Tokens], count: int
+    def parse(self, queries: CorpusLike) -> list[ParsedQueries]:
+        """Each query as a block of its own."""
+        return [query for block in self._runner.map(queries, _separated, 1) for query in block]
+
+    def rank(
+        self, k: int, allowed: Sequence[Array] | None, parsed: ParsedQueries, count: int
     ) -> tuple[Ragged, Ragged]:
-        queries, floors = self._weighted(*terms, count)
-        offsets = np.zeros(count + 1, np.int64)
-        results = Results(offsets, np.empty(count * k, np.int32), np.empty(count * k, np.float32))
-        accumulators = pool.take()
-        size = rank(self._postings, queries, k, *accumulators, results)
-        pool.give_back(accumulators)
-        scores = results.scores[:size].copy()
-        if self._floor:
-            scores += np.repeat(floors, np.diff(offsets))
-        documents = results.documents[:size].copy()
-        return Ragged.trusted(documents, offsets), Ragged.trusted(scores, offsets)
+        """`search` for a block of `count` queries."""
+        k = max(1, min(int(k), self.documents))
+        offsets, size = np.zeros(count + 1, np.int64), (count + 1) * k
+        heaps = Heaps(k, offsets, np.empty(size, np.int32), np.empty(size, np.float32))
+        window = _WINDOWS.take()
+        for scorer, terms, mask, first in zip(
+            self._scorers, parsed.terms, allowed or self._live, self._first_slots, strict=False
+        ):
+            rank(scorer, parsed.queries, terms, mask, first, window, heaps)
+        _WINDOWS.give_back(window)
+        size = sort_heaps(heaps, parsed.floors)
+        slots, scores = heaps.documents[:size].copy(), heaps.scores[:size].copy()
+        return Ragged.trusted(slots, offsets), Ragged.trusted(scores, offsets)
 
-    def _weighted(self, term_ids: Ids, tokens: Tokens, count: int) -> tuple[Queries, list[float]]:
-        """The queries for the kernel, and the score that each gives to all documents alike."""
-        edges, forms = tokens.offsets[: count + 1].tolist(), tokens.types
-        terms = term_ids[: edges[-1]].tolist()
-        first_bytes = forms.data.take(forms.starts.take(tokens.ids[: edges[-1]])).tolist()
-        offsets, ids, weights, floors = [0], [], [], []
-        for start, end in pairwise(edges):
-            kept = [terms[at] for at in range(start, end) if first_bytes[at] != STOP_BYTE]
-            shares: dict[int, float] = {}
-            for term in kept or terms[start:end]:
-                if term != UNKNOWN:
-                    shares[term] = shares.get(term, 0) + self._idf.item(term)
-            order = sorted(shares, key=shares.__getitem__, reverse=True)
-            ids += order
-            weights += [self._scale * shares[term] for term in order]
-            offsets.append(len(ids))
-            floors.append(self._floor * sum(shares.values()))
-        arrays = np.array(offsets, np.int64), np.array(ids, np.int32), np.array(weights, np.float32)
-        return Queries(*arrays), floors
+    def score(self, query: ParsedQueries, segment: int, documents: Ids) -> Floats:
+        """A query's scores for rising documents of a segment, without its floor."""
+        scores, block = np.zeros(len(documents), np.float32), np.empty(BLOCK, np.int32)
+        terms, copied = query.terms[segment], documents.astype(np.int32)
+        score(self._scorers[segment], query.queries, terms, 0, copied, scores, block)
+        return scores
 
 
-def _bind_queries(
-    vocabulary: Vocabulary, analyzer: Analyzer, scratch: Scratch, texts: TextBuffer
-) -> tuple[Ids, Tokens]:
+def _scorer(index: InvertedIndex, base: float, slope: float) -> Scorer:
+    blocks = int(index.first_blocks[-1])
+    table = (untouched(blocks, dtype) for dtype in (np.int64, np.int32, np.float32))
+    return Scorer(index.postings, index.first_blocks, index.lengths, base, slope, *table)
+
+
+def _mean_idf(indexes: Sequence[tuple[InvertedIndex, Array]], documents: int) -> float:
+    terms = Vocabulary()
+    for index, live in indexes:
+        frequencies = index.postings.frequencies if live.all() else index.unpacked(live).lengths
+        terms.merge(Vocabulary(index.terms.strings, frequencies))
+    distinct, uses = np.unique(terms.counts[terms.counts > 0], return_counts=True)
+    each = [idf(VARIANTS["okapi"], documents, frequency) for frequency in distinct.tolist()]
+    return math.fsum(uses * each) / max(int(uses.sum()), 1)
+
+
+def _separated(parsed: ParsedQueries, count: int) -> list[ParsedQueries]:
+    offsets, tokens, weights, _, _ = parsed.queries
+    separate = []
+    for query in range(count):
+        own = slice(offsets[query], offsets[query + 1])
+        size = own.stop - own.start
+        scratch = np.empty(size, np.int64), np.empty(size, np.float32)
+        numbers = np.arange(size, dtype=np.int32)
+        queries = Queries(np.array([0, size]), numbers, weights[own].copy(), *scratch)
+        terms = [ids[tokens[own]] for ids in parsed.terms]
+        separate.append(ParsedQueries(queries, terms, np.zeros(1, np.float32)))
+    return separate
+
+
+def _bind(
+    segments: Sequence[tuple[InvertedIndex, Scorer, Array]],
+    weighting: tuple[tuple[float, float, float], int, float, float, float],
+    analyzer: Analyzer,
+    scratch: Scratch,
+    texts: TextBuffer,
+) -> ParsedQueries:
     terms = bind_terms(analyzer, scratch, texts)
-    return bind_ids(scratch, terms, vocabulary), terms.tokens
+    per_token, offsets = partial(untouched, len(terms.tokens.ids)), terms.tokens.offsets
+    keys, frequencies, first_key, all_ids = per_token(np.int64), per_token(np.int64), 0, []
+    scratch.add(_choose_tokens, terms.tokens, keys, frequencies)
+    for index, scorer, live in segments:
+        # Threads write equal values to a scorer, but each reads only what it has written itself.
+        known = scratch.kept.setdefault(index, np.zeros(len(index.terms), np.int32))
+        all_ids.append(ids := bind_ids(scratch, terms, index.terms))
+        tally = offsets, ids, first_key, keys, frequencies
+        block = np.empty(BLOCK, np.int32)
+        scratch.add(_tally, scorer, live, known, block, *tally, helper=partial(_refuse, index))
+        first_key += len(index.terms)
+    dtypes = np.int32, np.float32, np.int64, np.float32
+    queries, floors = (
+        Queries(scratch.offsets(), *map(per_token, dtypes)),
+        scratch.per_text(np.float32),
+    )
+    heaps = [(per_token(np.int32), per_token(np.float64)) for _ in range(2)]
+    scratch.add(_weigh, offsets, keys, frequencies, weighting, *heaps, queries, floors)
+    return ParsedQueries(queries, all_ids, floors)
 
 
-def _accumulators(documents: int, allowed: Array | None) -> tuple[Floats, Ids]:
-    """The scratch that `rank` needs: a sum for each document, and a list of candidates."""
-    sums = np.full(documents, UNSEEN)
-    if allowed is not None:
-        sums[~allowed] = BARRED
-    return sums, np.empty(documents + 1, np.int32)
+def _refuse(index: InvertedIndex) -> None:
+    raise index.damaged()
+
+
+@kernel
+def _choose_tokens(arguments: Pinned) -> int:
+    """Stop words count only in a query that has no other word."""
+    (ids, offsets, forms, _), keys, frequencies = unpin(arguments)
+    for query in range(len(offsets) - 1):
+        tokens, has_others = range(offsets[query], offsets[query + 1]), False
+        for token in tokens:
+            is_stop = forms.data[forms.starts[ids[token]]] == STOP_BYTE
+            keys[token], frequencies[token] = _IGNORED if is_stop else _UNKNOWN, 0
+            has_others |= not is_stop
+        if not has_others:
+            for token in tokens:
+                keys[token] = _UNKNOWN
+    return 0
+
+
+@kernel
+def _tally(arguments: Pinned) -> int:
+    """Add a segment's frequencies. A term's key is its id in the first segment that has it."""
+    scorer, live, known, block, offsets, ids, first_key, keys, frequencies = unpin(arguments)
+    for token in range(offsets[-1]):
+        term = int64(ids[token])
+        if keys[token] == _IGNORED or term < 0:
+            continue
+        if not known[term]:
+            frequency = survey(scorer, term, live, block)
+            if frequency == DAMAGED:
+                return NEEDS_HELP
+            known[term] = frequency + 1
+        frequencies[token] += known[term] - 1
+        keys[token] = first_key + term if keys[token] == _UNKNOWN else keys[token]
+    return 0
+
+
+@kernel
+def _weigh(arguments: Pinned) -> int:
+    """Sort each query's tokens by key to count repeats, and then its terms by weight."""
+    offsets, keys, frequencies, weighting, by_key, by_weight, queries, floors = unpin(arguments)
+    variant, documents, instead_of_negative, floor, scale = weighting
+    for query in range(len(offsets) - 1):
+        tokens = terms = int64(0)
+        for token in range(offsets[query], offsets[query + 1]):
+            if frequencies[token]:
+                tokens = offer(by_key[0], by_key[1], tokens, token, float64(keys[token]))
+        sort_heap(by_key[0], by_key[1], tokens)
+        run = 0
+        for at in range(1, tokens + 1):
+            if at == tokens or by_key[1][at] != by_key[1][run]:
+                token = int64(by_key[0][run])
+                weight = idf(variant, documents, frequencies[token])
+                weight = weight if weight >= 0 else instead_of_negative
+                terms, run = (
+                    offer(by_weight[0], by_weight[1], terms, token, (at - run) * weight),
+                    at,
+                )
+        sort_heap(by_weight[0], by_weight[1], terms)
+        start, total = queries.offsets[query], 0.0
+        for at in range(terms):
+            queries.tokens[start + at] = by_weight[0][at]
+            queries.weights[start + at] = scale * by_weight[1][at]
+            total += by_weight[1][at]
+        queries.offsets[query + 1], floors[query] = start + terms, floor * total
+    return 0

@@ -4,13 +4,43 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from firth.io.memory_size import DEFAULT_MEMORY
+
 if TYPE_CHECKING:
     from firth.rules import WordRuleLike
     from firth.text.stop_words import StopWords
 
+BM25_KIND, VECTOR_KIND = "bm25", "vector search"
+DEFAULT_WEIGHT = 0.3
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class BM25Settings:
+class IndexSettings:
+    """The settings of every index.
+
+    Parameters
+    ----------
+    fields
+        The fields to keep, for `where` and for hits.
+    keep_texts
+        Keep the texts, for snippets.
+    memory
+        About the most that building may use. The rest goes to temporary files.
+    threads
+        By default, every core.
+    progress
+        Show progress on standard error.
+    """
+
+    fields: str | Sequence[str] = ()
+    keep_texts: bool = False
+    memory: str | int = DEFAULT_MEMORY
+    threads: int | None = None
+    progress: bool = False
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BM25Settings(IndexSettings):
     """The settings of `BM25`.
 
     Parameters
@@ -32,14 +62,6 @@ class BM25Settings:
         the language's function words if words are stemmed, and otherwise None.
     bigrams
         Also index pairs of characters in scripts without spaces.
-    fields
-        The fields to keep, for `where` and for hits.
-    keep_texts
-        Keep the texts, for snippets.
-    threads
-        By default, every core.
-    progress
-        Show progress on standard error.
     """
 
     variant: Literal["lucene", "robertson", "okapi", "atire", "bm25l", "bm25+"] = "lucene"
@@ -50,7 +72,3 @@ class BM25Settings:
     language: str | None = None
     stop_words: "StopWords" = "auto"
     bigrams: bool = True
-    fields: str | Sequence[str] = ()
-    keep_texts: bool = False
-    threads: int | None = None
-    progress: bool = False

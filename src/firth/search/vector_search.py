@@ -1,127 +1,230 @@
 """Search over documents by their vectors, alone or fused with BM25."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from itertools import accumulate
+from typing import Any, Self, cast
 
 import numpy as np
 
-from firth.arrays import Ids, offsets_from
-from firth.core.estimator import Estimator
+from firth.arrays import Floats
 from firth.core.ragged import Ragged
-from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
-from firth.counts.csr import Csr
-from firth.counts.nearest import top_entries
-from firth.errors import InputError, check_choice, check_integer, check_number
-from firth.io import storage
+from firth.core.workers import map_shards, thread_count
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus, listed_texts
+from firth.errors import InputError, check_number
 from firth.io.files import Location
+from firth.search import journal
 from firth.search.bm25 import BM25
-from firth.vectors import Vectors
-from firth.vectors.measures import METRICS, lengths, unit
-from firth.vectors.model2vec import Model2Vec
-from firth.vectors.neighbours import SearchSpace, search
-from firth.vectors.sentence_vectors import SentenceVectors
+from firth.search.building import checked_width, documents_of, encoded
+from firth.search.columns import VERSION
+from firth.search.hybrid import Answer, Words, hybrid_searcher
+from firth.search.ids import Id, IdList
+from firth.search.index import Hit, Index, Where, check_many, formula_of, one_query, schema_for
+from firth.search.settings import DEFAULT_WEIGHT, VECTOR_KIND, BM25Settings
+from firth.search.snapshot import Snapshot
+from firth.vectors.encoders import EncoderLike, TextEncoder, as_encoder, as_rows
+from firth.vectors.measures import unit
 
-KIND, VERSION = "vector search", 1
-FUSED_DEPTH = 100
-
-_STORED_ENCODERS: dict[str, Any] = {"SentenceVectors": SentenceVectors, "Model2Vec": Model2Vec}
+_FITTED_DOCUMENTS = 200_000
+_QUERIES_A_SHARD = 64
+_DEFAULT_TERMS = BM25Settings()
+_NO_ANSWER = np.zeros(0, np.int32), np.zeros(0, np.float32)
 
 
 @dataclass(eq=False, repr=False)
-class VectorSearch(Estimator):
-    """Finds the documents whose vectors are nearest to a query's.
+class VectorSearch(Index):
+    """An index that finds the documents whose vectors are nearest to a query's, by cosine.
 
-    The search is exact, by cosine. A document or a query with no known word matches nothing.
+    A document or a query with no known word has no vector, and matches only by its words.
 
     Parameters
     ----------
     encoder
-        `Vectors`, which are composed by SIF, or any transformer from texts to rows.
+        `Vectors`, which are composed by SIF; a `Model2Vec`; a model's file, folder or hub name; or
+        an object with a method `transform` or `encode`. With None, every call needs `vectors`.
     bm25
-        True or a `BM25` with your settings, to fuse its ranking with that of the vectors.
+        True or a `BM25` with your settings, to index the words too and fuse the two scores.
+    weight
+        The share of the vectors in a fused score, from 0 to 1. It may be changed after `fit`.
     """
 
-    encoder: Any
+    KIND = VECTOR_KIND
+
+    encoder: EncoderLike = None
     bm25: bool | BM25 = False
+    _: KW_ONLY
+    weight: float = DEFAULT_WEIGHT
 
-    def fit(self, documents: CorpusLike, y: None = None) -> Self:
-        corpus = as_corpus(documents).repeatable()
-        is_words = isinstance(self.encoder, Vectors)
-        self.encoder_ = SentenceVectors(self.encoder, "sif") if is_words else self.encoder
-        self.matrix_ = np.asarray(self.encoder_.fit_transform(corpus), np.float32)
-        vars(self).pop("_searched", None)
-        settings = self.bm25.get_params() if isinstance(self.bm25, BM25) else {}
-        self.bm25_ = None if self.bm25 is False else BM25(**settings).fit(corpus)
-        return self
+    def fit(
+        self,
+        documents: CorpusLike,
+        y: None = None,
+        *,
+        ids: Iterable[Id] | None = None,
+        vectors: Any = None,
+    ) -> Self:
+        """Index the documents. `vectors` has a row for each, if they are not to be encoded."""
+        self._ranking()
+        corpus, rows, encoder = as_corpus(documents), _given(vectors), None
+        if self.encoder is not None:
+            encoder = as_encoder(self.encoder, partial(_spread_sample, corpus))
+        if encoder is None and rows is None:
+            raise InputError("name an encoder, or give the documents' vectors")
+        dim = (encoder.transform([]) if encoder else rows).shape[1]  # type: ignore[union-attr]
+        terms = self._terms()
+        kept = replace(
+            terms,
+            fields=self.fields or terms.fields,
+            keep_texts=self.keep_texts or terms.keep_texts,
+        )
+        schema = schema_for(corpus, terms, kept)
+        schema = replace(schema, has_words=bool(self.bm25), dim=dim, encoder=encoder)
+        return self._fit(corpus, schema, ids, None if rows is None else checked_width(schema, rows))
 
-    def search(self, queries: CorpusLike, k: int = 10) -> tuple[Ragged, Ragged]:
-        """The indices of each query's k best documents, and their cosines or fused scores."""
-        check_integer("k", k, 1)
-        corpus = queries if listed_texts(queries) is not None else as_corpus(queries).repeatable()
-        if self.bm25_ is None:
-            return self._nearest(corpus, k)
-        depth = max(k, FUSED_DEPTH)
-        return fuse([self._nearest(corpus, depth)[0], self.bm25_.search(corpus, depth)[0]], k)
+    def add(
+        self,
+        documents: CorpusLike,
+        *,
+        ids: Iterable[Id] | None = None,
+        replace: bool = False,
+        vectors: Any = None,
+    ) -> Self:
+        """Index more documents. With `replace`, each takes the place of one that has its id."""
+        schema, rows = self.snapshot_.schema, _given(vectors)
+        checked_width(schema, encoded(schema, []) if rows is None else rows)
+        return self._add(documents, ids, replace, rows)
 
-    def save(self, location: Location) -> None:
-        """Store the documents' vectors, the encoder and any BM25 index in one file."""
-        name = type(self.encoder_).__name__
-        if name not in _STORED_ENCODERS:
-            raise InputError(f"only firth's own encoders can be saved with a search, not a {name}")
-        part = storage.Part({"matrix": self.matrix_}, {"kind of encoder": name})
-        part = part.holding("encoder", self.encoder_.stored())
-        if self.bm25_ is not None:
-            part = part.holding("bm25", self.bm25_.stored())
-        storage.save(location, KIND, VERSION, *part)
+    @property
+    def encoder_(self) -> TextEncoder | None:
+        return self.snapshot_.schema.encoder
+
+    def search(
+        self,
+        queries: CorpusLike,
+        k: int = 10,
+        *,
+        where: Where = None,
+        exact: bool = False,
+        vectors: Any = None,
+    ) -> tuple[Ragged, Ragged]:
+        """The indices of each query's k best documents, and their cosines or fused scores.
+
+        Among 100,000 documents or more a few may be missed, unless `exact` is set.
+        """
+        return self._indices(queries, k, where, exact=exact, vectors=vectors)
+
+    def find(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        where: Where = None,
+        exact: bool = False,
+        vector: Any = None,
+    ) -> list[Hit]:
+        """`search` for one query, with each match's id, fields and snippet."""
+        vectors = None if vector is None else np.reshape(vector, (1, -1))
+        return self._find(one_query(query), k, where, exact=exact, vectors=vectors)[0]
+
+    def find_batch(
+        self,
+        queries: Iterable[str],
+        k: int = 10,
+        *,
+        where: Where = None,
+        exact: bool = False,
+        vectors: Any = None,
+    ) -> list[list[Hit]]:
+        """`find` for each query."""
+        return self._find(queries, k, where, exact=exact, vectors=vectors)
+
+    def vectors(self, ids: Iterable[Id] | None = None) -> Floats:
+        """A copy of the vectors of these documents, or of all. Each has length 1, or is zero."""
+        check_many("ids", ids)
+        snapshot = self._current()
+        if ids is None:
+            slots = np.delete(np.arange(snapshot.first_slots[-1]), snapshot.deleted)
+        else:
+            slots = snapshot.slots(IdList(ids))
+        rows = np.empty((len(slots), snapshot.schema.dim), np.float32)
+        for segment, first in zip(snapshot.segments, snapshot.first_slots, strict=False):
+            own = (first <= slots) & (slots < first + segment.documents)
+            rows[own] = segment.dense.rows[slots[own] - first]
+        return rows
 
     @classmethod
-    def load(cls, location: Location) -> Self:
-        """Open a saved search. Its vectors and postings are memory-mapped."""
-        stored = storage.load(location, KIND, VERSION)
-        check_choice("its encoder", name := stored.field("kind of encoder", str), _STORED_ENCODERS)
-        encoder = _STORED_ENCODERS[name].restore(stored.part("encoder"))
-        bm25 = BM25.restore(stored.part("bm25")) if "bm25" in stored.metadata else None
-        index = cls(encoder, bm25 or False)
-        shape = len(bm25.ids_) if bm25 else None, encoder.transform([]).shape[1]
-        index.encoder_, index.bm25_ = encoder, bm25
-        index.matrix_ = stored.array("matrix", np.float32, shape)
-        return index
+    def load(cls, location: Location, encoder: EncoderLike = None) -> Self:
+        """Open a saved index, memory-mapped. Name the `encoder` if the file could not hold it."""
+        return cls.restore(journal.read(location, [cls.KIND], VERSION), encoder)
 
-    @cached_property
-    def _searched(self) -> tuple[Ids, SearchSpace]:
-        """The documents that have a vector. With no gaps between them, a search copies no rows."""
-        ids = np.flatnonzero(sizes := lengths(self.matrix_))
-        rows = self.matrix_ if len(ids) == len(sizes) else self.matrix_[ids]
-        return ids.astype(np.int32), SearchSpace(np.arange(len(ids)), sizes[ids], rows.__getitem__)
+    @classmethod
+    def restore(cls, commit: journal.Commit, encoder: EncoderLike = None) -> Self:
+        snapshot = Snapshot.restore(commit)
+        if (schema := snapshot.schema).dim < 1:
+            raise commit.state.damaged("it has no vectors")
+        if encoder is not None:
+            schema = replace(schema, encoder=as_encoder(encoder))
+            encoded(schema, [])
+            snapshot = replace(snapshot, schema=schema)
+        bm25 = schema.has_words and BM25.describing(commit, snapshot)
+        index = cls(schema.encoder, bm25, weight=commit.state.field("weight", float))
+        return index._opened(commit, snapshot)
 
-    def _nearest(self, queries: CorpusLike, k: int) -> tuple[Ragged, Ragged]:
-        rows = unit(np.asarray(self.encoder_.transform(queries), np.float64))
-        asked, (ids, candidates) = rows.any(1), self._searched
-        nothing = Ragged.trusted(np.empty(0, np.int64), np.zeros(asked.sum() + 1, np.int64))
-        found, scores = search(METRICS["cosine"], rows[None, asked], candidates, k, nothing)
-        sizes = np.zeros(len(rows), np.int64)
-        sizes[asked] = found.lengths
-        offsets = offsets_from(sizes)
-        return Ragged.trusted(ids[found.values], offsets), Ragged.trusted(scores.values, offsets)
+    def __sklearn_clone__(self) -> Self:
+        """An encoder is never changed, so clones share it."""
+        return type(self)(**self.get_params())
+
+    def _search(
+        self, snapshot: Snapshot, queries: CorpusLike, k: int, where: Where, **options: Any
+    ) -> tuple[Ragged, Ragged]:
+        texts = queries if listed_texts(queries) is not None else as_corpus(queries).repeatable()
+        schema, rows, words = snapshot.schema, _given(options.get("vectors")), None
+        rows = unit(encoded(schema, texts) if rows is None else checked_width(schema, rows))
+        if schema.has_words:
+            check_number("weight", self.weight, 0, 1)
+            searcher = snapshot.searcher(formula_of(self._terms()))
+            words = Words(searcher, searcher.parse(texts), float(self.weight))
+        if options.get("vectors") is not None:
+            count = len(words.queries) if words else len(list(cast(Iterable[Any], texts)))
+            if len(rows) != count:
+                raise InputError(f"there are {len(rows):,} vectors for {count:,} queries")
+        hybrid, exact = hybrid_searcher(snapshot, where), bool(options.get("exact"))
+
+        def answer(start: int) -> list[Answer]:
+            shard = slice(start, start + _QUERIES_A_SHARD)
+            own = words and words._replace(queries=words.queries[shard])
+            return list(hybrid.answers(rows[shard], own, k, exact))
+
+        starts = range(0, len(rows), _QUERIES_A_SHARD)
+        shards = map_shards(answer, starts, thread_count(self.threads) if starts[1:] else 1)
+        answers = [each for shard in shards for each in shard]
+        offsets = np.array(list(accumulate((len(slots) for slots, _ in answers), initial=0)))
+        slots, scores = map(np.concatenate, zip(_NO_ANSWER, *answers, strict=True))
+        return Ragged.trusted(slots, offsets), Ragged.trusted(scores, offsets)
+
+    def _ranking(self) -> dict[str, Any]:
+        check_number("weight", self.weight, 0, 1)
+        if not isinstance(self.bm25, bool | BM25):
+            raise InputError(f"bm25 must be True, False or a BM25, not {self.bm25!r:.40}")
+        formula = formula_of(self._terms()).checked()
+        return {"formula": formula._asdict(), "weight": float(self.weight)}
+
+    def _terms(self) -> BM25Settings:
+        return self.bm25 if isinstance(self.bm25, BM25) else _DEFAULT_TERMS
 
 
-def fuse(rankings: Sequence[Ragged], k: int = 10, constant: float = 60) -> tuple[Ragged, Ragged]:
-    """Reciprocal rank fusion (Cormack et al. 2009) of the indices that several searches returned.
+def _given(vectors: Any) -> Floats | None:
+    return None if vectors is None else as_rows(vectors, "vectors")
 
-    A document scores the sum of 1 / (constant + its rank from 1) over the rankings that have it.
-    """
-    from scipy.sparse import csr_array
 
-    check_number("constant", constant, 0, 1e9)
-    if len({len(ranking) for ranking in rankings}) != 1:
-        raise InputError("each ranking must have a row for each of the same queries")
-    width = max(int(ranking.values.max(initial=0)) for ranking in rankings) + 1
-    total = csr_array((len(rankings[0]), width))
-    for ranking in rankings:
-        ranks = np.arange(len(ranking.values)) - np.repeat(ranking.offsets[:-1], ranking.lengths)
-        total += csr_array(
-            (1 / (constant + 1 + ranks), ranking.values, ranking.offsets), total.shape
-        )
-    return top_entries(Csr.of(total), k)
+def _spread_sample(corpus: Corpus) -> list[Any]:
+    """All the documents, or evenly spread ones if they are many."""
+    sample: list[Any] = []
+    seen, step = 0, 1
+    for batch in corpus.repeatable().batches():
+        sample += documents_of(corpus, batch)[-seen % step :: step]
+        seen += len(batch)
+        while len(sample) > _FITTED_DOCUMENTS:
+            sample, step = sample[::2], 2 * step
+    return sample

@@ -1,0 +1,65 @@
+"""Arrays in the compact form in which segments hold them, in memory as in files."""
+
+from typing import Any
+
+import numpy as np
+
+from firth.arrays import PADDING, Array, Offsets, offsets_from
+from firth.core.strings import Strings
+from firth.io.storage import Part, Stored
+
+VERSION = 2
+
+
+def as_stored(part: Part) -> Stored:
+    """What was just built, as if it were loaded, so that there is one way to read both."""
+    arrays = {name: read_only(array) for name, array in part.arrays.items()}
+    return Stored("the index", VERSION, part.metadata, arrays)
+
+
+def read_only(array: Array) -> Array:
+    """A view like a mapped array, so that a kernel compiles once for both."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def narrowed(numbers: Array) -> Array:
+    """Whole numbers from 0, in the narrowest type that holds them."""
+    return numbers.astype(np.min_scalar_type(int(numbers.max(initial=0))))
+
+
+def stored_numbers(stored: Stored, name: str, size: int | None, end: int) -> Array:
+    """What `narrowed` gave, checked to lie in `range(end)`."""
+    found = stored.arrays.get(name)
+    dtype: Any = found.dtype if found is not None and found.dtype.kind == "u" else np.uint8
+    return stored.indices(name, dtype, [size], end)
+
+
+def stored_offsets(stored: Stored, name: str, rows: int | None) -> Offsets:
+    """The offsets into the padded bytes `name`, whose rows have the sizes `name.sizes`."""
+    size = len(stored.array(name, np.uint8, [None])) - PADDING
+    offsets = offsets_from(stored_numbers(stored, f"{name}.sizes", rows, size + 1))
+    if offsets[-1] != size:
+        raise stored.damaged(f"the sizes in its array {name!r} do not add up")
+    return offsets
+
+
+def string_columns(name: str, *blocks: Strings) -> dict[str, Array]:
+    """The strings of all the blocks, for `stored_strings`."""
+    data = [block.data[block.offsets[0] : block.offsets[-1]] for block in blocks]
+    sizes = np.concatenate([np.zeros(0, np.int64), *(np.diff(block.offsets) for block in blocks)])
+    padding = np.zeros(PADDING, np.uint8)
+    return {name: np.concatenate([*data, padding]), f"{name}.sizes": narrowed(sizes)}
+
+
+def stored_strings(stored: Stored, name: str, rows: int | None = None) -> Strings:
+    offsets = stored_offsets(stored, name, rows)
+    return Strings(stored.arrays[name], offsets)
+
+
+def as_bits(mask: Array) -> Array:
+    """A mask as words of 64 bits."""
+    words = np.zeros(-(-len(mask) // 64), np.uint64)
+    words.view(np.uint8)[: -(-len(mask) // 8)] = np.packbits(mask, bitorder="little")
+    return words

@@ -1,0 +1,72 @@
+"""What all the segments of an index have in common."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from firth.analysis.analyzer import Analyzer
+from firth.analysis.encoder import word_lister
+from firth.io.storage import Part, Stored
+from firth.rules import stored_rule
+from firth.search.columns import as_stored
+from firth.text.lists import Lister
+
+if TYPE_CHECKING:
+    from firth.vectors.encoders import TextEncoder
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    analyzer: Analyzer
+    fields: tuple[str, ...]
+    """Those that are kept, for hits and filters."""
+    keeps_texts: bool
+    has_words: bool = True
+    dim: int = 0
+    """The width of the vectors, if there are any."""
+    encoder: "TextEncoder | None" = None
+    text_fields: tuple[str, ...] = ()
+    """Where the first documents had their text. With `id_field`, the default for later ones."""
+    id_field: str | None = None
+
+    @cached_property
+    def words(self) -> Lister:
+        return word_lister(self.analyzer)
+
+    @cached_property
+    def stored(self) -> Stored:
+        names = "fields", "keeps_texts", "has_words", "dim", "text_fields", "id_field"
+        metadata = {name: getattr(self, name) for name in names}
+        part = Part(self.analyzer.arrays(), metadata | {"analyzer": self.analyzer.settings()})
+        if self.encoder is not None:
+            from firth.vectors.encoders import stored_encoder
+
+            if (encoder := stored_encoder(self.encoder)) is not None:
+                part = part.holding("encoder", encoder)
+        return as_stored(part)
+
+    @classmethod
+    def restore(cls, stored: Stored) -> Self:
+        encoder = None
+        if "encoder" in stored.metadata:
+            from firth.vectors.encoders import restore_encoder
+
+            encoder = restore_encoder(stored.part("encoder"))
+        id_field = stored.metadata.get("id_field")
+        schema = cls(
+            stored_rule(stored, "analyzer"),
+            tuple(map(str, stored.field("fields", list))),
+            stored.field("keeps_texts", bool),
+            stored.field("has_words", bool),
+            stored.field("dim", int),
+            encoder,
+            tuple(map(str, stored.field("text_fields", list))),
+            None if id_field is None else str(id_field),
+        )
+        vars(schema)["stored"] = stored
+        return schema
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in vars(self).items() if name not in ("words", "stored")
+        }
