@@ -101,6 +101,10 @@ def test_later_records_are_read_as_the_first_were(tmp_path):
     BM25().fit(first).save(tmp_path / "index")
     index = BM25.load(tmp_path / "index").add([{"key": "b", "body": "owl", "text": "no"}])
     assert [hit.id for hit in index.find("owl")] == ["b"]
+    (tmp_path / "more.csv").write_text("key,body\nc,cat\n")
+    (tmp_path / "more.txt").write_text("cat\n")
+    index.add(tmp_path / "more.csv").add([{"id": "d", "text": "cat"}]).add(tmp_path / "more.txt")
+    assert [hit.id for hit in index.find("cat")] == ["c", "d", 0]
 
 
 def test_saving_appends_only_the_change_and_disturbs_no_reader(tmp_path, appending):

@@ -135,9 +135,11 @@ def add(
     """
     with _changing(index, reading.open(list(corpus)).locations):
         model = _load(index, vectors).set_params(progress=True)
-        schema = model.snapshot_.schema
-        field, id_field = reading.field or schema.text_fields, reading.id_field or schema.id_field
-        documents = with_changes(reading, field=field or None, id_field=id_field).open(list(corpus))
+        documents = model.snapshot_.schema.later_corpus(
+            lambda field, id_field: with_changes(
+                reading, field=reading.field or field, id_field=reading.id_field or id_field
+            ).open(list(corpus))
+        )
         _save(model.add(documents, replace=replace, **_rows(vectors)), index)
 
 

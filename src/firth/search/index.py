@@ -1,6 +1,7 @@
 """What every index does, whether it is searched by words, by vectors or by both."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -198,7 +199,7 @@ class Index(IndexSettings, Estimator):
         check_many("ids", ids)
         with self._changing:
             schema, resources = self._current().schema, self._resources()
-            corpus = _like_the_first(documents, schema, has_ids=ids is not None)
+            corpus = _later_corpus(documents, schema, has_ids=ids is not None)
             reader = SegmentReader(corpus, schema, ids, rows, *resources)
             snapshot = reader.add_to(self.snapshot_, replace, self.progress)
             self.snapshot_ = snapshot.balanced(*resources)
@@ -255,13 +256,18 @@ def _text_fields(corpus: Corpus) -> tuple[str, ...]:
     return reader.fields if reader else ()
 
 
-def _like_the_first(documents: CorpusLike, schema: Schema, has_ids: bool) -> Corpus:
+def _later_corpus(documents: Any, schema: Schema, has_ids: bool) -> Corpus:
     """Records that are not yet a corpus have their text and ids where the first ones had."""
     is_listed = isinstance(documents, list | tuple) and documents
-    if hasattr(documents, "columns") or (is_listed and isinstance(documents[0], Mapping)):  # type: ignore[index]
-        field, id_field = schema.text_fields or None, None if has_ids else schema.id_field
-        return Corpus.from_texts(documents, field=field, id_field=id_field)  # type: ignore[arg-type]
-    return as_corpus(documents)
+    if isinstance(documents, os.PathLike):
+        read: Callable[..., Corpus] = Corpus
+    elif hasattr(documents, "columns") or (is_listed and isinstance(documents[0], Mapping)):
+        read = Corpus.from_texts
+    else:
+        return as_corpus(documents)
+    return schema.later_corpus(
+        lambda field, id_field: read(documents, field=field, id_field=None if has_ids else id_field)
+    )
 
 
 def _hits(snapshot: Snapshot, query: str, slots: list[int], scores: list[float]) -> list[Hit]:

@@ -1,11 +1,14 @@
 """What all the segments of an index have in common."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from firth.analysis.analyzer import Analyzer
 from firth.analysis.encoder import word_lister
+from firth.corpus.corpus import Corpus
+from firth.errors import InputError
 from firth.io.storage import Part, Stored
 from firth.rules import stored_rule
 from firth.search.columns import as_stored
@@ -44,6 +47,24 @@ class Schema:
             if (encoder := stored_encoder(self.encoder)) is not None:
                 part = part.holding("encoder", encoder)
         return as_stored(part)
+
+    def later_corpus(self, read: Callable[[tuple[str, ...] | None, str | None], Corpus]) -> Corpus:
+        """`read(text fields, id field)`, with those of the first documents if the new have them."""
+        fields, id_field = self.text_fields, self.id_field
+        names = [*fields, *filter(None, [id_field])]
+        try:
+            corpus = read(None, None)
+            batch = (
+                next(corpus.batches(fields=names), None) if names and not corpus.one_shot else None
+            )
+        except InputError:  # Such as that there is no field `text`.
+            return read(fields or None, id_field)
+        if batch is None:
+            return corpus
+        present = {name for name in names if not batch.column(name).is_absent}
+        return read(
+            fields if present & {*fields} else None, id_field if id_field in present else None
+        )
 
     @classmethod
     def restore(cls, stored: Stored) -> Self:
