@@ -11,23 +11,19 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from firth.analysis import defaults
 from firth.analysis.analyzer import (
     ARRAY_PREFIX,
     CASED_WORDS,
     DEFAULT_WORDS,
+    SIMPLE_CASED_WORDS,
+    SIMPLE_WORDS,
     WHITESPACE_WORDS,
     Analyzer,
     PhrasePass,
     ngram_range,
 )
-from firth.analysis.defaults import (
-    Purpose,
-    corpus_language,
-    default_rule,
-    default_stop_words,
-    for_search,
-    in_language,
-)
+from firth.analysis.defaults import Purpose
 from firth.arrays import Array
 from firth.corpus.corpus import Corpus
 from firth.errors import InputError, check_choice
@@ -35,10 +31,12 @@ from firth.io.storage import Stored
 from firth.segment.rule import SEGMENTED_FORMS, SegmenterSplitter
 from firth.segment.segmenter import Segmenter
 from firth.subword.rule import PieceSplitter, PieceTokenizer
+from firth.text.dictionary import DictionarySplitter
 from firth.text.languages import language_code
 from firth.text.normalization import STEPS, Normalizer, Step
 from firth.text.splitters import PatternSplitter, Splitter
 from firth.text.stop_words import StopWords, stop_set
+from firth.text.variants import VARIANTS
 from firth.text.words import splitter
 
 
@@ -62,6 +60,8 @@ WordRuleLike = (
 _NAMED = {
     "default": DEFAULT_WORDS,
     "cased": CASED_WORDS,
+    "simple": SIMPLE_WORDS,
+    "simple-cased": SIMPLE_CASED_WORDS,
     "whitespace": WHITESPACE_WORDS,
     "sklearn": Analyzer(PatternSplitter(r"[\p{L}\p{N}_][\p{L}\p{N}_]+"), Normalizer("lowercase")),
     "english": Analyzer(splitter("english")),
@@ -69,6 +69,7 @@ _NAMED = {
 }
 _SPLITTERS: dict[str, Callable[..., Splitter]] = {
     "pattern": PatternSplitter,
+    "dictionary": DictionarySplitter,
     "segmenter": SegmenterSplitter,
     "tokenizer": partial(PieceSplitter, _built_tokenizer),
 }
@@ -116,17 +117,30 @@ def analyzer_for(
     the process that has the corpus, before reading it: a pipe or a generator is still whole after.
     """
     named = corpus.words if words is None else words
-    rule = default_rule(purpose) if words is None and named == "default" else word_rule(named)
+    is_default = words is None and named == "default"
+    rule = defaults.default_rule(purpose) if is_default else word_rule(named)
     is_auto = isinstance(stop_words, str) and stop_words == "auto"
     listed, lengths = stop_set(None if is_auto else stop_words), ngram_range(ngrams)
     if (given := corpus.language if language is None else language) is not None:
         code = language_code(given)
     else:
-        code = rule.language or corpus_language(corpus)
-    rule = in_language(rule, code) if isinstance(named, str) else replace(rule, language=code)
+        code = rule.language or defaults.stemmed_language(rule) or defaults.corpus_language(corpus)
+
+    rule = replace(rule, language=code)
+    if isinstance(named, str):
+        rule = defaults.in_language(rule, code)
+        if purpose not in ("search", "classifier") and not bigrams:  # These do better with pairs.
+            rule = defaults.with_dictionary(rule, corpus)
+    if purpose == "search":
+        is_auto &= is_default or any(str(step).startswith("stem") for step in rule.normalizer.steps)
+        rule = defaults.for_search(rule, is_default)
+    if is_auto or listed or rule.variants:
+        rule = replace(rule, surface=defaults.surface_steps(rule))
     return replace(
-        for_search(rule) if purpose == "search" else rule,
-        stop_words=default_stop_words(rule, purpose) if is_auto else listed,
+        rule,
+        stop_words=defaults.default_stop_words(rule, purpose)
+        if is_auto
+        else defaults.analysed_stop_words(rule, listed),
         keeps_stop_words=purpose == "search",
         bigrams=bool(bigrams),
         ngrams=lengths,
@@ -166,7 +180,8 @@ def _described(settings: Mapping[str, Any], arrays: dict[str, Array]) -> Analyze
             return _from_version_1(settings)
         rule = Analyzer(_splitter(settings["splitter"], arrays), Normalizer(*settings["steps"]))
         for phrases in settings["phrases"]:
-            rule = _with_phrases(rule, phrases["pairs"]).then(*phrases["steps"])
+            spans_punctuation = bool(phrases.get("spans_punctuation", True))
+            rule = _with_phrases(rule, phrases["pairs"], spans_punctuation).then(*phrases["steps"])
         return _with_term_settings(rule, settings)
     except InputError:
         raise
@@ -181,17 +196,23 @@ def _splitter(described: Mapping[str, Any], arrays: dict[str, Array]) -> Splitte
     return _SPLITTERS[kind](**settings, **({"arrays": arrays} if arrays else {}))
 
 
-def _with_phrases(rule: Analyzer, described: Any) -> Analyzer:
+def _with_phrases(rule: Analyzer, described: Any, spans_punctuation: bool) -> Analyzer:
     pairs = tuple(dict.fromkeys((first, second) for first, second in described))
     if not all(isinstance(word, str) for pair in pairs for word in pair):
         raise ValueError("a phrase is not a pair of strings")
-    return replace(rule, phrases=(*rule.phrases, PhrasePass(pairs)))
+    return replace(
+        rule, phrases=(*rule.phrases, PhrasePass(pairs, spans_punctuation=spans_punctuation))
+    )
 
 
 def _with_term_settings(rule: Analyzer, settings: Mapping[str, Any]) -> Analyzer:
+    for name in (variants := tuple(settings.get("variants", ()))):
+        check_choice("a word rule's variant", name, VARIANTS)
     return replace(
         rule,
         stop_words=stop_set(settings["stop_words"]),
+        surface=Normalizer(*settings.get("surface", ["lowercase"])),
+        variants=variants,
         keeps_stop_words=bool(settings["keeps_stop_words"]),
         bigrams=bool(settings["bigrams"]),
         ngrams=ngram_range(settings["ngrams"]),
@@ -205,7 +226,7 @@ def _from_version_1(described: Mapping[str, Any]) -> Analyzer:
         case {"kind": "normalized", "rule": rule, "steps": steps}:
             return _from_version_1(rule).then(*steps)
         case {"kind": "phrases", "rule": rule, "phrases": pairs}:
-            return _with_phrases(_from_version_1(rule), pairs)
+            return _with_phrases(_from_version_1(rule), pairs, spans_punctuation=True)
         case {"kind": "pattern" | "splitter", "pattern": pattern, **rest}:
             steps = [step for step in ("lowercase", "compose") if rest.get(step)]
             return Analyzer(PatternSplitter(pattern, rest.get("cuts", {})), Normalizer(*steps))

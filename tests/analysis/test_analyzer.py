@@ -26,27 +26,30 @@ ANALYZERS = {
     "stop words": replace(DEFAULT_WORDS, stop_words=frozenset("a"), ngrams=(1, 3)),
     "marked": replace(DEFAULT_WORDS, stop_words=frozenset("a"), keeps_stop_words=True),
     "pairs": replace(DEFAULT_WORDS, bigrams=True, ngrams=(2, 2)),
+    "variants": replace(DEFAULT_WORDS.then("fold"), variants=("exact", "parts", "4-grams")),
 }
-PIECES = [*"aAbBé1 日本İΣ\u0301\u00ad", "a b ", " b ", "é ", "cats ", "ﷺ"]
+PIECES = [*"aAbBé1 ,-日本İΣ\u0301\u00ad", "a b ", " b ", "é ", "cats ", "ﷺ"]
 TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), max_size=12)
 
 
 def slow_terms(analyzer, text):
     spans = [(m[0], *m.span()) for m in regex.finditer(f"(?V1){analyzer.splitter.pattern}", text)]
-    words = [word for word, _, _ in spans]
     if analyzer.bigrams:
-        words = []
-        for (before, _, end), (word, start, _) in zip([("", 0, -1), *spans], spans, strict=False):
-            is_pair = end == start and before[0] in "日本" and word[0] in "日本"
-            words += [before + word, word] if is_pair else [word]
-    for count, (pairs, _) in enumerate(analyzer.phrases):
+        singles, spans = spans, []
+        for (before, _, end), span in zip([("", 0, -1), *singles], singles, strict=False):
+            is_pair = end == span[1] and before[0] in "日本" and span[0][0] in "日本"
+            spans += [(before + span[0], 0, 0), span] if is_pair else [span]
+    for count, (pairs, *_) in enumerate(analyzer.phrases):
         form = replace(analyzer, phrases=analyzer.phrases[:count]).terms
-        waiting, words = [word for word in words if form([word])[0]], []
+        waiting, spans = [span for span in spans if form([span[0]])[0]], []
         while waiting:
-            size = 2 if tuple(form(waiting[:2])) in pairs else 1
-            words.append(" ".join(waiting[:size]))
+            words = [word for word, _, _ in waiting[:2]]
+            is_pair = tuple(form(words)) in pairs
+            is_pair = is_pair and regex.fullmatch(r"\s*|-", text[waiting[0][2] : waiting[1][1]])
+            size = 2 if is_pair else 1
+            spans.append((" ".join(words[:size]), waiting[0][1], waiting[size - 1][2]))
             del waiting[:size]
-    terms = list(filter(None, analyzer.terms(words)))
+    terms = list(chain.from_iterable(analyzer.all_terms([word for word, _, _ in spans])))
     sizes = range(analyzer.ngrams[0], analyzer.ngrams[1] + 1)
     return [" ".join(terms[at : at + n]) for n in sizes for at in range(len(terms) - n + 1)]
 

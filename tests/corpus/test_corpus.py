@@ -96,7 +96,7 @@ def test_a_list_of_corpora_is_read_as_one(folder):
         (0, "d/b.txt"),
         ("x", "A cat"),
     ]
-    assert text_statistics(joined).vocabulary.words == ["a", "b", "cat", "d", "txt"]
+    assert text_statistics(joined).vocabulary.words == ["a", "b.txt", "cat", "d"]
     with pytest.raises(InputError, match="the same words"):
         as_corpus([records, Corpus(folder / "b.txt", words="cased")])
 

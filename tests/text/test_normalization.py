@@ -71,5 +71,5 @@ def test_steps_compose(steps, text, expected):
 
 
 def test_an_unknown_step_lists_the_others():
-    with pytest.raises(firth.InputError, match=r"lowercase.*not 'lower'"):
-        firth.Normalizer("lower")
+    with pytest.raises(firth.InputError, match=r"lowercase.*not 'small'"):
+        firth.Normalizer("small")

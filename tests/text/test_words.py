@@ -209,7 +209,8 @@ def test_accuracy_on_the_english_web_treebank(treebank):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("stem", "the café weren t run"),
+        ("stem", "the café weren't run"),
+        ("simple+stem", "the café weren t run"),
         ("english+lowercase+lemma", "the café be not run !"),
         ("english", "The Cafés were n't running !"),
         ("unicode+casefold+strip-accents+strip-punctuation", "the cafes werent running"),

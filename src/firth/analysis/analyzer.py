@@ -5,15 +5,17 @@ was. Users know it as a word rule. This is only the record; `encoder.py` runs it
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import compress, count
+from functools import cached_property, partial
+from itertools import compress, count, islice
+from operator import not_
 from typing import Any, NamedTuple, Self
 
 from firth.arrays import Array
 from firth.errors import InputError, check_integer
+from firth.text import word_patterns
 from firth.text.normalization import Normalizer, Step
-from firth.text.patterns import INVISIBLE, LETTER, LETTER_OR_MARK, UNSPACED
 from firth.text.splitters import PatternSplitter, Splitter
+from firth.text.variants import may_vary, variants
 
 MAX_WORD_NGRAM = 10
 JOINER = "_"
@@ -21,6 +23,11 @@ JOINER = "_"
 STOP_BYTE = 0xFF
 """Starts the term of a stop word that is kept. UTF-8 never has this byte."""
 STOP_MARK = bytes([STOP_BYTE]).decode(errors="surrogateescape")
+TERM_END_BYTE = 0xFE
+"""Parts the terms of one word. UTF-8 never has this byte either."""
+TERM_END = bytes([TERM_END_BYTE]).decode(errors="surrogateescape")
+BREAK = STOP_MARK
+"""The term that `marks_breaks` adds, which no word can have."""
 ARRAY_PREFIX = "rule."
 
 
@@ -29,11 +36,12 @@ class PhrasePass(NamedTuple):
 
     pairs: tuple[tuple[str, str], ...]
     normalizer: Normalizer = Normalizer()
+    spans_punctuation: bool = False
 
 
 @dataclass(frozen=True, repr=False)
 class Analyzer:
-    """Split, join phrases, normalize, and drop stop words; then add pairs and n-grams.
+    """Split, join phrases, normalize, and drop stop words; then add variants and n-grams.
 
     >>> STEMMED = DEFAULT_WORDS.then("stem")
     >>> STEMMED.normalize(["Foxes", "Running"])
@@ -44,11 +52,17 @@ class Analyzer:
     normalizer: Normalizer = field(default_factory=Normalizer)
     phrases: tuple[PhrasePass, ...] = ()
     stop_words: frozenset[str] = frozenset()
+    surface: Normalizer = field(default_factory=partial(Normalizer, "lowercase"))
+    """Gives a word's surface form, which is how `stop_words` spells it."""
     keeps_stop_words: bool = False
     """Whether a stop word is marked with STOP_MARK instead of being dropped."""
     bigrams: bool = False
     """Whether touching words of scripts without spaces also count as a pair."""
     ngrams: tuple[int, int] = (1, 1)
+    variants: tuple[str, ...] = ()
+    """The kinds of further terms that a word has, for search. They all have the word's span."""
+    marks_breaks: bool = False
+    """Whether BREAK stands where punctuation parts two words. It is for learning phrases."""
     language: str | None = field(default=None, compare=False)
     """The code of the language for which the rest was chosen."""
 
@@ -66,8 +80,8 @@ class Analyzer:
         """This analyzer with further steps, after all that it has."""
         if not self.phrases:
             return replace(self, normalizer=Normalizer(*self.normalizer.steps, *steps))
-        *earlier, (pairs, normalizer) = self.phrases
-        last = PhrasePass(pairs, Normalizer(*normalizer.steps, *steps))
+        *earlier, last = self.phrases
+        last = last._replace(normalizer=Normalizer(*last.normalizer.steps, *steps))
         return replace(self, phrases=(*earlier, last))
 
     def normalize(self, words: list[str]) -> list[str]:
@@ -75,16 +89,30 @@ class Analyzer:
         return self._forms(self.splitter.spelled(words))
 
     def terms(self, words: list[str]) -> list[str]:
-        """The term of each of the splitter's words, or "".
+        """The main term of each of the splitter's words, or "".
 
         Stop words are found before stemming, so that `willing` is not taken for `will`.
         """
         terms = list(self._forms(words))
         if self.stop_words:
-            is_stop = map(self.stop_words.__contains__, map(str.lower, words))
-            for at in compress(count(), is_stop):
-                terms[at] = STOP_MARK + words[at].lower() if self.keeps_stop_words else ""
+            surfaces = self.surface.words(words)
+            for at in compress(count(), map(self.stop_words.__contains__, surfaces)):
+                terms[at] = STOP_MARK + surfaces[at] if self.keeps_stop_words else ""
         return terms
+
+    def all_terms(self, words: list[str]) -> list[list[str]]:
+        """Every term of each of the splitter's words, with the main one first."""
+        joined = self.joined_terms(words)
+        return [terms.split(TERM_END) if terms else [] for terms in joined]
+
+    def joined_terms(self, words: list[str]) -> list[str]:
+        """As `all_terms`, with TERM_END between the terms of a word."""
+        if not self.variants:
+            return self.terms(words)
+        varies = may_vary(self.variants, words)
+        plain = iter(self.terms(list(compress(words, map(not_, varies)))))
+        varied = iter(self._with_variants(list(compress(words, varies))))
+        return [next(varied if each else plain) for each in varies]
 
     def settings(self) -> dict[str, Any]:
         """JSON from which, with `arrays`, `firth.rules` rebuilds this analyzer."""
@@ -92,13 +120,19 @@ class Analyzer:
             "splitter": self.splitter.settings(),
             "steps": list(self.normalizer.steps),
             "phrases": [
-                {"pairs": list(map(list, pairs)), "steps": list(normalizer.steps)}
-                for pairs, normalizer in self.phrases
+                {
+                    "pairs": list(map(list, pairs)),
+                    "steps": list(normalizer.steps),
+                    "spans_punctuation": spans_punctuation,
+                }
+                for pairs, normalizer, spans_punctuation in self.phrases
             ],
             "stop_words": sorted(self.stop_words),
+            "surface": list(self.surface.steps),
             "keeps_stop_words": self.keeps_stop_words,
             "bigrams": self.bigrams,
             "ngrams": list(self.ngrams),
+            "variants": list(self.variants),
             "language": self.language,
         }
 
@@ -107,8 +141,21 @@ class Analyzer:
 
     def __repr__(self) -> str:
         steps = "".join(f", {step}" for step in self.normalizer.steps if isinstance(step, str))
-        phrases = sum(len(pairs) for pairs, _ in self.phrases)
+        phrases = sum(len(each.pairs) for each in self.phrases)
         return f"<Word rule: {self.splitter.settings()['kind']}{steps}, {phrases:,} phrases>"
+
+    def _with_variants(self, words: list[str]) -> list[str]:
+        found = [
+            variants(self.variants, word, surface, term, self.stop_words)
+            if term[:1] not in ("", STOP_MARK)
+            else ([term], [])
+            for word, surface, term in zip(
+                words, self.surface.words(words), self.terms(words), strict=True
+            )
+        ]
+        more = iter(self.terms([part for _, parts in found for part in parts]))
+        rows = (dict.fromkeys([*terms, *islice(more, len(parts))]) for terms, parts in found)
+        return [TERM_END.join(filter(None, row)) for row in rows]
 
     def _forms(self, words: list[str]) -> list[str]:
         """A phrase is written with spaces, in a query as by the step that joins it."""
@@ -120,15 +167,16 @@ class Analyzer:
         return self.phrases[-1].normalizer.words(joined)
 
 
-_LETTERS_AND_DIGITS = PatternSplitter(
-    rf"{LETTER}(?:{INVISIBLE}?{LETTER_OR_MARK})*|[[\p{{L}}\p{{N}}]&&[{UNSPACED}]]\p{{M}}*"
+DEFAULT_WORDS = Analyzer(PatternSplitter(word_patterns.WORDS), Normalizer("lower", "canonical"))
+CASED_WORDS = replace(DEFAULT_WORDS, normalizer=Normalizer("canonical"))
+SIMPLE_WORDS = Analyzer(
+    PatternSplitter(word_patterns.LETTERS_AND_DIGITS), Normalizer("lowercase", "compose")
 )
-CASED_WORDS = Analyzer(_LETTERS_AND_DIGITS, Normalizer("compose"))
-DEFAULT_WORDS = Analyzer(_LETTERS_AND_DIGITS, Normalizer("lowercase", "compose"))
+SIMPLE_CASED_WORDS = replace(SIMPLE_WORDS, normalizer=Normalizer("compose"))
 # Only ASCII whitespace separates, as in word2vec and fastText: a no-break space stays in its word.
 WHITESPACE_WORDS = Analyzer(PatternSplitter(r"[^ \t\n\r\x0b\x0c]+"))
 WORDS_AND_SYMBOLS = replace(
-    DEFAULT_WORDS, splitter=PatternSplitter(_LETTERS_AND_DIGITS.pattern + r"|[[\p{P}\p{S}]--_]")
+    DEFAULT_WORDS, splitter=PatternSplitter(word_patterns.WORDS_AND_SYMBOLS)
 )
 """For classifiers, to which a question mark or an emoji says much about a text."""
 

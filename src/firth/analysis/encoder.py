@@ -23,6 +23,7 @@ from firth.core.workers import map_shards
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus, listed_texts
 from firth.corpus.mapping import map_blocks
 from firth.native.jit import kernel
+from firth.native.lists import bind_shared_lists
 from firth.native.runner import Scratch
 from firth.native.texts import TextBuffer
 from firth.text.lists import Lister
@@ -134,6 +135,13 @@ def word_lister(analyzer: Analyzer) -> Lister:
 def term_lister(analyzer: Analyzer) -> Lister:
     """Lists of words as they are counted."""
     return Lister(partial(_bind_listed_terms, analyzer))
+
+
+def bind_term_lists(
+    analyzer: Analyzer, scratch: Scratch, texts: TextBuffer
+) -> Callable[[], list[list[str]]]:
+    """For a `CorpusRunner`: what takes the block's terms, as a list for each text."""
+    return bind_shared_lists(scratch, bind_terms(analyzer, scratch, texts).tokens)
 
 
 def _bind_listed_terms(

@@ -15,10 +15,16 @@ import numpy as np
 from numba import uint64
 
 from firth.analysis.analyzer import Analyzer
-from firth.analysis.forms import Normalize, bind_forms, normal_forms
-from firth.analysis.joining import PairTable, bind_ngrams, bind_phrases
+from firth.analysis.forms import Normalize, bind_forms, bind_variants, normal_forms
+from firth.analysis.joining import (
+    PairTable,
+    bind_breaks,
+    bind_marked_breaks,
+    bind_ngrams,
+    bind_phrases,
+)
 from firth.analysis.vocabulary import Vocabulary
-from firth.arrays import Ids
+from firth.arrays import Bytes, Ids
 from firth.core.blocks import WordBlock
 from firth.core.intern import find_id, prefetch_id
 from firth.core.word_types import Tokens, Types, bind_types
@@ -26,7 +32,7 @@ from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch, untouched
 from firth.native.texts import TextBuffer
-from firth.text.word_steps import bind_character_pairs
+from firth.text.word_steps import bind_character_pairs, bind_syllable_pairs
 
 UNKNOWN = -1
 
@@ -41,32 +47,59 @@ class Terms(NamedTuple):
 
 def bind_words(analyzer: Analyzer, scratch: Scratch, texts: TextBuffer) -> WordBlock:
     """The words as they are written, with phrases joined."""
-    if not analyzer.phrases:
-        return analyzer.splitter.bind(scratch, texts)
-    terms, key = bind_terms(analyzer.before_last_pass, scratch, texts), len(analyzer.phrases)
-    if (PairTable, key) not in scratch.kept:
-        members = [word for pair in analyzer.phrases[-1].pairs for word in pair]
-        known = Vocabulary(list(dict.fromkeys(members)))
-        pairs = np.array([known.ids[word] for word in members]).reshape(-1, 2)
-        scratch.kept[PairTable, key] = known, PairTable.of(pairs)
-    known, table = scratch.kept[PairTable, key]
-    return bind_phrases(scratch, terms.words, bind_ids(scratch, terms, known), table)
+    return _bind_joined(analyzer, scratch, texts)[0]
 
 
 def bind_terms(
     analyzer: Analyzer, scratch: Scratch, texts: TextBuffer, normalize: Normalize | None = None
 ) -> Terms:
     """`normalize` may stand in for `normal_forms`, to remember them."""
-    words = bind_words(analyzer, scratch, texts)
+    words, breaks = _bind_joined(analyzer, scratch, texts)
     if analyzer.bigrams:
         words = bind_character_pairs(scratch, words)
+    if "syllable-pairs" in analyzer.variants:
+        words = bind_syllable_pairs(scratch, words)
+    terms = _bind_normalized(analyzer, scratch, words, normalize)
+    if analyzer.variants:
+        words, tokens = bind_variants(scratch, words, terms.tokens)
+        terms = Terms(words, tokens, tokens.types)
+    if analyzer.marks_breaks:
+        breaks = bind_breaks(scratch, words) if breaks is None else breaks
+        words = bind_marked_breaks(scratch, words, terms.tokens, breaks)
+    elif analyzer.ngrams != (1, 1):
+        words = bind_ngrams(scratch, terms.tokens, *analyzer.ngrams)
+    else:
+        return terms
+    tokens = bind_types(scratch, words)
+    return Terms(words, tokens, tokens.types)
+
+
+def _bind_joined(
+    analyzer: Analyzer, scratch: Scratch, texts: TextBuffer
+) -> tuple[WordBlock, Bytes | None]:
+    """The words with phrases joined, and if there are phrases, the words' breaks."""
+    if not analyzer.phrases:
+        return analyzer.splitter.bind(scratch, texts), None
+    words, breaks = _bind_joined(analyzer.before_last_pass, scratch, texts)
+    terms = _bind_normalized(analyzer.before_last_pass, scratch, words, None)
+    breaks = bind_breaks(scratch, words) if breaks is None else breaks
+    last, key = analyzer.phrases[-1], len(analyzer.phrases)
+    if (PairTable, key) not in scratch.kept:
+        members = [word for pair in last.pairs for word in pair]
+        known = Vocabulary(list(dict.fromkeys(members)))
+        pairs = np.array([known.ids[word] for word in members]).reshape(-1, 2)
+        scratch.kept[PairTable, key] = known, PairTable.of(pairs)
+    known, table = scratch.kept[PairTable, key]
+    ids = bind_ids(scratch, terms, known)
+    return bind_phrases(scratch, words, ids, table, breaks, last.spans_punctuation), breaks
+
+
+def _bind_normalized(
+    analyzer: Analyzer, scratch: Scratch, words: WordBlock, normalize: Normalize | None
+) -> Terms:
     spelled = bind_types(scratch, words)
     normalize = normalize or partial(normal_forms, analyzer)
-    tokens = bind_forms(scratch, analyzer, normalize, words, spelled)
-    if analyzer.ngrams != (1, 1):
-        words = bind_ngrams(scratch, tokens, *analyzer.ngrams)
-        tokens = spelled = bind_types(scratch, words)
-    return Terms(words, tokens, spelled.types)
+    return Terms(words, bind_forms(scratch, analyzer, normalize, words, spelled), spelled.types)
 
 
 def bind_ids(

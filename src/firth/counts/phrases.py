@@ -1,13 +1,15 @@
 """Finding words that belong together, and joining them: `new york` becomes `new_york`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from firth.analysis.analyzer import JOINER, PhrasePass
+from firth.analysis.analyzer import BREAK, JOINER, PhrasePass
 from firth.analysis.encoded import EncodedCorpus, encode_corpus
+from firth.analysis.encoder import CorpusRunner, bind_term_lists
 from firth.analysis.joining import PairTable, find_pair
 from firth.analysis.partitioned_ids import PartitionedIds
 from firth.analysis.vocabulary import Vocabulary
@@ -21,6 +23,7 @@ from firth.errors import check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
 from firth.native.jit import kernel
+from firth.native.lists import tracked
 from firth.rules import analyzer_for, stored_rule
 
 KIND, VERSION = "phrases", 1
@@ -52,8 +55,14 @@ class Phrases(Estimator):
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         self.check_settings()
         text, threads = as_corpus(corpus), thread_count(self.threads)
-        self.fit_join(encode_corpus(text, analyzer_for(text), threads=threads))
+        rule = replace(analyzer_for(text), marks_breaks=True)
+        self.fit_join(encode_corpus(text, rule, threads=threads))
         return self
+
+    def transform(self, corpus: CorpusLike) -> list[list[str]]:
+        """The words of each text or token list, with the phrases joined."""
+        runner = CorpusRunner(self.rule_, bind_term_lists)
+        return tracked(list(chain.from_iterable(runner.map(corpus, _taken, self.threads))))
 
     def save(self, location: Location) -> None:
         settings = {name: getattr(self, name) for name in ("passes", "min_count", "threshold")}
@@ -77,13 +86,15 @@ class Phrases(Estimator):
         check_number("threshold", self.threshold, -1, 1)
 
     def fit_join(self, corpus: EncodedCorpus) -> EncodedCorpus:
-        """Learn from a corpus that has all its words, and rewrite it in place."""
+        """Learn from a corpus that has all its words, and rewrite it in place.
+
+        Its rule should have `marks_breaks`, or a phrase is counted across punctuation too.
+        """
         self.phrases_: list[Phrase] = []
         for _ in range(self.passes):
             pairs, counts = self._frequent_pairs(corpus)
-            scores = _normalized_pmi(
-                counts, corpus.vocabulary.counts[pairs], len(corpus.documents.values)
-            )
+            tokens = len(corpus.documents.values) - _count_of_breaks(corpus)
+            scores = _normalized_pmi(counts, corpus.vocabulary.counts[pairs], tokens)
             order = np.argsort(-scores, kind="stable")[: (scores >= self.threshold).sum()]
             words = corpus.vocabulary.words
             found = [
@@ -92,11 +103,17 @@ class Phrases(Estimator):
             ]
             self.phrases_ += found
             corpus = _joined(corpus, pairs[order], found)
-        self.rule_ = corpus.rule
-        return corpus
+        self.rule_ = replace(corpus.rule, marks_breaks=False)
+        tokens = corpus.tokens - _count_of_breaks(corpus)
+        if tokens < corpus.tokens:
+            corpus.vocabulary.counts[corpus.vocabulary.ids[BREAK]] = 0
+            corpus = corpus.restricted()
+        return replace(corpus, tokens=tokens, rule=self.rule_)
 
     def _frequent_pairs(self, corpus: EncodedCorpus) -> tuple[Ids, Offsets]:
-        is_frequent = corpus.vocabulary.counts >= self.min_count
+        is_frequent, words = corpus.vocabulary.counts >= self.min_count, corpus.vocabulary.words
+        for word in np.flatnonzero(is_frequent).tolist():  # Punctuation is part of no phrase.
+            is_frequent[word] = any(map(str.isalnum, words[word]))
 
         def count(start: int) -> Vocabulary:
             # Two neighbouring ids are a string of 8 bytes, so a vocabulary can count them.
@@ -112,6 +129,15 @@ class Phrases(Estimator):
         rows = total.strings.data[: 8 * len(total)].view(np.int32).reshape(-1, 2)
         kept = total.counts >= self.min_count
         return rows[kept], total.counts[kept]
+
+
+def _taken(take_lists: Callable[[], list[list[str]]], count: int) -> list[list[str]]:
+    return take_lists()
+
+
+def _count_of_breaks(corpus: EncodedCorpus) -> int:
+    found = corpus.vocabulary.ids.get(BREAK) if corpus.rule.marks_breaks else None
+    return 0 if found is None else int(corpus.vocabulary.counts[found])
 
 
 def _chunk(documents: Ragged, start: int) -> tuple[Ids, Array]:

@@ -1,7 +1,7 @@
 """What every method that learns word vectors from a corpus has in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 from firth.analysis.encoded import EncodedCorpus, encode_corpus
@@ -51,7 +51,7 @@ class VectorModel(VectorSettings, Estimator, ABC):
         text = as_corpus(corpus)
         encoded = encode_corpus(
             text,
-            analyzer_for(text),
+            replace(analyzer_for(text), marks_breaks=self.phrases > 0),
             threads=threads,
             executor=executor,
             progress=self.progress,

@@ -21,8 +21,8 @@ from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import AddKernel, Scratch
 from firth.native.texts import TextBuffer
-from firth.text.english import EMOJI
 from firth.text.patterns import UNSPACED
+from firth.text.word_patterns import EMOJI
 
 # Whitespace as Python has it, which counts four control characters that Unicode does not.
 _VISIBLE = r"[^\s\x1c-\x1f]"

@@ -1,6 +1,7 @@
 """English tokens, much as the Penn Treebank and Universal Dependencies have them."""
 
 from firth.text.patterns import INVISIBLE, LETTER_OR_MARK, UNSPACED, any_of, word_set
+from firth.text.word_patterns import ADDRESS, EMOJI, HASHTAG, URL, WORD_ENDS
 
 # These never end a sentence, as a name or a number follows them.
 TITLES = word_set(
@@ -13,7 +14,6 @@ ABBREVIATIONS = TITLES | word_set(
     Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Mon Tue Tues Wed Thu Thurs Fri"""
 )
 
-_ENDINGS = word_set("com org net edu gov pdf doc txt html")
 _PREFIXES = "anti co counter cross e ex mid multi neo non over post pre pro re semi sub un vice x"
 _NEGATED = """ai are ca could dare did do does had has have is might must need ought sha should was
     were wo would"""
@@ -28,32 +28,14 @@ CONTRACTIONS = (
 
 _ALPHANUMERIC = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _REST = rf"(?:{INVISIBLE}?{LETTER_OR_MARK})*"
-_WORD_ENDS = rf"(?!{LETTER_OR_MARK})"
 _APOSTROPHE = "['’]"
-_RUN = "[A-Za-z0-9_]++"
-
-_URL = (
-    rf"(?:https?://|ftp://|www\.)[^\s<>\"“”\[\]{UNSPACED}，。、；：！？（）]*"
-    r"[A-Za-z0-9/=#_~%&+\-]"
-)
-# An e-mail address, or the name of a site or a file. With no bound on its parts, the regex library
-# would take quadratic time on "a-a-a-a"; with two such bounds, the scanner's tables would be huge.
-_ADDRESS = (
-    rf"{_RUN}(?:[.+\-]{_RUN}){{0,3}}"
-    rf"(?:@{_RUN}(?:[.\-]{_RUN})*|\.{any_of(_ENDINGS)}{_WORD_ENDS})"
-)
-_MODIFIERS = r"[\p{M}\p{Emoji_Modifier}\U000E0020-\U000E007F]*"
-EMOJI = (
-    r"\p{Regional_Indicator}{2}|"
-    rf"\p{{Extended_Pictographic}}{_MODIFIERS}(?:\u200d\p{{Extended_Pictographic}}{_MODIFIERS})*"
-)
 
 
 def _word() -> str:
     prefixes = _PREFIXES.split()
     prefix = any_of([*prefixes, *map(str.capitalize, prefixes)])
     # O'Brien, and n't, which CONTRACTIONS cuts off along with its n.
-    inner = rf"{_APOSTROPHE}(?:[tT]{_WORD_ENDS}|{_ALPHANUMERIC}{{3}}{_REST})"
+    inner = rf"{_APOSTROPHE}(?:[tT]{WORD_ENDS}|{_ALPHANUMERIC}{{3}}{_REST})"
     return rf"(?:{prefix}-)?{_ALPHANUMERIC}{_REST}(?:{inner})?"
 
 
@@ -61,17 +43,17 @@ def _word() -> str:
 _OPTIONS = "|".join(
     [
         r"""[A-Za-z]++(?=[ ,)])|[,(")]""",  # Only a short cut for the commonest cases.
-        _URL,
-        _ADDRESS,
+        URL,
+        ADDRESS,
         rf"{any_of(ABBREVIATIONS)}\.(?!\.)",
-        rf"[A-Za-z](?:\.[A-Za-z])+{_WORD_ENDS}(?:\.(?!\.))?|[A-HJ-Z]\.(?= )",  # U.S., J. Smith
-        rf"[A-Z]{{1,2}}&[A-Z]{_WORD_ENDS}",  # AT&T
+        rf"[A-Za-z](?:\.[A-Za-z])+{WORD_ENDS}(?:\.(?!\.))?|[A-HJ-Z]\.(?= )",  # U.S., J. Smith
+        rf"[A-Z]{{1,2}}&[A-Z]{WORD_ENDS}",  # AT&T
         r"\d{3}-(?:\d{3}-)?\d{4}(?!\d)|\d{4}-\d\d-\d\d(?!\d)|\d\d?/\d\d?(?:/\d{2,4})?(?!\d)",
         r"\d+(?:[.:]\d+|,\d{3}(?!\d))+(?:st|nd|rd|th)?",
-        rf"[@#][A-Za-z]{_REST}",
+        HASHTAG,
         _word(),
-        rf"{_APOSTROPHE}(?:[sSmMdD]|re|RE|ve|VE|ll|LL|em|\d0s){_WORD_ENDS}",
-        rf"[:;=]-?[()DP]{_WORD_ENDS}",
+        rf"{_APOSTROPHE}(?:[sSmMdD]|re|RE|ve|VE|ll|LL|em|\d0s){WORD_ENDS}",
+        rf"[:;=]-?[()DP]{WORD_ENDS}",
         EMOJI,
         r"[.!?]+|-+|\*+|=+|_+|<+|>+|''",
         r"[^\s\u200b\ufeff]\p{M}*",

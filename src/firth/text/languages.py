@@ -46,12 +46,15 @@ _MOST_SHARE_OF_SECOND_LANGUAGE = 0.25
 _PUNCTUATION = "\"'()*,.:;?![]«»“”„‘’¿¡،؟।"
 
 
+def is_language(name: str) -> bool:
+    """Whether this is a code or an English name."""
+    return name.lower() in NAMES or name.lower() in _CODES
+
+
 def language_code(language: str) -> str:
     """The code for a code, a tag such as `pt-BR`, or an English name."""
-    if isinstance(language, str):
-        key = re.split("[-_]", language.strip().lower())[0]
-        if key in NAMES or key in _CODES:
-            return _CODES.get(key, key)
+    if isinstance(language, str) and is_language(key := re.split("[-_]", language.lower())[0]):
+        return _CODES.get(key, key)
     raise InputError(
         f"language must be a code such as de or a name such as German, not {language!r:.40}; "
         "for one that firth does not know, say unknown"

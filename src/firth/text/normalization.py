@@ -2,13 +2,15 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import regex
 
 from firth.core.strings import as_unicode
-from firth.errors import InputError
+from firth.errors import InputError, check_choice
+from firth.text import folding
+from firth.text.languages import language_code
 from firth.text.patterns import rewrite_words
 
 Step = str | Mapping[str, str]
@@ -46,6 +48,10 @@ _CHARACTER_STEPS: dict[str, Callable[[str], str]] = {
     "nfkd": partial(unicodedata.normalize, "NFKD"),
     "compose": _compose,
     "lowercase": str.lower,
+    "lower": folding.lower,
+    "lower:turkish": folding.lower_turkish,
+    "canonical": folding.canonical,
+    "fold": folding.fold,
     "casefold": str.casefold,
     "strip-accents": _strip_accents,
     "zero-digits": partial(regex.compile(r"\d").sub, "0"),
@@ -53,16 +59,22 @@ _CHARACTER_STEPS: dict[str, Callable[[str], str]] = {
     "plain-punctuation": lambda text: text.translate(_TYPOGRAPHY),
     "strip-punctuation": partial(regex.compile(r"\p{P}+").sub, ""),
 }
+# What these steps amount to on ASCII text.
+_LOWER_ON_ASCII = ("lowercase", "lower", "casefold", "fold")
+_IDLE_ON_ASCII = ("nfc", "nfd", "nfkc", "nfkd", "compose", "canonical", "strip-accents")
 
 
 def _stems(language: str = "english") -> _Rewrite:
     from firth.text.stems import Stemming
 
     stemming = Stemming(language)
-    # Porter's algorithm leaves nothing of "s", and a rule would take that for "drop it".
-    return lambda words: [
-        short or word for short, word in zip(stemming.of_all(as_unicode(words)), words, strict=True)
-    ]
+
+    def rewrite(words: list[str]) -> list[str]:
+        stems = stemming.of_all(as_unicode(words))
+        # Porter's algorithm leaves nothing of "s", and a rule would take that for "drop it".
+        return stems if all(stems) else [s or word for s, word in zip(stems, words, strict=True)]
+
+    return rewrite
 
 
 def _lemmas(language: str = "english") -> _Rewrite:
@@ -76,11 +88,22 @@ def _lemmas(language: str = "english") -> _Rewrite:
     ]
 
 
+def _without_clitics(language: str = "en") -> _Rewrite:
+    code = language_code(language)
+    check_choice("the language of strip-clitics", code, folding.LANGUAGES_WITH_CLITICS)
+    strip = folding.clitic_stripper(code)
+    return lambda words: [strip(word) if "'" in word else word for word in words]
+
+
 def _drop_symbols(words: list[str]) -> list[str]:
     return [word if any(map(str.isalnum, word)) else "" for word in words]
 
 
-_WORD_STEPS: dict[str, Callable[..., _Rewrite]] = {"stem": _stems, "lemma": _lemmas}
+_WORD_STEPS: dict[str, Callable[..., _Rewrite]] = {
+    "stem": _stems,
+    "lemma": _lemmas,
+    "strip-clitics": _without_clitics,
+}
 STEPS = (*_CHARACTER_STEPS, *_WORD_STEPS, "drop-symbols")
 
 
@@ -90,8 +113,8 @@ class Normalizer:
     >>> Normalizer("nfkc", "lowercase", "strip-accents", {"colour": "color"})("Café Colour")
     'cafe color'
 
-    A step is a name from `STEPS`, with `:language` after `stem` or `lemma`, or a mapping that
-    respells whole words.
+    A step is a name from `STEPS`, with `:language` after `stem`, `lemma` or `strip-clitics`, or a
+    mapping that respells whole words.
     """
 
     def __init__(self, *steps: Step) -> None:
@@ -105,14 +128,30 @@ class Normalizer:
         return text
 
     @property
-    def maps_ascii_by_character(self) -> bool:
-        """Whether what becomes of a character in ASCII text never depends on its neighbours."""
-        return all(isinstance(step, str) and step in _CHARACTER_STEPS for step in self.steps)
+    def contextual_ascii(self) -> str | None:
+        """The ASCII characters whose fate depends on their neighbours, or None if any one's may."""
+        by_word = [str(step) for step in self.steps if str(step) not in _CHARACTER_STEPS]
+        if all(step.startswith("strip-clitics") for step in by_word):
+            return "'" if by_word else ""
+        return None
 
     def words(self, words: list[str]) -> list[str]:
-        for rewrite in self._rewrites:
+        for rewrite in self._ascii_rewrites if all(map(str.isascii, words)) else self._rewrites:
             words = rewrite(words)
         return words
+
+    @cached_property
+    def _ascii_rewrites(self) -> list[_Rewrite]:
+        """The steps without the work that cannot change words of ASCII, which most words are."""
+        rewrites, is_ascii, is_lower = [], True, False
+        for step, rewrite in zip(self.steps, self._rewrites, strict=True):
+            if is_ascii and step in _LOWER_ON_ASCII:
+                rewrites += [_rewrite_for("lowercase")] * (not is_lower)
+                is_lower = True
+            elif not (is_ascii and step in _IDLE_ON_ASCII):
+                rewrites.append(rewrite)
+                is_ascii &= step in ("stem", "stem:english", "strip-clitics:en")
+        return rewrites
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Normalizer) and self.steps == other.steps

@@ -41,18 +41,22 @@ class Stemming(threading.local):
     def __init__(self, language: str) -> None:
         snowball = import_extra("Stemmer", "stem")
         try:
-            self._stem = snowball.Stemmer(language.lower(), 0).stemWord  # Its own cache is slow.
+            self._stemmer = snowball.Stemmer(language.lower(), 0)  # Its own cache is slow.
         except (KeyError, UnicodeError, AttributeError):
             known = ", ".join(snowball.algorithms())
             raise InputError(f"there is no stemmer for {language!r}; choose from {known}") from None
 
     def of(self, word: str) -> str:
-        stemmed: str = self._stem(word.lower().replace("’", "'"))
+        stemmed: str = self._stemmer.stemWord(word.lower().replace("’", "'"))
         return stemmed
 
     def of_all(self, words: list[str]) -> list[str]:
         """For distinct words, which are not worth remembering."""
-        return list(map(self._stem, [word.lower().replace("’", "'") for word in words]))
+        joined = "".join(words)
+        if not joined.islower() or not joined.isascii():
+            words = [word.lower().replace("’", "'") for word in words]
+        stems: list[str] = self._stemmer.stemWords(words)
+        return stems
 
 
 @cache

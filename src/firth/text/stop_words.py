@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from firth.errors import InputError
-from firth.text.languages import NAMES, function_words, language_code
+from firth.text.languages import NAMES, function_words, is_language, language_code
 
 StopWords = str | Iterable[str] | None
 
@@ -16,6 +16,9 @@ _MORE_ENGLISH = """
     therefore though through throughout thus too toward towards two under unless until up us via
     well whereas within without yet yourself
     s t d m ll re ve don doesn didn isn aren wasn weren hasn haven couldn wouldn shouldn
+    i'm i've i'd i'll you're you've you'd you'll he's she's it's we're we've they're they've that's
+    there's what's who's let's isn't aren't wasn't weren't hasn't haven't hadn't don't doesn't
+    didn't can't cannot couldn't won't wouldn't shouldn't
 """
 _LONG = "-long"
 
@@ -34,8 +37,7 @@ def stop_list(language: str, long: bool = False) -> frozenset[str]:
 
 def names_stop_list(name: str) -> bool:
     """Whether this is `none`, or a language with or without `-long`."""
-    name = name.removesuffix(_LONG).lower()
-    return name in ("none", *NAMES, *map(str.lower, NAMES.values()))
+    return name == "none" or is_language(name.removesuffix(_LONG))
 
 
 def stop_set(stop_words: StopWords) -> frozenset[str]:
@@ -50,7 +52,7 @@ def stop_set(stop_words: StopWords) -> frozenset[str]:
     if not isinstance(stop_words, str) and isinstance(stop_words, Iterable):
         words = list(stop_words)
         if all(isinstance(word, str) for word in words):
-            return frozenset(word.lower() for word in words)
+            return frozenset(words)
     raise InputError(
         "stop_words must be none, a language such as english or english-long, or a list of words, "
         f"not {stop_words!r}"

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numba import float32, uint64
 
-from firth.analysis.analyzer import DEFAULT_WORDS, Analyzer
+from firth.analysis.analyzer import SIMPLE_WORDS, Analyzer
 from firth.analysis.encoder import CorpusRunner
 from firth.analysis.steps import UNKNOWN, Terms, bind_ids, bind_terms
 from firth.arrays import Array, Floats, Ids, Offsets
@@ -60,7 +60,7 @@ class Composer:
         each = np.empty(0, np.float32) if weights is None else weights.astype(np.float32)
         bind = partial(_bind, vectors, table, each, by_count)
         self._runner = CorpusRunner(
-            vectors.rule or DEFAULT_WORDS, bind, max(TEXT_COST, vectors.dim // 8)
+            vectors.rule or SIMPLE_WORDS, bind, max(TEXT_COST, vectors.dim // 8)
         )
         self._means = partial(_means, vectors)
 

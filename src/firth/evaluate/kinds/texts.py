@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from firth.analysis.analyzer import CASED_WORDS
+from firth.analysis.analyzer import SIMPLE_CASED_WORDS
 from firth.arrays import Array, offsets_from
 from firth.core.filtering import kept
 from firth.core.ragged import Ragged
@@ -53,7 +53,7 @@ class LabelledTexts(Downstream):
         from firth.analysis.encoder import word_lister  # Other benchmarks need no Numba.
 
         texts = Strings.encode(self.texts, "replace")
-        rows = word_lister(lexicon.vectors.rule or CASED_WORDS).of(texts)
+        rows = word_lister(lexicon.vectors.rule or SIMPLE_CASED_WORDS).of(texts)
         ids = lexicon.ids([word for row in rows for word in row])
         return [kept(Ragged(ids, offsets_from(np.array([*map(len, rows)]))), ids >= 0)]
 

@@ -1,0 +1,101 @@
+"""Further terms by which search finds a word. A document and a query both get them all.
+
+    exact           Café            cafe, café
+    parts           read_config     read_config, readconfig, read, config
+                    학교에          학교에, 학교, 교에
+    prefixes        кошками         кошк, кошками, кош*, кошк*
+    4-grams         Haustür         haustur, haustür, * hau, *haus, *aust, *ustu, *stur, *tur
+    syllable-pairs  Hà Nội          ha, *hà, ha noi, noi, *nội
+
+The more alike two words are, the more terms they share, so the exact form ranks first. Stored
+indexes name these variants, so what one gives must never change.
+"""
+
+import re
+from itertools import pairwise
+from operator import not_
+
+import regex
+
+from firth.text.folding import fold
+from firth.text.patterns import UNSPACED
+
+VARIANTS = ("exact", "parts", "prefixes", "4-grams", "non-latin-4-grams", "syllable-pairs")
+_OF_EVERY_WORD = frozenset(("prefixes", "4-grams", "syllable-pairs"))
+
+_IS_PLAIN = re.compile(r"(?:[A-Z]?[a-z0-9]*+|[A-Z0-9]++|[0-9]+\.[0-9]+)(?:'s)?").fullmatch
+_PREFIX_LENGTHS = (3, 5)
+_LONGEST_WORD = 40
+_SMALL = r"[[\p{L}\p{M}\p{N}]--[\p{Lu}\p{Hangul}]]"
+_PARTS = regex.compile(
+    rf"(?V1)\p{{Hangul}}+|\p{{Lu}}+(?=\p{{Lu}}\p{{Ll}}{{2}})|\p{{Lu}}+{_SMALL}*|{_SMALL}+"
+).findall
+_NUMBER = regex.compile(r"[\d.,]+").fullmatch
+_THOUSANDS = regex.compile(r"\d{1,3}(?:,\d{3})+|\d{1,3}(?:\.\d{3}){2,}").fullmatch
+_DECIMAL = regex.compile(r"[\d.]+(?:,\d{1,3})?|\d{1,3}(?:,\d{3})+\.\d+").fullmatch
+_IS_UNSPACED = regex.compile(f"[{UNSPACED}]").match
+_IS_NON_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]").match
+_IS_HANGUL = regex.compile(r"\p{Hangul}+").fullmatch
+_IS_ALPHABETIC = regex.compile(r"[\p{L}\p{M}']+").fullmatch
+_PARTICLE = regex.compile(
+    r"(?<=.)(?:(?:에서|에게|으로|부터|까지|[에로와과])[는도의만]?|[은는이가을를의도만])$"
+).sub
+
+
+def may_vary(names: tuple[str, ...], words: list[str]) -> list[bool]:
+    """A quick test that rules out most English words."""
+    if _OF_EVERY_WORD.isdisjoint(names):
+        return list(map(not_, map(_IS_PLAIN, words)))
+    return [True] * len(words)
+
+
+def variants(
+    names: tuple[str, ...], word: str, surface: str, term: str, stop_words: frozenset[str]
+) -> tuple[list[str], list[str]]:
+    """A word's terms from its main one on, and other words whose main terms it also has."""
+    exact = [term, surface] if "exact" in names else [term]
+    if _IS_UNSPACED(word):
+        return exact, []
+    if _IS_HANGUL(surface):
+        return exact + _korean_parts(surface) * ("parts" in names), []
+    if "syllable-pairs" in names and " " in word:
+        return [] if stop_words.issuperset(surface.split(" ")) else [term], []
+    parts = _parts(word) if "parts" in names and not _IS_PLAIN(word) else []
+    if "syllable-pairs" in names:  # Marked, so that a syllable with no accent counts as much.
+        return [term, "*" + surface], parts
+    has_grams = "4-grams" in names or ("non-latin-4-grams" in names and _IS_NON_LATIN(word))
+    if has_grams or "prefixes" in names:
+        if not _IS_ALPHABETIC(term) or len(term) > _LONGEST_WORD:
+            # A number has no meaningful pieces, and with one term it would count for too little.
+            return [*exact, term + "*", term + "**"], parts
+        return exact + (_grams(fold(surface)) if has_grams else _prefixes(term)), parts
+    if surface.isascii() or (folded := fold(surface)) == surface:
+        return [term], parts
+    return exact, [folded, *parts]  # A stemmer may treat the two spellings unalike.
+
+
+def _prefixes(stem: str) -> list[str]:
+    return [stem[:length] + "*" for length in _PREFIX_LENGTHS]
+
+
+def _grams(word: str) -> list[str]:
+    spaced = f" {word} "
+    return ["*" + spaced[at : at + 4] for at in range(max(len(spaced) - 3, 1))]
+
+
+def _parts(word: str) -> list[str]:
+    """What an identifier, an address or a hashtag is made of, and the whole without its signs."""
+    if _THOUSANDS(word):
+        return [word.replace(",", "").replace(".", "")]
+    if _NUMBER(word):
+        return [] if _DECIMAL(word) else word.split(",")
+    parts = _PARTS(word)
+    if len(parts) < 2:
+        return parts if word[0] in "#@_" or word[-1] == "_" else []
+    joined = "".join(parts)
+    return [joined] * (len(joined) <= _LONGEST_WORD) + [part for part in parts if len(part) > 1]
+
+
+def _korean_parts(word: str) -> list[str]:
+    """A noun without its particle, and pairs of syllables, which find the parts of a compound."""
+    return [_PARTICLE("", word), *map("".join, pairwise(word))]
