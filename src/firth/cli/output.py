@@ -2,29 +2,16 @@
 
 import json
 import sys
-from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from cyclopts import Parameter
-from rich.cells import cell_len
 
-from firth.core.escapes import printable
+from firth.core.text_tables import Cell as Cell
+from firth.core.text_tables import Figure as Figure
+from firth.core.text_tables import TextTable as TextTable
+from firth.core.text_tables import render as render
 
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
-
-
-class Figure(str):
-    """Text that a command has formatted itself, and that aligns like a number."""
-
-
-Cell = str | int | float | None
-
-
-class TextTable(NamedTuple):
-    """A result to print. Strings are escaped, never interpreted, and None is shown as a dash."""
-
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
 
 
 def show(data: object, *tables: TextTable, as_json: bool = False) -> None:
@@ -52,31 +39,6 @@ def excerpt(text: str, length: int = 100) -> str:
     """The start of a text, on one line."""
     line = " ".join(text[: 10 * length].split())
     return line if len(line) <= length else line[: length - 3] + "..."
-
-
-def render(table: TextTable) -> str:
-    columns = []
-    for position, heading in enumerate(table.columns):
-        cells = [row[position] for row in table.rows]
-        texts = [_text(cell) for cell in [heading, *cells]]
-        width = max(map(cell_len, texts))
-        is_text = any(isinstance(cell, str) and not isinstance(cell, Figure) for cell in cells)
-        column = [_padded(text, width, is_text) for text in texts]
-        columns.append([column[0], "-" * width, *column[1:]])
-    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
-
-
-def _text(cell: Cell) -> str:
-    if cell is None:
-        return "-"
-    if isinstance(cell, str):
-        return cell if isinstance(cell, Figure) else printable(cell)
-    return f"{cell:,}" if isinstance(cell, int) else f"{cell:z.3f}"
-
-
-def _padded(text: str, width: int, to_left: bool) -> str:
-    padding = " " * (width - cell_len(text))
-    return text + padding if to_left else padding + text
 
 
 def _encoding() -> str:
