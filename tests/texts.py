@@ -36,3 +36,20 @@ def as_ids(corpus, **settings):
     from firth.analysis.encoded import encode_corpus
 
     return encode_corpus(corpus, word_rule(corpus.words), **settings)
+
+
+def labelled_noise(count, classes=8, most=1, seed=0):
+    """Texts of noise, with a few words for each of their labels."""
+    random = np.random.default_rng(seed)
+    sets = [
+        sorted(set(random.integers(classes, size=random.integers(most) + 1).tolist()))
+        for _ in range(count)
+    ]
+    texts = [
+        " ".join(
+            [f"t{c}x{random.integers(4)}" for c in labels * 2]
+            + [f"n{n}" for n in random.integers(300, size=8)]
+        )
+        for labels in sets
+    ]
+    return texts, sets if most > 1 else [labels[0] for labels in sets]

@@ -93,7 +93,7 @@ def test_a_fasttext_classifier_converts_to_a_classifier_or_to_vectors(firth_comm
         ("classifier train new.csv -o x --field body", "no field 'label'"),
         ("classifier train train.txt -o train.txt", "also an input"),
         ("classifier predict m.firth train.txt -o m.firth", "also an input"),
-        ("classifier predict m.firth train.txt --keep Good", "no label 'Good'; it has 'good'"),
+        ("classifier predict m.firth train.txt --keep god", "no label 'god'; it has 'good'"),
         ("classifier predict m.firth train.txt --threshold 80", "threshold"),
         ("classifier predict train.txt train.txt", "not a classifier"),
         ("classifier test m.firth", "name the files"),
@@ -120,3 +120,31 @@ def test_predictions_as_a_table(firth_command):
     header, first = Path("a.csv").read_text().split("\n", 1)
     assert header == "id,mood,body,labels,scores"
     assert first.startswith('7,good,"so\nfine",good|bad,0.')
+
+
+def test_fields_and_weights_reach_the_model(firth_command):
+    Path("w.csv").write_text("body,mood,w\n" + "same,good,1\nsame,bad,9\n" * 20)
+    train = "classifier", "train", "w.csv", "--field", "body", "--labels", "mood", "-o", "w.firth"
+    for options, label in [(["--sample-weight", "w"], "bad"), (["--class-weight=good=9"], "good")]:
+        firth_command(*train, *options)
+        assert firth_command("classifier", "predict", "w.firth", "w.csv").out.startswith(label)
+    assert records(firth_command("classifier", "test", "w.firth", "w.csv", "--json"))[0][
+        "mistakes"
+    ] == [{"label": "bad", "predicted": "good", "texts": 20}]
+
+
+def test_explanations(firth_command):
+    lines = firth_command("classifier", "explain", "m.firth", "So dull").out.splitlines()
+    assert [lines[2].split()[0], lines[6].split()[0]] == ["bad", "dull"]
+    (found,) = records(firth_command("classifier", "features", "m.firth", "-k", 1, "--json"))
+    assert [(row["label"], *row["words"]) for row in found] == [("bad", "dull"), ("good", "fine")]
+
+
+def test_validation_finds_a_wrong_label(firth_command):
+    lines = [f"__label__{label} {text} {n}\n" for n in range(20) for label, text in ROWS]
+    Path("more.txt").write_text("".join(lines) + "__label__bad a fine film\n")
+    result = firth_command("classifier", "validate", "more.txt", "--plot", "c.svg", "--json")
+    assert records(result)[0]["accuracy"] == pytest.approx(80 / 81)
+    assert "True label" in Path("c.svg").read_text()
+    (row,) = firth_command("classifier", "mislabelled", "more.txt").out.splitlines()[2:]
+    assert row.split()[:5] == ["more.txt,", "line", "81", "bad", "good"]

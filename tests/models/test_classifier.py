@@ -10,55 +10,53 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from firth import Classifier, Corpus, FirthError, FirthWarning, InputError, Vectors
+from firth import Classifier, Corpus, FirthError, FirthWarning, InputError, SentenceVectors, Vectors
 from firth.core.estimator import NotFittedError
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.io import storage
-from firth.models.classifier.features import Features
+from firth.models.classifier.features import Features, Weighting
 from firth.models.classifier.hashing import Hashing, word_hashes
-from firth.models.classifier.task import OUTPUT_LENGTH, ClassifierTask
+from firth.models.classifier.task import OUTPUT_LENGTH, ClassifierTask, Descent
 from firth.models.sgd.driver import Shard
 from firth.vectors.ngrams import ngram_buckets
 from resources import shared_data
-from texts import as_ids
+from texts import as_ids, labelled_noise
 
 LOSSES = ["softmax", "one-vs-all", "hierarchical"]
 TEXTS = ["a fine film", "a dull film", "fine acting!", "dull, dull plot"]
 LABELS = ["good", "bad", "good", "bad"]
 
 
-def topics(count, classes=8, most=1, seed=0):
-    """Texts of noise, with a few words for each of their labels."""
-    random = np.random.default_rng(seed)
-    sets = [
-        sorted(set(random.integers(classes, size=random.integers(most) + 1).tolist()))
-        for _ in range(count)
-    ]
-    texts = [
-        " ".join(
-            [f"t{c}x{random.integers(4)}" for c in labels * 2]
-            + [f"n{n}" for n in random.integers(300, size=8)]
-        )
-        for labels in sets
-    ]
-    return texts, sets if most > 1 else [labels[0] for labels in sets]
-
-
 def slow_probabilities(model, text):
     words = [word for word in model.rule.normalize(regex_words(model, text)) if word]
     ids = {word: i for i, word in enumerate(model.words.decode())}
     hashing, places = model.hashing, {bucket: i for i, bucket in enumerate(model.used.tolist())}
-    own = [ids[word] for word in [*words, "</s>"] if word in ids]
-    buckets = ngram_buckets(words, hashing.min_n, hashing.max_n, hashing.buckets).values.tolist()
-    hashes = word_hashes(Strings.encode(words))
-    buckets += hashing.of_words(Ragged(hashes, np.array([0, len(words)]))).values.tolist()
-    hashed = [places[bucket] for bucket in buckets if bucket in places]
-    mean = model.word_rows[:][own].sum(0) + model.bucket_rows[:][hashed].sum(0)
-    odds = np.exp(
-        model.outputs @ mean / (model.word_weights[own].sum() + model.bucket_weights[hashed].sum())
-    )
+    distinct, hashes = list({*words, "</s>"}), word_hashes(Strings.encode(words))
+    phrases = set(hashing.of_words(Ragged(hashes, np.array([0, len(words)]))).values.tolist())
+    spelt = ngram_buckets(distinct, hashing.min_n, hashing.max_n, hashing.buckets).values.tolist()
+    kinds = [
+        (distinct, ids, model.word_rows, model.word_weights),
+        (phrases, places, model.bucket_rows, model.bucket_weights),
+        (spelt, places, model.bucket_rows, model.bucket_weights),
+    ]
+    vector = squares = 0
+    for (features, known, rows, weights), unseen in zip(kinds, model.unseen, strict=True):
+        found = [known[feature] for feature in features if feature in known]
+        vector += rows[:][found].sum(0)
+        squares += (weights[found] ** 2).sum() + (len(features) - len(found)) * unseen**2
+    odds = np.exp(model.outputs @ vector / np.sqrt(squares) + model.biases)
     return (odds / odds.sum())[np.argsort(model.labels)]
+
+
+def untrained(texts, labels, hashing, loss, dim):
+    corpus = as_ids(Corpus.from_texts(texts))
+    features = Features.of(corpus, hashing, corpus.vocabulary.counts > 0, 1, threads=2)
+    sets, dense = Ragged.from_rows(np.c_[labels], np.int32), np.zeros((len(texts), 0), np.float32)
+    settings = {"loss": loss, "dim": dim, "descent": Descent(1, 0, 0), "seed": 0, "threads": 1}
+    task = ClassifierTask(features, sets, dense, **settings)
+    task.restart(weights := features.weights(Weighting(1, 1, 0.9, 0.5)))
+    return task, features, weights
 
 
 def regex_words(model, text):
@@ -68,7 +66,7 @@ def regex_words(model, text):
 @pytest.mark.parametrize("words", [None, "whitespace", "stem"])
 @pytest.mark.parametrize("dim", [3, 40])
 def test_probabilities_equal_a_slow_twin(words, dim):
-    texts, labels = topics(200, classes=20)
+    texts, labels = labelled_noise(200, classes=20)
     texts[0] += " Universities universe </s> Ünïcode"
     classifier = Classifier(words=words, dim=dim, word_ngrams=3, min_n=2, max_n=4, min_count=2)
     model = classifier.fit(texts, labels).predictor_.model
@@ -88,36 +86,33 @@ def test_character_buckets_are_those_of_subword_vectors():
 
 
 @pytest.mark.parametrize("loss", ["softmax", "one-vs-all"])
-def test_a_step_moves_the_mean_by_its_gradient(loss):
-    corpus = as_ids(Corpus.from_texts(["b a b b c", "a d", "e"]))
-    features = Features.of(corpus, Hashing(2, 2, 3, 1000), np.ones(5, bool), 1, threads=2)
-    labels = Ragged.from_rows([[1], [0], [2]], np.int32)
-    task = ClassifierTask(
-        corpus.documents, features, labels, np.array([0]), loss=loss, dim=20, seed=0, threads=1
-    )
+def test_a_step_moves_the_vector_by_its_gradient(loss):
+    texts = ["ab b ab abb c", "ab d", "e"]
+    task, features, weights = untrained(texts, [1, 0, 2], Hashing(2, 2, 3, 9999), loss, 20)
+    task.teach(np.array([1.0, 0, 0]))
     task.inputs.randomize(1, 0)
-    spelt = features.spellings.take(corpus.documents[0]).values
+    spelt = features.spellings.take(features.documents[0]).values
     rows = np.r_[spelt, features.phrases[0], features.end_row]
 
-    def mean():
-        return task.inputs.matrix[rows].sum(0) / features.weights[rows].sum()
+    def vector():
+        return np.r_[task.inputs.matrix[rows].sum(0) / np.linalg.norm(weights[rows]), task.bias]
 
-    before, outputs, truth = mean(), task.outputs.matrix.copy(), np.array([0, 1, 0])
+    before, outputs, truth = vector(), task.outputs.matrix.copy(), np.array([0, 1, 0])
     odds = np.exp(outputs @ before)
     chances = odds / (odds.sum() if loss == "softmax" else 1 + odds)
     right = chances[1] if loss == "softmax" else np.where(truth, chances, 1 - chances).prod()
     found, _ = task.train(Shard(0, 1, 0, 0, 0.9, 0.9, np.zeros(1, bool)), 0)
-    step = (truth - chances) * 0.9 / OUTPUT_LENGTH**2
+    step = (truth - chances) * 0.9 / (OUTPUT_LENGTH**2 + before @ before)
     assert found == pytest.approx(-np.log(right), abs=1e-3)
-    np.testing.assert_allclose(mean(), before + step @ outputs, atol=1e-4)
+    np.testing.assert_allclose(vector()[:-1], (before + step @ outputs)[:-1], atol=1e-4)
     np.testing.assert_allclose(task.outputs.matrix, outputs + np.outer(step, before), atol=1e-4)
 
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("classes", [2, 40])
 def test_every_loss_learns_and_its_answers_agree(loss, classes):
-    classifier = Classifier(loss=loss).fit(*topics(1500, classes))
-    texts, labels = topics(200, classes, seed=1)
+    classifier = Classifier(loss=loss).fit(*labelled_noise(1500, classes))
+    texts, labels = labelled_noise(200, classes, seed=1)
     assert classifier.score(texts, labels) > 0.97
     chances = classifier.predict_proba(texts)
     assert (classifier.predict(texts) == classifier.classes_[chances.argmax(1)]).all()
@@ -136,9 +131,12 @@ def test_every_loss_learns_and_its_answers_agree(loss, classes):
 @pytest.mark.parametrize("loss", LOSSES)
 def test_threads_learn_as_well(loss, monkeypatch):
     monkeypatch.setattr("firth.models.classifier.training._TOKENS_A_THREAD", 100)
-    classifier = Classifier(loss=loss, threads=4).fit(*topics(4000))
-    assert classifier.score(*topics(200, seed=1)) > 0.97
-    twins = [Classifier(loss=loss, threads=n, reproducible=True).fit(*topics(4000)) for n in (1, 4)]
+    classifier = Classifier(loss=loss, threads=4).fit(*labelled_noise(4000))
+    assert classifier.score(*labelled_noise(200, seed=1)) > 0.97
+    twins = [
+        Classifier(loss=loss, threads=n, reproducible=True).fit(*labelled_noise(4000))
+        for n in (1, 4)
+    ]
     assert twins[0].info_ == twins[1].info_
 
 
@@ -162,8 +160,8 @@ def test_labels_come_back_as_given(labels, tmp_path):
 
 
 def test_lists_of_labels_give_lists():
-    classifier = Classifier().fit(*topics(3000, most=3))
-    texts, sets = topics(200, most=3, seed=1)
+    classifier = Classifier().fit(*labelled_noise(3000, most=3))
+    texts, sets = labelled_noise(200, most=3, seed=1)
     assert (
         np.mean([sorted(a) == b for a, b in zip(classifier.predict(texts), sets, strict=True)])
         > 0.9
@@ -241,23 +239,12 @@ def test_labels_that_look_alike_are_reported():
 
 
 def test_more_dimensions_than_labels_would_change_nothing():
-    texts, labels = topics(300, classes=3)
-    corpus = as_ids(Corpus.from_texts(texts))
-    features = Features.of(corpus, Hashing(2, 1, 0, 999), corpus.vocabulary.counts > 0, 1, 1)
-    sets, scores = Ragged.from_rows([[label] for label in labels], np.int32), []
+    scores = []
     for dim in (3, 100):
-        task = ClassifierTask(
-            corpus.documents,
-            features,
-            sets,
-            np.arange(300),
-            loss="softmax",
-            dim=dim,
-            seed=0,
-            threads=1,
-        )
+        task, *_ = untrained(*labelled_noise(300, classes=3), Hashing(2, 1, 0, 999), "softmax", dim)
+        task.teach(np.ones(300))
         task.train(Shard(0, 300, 0, 0, 1.0, 0.0, np.zeros(1, bool)), 0)
-        scores.append(task.inputs.matrix @ task.outputs.matrix.T)
+        scores.append(task.inputs.matrix @ task.outputs.matrix[:, :-1].T)
     np.testing.assert_allclose(*scores, atol=1e-2)
 
 
@@ -271,14 +258,14 @@ def test_every_text_gets_a_row():
 
 
 def test_a_long_repetitive_text_does_no_harm():
-    texts, labels = topics(1000)
+    texts, labels = labelled_noise(1000)
     classifier = Classifier(max_n=4).fit([*texts, "n1 " * 50_000, "a" * 50_000], [*labels, 0, 1])
-    assert classifier.score(*topics(200, seed=1)) > 0.97
+    assert classifier.score(*labelled_noise(200, seed=1)) > 0.97
 
 
 def test_the_report_equals_scikit_learns():
-    classifier = Classifier(epochs=1, learning_rate=0.05).fit(*topics(60))
-    texts, labels = topics(300, classes=9, seed=1)
+    classifier = Classifier(epochs=1, learning_rate=0.05).fit(*labelled_noise(60))
+    texts, labels = labelled_noise(300, classes=9, seed=1)
     report, given = classifier.evaluate(texts, list(map(str, labels))), classifier.predict(texts)
     expected = precision_recall_fscore_support(labels, given, zero_division=0)
     np.testing.assert_allclose(list(report.by_label.values()), np.transpose(expected))
@@ -288,7 +275,7 @@ def test_the_report_equals_scikit_learns():
 
 
 def test_scikit_learn_takes_it():
-    texts, labels = topics(300, classes=2)
+    texts, labels = labelled_noise(300, classes=2)
     pipeline = make_pipeline(clone(Classifier(epochs=8)))
     assert is_classifier(pipeline)
     assert cross_val_score(pipeline, texts, labels, cv=2, scoring="roc_auc").min() > 0.95
@@ -309,12 +296,62 @@ def test_pretrained_vectors_carry_to_words_that_no_text_had(freeze):
     assert row[1:].any() != freeze
 
 
+def test_a_sentence_model_is_consulted_and_stored(tmp_path):
+    words = ["fine", "splendid", "dull", "dreary"]
+    model = SentenceVectors(Vectors(words, [[3, 0], [2, 0.1], [0, 3], [0.1, 2]]))
+    classifier, asked = Classifier(vectors=model).fit(TEXTS, LABELS), ["splendid", "so dreary"]
+    assert classifier.predict(asked).tolist() == ["good", "bad"]
+    classifier.save(tmp_path / "model")
+    loaded = Classifier.load(tmp_path / "model")
+    np.testing.assert_array_equal(loaded.predict_proba(asked), classifier.predict_proba(asked))
+    assert [word.weight > 0 for word in loaded.explain("so dreary").words] == [False, True]
+
+
+def test_a_rare_label_with_words_of_its_own_is_predicted():
+    random = np.random.default_rng(0)
+
+    def text(label):
+        own = [random.choice(["refund", "broken", "fraud"])] * label
+        return " ".join([f"w{n}" for n in random.integers(500, size=10)] + own)
+
+    labels, unseen = [1] * 20 + [0] * 1980, [1] * 100 + [0] * 1000
+    classifier = Classifier().fit(list(map(text, labels)), labels)
+    assert classifier.evaluate(list(map(text, unseen)), unseen).by_label[1].f1 > 0.9
+
+
+@pytest.mark.parametrize("way", ["class_weight", "sample_weight", "field"])
+def test_weights_become_the_odds(way):
+    records = [{"text": "same", "label": label, "w": 1 + 3 * label} for label in [0, 1] * 500]
+    weights = {"field": "w", "sample_weight": [record["w"] for record in records]}.get(way)
+    classifier = Classifier(class_weight={"1": 4} if way == "class_weight" else None)
+    classifier.fit(records, sample_weight=weights)
+    assert classifier.predict_proba(["same"])[0, 1] == pytest.approx(0.8, abs=0.06)
+
+
+@pytest.mark.parametrize("weights", [[1, 2], [1, 1, 1, -1], [1, 1, 1, np.nan], [0] * 4, "w"])
+def test_wrong_sample_weights_are_refused(weights):
+    with pytest.raises(InputError, match="weigh"):
+        Classifier().fit(TEXTS, LABELS, sample_weight=weights)
+
+
+def test_unknown_words_lower_the_confidence():
+    classifier = Classifier().fit(*labelled_noise(500))
+    asked = ["t1x1", "t1x1 lawyer", "t1x1 lawyer judge jury court verdict appeal"]
+    assert (np.diff(classifier.predict_proba(asked)[:, 1]) < 0).all()
+    assert classifier.predict_proba(["I want a lawyer"]).max() < 0.3
+
+
+def test_a_sampled_softmax_learns_many_labels():
+    classifier = Classifier(max_n=0, dim=32).fit(*labelled_noise(7000, classes=600))
+    assert classifier.score(*labelled_noise(200, classes=600, seed=1)) > 0.9
+
+
 def test_shrinking_keeps_the_rows_that_matter(tmp_path):
-    classifier = Classifier().fit(*topics(2000))
+    classifier = Classifier().fit(*labelled_noise(2000))
     classifier.shrink(max_words=40, max_ngrams=10, precision="int8").save(tmp_path / "small")
     small = Classifier.load(tmp_path / "small")
     assert (len(small.predictor_.model.words), len(small.predictor_.model.used)) == (40, 10)
-    assert small.score(*topics(200, seed=1)) > 0.97
+    assert small.score(*labelled_noise(200, seed=1)) > 0.97
     assert small.info_ == classifier.info_
 
 
@@ -332,11 +369,13 @@ def test_shrinking_keeps_the_rows_that_matter(tmp_path):
         ({}, TEXTS, [{}] * 4, "string or a number"),
         ({}, ["", " "], ["a", "b"], "no words"),
         ({}, ["a"] * 2000, range(2000), "label of its own"),
+        ({"class_weight": {"ugly": 2}}, TEXTS, LABELS, "class_weight has 'ugly'"),
+        ({"class_weight": "heavy"}, TEXTS, LABELS, "class_weight"),
         ({"dim": 0}, TEXTS, LABELS, "dim"),
         ({"loss": "hinge"}, TEXTS, LABELS, "loss"),
         ({"freeze": True}, TEXTS, LABELS, "needs vectors"),
         ({"vectors": Vectors(["x"], [[1]])}, TEXTS, LABELS, "none of the words"),
-        ({"learning_rate": 1e5}, *topics(300), "learning rate 100000"),
+        ({"learning_rate": 1e5}, *labelled_noise(300), "learning rate 100000"),
     ],
 )
 def test_mistakes_are_named(settings, texts, labels, message):
@@ -353,13 +392,15 @@ def test_mistakes_are_named(settings, texts, labels, message):
         ({}, {"hashing": {"buckets": 0}}),
         ({}, {"loss": "hierarchical"}),
         ({}, {"labels": [[], []]}),
+        ({}, {"unseen": [1.0]}),
+        ({}, {"layout": {"text": [1]}}),
     ],
 )
 def test_a_damaged_file_is_refused(tmp_path, arrays, metadata):
     Classifier().fit(TEXTS, LABELS).save(tmp_path / "good")
-    stored = storage.load(tmp_path / "good", "classifier", 2)
+    stored = storage.load(tmp_path / "good", "classifier", 3)
     storage.save(
-        tmp_path / "bad", "classifier", 2, stored.arrays | arrays, stored.metadata | metadata
+        tmp_path / "bad", "classifier", 3, stored.arrays | arrays, stored.metadata | metadata
     )
     with pytest.raises(InputError, match="damaged"):
         Classifier.load(tmp_path / "bad")

@@ -77,6 +77,14 @@ def test_every_kind_of_model(tmp_path, settings, quantizing):
     assert_same_answers(tmp_path / "model", texts[:50] + ODD, tolerance)
 
 
+def test_a_model_with_a_label_prefix_of_its_own(tmp_path):
+    (path := tmp_path / "train.txt").write_text("#1 good film\n#2 bad film\n" * 200)
+    model = fasttext.train_supervised(str(path), label="#", dim=8, lr=1, thread=10, verbose=0)
+    model.save_model(str(tmp_path / "model"))
+    assert_same_answers(tmp_path / "model", ["#1 bad", "good #2 #3", "#1"])
+    assert Classifier.load(tmp_path / "model").score(path) == 1
+
+
 def test_saving_in_our_format_changes_nothing(tmp_path):
     classifier = Classifier.load(language_identifier())
     classifier.save(tmp_path / "lid.firth")

@@ -2,25 +2,32 @@
 
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.cli.figures import PlotFile, check_plot, save_plot
 from firth.cli.options import Cluster, Source, Threads
-from firth.cli.output import JsonFlag, TextTable, print_json, show
+from firth.cli.output import JsonFlag, TextTable, excerpt, print_json, print_text, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import RawOptions
+from firth.errors import InputError
 from firth.io.kinds import check_output
 from firth.io.streams import open_output
 from firth.models.settings.classifier import ClassifierSettings
+
+if TYPE_CHECKING:
+    from firth.models.classifier import Explanation, Report
 
 app = App(name="classifier", help="Learn to label texts, and label or filter them.")
 
 Count = Annotated[int | None, Parameter(name=["-k", "--k"], help="The most labels for a text.")]
 Model = Annotated[str, Parameter(help="A classifier: firth's, or fastText's .bin or .ftz.")]
+SampleWeight = Annotated[str | None, Parameter(help="The field with how much each text counts.")]
+Folds = Annotated[int, Parameter(help="How many parts are held out in turn.")]
 Threshold = Annotated[float | None, Parameter(help="The lowest probability of a label.")]
 
 
@@ -43,8 +50,32 @@ class LabelOptions:
 
 @options_from(ClassifierSettings, omit="words language cluster")
 class ClassifierOptions(SettingOptions):
+    """The settings of training.
+
+    Parameters
+    ----------
+    class_weight
+        Write a label's weight as LABEL=NUMBER, and repeat the option for others.
+    """
+
+    class_weight: tuple[str, ...] | None
     vectors: str | None
     seed: int | None
+
+    def given(self) -> dict[str, Any]:
+        given = super().given()
+        return given | (
+            {"class_weight": _class_weight(self.class_weight)} if self.class_weight else {}
+        )
+
+
+def _class_weight(values: tuple[str, ...]) -> str | dict[str, float]:
+    if len(values) == 1 and "=" not in values[0]:
+        return values[0]
+    try:
+        return {label: float(weight) for label, weight in (v.rsplit("=", 1) for v in values)}
+    except ValueError:
+        raise InputError("--class-weight takes none, sqrt, balanced or LABEL=NUMBER") from None
 
 
 @app.command(sort_key=0)
@@ -52,6 +83,7 @@ def train(
     *corpus: Source,
     output: Annotated[str, Parameter(name=["-o", "--output"])],
     labelling: LabelOptions = LabelOptions(),
+    sample_weight: SampleWeight = None,
     settings: ClassifierOptions = ClassifierOptions(),
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
@@ -71,7 +103,9 @@ def train(
     check_output(output, [*texts.locations, *filter(None, [settings.vectors])], kind="classifier")
     started = time.perf_counter()
     classifier = Classifier(progress=True, **settings.given())
-    classifier.fit(texts, labelling.labels, separator=labelling.separator).save(output)
+    classifier.fit(
+        texts, labelling.labels, sample_weight=sample_weight, separator=labelling.separator
+    ).save(output)
     info, seconds = classifier.info_, time.perf_counter() - started
     print(
         f"Learned {len(classifier.classes_):,} labels from {info['corpus']['documents']:,} texts "
@@ -117,13 +151,16 @@ def predict(
     from firth.cli.predictions import Predictions
     from firth.corpus.corpus import Corpus
     from firth.corpus.mapping import map_blocks
+    from firth.corpus.preferred import preferring
     from firth.corpus.results import result_format, write_results
     from firth.models.classifier import Classifier
 
     texts = reading.open(list(corpus or ["-"]))
     if output != "-":
         check_output(output, [model, *texts.locations])
-    predictions = Predictions(Classifier.load(model).predictor_, k, threshold, keep)
+    predictor = Classifier.load(model).predictor_
+    predictions = Predictions(predictor, k, threshold, keep)
+    texts = preferring(texts, predictor.model.layout.text)
     if not ((format := result_format(output)) or keep or json):
         with open_output(output) as stream:
             for lines in map_blocks(predictions.lines, Corpus.batches, texts, threads, cluster):
@@ -151,25 +188,118 @@ def test(
     *corpus: Source,
     k: Count = None,
     threshold: Threshold = None,
+    plot: PlotFile = None,
     labelling: LabelOptions = LabelOptions(),
     reading: RawOptions = RawOptions(),
     threads: Threads = None,
     json: JsonFlag = False,
 ) -> None:
-    """Score a classifier on labelled texts: precision, recall and F1 by label."""
+    """Score a classifier on labelled texts: precision, recall and F1 by label, and mistakes."""
     from firth.models.classifier import Classifier
 
     texts = reading.open(list(corpus))
+    check_plot(plot, [model, *texts.locations])
     report = Classifier.load(model, threads=threads).evaluate(
         texts, labelling.labels, k=k, threshold=threshold, separator=labelling.separator
     )
-    figures = ["precision", "recall", "F1", "support"]
-    show(
-        report.to_dict(),
-        TextTable(
-            ["label", *figures], [[str(label), *row] for label, row in report.by_label.items()]
-        ),
-        TextTable(["average", *figures], [["micro", *report.micro], ["macro", *report.macro]]),
-        TextTable(["texts", "accuracy"], [[report.texts, report.accuracy]]),
-        as_json=json,
+    _show_report(report, plot, json)
+
+
+@app.command(sort_key=3)
+def validate(
+    *corpus: Source,
+    folds: Folds = 5,
+    plot: PlotFile = None,
+    labelling: LabelOptions = LabelOptions(),
+    sample_weight: SampleWeight = None,
+    settings: ClassifierOptions = ClassifierOptions(),
+    reading: CorpusOptions = CorpusOptions(),
+    json: JsonFlag = False,
+) -> None:
+    """Score by cross-validation, for when no texts are set aside for a test."""
+    from firth.models.classifier import Classifier
+
+    texts = reading.open(list(corpus), settings.seed)
+    check_plot(plot, texts.locations)
+    report = Classifier(progress=True, **settings.given()).cross_validate(
+        texts, **asdict(labelling), folds=folds, sample_weight=sample_weight
     )
+    _show_report(report, plot, json)
+
+
+@app.command(sort_key=4)
+def mislabelled(
+    *corpus: Source,
+    folds: Folds = 5,
+    labelling: LabelOptions = LabelOptions(),
+    sample_weight: SampleWeight = None,
+    settings: ClassifierOptions = ClassifierOptions(),
+    reading: CorpusOptions = CorpusOptions(),
+    json: JsonFlag = False,
+) -> None:
+    """List the texts whose labels are probably wrong, the most doubtful first."""
+    from firth.models.classifier import Classifier
+
+    texts = reading.open(list(corpus), settings.seed)
+    suspects = Classifier(progress=True, **settings.given()).mislabelled(
+        texts, **asdict(labelling), folds=folds, sample_weight=sample_weight
+    )
+    rows = [(s.origin, str(s.label), str(s.predicted), s.doubt, excerpt(s.text)) for s in suspects]
+    table = TextTable(["where", "label", "predicted", "doubt", "text"], rows)
+    show([suspect._asdict() for suspect in suspects], table, as_json=json)
+
+
+@app.command(sort_key=5)
+def explain(
+    model: Model, text: str, /, *, label: str | None = None, json: JsonFlag = False
+) -> None:
+    """Show which words of a text speak for a label, and which against it.
+
+    Parameters
+    ----------
+    text
+        The text itself.
+    label
+        By default, the likeliest.
+    """
+    from firth.models.classifier import Classifier
+
+    _show(Classifier.load(model).explain(text, label), json)
+
+
+@app.command(sort_key=6)
+def features(
+    model: Model,
+    /,
+    *labels: str,
+    k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
+    json: JsonFlag = False,
+) -> None:
+    """List the words that speak most for each label.
+
+    Parameters
+    ----------
+    labels
+        By default, all.
+    k
+        How many words to list for each label.
+    """
+    from firth.models.classifier import Classifier
+
+    classifier = Classifier.load(model)
+    names = labels or classifier.classes_.tolist()
+    found = [(label, dict(classifier.top_features(label, k))) for label in names]
+    table = TextTable(["label", "words"], [(str(label), " ".join(words)) for label, words in found])
+    show([{"label": label, "words": words} for label, words in found], table, as_json=json)
+
+
+def _show_report(report: "Report", plot: str | None, json: bool) -> None:
+    save_plot(plot, lambda plots: plots.confusion(report))
+    _show(report, json)
+
+
+def _show(result: "Report | Explanation", json: bool) -> None:
+    if json:
+        print_json(result.to_dict())
+    else:
+        print_text(str(result))

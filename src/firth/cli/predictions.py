@@ -1,7 +1,5 @@
 """What `firth classifier predict` writes for a batch of documents."""
 
-import difflib
-
 import numpy as np
 import pyarrow as pa
 
@@ -9,11 +7,8 @@ from firth.arrays import offsets_from
 from firth.core.escapes import printable
 from firth.core.ragged import Ragged
 from firth.corpus.batches import Batch
-from firth.corpus.fields import listing
 from firth.corpus.results import Results
-from firth.errors import InputError
 from firth.io.arrow import TEXT, content, from_numbers, from_python, join_items, joined
-from firth.models.classifier.labels import PREFIX
 from firth.models.classifier.predictor import Predictor, ranking
 
 _DIGITS = 4
@@ -26,7 +21,7 @@ class Predictions:
         self._ranker = predictor.ranker(k, threshold)
         self._labels = from_python(predictor.classes.tolist())
         names = list(map(str, predictor.classes.tolist()))
-        self._wanted = np.isin(range(len(names)), [_place(label, names) for label in keep or ()])
+        self._wanted = np.isin(range(len(names)), list(map(predictor.place, keep or ())))
         self._cells = from_python(list(map(printable, names)))
         steps = range(10**_DIGITS + 1)
         self._figures = from_python([f"{step / 10**_DIGITS:.{_DIGITS}f}" for step in steps])
@@ -54,12 +49,3 @@ class Predictions:
 
 def _lists(rows: Ragged, items: pa.Array) -> pa.Array:
     return pa.LargeListArray.from_arrays(from_numbers(rows.offsets), items)
-
-
-def _place(label: str, names: list[str]) -> int:
-    for form in (label, label.removeprefix(PREFIX)):
-        if form in names:
-            return names.index(form)
-    close = difflib.get_close_matches(label.lower(), names, cutoff=0.5)
-    others = [name for name in names if name not in close]
-    raise InputError(f"the classifier has no label {label!r}; it has {listing(close + others)}")

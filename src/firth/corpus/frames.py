@@ -36,13 +36,13 @@ class Frame:
         labels = table.columns if hasattr(table, "iloc") else table.column_names
         self._names = list(map(str, labels))
         only = tuple(self._names) if len(self._names) == 1 else ()
-        self._reader = replace(reader, fields=reader.fields or only)
-        for name in needed_columns(self._names, self._reader.fields or [DEFAULT_FIELD], ()):
+        self.reader = replace(reader, fields=reader.fields or only)
+        for name in needed_columns(self._names, self.reader.fields or [DEFAULT_FIELD], ()):
             if self._names.count(name) > 1:
                 raise InputError(f"more than one column is named {name!r}; rename one")
 
     def batches(self, wanted: FieldNames) -> Iterator[Batch]:
-        request, done = self._reader.request(None, () if self._is_plain else wanted), 0
+        request, done = self.reader.request(None, () if self._is_plain else wanted), 0
         columns = needed_columns(self._names, request.text_fields, request.wanted)
         for table in self._tables(list(dict.fromkeys(columns or self._names[:1]))):
             step = min(len(table) * BLOCK_BYTES // (table.nbytes + 1) + 1, _MAX_BATCH_ROWS)

@@ -129,7 +129,7 @@ class Items:
         if inspect.isgenerator(items) and inspect.getgeneratorstate(items) == inspect.GEN_CLOSED:
             raise _used_up()
         self._items = items
-        self._reader = reader
+        self.reader = reader
         iterator = iter(items)
         self._head = list(islice(iterator, 1))
         self.one_shot = iterator is items
@@ -147,12 +147,12 @@ class Items:
             raise error.at(None, unit="item") from None
 
     def _batches(self) -> Iterator[Batch]:
-        is_plain = any(isinstance(item, str) for item in self._head) and not self._reader.fields
+        is_plain = any(isinstance(item, str) for item in self._head) and not self.reader.fields
         if is_plain and isinstance(self._items, list | tuple):
             return self._listed_strings(self._items)
         items = enumerate(self._next_pass(), 1)
         if any(isinstance(item, Mapping) for item in self._head):
-            documents = with_texts(_records(items), self._reader.request(None, None))
+            documents = with_texts(_records(items), self.reader.request(None, None))
         else:
             documents = self._encoded(items)
         return pack(documents, None)
@@ -192,8 +192,8 @@ class Items:
         return chain(head, iterator)
 
     def _encoded(self, items: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Fields, bytes]]:
-        errors, tokenized = self._reader.errors, self.tokenized
-        if self._reader.fields and self._head:
+        errors, tokenized = self.reader.errors, self.tokenized
+        if self.reader.fields and self._head:
             raise InputError("field is for items that are mappings, and these are not")
         for number, item in items:
             try:

@@ -58,7 +58,7 @@ def as_encoder(source: EncoderLike, texts: Callable[[], CorpusLike] | None = Non
     `Vectors` are composed by SIF. Any other object needs a method `transform` or `encode`. If the
     model has yet to be fitted, a copy of it is fitted to `texts()`.
     """
-    model = _load(source) if isinstance(source, str | os.PathLike) else source
+    model = load_model(source) if isinstance(source, str | os.PathLike) else source
     model = model.model if isinstance(model, ForeignEncoder) else model
     if isinstance(model, Vectors):
         model = SentenceVectors(model, "sif")
@@ -103,7 +103,8 @@ def restore_encoder(stored: storage.Stored) -> TextEncoder:
     return encoder
 
 
-def _load(source: Location) -> Any:
+def load_model(source: Location) -> Any:
+    """The sentence model or the word vectors in a file, in a folder or on the hub."""
     path = Path(source).expanduser()
     if not is_url(source) and (path.is_dir() or is_hub_name(source, path)):
         return (SentenceTransformer if is_sentence_transformer(source) else Model2Vec).load(source)

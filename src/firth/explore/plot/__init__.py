@@ -5,12 +5,13 @@ Give `ax` to draw into axes of your own.
 
 from firth.explore.plot.canvas import save
 from firth.explore.plot.curves import growth, losses, zipf
-from firth.explore.plot.heat import cooccurrence, similarity
+from firth.explore.plot.heat import confusion, cooccurrence, similarity
 from firth.explore.plot.maps import word_axes, word_map, word_pairs
 from firth.explore.plot.scores import evaluation
 from firth.explore.plot.topic_words import topics
 
 __all__ = [
+    "confusion",
     "cooccurrence",
     "evaluation",
     "growth",

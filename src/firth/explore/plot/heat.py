@@ -1,4 +1,4 @@
-"""Heat maps of words against words."""
+"""Heat maps of words against words, and of labels against labels."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,7 @@ from firth.vectors.measures import unit
 
 if TYPE_CHECKING:
     from firth.counts.word_matrix import WordMatrix
+    from firth.models.classifier import Report
 
 MAX_WORDS = 200
 _NUMBERED_UP_TO = 16
@@ -59,6 +60,18 @@ def cooccurrence(
     return _heat_map(ax, values, rows, columns, title, scale, "Blues")
 
 
+def confusion(report: "Report", *, top: int = 30, ax: Axes | None = None) -> Figure:
+    """A classifier's true labels against its predictions: all, or the `top` most confused."""
+    check_integer("top", top, 1, MAX_WORDS)
+    labels = list(report.by_label)
+    if len(labels) > top:
+        confused = [label for pair in report.mistakes for label in pair]
+        labels = list(dict.fromkeys([*confused, *labels]))[:top]
+    counts, names = report.confusion(labels), list(map(str, labels))
+    scale = PowerNorm(0.5, 0, max(counts.max(), 1))
+    return _heat_map(ax, counts, names, names, "Count", scale, "Blues", ("Predicted", "True label"))
+
+
 def _sides(rows: Iterable[str], columns: Iterable[str] | None) -> tuple[list[str], list[str]]:
     if isinstance(rows, str) or isinstance(columns, str):
         raise TypeError("expected a list of words, not one string")
@@ -77,6 +90,7 @@ def _heat_map(
     title: str,
     scale: Normalize,
     palette: str,
+    sides: tuple[str, ...] = (),
 ) -> Figure:
     is_numbered = max(values.shape) <= _NUMBERED_UP_TO
     inches = 0.46 if is_numbered else 0.16
@@ -101,4 +115,4 @@ def _heat_map(
     key.ax.spines[:].set_visible(False)
     key.ax.tick_params(length=0, labelsize=8, labelcolor=MUTED)
     key.set_label(title, color=INK, size=10)
-    return finished(ax)
+    return finished(ax, *sides)

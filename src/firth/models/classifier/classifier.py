@@ -10,15 +10,18 @@ from firth.core.estimator import Estimator
 from firth.core.executor import ClusterLike
 from firth.core.ragged import Ragged
 from firth.core.workers import map_shards, thread_count
-from firth.corpus.corpus import CorpusLike
+from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
+from firth.corpus.preferred import preferring
 from firth.io.files import Location
 from firth.io.streams import display_name, open_input
 from firth.models.classifier.examples import Examples, LabelsLike
+from firth.models.classifier.explanation import Explanation, explained, top_words
 from firth.models.classifier.model import Model, read_model
 from firth.models.classifier.predictor import Predictor, Ranking, joined, ranking
 from firth.models.classifier.report import Report, compare
 from firth.models.classifier.shrinking import shrunk
 from firth.models.classifier.training import train
+from firth.models.classifier.validation import CrossValidation, Suspect
 from firth.models.settings.classifier import ClassifierSettings
 
 Result = TypeVar("Result")
@@ -26,7 +29,7 @@ Result = TypeVar("Result")
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Classifier(ClassifierSettings, Estimator):
-    """Labels a text by the weighted mean of the vectors of its words and n-grams.
+    """Labels a text by the weighted sum of the vectors of its words and n-grams.
 
     >>> classifier = Classifier().fit(["a fine film", "a dull film"], ["good", "bad"])
     >>> classifier.predict(["Fine!"]).tolist()
@@ -36,14 +39,20 @@ class Classifier(ClassifierSettings, Estimator):
     """
 
     def fit(
-        self, texts: CorpusLike, labels: LabelsLike = None, *, separator: str | None = None
+        self,
+        texts: CorpusLike,
+        labels: LabelsLike = None,
+        *,
+        sample_weight: Any = None,
+        separator: str | None = None,
     ) -> Self:
         """Learn from a label, or a list of labels, for each text.
 
         `labels` may also name a field of the corpus, in which `separator` stands between several.
         Without it, they are the `__label__` words of plain text, or the field `label` of records.
+        `sample_weight` is a number for each text, or the name of a field with one.
         """
-        return self._adopt(train(self, Examples(texts, labels, separator)))
+        return self._adopt(train(self, Examples(texts, labels, separator, sample_weight)))
 
     @classmethod
     def load(
@@ -77,7 +86,7 @@ class Classifier(ClassifierSettings, Estimator):
 
     def predict_proba(self, texts: CorpusLike) -> Floats:
         """A row for each text, with a column for each of `classes_`."""
-        return self.predictor_.probabilities(texts, self.threads, self.cluster)
+        return self.predictor_.probabilities(self._readable(texts), self.threads, self.cluster)
 
     def predict_top(
         self, texts: CorpusLike, k: int | None = 1, threshold: float = 0
@@ -102,16 +111,51 @@ class Classifier(ClassifierSettings, Estimator):
         separator: str | None = None,
     ) -> Report:
         """Score what `predict` gives or, with `k` or `threshold`, what `predict_top` gives."""
-        examples = Examples(texts, labels, separator)
+        model = self.predictor_.model
+        examples = Examples(texts, labels, separator, None, model.layout, model.label_words)
         # Reading the examples collects their labels, so it has to happen in this process.
         blocks = (block.texts for block in examples.blocks())
         rank = partial(ranking, self.predictor_.ranker(k, threshold))
         ids, _ = joined(list(map_shards(rank, blocks, thread_count(self.threads))) or [rank([])])
-        return compare(ids, self.classes_, examples.labels())
+        return compare(ids, self.predictor_.labels, examples.labels())
 
     def score(self, texts: CorpusLike, labels: LabelsLike = None) -> float:
         """The share of texts that `predict` gets wholly right."""
         return self.evaluate(texts, labels).accuracy
+
+    def explain(self, text: str, label: Any = None) -> Explanation:
+        """How much each word of a text speaks for a label, by default the likeliest."""
+        return explained(self.predictor_, text, label, self.threads)
+
+    def top_features(self, label: Any, k: int = 10) -> list[tuple[str, float]]:
+        """The k words that speak most for a label, with their weights."""
+        return top_words(self.predictor_, label, k)
+
+    def cross_validate(
+        self,
+        texts: CorpusLike,
+        labels: LabelsLike = None,
+        *,
+        folds: int = 5,
+        sample_weight: Any = None,
+        separator: str | None = None,
+    ) -> Report:
+        """Score these settings: each fold is labelled by a classifier trained on the others."""
+        examples = Examples(texts, labels, separator, sample_weight)
+        return CrossValidation(self, examples, folds).report()
+
+    def mislabelled(
+        self,
+        texts: CorpusLike,
+        labels: LabelsLike = None,
+        *,
+        folds: int = 5,
+        sample_weight: Any = None,
+        separator: str | None = None,
+    ) -> list[Suspect]:
+        """The texts whose labels cross-validation firmly disputes, the most doubtful first."""
+        examples = Examples(texts, labels, separator, sample_weight)
+        return CrossValidation(self, examples, folds).suspects()
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
@@ -127,4 +171,14 @@ class Classifier(ClassifierSettings, Estimator):
         return self
 
     def _ranking(self, texts: CorpusLike, k: int | None, threshold: float | None) -> Ranking:
-        return ranking(self.predictor_.ranker(k, threshold), texts, self.threads, self.cluster)
+        ranker = self.predictor_.ranker(k, threshold)
+        return ranking(ranker, self._readable(texts), self.threads, self.cluster)
+
+    def _readable(self, texts: CorpusLike) -> CorpusLike:
+        """Records are read by the fields of training."""
+        fields = self.predictor_.model.layout.text
+        return (
+            preferring(as_corpus(texts), fields)
+            if fields and listed_texts(texts) is None
+            else texts
+        )

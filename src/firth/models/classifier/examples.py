@@ -2,16 +2,19 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.core.blocks import TextBlock, WordBlock
 from firth.corpus.batches import Batch
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
-from firth.corpus.fields import MISSING, ArticleFields, Fields, listing, lookup
+from firth.corpus.fields import as_text, listing
+from firth.corpus.preferred import named_fields, preferring
+from firth.corpus.records import Records
 from firth.errors import FirthWarning, InputError
+from firth.io.numerals import number
 from firth.models.classifier.labels import (
     PREFIX,
     Labels,
@@ -19,11 +22,25 @@ from firth.models.classifier.labels import (
     field_labels,
     given_labels,
     marked_labels,
+    with_prefix,
 )
+from firth.models.classifier.spellings import label_key, merged
+from firth.models.classifier.weights import checked_sample_weight
 
-LabelsLike = Iterable[Any] | str | None
+LabelsLike = Iterable[Any] | str | Labels | None
 
 DEFAULT_FIELD = "label"
+
+
+class Layout(NamedTuple):
+    """Where the training records had their texts and labels, if not in the default fields."""
+
+    text: tuple[str, ...] = ()
+    labels: str | None = None
+    separator: str | None = None
+
+
+DEFAULT_LAYOUT = Layout()
 
 
 def corpus_of(texts: CorpusLike) -> Corpus:
@@ -33,34 +50,61 @@ def corpus_of(texts: CorpusLike) -> Corpus:
 
 
 class Examples:
-    """A corpus without its `__label__` words. One pass over its blocks collects the labels."""
+    """A corpus without its `__label__` words. One pass collects its labels and weights.
 
-    def __init__(self, texts: CorpusLike, labels: LabelsLike, separator: str | None) -> None:
-        self.corpus = corpus_of(texts)
+    What the arguments leave open is as in the `usual` layout, for records that have its fields.
+    `label_words` are labels although they lack the prefix.
+    """
+
+    def __init__(
+        self,
+        texts: CorpusLike,
+        labels: LabelsLike,
+        separator: str | None = None,
+        sample_weight: Any = None,
+        usual: Layout = DEFAULT_LAYOUT,
+        label_words: tuple[str, ...] = (),
+    ) -> None:
+        self.corpus = preferring(corpus_of(texts), usual.text)
         self._field, self._separator = labels if isinstance(labels, str) else None, separator
-        self._given = None if labels is None or isinstance(labels, str) else given_labels(labels)
+        self._given = None
+        if labels is not None and not isinstance(labels, str):
+            self._given = labels if isinstance(labels, Labels) else given_labels(labels)
         if separator is not None and (self._given or not separator):
             raise InputError("separator must be what stands between the labels in a field")
+        self._usual, self._sample_weight = usual, sample_weight
+        self._label_words, self._reads_field = label_words, False
         self._found: list[Labels] = []
+        self._weights: list[Array] = []
         self._count = self._unlabelled = 0
         self._first_unlabelled = ""
         self._file = ""
-        self._lacking: Fields | None = None
-        """A record of that file, for as long as none of them has had labels."""
+        self._lacking: list[str] | None = None
+        """The fields of that file, for as long as none of its records has had labels."""
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(named_fields(self.corpus), self._field, self._separator)
 
     def blocks(self) -> Iterator[TextBlock]:
-        corpus = self.corpus
-        for batch in corpus.batches(all_fields=not self._given):
-            texts, marked = cut_labels(corpus.texts_of(batch))
+        return (block for _, block in self.batches())
+
+    def batches(self) -> Iterator[tuple[Batch, TextBlock]]:
+        corpus, has_weights = self.corpus, isinstance(self._sample_weight, str)
+        for batch in corpus.batches(all_fields=has_weights or not self._given):
+            texts, marked = cut_labels(with_prefix(corpus.texts_of(batch), self._label_words))
             self._count += len(batch)
             if not self._given:
-                self._found.append(Labels.concatenate(list(self._labels_of(batch, marked))))
+                parts = [self._labels_of(*run, marked) for run in batch.runs()]
+                self._found.append(Labels.concatenate(parts))
                 self._note_unlabelled(batch, self._found[-1])
-            yield TextBlock(texts)
+            if has_weights:
+                self._weights.append(self._weights_of(batch))
+            yield batch, TextBlock(texts)
         self._end_file()
 
     def labels(self) -> Labels:
-        """After the pass."""
+        """After the pass, as they are spelt."""
         if not self._count:
             raise InputError("there are no texts")
         labels = self._given or Labels.concatenate(self._found)
@@ -76,30 +120,64 @@ class Examples:
             warnings.warn(message + more, FirthWarning, stacklevel=3)
         return labels
 
-    def _labels_of(self, batch: Batch, marked: WordBlock) -> Iterator[Labels]:
-        """A part for each file in the batch, as each has its own way of giving labels."""
-        changes = np.flatnonzero(batch.files[1:] != batch.files[:-1]) + 1
-        for first, end in pairwise([0, *changes.tolist(), len(batch)]):
-            records, file = batch.fields[first:end], batch.files[first] or "the corpus"
-            is_plain = not records[0] or isinstance(records[0], ArticleFields)
-            if is_plain and self._field is not None:
-                raise InputError(f"plain text has no field {self._field!r} to take labels from")
-            name = self._field or DEFAULT_FIELD
-            values = [] if is_plain else [lookup(record, name) for record in records]
-            spans = slice(marked.offsets[first], marked.offsets[end])
-            has_field = any(value is not MISSING for value in values)
-            is_marked = is_plain or (self._field is None and spans.start < spans.stop)
-            if file != self._file:
-                self._end_file()
-                self._file, self._lacking = file, records[0]
-            if has_field or is_marked:
-                self._lacking = None
-            if is_marked and not has_field:
-                offsets = marked.offsets[first : end + 1] - spans.start
-                starts, ends = marked.starts[spans], marked.ends[spans]
-                yield marked_labels(WordBlock(marked.data, starts, ends, offsets))
-            else:
-                yield field_labels(values, self._separator)
+    def labels_to_learn(self) -> Labels:
+        """After the pass. Only labels that came as Python's values may look alike."""
+        labels = self.labels() if self._given else merged(self.labels())
+        names, keys = labels.names, dict[str, Any]()
+        for name in names:
+            if (twin := keys.setdefault(label_key(name), name)) is not name:
+                message = (
+                    f"the labels {twin!r} and {name!r} look alike, but count as different ones"
+                )
+                warnings.warn(message, FirthWarning, stacklevel=4)
+                break
+        # A column of ids or of the texts themselves is easily named by mistake.
+        most = max(4 if self._reads_field else 1000, 0.9 * np.count_nonzero(labels.known))
+        if not labels.listed and len(names) > most:
+            raise InputError(
+                f"nearly every text has a label of its own, such as {names[-1]!r:.40}; "
+                "are these the right labels?"
+            )
+        return labels
+
+    def weights(self) -> Array:
+        """After the pass, each text's sample weight."""
+        if self._sample_weight is None:
+            return np.ones(self._count)
+        given = np.concatenate(self._weights) if self._weights else self._sample_weight
+        return checked_sample_weight(given, self._count)
+
+    def _labels_of(self, rows: slice, records: Records, marked: WordBlock) -> Labels:
+        """Each file has its own way of giving labels."""
+        if records.is_plain and self._field is not None:
+            raise InputError(f"plain text has no field {self._field!r} to take labels from")
+        name, usual = self._field, self._usual
+        if name is None:
+            has_usual = usual.labels and not records.column(usual.labels).is_absent
+            name = usual.labels if usual.labels and has_usual else DEFAULT_FIELD
+        column = records.column(name)
+        spans = slice(marked.offsets[rows.start], marked.offsets[rows.stop])
+        has_field = not records.is_plain and not column.is_absent
+        is_marked = records.is_plain or (self._field is None and spans.start < spans.stop)
+        if (file := records.file or "the corpus") != self._file:
+            self._end_file()
+            self._file, self._lacking = file, records.names()
+        if has_field or is_marked:
+            self._lacking = None
+        if is_marked and not has_field:
+            offsets = marked.offsets[rows.start : rows.stop + 1] - spans.start
+            starts, ends = marked.starts[spans], marked.ends[spans]
+            return marked_labels(WordBlock(marked.data, starts, ends, offsets))
+        self._reads_field, is_usual = True, name == (usual.labels or DEFAULT_FIELD)
+        return field_labels(column, self._separator or (usual.separator if is_usual else None))
+
+    def _weights_of(self, batch: Batch) -> Array:
+        column = batch.column(name := self._sample_weight)
+        weights = np.array([number(as_text(value)) for value in column.values], float)[column.codes]
+        if (wrong := np.isnan(weights)).any():
+            origin = batch.origin(int(wrong.argmax()))
+            raise InputError(f"{origin}: the field {name!r} has no number to weigh the text by")
+        return weights
 
     def _end_file(self) -> None:
         """Records without the field are only unlabelled, unless that is all of a file."""
@@ -115,6 +193,5 @@ class Examples:
         texts = batch.texts.take(rows := np.flatnonzero(~labels.known)).to_bytes()
         rows = rows[[bool(text.strip()) for text in texts]]  # A blank line is no loss.
         if len(rows) and not self._unlabelled:
-            file, line = batch.files[rows[0]], batch.lines[rows[0]]
-            self._first_unlabelled = f"{file}, line {line}" if file else f"item {line}"
+            self._first_unlabelled = batch.origin(rows[0])
         self._unlabelled += len(rows)

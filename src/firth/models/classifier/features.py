@@ -1,35 +1,59 @@
 """Training texts as lists of rows: one for each word, and one for each bucket of n-grams in use."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from numba import uint64
 
 from firth.analysis.encoded import EncodedCorpus
-from firth.arrays import Array, Floats, Ids, offsets_from
+from firth.arrays import Array, Floats, Ids, Offsets, offsets_from
 from firth.core.ngram_hash import END_OF_LINE
 from firth.core.ragged import Ragged
-from firth.core.renumber import renumber
+from firth.core.renumber import drop_negative, renumber
 from firth.core.strings import Strings
 from firth.core.workers import map_shards
-from firth.io.spool import Spool
+from firth.io.spool import Spool, spooled
 from firth.models.classifier.hashing import Hashing, word_hashes
+from firth.native.jit import inline, kernel
 
 _TOKENS_A_BLOCK = 1 << 20
-_CHARACTER_WEIGHT = 0.35
-"""A word has several character n-grams, which would otherwise drown it."""
+
+
+class Weighting(NamedTuple):
+    """A feature's weight is that of its kind, times a power of its inverse frequency."""
+
+    power: float
+    word: float
+    phrase: float
+    character: float
+
+    def unseen(self, texts: int) -> tuple[float, float, float]:
+        """The weights of a word, a word n-gram and a character n-gram that no text had."""
+        rarity = float(np.log1p(texts) ** self.power)
+        return self.word * rarity, self.phrase * rarity, self.character * rarity
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
+    """A word or a word n-gram counts once in a text, however often it is there.
+
+    Those that are too rare for a row of their own share a row of zeros for each kind, so that they
+    weigh in a text as unseen ones will.
+    """
+
     words: Strings
     """Those with a row of their own."""
     used: Ids
     """The buckets with a row."""
     rows: Ids
-    """The row of each of `words`, and then of each of `used`."""
-    weights: Floats
-    """For each row. A rare feature says more than a common one."""
+    """The row of each of `words`, then of each of `used`, and then the three shared rows."""
+    kinds: Array
+    """For each row: 0 for a word, 1 for a word n-gram and 2 for a character n-gram."""
+    rarities: Floats
+    """For each row, the logarithm of its inverse frequency."""
+    documents: Ragged
+    """For each text, its distinct words."""
     spellings: Ragged
     """For each word of the corpus, its own row and those of its character n-grams."""
     phrases: Ragged
@@ -41,69 +65,101 @@ class Features:
         cls, corpus: EncodedCorpus, hashing: Hashing, has_row: Array, min_count: int, threads: int
     ) -> Self:
         """`has_row` marks words. For several threads, rows are in order of falling count."""
-        words, counts = corpus.vocabulary.words, corpus.vocabulary.counts
+        words, texts = corpus.vocabulary.words, int(np.count_nonzero(corpus.documents.lengths))
         strings = Strings.encode([*words, END_OF_LINE])
-        texts = np.count_nonzero(corpus.documents.lengths)
         characters = hashing.of_characters(strings)[:-1]
         bucket_counts = np.zeros(hashing.buckets, np.uint32)
-        phrases = _word_ngrams(
+        documents, counts, phrases = _distinct_features(
             corpus.documents, word_hashes(strings), hashing, bucket_counts, threads
         )
         has_phrases = bucket_counts > 0
-        np.add.at(
-            bucket_counts, characters.values, np.repeat(np.uint32(counts), characters.lengths)
-        )
+        np.add.at(bucket_counts, characters.values, np.repeat(counts, characters.lengths))
         used = np.flatnonzero(bucket_counts >= min_count).astype(np.int32)
 
         # Every text ends with this word, so it gets a row below whether it is written or not.
         is_end = np.arange(len(words)) == (words.index(END_OF_LINE) if END_OF_LINE in words else -1)
         kept = np.flatnonzero(has_row & ~is_end)
         own_words = strings.take(np.append(kept, len(words)))
-        row_counts = np.r_[counts[kept], texts, bucket_counts[used]]
-        weights = np.log1p(texts / row_counts).astype(np.float32)
-        weights[len(kept) + 1 :][~has_phrases[used]] *= _CHARACTER_WEIGHT
-        rows = np.arange(len(weights), dtype=np.int32)
+        row_counts = np.r_[counts[kept], texts, bucket_counts[used], 1, 1, 1].astype(np.float32)
+        kinds = np.r_[np.zeros(len(own_words)), 2 - has_phrases[used], 0, 1, 2].astype(np.uint8)
+        rarities = np.log1p(np.float32(texts) / row_counts)
+        rows = np.arange(len(kinds), dtype=np.int32)
         if threads > 1:
+            row_counts[-3:] = texts
             order = np.argsort(-np.log2(row_counts).astype(np.int8), kind="stable")
-            rows[order], weights = rows.copy(), weights[order]
+            rows[order], kinds, rarities = rows.copy(), kinds[order], rarities[order]
 
-        end_row = int(rows[len(kept)])
-        word_rows = np.full(len(words), end_row, np.int32)
+        rare_word, rare_phrase, rare_character = rows[-3:]
+        word_rows = np.full(len(words), rare_word, np.int32)
         word_rows[kept] = rows[: len(kept)]
         bucket_rows = bucket_counts.view(np.int32)  # Fresh memory is slow to touch.
-        bucket_rows.fill(-1)
-        bucket_rows[used] = rows[len(kept) + 1 :]
-        characters, has_row = renumber(characters, bucket_rows), has_row | is_end
+        bucket_rows.fill(rare_phrase)
+        bucket_rows[used] = rows[len(own_words) : -3]
+        spelt = renumber(characters, bucket_rows).values
+        spelt[spelt == rare_phrase] = rare_character
         spellings = Ragged(
-            np.insert(characters.values, characters.offsets[:-1][has_row], word_rows[has_row]),
-            characters.offsets + offsets_from(has_row),
+            np.insert(spelt, characters.offsets[:-1][~is_end], word_rows[~is_end]),
+            characters.offsets + offsets_from(~is_end),
         )
-        phrases = renumber(phrases, bucket_rows)
-        return cls(own_words, used, rows, weights, spellings, phrases, end_row)
+        phrases, end_row = renumber(phrases, bucket_rows), int(rows[len(kept)])
+        return cls(own_words, used, rows, kinds, rarities, documents, spellings, phrases, end_row)
 
-    def most_rows(self, documents: Ragged) -> int:
-        """How many rows the longest text has."""
-        most, sizes = 0, self.spellings.lengths
-        for block in documents.blocks(_TOKENS_A_BLOCK):
-            texts = documents[block]
-            spelt = np.diff(offsets_from(sizes[texts.values])[texts.offsets])
-            most = max(most, int((spelt + self.phrases[block].lengths).max()))
-        return most + 1
+    def weights(self, weighting: Weighting) -> Floats:
+        """For each row."""
+        by_kind = np.array(weighting[1:], np.float32)
+        return by_kind[self.kinds] * self.rarities ** np.float32(weighting.power)
+
+    def most_rows(self) -> int:
+        """At least as many rows as the longest text has."""
+        most = self.documents.lengths.max() * int(self.spellings.lengths.max())
+        return int(min(most, len(self.spellings.values)) + self.phrases.lengths.max()) + 1
 
 
-def _word_ngrams(
-    documents: Ragged, hashes: Array, hashing: Hashing, counts: Array, threads: int
-) -> Ragged:
-    """The buckets of each text, which are also added to `counts`."""
+@inline
+def is_new(marks: Array, item: int) -> bool:
+    """Set an item's bit, and say whether it was clear."""
+    byte, bit = uint64(item >> 3), 1 << (item & 7)
+    was_clear = marks[byte] & bit == 0
+    marks[byte] |= bit
+    return bool(was_clear)
 
-    def hashed(block: slice) -> Ragged:
-        texts = documents[block]
-        return hashing.of_words(Ragged(hashes.take(texts.values), texts.offsets))
 
-    with Spool(np.int32) as buckets, Spool(np.int64) as offsets:
+def _distinct_features(
+    documents: Ragged, hashes: Array, hashing: Hashing, bucket_counts: Array, threads: int
+) -> tuple[Ragged, Array, Ragged]:
+    """Each text's words, how many texts have each, and each text's buckets, which are counted."""
+    counts = np.zeros(len(hashes) - 1, np.uint32)
+
+    def listed(block: slice) -> tuple[Ragged, Ragged]:
+        texts = documents[block].copy()
+        buckets = hashing.of_words(Ragged(hashes.take(texts.values), texts.offsets))
+        return _distinct(texts, len(counts)), _distinct(buckets, hashing.buckets)
+
+    with Spool(np.int32) as values, Spool(np.int64) as offsets:
         offsets.append(np.zeros(1))
-        for found in map_shards(hashed, documents.blocks(_TOKENS_A_BLOCK), threads):
-            np.add.at(counts, found.values, np.uint32(1))
-            offsets.append(len(buckets) + found.offsets[1:])
-            buckets.append(found.values)
-        return Ragged(buckets.map(), offsets.map())
+
+        def counted(words: Ragged, buckets: Ragged) -> Ragged:
+            np.add.at(counts, words.values, np.uint32(1))
+            np.add.at(bucket_counts, buckets.values, np.uint32(1))
+            offsets.append(len(values) + buckets.offsets[1:])
+            values.append(buckets.values)
+            return words
+
+        blocks = map_shards(listed, documents.blocks(_TOKENS_A_BLOCK), threads)
+        words = spooled(counted(*block) for block in blocks)
+        return words, counts, Ragged(values.map(), offsets.map())
+
+
+def _distinct(rows: Ragged, width: int) -> Ragged:
+    """Without repeats within a row. This overwrites `rows`."""
+    _negate_repeats(rows.values, rows.offsets, np.zeros(width // 8 + 1, np.uint8))
+    return drop_negative(rows)
+
+
+@kernel
+def _negate_repeats(values: Ids, offsets: Offsets, marks: Array) -> None:
+    for row in range(len(offsets) - 1):
+        for at in range(uint64(offsets[row]), uint64(offsets[row + 1])):
+            values[at] = values[at] if is_new(marks, values[at]) else -1
+        for at in range(uint64(offsets[row]), uint64(offsets[row + 1])):
+            marks[uint64(max(values[at], 0) >> 3)] = 0

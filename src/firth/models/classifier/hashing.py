@@ -9,13 +9,16 @@ from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.ngram_hash import character_ngrams, word_hash
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
-from firth.errors import check_integer
+from firth.errors import InputError, check_integer
 from firth.native.jit import inline, kernel
 from firth.vectors.ngrams import MAX_N
 
 MAX_FEATURE_BUCKETS = 1 << 28
 END_HASH = 0xD79C9359
 """The hash of `</s>`."""
+
+START_HASH = 0x9E3779B9
+"""Stands before the first word, in a model that `marks_start`."""
 
 _WORD_FACTOR = 116049371
 
@@ -28,11 +31,14 @@ class Hashing(NamedTuple):
     max_n: int
     """0 for no character n-grams."""
     buckets: int
+    marks_start: bool = False
 
     def check(self) -> None:
         check_integer("word_ngrams", self.word_ngrams, 1, MAX_N)
         check_integer("min_n", self.min_n, 1, MAX_N)
         check_integer("max_n", self.max_n, self.min_n if self.max_n else 0, MAX_N)
+        if not isinstance(self.marks_start, bool):
+            raise InputError(f"marks_start must be true or false, not {self.marks_start!r}")
         check_integer("buckets", self.buckets, 1, MAX_FEATURE_BUCKETS)
 
     @property
@@ -46,7 +52,7 @@ class Hashing(NamedTuple):
 
     def of_words(self, texts: Ragged) -> Ragged:
         """The buckets of each text's word n-grams, `</s>` included, from its `word_hashes`."""
-        found = np.empty(len(texts.values) * (self.word_ngrams - 1), np.int32)
+        found = np.empty((len(texts.values) + len(texts)) * (self.word_ngrams - 1), np.int32)
         offsets = np.zeros(len(texts) + 1, np.int64)
         if self.word_ngrams > 1:
             runs = np.empty(self.word_ngrams, np.uint64)
@@ -89,6 +95,8 @@ def _hash_runs(
 ) -> None:
     for text in range(len(offsets) - 1):
         first, end, count = offsets[text], offsets[text + 1], ends[text]
+        runs[0], before = uint64(START_HASH), int64(hashing.marks_start)
         for at in range(first, end):
-            count = list_word_ngrams(hashing, runs, at - first, hashes[uint64(at)], found, count)
-        ends[text + 1] = list_word_ngrams(hashing, runs, end - first, END_HASH, found, count)
+            count = list_word_ngrams(hashing, runs, before, hashes[uint64(at)], found, count)
+            before += 1
+        ends[text + 1] = list_word_ngrams(hashing, runs, before, END_HASH, found, count)

@@ -1,5 +1,6 @@
 """The labels of many texts: from Python's values, from a field, or from `__label__` words."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from firth.core.blocks import WordBlock
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.text_runner import word_buffer
-from firth.corpus.fields import MISSING
+from firth.corpus.fields import MISSING, FieldValues
 from firth.errors import InputError
 from firth.native.intrinsics import load_u64
 from firth.native.jit import kernel
@@ -26,7 +27,12 @@ PREFIX = "__label__"
 _PREFIX_BYTES = len(PREFIX)
 _FIRST_EIGHT, _LAST_EIGHT = np.frombuffer((PREFIX[:8] + PREFIX[1:]).encode(), "<u8")
 _SEPARATES = np.isin(np.arange(256), list(b" \t\n\r\v\f\0"))
+_LABEL_WORD = re.compile(rf"(?<![^\s\0]){PREFIX}[^\s\0]*", re.ASCII)
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+_SPREADSHEET_ERRORS = frozenset(
+    {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
+    | {"#NV", "#N/D", "#N/B", "#Н/Д"}  # What #N/A is in other languages.
+)
 
 
 class Labels(NamedTuple):
@@ -50,6 +56,25 @@ class Labels(NamedTuple):
         known = np.concatenate([part.known for part in parts])
         return cls(list(places), Ragged.concatenate(sets), known, any(p.listed for p in parts))
 
+    def take(self, texts: Array) -> "Labels":
+        """The labels of these texts, without the names that only others have."""
+        sets = self.sets.take(texts)
+        used, ids = np.unique(sets.values, return_inverse=True)
+        sets = Ragged(ids.astype(np.int32), sets.offsets)
+        return Labels([self.names[at] for at in used], sets, self.known[texts], self.listed)
+
+    def ordered(self, order: Sequence[int] | Array) -> "Labels":
+        """With the names in this order."""
+        sets = Ragged(np.argsort(order).astype(np.int32)[self.sets.values], self.sets.offsets)
+        return self._replace(names=[self.names[at] for at in order], sets=sets)
+
+    def renamed(self, names: Sequence[Any]) -> "Labels":
+        """With a new name for each of `names`. Labels that get the same one become one."""
+        places: dict[Hashable, int] = {}
+        moved = np.array([places.setdefault(name, len(places)) for name in names], np.int32)
+        sets = _distinct(Ragged(moved[self.sets.values], self.sets.offsets), len(places))
+        return self._replace(names=list(places), sets=sets)
+
 
 def given_labels(labels: Iterable[Any]) -> Labels:
     """From a label, or a list of labels, for each text."""
@@ -63,14 +88,19 @@ def given_labels(labels: Iterable[Any]) -> Labels:
     return found
 
 
-def field_labels(values: list[Any], separator: str | None) -> Labels:
-    """From each record's value of the field with the labels."""
-    for row, value in enumerate(values):
-        if separator and isinstance(value, str):
-            values[row] = list(filter(None, map(str.strip, value.split(separator))))
-        elif isinstance(value, str):
-            values[row] = value.strip() or None
-    return _of_values(values)
+def field_labels(column: FieldValues, separator: str | None) -> Labels:
+    """From the field with the labels."""
+
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, str):
+            value = value.strip()
+            if not value or value in _SPREADSHEET_ERRORS:
+                return None
+            return cleaned(value.split(separator)) if separator and separator in value else value
+        return list(map(cleaned, value)) if isinstance(value, _COLLECTIONS) else value
+
+    found = _of_values(list(map(cleaned, column.values))).take(column.codes)
+    return found._replace(listed=found.listed or bool(separator))
 
 
 def _of_values(values: list[Any]) -> Labels:
@@ -115,6 +145,19 @@ def cut_labels(texts: Strings) -> tuple[Strings, WordBlock]:
     labels = WordBlock(texts.data, starts, ends, np.empty(len(texts) + 1, np.int64))
     count = call_pinned(_cut, data := texts.data.copy(), texts.offsets, labels)
     return Strings(data, texts.offsets), labels._replace(starts=starts[:count], ends=ends[:count])
+
+
+def with_prefix(texts: Strings, words: Sequence[str]) -> Strings:
+    """The texts with `__label__` before each of these words."""
+    if not words:
+        return texts
+    pattern = re.compile(rf"(?<![^\s\0])(?=(?:{'|'.join(map(re.escape, words))})(?![^\s\0]))", re.A)
+    return Strings.encode([pattern.sub(PREFIX, text) for text in texts.decode()])
+
+
+def without_labels(text: str) -> str:
+    """As `cut_labels`, but with every character in its place."""
+    return _LABEL_WORD.sub(lambda word: " " * len(word[0]), text)
 
 
 def marked_labels(spans: WordBlock) -> Labels:

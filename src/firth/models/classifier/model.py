@@ -2,54 +2,83 @@
 
 from dataclasses import dataclass
 from io import BufferedReader
-from typing import Any, Literal, cast, get_args
+from typing import Any, Literal, NamedTuple, cast, get_args
 
 import numpy as np
 
 from firth.analysis.analyzer import Analyzer
 from firth.arrays import Floats, Ids, Offsets
 from firth.core.strings import Strings, padded
-from firth.errors import InputError, check_choice
+from firth.errors import InputError, check_choice, check_number
 from firth.io import storage
 from firth.io.files import Location
+from firth.models.classifier.examples import DEFAULT_LAYOUT, Layout
 from firth.models.classifier.hashing import Hashing
 from firth.models.classifier.labels import PREFIX
 from firth.models.settings.classifier import Loss
 from firth.rules import stored_rule
+from firth.vectors.encoders import TextEncoder, restore_encoder, stored_encoder
 from firth.vectors.formats import fasttext_file
+from firth.vectors.measures import unit
 from firth.vectors.precision import Matrix, matrix_arrays, stored_matrix
 
 Answer = Literal["one", "some", "any"]
 
-KIND, VERSION = "classifier", 2
+KIND, VERSION = "classifier", 3
 
-_PLAIN_ARRAYS = ("used", "word_weights", "bucket_weights", "counts", "outputs")
+_PLAIN_ARRAYS = ("used", "word_weights", "bucket_weights", "counts", "outputs", "biases")
 # Its other two losses both predict each label on its own.
 _FASTTEXT_LOSSES = {fasttext_file.HIERARCHICAL: "hierarchical", fasttext_file.SOFTMAX: "softmax"}
 
 
+class Consulted(NamedTuple):
+    """A sentence model whose direction for a text adds to the scores."""
+
+    encoder: TextEncoder
+    outputs: Floats
+    """A row for each of the classifier's outputs."""
+
+    def scores(self, texts: list[str]) -> Floats:
+        rows = directions(self.encoder, texts)
+        if rows.shape[1] != self.outputs.shape[1]:
+            raise InputError("the sentence model's rows are not as wide as they were in training")
+        return rows @ self.outputs.T
+
+
+def directions(encoder: TextEncoder, texts: list[str]) -> Floats:
+    return unit(encoder.transform(texts))
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """A text's vector is the sum of its words' and n-grams' rows, over the sum of their weights.
+    """A text's vector is the sum of its words' and n-grams' rows, over a total of their weights.
 
-    Every text ends with the word `</s>`, whose row serves as a bias.
+    If there are weights for the `unseen`, that is the Euclidean norm, and a word or a word n-gram
+    counts once. If not, as in fastText, it is the sum. Every text ends with the word `</s>`.
     """
 
     rule: Analyzer
     hashing: Hashing
     words: Strings
     used: Ids
-    """The buckets that have a row, in rising order. Any other n-gram is ignored."""
+    """The buckets that have a row, in rising order. Any other n-gram is unseen."""
     word_rows: Matrix
     bucket_rows: Matrix
     word_weights: Floats
     bucket_weights: Floats
+    unseen: tuple[float, ...] = ()
+    """The weights of a word, a word n-gram and a character n-gram that have no row."""
     loss: Loss
     labels: list[Any]
     """By falling count."""
     counts: Offsets
     outputs: Floats
     """A row for each label, or under the hierarchical loss for each inner node of their tree."""
+    biases: Floats
+    encoder: Consulted | None = None
+    label_words: tuple[str, ...] = ()
+    """Words that are labels and no text, although they lack the usual prefix."""
+    layout: Layout = DEFAULT_LAYOUT
     answer: Answer
     """How many labels `predict` gives a text: one, one or more, or any number."""
     info: dict[str, Any]
@@ -62,9 +91,20 @@ class Model:
             **{name: getattr(self, name) for name in _PLAIN_ARRAYS},
             **self.rule.arrays(),
         }
-        metadata = {name: getattr(self, name) for name in ("loss", "labels", "answer", "info")}
+        names = "loss", "labels", "answer", "info", "unseen", "label_words"
+        metadata = {name: getattr(self, name) for name in names}
         metadata |= {"rule": self.rule.settings(), "hashing": self.hashing._asdict()}
-        storage.save(location, KIND, VERSION, arrays, metadata)
+        metadata["layout"] = self.layout._asdict()
+        whole = storage.Part(arrays, metadata)
+        if self.encoder is not None:
+            if (part := stored_encoder(self.encoder.encoder)) is None:
+                raise InputError(
+                    "this classifier consults a sentence model that cannot be stored: "
+                    "pickle it, or train with a Model2Vec"
+                )
+            whole = whole.holding("encoder", part)
+            whole.arrays["encoder_outputs"] = self.encoder.outputs
+        storage.save(location, KIND, VERSION, *whole)
 
 
 def read_model(stream: BufferedReader, name: str) -> Model:
@@ -82,6 +122,18 @@ def _from_stored(stored: storage.Stored) -> Model:
         check_choice("loss", loss, get_args(Loss))
         check_choice("answer", answer, get_args(Answer))
         (hashing := Hashing(**settings)).check()
+        unseen, label_words = (
+            tuple(stored.field(name, list)) if stored.version >= 3 else ()
+            for name in ("unseen", "label_words")
+        )
+        if len(unseen) not in (0, 3):
+            raise InputError("it must have three weights for unseen features, or none")
+        for weight in unseen:
+            check_number("an unseen weight", weight, 0, 1e6)
+        layout = Layout(**stored.field("layout", dict)) if stored.version >= 3 else DEFAULT_LAYOUT
+        names = *label_words, *layout.text, layout.labels or "", layout.separator or ""
+        if not all(isinstance(name, str) for name in names):
+            raise InputError("its label words or the names of its fields are not text")
         if not labels or len(set(labels)) < len(labels):
             raise InputError("its labels are not distinct")
     except (InputError, TypeError) as error:
@@ -91,7 +143,18 @@ def _from_stored(stored: storage.Stored) -> Model:
     outputs = stored.array("outputs", np.float32, [len(labels) - (loss == "hierarchical"), None])
     if not outputs.size:
         raise stored.damaged("it has no outputs")
+    biases, encoder = np.zeros(len(outputs), np.float32), None
+    if stored.version >= 3:
+        biases = stored.array("biases", np.float32, [len(outputs)]).copy()
+    if "encoder" in stored.metadata:
+        weights = stored.array("encoder_outputs", np.float32, [len(outputs), None]).copy()
+        encoder = Consulted(restore_encoder(stored.part("encoder").in_memory()), weights)
     return Model(
+        unseen=unseen,
+        biases=biases,
+        encoder=encoder,
+        label_words=label_words,
+        layout=layout._replace(text=tuple(layout.text)),
         rule=stored_rule(stored),
         hashing=hashing,
         words=Strings(padded(words.data.data), words.offsets.copy()),
@@ -125,6 +188,7 @@ def _from_fasttext(file: fasttext_file.FastTextFile, name: str) -> Model:
         max(settings.buckets, 1),
     )
     hashing.check()
+    labels = [label.decode(errors="surrogateescape") for label in file.labels]
     return Model(
         rule=fasttext_file.FASTTEXT_WORDS,
         hashing=hashing,
@@ -135,9 +199,9 @@ def _from_fasttext(file: fasttext_file.FastTextFile, name: str) -> Model:
         word_weights=np.ones(len(file.words), np.float32),
         bucket_weights=np.ones(len(file.used), np.float32),
         loss=cast(Loss, loss),
-        labels=[
-            label.decode(errors="surrogateescape").removeprefix(PREFIX) for label in file.labels
-        ],
+        labels=[label.removeprefix(PREFIX) for label in labels],
+        label_words=tuple(label for label in labels if not label.startswith(PREFIX)),
+        biases=np.zeros(len(outputs), np.float32),
         counts=file.counts[len(file.words) :],
         outputs=np.array(outputs, order="C"),
         answer="one",

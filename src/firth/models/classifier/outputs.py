@@ -34,12 +34,27 @@ class Best(NamedTuple):
     offsets: Offsets
 
 
+class Sums(NamedTuple):
+    """What the texts of a block add to their scores."""
+
+    rows: Floats
+    biases: Floats
+    bias_stride: int
+    """0 if all texts have the same biases."""
+
+
+_Summed = tuple[Floats, float, Floats]
+"""One text's sum of rows, the factor that makes it the text's vector, and its biases."""
+
+
 class Outputs(NamedTuple):
     weights: Floats
     """A row for each label, or for each inner node of their tree."""
     stride: int
     labels: int
     exclusive: bool
+    squares: bool
+    """Whether a sum ends in the square of its divisor."""
     children: Ids
     """Where each choice in the tree leads: to a node, or to the complement of a label's number."""
 
@@ -55,15 +70,16 @@ class Outputs(NamedTuple):
             children[paths.values] = following
         weights = aligned_zeros((len(rows), stride), np.float32)
         weights[:, : rows.shape[1]] = rows if len(children) else rows[order]
-        return cls(weights.ravel(), stride, len(order), model.loss != "one-vs-all", children)
+        exclusive = model.loss != "one-vs-all"
+        return cls(weights.ravel(), stride, len(order), exclusive, bool(model.unseen), children)
 
-    def bind_all(self, scratch: Scratch, texts: TextBuffer, sums: Floats) -> Floats:
+    def bind_all(self, scratch: Scratch, texts: TextBuffer, sums: Sums) -> Floats:
         """Add the step that gives each text a row of probabilities."""
         result = scratch.per_text(np.float32, self.labels)
         scratch.add(_all_labels, self, texts.offsets, sums, np.empty(self.labels, "f4"), result)
         return result[: scratch.max_texts * self.labels].reshape(-1, self.labels)
 
-    def bind_best(self, limits: Limits, scratch: Scratch, sums: Floats) -> Best:
+    def bind_best(self, limits: Limits, scratch: Scratch, sums: Sums) -> Best:
         """Add the step that gives each text its best labels."""
         ids, chances = (scratch.per_text(kind, limits.k) for kind in (np.int32, np.float32))
         best = Best(ids, chances, scratch.offsets())
@@ -75,9 +91,9 @@ class Outputs(NamedTuple):
 @kernel
 def _all_labels(arguments: Pinned) -> int:
     outputs, texts, sums, scratch, result = unpin(arguments)
-    stride, labels = outputs.stride, outputs.labels
+    labels = outputs.labels
     for text in range(len(texts) - 1):
-        summed, row = sums[text * stride :], result[text * labels :]
+        summed, row = _summed(outputs, sums, text), result[text * labels :]
         if not len(outputs.children):
             _score_labels(outputs, summed, scratch, row)
             continue
@@ -95,7 +111,7 @@ def _all_labels(arguments: Pinned) -> int:
 def _best_labels(arguments: Pinned) -> int:
     outputs, limits, sums, (nodes, scores, chances), best = unpin(arguments)
     for text in range(len(best.offsets) - 1):
-        summed, first, size = sums[text * outputs.stride :], best.offsets[text], 0
+        summed, first, size = _summed(outputs, sums, text), best.offsets[text], 0
         if not len(outputs.children):
             _score_labels(outputs, summed, scores, chances)
         k, threshold = limits.k, limits.threshold
@@ -120,18 +136,25 @@ def _best_labels(arguments: Pinned) -> int:
 
 
 @inline
-def _score(outputs: Outputs, summed: Floats, row: int) -> np.float32:
-    """The product of a row with the mean, which is the sum over its last number."""
-    products, stride = splat(0), outputs.stride
+def _summed(outputs: Outputs, sums: Sums, text: int) -> _Summed:
+    row = sums.rows[text * outputs.stride :]
+    divisor = max(row[outputs.stride - 1], _TINY)
+    factor = float32(1) / (math.sqrt(divisor) if outputs.squares else divisor)
+    return row, factor, sums.biases[text * sums.bias_stride :]
+
+
+@inline
+def _score(outputs: Outputs, summed: _Summed, row: int) -> np.float32:
+    (sums, factor, biases), products, stride = summed, splat(0), outputs.stride
     for d in range(0, stride, LANES):
-        products += load(summed, d) * load(outputs.weights, row * stride + d)
-    score: np.float32 = total(products) / max(summed[stride - 1], _TINY)
+        products += load(sums, d) * load(outputs.weights, row * stride + d)
+    score: np.float32 = total(products) * factor + biases[uint64(row)]
     # A damaged model may overflow, and every text must still get a label.
     return min(max(score, -_HUGE), _HUGE) if score == score else float32(0)
 
 
 @subroutine
-def _score_labels(outputs: Outputs, summed: Floats, scores: Floats, chances: Floats) -> None:
+def _score_labels(outputs: Outputs, summed: _Summed, scores: Floats, chances: Floats) -> None:
     labels, highest, mass = uint64(outputs.labels), -_HUGE, float32(0)
     for label in range(labels):
         scores[label] = _score(outputs, summed, int64(label))
@@ -149,7 +172,7 @@ def _score_labels(outputs: Outputs, summed: Floats, scores: Floats, chances: Flo
 
 @inline
 def _branches(
-    outputs: Outputs, summed: Floats, node: int, chance: float
+    outputs: Outputs, summed: _Summed, node: int, chance: float
 ) -> tuple[tuple[int, float], tuple[int, float]]:
     """A node's children and their chances, the likelier last."""
     score = _score(outputs, summed, node)
@@ -162,7 +185,7 @@ def _branches(
 @inline
 def _search_tree(
     outputs: Outputs,
-    summed: Floats,
+    summed: _Summed,
     threshold: float,
     nodes: Ids,
     chances: Floats,

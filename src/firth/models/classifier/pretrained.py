@@ -10,12 +10,13 @@ from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.models.classifier.features import Features
 from firth.models.classifier.model import Model
-from firth.models.classifier.task import ClassifierTask
+from firth.models.classifier.task import OUTPUT_LENGTH, ClassifierTask
 from firth.vectors import Vectors
 from firth.vectors.measures import unit
 
-_LENGTH = 3.0
-"""Longer vectors teach the outputs sooner, but a text of one word must not throw them off."""
+_LENGTH = 1.0
+"""The length of a text's pretrained part, in lengths of an output."""
+_FEW_WORDS = 100
 
 
 class Pretrained:
@@ -28,12 +29,8 @@ class Pretrained:
         forms = corpus.rule.normalize(vectors.words)
         self._ids = dict(zip(reversed(forms), range(len(forms) - 1, -1, -1), strict=True))
         self._ids.pop("", None)
-        self._rarest = np.log1p(np.float32(len(corpus.documents)))
-        rows = features.spellings.lengths @ corpus.vocabulary.counts + len(features.phrases.values)
-        self._scale = _LENGTH * float(rows / corpus.tokens)  # N-grams dilute words in a mean.
-
-    def fill(self, task: ClassifierTask, freeze: bool) -> None:
-        vectors, words = self._vectors, self._words[:-1]
+        self._frequencies = np.bincount(features.documents.values)
+        words = self._words[:-1]
         keys = [word if word in vectors else self._ids.get(word, word) for word in words]
         found = [
             place
@@ -42,24 +39,36 @@ class Pretrained:
         ]
         if not found:
             raise InputError("the vectors have none of the words of the texts")
-        rows = self._features.rows[found]
-        weights = self._features.weights[rows, None]
-        task.inputs.matrix[rows, : vectors.dim] = self._rows([keys[i] for i in found]) * weights
-        if freeze:
-            task.gains[rows] *= -1
+        self._known = features.rows[found]
+        directions = unit(vectors.lookup([keys[i] for i in found]))
+        # What all words share would add up, and grow with the length of a text.
+        shares = 1 / np.expm1(features.rarities[self._known])
+        self._centre = shares @ directions / shares.sum() * (len(found) > _FEW_WORDS)
+        self._directions = directions - self._centre
 
-    def with_other_words(self, model: Model) -> Model:
+    def fill(self, task: ClassifierTask, weights: Floats, freeze: bool) -> None:
+        features, squares = self._features, weights.astype(float) ** 2
+        # N-grams dilute words in a text's vector.
+        uses = np.repeat(self._frequencies, features.spellings.lengths)
+        spelt = squares[features.spellings.values] * uses
+        of_words = spelt[features.kinds[features.spellings.values] == 0].sum()
+        dilution = (spelt.sum() + squares[features.phrases.values].sum()) / of_words
+        self._scale = np.float32(_LENGTH * OUTPUT_LENGTH * np.sqrt(dilution))
+        rows = self._directions * (self._scale * weights[self._known, None])
+        task.inputs.matrix[self._known, : self._vectors.dim] = rows
+        if freeze:
+            task.gains[self._known] *= -1
+
+    def with_other_words(self, model: Model, weight: float) -> Model:
         """Add the words that no training text had, which is much of what vectors are good for."""
         seen = set(self._words)
         words = [word for word in reversed(self._ids) if word not in seen and word.isprintable()]
-        rows = self._rows([word if word in self._vectors else self._ids[word] for word in words])
-        rows = np.pad(rows * self._rarest, [(0, 0), (0, model.outputs.shape[1] - rows.shape[1])])
+        keys = [word if word in self._vectors else self._ids[word] for word in words]
+        rows = (unit(self._vectors.lookup(keys)) - self._centre) * (self._scale * weight)
+        rows = np.pad(rows, [(0, 0), (0, model.outputs.shape[1] - rows.shape[1])])
         return replace(
             model,
             words=Strings.encode(self._words + words),
-            word_rows=np.concatenate([model.word_rows[:], rows]),
-            word_weights=np.r_[model.word_weights, np.full(len(words), self._rarest)],
+            word_rows=np.concatenate([model.word_rows[:], rows], dtype=np.float32),
+            word_weights=np.r_[model.word_weights, np.full(len(words), weight, np.float32)],
         )
-
-    def _rows(self, keys: list[str | int]) -> Floats:
-        return unit(self._vectors.lookup(keys)) * np.float32(self._scale)

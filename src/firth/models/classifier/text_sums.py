@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64, uint64
+from numba import float32, int64, uint64
 
 from firth.analysis.analyzer import Analyzer
 from firth.analysis.steps import UNKNOWN, bind_ids, bind_terms
@@ -13,8 +13,10 @@ from firth.core.ngram_hash import END_OF_LINE, list_character_ngrams, word_hash
 from firth.core.strings import Strings
 from firth.core.word_types import Tokens, Types
 from firth.errors import InputError
+from firth.models.classifier.features import is_new
 from firth.models.classifier.hashing import (
     END_HASH,
+    START_HASH,
     Hashing,
     list_word_ngrams,
     word_hashes,
@@ -23,7 +25,7 @@ from firth.models.classifier.labels import bind_label_cutting
 from firth.models.classifier.model import Model
 from firth.models.sgd.rows import clear_row, prefetch_row, stride_for
 from firth.native.intrinsics import prefetch
-from firth.native.jit import kernel, subroutine
+from firth.native.jit import inline, kernel, subroutine
 from firth.native.pinning import Pinned, call_pinned, unpin
 from firth.native.runner import AddKernel, Scratch, untouched
 from firth.native.simd import LANES, load, store
@@ -49,14 +51,27 @@ class _RowTable(NamedTuple):
     hashing: Hashing
     end: int
     """The id of `</s>`, or -1."""
+    words: int
+    """Any higher id is a label, and is skipped."""
+    unseen: Floats
+    """Squared weights, as in `Model`. With none, every repeat of a feature counts."""
     stop: int
     """The same if, as in fastText, a text is read only up to a written one."""
+
+
+class _Buffers(NamedTuple):
+    found: Ids
+    """Buckets, and the complements of words' ids, until there are enough to add."""
+    runs: Array
+    marks: Array
+    """A bit for each bucket, known word and type of unknown word that the text has had."""
+    marked: Ids
 
 
 class TextSums:
     """A model's rows, laid out for speed, and the steps that add up those of each text.
 
-    A row's weight is its last number, so that one sum gives both parts of a mean. With
+    A row's weight, or its square, is its last number, so that one sum also gives the divisor. With
     `projection`, rows are multiplied by it beforehand: a few scores take less memory than a vector.
     """
 
@@ -65,15 +80,20 @@ class TextSums:
         self._vocabulary = Vocabulary(words)
         if len(self._vocabulary.table) < count:
             raise InputError("the classifier is damaged: a word occurs twice")
+        if model.label_words:
+            self._vocabulary.merge(Vocabulary(list(model.label_words)))
+        power, unseen = 1 + bool(model.unseen), np.array(model.unseen, np.float32) ** 2
         self.stride = stride_for((model.outputs if projection is None else projection).shape[1] + 1)
         table = aligned_zeros((count + len(model.used), self.stride), np.float32)
-        _lay_out(model.word_rows, model.word_weights, projection, table[:count])
-        _lay_out(model.bucket_rows, model.bucket_weights, projection, table[count:])
+        _lay_out(model.word_rows, model.word_weights, power, projection, table[:count])
+        _lay_out(model.bucket_rows, model.bucket_weights, power, projection, table[count:])
         bucket_rows = np.full(model.hashing.buckets, -1, np.int32)
         bucket_rows[model.used] = np.arange(count, len(table))
         shared = table.ravel(), self.stride, bucket_rows, word_hashes(words)
         if model.hashing.max_n:
-            rows = _RowTable(*shared, model.hashing._replace(word_ngrams=1), -1, _NO_STOP)
+            spelling, of_ngrams = model.hashing._replace(word_ngrams=1), unseen.copy()
+            of_ngrams[:1] = 0
+            rows = _RowTable(*shared, spelling, -1, count, of_ngrams, _NO_STOP)
             spans = Types(words.data, words.offsets[:-1], words.offsets[1:], np.array([count]))
             alone = Tokens(
                 np.arange(count, dtype=np.int32), np.arange(count + 1), spans, spans.size
@@ -82,7 +102,13 @@ class TextSums:
             _add_texts(call_pinned, rows, alone, unknown, table.ravel(), afresh=False)
         end = int(self._vocabulary.find(Strings.encode([END_OF_LINE]))[0])
         stop = end if model.rule == FASTTEXT_WORDS and end >= 0 else _NO_STOP
-        self._rows = _RowTable(*shared, model.hashing, end, stop)
+        self._rows = _RowTable(*shared, model.hashing, end, count, unseen, stop)
+
+    def word_scores(self, directions: Floats) -> Floats:
+        """Each direction times each word's own vector, which includes its n-grams."""
+        table = self._rows.table.reshape(-1, self.stride)[: self._rows.words]
+        divisors = np.sqrt(table[:, -1]) if len(self._rows.unseen) else table[:, -1]
+        return np.asarray(directions @ table[:, : directions.shape[1]].T / divisors.clip(1e-30))
 
     def bind(self, analyzer: Analyzer, scratch: Scratch, texts: TextBuffer) -> Floats:
         """The scratch that will have `stride` numbers for each text."""
@@ -96,12 +122,14 @@ class TextSums:
         return sums
 
 
-def _lay_out(matrix: Matrix, weights: Floats, projection: Floats | None, table: Floats) -> None:
+def _lay_out(
+    matrix: Matrix, weights: Floats, power: int, projection: Floats | None, table: Floats
+) -> None:
     with np.errstate(over="ignore", invalid="ignore"):
         for start in range(0, len(matrix), _ROWS_A_PRODUCT):
             block = slice(start, start + _ROWS_A_PRODUCT)
             rows = matrix[block] if projection is None else matrix[block] @ projection
-            table[block, : rows.shape[1]], table[block, -1] = rows, weights[block]
+            table[block, : rows.shape[1]], table[block, -1] = rows, weights[block] ** power
             if not np.isfinite(table[block].sum()):
                 raise InputError("the classifier is damaged: it holds NaN or infinity")
 
@@ -111,57 +139,97 @@ def _add_texts(
 ) -> None:
     hashing, longest = rows.hashing, len(tokens.types.data)
     size = _ROWS_A_SUM + (longest + 2) * hashing.lengths + 2 * hashing.word_ngrams
-    buffers = untouched(size, np.int32), np.empty(hashing.word_ngrams, np.uint64)
-    add(_sum_texts, rows, tokens, ids, *buffers, sums, afresh)
+    buffers = _Buffers(
+        untouched(size, np.int32),
+        np.empty(hashing.word_ngrams, np.uint64),
+        np.zeros((hashing.buckets + rows.words + len(tokens.types.starts)) // 8 + 1, np.uint8),
+        untouched((len(tokens.ids) + 2) * hashing.word_ngrams + 1, np.int32),
+    )
+    add(_sum_texts, rows, tokens, ids, buffers, sums, afresh)
 
 
 @kernel
 def _sum_texts(arguments: Pinned) -> int:
-    """`found` lists buckets, and the complements of words' ids, until there are enough to add."""
-    rows, (types, offsets, forms, _), ids, found, runs, sums, afresh = unpin(arguments)
+    rows, (types, offsets, forms, _), ids, buffers, sums, afresh = unpin(arguments)
     hashing, stride, last = rows.hashing, rows.stride, offsets[-1] - 1
+    found, runs, once = buffers.found, buffers.runs, len(rows.unseen) > 0
     for text in range(len(offsets) - 1):
+        target = text * stride
         if afresh:
-            clear_row(sums, text * stride, stride)
-        found[0], count, before = ~rows.end, int(rows.end >= 0), 0
+            clear_row(sums, target, stride)
+        found[0], count, marked, missing = ~rows.end, int(rows.end >= 0), 0, float32(0)
+        runs[0], before = uint64(START_HASH), int64(hashing.marks_start)
         for token in range(uint64(offsets[text]), uint64(offsets[text + 1])):
             word, soon = ids[token], ids[uint64(min(int64(token) + _AHEAD, last))]
             prefetch(rows.hashes, soon)
             prefetch(rows.table, soon * stride)
             if word == rows.stop:
                 break
-            start = end = 0
+            if word >= rows.words:
+                continue
+            start, end, counts = 0, 0, True
             if word == UNKNOWN:
                 start, end = forms.starts[types[token]], forms.ends[types[token]]
+            if once:
+                item = hashing.buckets + (word if word >= 0 else rows.words + types[token])
+                counts = is_new(buffers.marks, item) and (word < 0 or word != rows.end)
+                buffers.marked[uint64(marked)], marked = item, marked + 1
             if word >= 0:
-                found[uint64(count)], count = ~word, count + 1
-            elif hashing.max_n:
-                count = list_character_ngrams(
-                    hashing.min_n,
-                    hashing.max_n,
-                    hashing.buckets,
-                    forms.data,
-                    start,
-                    end,
-                    found,
-                    count,
-                )
+                found[uint64(count)], count = ~word, count + counts
+            elif counts:
+                missing += rows.unseen[0] if once else float32(0)
+                if hashing.max_n:
+                    first = count
+                    count = list_character_ngrams(
+                        hashing.min_n,
+                        hashing.max_n,
+                        hashing.buckets,
+                        forms.data,
+                        start,
+                        end,
+                        found,
+                        count,
+                    )
+                    for at in range(first, count if once else first):
+                        if rows.bucket_rows[uint64(found[uint64(at)])] < 0:
+                            missing += rows.unseen[2] - rows.unseen[1]
             if hashing.word_ngrams > 1:
                 hashed = rows.hashes[word] if word >= 0 else word_hash(forms.data, start, end)
-                count = list_word_ngrams(hashing, runs, before, hashed, found, count)
-                prefetch(rows.bucket_rows, found[uint64(max(count - 1, 0))])
+                count, marked = _list_phrases(rows, buffers, before, hashed, count, marked)
                 before += 1
             if count >= _ROWS_A_SUM:
-                _add_rows(rows, found, count, sums, text * stride)
+                _add_rows(rows, found, count, sums, target)
                 count = 0
-        count = list_word_ngrams(hashing, runs, before, END_HASH, found, count)
-        _add_rows(rows, found, count, sums, text * stride)
+        count, marked = _list_phrases(rows, buffers, before, END_HASH, count, marked)
+        _add_rows(rows, found, count, sums, target)
+        sums[uint64(target + stride - 1)] += missing
+        for at in range(uint64(marked)):
+            buffers.marks[uint64(buffers.marked[at] >> 3)] = 0
     return 0
+
+
+@inline
+def _list_phrases(
+    rows: _RowTable, buffers: _Buffers, before: int, hashed: int, count: int, marked: int
+) -> tuple[int, int]:
+    """List the word n-grams that end in a word. Return the new sizes of `found` and `marked`."""
+    found = buffers.found
+    end = list_word_ngrams(rows.hashing, buffers.runs, before, hashed, found, count)
+    prefetch(rows.bucket_rows, found[uint64(max(end - 1, 0))])
+    if not len(rows.unseen):
+        return end, marked
+    for at in range(count, end):
+        found[uint64(count)] = buffers.marked[uint64(marked)] = bucket = found[uint64(at)]
+        count, marked = count + is_new(buffers.marks, bucket), marked + 1
+    return count, marked
 
 
 @subroutine
 def _add_rows(rows: _RowTable, found: Ids, count: int, sums: Floats, target: int) -> None:
-    """All rows are on their way from memory before the first is needed."""
+    """All rows are on their way from memory before the first is needed.
+
+    A bucket without a row weighs as a word n-gram here. The caller corrects that for characters.
+    """
     kept, stride = 0, rows.stride
     for at in range(uint64(count)):
         entry = found[at]
@@ -174,3 +242,5 @@ def _add_rows(rows: _RowTable, found: Ids, count: int, sums: Floats, target: int
         for at in range(uint64(kept)):
             summed += load(rows.table, found[at] * stride + d)
         store(sums, target + d, summed)
+    if len(rows.unseen):
+        sums[uint64(target + stride - 1)] += float32(count - kept) * rows.unseen[1]

@@ -1,16 +1,16 @@
 """The classifier's settings."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
-
-from firth.io.files import Location
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from firth.core.executor import ClusterLike
     from firth.rules import WordRuleLike
-    from firth.vectors import Vectors
+    from firth.vectors.encoders import EncoderLike
 
 Loss = Literal["softmax", "one-vs-all", "hierarchical"]
+ClassWeight = Literal["none", "sqrt", "balanced"] | Mapping[Any, float] | None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -20,7 +20,10 @@ class ClassifierSettings:
     Parameters
     ----------
     loss
-        `softmax`, `one-vs-all` for several labels a text, or `hierarchical` for very many labels.
+        `softmax`, `one-vs-all` for several labels a text, or `hierarchical` to predict faster.
+    class_weight
+        How much more the texts of a rare label count: `none`, `sqrt` of how much rarer it is (the
+        default for one label a text), `balanced`, or a weight for each label.
     dim
         The most numbers in a vector, after any pretrained part. One for each label is enough.
     epochs
@@ -42,9 +45,9 @@ class ClassifierSettings:
     language
         A code or an English name. By default that of the corpus, or found from a sample.
     vectors
-        Pretrained vectors, or their file, to start from.
+        Word vectors to start from, or a sentence model to consult; or the file or hub name of one.
     freeze
-        Keep those as they are.
+        Keep the word vectors as they are.
     seed
         Seeds every random choice.
     reproducible
@@ -58,6 +61,7 @@ class ClassifierSettings:
     """
 
     loss: Loss | None = None
+    class_weight: ClassWeight = None
     dim: int | None = None
     epochs: int | None = None
     learning_rate: float | None = None
@@ -68,7 +72,7 @@ class ClassifierSettings:
     min_count: int | None = None
     words: "WordRuleLike | None" = None
     language: str | None = None
-    vectors: "Vectors | Location | None" = None
+    vectors: "EncoderLike" = None
     freeze: bool = False
     seed: int = 0
     reproducible: bool = False

@@ -1,0 +1,114 @@
+"""Which words speak for a label: in one text, and in the whole model."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from firth.analysis.encoder import term_lister
+from firth.arrays import Array
+from firth.core.html import html_table
+from firth.core.ngram_hash import END_OF_LINE
+from firth.core.text_tables import TextTable, render
+from firth.core.topk import top_k
+from firth.errors import InputError, check_integer
+from firth.models.classifier.labels import without_labels
+from firth.models.classifier.predictor import Predictor
+from firth.models.sgd.hierarchical import huffman_paths
+from firth.text.splitters import Span
+
+MAX_EXPLAINED_CHARACTERS = 50_000
+_LEAST_CHANCE = 1e-37
+_SHOWN_WORDS = 15
+_TEXTS_A_BLOCK = 256
+
+
+class WordWeight(NamedTuple):
+    """A word as the text has it, from character `start` up to `end`."""
+
+    text: str
+    start: int
+    end: int
+    weight: float
+    """How far the label's log-odds fall when the word is removed, wherever it stands."""
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Why a text has a label's probability. It prints as a table of the words that matter most."""
+
+    label: Any
+    probability: float
+    words: list[WordWeight]
+    """In the text's order."""
+
+    def to_dict(self) -> dict[str, Any]:
+        words = [word._asdict() for word in self.words]
+        return {"label": self.label, "probability": self.probability, "words": words}
+
+    def __repr__(self) -> str:
+        head = TextTable(["label", "probability"], [[str(self.label), self.probability]])
+        return f"{render(head)}\n\n{render(self._table())}"
+
+    def _repr_html_(self) -> str:
+        return html_table(f"{self.label}: {self.probability:.3f}", *self._table())
+
+    def _table(self) -> TextTable:
+        weights = {word.text: word.weight for word in self.words}
+        strongest = sorted(weights.items(), key=lambda row: -abs(row[1]))[:_SHOWN_WORDS]
+        return TextTable(["word", "weight"], sorted(strongest, key=lambda row: -row[1]))
+
+
+def explained(predictor: Predictor, text: str, label: Any, threads: int | None) -> Explanation:
+    """By removing each word in turn, which also covers its n-grams and a sentence model."""
+    if not isinstance(text, str):
+        raise TypeError(f"explain takes one text, not a {type(text).__name__}")
+    if len(text) > MAX_EXPLAINED_CHARACTERS:
+        raise InputError(f"a text to explain may have {MAX_EXPLAINED_CHARACTERS:,} characters")
+    text = without_labels(text)
+    spans = term_lister(predictor.model.rule).of(text, offsets=True)
+    uses: dict[str, list[Span]] = {}
+    for span in spans:
+        uses.setdefault(span.text, []).append(span)
+    whole = predictor.probabilities([text], 1)
+    place = int(whole.argmax()) if label is None else predictor.place(label)
+
+    def log_odds(rows: Array) -> Any:
+        chances = rows[:, place].clip(_LEAST_CHANCE)
+        if predictor.model.loss == "one-vs-all":
+            return np.log(chances / (1 - chances).clip(np.finfo(np.float32).eps))
+        # The others' sum keeps its digits where 1 - p would round to 0.
+        return np.log(chances / np.delete(rows, place, 1).sum(1).clip(_LEAST_CHANCE))
+
+    forms, weights = list(uses), dict[str, float]()
+    for first in range(0, len(forms), _TEXTS_A_BLOCK):
+        block = forms[first : first + _TEXTS_A_BLOCK]
+        rows = predictor.probabilities([_without(text, uses[form]) for form in block], threads)
+        weights.update(zip(block, (log_odds(whole) - log_odds(rows)).tolist(), strict=True))
+    words = [WordWeight(text[start:end], start, end, weights[form]) for form, start, end in spans]
+    return Explanation(predictor.labels[place], float(whole[0, place]), words)
+
+
+def top_words(predictor: Predictor, label: Any, k: int) -> list[tuple[str, float]]:
+    """The words that, with their character n-grams, raise a label's score the most."""
+    check_integer("k", k, 1)
+    model = predictor.model
+    own = model.labels.index(predictor.labels[predictor.place(label)])
+    if model.loss == "hierarchical":
+        # A word is as good as its worst choice on the way to the label.
+        path = huffman_paths(model.counts.clip(1))[own]
+        mixes = np.zeros((len(path), len(model.outputs)), np.float32)
+        mixes[np.arange(len(path)), path // 2] = 2 * (path % 2) - 1
+    else:
+        mixes = np.eye(1, len(model.outputs), own, np.float32)
+        mixes -= (model.loss == "softmax") / len(model.outputs)
+    scores = predictor.word_scores(mixes).min(0)
+    best = top_k(scores, k + 1)
+    words = model.words.take(best).decode("surrogateescape")
+    pairs = zip(words, scores[best].tolist(), strict=True)
+    return [(word, score) for word, score in pairs if score > 0 and word != END_OF_LINE][:k]
+
+
+def _without(text: str, spans: list[Span]) -> str:
+    starts, ends = [0, *(span.end for span in spans)], [*(span.start for span in spans), len(text)]
+    return " ".join(text[start:end] for start, end in zip(starts, ends, strict=True))
