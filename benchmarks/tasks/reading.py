@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
 from benchmarks.inputs import made, raw_corpus, read_lines
-from benchmarks.tasks.encoding import FAST_PEERS, model_file
+from benchmarks.tasks.encoding import model_file
 
 FORMATS = {
     "Text": "txt",
@@ -145,7 +145,7 @@ def command(clock: Clock, line: str, threads: int) -> Figures:
 
 
 def from_files(suffix: str) -> list[Contender]:
-    peer = Contender("gigatoken", partial(with_gigatoken, suffix=suffix), FAST_PEERS, runs=3)
+    peer = Contender("gigatoken", partial(with_gigatoken, suffix=suffix), ("gigatoken",), runs=3)
     ours = Contender("firth", partial(with_firth, suffix=suffix), runs=3)
     return [ours] if suffix == "csv" else [ours, peer]
 
