@@ -53,6 +53,21 @@ def test_equals_scikit_learn(ours, theirs, monkeypatch):
     assert abs(difference).max() < 1e-12
 
 
+@pytest.mark.parametrize("run_terms", [200, 10**6])
+@pytest.mark.parametrize("limits", [{}, {"max_terms": 70}, {"min_df": 2, "max_df": 0.1}])
+def test_fit_in_runs_equals_fit_transform(limits, run_terms, monkeypatch):
+    monkeypatch.setattr("firth.corpus.batches.BLOCK_BYTES", 1000)
+    monkeypatch.setattr("firth.corpus.objects._BATCH_RECORDS", 7)
+    monkeypatch.setattr("firth.counts.term_totals.RUN_TERMS", run_terms)
+    texts, expected = zipf_texts(200, 0), Tfidf(ngrams=2, threads=2, **limits)
+    model = clone(expected).fit(iter(texts))
+    expected.fit_transform(texts)
+    assert (model.terms_, model.documents_) == (expected.terms_, 200)
+    assert model.document_frequencies_.tolist() == expected.document_frequencies_.tolist()
+    with pytest.raises(InputError, match=r"at least 201 .* of the 200 documents"):
+        model.set_params(min_df=201).fit(iter(texts))
+
+
 def test_term_document_counts():
     counts = Tfidf(idf="none", norm=None).fit(FRUIT).word_matrix(FRUIT)
     assert counts.matrix.shape == (52, 5)

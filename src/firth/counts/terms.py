@@ -51,23 +51,30 @@ class TermLimits(NamedTuple):
             check_integer("max_terms", self.max_terms, 1)
 
     def chosen(self, terms: Strings, frequencies: Offsets, uses: Array, documents: int) -> Array:
-        """The terms within the limits, in alphabetical order."""
+        """As `best`, but it is an error if there are none."""
         if not frequencies.any():
             raise InputError("the documents have no terms: they are empty, or all stop words")
-        fewest, most = (
-            limit if isinstance(limit, Integral) else limit * documents
-            for limit in (self.min_df, self.max_df)
-        )
-        kept = np.flatnonzero((frequencies >= max(fewest, 1)) & (frequencies <= most))
-        if not len(kept):
+        if not len(kept := self.best(terms, frequencies, uses, documents)):
+            fewest, most = self._bounds(documents)
             raise InputError(
                 f"no term is in at least {fewest:g} and at most {most:g} of the {documents:,} "
                 "documents: lower min_df or raise max_df"
             )
-        kept = alphabetical(terms, kept)
-        if self.max_terms is not None:
-            kept = kept[np.sort(np.argsort(-uses[kept], kind="stable")[: self.max_terms])]
         return kept
+
+    def best(self, terms: Strings, frequencies: Offsets, uses: Array, documents: int) -> Array:
+        """The terms within the limits, in alphabetical order."""
+        fewest, most = self._bounds(documents)
+        kept = np.flatnonzero((frequencies >= max(fewest, 1)) & (frequencies <= most))
+        if self.max_terms is None or len(kept) <= self.max_terms:
+            return alphabetical(terms, kept)
+        least = np.partition(uses[kept], -self.max_terms)[-self.max_terms]
+        kept = alphabetical(terms, kept[uses[kept] >= least])
+        return kept[np.sort(np.argsort(-uses[kept], kind="stable")[: self.max_terms])]
+
+    def _bounds(self, documents: int) -> list[float]:
+        limits = self.min_df, self.max_df
+        return [limit if isinstance(limit, Integral) else limit * documents for limit in limits]
 
 
 def count_terms(

@@ -16,7 +16,8 @@ from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.counts.csr import Csr, Sparse
 from firth.counts.nearest import nearest_rows, top_entries
-from firth.counts.terms import TermCounter, TermCounts, TermLimits, count_terms
+from firth.counts.term_totals import total_terms
+from firth.counts.terms import TermCounter, TermLimits, count_terms
 from firth.counts.weights import Weighting
 from firth.counts.word_matrix import WordMatrix
 from firth.errors import InputError, check_choice
@@ -90,11 +91,16 @@ class Tfidf(Estimator):
 
     def fit(self, documents: CorpusLike, y: object = None) -> Self:
         """Learn `terms_`, their `document_frequencies_` and their `idf_`."""
-        self._fit(documents)
+        weighting, corpus = self._checked_weighting(), as_corpus(documents)
+        analyzer = self._analyzer(corpus)
+        terms, frequencies, count = total_terms(
+            corpus, analyzer, self._limits(), self.threads, self.progress, self.cluster
+        )
+        self._learn(analyzer, weighting, Vocabulary(terms.strings), frequencies, count)
         return self
 
     def fit_transform(self, documents: CorpusLike, y: object = None) -> Sparse:
-        return self._weighted(*self._fit(documents))
+        return self._weighted(*self._fit_counts(documents))
 
     def transform(self, documents: CorpusLike) -> Sparse:
         """Weights under the learned terms and IDF. Other terms are left out."""
@@ -163,9 +169,8 @@ class Tfidf(Estimator):
         model._learn(analyzer, model._checked_weighting(), terms, frequencies, documents)
         return model
 
-    def _fit(self, documents: CorpusLike) -> tuple[Csr, Array]:
-        weighting, corpus = self._checked_weighting(), as_corpus(documents)
-        analyzer = analyzer_for(
+    def _analyzer(self, corpus: Corpus) -> Analyzer:
+        return analyzer_for(
             corpus,
             "tfidf",
             words=self.words,
@@ -174,7 +179,14 @@ class Tfidf(Estimator):
             bigrams=self.bigrams,
             ngrams=self.ngrams,
         )
-        table, cells = self._count(corpus, analyzer)
+
+    def _fit_counts(self, documents: CorpusLike) -> tuple[Csr, Array]:
+        """As `fit`, but keep the counts of each document."""
+        weighting, corpus = self._checked_weighting(), as_corpus(documents)
+        analyzer = self._analyzer(corpus)
+        table, cells = count_terms(
+            corpus, analyzer, self.threads, self.progress, cluster=self.cluster
+        )
         terms = table.strings
         del table  # Its slots are as large as all that follows.
         frequencies, uses = cells.column_totals()
@@ -186,9 +198,6 @@ class Tfidf(Estimator):
         columns[kept] = np.arange(len(kept))
         lengths = self._lengths(cells)
         return cells.renumbered(columns, len(kept)), lengths
-
-    def _count(self, corpus: Corpus, analyzer: Analyzer) -> TermCounts:
-        return count_terms(corpus, analyzer, self.threads, self.progress, cluster=self.cluster)
 
     def _learn(
         self,
