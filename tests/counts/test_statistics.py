@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import firth
-from firth.counts import statistics
 
 
 def test_a_small_text():
@@ -13,11 +12,12 @@ def test_a_small_text():
     assert found.growth(range(1, 8)).types.tolist() == [1, 2, 2, 3, 3, 3, 4]
 
 
-def test_growth_across_slices_and_the_fits(monkeypatch):
-    monkeypatch.setattr(statistics, "_SLICE", 1000)
+def test_growth_across_blocks_and_the_fits(monkeypatch):
+    monkeypatch.setattr("firth.corpus.batches.BLOCK_BYTES", 5000)
     words = [f"w{rank}" for rank in range(1, 201) for _ in range(round(5000 / rank))]
     np.random.default_rng(0).shuffle(words)
     found = firth.text_statistics([" ".join(words)])
+    assert (found.documents, found.tokens) == (1, len(words))
     tokens, types = found.growth()
     assert types.tolist() == [len(set(words[:count])) for count in tokens]
     assert found.zipf == pytest.approx((5000, -1, 1), rel=0.01)

@@ -1,21 +1,24 @@
 """How many words a text has, and how they are distributed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from firth.analysis.encoded import encode_corpus
+from firth.analysis.encoder import encode_growing, reading
 from firth.analysis.vocabulary import Vocabulary
-from firth.arrays import Array, Offsets
+from firth.arrays import Array, Ids, Offsets, grown
 from firth.core.html import html_table
+from firth.core.progress import progress_bar
+from firth.core.strings import Strings
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError
+from firth.native.jit import kernel
 from firth.rules import analyzer_for
 
 _POINTS = 100
-_SLICE = 1 << 20
 
 
 class PowerLaw(NamedTuple):
@@ -114,18 +117,34 @@ def text_statistics(
 ) -> TextStatistics:
     """Count the words of a corpus, as its word rule has them."""
     text, workers = as_corpus(corpus), thread_count(threads)
-    encoded = encode_corpus(text, analyzer_for(text), threads=workers, progress=progress)
-    ids = encoded.documents.values
-    if not len(ids):
+    analyzer, vocabulary = reading(analyzer_for(text), text), Vocabulary()
+    documents = tokens = types = 0
+    first_uses = np.zeros(0, np.int64)
+
+    def blocks() -> Iterator[Strings]:
+        nonlocal documents
+        for block in text.raw_blocks():
+            documents += len(block.texts) - block.unfinished
+            advance(int(block.texts.offsets[-1]))
+            yield block.texts
+
+    with progress_bar("Reading", text.size_hint if progress else None, progress) as advance:
+        for rows in encode_growing(analyzer, blocks(), vocabulary, workers):
+            first_uses = grown(first_uses, len(vocabulary))
+            _note_first_uses(rows.values, types, tokens, first_uses)
+            tokens, types = tokens + len(rows.values), len(vocabulary)
+    if not tokens:
         raise InputError("the corpus is empty: it has no words")
-    is_new, first_uses = np.ones(len(encoded.vocabulary), bool), []
-    for start in range(0, len(ids), _SLICE):
-        part = ids[start : start + _SLICE]
-        fresh = np.flatnonzero(is_new.take(part))
-        new_ids, firsts = np.unique(part[fresh], return_index=True)
-        is_new[new_ids] = False
-        first_uses.append(start + np.sort(fresh[firsts]))
-    return TextStatistics(len(encoded.documents), encoded.vocabulary, np.concatenate(first_uses))
+    return TextStatistics(documents, vocabulary.ranked()[0], first_uses[:types].copy())
+
+
+@kernel
+def _note_first_uses(ids: Ids, types: int, tokens: int, first_uses: Offsets) -> None:
+    """Ids follow first use, so a new type has the next one."""
+    for index, found in enumerate(ids):
+        if found == types:
+            first_uses[types] = tokens + index
+            types += 1
 
 
 def zipf_law(counts: Array) -> PowerLaw | None:
