@@ -29,6 +29,15 @@ def test_words(firth_command, saved):
     assert "also an input" in firth_command("text", "words", text, "--keep", keep, "-o", keep).err
 
 
+@pytest.mark.parametrize("separator", ["", "·", " <" + "-" * 70 + "> "])
+def test_words_of_any_length_are_joined(firth_command, saved, separator):
+    rows = [["é" * size for size in range(1, 80)], [], ["a"]]
+    text = saved("".join(" ".join(row) + "\n" for row in rows))
+    for rule in ("whitespace", "default"):
+        out = firth_command("text", "words", text, "--words", rule, "--separator", separator).out
+        assert out.splitlines() == list(map(separator.join, rows))
+
+
 def test_a_line_longer_than_a_block_stays_one_line(firth_command, saved, monkeypatch):
     for module in (batches, chunks):
         monkeypatch.setattr(module, "BLOCK_BYTES", 64)

@@ -41,26 +41,27 @@ class WordLines:
     """Only a terminal gets escapes, so that files lose nothing."""
 
     def of(self, block: TextBlock) -> bytes | memoryview:
-        runs = self.lister.arrays(block.texts, self.offsets)
         if self.is_json:
+            runs = self.lister.arrays(block.texts, self.offsets)
             lines = pa.concat_arrays([_json_lists(run, self.offsets) for run in runs])
             if self.is_terminal:
                 shown = from_arrow(lines).decode()
                 lines = from_python([s if s.isprintable() else _in_ascii(s) for s in shown])
         elif self.separator is None:
+            runs = self.lister.arrays(block.texts)
             lines = self._shown(_on_one_line(pa.concat_arrays([to_arrow(r.words) for r in runs])))
         else:
-            lines = pa.concat_arrays([self._joined(run) for run in runs])
+            lines = self._joined(block.texts, self.separator)
         text = content(joined(lines, "\n"))
         if block.unfinished:
-            has_words = runs[-1].offsets[-1] > runs[-1].offsets[-2]
-            return bytes(text[:-1]) + (self.separator or "").encode() * int(has_words)
+            has_words = bool(content(lines[-1:]))
+            return bytes(text[:-1]) + (self.separator or "").encode() * has_words
         return text
 
     def results(self, corpus: Corpus, is_joined: bool, batch: Batch) -> Results:
-        runs = self.lister.arrays(corpus.texts_of(batch), self.offsets)
         if is_joined and self.separator is not None:
-            return Results({"words": pa.concat_arrays([self._joined(run) for run in runs])})
+            return Results({"words": self._joined(corpus.texts_of(batch), self.separator)})
+        runs = self.lister.arrays(corpus.texts_of(batch), self.offsets)
         name = "sentences" if self.separator is None else "words"
         columns = {name: [_lists(run, to_arrow(run.words)) for run in runs]}
         if self.offsets:
@@ -68,9 +69,10 @@ class WordLines:
             columns["ends"] = [_lists(run, from_numbers(run.ends)) for run in runs]
         return Results({name: pa.concat_arrays(lists) for name, lists in columns.items()})
 
-    def _joined(self, run: WordArrays) -> pa.Array:
-        words = self._shown(to_arrow(run.words))
-        return pc.binary_join(_lists(run, words), text_scalar(self.separator or ""))
+    def _joined(self, texts: Strings, separator: str) -> pa.Array:
+        if self.is_terminal:
+            return from_python([separator.join(map(printable, w)) for w in self.lister.of(texts)])
+        return pa.concat_arrays(list(map(to_arrow, self.lister.joined(texts, separator))))
 
     def _shown(self, items: pa.Array) -> pa.Array:
         if not self.is_terminal:

@@ -11,6 +11,7 @@ from numba import uint64
 from firth.arrays import Bytes, Offsets
 from firth.core.blocks import WordBlock
 from firth.core.hashing import load_prefix
+from firth.core.joined_spans import join_spans
 from firth.core.strings import Strings
 from firth.core.text_runner import TextRunner
 from firth.core.word_types import Tokens, bind_types
@@ -57,6 +58,10 @@ class Lister:
     def arrays(self, texts: Strings, offsets: bool = False) -> list["WordArrays"]:
         """The same with no Python object for a word, for one or more runs of the texts."""
         return self._unlisted[offsets].map(texts, _read_arrays)
+
+    def joined(self, texts: Strings, separator: str) -> list[Strings]:
+        """Each text's words with the separator between them, for one or more runs of the texts."""
+        return self._unlisted[False].map(texts, partial(_read_joined, Strings.encode([separator])))
 
 
 class WordArrays(NamedTuple):
@@ -107,6 +112,14 @@ def _read_arrays(found: _Found, count: int) -> WordArrays:
     spans = tokens.types.take(tokens.ids[:size]) if tokens else words
     strings = Strings.gather(spans.data, spans.starts[:size], spans.ends[:size])
     return WordArrays(strings, offsets, starts[:size].copy(), ends[:size].copy())
+
+
+def _read_joined(separator: Strings, found: _Found, count: int) -> Strings:
+    words, tokens, *_ = found
+    offsets = (tokens or words).offsets[: count + 1]
+    ids = tokens.ids[: offsets[-1]] if tokens else np.arange(offsets[-1], dtype=np.int32)
+    data, starts, ends, _ = tokens.types if tokens else words
+    return join_spans(WordBlock(data, starts, ends, offsets), ids, separator)
 
 
 def _read_strings(listed: _Listed, count: int) -> list[list[Any]]:
