@@ -66,7 +66,7 @@ INTERNAL = {
     "raw_blocks texts_of with_source with_words",
     "Phrases": "fit_join",
     "Normalizer": "maps_ascii_by_character",
-    "Tokenizer": "visit_ids word_rule",
+    "Tokenizer": "sha256 visit_ids word_rule",
     "Vectors": "check_finite directions exact_ids from_ngrams lookup rows stored_matrix "
     "vocabulary "
     "with_matrix",

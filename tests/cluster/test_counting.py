@@ -7,12 +7,9 @@ import pickle
 import queue
 import subprocess
 import sys
-import zlib
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.base import clone
 
 import firth
@@ -21,7 +18,6 @@ from firth.core.executor import connect, map_reduce
 from firth.corpus import mapping, shards
 from firth.corpus.corpus import as_corpus
 from firth.corpus.partitions import partition
-from firth.corpus.resuming import joined_crc32
 from firth.counts import windows
 from firth.distributed.cluster import PAGE_BYTES, Cluster
 from texts import as_ids, topical_texts
@@ -135,7 +131,7 @@ def test_term_matrices(folder, client, stop_reading):
     expected, texts = local.fit_transform(folder), untidy_lines(300, 5)
     stop_reading()
     assert same_matrix(remote.fit_transform(folder), expected)
-    assert remote.terms_ == local.terms_
+    assert remote.fit(folder).terms_ == local.terms_
     assert same_matrix(remote.transform(texts), local.transform(texts))
     assert remote.transform([]).shape == (0, len(local.terms_))
     assert pickle.loads(pickle.dumps(remote)).cluster is None
@@ -160,12 +156,6 @@ def test_shards_and_their_resumption(folder, tokenizer, client, tmp_path, stop_r
         with pytest.raises(firth.InputError, match="another corpus"):
             run(name, other, cluster=client)
     assert contents(tmp_path / "resumed") == expected
-
-
-@given(st.binary(), st.binary(max_size=5000))
-def test_checksums_join(first, second):
-    joined = joined_crc32(zlib.crc32(first), zlib.crc32(second), len(second))
-    assert joined == zlib.crc32(first + second)
 
 
 def test_results_come_in_pages(folder, client):

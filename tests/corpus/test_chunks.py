@@ -29,6 +29,7 @@ def small(size, **constants):
         for module in ("batches", "chunks", "json_values", "objects"):
             patch.setattr(f"firth.corpus.{module}.BLOCK_BYTES", size)
         patch.setattr("firth.corpus.csv_rows.TAIL_BYTES", size // 2)
+        patch.setattr("firth.corpus.json_lines._PARSED_BYTES", size // 4)
         patch.setattr("firth.corpus.delimited._SAMPLE_BYTES", 8)
         for name, value in constants.items():
             for module in ("batches", "chunks", "json_values"):

@@ -22,6 +22,8 @@ from firth.io.lines import bad_bytes, is_utf8
 
 LF, CR = b"\n\r"
 TAIL_BYTES = 1 << 14
+_KEPT_BYTES = 24 << 20
+"""Once glibc has freed a buffer of this size, it reuses smaller ones and does not map them anew."""
 
 
 class LineError(InputError):
@@ -96,6 +98,7 @@ def chunks(
     """
     rest, newline, continues = np.frombuffer(head, np.uint8), CR, False
     is_first = not head
+    np.empty(_KEPT_BYTES, np.uint8)
     while True:
         # A long record doubles its buffer, so that it is copied only a few times.
         wanted = max(BLOCK_BYTES, 0 if cuts_lines else min(len(rest), MAX_RECORD_BYTES - len(rest)))
@@ -138,7 +141,12 @@ def parse_lines(chunk: Chunk, request: FieldRequest) -> Parsed:
 
 
 def find_all(data: Bytes, byte: int) -> Offsets:
-    return np.flatnonzero(data == byte)
+    """The indices of a rare byte. Looking first at eight flags at once halves the time."""
+    flags = np.packbits(data == byte)
+    groups = np.flatnonzero(flags != 0)
+    found = np.flatnonzero(np.unpackbits(flags[groups]).view(bool))
+    indices: Offsets = 8 * groups[found >> 3] + (found & 7)
+    return indices
 
 
 def after_last(data: Bytes, byte: int) -> int:

@@ -25,6 +25,8 @@ from firth.io.arrow import content, contiguous, from_arrow, from_numbers, to_arr
 
 _OPEN, _QUOTE, _CASE_BIT = b'{" '
 _MAX_DEPTH = 8
+_PARSED_BYTES = 1 << 19
+"""Arrow takes twice as long over blocks that do not stay in the processor's cache."""
 
 
 def parse_json_lines(chunk: Chunk, request: FieldRequest) -> Parsed:
@@ -113,11 +115,11 @@ class JsonRecords(Records):
         return self._parsed([(found[0], _type_of(example[found[0]], found[1]))], others="ignore")
 
     def _parsed(self, fields: list[tuple[str, Any]], others: str) -> dict[str, pa.Array] | None:
-        text = content(self.objects)
+        longest = int(to_numbers(pc.binary_length(self.objects)).max())
         try:
             table = read_json(
-                pa.BufferReader(text),
-                ReadOptions(use_threads=False, block_size=len(text) + 1),
+                pa.BufferReader(content(self.objects)),
+                ReadOptions(use_threads=False, block_size=max(_PARSED_BYTES, longest + 1)),
                 ParseOptions(pa.schema(fields), unexpected_field_behavior=others),
             )
         except (pa.ArrowException, UnicodeError):

@@ -7,7 +7,7 @@ from itertools import pairwise, tee
 from typing import Any, NamedTuple
 
 import numpy as np
-from isal.isal_zlib import crc32
+from isal.isal_zlib import crc32, crc32_combine
 
 from firth.core.executor import Executor
 from firth.core.strings import Strings
@@ -15,9 +15,6 @@ from firth.corpus.corpus import Corpus
 from firth.corpus.mapping import map_partition_blocks, map_partitions, text_blocks
 from firth.corpus.sources import Selected
 from firth.errors import InputError
-
-# CRC-32 is the remainder of a polynomial. Here its constant term is the highest bit.
-_ONE, _DIVISOR = 1 << 31, 0xEDB88320
 
 
 class Digest(NamedTuple):
@@ -48,8 +45,8 @@ class Extent:
         return replace(
             self,
             documents=self.documents + digest.documents,
-            text_crc32=joined_crc32(self.text_crc32, digest.text_crc32, digest.size),
-            lengths_crc32=joined_crc32(
+            text_crc32=crc32_combine(self.text_crc32, digest.text_crc32, digest.size),
+            lengths_crc32=crc32_combine(
                 self.lengths_crc32, digest.lengths_crc32, 8 * digest.documents
             ),
         )
@@ -106,25 +103,6 @@ class Resumption:
             raise InputError(
                 f"{self._folder} holds the ids of another corpus; choose another folder"
             )
-
-
-def joined_crc32(first: int, second: int, second_size: int) -> int:
-    """The checksum of two byte strings, end to end. Each byte of the second multiplies by x**8."""
-    power = _ONE >> 8
-    while second_size:
-        if second_size & 1:
-            first = _product(first, power)
-        power, second_size = _product(power, power), second_size >> 1
-    return first ^ second
-
-
-def _product(one: int, other: int) -> int:
-    product = 0
-    for degree in range(32):
-        if one & _ONE >> degree:
-            product ^= other
-        other = other >> 1 ^ _DIVISOR * (other & 1)
-    return product
 
 
 def _digests(corpus: Corpus) -> list[Digest]:

@@ -98,13 +98,16 @@ def value_test(wanted: Any) -> Callable[[Any], bool]:
 
 def matching(batches: Iterable[Batch], name: str, wanted: Any) -> Iterator[Batch]:
     accepts = value_test(wanted)
-    for batch, column in field_values(batches, name):
-        if (mask := column.mask(accepts)).any():
-            yield batch.keep(mask)
+    return _kept((batch, column.mask(accepts)) for batch, column in field_values(batches, name))
 
 
 def _keeping(batches: Iterable[Batch], choose: Callable[[Batch], Array]) -> Iterator[Batch]:
-    return (batch.keep(mask) for batch in batches if (mask := choose(batch)).any())
+    return _kept((batch, choose(batch)) for batch in batches)
+
+
+def _kept(masked: Iterable[tuple[Batch, Array]]) -> Iterator[Batch]:
+    """Masks are made in order, since they may call a user's test. Any thread copies the texts."""
+    return map_upstream(lambda pair: pair[0].keep(pair[1]), (p for p in masked if p[1].any()))
 
 
 def _first_copies(batches: Iterable[Batch]) -> Iterator[Batch]:

@@ -1,6 +1,5 @@
 """A corpus as flat files of token ids, for training a language model."""
 
-import hashlib
 import json
 import os
 import time
@@ -44,7 +43,8 @@ class Encoder(Protocol):
     @property
     def vocab_size(self) -> int: ...
 
-    def to_dict(self) -> dict[str, Any]: ...
+    @property
+    def sha256(self) -> str: ...
 
     def encode_batch(
         self, texts: Strings, *, template: bool, allow_special: bool, threads: int
@@ -93,7 +93,7 @@ def write_shards(
         "format": format,
         "dtype": layout.dtype(tokenizer.vocab_size),
         "vocab_size": tokenizer.vocab_size,
-        "tokenizer_sha256": hashlib.sha256(json.dumps(tokenizer.to_dict()).encode()).hexdigest(),
+        "tokenizer_sha256": tokenizer.sha256,
         "template": bool(template),
         "allow_special": bool(allow_special),
         "end_id": end_id,

@@ -1,5 +1,7 @@
 """The tokenizer: text to ids and back."""
 
+import hashlib
+import json
 import os
 import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -144,6 +146,11 @@ class Tokenizer:
 
     def to_dict(self) -> dict[str, Any]:
         return _copy(self._compiled.completed())  # type: ignore[no-any-return]
+
+    @cached_property
+    def sha256(self) -> str:
+        """The checksum of `to_dict()` as JSON, by which shards know their tokenizer."""
+        return hashlib.sha256(json.dumps(self._compiled.completed()).encode()).hexdigest()
 
     def save(self, path: Location, format: formats.Format | None = None) -> None:
         """Write a tokenizer.json, or a tiktoken file if the suffix or `format` says so."""
