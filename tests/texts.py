@@ -17,6 +17,23 @@ def topical_texts(documents=2000, seed=0):
     ]
 
 
+def inflected_texts(documents=2000, seed=0):
+    """Each topic's stems of six letters, and texts of one topic each, with English endings.
+
+    Every topic has the same first five letters, so spelling alone tells nothing of a topic.
+    """
+    generator = np.random.default_rng(seed)
+    starts = ["".join(letters) for letters in generator.choice(list("bcfhjklmpqrtvw"), (12, 5))]
+    stems = [[start + last for start in starts] for last in "aiouxyzk"]
+    return stems, [
+        " ".join(
+            stems[n % TOPICS][stem] + ("", "s", "ed", "ing")[ending]
+            for stem, ending in generator.integers((12, 4), size=(15, 2))
+        )
+        for n in range(documents)
+    ]
+
+
 def topic_purity(vectors):
     """The share of the words' nearest neighbours that have their topic."""
     pairs = zip(vectors.words, vectors.most_similar_batch(vectors.words, 5), strict=True)
