@@ -106,3 +106,9 @@ def test_small_jobs_never_import_numba():
         "assert not {'numba', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_an_unknown_word_leaves_the_others_their_neighbours(firth_command):
+    result = firth_command("similar", "m.firth", "kign", "man", "zzz", "--json")
+    assert list(json.loads(result.out)) == ["man"]
+    assert (result.status, "'kign'" in result.err, "'zzz'" in result.err) == (2, True, True)

@@ -8,10 +8,11 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnknownOptionError
 
 from firth import __version__
 from firth.core.escapes import printable
+from firth.core.gensim_names import firth_name
 from firth.errors import FirthError, FirthWarning
 
 # A command's module is imported only when it runs, so its summary has to stand here.
@@ -100,9 +101,18 @@ def _describe(error: BaseException) -> str:
         # cyclopts says that it "requires an argument", though it was not given at all.
         command = " ".join(["firth", *(error.command_chain or ())])
         return f"{error.argument.name} is required: see {command} --help"
+    if isinstance(error, UnknownOptionError):
+        given = (error.token.keyword or error.token.value).partition("=")[0]
+        options = {_setting(name): name for own in error.argument_collection for name in own.names}
+        if name := firth_name(_setting(given), options):
+            return f"for gensim's {given}, use {options[name]}"
     if isinstance(error, MemoryError):
         return f"out of memory. {error}"
     return str(error)
+
+
+def _setting(option: str) -> str:
+    return option.lstrip("-").replace("-", "_")
 
 
 def _tell(message: str) -> None:

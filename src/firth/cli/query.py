@@ -7,6 +7,7 @@ from cyclopts import Parameter
 from firth.cli.options import AnalogyMethod, Count, Limit, Several, Threads, VectorsFile
 from firth.cli.output import JsonFlag, TextTable, show
 from firth.errors import InputError
+from firth.vectors.keys import UnknownWordError
 from firth.vectors.vectors import Vectors, as_records
 
 Within = Annotated[Several, Parameter(help="Choose only among these words.")]
@@ -28,20 +29,30 @@ def similar(
     Parameters
     ----------
     words
-        The words to look up.
+        The words to look up. Any that have no vector are named after the others' results.
     metric
         How to measure nearness.
     """
     if not words:
         raise InputError("name at least one word: firth similar MODEL WORD...")
     vectors = Vectors.load(model, limit=limit, threads=threads)
-    found = vectors.most_similar_batch(words, k, metric=metric, within=within, threads=threads)
-    results = dict(zip(words, found, strict=True))
-    show(
-        {word: as_records(neighbours) for word, neighbours in results.items()},
-        *(TextTable([f"near {word}", metric], neighbours) for word, neighbours in results.items()),
-        as_json=json,
-    )
+    known, errors = [], []
+    for word in dict.fromkeys(words):
+        try:
+            vectors.directions([word])
+            known.append(word)
+        except UnknownWordError as error:
+            errors.append(str(error))
+    if known:
+        found = vectors.most_similar_batch(known, k, metric=metric, within=within, threads=threads)
+        results = dict(zip(known, found, strict=True))
+        show(
+            {word: as_records(nearest) for word, nearest in results.items()},
+            *(TextTable([f"near {word}", metric], nearest) for word, nearest in results.items()),
+            as_json=json,
+        )
+    if errors:
+        raise UnknownWordError(" | ".join(errors))
 
 
 def analogy(

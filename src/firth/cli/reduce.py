@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from firth.cli.options import Limit, Seed, Threads, VectorsFile, VectorsOutput
+from firth.cli.output import TextTable, show
 from firth.errors import InputError
 from firth.explore.labels import read_labels
 from firth.io.kinds import check_output
@@ -12,7 +13,9 @@ from firth.vectors import Vectors
 from firth.vectors.reduce import Reduction
 from firth.vectors.reduce_methods import LABELLED
 
-Method = Literal["pca", "svd", "factor", "ica", "fisher", "select", "forward", "autoencoder"]
+Method = Literal[
+    "pca", "svd", "factor", "ica", "fisher", "select", "forward", "autoencoder", "sparse"
+]
 
 
 def reduce(
@@ -37,6 +40,7 @@ def reduce(
         How many dimensions to keep.
     method
         By default pca, or with labels fisher. select and forward keep some of the old dimensions.
+        sparse learns factors, which may outnumber them, and lists the top words of each.
     labels
         A table with the columns `word` and `label`. The map is fitted on its words.
     save_map
@@ -64,9 +68,15 @@ def reduce(
         vectors = Vectors.load(model, limit=limit, threads=threads)
         reduction = Reduction(method or ("fisher" if labels else "pca"), dim, seed, threads)
         reduction.fit(vectors, classes)
-    reduction.transform(vectors).save(output, threads=threads)
+    reduced = reduction.transform(vectors)
+    reduced.save(output, threads=threads)
     if save_map:
         reduction.save(save_map)
+    if reduction.method == "sparse":
+        tops = [" ".join(word for word, _ in top) for top in reduced.top_words(8)]
+        show(tops, TextTable(["factor", "top words"], list(enumerate(tops))), as_json=False)
+        print(f"Saved {output}, with {reduction.dim} sparse factors.", file=sys.stderr)
+        return
     shares = None if reduction.method in LABELLED else reduction.shares_
     kept = "" if shares is None else f", which keep {shares.sum():.1%} of the variance"
     print(

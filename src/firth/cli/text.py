@@ -6,7 +6,7 @@ from pathlib import Path
 from cyclopts import App, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Source, Threads
+from firth.cli.options import Limit, Source, Threads, VectorsFile
 from firth.cli.output import Figure, JsonFlag, TextTable, show
 from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
 from firth.errors import InputError
@@ -139,6 +139,25 @@ def phrases(
     found = model.fit(reading.open(list(corpus))).phrases_
     columns = ["first", "second", "uses", "score"]
     show([phrase._asdict() for phrase in found], TextTable(columns, found), as_json=json)
+
+
+@app.command
+def morphemes(
+    model: VectorsFile, /, *words: str, limit: Limit = None, json: JsonFlag = False
+) -> None:
+    """Split words into the stems, prefixes and suffixes that a model's words show.
+
+    Parameters
+    ----------
+    words
+        Any words, unseen ones too. By default, all of the model's.
+    """
+    from firth.vectors import Vectors
+
+    vectors = Vectors.load(model, limit=limit)
+    found = {word: vectors.morphemes(word) for word in words or vectors.words}
+    rows = [[word, " ".join(parts)] for word, parts in found.items()]
+    show(found, TextTable(["word", "morphemes"], rows), as_json=json)
 
 
 def _ratio(figures: dict[str, float]) -> Figure:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Self
 
+from firth.core.gensim_names import pointer
 from firth.errors import FirthError, InputError
 
 _HEADING = "\n\nParameters\n----------\n"
@@ -47,9 +48,8 @@ class Estimator:
     def set_params(self, **settings: Any) -> Self:
         known = self.get_params()
         for name in settings.keys() - known.keys():
-            raise InputError(
-                f"{type(self).__name__} has no setting {name!r}; it has {', '.join(known)}"
-            )
+            advice = pointer(settings, [*known, "method"]) or f"it has {', '.join(known)}"
+            raise InputError(f"{type(self).__name__} has no setting {name!r}; {advice}")
         vars(self).update(settings)
         return self
 
@@ -83,10 +83,17 @@ class Estimator:
 
     if not TYPE_CHECKING:  # Type checkers would take any misspelt attribute for a learned one.
 
+        def __new__(cls, *_, **settings):
+            if advice := pointer(settings, [*cls.__dataclass_fields__, "fit"]):
+                raise TypeError(f"{cls.__name__}: {advice}")
+            return super().__new__(cls)
+
         def __getattr__(self, name):
             fitted = any(key.endswith("_") for key in vars(self))
             if name.endswith("_") and not name.startswith("_") and not fitted:
                 raise NotFittedError(
                     f"this {type(self).__name__} has no {name} yet: call fit first"
                 )
+            if advice := pointer([name], dir(self)):
+                raise AttributeError(f"{type(self).__name__}: {advice}")
             return object.__getattribute__(self, name)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from firth.arrays import Array, Floats, Ids
+from firth.arrays import Array, Floats, Ids, offsets_from
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.thread_limits import allowed_threads
@@ -34,6 +34,16 @@ def ngram_buckets(words: Sequence[str], min_n: int, max_n: int, buckets: int) ->
     from firth.core.ngram_hash import character_ngrams
 
     return character_ngrams(Strings.encode(words, "surrogateescape"), min_n, max_n, buckets)
+
+
+def common_buckets(
+    words: Sequence[str], min_n: int, max_n: int, buckets: int, min_count: int
+) -> tuple[Ids, Ragged, Array]:
+    """The buckets in common use, each word's as indices into them, and its number of n-grams."""
+    found = ngram_buckets(words, min_n, max_n, buckets)
+    kept = np.bincount(found.values)[found.values] >= min_count
+    used, indices = np.unique(found.values[kept], return_inverse=True)
+    return used, Ragged(indices.astype(np.int32), offsets_from(kept)[found.offsets]), found.lengths
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -14,7 +14,15 @@ from firth.errors import FirthWarning, InputError, check_choice, check_integer
 from firth.io import storage
 from firth.io.files import Location
 from firth.vectors.ngrams import NGrams
-from firth.vectors.reduce_methods import LABELLED, METHODS, Projection, ReductionProblem, densified
+from firth.vectors.reduce_methods import (
+    LABELLED,
+    METHODS,
+    NONLINEAR,
+    Projection,
+    ReductionProblem,
+    densified,
+)
+from firth.vectors.sparse_coding import MAX_FACTORS, sparse_codes
 from firth.vectors.vectors import Vectors
 
 KIND = "reduction"
@@ -38,6 +46,7 @@ class Reduction(Estimator):
         `pca`, `svd` (not centred), `factor` analysis, `ica`, `fisher` (needs labels), `select` the
         columns of greatest variance or, given labels, F-score, or `forward` search for the columns
         that best tell the labels. `autoencoder` needs PyTorch, and takes the tanh of its map.
+        `sparse` makes each row a sum of a few factors, of which there may be more than columns.
     threads
         By default, every core.
     """
@@ -55,6 +64,8 @@ class Reduction(Estimator):
         if rows.shape[0] < 2:
             raise InputError(f"a reduction needs at least 2 rows, not {rows.shape[0]}")
         most = rows.shape[1] if self.method in LABELLED else min(rows.shape)
+        if self.method == "sparse":
+            most = min(rows.shape[0], MAX_FACTORS)
         check_integer("dim", self.dim, 1, most)
         try:
             with np.errstate(all="ignore"), limited_threads(self.threads, scipy=True):
@@ -97,7 +108,7 @@ class Reduction(Estimator):
         model = cls().set_params(**stored.field("settings", dict))
         width = stored.field("width", int)
         check_choice("method", model.method, METHODS)
-        check_integer("dim", model.dim, 1, width)
+        check_integer("dim", model.dim, 1, MAX_FACTORS if model.method == "sparse" else width)
         if "columns" in stored.arrays:
             found = Projection(columns=stored.indices("columns", np.int64, [model.dim], width))
         else:
@@ -117,14 +128,17 @@ class Reduction(Estimator):
         if self.components_ is None:
             return densified(rows[:, self.columns_], self.method).astype(np.float32)
         with limited_threads(self.threads):
+            if self.method == "sparse":
+                assert self.offset_ is not None
+                return sparse_codes(densified(rows, "sparse"), self.components_, self.offset_)
             reduced = np.asarray(rows @ self.components_.T)
         reduced += self.offset_
         reduced = reduced.astype(np.float32, copy=False)
         return np.tanh(reduced) if self.method == "autoencoder" else reduced
 
     def _mapped_ngrams(self, ngrams: NGrams | None) -> NGrams | None:
-        if ngrams is not None and self.method == "autoencoder":
-            message = "an autoencoder cannot map n-grams, so unseen words get no vector: pca can"
+        if ngrams is not None and self.method in NONLINEAR:
+            message = f"{self.method} cannot map n-grams, so unseen words get no vector: pca can"
             warnings.warn(message, FirthWarning, stacklevel=3)
             return None
         return None if ngrams is None else ngrams.mapped(self._mapped)

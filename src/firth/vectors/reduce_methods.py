@@ -9,6 +9,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.errors import InputError
 from firth.vectors.autoencoder import train_encoder
+from firth.vectors.sparse_coding import PENALTY, learn_factors
 
 MAX_DENSE_VALUES = 1 << 28
 MAX_FORWARD_FITS = 20_000
@@ -22,7 +23,10 @@ class ReductionProblem(NamedTuple):
 
 
 class Projection(NamedTuple):
-    """A row x becomes `x @ components.T + offset`, or `x[columns]`."""
+    """A row x becomes `x @ components.T + offset`, or `x[columns]`.
+
+    For sparse factors, `offset` has the penalty on each.
+    """
 
     components: Array | None = None
     offset: Array | None = None
@@ -113,6 +117,11 @@ def _autoencoder(problem: ReductionProblem) -> Projection:
     return Projection(*train_encoder(problem.rows, problem.dim, problem.seed))
 
 
+def _sparse(problem: ReductionProblem) -> Projection:
+    factors = learn_factors(densified(problem.rows, "sparse"), problem.dim, problem.seed)
+    return Projection(factors, np.full(problem.dim, PENALTY))
+
+
 METHODS: dict[str, Callable[[ReductionProblem], Projection]] = {
     "pca": _pca,
     "svd": _svd,
@@ -122,7 +131,9 @@ METHODS: dict[str, Callable[[ReductionProblem], Projection]] = {
     "select": _select,
     "forward": _forward,
     "autoencoder": _autoencoder,
+    "sparse": _sparse,
 }
+NONLINEAR = ("autoencoder", "sparse")
 LABELLED = ("fisher", "select", "forward")
 
 

@@ -1,18 +1,21 @@
 """Word vectors, and the questions that they answer."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from firth.analysis.morphemes import MAX_MORPHOLOGY_WORDS, Morphology
 from firth.arrays import Array, Floats
+from firth.core.gensim_names import pointer, pointing
 from firth.core.pytorch import import_torch
 from firth.core.ragged import Ragged
 from firth.core.thread_limits import limited_threads
-from firth.errors import InputError, check_choice, check_integer
+from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io.files import Location
 from firth.vectors import formats
 from firth.vectors.measures import ANALOGY_METHODS, METRICS, analogy_query, unit
@@ -20,9 +23,10 @@ from firth.vectors.neighbours import SearchSpace, search
 from firth.vectors.ngrams import NGrams
 from firth.vectors.shrinking import shrunk
 from firth.vectors.table import VectorTable
+from firth.vectors.transport import word_movers_distance
 
 Term = str | Array | Sequence[float]
-Query = Term | Iterable[Term]
+Query = Term | Iterable[Term | tuple[Term, float]] | Mapping[str, float]
 Neighbours = list[tuple[str, float]]
 
 
@@ -100,6 +104,7 @@ class Vectors(VectorTable):
         """A copy with only the first words and the most useful n-grams, or in float16 or int8."""
         return type(self)(**shrunk(self, max_words, max_ngrams, precision))
 
+    @pointing
     def most_similar(
         self,
         positive: Query,
@@ -113,10 +118,12 @@ class Vectors(VectorTable):
         """The k words nearest to a word, a vector, or the sum of several less the `negative` ones.
 
         `metric` is "cosine", "dot" or "distance". Under cosine, words are scaled to length 1 before
-        they are summed. The query's own words are left out.
+        they are summed. A term may have a weight, as in `[("king", 2)]` or `{"king": 2}`. The
+        query's own words are left out.
         """
         return self._named(*self._nearest([(positive, negative)], k, metric, within, threads))[0]
 
+    @pointing
     def most_similar_batch(
         self,
         queries: Iterable[Query],
@@ -143,6 +150,7 @@ class Vectors(VectorTable):
             raise TypeError(f"expected a list of queries, not one string: write [{queries!r}]")
         return self._nearest(((query, ()) for query in queries), k, metric, within, threads)
 
+    @pointing
     def analogy(
         self,
         a: str,
@@ -199,6 +207,52 @@ class Vectors(VectorTable):
             raise InputError(f"an odd one out needs at least 3 words, not {len(words)}")
         return words[int(np.argmin(directions @ directions.mean(0)))]
 
+    def top_words(self, k: int = 10) -> list[Neighbours]:
+        """For each dimension, such as a sparse factor, the k words that it weighs most."""
+        check_integer("k", k, 1)
+        self.check_finite()
+        tops = []
+        for column in self.matrix.T:
+            ids = np.flatnonzero(column > 0)
+            best = ids[np.argsort(-column[ids], kind="stable")[:k]].tolist()
+            tops.append([(self.words[word], float(column[word])) for word in best])
+        return tops
+
+    def word_movers_distance(
+        self, first: str | Iterable[str], second: str | Iterable[str]
+    ) -> float:
+        """How far the words of one text or list must move, at the least, to become the other's.
+
+        Vectors are scaled to length 1. Words with none are left out, and if that leaves a text
+        empty, the distance is infinite. It needs the `wmd` extra.
+        """
+        return word_movers_distance(self, first, second)
+
+    def morphemes(self, word: str) -> list[str]:
+        """The stems, prefixes and suffixes of any word, as learned from this model's words.
+
+        The first call learns them, from the spellings and the vectors.
+        """
+        if not isinstance(word, str):
+            raise TypeError(f"expected one word, not {type(word).__name__}")
+        found = self.find(word)
+        form = self._keys.forms([word])[0] if found is None else self.words[found]
+        return self._morphology.split(form or word)
+
+    if not TYPE_CHECKING:  # Type checkers would accept any misspelt attribute.
+
+        def __getattr__(self, name):
+            if name == "wv":
+                raise AttributeError("a Vectors is what gensim calls wv: leave out .wv")
+            if advice := pointer([name], dir(self)):
+                raise AttributeError(f"Vectors: {advice}")
+            return object.__getattribute__(self, name)
+
+    @cached_property
+    def _morphology(self) -> Morphology:
+        self.check_finite()
+        return Morphology(self.words, unit(self.rows(slice(MAX_MORPHOLOGY_WORDS))))
+
     def _nearest(
         self,
         queries: Iterable[tuple[Query, Query]],
@@ -221,14 +275,15 @@ class Vectors(VectorTable):
 
     def _combined(self, positive: Query, negative: Query, metric: str) -> tuple[Array, list[int]]:
         """A query's vector, and the ids of its words."""
-        signed = [(1, term) for term in _terms(positive)] + [(-1, t) for t in _terms(negative)]
+        # gensim's scripts give negative terms negative weights, and either sign means the same.
+        signed = _terms(positive) + [(-abs(weight), term) for weight, term in _terms(negative)]
         if not signed:
             raise InputError("a query needs at least one word or vector")
         total = np.zeros(self.dim)
-        for sign, term in signed:
+        for weight, term in signed:
             vector = self._vector(term)
             size = _length(vector) if metric == "cosine" and isinstance(term, str) else 1
-            total += vector * (sign / (size or 1))
+            total += vector * (weight / (size or 1))
         if metric == "cosine":
             total /= _length(total) or 1
         return total, self._known_ids(term for _, term in signed)
@@ -276,13 +331,30 @@ def as_records(neighbours: Neighbours) -> list[dict[str, Any]]:
     return [{"word": word, "score": score} for word, score in neighbours]
 
 
-def _terms(query: Query) -> list[Any]:
+def _terms(query: Query) -> list[tuple[float, Any]]:
+    """A query's terms, each after its weight."""
     if isinstance(query, str) or (isinstance(query, np.ndarray) and _is_vector(query)):
-        return [query]
+        return [(1, query)]
     if not isinstance(query, Iterable):
         raise InputError(f"a query must be a word, a vector or a list of them, not {query!r}")
-    terms = list(query)
-    return [terms] if terms and isinstance(terms[0], int | float | np.number) else terms
+    if isinstance(query, Mapping):
+        return [_weighted(term, weight) for term, weight in query.items()]
+    terms: list[Any] = list(query)
+    if terms and isinstance(terms[0], Real):
+        return [(1, terms)]
+    if _has_weight(terms):
+        terms = [terms]
+    return [_weighted(*term) if _has_weight(term) else (1, term) for term in terms]
+
+
+def _has_weight(term: Any) -> bool:
+    is_pair = isinstance(term, tuple | list) and len(term) == 2
+    return is_pair and not isinstance(term[0], Real) and isinstance(term[1], Real)
+
+
+def _weighted(term: Any, weight: Any) -> tuple[float, Any]:
+    check_number("a term's weight", weight, -1e9, 1e9)
+    return float(weight), term
 
 
 def _length(vector: Array) -> float:
