@@ -26,7 +26,10 @@ def test_workers_learn_what_one_machine_does(method, corpus, client, stop_readin
     found = firth.train(corpus, method, cluster=client, **SMALL)
     assert found.words == expected.words
     assert topic_purity(found) > 0.99
-    assert found.info.pop("losses")[-1] < 1.25 * expected.info.pop("losses")[-1]
+    runs = ([info, *info.get("views", ())] for info in (found.info, expected.info))
+    for ours, theirs in zip(*runs, strict=True):
+        if "losses" in theirs:
+            assert ours.pop("losses")[-1] < 1.25 * theirs.pop("losses")[-1]
     assert found.info == expected.info
 
 

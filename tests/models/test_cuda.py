@@ -174,7 +174,7 @@ def test_only_crowded_rows_are_slowed():
     [
         ("skipgram", {"device": "gpu"}, "device must be cpu, cuda"),
         ("skipgram", {"device": None}, "device must be cpu, cuda"),
-        (None, {}, "choose the method skipgram or cbow"),
+        (None, {"morphemes": True}, "need the device cpu"),
         ("fasttext", {}, "n-grams"),
         ("doc2vec", {}, "not doc2vec"),
         ("cbow", {"loss": "hierarchical"}, "loss negative"),

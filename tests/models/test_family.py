@@ -174,6 +174,21 @@ def test_documents_are_near_their_topic_and_keep_their_ids():
     assert model.word_vectors_.most_similar(model.vectors_["t7-1999"])[0][0].startswith("t7")
 
 
+@pytest.mark.parametrize("loss", ["negative", "hierarchical", "nce"])
+def test_new_documents_land_among_those_of_their_topic(tmp_path, loss):
+    model = firth.Doc2Vec(**SMALL | {"epochs": 10}, loss=loss).fit(TEXTS)
+    texts = [*topical_texts(16, seed=1), "unknown words"]
+    rows = model.transform(texts)
+    nearest = model.vectors_.nearest(rows[:-1], 1)[0].values
+    assert (nearest * 8 // len(TEXTS)).tolist() == [n // 2 for n in range(16)]
+    assert not rows[-1].any()
+    model.save(tmp_path / "model")
+    loaded = firth.Doc2Vec.load(tmp_path / "model")
+    assert np.array_equal(loaded.transform(texts[3:5]), rows[3:5])
+    assert loaded.word_vectors_.words == model.word_vectors_.words
+    assert loaded.transform([]).shape == (0, model.dim)
+
+
 @pytest.mark.parametrize(
     ("method", "settings", "cause"),
     [
@@ -181,6 +196,9 @@ def test_documents_are_near_their_topic_and_keep_their_ids():
         ("fasttext", {"ngrams": 3}, "two lengths"),
         ("cbow", {"loss": "hierarchical", "result": "sum"}, "result must be word"),
         ("skipgram", {"positional": True, "result": "sum"}, "result must be word"),
+        ("fasttext", {"morphemes": True}, "together with ngrams"),
+        ("doc2vec", {"dictionary": {"a": "b"}}, "needs skip-gram or CBOW"),
+        ("cbow", {"dictionary": 3}, "must be a file"),
         ("pairs", {"window": 3}, "window does not apply"),
     ],
 )

@@ -168,3 +168,8 @@ def test_a_checkpoint_from_outside_its_run_is_refused(damage, tmp_path, monkeypa
     firth.train(TEXTS, "cbow", **settings)
     with pytest.raises(firth.InputError, match="damaged"):
         firth.train(TEXTS, "cbow", **settings)
+
+
+def test_a_model_takes_its_dim_from_its_start():
+    start = firth.Vectors(["cat"], [[1, 0]])
+    assert firth.SkipGram(start=start, subsample=0).fit(["cat owl"] * 5).vectors_.dim == 2

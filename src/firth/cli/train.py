@@ -51,22 +51,25 @@ class TrainingOptions(SettingOptions):
     ----------
     preset
         How much time the default recipe spends.
-    ngrams
-        0 0 learns none.
+    dictionary
+        `wordnet` names the installed WordNet.
     device
         The neural methods take PyTorch's devices.
     """
 
     preset: PresetName | None
     checkpoint: Path | None
+    dictionary: str | None
     memory: str | None
     seed: int | None
     cluster: Cluster
 
     def given(self) -> dict[str, Any]:
         given = super().given()
-        if given.get("ngrams") == (0, 0):
-            given["ngrams"] = None
+        if given.get("dictionary") == "wordnet":
+            from firth.senses.wordnet import WordNet
+
+            given["dictionary"] = WordNet()
         return given
 
 
@@ -98,7 +101,7 @@ def train(
     if json and output == "-":
         raise InputError("the model and --json cannot both go to standard output")
     text = reading.open(list(corpus), settings.seed)
-    inputs = [*text.locations, *filter(None, [start])]
+    inputs = [*text.locations, *filter(None, [start, settings.dictionary])]
     check_output(output, inputs, kind="vectors")
     if settings.checkpoint:
         check_output(settings.checkpoint, inputs, kind="checkpoint")
@@ -130,7 +133,7 @@ def train(
 def summary(vectors: "Vectors", seconds: float) -> str:
     tokens = vectors.info["corpus"]["tokens"]
     lines = [f"Learned {len(vectors):,} vectors from {tokens:,} words in {seconds:.1f} s."]
-    for info in filter(None, [vectors.info, vectors.info.get("joined")]):
+    for info in [vectors.info, *vectors.info.get("views", ())]:
         lines.append(f"Settings: {info['method']}, {_listed(info['settings'])}.")
         if "losses" in info:
             lines.append(f"Loss by epoch: {' '.join(f'{loss:.3f}' for loss in info['losses'])}.")

@@ -4,7 +4,7 @@ import warnings
 from abc import abstractmethod
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -53,6 +53,10 @@ class IterativeModel(IterativeSettings, VectorModel):
         threads = 1 if self.reproducible else thread_count(self.threads)
         return self._task(corpus, threads), threads
 
+    def _run_settings(self, corpus: EncodedCorpus) -> dict[str, Any]:
+        """What a run must have in common with the one whose checkpoint it resumes from."""
+        return {"method": self.method, **self.stored_settings()}
+
     def _learn(self, corpus: EncodedCorpus) -> Vectors:
         with locked(self.checkpoint, wait=False) if self.checkpoint else nullcontext():
             return self._run(corpus)
@@ -60,7 +64,7 @@ class IterativeModel(IterativeSettings, VectorModel):
     def _run(self, corpus: EncodedCorpus) -> Vectors:
         task, threads = self._prepare(corpus)
         checkpoint = self.checkpoint and Checkpoint(
-            self.checkpoint, {"method": self.method, **self.stored_settings()}, corpus, task.tables
+            self.checkpoint, self._run_settings(corpus), corpus, task.tables
         )
         history = checkpoint.restore(task.items) if checkpoint else History()
 

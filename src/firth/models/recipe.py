@@ -1,47 +1,62 @@
-"""The default recipe: settings that follow the size of the corpus."""
+"""The default recipe: several views of a corpus, with settings that follow its size, joined."""
 
 from bisect import bisect
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from firth.analysis.encoded import EncodedCorpus
+from firth.arrays import Floats
 from firth.core.estimator import Estimator
 from firth.core.executor import connect
+from firth.core.thread_limits import limited_threads
+from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike
 from firth.errors import check_choice
+from firth.models.joining import View, joined
 from firth.models.word2vec import CBOW, SkipGram, Word2Vec
-from firth.models.word2vec.finishing import side_by_side
+from firth.models.word2vec.lexicon import AnnotatedCorpus, topical_svd
 from firth.vectors import Vectors
+from firth.vectors.ngram_fitting import fitted_ngrams
+from firth.vectors.ngrams import NGrams
 
 _TUNED_TOKENS = 16_000_000
 _SMALL_TOKENS = 1_000_000
 _DIM_STEPS = [_SMALL_TOKENS, 5_000_000, 100_000_000]
 _MIN_COUNT_STEPS = [10**4, 10**5, 10**6, 10**8, 10**9]
 _MIN_COUNTS = [1, 2, 3, 5, 10, 20]
+_ADJACENT_WEIGHTS = (1.05, 0.8, 0.62, 0.62)
+_TOPICAL_WEIGHTS = (0.5, 0.4, 0.2, 0.2)
+_WHITEN = 0.25
+_ENDING_BITS = (2.4, 4.0)
+"""The entropy of the vocabulary's endings: at most that of English, and that of Russian."""
+_UNSEEN_NGRAMS = (3, 5)
 
 
 class _Preset(NamedTuple):
     dims: tuple[int, int, int, int]
+    """Of each view."""
+    joined_dims: tuple[int, int, int, int]
     epochs: int
     """On a corpus of the size that the recipe was tuned on."""
     negatives: int
-    whiten: float
     two_windows: bool = False
 
 
 PRESETS = {
-    "fast": _Preset((100, 100, 100, 100), 5, 5, 0.15),
-    "default": _Preset((100, 100, 200, 300), 10, 11, 0.15),
-    "best": _Preset((100, 100, 200, 300), 11, 11, 0.3, two_windows=True),
+    "fast": _Preset((100, 100, 100, 100), (100, 100, 100, 100), 5, 5),
+    "default": _Preset((100, 100, 200, 300), (100, 200, 300, 300), 8, 11),
+    "best": _Preset((100, 100, 200, 300), (200, 200, 400, 600), 10, 11, two_windows=True),
 }
 
 
 @dataclass(eq=False, repr=False)
 class Recipe(Estimator):
-    """Chooses models of the word2vec family once it has read the corpus, and fits `vectors_`.
+    """Chooses models once it has read the corpus, and joins what they learn into `vectors_`.
 
-    Any of the family's `settings` overrides the choice.
+    Any of the word2vec family's `settings` overrides the choice.
     """
 
     preset: str = "default"
@@ -59,49 +74,96 @@ class Recipe(Estimator):
                 corpus, min_count=lambda tokens: self.choose(tokens).min_count, executor=executor
             )
             model = self.choose(encoded.tokens)
-            if PRESETS[self.preset].two_windows and model.start is None and model.dim > 1:
-                self.vectors_ = self._fit_two_windows(model, encoded)
+            if model.start is None:
+                # BLAS rounds by its number of threads.
+                with limited_threads(1 if model.reproducible else model.threads):
+                    self.vectors_ = self._fit_views(model, encoded)
             else:
                 self.vectors_ = model.fit_encoded(encoded).vectors_
         self.vectors_.info["preset"] = self.preset
         return self
 
     def choose(self, tokens: int) -> Word2Vec:
-        """The unfitted model for a corpus of this many tokens."""
+        """The unfitted main model for a corpus of this many tokens."""
         preset, tokens = PRESETS[self.preset], max(tokens, 1)
-        scarcity = min(2, (_TUNED_TOKENS / tokens) ** (1 / 3))
-        model: Word2Vec
-        if tokens < _SMALL_TOKENS:
-            # Skip-gram gets more out of each token, and a small corpus leans more on spelling.
-            model = SkipGram(learning_rate=0.025, negatives=5, word_share=0.25)
-        else:
-            model = CBOW(learning_rate=0.06, negatives=preset.negatives, word_share=0.5)
-        model.set_params(
+        scarcity = min(2.5, (_TUNED_TOKENS / tokens) ** 0.4)
+        model = CBOW(
             dim=preset.dims[bisect(_DIM_STEPS, tokens)],
             epochs=max(1, round(preset.epochs * scarcity)),
             min_count=_MIN_COUNTS[bisect(_MIN_COUNT_STEPS, tokens)],
             subsample=min(1, max(1e-4, 25 / tokens)),
+            learning_rate=0.06,
+            negatives=preset.negatives,
             window=10,
-            ngrams=(3, 5),
             ngram_min_count=4,
-        )
-        model.set_params(**self.settings)
-        if "result" not in self.settings and model.has_context_vectors:
-            model.result = "blend"
-        if "whiten" not in self.settings and model.start is None:
-            model.whiten = preset.whiten
-        return model
+        ).set_params(**self.settings)
+        is_fresh = model.start is None
+        chosen = {
+            "morphemes": is_fresh and model.device == "cpu" and not model.ngram_lengths,
+            "word_share": 0.4 if tokens < _SMALL_TOKENS else 0.5,
+            "result": "blend" if model.has_context_vectors else "word",
+            "whiten": _WHITEN if is_fresh else None,
+        }
+        return model.set_params(**chosen | self.settings)
 
-    def _fit_two_windows(self, wide: Word2Vec, corpus: EncodedCorpus) -> Vectors:
+    def _fit_views(self, wide: Word2Vec, encoded: EncodedCorpus) -> Vectors:
         """A wide window finds words on one topic, and a narrow one words that can be swapped."""
-        narrow = SkipGram(**wide.get_params())
-        narrow.set_params(window=2, result="word", learning_rate=wide.learning_rate * 5 / 6)
-        if "dim" in self.settings:
-            narrow.dim = wide.dim // 2
-            wide.dim -= narrow.dim
-        if wide.checkpoint:
-            narrow.checkpoint = Path(f"{wide.checkpoint}.narrow").expanduser()
-        joined = side_by_side(*(model.fit_encoded(corpus).vectors_ for model in (wide, narrow)))
-        if narrow.checkpoint:
-            Path(narrow.checkpoint).unlink()
-        return joined
+        topical = topical_svd(wide)
+        topics = topical.view(encoded)
+        corpus = wide.annotate(encoded, topics)
+        # Where words have many forms, grammar fills the main axes and all of a narrow window.
+        inflection = _inflection(corpus)
+        if "whiten" not in self.settings:
+            wide.whiten = _WHITEN + (1 - _WHITEN) * inflection
+        main = wide.fit_encoded(corpus).vectors_
+        others = self._other_models(wide, corpus.tokens)
+        adjacent = replace(topical, dim=wide.dim, window=1, smoothing=0.75, iterations=3)
+        size = bisect(_DIM_STEPS, corpus.tokens)
+        views = [
+            View(main.matrix),
+            *(View(model.fit_encoded(corpus).vectors_.matrix, weight) for model, weight in others),
+            View(adjacent.view(corpus), _ADJACENT_WEIGHTS[size] * (1 - inflection / 2)),
+            View(topics, _TOPICAL_WEIGHTS[size]),
+        ]
+        dim = int(self.settings.get("dim", PRESETS[self.preset].joined_dims[size]))
+        matrix = joined(views, corpus.vocabulary.counts, dim)
+        for model, _ in others:
+            if model.checkpoint:
+                Path(model.checkpoint).unlink()
+        described = [model.vectors_.info for model, _ in others]
+        described += [model.described(corpus) for model in (adjacent, topical)]
+        ngrams = self._ngrams(wide, main.words, matrix)
+        return main.with_matrix(matrix, ngrams, main.info | {"views": described})
+
+    def _other_models(self, wide: Word2Vec, tokens: int) -> list[tuple[Word2Vec, float]]:
+        """Further models to train, each with the weight of its view."""
+        others: list[tuple[Word2Vec, float]] = []
+        if tokens < _SMALL_TOKENS:  # Skip-gram gets more out of each token.
+            skipgram = SkipGram(**wide.get_params())
+            skipgram.set_params(learning_rate=wide.learning_rate * 5 / 12, negatives=5)
+            if not skipgram.has_context_vectors:
+                skipgram.result = "word"
+            others.append((skipgram, 1.0))
+        if PRESETS[self.preset].two_windows:
+            others.append((CBOW(**wide.get_params()).set_params(window=3, result="word"), 0.7))
+        for number, (model, _) in enumerate(others, 2):
+            model.callback = None
+            if wide.checkpoint:
+                model.checkpoint = Path(f"{wide.checkpoint}.{number}").expanduser()
+        return others
+
+    def _ngrams(self, model: Word2Vec, words: list[str], matrix: Floats) -> NGrams | None:
+        if "ngrams" in self.settings and model.ngram_lengths is None:
+            return None
+        least, most = model.ngram_lengths or _UNSEEN_NGRAMS
+        shape = int(least), int(most), int(model.buckets)
+        threads = thread_count(model.threads)
+        return fitted_ngrams(words, matrix, shape, model.ngram_min_count, threads)
+
+
+def _inflection(corpus: AnnotatedCorpus) -> float:
+    """From 0 for a language with as few endings as English, to 1 for one such as Russian."""
+    if corpus.morphemes is None:
+        return 0.0
+    shares = np.bincount(corpus.morphemes.endings) / len(corpus.vocabulary)
+    return float(np.interp(-shares @ np.log2(shares), _ENDING_BITS, (0, 1)))

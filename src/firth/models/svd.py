@@ -42,17 +42,21 @@ class FactorModel(FactorSettings, VectorModel):
         memory_bytes(self.memory)
 
     def _factored(self, matrix: Csr) -> Factors:
-        """The matrix's truncated SVD, with both sides scaled."""
-        threads = thread_count(self.threads)
-        left, values, right = truncated_svd(
-            matrix, int(self.dim), self.iterations, self.seed, threads, self.progress
-        )
-        if not (rank := np.count_nonzero(values)):
+        """The matrix's truncated SVD, with both sides scaled, if it has any rank."""
+        factors = self._scaled_factors(matrix)
+        if not (rank := np.count_nonzero(factors.values)):
             raise InputError("every weight is zero, so there is nothing to factor: give more text")
         if rank < self.dim:
             message = f"the matrix has rank {rank}, so the last {self.dim - rank} dimensions are 0"
             warnings.warn(message, FirthWarning, stacklevel=5)
-        self.singular_values_ = values
+        self.singular_values_ = factors.values
+        return factors
+
+    def _scaled_factors(self, matrix: Csr) -> Factors:
+        threads = thread_count(self.threads)
+        left, values, right = truncated_svd(
+            matrix, int(self.dim), self.iterations, self.seed, threads, self.progress
+        )
         scales = (values**self.eigenvalue_power).astype(np.float32)
         left *= scales
         right *= scales
@@ -69,6 +73,10 @@ class SVD(SVDSettings, FactorModel):
         super().check_settings()
         Context(self.window, self.side, self.distance)
         check_association("ppmi", self.smoothing, self.shift)
+
+    def view(self, corpus: EncodedCorpus) -> Floats:
+        """The matrix alone, for a model that has other views too, so that any rank will do."""
+        return self._scaled_factors(self._ppmi(corpus)).left
 
     def _learn(self, corpus: EncodedCorpus) -> Vectors:
         return self._labelled(corpus, self._factored(self._ppmi(corpus)).left)

@@ -1,9 +1,10 @@
 """Training by the name of a method."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 from firth.errors import check_choice
+from firth.models.settings.keywords import TrainingKeywords
 from firth.models.settings.vectors import PresetName
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def model_for(method: str | None = None, **settings: Any) -> "VectorModel | Reci
     if hasattr(start := settings.get("start"), "dim"):
         settings.setdefault("dim", settings["start"].dim)
     old = getattr(start, "ngrams", None)
-    if old is not None and (is_preset or method in (None, "fasttext")):
+    if old is not None and method == "fasttext":
         settings = {"ngrams": (old.min_n, old.max_n), "buckets": old.buckets} | settings
     model: VectorModel | Recipe
     if method is None or is_preset:
@@ -49,7 +50,9 @@ def model_for(method: str | None = None, **settings: Any) -> "VectorModel | Reci
     return model
 
 
-def train(corpus: "CorpusLike", method: str | None = None, **settings: Any) -> "Vectors":
+def train(
+    corpus: "CorpusLike", method: str | None = None, **settings: Unpack[TrainingKeywords]
+) -> "Vectors":
     """Learn word vectors, by the default recipe or by a method with fixed defaults.
 
     The settings are those of the method's class, such as `SkipGram`. The recipe takes those too,

@@ -115,6 +115,16 @@ class WordNet:
         words = {word for tag in _tags(pos) for word in self._database.index(tag)}
         return sorted(map(_spaced, words))
 
+    def definitions(self) -> dict[str, list[str]]:
+        """For each word, a text for each sense: its synonyms and its gloss, without examples."""
+        texts: dict[str, list[str]] = {}
+        for synset in self._database.all_synsets():
+            words = list(map(_spaced, synset.words))
+            text = f"{', '.join(words)}: {synset.gloss}"
+            for word in words:
+                texts.setdefault(word, []).append(text)
+        return texts
+
     def _related(self, term: str | Sense, pos: str | None, *symbols: str) -> list[Sense]:
         return self._heads(
             other

@@ -49,11 +49,13 @@ def import_cuda() -> Any:
 def _check_covered(model: SlidingModel) -> None:
     if model.architecture is None:
         raise InputError(f"a GPU trains skipgram and cbow, not {model.method}")
-    if model.ngrams is not None:
+    if model.ngram_lengths is not None:
         raise InputError(
-            "a GPU does not train n-grams, which fasttext and the default recipe use: "
+            "a GPU does not train n-grams, which fasttext uses: "
             "choose the method skipgram or cbow, without ngrams"
         )
+    if model.morphemes or model.dictionary is not None:
+        raise InputError("morphemes and a dictionary need the device cpu")
     if model.loss != "negative" or model.positional:
         raise InputError("a GPU trains only with the loss negative, and without positional")
     if model.reproducible:

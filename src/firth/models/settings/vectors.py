@@ -1,8 +1,8 @@
 """The settings of the models that learn word vectors. `firth train` offers them as options."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from firth.core.estimator import unstored
 from firth.io.files import Location
@@ -16,6 +16,15 @@ PresetName = Literal["fast", "default", "best"]
 WordLoss = Literal["negative", "hierarchical", "nce"]
 ResultTable = Literal["word", "context", "sum", "blend"]
 Distance = Literal["flat", "harmonic", "linear"]
+
+
+class Defining(Protocol):
+    """A dictionary such as `WordNet`."""
+
+    def definitions(self) -> Mapping[str, str | Sequence[str]]: ...
+
+
+DictionaryLike = Location | Mapping[str, str | Sequence[str]] | Defining
 
 
 class Epoch(NamedTuple):
@@ -109,13 +118,19 @@ class Word2VecSettings(IterativeSettings):
         Tell the context's positions apart: skip-gram by an output table for each, CBOW by weights.
     ngrams
         The least and greatest length of the character n-grams that words are also made of, so
-        that unseen words get vectors.
+        that unseen words get vectors. Lengths of 0 and 0 mean none.
     buckets
         N-grams are hashed to this many rows, of which only those in use take memory.
     ngram_min_count
         N-grams that occur less often in the vocabulary's spellings are left out.
+    morphemes
+        Learn the words' stems and endings, and make each word of their rows and of its own.
     word_share
-        The weight of a word's own row in its vector. By default, that of one of its n-grams.
+        The weight of a word's own row in its vector. By default, that of one of its n-grams, or a
+        half with `morphemes`.
+    dictionary
+        Definitions, whose words a word also learns to predict (Dict2vec): a file, a mapping or a
+        `WordNet`.
     result
         Which table gives the vectors: the input table, the output table, or their sum. A blend
         is a sum with the output table at 0.4 of the input table's spread.
@@ -123,6 +138,7 @@ class Word2VecSettings(IterativeSettings):
         Centre the result, and even out its variances by this power, from 0 to 1.
     start
         Vectors to go on from. Their words keep their ids, and new words are added after them.
+        An old word moves by the new text's share of all its uses. `dim` need not be given.
     frozen
         The words of `start` that must not change, or True for all.
     device
@@ -138,12 +154,20 @@ class Word2VecSettings(IterativeSettings):
     ngrams: tuple[int, int] | None = None
     buckets: int = 2_000_000
     ngram_min_count: int = 1
+    morphemes: bool = False
     word_share: float | None = None
+    dictionary: DictionaryLike | None = unstored(None)
     result: ResultTable = "word"
     whiten: float | None = None
     start: "Vectors | None" = unstored(None)
     frozen: bool | Collection[str] = unstored(False)
     device: str = unstored("cpu")
+
+    @property
+    def ngram_lengths(self) -> tuple[int, int] | None:
+        """`ngrams`, or None if there are none."""
+        is_off = isinstance(self.ngrams, tuple | list) and tuple(self.ngrams) == (0, 0)
+        return None if is_off else self.ngrams
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

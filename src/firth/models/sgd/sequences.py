@@ -30,8 +30,7 @@ class TokenRuns(NamedTuple):
 
     @classmethod
     def of(cls, documents: Ragged, counts: Offsets, subsample: float, radius: int) -> "TokenRuns":
-        ratio = subsample * counts.sum() / counts if subsample else np.ones(len(counts))
-        keep = thresholds(np.sqrt(ratio) + ratio)
+        keep = keep_thresholds(counts, subsample)
         return cls(documents.values, _run_bounds(documents.offsets), keep, radius)
 
 
@@ -46,6 +45,11 @@ class TokenBatch(NamedTuple):
     @classmethod
     def allocate(cls) -> "TokenBatch":
         return cls(*(np.zeros(BATCH, np.int64) for _ in cls._fields))
+
+
+def keep_thresholds(counts: Offsets, subsample: float) -> Array:
+    ratio = subsample * counts.sum() / counts if subsample else np.ones(len(counts))
+    return thresholds(np.sqrt(ratio) + ratio)
 
 
 def _run_bounds(offsets: Offsets) -> Offsets:

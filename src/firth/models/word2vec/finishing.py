@@ -6,7 +6,6 @@ import numpy as np
 
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats
-from firth.vectors import Vectors
 from firth.vectors.ngrams import NGrams
 
 CONTEXT_SCALE = 0.4
@@ -42,21 +41,6 @@ def whiten(
         return ngrams
     centre = np.average(ngrams.vectors(vocabulary.words[:_BLOCK]), 0, weights[:_BLOCK])
     return replace(ngrams, matrix=(ngrams.matrix[:] - centre.astype(np.float32)) @ transform)
-
-
-def side_by_side(first: Vectors, second: Vectors) -> Vectors:
-    """Join two models of the same words and n-grams, so that each has an equal say in a cosine."""
-    scale = _spread(first.matrix) / (_spread(second.matrix) or 1)
-    ngrams = first.ngrams
-    if ngrams is not None and second.ngrams is not None:
-        ngrams = replace(
-            ngrams, matrix=np.hstack([ngrams.matrix[:], second.ngrams.matrix[:] * scale])
-        )
-    matrix = np.hstack([first.matrix, second.matrix * scale])
-    info = first.info | {"joined": second.info}
-    return Vectors(
-        first.words, matrix, counts=first.counts, rule=first.rule, info=info, ngrams=ngrams
-    )
 
 
 def _spread(matrix: Floats) -> float:

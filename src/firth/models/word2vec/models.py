@@ -1,10 +1,14 @@
 """The word2vec family. Skip-gram and CBOW have gensim's defaults, and FastText has fastText's."""
 
+import zlib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from firth.analysis.encoded import EncodedCorpus
+from firth.analysis.morphemes import Morphology
+from firth.arrays import Floats
+from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.models.base import MAX_WINDOW, NO_CONTEXTS
@@ -13,10 +17,13 @@ from firth.models.settings.vectors import ResultTable, WordLoss
 from firth.models.sgd.cbow import CbowWindow
 from firth.models.sgd.positional import StructuredWindow, WeightedWindow
 from firth.models.sgd.skipgram import SkipGramWindow
+from firth.models.word2vec.definitions import read_definitions, related_words
+from firth.models.word2vec.lexicon import AnnotatedCorpus, Morphemes, topical_svd
 from firth.models.word2vec.rounds import ClusterTask
 from firth.models.word2vec.task import SlidingModel, SlidingTask
 from firth.rules import analyzer_for
 from firth.vectors import Vectors
+from firth.vectors.measures import unit
 from firth.vectors.ngrams import NGrams
 
 MAX_NEGATIVES = 500
@@ -26,6 +33,10 @@ MAX_CHARACTER_NGRAM = 32
 @dataclass(eq=False, repr=False, kw_only=True)
 class Word2Vec(SlidingModel):
     """The base of the word2vec family: checks the settings, and picks CPU, GPU or cluster."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.start, Vectors) and self.dim == type(self).dim:
+            self.dim = self.start.dim
 
     @property
     def has_context_vectors(self) -> bool:
@@ -47,6 +58,7 @@ class Word2Vec(SlidingModel):
         if self.whiten is not None:
             check_number("whiten", self.whiten, 0, 1)
         self._check_ngrams()
+        self._check_lexicon()
         self._check_start()
         if self.device != "cpu":
             from firth.models.cuda.device import checked_gpu
@@ -60,9 +72,29 @@ class Word2Vec(SlidingModel):
         if self.device != "cpu":
             raise InputError("a cluster trains on CPUs: set either cluster or device")
 
-    def _prepare(self, corpus: EncodedCorpus) -> tuple[VectorTask, int]:
+    def annotate(self, corpus: EncodedCorpus, topics: Floats | None = None) -> AnnotatedCorpus:
+        """Add what the settings ask for and the corpus lacks. `topics` are by `topical_svd`."""
         if self.architecture and corpus.ids.longest < 2:
             raise InputError(NO_CONTEXTS)
+        corpus, words = AnnotatedCorpus.of(corpus), corpus.vocabulary.words
+        if self.dictionary is not None and corpus.related is None:
+            entries = read_definitions(self.dictionary)
+            related = related_words(entries, corpus, thread_count(self.threads))
+            corpus = replace(corpus, related=related)
+        if self.morphemes and corpus.morphemes is None:
+            topics = topical_svd(self).view(corpus) if topics is None else topics
+            corpus = replace(corpus, morphemes=Morphemes.of(words, Morphology(words, unit(topics))))
+        return corpus
+
+    def _learn(self, corpus: EncodedCorpus) -> Vectors:
+        return super()._learn(self.annotate(corpus))
+
+    def _run_settings(self, corpus: EncodedCorpus) -> dict[str, Any]:
+        related = None if self.dictionary is None else AnnotatedCorpus.of(corpus).related
+        checksum = None if related is None else zlib.crc32(related.values.tobytes())
+        return super()._run_settings(corpus) | {"dictionary checksum": checksum}
+
+    def _prepare(self, corpus: EncodedCorpus) -> tuple[VectorTask, int]:
         if not corpus.ids.executor.in_process:
             return ClusterTask(self, type(self)._task, corpus), 1
         if self.device == "cpu":
@@ -72,7 +104,11 @@ class Word2Vec(SlidingModel):
         return GpuTask(self, corpus), 1
 
     def _check_ngrams(self) -> None:
-        if self.ngrams is None:
+        if self.word_share is not None:
+            check_number("word_share", self.word_share, 0.01, 1)
+        check_integer("buckets", self.buckets, 1, 10**8)
+        check_integer("ngram_min_count", self.ngram_min_count, 1)
+        if self.ngram_lengths is None:
             return
         if not isinstance(self.ngrams, Sequence) or len(self.ngrams) != 2:
             raise InputError(f"ngrams must be two lengths, such as (3, 6), not {self.ngrams!r}")
@@ -80,10 +116,14 @@ class Word2Vec(SlidingModel):
         check_integer(
             "the greatest length of ngrams", self.ngrams[1], self.ngrams[0], MAX_CHARACTER_NGRAM
         )
-        check_integer("buckets", self.buckets, 1, 10**8)
-        check_integer("ngram_min_count", self.ngram_min_count, 1)
-        if self.word_share is not None:
-            check_number("word_share", self.word_share, 0.01, 1)
+
+    def _check_lexicon(self) -> None:
+        if not isinstance(self.morphemes, bool):
+            raise InputError(f"morphemes must be True or False, not {self.morphemes!r}")
+        if self.morphemes and (self.ngram_lengths or self.start is not None):
+            raise InputError("morphemes cannot be trained together with ngrams, or from a start")
+        if self.dictionary is not None and (self.architecture is None or self.loss != "negative"):
+            raise InputError("a dictionary needs skip-gram or CBOW, with the loss negative")
 
     def _check_start(self) -> None:
         if self.start is None:
@@ -105,9 +145,9 @@ class Word2Vec(SlidingModel):
                 self.start.ids(self.frozen)
 
     def _check_old_ngrams(self, old: NGrams | None) -> None:
-        if old is None or self.ngrams is None:
+        if old is None or self.ngram_lengths is None:
             return
-        if (*self.ngrams, self.buckets) != (old.min_n, old.max_n, old.buckets):
+        if (*self.ngram_lengths, self.buckets) != (old.min_n, old.max_n, old.buckets):
             raise InputError(
                 "the n-grams of the vectors to start from would be lost: "
                 f"set ngrams to {old.min_n} and {old.max_n}, and buckets to {old.buckets}"

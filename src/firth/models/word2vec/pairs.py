@@ -22,6 +22,7 @@ from firth.native.jit import implements
 from firth.native.simd import Vector, splat
 
 _CHUNK = 1 << 22
+_FIXED = "window subsample positional ngrams morphemes result start phrases"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -39,8 +40,9 @@ class Pairs(Word2Vec):
     def check_settings(self) -> None:
         super().check_settings()
         fixed = Pairs()
-        for name in ("window", "subsample", "positional", "ngrams", "result", "start", "phrases"):
-            if getattr(self, name) != getattr(fixed, name):
+        given = self.get_params() | {"ngrams": self.ngram_lengths}
+        for name in _FIXED.split():
+            if given[name] != getattr(fixed, name):
                 raise InputError(f"{name} does not apply to training on pairs")
 
     def encode(self, corpus: CorpusLike, **options: Any) -> EncodedCorpus:

@@ -47,9 +47,13 @@ class Schedule:
     may_raise_rate: bool = True
 
     @property
+    def _shares_rows(self) -> bool:
+        return bool(self.model.ngram_lengths or self.model.morphemes)
+
+    @property
     def highest_rate(self) -> float:
         model = self.model
-        stable = _HIGHEST_SUBWORD_RATE if model.ngrams else _HIGHEST_RATE
+        stable = _HIGHEST_SUBWORD_RATE if self._shares_rows else _HIGHEST_RATE
         stable *= self.may_raise_rate / max(1, model.window / _WIDEST_WINDOW)
         return max(model.learning_rate, min(_MOST_START_FACTOR * model.learning_rate, stable))
 
@@ -69,7 +73,7 @@ class Schedule:
         while self.is_start(shard) and edges[1] > 2 * LEAST_WORKER_TOKENS * workers:
             edges.insert(1, edges[1] // 2)
         most_factor, boost = workers, min(workers, _TUNED_WORKERS) ** _BOOST_POWER
-        if self.model.ngrams:  # Subword vectors would sooner learn too little than too much.
+        if self._shares_rows:  # Subword vectors would sooner learn too little than too much.
             most_factor, boost = max(1, workers - 1), 1
         for number, (first, last) in enumerate(pairwise(edges), first_number):
             portion = shard.between(first, last, shard.seed)

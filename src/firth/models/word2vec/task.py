@@ -18,12 +18,14 @@ from firth.models.sgd.driver import Shard
 from firth.models.sgd.frozen import PartlyFrozen
 from firth.models.sgd.hierarchical import HierarchicalSoftmax, huffman_paths
 from firth.models.sgd.negatives import NegativeSampling, NoiseContrast
+from firth.models.sgd.related import RelatedWindow
 from firth.models.sgd.rows import LINE_FLOATS, stride_for
 from firth.models.sgd.sequences import TokenBatch, TokenRuns
 from firth.models.sgd.sliding import slide
 from firth.models.sgd.table import HogwildTable
 from firth.models.word2vec.finishing import blend, whiten
-from firth.models.word2vec.inputs import SubwordInputs, WordInputs
+from firth.models.word2vec.inputs import ComposedInputs, MorphemeInputs, SubwordInputs, WordInputs
+from firth.models.word2vec.lexicon import AnnotatedCorpus
 from firth.models.word2vec.start import WarmStart
 from firth.vectors import Vectors
 
@@ -73,8 +75,14 @@ class SlidingTask:
         if self._start and self._start.is_frozen.all() and model.learns_only_words:
             raise InputError("every word of the corpus is frozen, so there is nothing to learn")
         self._rate_share = 1.0
-        kind = WordInputs if model.ngrams is None else SubwordInputs
-        self._inputs = kind(model, corpus.vocabulary, self._start, threads)
+        annotated = AnnotatedCorpus.of(corpus)
+        self._related = None if model.dictionary is None else annotated.related
+        self._inputs: WordInputs | ComposedInputs
+        if model.morphemes and annotated.morphemes:
+            self._inputs = MorphemeInputs(model, corpus.vocabulary, annotated.morphemes, threads)
+        else:
+            kind = WordInputs if model.ngram_lengths is None else SubwordInputs
+            self._inputs = kind(model, corpus.vocabulary, self._start, threads)
         self._shared = [self._inputs.table]
         self.tables: dict[str, Array] = {"inputs": self._inputs.table.matrix}
         self._outputs = self.add_table("outputs", len(target_counts), positions * self.stride)
@@ -103,9 +111,14 @@ class SlidingTask:
         inputs = self._inputs.by_thread
         if self._start and self._start.is_frozen.any():
             inputs = [PartlyFrozen(own, self._start.is_frozen) for own in inputs]
+        windows = [window(thread) for thread in range(self._threads)]
+        if self._related is not None:
+            windows = [
+                RelatedWindow.around(*own, self._related, self.stride)
+                for own in zip(windows, inputs, strict=True)
+            ]
         self._arguments = [
-            (TokenBatch.allocate(), inputs[thread], window(thread), self._losses[thread])
-            for thread in range(self._threads)
+            (TokenBatch.allocate(), *own) for own in zip(inputs, windows, self._losses, strict=True)
         ]
         return self
 
