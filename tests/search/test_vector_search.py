@@ -141,3 +141,12 @@ def test_the_commands_remember_the_encoder_and_the_fields(tmp_path, monkeypatch,
     np.save("query.npy", [[0, 0, 1]])
     run("build first.csv --field body --vectors rows.npy --no-bm25 -o x.index")
     assert json.loads(run("search x.index any --vectors query.npy --json"))[0]["id"] == 2
+
+
+@pytest.mark.parametrize("words", [None, "default"])
+def test_the_command_finds_the_terms_that_the_library_does(words, tmp_path):
+    (path := tmp_path / "a.txt").write_text("Die Kinder spielen mit dem Fußball und der Katze.")
+    option = ["--words", words] if words else []
+    assert not command(["index", "build", str(path), "-o", str(tmp_path / "index"), *option])
+    expected = BM25(words=words).fit(path).analyzer_
+    assert BM25.load(tmp_path / "index").analyzer_.settings() == expected.settings()

@@ -35,6 +35,13 @@ if TYPE_CHECKING:
 StopWordsOption = Annotated[
     str, Parameter(help="`english`, `english-long`, `none`, or a file of words to leave out.")
 ]
+WordsOption = Annotated[
+    str | None,
+    Parameter(
+        help="A word rule, such as `default` for no stems, `stem:spanish` or a segmenter's file. "
+        "If none is given, words are found in all the forms of their language."
+    ),
+]
 Where = Annotated[tuple[str, ...] | None, Parameter(metavar="FIELD=VALUE")]
 VectorsOption = Annotated[str | None, Parameter(metavar="MODEL")]
 
@@ -50,8 +57,8 @@ class IndexOptions(SettingOptions):
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class _StemmedOptions(CorpusOptions):
-    words: str = "stem"
+class _SearchOptions(CorpusOptions):
+    words: WordsOption = None  # type: ignore[assignment]
 
 
 @app.command(sort_key=0)
@@ -65,7 +72,7 @@ def build(
     weight: float = DEFAULT_WEIGHT,
     stop_words: StopWordsOption = str(BM25Settings.stop_words),
     settings: IndexOptions = IndexOptions(),
-    reading: _StemmedOptions = _StemmedOptions(),
+    reading: _SearchOptions = _SearchOptions(),
 ) -> None:
     """Index documents for search by their words, and with --vectors by their meaning.
 
@@ -88,14 +95,14 @@ def build(
 
     if vectors is None and (no_bm25 or weight != DEFAULT_WEIGHT):
         raise InputError("--no-bm25 and --weight need --vectors")
-    documents = reading.open(list(corpus))
+    documents = with_changes(reading, words=reading.words or "default").open(list(corpus))
     inputs = [*documents.locations, stop_words, *filter(None, [vectors])]
     try:
         check_output(output, inputs, kind=BM25_KIND)
     except InputError:
         check_output(output, inputs, kind=VECTOR_KIND)
     words = BM25(
-        words=documents.words,
+        words=reading.words,
         stop_words=listed_stop_words(stop_words),
         fields=keep or (),
         keep_texts=not no_texts,
