@@ -40,6 +40,7 @@ from .models.word2vec.documents import Doc2Vec as Doc2Vec
 from .models.word2vec.pairs import Pairs as Pairs
 from .rules import word_rule as word_rule
 from .search.bm25 import BM25 as BM25
+from .search.duplicates.finding import near_duplicates as near_duplicates
 from .search.fusion import fuse as fuse
 from .search.loading import load_index as load_index
 from .search.vector_search import VectorSearch as VectorSearch

@@ -261,3 +261,13 @@ def test_every_executor_merges_in_one_order_and_relays_progress(on_cluster, clie
         tree = map_reduce(task, lambda *pair: pair, [(n, relay) for n in range(5)], executor)
         assert executor.result(tree) == (((0, 1), (2, 3)), 4)
         assert sorted(reported.get(timeout=60) for _ in range(5)) == [0, 1, 2, 3, 4]
+
+
+def test_near_duplicates(client, folder):
+    corpus, options = firth.Corpus(folder), {"against": untidy_lines(50, 0), "ngrams": 3}
+    expected = firth.near_duplicates(corpus, **options)
+    assert (expected == -1).any()
+    assert (expected[expected >= 0] < np.flatnonzero(expected >= 0)).any()
+    np.testing.assert_array_equal(
+        firth.near_duplicates(corpus, cluster=client, **options), expected
+    )

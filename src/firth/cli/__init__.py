@@ -24,7 +24,7 @@ _COMMANDS = {
     "evaluate": ("evaluate:evaluate", "Score vectors on benchmarks."),
     "explore": ("explore:explore", "Look at vectors and tokenizers in a browser."),
     "plot": ("plot:app", "Draw a figure, as PNG, SVG or PDF."),
-    "text": ("text:app", "Split text into words and sentences, and count its words."),
+    "text": ("text:app", "Split text into words and sentences, count them, and drop duplicates."),
     "tokenizer": ("tokenizer:app", "Train subword tokenizers, and encode and decode with them."),
     "segmenter": ("segmenter:app", "Split Chinese, Japanese and other text without spaces."),
     "senses": ("senses:app", "Look words up in WordNet, and find their senses in text."),

@@ -6,6 +6,7 @@ from pathlib import Path
 from cyclopts import App, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
+from firth.cli.dedupe import dedupe
 from firth.cli.options import Limit, Source, Threads, VectorsFile
 from firth.cli.output import Figure, JsonFlag, TextTable, show
 from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
@@ -13,7 +14,8 @@ from firth.errors import InputError
 from firth.io.kinds import check_output
 from firth.io.lines import text_lines
 
-app = App(name="text", help="Split text into words and sentences, and count its words.")
+app = App(name="text", help="Split text into words and sentences, count them, and drop duplicates.")
+app.command(dedupe)
 
 
 @Parameter(name="*")

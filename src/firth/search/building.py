@@ -7,7 +7,7 @@ import numpy as np
 
 from firth.analysis.encoder import reading
 from firth.arrays import Floats
-from firth.core.blocks import BLOCK_BYTES, TOKEN_END
+from firth.core.blocks import BLOCK_BYTES
 from firth.core.progress import Advance, progress_bar
 from firth.core.strings import Strings
 from firth.corpus.batches import Batch
@@ -16,6 +16,7 @@ from firth.errors import InputError
 from firth.search.catalog import Catalog, FieldCollector
 from firth.search.ids import IdList, repeated_id
 from firth.search.inverted import InvertedIndex
+from firth.search.sampling import documents_of
 from firth.search.schema import Schema
 from firth.search.segment import Segment
 from firth.search.snapshot import Snapshot
@@ -82,7 +83,7 @@ class SegmentReader:
                 if schema.keeps_texts:
                     texts.append(corpus.texts_of(batch))
                 if schema.encoder is not None and self._rows is None:
-                    rows.append(encoded(schema, documents_of(corpus, batch)))
+                    rows.append(encoded(schema, documents_of(batch, corpus.tokenized)))
                 advance(batch.size)
                 yield batch.texts
 
@@ -132,13 +133,6 @@ def _memory_for(batch: Batch, schema: Schema) -> float:
         return size
     others = int(np.count_nonzero(batch.texts.data[: batch.size] >= 0x80))
     return size + _BYTES_AN_ASCII_BYTE * (batch.size - others) + _BYTES_ANOTHER_BYTE * others
-
-
-def documents_of(corpus: Corpus, batch: Batch) -> list[Any]:
-    """A batch's texts or token lists, for an encoder."""
-    if not corpus.tokenized:
-        return batch.texts.decode()
-    return [[*map(bytes.decode, text.split(TOKEN_END)[:-1])] for text in batch.texts.to_bytes()]
 
 
 def encoded(schema: Schema, texts: Any) -> Floats:

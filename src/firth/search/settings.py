@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 BM25_KIND, VECTOR_KIND = "bm25", "vector search"
 DEFAULT_WEIGHT = 0.3
+JACCARD_THRESHOLD, COSINE_THRESHOLD, SHINGLE_WORDS = 0.8, 0.9, 5
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -11,22 +11,22 @@ import numpy as np
 from firth.arrays import Floats
 from firth.core.ragged import Ragged
 from firth.core.workers import map_shards, thread_count
-from firth.corpus.corpus import Corpus, CorpusLike, as_corpus, listed_texts
+from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
 from firth.errors import InputError, check_number
 from firth.io.files import Location
 from firth.search import journal
 from firth.search.bm25 import BM25
-from firth.search.building import checked_width, documents_of, encoded
+from firth.search.building import checked_width, encoded
 from firth.search.columns import VERSION
 from firth.search.hybrid import Answer, Words, hybrid_searcher
 from firth.search.ids import Id, IdList
 from firth.search.index import Hit, Index, Where, check_many, formula_of, one_query, schema_for
+from firth.search.sampling import spread_sample
 from firth.search.settings import DEFAULT_WEIGHT, VECTOR_KIND, BM25Settings
 from firth.search.snapshot import Snapshot
 from firth.vectors.encoders import EncoderLike, TextEncoder, as_encoder, as_rows
 from firth.vectors.measures import unit
 
-_FITTED_DOCUMENTS = 200_000
 _QUERIES_A_SHARD = 64
 _DEFAULT_TERMS = BM25Settings()
 _NO_ANSWER = np.zeros(0, np.int32), np.zeros(0, np.float32)
@@ -68,7 +68,7 @@ class VectorSearch(Index):
         self._ranking()
         corpus, rows, encoder = as_corpus(documents), _given(vectors), None
         if self.encoder is not None:
-            encoder = as_encoder(self.encoder, partial(_spread_sample, corpus))
+            encoder = as_encoder(self.encoder, partial(spread_sample, corpus))
         if encoder is None and rows is None:
             raise InputError("name an encoder, or give the documents' vectors")
         dim = (encoder.transform([]) if encoder else rows).shape[1]  # type: ignore[union-attr]
@@ -216,15 +216,3 @@ class VectorSearch(Index):
 
 def _given(vectors: Any) -> Floats | None:
     return None if vectors is None else as_rows(vectors, "vectors")
-
-
-def _spread_sample(corpus: Corpus) -> list[Any]:
-    """All the documents, or evenly spread ones if they are many."""
-    sample: list[Any] = []
-    seen, step = 0, 1
-    for batch in corpus.repeatable().batches():
-        sample += documents_of(corpus, batch)[-seen % step :: step]
-        seen += len(batch)
-        while len(sample) > _FITTED_DOCUMENTS:
-            sample, step = sample[::2], 2 * step
-    return sample

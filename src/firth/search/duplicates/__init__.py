@@ -1,0 +1,1 @@
+"""Near-duplicate documents, by their words or by their vectors."""
