@@ -26,13 +26,20 @@ from firth.core.utf8 import read_character
 from firth.native.jit import inline, kernel, subroutine
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
-from firth.native.simd_int import WIDTH, add_eight, copy_ascii, count_bits, items_having, store_u64
+from firth.native.simd_int import (
+    WIDTH,
+    add_eight,
+    clip_items,
+    copy_ascii,
+    count_bits,
+    items_having,
+    trailing_zeros,
+)
 from firth.native.texts import TextBuffer
 
 # Each look-up in a table waits for the one before, so eight lanes of text are read at once.
 _LANE = 520
 _TILE = 8 * _LANE
-_SKIPS = np.uint64(SKIP << 16 | SKIP << 32 | SKIP << 48)
 _UNSET_BITS = ~np.arange(256)[:, None] >> np.arange(8) & 1
 _BIT_INDICES = np.argsort(_UNSET_BITS, kind="stable").astype(np.uint8).ravel()
 # Texts are scanned about this many bytes at a time, so that the passes stay in the cache.
@@ -165,17 +172,16 @@ def _list_bits(bits: int, at: int, positions: Offsets, count: int) -> int:
 
 @inline
 def _classify(classes: Bytes, data: Bytes, base: int, size: int, symbols: Array) -> None:
-    at = 0
-    while at < size:
-        plain = copy_ascii(symbols, at, data, base + at)
-        if plain == WIDTH:
-            at += WIDTH
+    for at in range(0, size, WIDTH):
+        if copy_ascii(symbols, at, data, base + at) == WIDTH:
             continue
-        at += plain
-        while at < size and data[uint64(base + at)] >= 0x80:
-            point, length = read_character(data, base + at)
-            store_u64(symbols, at, _SKIPS | uint64(FIRST_CLASS + classes[point]))
-            at += length
+        clip_items(symbols, at, SKIP)
+        leads = items_having(data, base + at, 0x80) & items_having(data, base + at, 0x40)
+        leads &= (1 << min(size - at, WIDTH)) - 1
+        while leads:
+            lead = at + int64(trailing_zeros(leads))
+            symbols[uint64(lead)] = FIRST_CLASS + classes[read_character(data, base + lead)[0]]
+            leads &= leads - 1
 
 
 @subroutine

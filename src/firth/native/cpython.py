@@ -13,6 +13,7 @@ from numba import int64, types, uint64
 from numba.core import cgutils
 
 from firth.arrays import Array, Bytes
+from firth.native.branches import branchless_select
 from firth.native.intrinsics import call_llvm
 from firth.native.jit import inline, intrinsic, subroutine
 from firth.native.pinning import array_at
@@ -22,6 +23,7 @@ _INT, _WORD, _VOID = ir.IntType(32), ir.IntType(64), ir.VoidType()
 _OBJECT = ir.IntType(8).as_pointer()
 TYPE_FIELD = object.__basicsize__ - 8
 _IS_STR = 1 << 28  # Py_TPFLAGS_UNICODE_SUBCLASS
+_MIXED_RUN = 16  # After a character that is not ASCII, more are likely.
 
 
 def _object(context: Any, builder: Any, address: Any) -> Any:
@@ -164,31 +166,33 @@ def most_bytes(length: int, width: int) -> int:
 
 @subroutine
 def _transcode(points: Array, target: Bytes, at: int, surrogates: bool) -> int:
+    """No branch tells one byte from two, as the spaces in Cyrillic or Arabic would defeat it."""
     read, size = 0, len(points)
     while read < size:
-        point = int64(points[uint64(read)])
-        if point < 0x80 and read + WIDTH <= size:
+        if read + WIDTH <= size:
             plain = copy_ascii(target, at, points, read)
             if plain == WIDTH:  # A branch, so that the next load need not wait for this one.
                 read, at = read + WIDTH, at + WIDTH
-            else:
-                read, at = read + plain, at + plain
-            continue
-        encoded, length = _encoded(point)
-        if point >> 11 == 0x1B and not surrogates:
-            return -1
-        store_u64(target, at, encoded)
-        read, at = read + 1, at + length
+                continue
+            read, at = read + plain, at + plain
+        stop = min(read + _MIXED_RUN, size)
+        for index in range(uint64(read), uint64(stop)):
+            point = int64(points[index])
+            encoded, length = _encoded(point)
+            if length > 2 and point >> 11 == 0x1B and not surrogates:
+                return -1
+            store_u64(target, at, encoded)
+            at += length
+        read = stop
     return at
 
 
 @inline
 def _encoded(point: int) -> tuple[int, int]:
-    if point < 0x80:
-        return point, 1
     last, middle = point & 0x3F, point >> 6 & 0x3F
     if point < 0x800:
-        return 0x80C0 | middle | last << 8, 2
+        wide = point >= 0x80
+        return branchless_select(wide, 0x80C0 | middle | last << 8, point), 1 + wide
     if point < 0x10000:
         return 0x8080E0 | point >> 12 | middle << 8 | last << 16, 3
     return 0x808080F0 | point >> 18 | (point >> 12 & 0x3F) << 8 | middle << 16 | last << 24, 4

@@ -71,6 +71,22 @@ def items_having(typing_context: Any, array: Any, at: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def clip_items(typing_context: Any, array: Any, at: Any, most: Any) -> Any:
+    """Lower each of the next WIDTH unsigned items to `most`, if it is greater."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = _pointer(context, builder, signature, args, 0, _vector(array, WIDTH))
+        items, limits = (
+            builder.load(pointer, align=1),
+            _splat(builder, args[2], _vector(array, WIDTH)),
+        )
+        clipped = builder.select(builder.icmp_unsigned("<", items, limits), items, limits)
+        builder.store(clipped, pointer, align=1)
+
+    return types.void(array, types.intp, types.intp), emit
+
+
+@intrinsic
 def add_eight(typing_context: Any, target: Any, to: Any, source: Any, at: Any, base: Any) -> Any:
     """Write eight items of `source`, each plus `base`, to a `target` of a wider type."""
 
