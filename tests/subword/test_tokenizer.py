@@ -12,7 +12,7 @@ import firth
 from firth import InputError, Tokenizer
 from firth.rules import word_rule
 from firth.subword import decoding
-from firth.subword.pipeline import batches, safe_splits
+from firth.subword.pipeline import batches, cache, safe_splits
 from firth.subword.pipeline.block import WHOLE
 from firth.subword.pipeline.load import locate_texts
 from firth.subword.pipeline.programs import PipelineMode
@@ -132,14 +132,33 @@ def test_long_runs(character):
         assert ours(name).encode(character * 5001) == peer.encode(character * 5001).ids
 
 
-def test_the_cache_is_right_after_it_has_overflowed():
+def test_the_cache_is_right_after_it_has_overflowed(monkeypatch):
+    monkeypatch.setattr(cache, "_SPILL_BYTES", 1 << 21)
+    gpt2 = Tokenizer.load(hub_file("gpt2"))
     generator = np.random.default_rng(0)
     letters = generator.choice(np.frombuffer(b"eeettaaoinshrdlu", np.uint8), 6_000_000)
     letters[generator.random(len(letters)) < 0.07] = ord(" ")
     texts = [row.tobytes().decode() for row in letters.reshape(600, -1)] * 2
-    rows = ours("gpt2").encode_batch(texts, threads=1)
-    assert ours("gpt2").decode_batch(rows) == texts
+    rows = gpt2.encode_batch(texts, threads=1)
+    assert gpt2.decode_batch(rows) == texts
     assert np.array_equal(rows[:600].values, rows[600:].values)
+
+
+def test_the_cache_tells_apart_long_words_that_differ_in_one_letter():
+    words = [
+        "a" * at + "b" + "a" * (size - at - 1)
+        for size in (15, 16, 32, 33, 40)
+        for at in range(size)
+    ]
+    tokenizer = Tokenizer.plain("words", words)
+    expected = [[tokenizer.vocabulary[word]] for word in words]
+    assert [tokenizer.encode(word) for word in words * 2] == expected * 2
+
+
+@pytest.mark.parametrize("size", [1 << 16, (1 << 16) + 1])
+def test_the_cache_holds_the_largest_id(size):
+    tokenizer = Tokenizer.plain("words", [f"w{n}" for n in range(size - 1)])
+    assert [tokenizer.encode(tokenizer.pieces[-1]) for _ in range(2)] == [[size - 1]] * 2
 
 
 def test_threads_pickling_and_fork():

@@ -83,3 +83,21 @@ def copy_masked(
         builder.store(builder.or_(builder.and_(items, mask), bits), written, align=1)
 
     return types.void(target, types.intp, source, types.intp, masks, types.intp), emit
+
+
+@intrinsic
+def copy_widened(typing_context: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
+    """Copy the items in 16 bytes of `source` to a `target` whose type is at least as wide."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        lanes = 128 // source.dtype.bitwidth
+        wide, narrow = (
+            ir.VectorType(ir.IntType(a.dtype.bitwidth), lanes) for a in (target, source)
+        )
+        written, read = (
+            element_pointer(context, builder, types.void(signature.args[n]), args[n:], kind)
+            for n, kind in ((0, wide), (2, narrow))
+        )
+        builder.store(builder.zext(builder.load(read, align=1), wide), written, align=1)
+
+    return types.void(target, types.intp, source, types.intp), emit

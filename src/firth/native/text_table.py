@@ -12,7 +12,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from firth.arrays import PADDING, Array, Bytes, Offsets, offsets_from
-from firth.native.cpython import is_string, most_bytes, string_layout, tuple_item, write_utf8
+from firth.native.cpython import (
+    acquire_gil,
+    gc_untrack,
+    is_string,
+    most_bytes,
+    release_gil,
+    string_layout,
+    tuple_item,
+    write_utf8,
+)
 from firth.native.intrinsics import prefetch
 from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, array_at, unpin
@@ -30,6 +39,7 @@ TEXT_COST = 8
 """A text takes about as long as this many characters, besides its own."""
 
 _AHEAD, _AHEAD_BYTES = 3, 2048
+_MANY = 1000
 
 
 @dataclass(eq=False, slots=True)
@@ -45,7 +55,9 @@ class TextTable:
     def of_strings(cls, texts: Iterable[str], tag: int) -> Self:
         objects = tuple(texts)  # Unlike a list, it cannot change meanwhile.
         rows = np.empty((len(objects), 4), np.int64)
-        if (cost := _locate(id(objects), rows, tag)) < 0:
+        # The garbage collector would stop every thread to visit each string of our copy.
+        untrack = objects is not texts and len(objects) > _MANY
+        if (cost := _locate(id(objects), rows, tag, untrack)) < 0:
             raise TypeError(f"text {~cost} must be a str, not {type(objects[~cost]).__name__}")
         return cls(rows, cost, objects)
 
@@ -119,8 +131,12 @@ def _point_at(cursor: Offsets, rows: Array, limit: int) -> None:
 
 
 @kernel
-def _locate(texts: int, rows: Array, tag: int) -> int:
+def _locate(texts: int, rows: Array, tag: int, untrack: bool) -> int:
     """Return the cost, or the complement of the first index that holds no string."""
+    if untrack:
+        state = acquire_gil()
+        gc_untrack(texts)
+        release_gil(state)
     cost = 0
     for text in range(len(rows)):
         prefetch(array_at(tuple_item(texts, min(text + 16, len(rows) - 1)), 64, np.uint8), 24)

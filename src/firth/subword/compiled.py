@@ -130,7 +130,7 @@ class CompiledTokenizer:
 
     def _check_added(self, entries: list[JsonObject]) -> int:
         """Return the number of ids. Where the file's id is not the due one, tokenizers moves it."""
-        count, size = self.model.id_bounds()
+        count, size = self.model.id_bounds
         self._gapless = count == size
         new: dict[str, int] = {}
         for entry, token in zip(entries, self.added, strict=True):

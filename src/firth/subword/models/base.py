@@ -4,6 +4,7 @@ import reprlib
 from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,7 @@ class SubwordModel(ABC):
             return dict(enumerate(self.listed))
         return dict(zip(self.vocabulary.values(), self.vocabulary, strict=True))
 
+    @cached_property
     def id_bounds(self) -> tuple[int, int]:
         """The number of pieces, and one more than the largest id."""
         if self.listed is not None:

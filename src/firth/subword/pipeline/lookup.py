@@ -29,12 +29,10 @@ from firth.subword.pipeline.block import (
 from firth.subword.pipeline.cache import (
     BATCH,
     HOMES,
-    SHORT,
     SPARE_IDS,
     PieceCache,
     batch_keys,
     copy_hits,
-    copy_long,
     key_batch,
     remember,
 )
@@ -125,11 +123,6 @@ def _look_up(arguments: Pinned) -> int:
                     continue
                 start, end = source.spans.starts[uint64(span)], source.spans.ends[uint64(span)]
                 home, span = keys[HOMES + uint64(done)], span + 1
-                if end - start > SHORT:
-                    size, home = copy_long(cache, source.data, start, end, ids, count)
-                    if size >= 0:
-                        count += size
-                        continue
                 hits.gaps[uint64(gaps)] = count
                 hits.fillers[uint64(gaps)] = _miss(cache, missed, hits.recent, home, start, end)
                 gaps += 1

@@ -119,7 +119,9 @@ class _ThreadState(NamedTuple):
 def _bind(pipeline: Pipeline, mode: PipelineMode, scratch: Scratch) -> Any:
     model, goal = pipeline.model, mode.goal
     if _ThreadState not in scratch.kept:
-        cache = PieceCache.empty(goal == "ids") if goal in ("ids", "sample") else None
+        cache = None
+        if model and goal in ("ids", "sample"):
+            cache = PieceCache.empty(model.id_bounds[1], enabled=goal == "ids")
         scratch.kept[_ThreadState] = _ThreadState(pipeline.steps(mode), cache, Sampling.none())
     (*steps,), cache, chance = scratch.kept[_ThreadState]
     raw = bool(model and model.reads_bytes and (model.has_all_bytes or goal != "trace"))

@@ -68,7 +68,7 @@ class FirthTokenizer(PreTrainedTokenizerBase):
     @property
     def vocab_size(self) -> int:
         """Without the added tokens."""
-        return self._compiled.model.id_bounds()[0]
+        return self._compiled.model.id_bounds[0]
 
     @property
     def vocab(self) -> dict[str, int]:
