@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from firth.arrays import Array, Ids, Offsets
+from firth.arrays import Array, Bytes, Ids, Offsets
 from firth.core.intern import InternTable
 from firth.core.strings import Strings
 from firth.core.unicode import CODE_POINTS
 from firth.subword.training.counts import WordCounts
 from firth.subword.training.units import code_points
+
+_BLOCK = 1 << 16
 
 
 def frequent_substrings(
@@ -22,35 +24,59 @@ def frequent_substrings(
     bounds = np.flatnonzero(words.data[: words.offsets[-1]] & 0xC0 != 0x80)
     bounds = np.append(bounds, words.offsets[-1])
     firsts = np.searchsorted(bounds, words.offsets)
-    weights = np.repeat(counted.counts.astype(np.float64), np.diff(firsts))
+    # A text without spaces is nearly all distinct words, so these arrays are as long as the corpus.
+    bounds, weights = _narrowed(bounds), np.repeat(_narrowed(counted.counts), np.diff(firsts))
     inside = np.ones(len(bounds), bool)
     inside[firsts] = False
     in_alphabet = np.zeros(CODE_POINTS, bool)
     in_alphabet[[ord(character) for character in alphabet]] = True
     is_known = in_alphabet[code_points(words)]
-    starts = np.flatnonzero(is_known[:-1] & is_known[1:] & inside[1:-1])
+    starts = _narrowed(np.flatnonzero(is_known[:-1] & is_known[1:] & inside[1:-1]))
 
     found: list[tuple[Strings, Offsets, Offsets]] = []
     shorter: tuple[Ids, Ids, Array, Array] | None = None
     for length in range(2, longest + 1):
         if not len(starts):
             break
-        table = InternTable(len(starts) // 4)
-        ids = table.add(words.data, bounds[starts], bounds[length:][starts])
-        counts = np.bincount(ids, weights[starts]).astype(np.int64)
+        strings, counts, ids = _count_frequent(
+            words.data, bounds, starts, length, weights, min_count
+        )
+        is_frequent = ids >= 0
         if shorter:
             heads, tails, their_counts, their_worth = shorter
             samples = np.empty(len(counts), np.intp)
-            samples[ids] = np.arange(len(ids))
+            samples[ids[is_frequent]] = np.flatnonzero(is_frequent)
             for part in heads[samples], tails[samples]:
                 their_worth[part[their_counts[part] == counts]] = 0
-        worth = np.where(counts >= min_count, counts * length, 0)
-        found.append((table.strings, counts, worth))
+        worth = counts * length
+        found.append((strings, counts, worth))
 
-        is_frequent = (counts >= min_count)[ids]
-        goes_on = np.flatnonzero(is_frequent[:-1] & is_frequent[1:] & (np.diff(starts) == 1))
-        starts, shorter = starts[goes_on], (ids[goes_on], ids[1:][goes_on], counts, worth)
+        goes_on = is_frequent[:-1] & is_frequent[1:] & (np.diff(starts) == 1)
+        starts, shorter = starts[:-1][goes_on], (ids[:-1][goes_on], ids[1:][goes_on], counts, worth)
     return _worthiest(found, most)
+
+
+def _narrowed(numbers: Array) -> Array:
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
+def _count_frequent(
+    data: Bytes, bounds: Array, starts: Array, length: int, weights: Array, min_count: int
+) -> tuple[Strings, Offsets, Ids]:
+    """The frequent substrings of one length, their counts, and for each start its id or -1."""
+    table, ids = InternTable(len(starts) // 4), np.empty(len(starts), np.int32)
+    blocks = [slice(at, at + _BLOCK) for at in range(0, len(starts), _BLOCK)]
+    for block in blocks:
+        spans = (side[starts[block]].astype(np.int64) for side in (bounds, bounds[length:]))
+        ids[block] = table.add(data, *spans)
+    strings = table.strings
+    del table
+    counts = np.zeros(len(strings), np.int64)
+    for block in blocks:
+        np.add.at(counts, ids[block], weights[starts[block]].astype(np.int64))
+    kept, renumbered = np.flatnonzero(counts >= min_count), np.full(len(counts), -1, np.int32)
+    renumbered[kept] = np.arange(len(kept))
+    return strings.take(kept), counts[kept], renumbered[ids]
 
 
 def _worthiest(found: list[tuple[Strings, Offsets, Offsets]], most: int) -> dict[bytes, int]:
