@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import huggingface_hub
+import numpy as np
 import pytest
 import sentencepiece
 import tokenizers
@@ -89,6 +90,11 @@ def test_saved_json_gives_the_same_ids_in_tokenizers(tmp_path):
         )
 
 
+def test_pieces_from_numpy_are_saved(tmp_path):
+    Tokenizer.plain("words", np.array(["red", "fox"])).save(tmp_path)
+    assert Tokenizer.load(tmp_path).pieces == Tokenizer.plain("words", ["red", "fox"]).pieces
+
+
 def test_what_json_cannot_express_is_said(tmp_path):
     tokenizer = Tokenizer.load(hub_file("t5", "spiece.model"))
     with pytest.warns(FirthWarning, match="combining characters"):
@@ -96,6 +102,9 @@ def test_what_json_cannot_express_is_said(tmp_path):
     assert ids(Tokenizer.load(tmp_path / "t5.json")) == ids(tokenizer)
     peer = tokenizers.Tokenizer.from_file(str(tmp_path / "t5.json"))
     assert peer.encode(" Hello  world ").ids == tokenizer.encode(" Hello  world ")
+    model = {"type": "Unigram", "vocab": [["a", -1.0], ["b", -np.inf]]}
+    with pytest.raises(InputError, match="an infinite score"):
+        Tokenizer.from_dict({"model": model}).save(tmp_path)
 
 
 def test_saved_tiktoken_files(tmp_path):

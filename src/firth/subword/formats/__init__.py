@@ -13,6 +13,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+import msgspec
+
 from firth.errors import FirthWarning, InputError, check_choice
 from firth.io.files import Location
 from firth.io.kinds import SENTENCEPIECE, TIKTOKEN
@@ -31,6 +33,7 @@ from firth.subword.formats.pretrained import (
     assemble,
 )
 from firth.subword.formats.sources import Sibling
+from firth.subword.models.unigram import Unigram
 
 __all__ = ["Format", "LoadOptions", "Unit", "describe_plain", "read", "write"]
 
@@ -235,11 +238,19 @@ def write(
         note = f"a tiktoken file has no place for {' or '.join(left_out)}" if left_out else ""
     else:
         note = _differences(compiled)
-        data = json.dumps(description, ensure_ascii=False).encode()
+        data = msgspec.json.encode(description, enc_hook=_as_builtin)
     with open_output(path) as stream:
         stream.write(data)
     if note:
         warnings.warn(note, FirthWarning, stacklevel=3)
+
+
+def _as_builtin(value: object) -> object:
+    """msgspec takes no subclass of a string or a number, such as NumPy's."""
+    for kind in (str, float, int):
+        if isinstance(value, kind):
+            return kind(value)
+    raise InputError(f"a tokenizer.json cannot hold a {type(value).__name__}")
 
 
 def _differences(compiled: CompiledTokenizer) -> str:
@@ -255,6 +266,8 @@ def _differences(compiled: CompiledTokenizer) -> str:
         )
     if model.get("unlisted", list, []):
         raise InputError("tokenizer.json cannot express a merge of a character that is no piece")
+    if isinstance(compiled.model, Unigram) and compiled.model.has_infinite_score:
+        raise InputError("tokenizer.json cannot express an infinite score")
     if "Append" in kinds:
         raise InputError("tokenizer.json cannot express a space mark at the end of the text")
     if compiled.dialect != "sentencepiece":

@@ -70,7 +70,7 @@ class Unigram(SubwordModel):
         pieces, scores = _read_pieces(node)
         ids = np.arange(len(scores), dtype=np.int32)
         strings = as_strings(node, "vocab", pieces)
-        self.listed = pieces
+        self.listed, self.has_infinite_score = pieces, bool(np.isinf(scores).any())
         self.vocabulary = dict(zip(pieces, range(len(pieces)), strict=True))
         ids[[self.vocabulary[piece] for piece in special if piece in self.vocabulary]] = -1
 

@@ -89,10 +89,17 @@ def as_lists(column: Array, bounds: Offsets) -> list[list[Any]]:
     """A list for each row. Spans become tuples."""
     rows = pairwise(bounds.tolist())
     if column.ndim == 2:
-        spans = list(zip(*column.T.tolist(), strict=True))
-        return [spans[start:end] for start, end in rows]
+        spans = _as_tuples(column)
+        return [spans[start:end].tolist() for start, end in rows]
     if (column == column[:1]).all():  # Most masks and type ids.
         value = column[:1].tolist()
         return [value * (end - start) for start, end in rows]
     view = column.data
     return [view[start:end].tolist() for start, end in rows]
+
+
+def _as_tuples(spans: Array) -> Array:
+    """Equal spans share a tuple. Most recur in a batch, and new ones wake the garbage collector."""
+    keys, places = np.unique(spans[:, 0] << 32 | spans[:, 1], return_inverse=True)
+    starts, ends = np.divmod(keys, 1 << 32)
+    return np.fromiter(zip(starts.tolist(), ends.tolist(), strict=True), object, len(keys))[places]
