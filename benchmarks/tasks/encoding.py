@@ -1,8 +1,10 @@
 """Encoding and decoding with subword tokenizers."""
 
+import gc
 import lzma
 import shutil
 import sysconfig
+import tempfile
 import timeit
 import zlib
 from functools import partial
@@ -43,7 +45,7 @@ RIVALS = {
 LONG_RUN_RIVALS = {
     "GPT-2": ["gigatoken", "snaptokens"],
     "cl100k": ["gigatoken"],
-    "o200k": ["gigatoken"],
+    "o200k": ["gigatoken", "snaptokens"],
     "BERT": ["nanotoken"],
 }
 LONG_TEXTS = ("all English", "curly quotes", "fiction", "all code")
@@ -68,6 +70,18 @@ def model_file(model: str) -> str:
     )
 
 
+def json_file(model: str) -> str:
+    """The model as a tokenizer.json, for the peers that read nothing else."""
+
+    def convert(path: Path) -> None:
+        import firth
+
+        # snaptokens refuses the gaps between the ids of the special tokens.
+        firth.Tokenizer.load(model_file(model), special_tokens={}).save(path, "json")
+
+    return model_file(model) if model in HUB else str(made(f"{model}.json", convert))
+
+
 def code_list(packages: tuple[str, ...] = ("numpy", "scipy")) -> Path:
     site = Path(sysconfig.get_path("purelib"))
     files = (file for name in packages for file in sorted((site / name).rglob("*.py")))
@@ -83,7 +97,7 @@ def long_text(kind: str) -> Path:
     if kind == "fiction":
         packed = DATA / "corpora" / "ru-prose.txt.xz"
         return made(
-            packed.stem, lambda path: path.write_bytes(lzma.decompress(packed.read_bytes()))
+            "fiction.txt", lambda path: path.write_bytes(2 * lzma.decompress(packed.read_bytes()))
         )
     if kind == "curly quotes":
         return made_of_lines(
@@ -114,7 +128,7 @@ def prepare() -> None:
 
 def prepare_long_runs() -> None:
     for model in LONG_RUN_RIVALS:
-        model_file(model)
+        json_file(model)
     for kind in LONG_TEXTS:
         long_text(kind)
 
@@ -146,7 +160,7 @@ def load(program: str, model: str):
     if program == "snaptokens":
         from snaptokens import Tokenizer
 
-        found = Tokenizer.from_file(file)
+        found = Tokenizer.from_file(json_file(model))
         return found, found.encode_batch_flat, lambda result: np.frombuffer(result[0], np.uint32)
     if program == "fastokens":
         from fastokens import Tokenizer
@@ -154,7 +168,7 @@ def load(program: str, model: str):
         if model in HUB:
             found = Tokenizer.from_file(file)
         else:
-            found = Tokenizer.from_tiktoken(file, encoding="cl100k_base")
+            found = Tokenizer.from_tiktoken(file, encoding=f"{model}_base")
         return found, found.encode_batch_flat, lambda result: np.frombuffer(result[0], np.uint32)
     if program == "gigatoken":
         import awkward
@@ -191,6 +205,7 @@ def encode(clock: Clock, program: str, model: str, kind: str) -> Figures:
     _, encode_batch, flat = load(program, model)
     encode_batch(["Compiled now, é."])
     batch = texts(kind)
+    gc.collect()  # The first collection after reading visits every string.
     with clock:
         result = encode_batch(batch)
     size = sum(len(text.encode()) for text in batch)
@@ -221,6 +236,12 @@ def loading(clock: Clock, program: str, model: str) -> None:
     del kept
 
 
+def saving(clock: Clock, program: str, model: str) -> None:
+    tokenizer = load(program, model)[0]
+    with tempfile.TemporaryDirectory() as folder, clock:
+        tokenizer.save(f"{folder}/tokenizer.json")
+
+
 def transformers_call(clock: Clock, program: str, model: str, **settings) -> Figures:
     """Batches of 1,000 lines, as `datasets.map` gives them."""
     from transformers import AutoTokenizer
@@ -233,6 +254,7 @@ def transformers_call(clock: Clock, program: str, model: str, **settings) -> Fig
         tokenizer = AutoTokenizer.from_pretrained(HUB[model])
     call, lines = partial(tokenizer, verbose=False, **settings), texts("English")[:10_000]
     call(["Compiled now, é."])
+    gc.collect()  # One that visits all that transformers imports would take as long as the calls.
     with clock:
         rows = [call(lines[at : at + 1000])["input_ids"] for at in range(0, len(lines), 1000)]
     ids = [int(number) for batch in rows for row in batch for number in row]
@@ -247,7 +269,7 @@ def contenders(run, programs: list[str], runs: int = 3, **settings) -> list[Cont
             ()
             if name in ("firth", "tokenizers 0.23", "transformers", *SLOW_RIVALS)
             else FAST_PEERS,
-            runs=1 if name in SLOW_RIVALS else runs,
+            runs=1 if name in (*SLOW_RIVALS, "snaptokens") else runs,
         )
         for name in ["firth", *programs]
     ]
@@ -276,6 +298,7 @@ TASKS = [
             f"{model}, {kind}": contenders(encode, rivals, 5, model=model, kind=kind)
             for model, rivals in LONG_RUN_RIVALS.items()
             for kind in LONG_TEXTS
+            if model == "GPT-2" or kind != "curly quotes"
         },
         prepare_long_runs,
     ),
@@ -304,6 +327,12 @@ TASKS = [
             **{f"Decode, {m}": contenders(decode, ["tokie"], model=m) for m in ("BERT", "XLM-R")},
             **{f"Load {m}": contenders(loading, ["tokenizers 0.23"], model=m) for m in HUB},
         },
+        prepare,
+    ),
+    Task(
+        "tokenizer-saving",
+        "Saving a tokenizer",
+        {model: contenders(saving, ["tokenizers 0.23"], model=model) for model in HUB},
         prepare,
     ),
 ]
