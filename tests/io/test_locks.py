@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import os
 import pickle
 import subprocess
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,7 +21,7 @@ from firth.io import lines
 from firth.io.files import replacing
 from firth.io.kinds import check_output, file_kind
 from firth.io.limits import RecordTooLongError
-from firth.io.locks import locked, locked_folder
+from firth.io.locks import TemporaryFolder, locked, locked_folder
 from firth.io.tables import read_table
 
 TEXTS = ["the red fox runs", "the blue owl flies"] * 20
@@ -69,6 +71,17 @@ def test_the_next_run_removes_what_a_killed_one_left(tmp_path):
     with replacing(path):
         pass
     assert names(tmp_path) == [".0123abcd.other.txt", path.name]
+
+
+def test_the_next_temporary_folder_removes_only_that_of_a_killed_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (users := tmp_path / "firth-main").mkdir()
+    in_use = TemporaryFolder()
+    script = "import os, firth.io.locks as locks; held = locks.TemporaryFolder(); os._exit(0)"
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert len(list(tmp_path.iterdir())) == 3
+    TemporaryFolder()
+    assert set(tmp_path.iterdir()) == {users, in_use.path}
 
 
 def test_two_commands_that_change_an_index_both_count(tmp_path):

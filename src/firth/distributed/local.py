@@ -10,6 +10,7 @@ import asyncio
 import logging
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -88,6 +89,7 @@ def work() -> None:
 
     def end_with_client() -> None:
         sys.stdin.buffer.read()
+        shutil.rmtree(folder, ignore_errors=True)  # A client that was killed has left it.
         os._exit(0)
 
     async def serve() -> None:

@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
+from firth.io.locks import TemporaryFolder
+
 TIMEOUT_SECONDS = 60
 _BUSY = (408, 429, 500, 502, 503, 504)
 _MAX_WAIT_SECONDS = 120
@@ -65,7 +67,7 @@ class LocalCopies:
     def __init__(self, is_on: bool = True) -> None:
         self._is_on = is_on
         self._paths: dict[str, Path] = {}
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._folder: TemporaryFolder | None = None
         self._spare_bytes = 0
         self._lock = threading.Lock()
 
@@ -83,9 +85,9 @@ class LocalCopies:
         """The source, which is copied as it is read."""
         with self._lock:
             if self._folder is None:
-                self._folder = tempfile.TemporaryDirectory(prefix="firth-")
-                self._spare_bytes = shutil.disk_usage(self._folder.name).free // 4
-        with tempfile.NamedTemporaryFile(buffering=0, dir=self._folder.name, delete=False) as file:
+                self._folder = TemporaryFolder()
+                self._spare_bytes = shutil.disk_usage(self._folder.path).free // 4
+        with tempfile.NamedTemporaryFile(buffering=0, dir=self._folder.path, delete=False) as file:
             tee = _Tee(source, lambda data: self._append(file, data))
             try:
                 yield tee

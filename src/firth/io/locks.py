@@ -3,14 +3,18 @@
 import glob
 import logging
 import secrets
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
 from firth.errors import InputError
 
 _TAG_DIGITS = 8
+_IN_USE = ".firth-temporary"
 _NAME_BYTES = 200  # File systems allow 255.
 
 
@@ -41,6 +45,25 @@ def locked_folder(location: str | PathLike[str], *, wait: bool = True) -> Iterat
 def temporary_beside(path: Path) -> Path:
     """A new name with the same suffixes. If its run is killed, the next lock removes the file."""
     return _hidden(path, secrets.token_hex(_TAG_DIGITS // 2))
+
+
+class TemporaryFolder:
+    """A folder that goes with this object, or if its run is killed, when the next is made."""
+
+    def __init__(self) -> None:
+        from filelock import FileLock
+
+        for mark in Path(tempfile.gettempdir()).glob(f"firth-*/{_IN_USE}"):
+            with suppress(OSError):  # It is in use, or another user's.
+                with FileLock(mark.with_name(".lock"), blocking=False):
+                    pass
+                shutil.rmtree(mark.parent)
+        self.path = Path(tempfile.mkdtemp(prefix="firth-"))
+        held = ExitStack()
+        held.callback(shutil.rmtree, self.path, ignore_errors=True)
+        held.enter_context(FileLock(self.path / ".lock", thread_local=False))
+        weakref.finalize(self, held.close)
+        (self.path / _IN_USE).touch()  # Only now, or it could be taken for abandoned.
 
 
 @contextmanager
