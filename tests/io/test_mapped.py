@@ -24,6 +24,10 @@ MODELS = {
     "pickle": (vectors, pickle.dumps),
     "int8": (lambda: vectors().shrink(precision="int8"), lambda model: model.most_similar("red")),
     "index": (lambda: firth.BM25().fit(TEXTS), lambda model: model.find("fox")),
+    "sentences": (
+        lambda: firth.SentenceVectors(vectors()).fit(TEXTS),
+        lambda model: model.transform(TEXTS),
+    ),
     "counts": (lambda: firth.cooccurrence(TEXTS), lambda model: model.most_similar("red")),
     "classifier": (
         lambda: firth.Classifier().fit(TEXTS, list("aba") * 10),
@@ -61,3 +65,10 @@ def test_a_small_model_does_not_depend_on_its_file(tmp_path):
     model = firth.Tfidf.load(path)
     path.write_bytes(b"")
     assert (model.transform(TEXTS) != made.transform(TEXTS)).nnz == 0
+
+
+def test_nor_does_a_reduction(tmp_path):
+    (made := firth.Reduction(dim=2).fit(rows := vectors().matrix)).save(path := tmp_path / "model")
+    model = firth.Reduction.load(path)
+    path.write_bytes(bytes(path.stat().st_size))
+    np.testing.assert_array_equal(model.transform(rows), made.transform(rows))

@@ -65,6 +65,7 @@ class Composer:
         self._means = partial(_means, vectors)
 
     def means(self, texts: CorpusLike, threads: int | None) -> Floats:
+        self.vectors.check_file()
         blocks = self._runner.map(texts, self._means, threads)
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
@@ -80,6 +81,7 @@ class Composer:
             ids = _deferred(block, count)
             return use(ids, partial(_looked_up, self.vectors, block.terms))
 
+        self.vectors.check_file()
         return self._runner.map(texts, read, threads)
 
 

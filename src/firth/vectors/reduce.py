@@ -104,7 +104,7 @@ class Reduction(Estimator):
 
     @classmethod
     def load(cls, location: Location) -> Self:
-        stored = storage.load(location, KIND, VERSION)
+        stored = storage.load(location, KIND, VERSION).in_memory()
         model = cls().set_params(**stored.field("settings", dict))
         width = stored.field("width", int)
         check_choice("method", model.method, METHODS)
