@@ -4,6 +4,7 @@ import gzip
 import json
 import struct
 from dataclasses import replace
+from pathlib import Path
 
 import fasttext
 import numpy as np
@@ -47,6 +48,18 @@ def test_a_bin_file_gives_fasttexts_vectors(name):
     if "pang" in name:
         vectors = vectors.shrink(max_words=100)  # fastText cannot be asked for its Latin-1 words.
     assert_same_vectors(vectors, datapath(name))
+
+
+def test_a_file_from_before_the_magic_number_does_too(tmp_path):
+    vectors, exported = (Vectors.load(datapath(f"lee_fasttext.{end}")) for end in ("bin", "vec"))
+    assert vectors.words == exported.words
+    words = [word for word in vectors.words if word != "</s>"]
+    np.testing.assert_allclose(vectors[words], exported[words], atol=1e-4)
+    theirs = load_facebook_vectors(datapath("lee_fasttext.bin"))
+    np.testing.assert_allclose(vectors[UNSEEN[:4]], theirs[UNSEEN[:4]], atol=1e-5)
+    (tmp_path / "cut.bin").write_bytes(Path(datapath("lee_fasttext.bin")).read_bytes()[:-1])
+    with pytest.raises(InputError, match="is cut off"):
+        Vectors.load(tmp_path / "cut.bin")
 
 
 def test_a_pruned_and_quantized_file_does_too(tmp_path):

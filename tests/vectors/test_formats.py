@@ -84,6 +84,13 @@ def test_words_with_whitespace(load, header, word):
     assert as_dict(load(content)) == {word: [1, 0], "a": [1, 2], "b": [3, 4]}
 
 
+@pytest.mark.parametrize("header", [b"", b"3 2\n"])
+@pytest.mark.parametrize("word", ["windows 3.1", "ieee 802.11"])
+def test_a_phrase_may_end_in_a_short_decimal(load, header, word):
+    content = header + f"a 1 2\n{word} 0.03125 -0.15625\nb 3 4\n".encode()
+    assert as_dict(load(content))[word] == [0.03125, -0.15625]
+
+
 @pytest.mark.parametrize("word", ["", " "])
 @pytest.mark.parametrize("first", [0.3, np.frombuffer(b" \x01\x02\x3f", "<f4")[0]])
 def test_blank_words_in_binary_files(load, word, first):
@@ -122,6 +129,7 @@ def test_rows_past_the_count_are_kept(load):
         (b"b 1 2 3\n\na 7\n", "line 3: expected"),
         (b"a 7\nb 1 2 3\nc 1 2 3\n", "line 1: expected"),
         (b"1 2\na 0.1 0.2 0.3\n", "line 2: .* found 3"),
+        (b"1 2\na 0.312 0.12345678 0.2345678\n", "line 2: .* found 3"),
         (b"1 2\na 1 2 3\n", "line 2: .* found 3"),
         (b"1 2\na 0.123 x\n", "line 2: 'x' is not a number"),
         (b"1 2\na 0,1 0,2\n", "decimals with a point"),

@@ -11,6 +11,8 @@ from firth.io.streams import open_input
 
 SAFETENSORS_PREFIX_BYTES = 8
 FASTTEXT_MAGIC = struct.pack("<i", 793712314)
+# Before it had a magic number, a file started with its dim, five counts, its loss and its model.
+OLD_FASTTEXT = re.compile(rb"(?s)..\0\0(?:...\0){5}[\x01-\x03]\0\0\0[\x01-\x03]\0\0\0")
 TIKTOKEN = re.compile(rb"\s*[A-Za-z0-9+/]{2}==[ \t]+\d+\s")
 SENTENCEPIECE = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7f].{1,127}?[\x15\x18]", re.DOTALL)
 
@@ -22,6 +24,7 @@ _OTHER_FORMATS = [
     ("tokenizer", re.compile(rb'(?s)\s*{.*?"(?:added_tokens|pre_tokenizer|merges)"\s*:')),
     ("classifier", re.compile(rb"(?s)%b.{32}\x03\0\0\0" % re.escape(FASTTEXT_MAGIC))),
     ("vectors", re.compile(re.escape(FASTTEXT_MAGIC))),
+    ("vectors", OLD_FASTTEXT),
     ("vectors", re.compile(rb"(?s)\d+ \d+\n[^ ]+ .{0,4096}?[\0-\x08\x0e-\x1a]")),
     ("vectors", re.compile(rb"(?:\d+ \d+ ?\r?\n|%b)%b" % (_ROW, _ROW))),
     ("safetensors", re.compile(rb'(?s).{4}\0{4}{"')),

@@ -40,7 +40,7 @@ def read_opened(stream: BufferedReader, name: str, limit: int | None) -> Content
         check_integer("limit", limit, 1)
     if storage.is_stored(stream.peek()):
         return native.read(stream, name, limit)
-    if stream.peek().startswith(fasttext_file.MAGIC):
+    if fasttext_file.is_model(stream.peek()):
         return fasttext.read(stream, name, limit)
     contents = detect.read(stream, name, limit)
     return contents._replace(info={"source": ".vec"}) if _suffix(name) == ".vec" else contents

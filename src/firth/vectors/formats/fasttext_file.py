@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from firth.analysis.analyzer import Analyzer
 from firth.arrays import Array, Floats, Ids, Offsets
 from firth.errors import InputError
-from firth.io.kinds import FASTTEXT_MAGIC
+from firth.io.kinds import FASTTEXT_MAGIC, OLD_FASTTEXT
 from firth.io.storage import whole_content
 from firth.text.splitters import PatternSplitter
 from firth.vectors.ngrams import MAX_N
@@ -29,6 +29,7 @@ CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
 FASTTEXT_WORDS = Analyzer(PatternSplitter(r"[^ \t\n\r\x0b\x0c\x00]+"))
 
 _ENTRY = re.compile(rb"([^\0]*+)\0(.{%d})" % ENTRY.size, re.DOTALL)
+_OLD_SIZES = struct.Struct("<3iq")
 _CENTROIDS = 256
 _MOST_COLUMNS_A_CODE = 300  # fastText's default is 2. It bounds what a small file unpacks to.
 
@@ -68,6 +69,11 @@ class FastTextFile(NamedTuple):
     outputs: Floats
 
 
+def is_model(head: bytes) -> bool:
+    """Whether a file that starts with these bytes is fastText's, of any age."""
+    return head.startswith(MAGIC) or bool(OLD_FASTTEXT.match(head))
+
+
 def is_supervised(head: bytes) -> bool:
     """Whether a file that starts with these bytes is one of fastText's classifiers."""
     if not head.startswith(MAGIC) or len(head) < 8 + SETTINGS.size:
@@ -79,13 +85,16 @@ def read_file(stream: BufferedReader, name: str) -> FastTextFile:
     """Read a model. Its matrices are memory-mapped, unless quantized or compressed."""
     cursor = _Cursor(stream, name)
     settings = _read_settings(cursor)
-    size, words, labels, _, kept = cursor.unpack(SIZES)
+    size, words, labels, _, kept = (
+        (*cursor.unpack(_OLD_SIZES), -1) if cursor.is_old else cursor.unpack(SIZES)
+    )
     cursor.require(min(words, labels) >= 0 and size == words + labels, "its word counts")
     keys, counts = cursor.entries(size)
     pruning = cursor.array("<i4", max(kept, 0), 2)
-    is_quantized = cursor.flag()
+    is_quantized = not cursor.is_old and cursor.flag()
     inputs = _read_matrix(cursor, is_quantized, settings.dim)
-    outputs = _read_matrix(cursor, cursor.flag() and is_quantized, settings.dim)
+    is_quantized &= not cursor.is_old and cursor.flag()
+    outputs = _read_matrix(cursor, is_quantized, settings.dim)
 
     buckets = settings.buckets if kept < 0 else kept
     cursor.require(len(inputs) == words + buckets, "the rows of its input matrix")
@@ -104,8 +113,10 @@ def read_file(stream: BufferedReader, name: str) -> FastTextFile:
 class _Cursor:
     def __init__(self, stream: BufferedReader, name: str) -> None:
         self.name = name
+        self.is_old = not stream.peek().startswith(MAGIC)
+        """Whether the file is from before versions, pruning and quantization."""
         self._content = whole_content(stream)
-        self._at = len(MAGIC)
+        self._at = 0 if self.is_old else len(MAGIC)
 
     def require(self, holds: object, what: str) -> None:
         if not holds:
@@ -142,7 +153,7 @@ class _Cursor:
 
 
 def _read_settings(cursor: _Cursor) -> FastTextArgs:
-    version = int(cursor.array("<i4", 1)[0])
+    version = VERSION - 1 if cursor.is_old else int(cursor.array("<i4", 1)[0])
     if version not in (VERSION - 1, VERSION):
         raise InputError(
             f"{cursor.name} has version {version} of fastText's format, and firth reads 11 and 12"

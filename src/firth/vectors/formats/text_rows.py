@@ -6,6 +6,7 @@
 import re
 from collections import Counter
 from itertools import takewhile
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from firth.arrays import Floats
 from firth.errors import InputError
 
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)", re.I)
+_SHORT_DECIMAL = re.compile(rb"\d+\.(\d\d?)")
 
 
 class ParsedBlock(NamedTuple):
@@ -73,12 +75,21 @@ def split_row(line: bytes, dim: int) -> tuple[bytes, Floats]:
     if not np.isfinite(vector).all():
         raise InputError(f"{_quoted(fields[np.isfinite(vector).argmin()])} is not a finite float32")
     words = key.split()
-    if len(words) > 1 and _NUMBER.fullmatch(words[-1]):
-        # "route 66 0.1 0.2" is a phrase; in "a 0.3 0.1 0.2" or "a 3 1 2" a number is too many.
-        is_phrase = words[-1].isdigit() and not any(f.lstrip(b"-").isdigit() for f in fields)
-        if not is_phrase:
-            raise _miscounted(line, dim, _trailing_numbers(line))
+    if len(words) > 1 and _NUMBER.fullmatch(words[-1]) and not _ends_phrase(words[-1], fields):
+        raise _miscounted(line, dim, _trailing_numbers(line))
     return key, vector
+
+
+def _ends_phrase(number: bytes, fields: list[bytes]) -> bool:
+    """Whether a number is written unlike the vector's, and so belongs to the word before it.
+
+    It does in `route 66 0.1 0.2` and `windows 3.1 0.1234 0.5678`, and not in `a 0.3 0.1 0.2`.
+    """
+    if number.isdigit():
+        return not any(field.lstrip(b"-").isdigit() for field in fields)
+    usual = median_low(len(field.partition(b".")[2]) for field in fields)
+    short = _SHORT_DECIMAL.fullmatch(number)
+    return short is not None and 2 * len(short[1]) < usual
 
 
 def usual_dim(lines: list[bytes]) -> int:
