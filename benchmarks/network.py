@@ -80,7 +80,9 @@ def delayed_cluster(count: int):
     pages = {"dashboard_address": f"{_HEAD}:0"}
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        cluster = LocalCluster(0, host=_HEAD, dashboard_address=None, scheduler_kwargs=pages)
+        cluster = LocalCluster(
+            n_workers=0, host=_HEAD, dashboard_address=None, scheduler_kwargs=pages
+        )
         stack.enter_context(cluster)
         hosts = [Host(n + 1, cluster.scheduler_address, folder, stack) for n in range(count)]
         yield stack.enter_context(Client(cluster, set_as_default=False)), hosts

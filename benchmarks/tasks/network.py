@@ -19,7 +19,7 @@ from benchmarks.inputs import made, made_of_lines, prepared_corpus, raw_corpus, 
 from benchmarks.network import delayed_cluster
 from benchmarks.quality import vector_quality
 
-WORDS = 2_000_000
+WORDS = 1_100_000
 
 
 def short_corpus() -> Path:
@@ -93,7 +93,7 @@ def encode(clock: Clock, on_cluster: bool) -> Figures:
     return {"Checksum": hashlib.sha256(content).hexdigest()[:12]} | figures
 
 
-def train(clock: Clock, on_cluster: bool, method: str | None) -> Figures:
+def train(clock: Clock, on_cluster: bool) -> Figures:
     import firth
 
     corpus, ends, figures = firth.Corpus(short_corpus(), words="whitespace"), [], {}
@@ -104,15 +104,15 @@ def train(clock: Clock, on_cluster: bool, method: str | None) -> Figures:
 
     with changing_cluster(epochs, figures) if on_cluster else nullcontext() as client, clock:
         vectors = firth.train(
-            corpus, method, cluster=client, callback=lambda _: ends.append(time.monotonic())
+            corpus, cluster=client, callback=lambda _: ends.append(time.monotonic())
         )
     quality = vector_quality(vectors.words, vectors.matrix)
     return {name: quality[name] for name in ("WordSim", "Analogies")} | figures
 
 
-def both(run: Callable[..., Figures], **settings) -> list[Contender]:
+def both(run: Callable[..., Figures]) -> list[Contender]:
     places = {"One machine": False, "4 changing workers": True}
-    return [Contender(name, partial(run, on_cluster=on, **settings)) for name, on in places.items()]
+    return [Contender(name, partial(run, on_cluster=on)) for name, on in places.items()]
 
 
 TASKS = [
@@ -121,8 +121,7 @@ TASKS = [
         "A cluster over a network",
         {
             "Shards": both(encode),
-            "cbow": both(train, method="cbow"),
-            "The default recipe": both(train, method=None),
+            "The default recipe": both(train),
         },
         tokenizer_file,
         ratio=None,
