@@ -266,13 +266,14 @@ def test_function_words_and_numbers_are_named_last():
 
 
 def test_case_is_ignored_beside_a_model_in_lower_case(vectors, fetch):
-    """The cased model has the same words with a capital, and a rare other sense of one without."""
-    words = [*map(str.capitalize, vectors.words), "t1w7"]
-    matrix = np.vstack([vectors.matrix, vectors["t5w7"]])
-    cased = firth.Vectors(words, matrix, counts=[*vectors.counts, 1])
+    """The cased model has the same words with a capital, and other senses of two without."""
+    words = [*map(str.capitalize, vectors.words), "t1w7", "t2w7"]
+    matrix = np.vstack([vectors.matrix, vectors["t5w7"], vectors["t5w8"]])
+    counts = [*vectors.counts, 1, vectors.counts[vectors.id("t2w7")]]
+    cased = firth.Vectors(words, matrix, counts=counts)
     with firth.Explorer({"cased": cased, "lower": vectors}).start(0) as served:
         moved = fetch(served, "/api/moved").json
-        assert moved["compared"] == len(vectors)
+        assert moved["compared"] == len(vectors) - 2
         assert moved["words"][0]["distance"] < 1e-3
         for typed in ["t1w7", "T1w7"]:
             answer = fetch(served, "/api/compare", word=typed).json

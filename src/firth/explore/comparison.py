@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from firth.explore.model_maps import ModelMaps
 from firth.explore.spelling import spelled
 from firth.vectors.align import procrustes
 from firth.vectors.measures import unit
+
+_USUAL_SHARE = 0.8
 
 
 class Movement(NamedTuple):
@@ -45,15 +48,26 @@ class ComparedModel:
         ids = self.spellings.get(word.lower())
         return self.vectors.words[ids[0]] if ids else word
 
+    def is_split(self, key: str) -> bool:
+        """Whether the model has the word in lower case, and often with capitals too."""
+        ids = self.spellings[key]
+        if len(ids) == 1:
+            return False
+        weights = self._weights(np.array(ids))
+        lower = weights[[self.vectors.words[i] == key for i in ids]].sum()
+        return bool(0 < lower < _USUAL_SHARE * weights.sum())
+
     def rows(self, keys: list[str]) -> Array:
         """Each key's spellings, mixed in the proportions in which lower-casing mixes them."""
         self.vectors.check_finite()
         groups = [self.spellings[key] for key in keys]
         ids = np.concatenate(groups)
-        # By Zipf's law, where the file has no counts.
-        weights = 1 / (ids + 1) if self._counts is None else np.maximum(self._counts[ids], 1)
-        weighted = unit(self.vectors.rows(ids)) * weights[:, None].astype(np.float32)
+        weighted = unit(self.vectors.rows(ids)) * self._weights(ids)[:, None].astype(np.float32)
         return np.add.reduceat(weighted, np.cumsum([0, *map(len, groups[:-1])]))
+
+    def _weights(self, ids: Array) -> Array:
+        """By Zipf's law, where the file has no counts."""
+        return 1 / (ids + 1) if self._counts is None else np.maximum(self._counts[ids], 1)
 
 
 class Comparison:
@@ -64,10 +78,15 @@ class Comparison:
         self.sides = [ComparedModel(model, self.ignores_case) for model in (first, second)]
 
     def movement(self, among: int) -> Movement:
-        """Of the shared words that are most frequent in both, since rare ones move by chance."""
+        """Of the shared words that are most frequent in both, since rare ones move by chance.
+
+        A word such as `kingdom`, whose uses only one model tells apart by case, would seem to move.
+        """
         ours, theirs = (side.spellings for side in self.sides)
         shared = [key for key in ours if key in theirs]
-        words = sorted(shared, key=lambda key: max(ours[key][0], theirs[key][0]))[:among]
+        shared.sort(key=lambda key: max(ours[key][0], theirs[key][0]))
+        whole = (key for key in shared if not any(side.is_split(key) for side in self.sides))
+        words = list(islice(whole, among))
         if len(words) < 3:
             raise InputError(
                 f"the models share {len(words)} words, and lining them up takes 3 or more"

@@ -19,7 +19,7 @@ from firth.vectors.measures import unit
 COLOURS = 12
 """As many as the page's palette has."""
 _CASE_SAMPLE = 5000
-_FUNCTION_WORDS = 150
+_GENERAL_WORDS = 400
 """About this many of a language's commonest words say little of any subject."""
 _FIRST_IDEOGRAPH = "\u2e80"
 
@@ -66,9 +66,9 @@ class ModelMaps:
 
     def order(self, size: int) -> Array:
         """The order in which to name a map's words: function words and numbers come last."""
-        language = detect_language(" ".join(self.vectors.words[:_FUNCTION_WORDS]))
+        language = detect_language(" ".join(self.vectors.words[:_GENERAL_WORDS]))
         stop_words = stop_list(language, long=True)
-        common = min(_FUNCTION_WORDS, len(self.vectors) // 50)
+        common = min(_GENERAL_WORDS, len(self.vectors) // 50)
         is_dull = [
             number < common or word.lower() in stop_words or not _is_telling(word)
             for number, word in zip(self.ids(size).tolist(), self.words(size), strict=True)

@@ -121,7 +121,8 @@ export function compareView({ models }) {
       note(
         `Cosine distance after rotating one model onto the other, among ${counted(moved.compared, "shared word")}. `,
         `The median is ${moved.median.toFixed(2)}.`,
-        moved.ignores_case && " Only one model has capitals, so letter case is ignored.",
+        moved.ignores_case &&
+          " Only one model has capitals, so letter case is ignored, and words that are common both with and without them are left out.",
       ),
       element(
         "table",

@@ -4,7 +4,7 @@ import { ask, follow, isExport } from "./api.js";
 import { cameraText } from "./camera.js";
 import { chosenGroup, keys, legend, loadGroups, membersOf, paint } from "./colouring.js";
 import { labelled, menu, segments } from "./controls.js";
-import { box, element, fill } from "./dom.js";
+import { box, element, fill, reveal } from "./dom.js";
 import { counted, whole } from "./format.js";
 import { problem } from "./lists.js";
 import { loadNeighbours, neighbourPanel } from "./neighbours.js";
@@ -45,7 +45,8 @@ export function mapView(overview) {
     places = new Map(),
     found = null,
     groups = null,
-    isShown = false;
+    isShown = false,
+    shouldReveal = false;
   const chosen = () => chosenGroup(groups, state.get("group"));
 
   const loadMap = follow(
@@ -76,6 +77,8 @@ export function mapView(overview) {
     (answer) => {
       found = answer;
       showWord();
+      if (shouldReveal) reveal(wordPanel.firstChild);
+      shouldReveal = false;
     },
   );
 
@@ -89,10 +92,12 @@ export function mapView(overview) {
     if (!groups || (painted?.groups === groups && painted.group === chosen())) return;
     painted = { groups, group: chosen() };
     const onChoose = (group) => state.set({ group, word: null, at: null });
-    fill(
-      legendPanel,
-      legend(scatter, groups, chosen(), { noun: "word", onChoose, onPick: choose }),
-    );
+    // Above a long legend, the word's panel would change out of sight.
+    const onPick = (word) => {
+      shouldReveal = true;
+      choose(word);
+    };
+    fill(legendPanel, legend(scatter, groups, chosen(), { noun: "word", onChoose, onPick }));
     if (!groups.error) paint(scatter, groups, chosen());
     aim();
   }
