@@ -88,6 +88,13 @@ def labels(page, having=None):
     return {label["text"]: label for label in page.evaluate("drawn")}
 
 
+def click_label(page, label):
+    place = {"x": label["x"] + label["width"] / 3, "y": label["y"]}
+    page.locator("canvas").hover(position=place)
+    page.evaluate("new Promise(requestAnimationFrame)")
+    page.locator("canvas").click(position=place)
+
+
 def listed(page):
     return page.locator("aside .words .word")
 

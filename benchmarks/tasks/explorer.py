@@ -10,13 +10,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 from benchmarks.harness import Clock, Contender, Figures, Task
-from benchmarks.inputs import made
+from benchmarks.inputs import made, raw_corpus, read_lines
+from benchmarks.tasks.documents import sample_queries
 from benchmarks.tasks.vectors import model as trained_model
 
-WORDS, DIM, QUERIES, FRAMES = 400_000, 300, 100, 120
+WORDS, DIM, DOCUMENTS, QUERIES, FRAMES = 400_000, 300, 100_000, 100, 120
 
 _PAN = """async (frames) => {
   const canvas = document.querySelector("canvas");
@@ -41,6 +43,18 @@ def large_model() -> Path:
         firth.Vectors(words, matrix, counts=counts, rule="default").save(path)
 
     return made("large.firth", write)
+
+
+def large_index() -> Path:
+    def write(path: Path) -> None:
+        import firth
+
+        texts = [line for line in read_lines(raw_corpus()) if len(line) > 200][:DOCUMENTS]
+        records = [{"text": text, "words": len(text.split())} for text in texts]
+        index = firth.VectorSearch(trained_model(), bm25=True, fields=["words"], keep_texts=True)
+        index.fit(firth.Corpus.from_texts(records, field="text")).save(path)
+
+    return made("large.index", write)
 
 
 @contextmanager
@@ -77,18 +91,42 @@ def opening(clock: Clock) -> None:
         page.wait_for_function("() => document.querySelector('.legend') !== null")
 
 
+def opening_index(clock: Clock) -> Figures:
+    with browser_page() as page, ExitStack() as running, clock:
+        started = time.perf_counter()
+        page.goto(f"{running.enter_context(command(large_index(), clock))}#query=roman+army")
+        page.wait_for_function("() => document.querySelector('.hits mark') !== null")
+        first_hits = time.perf_counter() - started
+        page.wait_for_function("() => document.querySelector('.legend') !== null")
+    return {"First hits, seconds": first_hits}
+
+
+def searches(clock: Clock) -> Figures:
+    """As on the page, where the first ones meet the map's t-SNE."""
+    texts = sample_queries(read_lines(raw_corpus()))[:QUERIES]
+    with command(large_index(), clock) as url:
+        ask(url, "document_groups")
+        ask(url, "document_tsne")
+        questions = (urlencode({"query": text, "where": "words=50.."}) for text in texts)
+        return answer_times(clock, url, [f"search?{question}" for question in questions])
+
+
+def answer_times(clock: Clock, url: str, questions: list[str]) -> Figures:
+    times = []
+    with clock:
+        for question in questions:
+            started = time.perf_counter()
+            ask(url, question)
+            times.append(1000 * (time.perf_counter() - started))
+    return {"Median ms": statistics.median(times), "Slowest ms": max(times)}
+
+
 def queries(clock: Clock, during_tsne: bool) -> Figures:
     with command(large_model(), clock) as url:
         ask(url, "map")
         while during_tsne and not ask(url, "tsne?size=30000")["progress"]:
             time.sleep(0.2)
-        times = []
-        with clock:
-            for number in range(QUERIES):
-                started = time.perf_counter()
-                ask(url, f"neighbours?word=word{number * 3989}")
-                times.append(1000 * (time.perf_counter() - started))
-    return {"Median ms": statistics.median(times), "Slowest ms": max(times)}
+        return answer_times(clock, url, [f"neighbours?word=word{n * 3989}" for n in range(QUERIES)])
 
 
 def panning(clock: Clock) -> Figures:
@@ -131,6 +169,16 @@ TASKS = [
             "Panning 100,000 words": [Contender("firth", panning)],
         },
         large_model,
+        ratio=None,
+    ),
+    Task(
+        "explorer-documents",
+        "The explorer's documents",
+        {
+            "From the command to a usable page": [Contender("firth", opening_index, runs=3)],
+            f"{QUERIES} filtered searches": [Contender("firth, during t-SNE", searches)],
+        },
+        large_index,
         ratio=None,
     ),
     Task(

@@ -1,4 +1,4 @@
-"""Two trained models, the second of which has moved one word, and a server of them."""
+"""Two models, the second of which has moved one word, an index, a classifier, and servers."""
 
 import http.client
 import json
@@ -43,6 +43,43 @@ def explorer(vectors, other, tokenizers):
     with firth.Explorer({"old": vectors, "new": other}, tokenizers, labels=labels).start(
         0
     ) as served:
+        yield served
+
+
+@pytest.fixture(scope="session")
+def records():
+    """Ten documents of each topic. The ids are beyond JavaScript's whole numbers."""
+    made = [
+        {
+            "id": 2**60 + n,
+            "title": f"Story {n}",
+            "text": f"𝒳 {text}",
+            "topic": text[:2],
+            "date": f"2020-{n % 4 + 1:02}-{n % 23 + 1:02}",
+        }
+        for n, text in enumerate(topical_texts(80))
+    ]
+    made[0] |= {"title": HOSTILE_WORDS[0], "text": f"{HOSTILE_WORDS[0]} t0w5 unique"}
+    return made
+
+
+@pytest.fixture(scope="session")
+def index(records, vectors):
+    corpus = firth.Corpus.from_texts(records, field=["title", "text"], id_field="id")
+    fields = ["title", "topic", "date"]
+    return firth.VectorSearch(vectors, bm25=True, fields=fields, keep_texts=True).fit(corpus)
+
+
+@pytest.fixture(scope="session")
+def classifier():
+    texts = topical_texts(160)
+    return firth.Classifier(threads=1).fit(texts, [text[:2] for text in texts])
+
+
+@pytest.fixture(scope="session")
+def documents(index, classifier):
+    """A server whose map lacks some of the documents."""
+    with firth.Explorer({"news": index, "topics": classifier}, map_words=72).start(0) as served:
         yield served
 
 

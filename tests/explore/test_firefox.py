@@ -138,3 +138,24 @@ def test_the_other_views(firefox, explorer, vectors, tokenizers):
     firefox.click("a[href*='view=about']")
     firefox.click("[title='Save Loss of old as a figure']")
     assert b"Epoch" in firefox.downloaded("*.svg")
+
+
+def test_documents(firefox, documents, index):
+    def titles(hits):
+        return [hit.fields["title"] for hit in hits]
+
+    firefox.open(documents.url)
+    firefox.type("Search documents", "t3w4")
+    firefox.expect(".hits h2", titles(index.find("t3w4")))
+    firefox.click("option[value=t2]")
+    firefox.expect(".hits h2", titles(hits := index.find("t3w4", where={"topic": "t2"})))
+    firefox.click(".hits button")
+    firefox.expect(".hits h2", titles(index.similar(hits[0].id, where={"topic": "t2"})))
+    firefox.find(".legend")
+
+
+def test_a_classifier(firefox, documents):
+    firefox.open(documents.url, view="classifier")
+    firefox.type("Text to classify", "t3w1 t3w2")
+    firefox.expect("mark", ["t3w1", "t3w2"])
+    firefox.expect(".marked .word", ["t3"])

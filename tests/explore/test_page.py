@@ -12,7 +12,7 @@ from matplotlib.image import imread
 from playwright.sync_api import expect
 
 import firth
-from explorer_page import csv_rows, downloaded, labels, listed, words_of
+from explorer_page import click_label, csv_rows, downloaded, labels, listed, words_of
 from firth.core.escapes import spreadsheet_cell
 from firth.vectors.bias import project
 from texts import HOSTILE_WORDS
@@ -256,13 +256,6 @@ def test_an_export_needs_no_server(visit, vectors, tmp_path, firth_command):
     labels(page, HOSTILE_WORDS[0])
     page.get_by_role("link", name="About").click()
     expect(page.locator("h1")).to_have_text("m.firth")
-
-
-def click_label(page, label):
-    place = {"x": label["x"] + label["width"] / 3, "y": label["y"]}
-    page.locator("canvas").hover(position=place)
-    page.evaluate("new Promise(requestAnimationFrame)")
-    page.locator("canvas").click(position=place)
 
 
 def test_a_click_on_a_name_picks_that_word(visit, explorer):

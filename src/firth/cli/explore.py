@@ -11,10 +11,10 @@ from firth.errors import InputError
 from firth.explore.browser import opened_in_browser
 from firth.explore.explorer import MAP_WORDS, Explorer
 from firth.explore.hosts import AllowedHosts
+from firth.explore.loading import load_models
 from firth.explore.names import named
 from firth.explore.server import LOOPBACK, listen
 from firth.io.kinds import check_output
-from firth.vectors import Vectors
 
 if TYPE_CHECKING:
     from firth.subword.tokenizer import Tokenizer
@@ -36,12 +36,12 @@ def explore(
     html: Annotated[str | None, Parameter(metavar="FILE")] = None,
     no_tsne: bool = False,
 ) -> None:
-    """Look at vectors and tokenizers in a browser.
+    """Look at vectors, indexes, classifiers and tokenizers in a browser.
 
     Parameters
     ----------
     models
-        Files of vectors, in any format. Two or more can be compared.
+        Files of vectors in any format, indexes and classifiers.
     tokenizer
         A tokenizer's file, folder or hub name. Repeat it to see several side by side.
     pattern
@@ -49,7 +49,7 @@ def explore(
     labels
         A table of words and their labels, by which the map can be coloured.
     map_words
-        How many words the map opens with, up to 100,000. Queries always use all words.
+        How many words or documents a map opens with, up to 100,000. Queries always use all.
     port
         By default 8357, or the next free one.
     host
@@ -68,13 +68,15 @@ def explore(
         Leave t-SNE out of that file, which is faster.
     """
     if not models and not tokenizer:
-        raise InputError("name at least one model or tokenizer: firth explore MODEL...")
+        raise InputError("name at least one model, index or tokenizer: firth explore MODEL...")
 
     if pattern is not None and not tokenizer:
         raise InputError("--pattern goes with --tokenizer")
 
     def load() -> Explorer:
-        loaded = named(models, "model", lambda model: Vectors.load(model, limit=limit))
+        loaded = load_models(models, limit)
+        if html and (others := {*loaded.indexes, *loaded.classifiers} - set(loaded.vectors)):
+            raise InputError(f"--html shows only word vectors: leave out {min(others)}")
         tokenizers = named(tokenizer, "tokenizer", lambda name: _load_tokenizer(name, pattern))
         return Explorer(loaded, tokenizers, labels=labels, map_words=map_words)
 

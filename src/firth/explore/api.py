@@ -1,6 +1,6 @@
 """What the explorer answers, as plain data. docs/explorer.md describes each endpoint."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -9,20 +9,23 @@ import numpy as np
 from firth import __version__
 from firth.arrays import Array
 from firth.errors import InputError
-from firth.explore import layout, pieces, tsne
+from firth.explore import layout, pieces, predictions, tsne
 from firth.explore.background import TsneRuns
 from firth.explore.comparison import Comparison
+from firth.explore.documents import DocumentsApi
+from firth.explore.layout import columns
 from firth.explore.model_maps import ModelMaps
-from firth.explore.query import ApiQuery
+from firth.explore.query import Answer, ApiQuery
 from firth.explore.spelling import divided, listed, spelled, unseen
 from firth.vectors import UnknownWordError, Vectors
 from firth.vectors.measures import ANALOGY_METHODS, METRICS, unit
 from firth.vectors.vectors import as_records
 
 if TYPE_CHECKING:
+    from firth.models.classifier.classifier import Classifier
     from firth.subword.tokenizer import Tokenizer
 
-Answer = dict[str, Any]
+Endpoint = Callable[[ApiQuery], Answer]
 
 _AXIS_WORDS = 5000
 _ZIPF_POINTS = 200
@@ -33,13 +36,22 @@ _POLES = [["he", "she", "poor", "rich"], ["read", "write", "small", "large"]]
 
 class ExplorerApi:
     def __init__(
-        self, models: Mapping[str, ModelMaps], tokenizers: Mapping[str, "Tokenizer"], map_words: int
+        self,
+        models: Mapping[str, ModelMaps],
+        indexes: Mapping[str, DocumentsApi],
+        classifiers: Mapping[str, "Classifier"],
+        tokenizers: Mapping[str, "Tokenizer"],
+        map_words: int,
     ) -> None:
+        def of(kind: str, items: Mapping[str, Any], answer: Callable[..., Answer]) -> Endpoint:
+            return lambda query: answer(query.named(kind, items), query)
+
+        self.indexes, self.classifiers = indexes, classifiers
         self.models, self.tokenizers, self.map_words = models, tokenizers, map_words
         self.runs = TsneRuns()
         self._comparisons = lru_cache(4)(Comparison)
         self._movement = lru_cache(8)(Comparison.movement)
-        self.endpoints: dict[str, Callable[[ApiQuery], Answer]] = {
+        self.endpoints: dict[str, Endpoint] = {
             "overview": self.overview,
             "neighbours": self.neighbours,
             "batch": self.batch,
@@ -53,19 +65,31 @@ class ExplorerApi:
             "compare": self.compare,
             "moved": self.moved,
             "about": self.about,
-            "tokenize": lambda query: pieces.tokenize(query.named("tokenizer", tokenizers), query),
-            "explain": lambda query: pieces.explain(query.named("tokenizer", tokenizers), query),
+            "tokenize": of("tokenizer", tokenizers, pieces.tokenize),
+            "explain": of("tokenizer", tokenizers, pieces.explain),
+            "fields": of("index", indexes, DocumentsApi.fields),
+            "search": of("index", indexes, DocumentsApi.search),
+            "similar": of("index", indexes, DocumentsApi.similar),
+            "document": of("index", indexes, DocumentsApi.document),
+            "document_map": of("index", indexes, DocumentsApi.document_map),
+            "document_groups": of("index", indexes, DocumentsApi.document_groups),
+            "document_places": of("index", indexes, DocumentsApi.document_places),
+            "document_tsne": self.document_tsne,
+            "classify": of("classifier", classifiers, predictions.classify),
+            "features": of("classifier", classifiers, predictions.features),
         }
 
     @property
     def names(self) -> list[str]:
         """Of all that is served."""
-        return [*self.models, *self.tokenizers]
+        return [*self.models, *self.indexes, *self.classifiers, *self.tokenizers]
 
     def overview(self, query: ApiQuery) -> Answer:
         return {
             "version": __version__,
             "models": list(map(_summary, self.models.values())),
+            "indexes": [index.summary() for index in self.indexes.values()],
+            "classifiers": [predictions.summary(*item) for item in self.classifiers.items()],
             "tokenizers": [pieces.summary(*item) for item in self.tokenizers.items()],
             "map_words": self.map_words,
             "max_map_words": layout.MAX_POINTS,
@@ -157,15 +181,11 @@ class ExplorerApi:
 
     def tsne(self, query: ApiQuery) -> Answer:
         model, size = self._map(query)
-        tsne.check_size(size)
-        run = self.runs.get((model.name, size), lambda: model.rows(size))
-        if run is None:
-            return {"state": "waiting", "progress": 0}
-        state = "done" if run.is_over else "running"
-        if run.error:
-            raise InputError(run.error)
-        progress, points = run.frame
-        return {"state": state, "progress": progress, **({} if points is None else columns(points))}
+        return self._follow_tsne((model, size), size, lambda: model.rows(size))
+
+    def document_tsne(self, query: ApiQuery) -> Answer:
+        drawn = query.named("index", self.indexes).map()
+        return self._follow_tsne(drawn, len(drawn.rows), lambda: drawn.rows)
 
     def compare(self, query: ApiQuery) -> Answer:
         pair, typed, k = self._pair(query), query.word("word"), query.k()
@@ -218,6 +238,16 @@ class ExplorerApi:
             "zipf": zipf,
         }
 
+    def _follow_tsne(self, key: Hashable, size: int, rows: Callable[[], Array]) -> Answer:
+        tsne.check_size(size)
+        if (run := self.runs.get(key, rows)) is None:
+            return {"state": "waiting", "progress": 0}
+        state = "done" if run.is_over else "running"
+        if run.error:
+            raise InputError(run.error)
+        progress, points = run.frame
+        return {"state": state, "progress": progress, **({} if points is None else columns(points))}
+
     def _model(self, query: ApiQuery) -> ModelMaps:
         return query.named("model", self.models)
 
@@ -247,10 +277,6 @@ def _word_facts(model: ModelMaps, word: str) -> Answer:
 
 def unknown_word(error: UnknownWordError) -> Answer:
     return {"error": str(error), "word": error.word, "suggestions": error.suggestions}
-
-
-def columns(points: Array) -> Answer:
-    return dict(zip("xyz", points.T.astype(np.float64).round(5).tolist(), strict=False))
 
 
 def _summary(model: ModelMaps) -> Answer:

@@ -12,10 +12,10 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from firth.errors import FirthError
-from firth.explore.api import Answer, ExplorerApi, unknown_word
+from firth.explore.api import ExplorerApi, unknown_word
 from firth.explore.assets import MEDIA_TYPES, page_files
 from firth.explore.hosts import AllowedHosts
-from firth.explore.query import ApiQuery
+from firth.explore.query import Answer, ApiQuery
 from firth.vectors import UnknownWordError
 
 MAX_BODY_BYTES = 1 << 20

@@ -11,18 +11,20 @@ from urllib.parse import quote, unquote
 
 from firth.errors import FirthError, InputError, check_integer
 from firth.explore.api import ExplorerApi
+from firth.explore.documents import DocumentsApi
 from firth.explore.export import write_html
 from firth.explore.hosts import AllowedHosts
 from firth.explore.labels import LabelsLike, as_labels
 from firth.explore.layout import MAX_POINTS
+from firth.explore.loading import LoadedModels, load_models
 from firth.explore.model_maps import ModelMaps
 from firth.explore.names import named
 from firth.explore.secret import lasting_secret, new_secret
 from firth.explore.server import LOOPBACK, BackgroundServer, listen
 from firth.io.files import Location
-from firth.vectors import Vectors
 
 if TYPE_CHECKING:
+    from firth.explore.loading import ModelsLike
     from firth.subword.tokenizer import Tokenizer
 
 MAP_WORDS = 10_000
@@ -31,14 +33,15 @@ MAP_WORDS = 10_000
 class Explorer:
     """A page in the browser on which to look at models and tokenizers.
 
-    Give each as an object or a location: one, a list, or a dict with names for them. `labels` is
-    a dict or a file of words and their labels, and `map_words` how many words the map opens with.
+    `models` are `Vectors`, indexes and classifiers. Give each as an object or a location: one, a
+    list, or a dict with names for them. `labels` is a dict or a file of words and their labels, and
+    `map_words` how many words or documents a map opens with.
     As the last line of a notebook's cell, an explorer starts and shows itself.
     """
 
     def __init__(
         self,
-        models: Vectors | Location | Sequence[Vectors | Location] | Mapping[str, Any] = (),
+        models: "ModelsLike | LoadedModels" = (),
         tokenizers: "Tokenizer | Location | Sequence[Any] | Mapping[str, Any]" = (),
         *,
         labels: LabelsLike | None = None,
@@ -46,14 +49,16 @@ class Explorer:
     ) -> None:
         check_integer("map_words", map_words, 1, MAX_POINTS)
         labels = {} if labels is None else as_labels(labels)
-        maps = {}
-        for name, vectors in named(models, "model", Vectors.load).items():
-            if not isinstance(vectors, Vectors):
-                raise TypeError(f"expected Vectors or a file of them, not {type(vectors).__name__}")
-            maps[name] = ModelMaps(name, vectors, labels)
-        self._api = ExplorerApi(maps, named(tokenizers, "tokenizer", _load_tokenizer), map_words)
-        if not maps and not self._api.tokenizers:
-            raise InputError("name at least one model or tokenizer")
+        loaded = load_models(models)
+        self._api = ExplorerApi(
+            {name: ModelMaps(name, each, labels) for name, each in loaded.vectors.items()},
+            {name: DocumentsApi(name, each, map_words) for name, each in loaded.indexes.items()},
+            loaded.classifiers,
+            named(tokenizers, "tokenizer", _load_tokenizer),
+            map_words,
+        )
+        if not self._api.names:
+            raise InputError("name at least one model, index or tokenizer")
         self._server: BackgroundServer | None = None
         self.url: str | None = None
 
@@ -123,12 +128,14 @@ class Explorer:
         return f'<iframe src="{escape(self._frame_url)}" title="firth" style="{style}"></iframe>'
 
     def _warm_up(self) -> None:
-        """Make the first map while the browser starts. The page reports any error."""
-        for model in list(self._api.models.values())[:1]:
-            with suppress(FirthError):
-                size = min(self._api.map_words, len(model.vectors))
-                model.pca(size)
-                model.clusters(size)
+        """Prepare the first view while the browser starts. The page reports any error."""
+        api = self._api
+        with suppress(FirthError):
+            if api.indexes:
+                next(iter(api.indexes.values())).warm_up()
+            elif api.models:
+                model = next(iter(api.models.values()))
+                model.clusters(min(api.map_words, len(model.vectors)))
 
 
 def _load_tokenizer(location: Location) -> "Tokenizer":

@@ -9,10 +9,11 @@ from itertools import chain
 from firth.core.progress import progress_bar
 from firth.errors import InputError
 from firth.explore import tsne
-from firth.explore.api import Answer, ExplorerApi, columns
+from firth.explore.api import ExplorerApi
 from firth.explore.assets import page_files
+from firth.explore.layout import columns
 from firth.explore.model_maps import ModelMaps
-from firth.explore.query import ApiQuery
+from firth.explore.query import Answer, ApiQuery
 from firth.io.files import check_writable
 from firth.io.streams import open_output
 from firth.vectors.vectors import Neighbours, Vectors
@@ -23,11 +24,12 @@ _WORDS_A_BLOCK = 2000
 
 def write_html(api: ExplorerApi, location: str, with_tsne: bool, progress: bool) -> None:
     if not api.models:
-        raise InputError("the file shows models, not tokenizers: name a model")
+        raise InputError("the file shows only word vectors: name a model that has them")
     if location != "-":
         check_writable(location)
     saved = {
-        "overview": api.overview(ApiQuery({})) | {"tokenizers": []},
+        "overview": api.overview(ApiQuery({}))
+        | {"indexes": [], "classifiers": [], "tokenizers": []},
         "models": [_answers(api, model, with_tsne, progress) for model in api.models.values()],
     }
     with open_output(location) as stream:

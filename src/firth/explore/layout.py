@@ -1,5 +1,6 @@
 """Coordinates of words in a picture, which the explorer and the plots share."""
 
+import threading
 import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from firth.vectors.reduce import Reduction
 MAX_POINTS = 100_000
 _FITTED_ROWS = 10_000
 _NAMING_WORDS = 3
+_pca_lock = threading.Lock()
+"""Two threads that first import scikit-learn at once can both fail."""
 
 Poles = tuple[Sequence[str], Sequence[str]]
 """The words at the low end of an axis, and those at the high end."""
@@ -37,9 +40,14 @@ def pca(rows: Array, dim: int) -> Projection:
     """Axes for which there are too few rows or columns are zero."""
     points, shares = np.zeros((len(rows), dim), np.float32), np.zeros(dim)
     if found := min(dim, len(rows) - 1, rows.shape[1]):
-        reduction = Reduction("pca", found).fit(_sample(rows))
+        with _pca_lock:
+            reduction = Reduction("pca", found).fit(_sample(rows))
         points[:, :found], shares[:found] = reduction.transform(rows), reduction.shares_
     return Projection(points, shares.tolist())
+
+
+def cluster_count(rows: int, most: int) -> int:
+    return min(most, int((rows / 2) ** 0.5) or 1)
 
 
 def clusters(rows: Array, words: Sequence[str], most: int, order: Array | None = None) -> Groups:
@@ -47,7 +55,7 @@ def clusters(rows: Array, words: Sequence[str], most: int, order: Array | None =
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 
-    means = KMeans(min(most, int((len(rows) / 2) ** 0.5) or 1), max_iter=30, random_state=0)
+    means = KMeans(cluster_count(len(rows), most), max_iter=30, random_state=0)
     # Equal rows leave clusters empty, with a warning. Threads only fight a browser for the cores.
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1, "openmp"):
         members = means.fit(_sample(rows)).predict(rows)
@@ -62,6 +70,11 @@ def clusters(rows: Array, words: Sequence[str], most: int, order: Array | None =
         names.append(", ".join(words[i] for i in naming[:_NAMING_WORDS]))
         ranks[inside] = rank
     return Groups(names, ranks)
+
+
+def columns(points: Array) -> dict[str, list[float]]:
+    """`x`, `y` and perhaps `z`, for JSON."""
+    return dict(zip("xyz", points.T.astype(np.float64).round(5).tolist(), strict=False))
 
 
 def offset_plane(starts: Array, ends: Array) -> Array:

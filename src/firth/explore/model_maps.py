@@ -84,7 +84,7 @@ class ModelMaps:
             return self._pca(size)
 
     def clusters(self, size: int) -> layout.Groups:
-        self.pca(size)  # Two threads that first import scikit-learn at once can both fail.
+        self.pca(size)  # This imports scikit-learn, under a lock.
         with self._clusters_lock:
             return self._clusters(size)
 

@@ -1,26 +1,25 @@
 """The explorer's answers about tokenizers."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from firth.explore.query import ApiQuery
+from firth.explore.query import MAX_TEXT_LENGTH, Answer, ApiQuery
 
 if TYPE_CHECKING:
     from firth.subword.tokenization import Tokenization
     from firth.subword.tokenizer import Tokenizer
 
-MAX_TEXT_LENGTH = 20_000
 MAX_EXPLAINED_LENGTH = 100
 
 _SPACE_MARK = "▁"
 _CLAUSE_ENDS = tuple("。、，；！？")
 
 
-def summary(name: str, tokenizer: "Tokenizer") -> dict[str, Any]:
+def summary(name: str, tokenizer: "Tokenizer") -> Answer:
     return {"name": name, "kind": tokenizer.model, "size": tokenizer.vocab_size}
 
 
-def tokenize(tokenizer: "Tokenizer", query: ApiQuery) -> dict[str, Any]:
+def tokenize(tokenizer: "Tokenizer", query: ApiQuery) -> Answer:
     tokens = tokenizer.tokenize(query.text("text", MAX_TEXT_LENGTH))
     spans = _word_spans(tokens)
     words = {index: _spelled(tokens, span) for span in spans for index in span}
@@ -39,10 +38,10 @@ def tokenize(tokenizer: "Tokenizer", query: ApiQuery) -> dict[str, Any]:
     }
 
 
-def explain(tokenizer: "Tokenizer", query: ApiQuery) -> dict[str, Any]:
+def explain(tokenizer: "Tokenizer", query: ApiQuery) -> Answer:
     tokens, span = (_word_in_text if query.all("text") else _typed_word)(tokenizer, query)
     word = tokens[span.start : span.stop]
-    answer: dict[str, Any] = {"word": _spelled(tokens, span), "pieces": word.pieces}
+    answer: Answer = {"word": _spelled(tokens, span), "pieces": word.pieces}
     # An added token is matched before the model sees the text, which would cut it otherwise.
     if span and tokenizer.model == "BPE":
         steps = tokenizer.merges_of(word)

@@ -8,7 +8,9 @@ from firth.errors import InputError, check_choice, check_integer
 MAX_K = 1000
 MAX_WORDS = 1000
 MAX_WORD_LENGTH = 1000
+MAX_TEXT_LENGTH = 20_000
 
+Answer = dict[str, Any]
 Item = TypeVar("Item")
 
 
@@ -28,6 +30,11 @@ class ApiQuery:
 
     def word(self, name: str) -> str:
         return self.text(name, MAX_WORD_LENGTH)
+
+    def identifier(self, name: str) -> str:
+        """Text, for which a whole number may stand."""
+        value = self._one(name, None)
+        return str(value) if type(value) is int else self.word(name)
 
     def words(self, name: str) -> list[str]:
         if len(words := self.all(name)) > MAX_WORDS:

@@ -92,9 +92,11 @@ export function legend(scatter, groups, chosen, { noun, onChoose, onPick }) {
       place === chosen && box("members", wordList(records(place), onPick, { onHover })),
     );
   const rows = () => [
-    [noun, "group"],
+    [...scatter.identity.columns, "group"],
     ...names.flatMap((name, place) =>
-      chosen < 0 || place === chosen ? records(place).map(({ word }) => [word, name]) : [],
+      chosen < 0 || place === chosen
+        ? records(place).map(({ index }) => [...scatter.identity.of(index), name])
+        : [],
     ),
   ];
   return [

@@ -29,6 +29,19 @@ const controlsIn = (node) => [...node.querySelectorAll("a, button:not([hidden])"
 /** Scroll as little as brings a node into sight. */
 export const reveal = (node) => node?.scrollIntoView({ block: "nearest" });
 
+/** A text in which each [start, end] of characters, in rising order, is wrapped by `wrap`. */
+export function highlighted(text, spans, wrap = (part) => element("mark", {}, part)) {
+  const [characters, parts] = [[...text], []];
+  const between = (start, end) => characters.slice(start, end).join("");
+  let done = 0;
+  spans.forEach(([start, end], place) => {
+    if (start < done) return;
+    parts.push(between(done, start), wrap(between(start, end), place));
+    done = end;
+  });
+  return [parts, between(done)];
+}
+
 export const note = (...children) => element("p", { class: "note" }, children);
 export const card = (...children) => element("section", { class: "card" }, children);
 export const box = (name, ...children) => element("div", { class: name }, children);

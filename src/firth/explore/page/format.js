@@ -21,6 +21,11 @@ export function visible(word) {
   return word.replace(UNSEEN, sign) || '""';
 }
 
+export function shortened(text, longest) {
+  const characters = [...text];
+  return characters.length > longest ? `${characters.slice(0, longest - 1).join("")}…` : text;
+}
+
 export const LIST_SEPARATORS = ",;，；、،\t\r\n";
 const BETWEEN_ENTRIES = new RegExp(`[${LIST_SEPARATORS}]`);
 

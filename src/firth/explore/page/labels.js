@@ -1,7 +1,7 @@
 // Labels that never overlap: each takes the first free place near its dot, or is left out.
 // Only the chosen word's is never left out, however wide the font or narrow the window.
 
-import { visible } from "./format.js";
+import { shortened, visible } from "./format.js";
 import { font, write } from "./shapes.js";
 import { colour } from "./theme.js";
 
@@ -33,6 +33,7 @@ const STYLES = {
   quiet: { size: 12, weight: 400, ink: "muted" },
   marked: { size: 13, weight: 550, spacing: 2, places: around([7, 22, 40, 60]) },
   chosen: CHOSEN,
+  region: { size: 13, weight: 650, spacing: 3, places: [[0, 0, 0], ...around([6, 18])] },
   hovered: { ...CHOSEN, size: 13, weight: 550, ink: "accent", places: around([8]) },
   // At the tail of an arrow, which points to the right.
   tail: { ...CHOSEN, places: CHOSEN.places.filter(([x]) => x <= 0) },
@@ -72,7 +73,7 @@ export class Labels {
 
   /** No label moves for this, so that the one under the pointer stays there to be clicked. */
   highlight(index, word, x, y) {
-    if (!this.#placed.has(index)) {
+    if (this.#placed.get(index)?.word !== word) {
       const passing = new Labels(this.context, this, [], true);
       return passing.add(index, word, x, y, "hovered");
     }
@@ -96,7 +97,7 @@ export class Labels {
     const draw = (centreX, centreY) => {
       const area = boxAt(centreX, centreY);
       this.taken.push(area);
-      this.#placed.set(index, { area, style });
+      this.#placed.set(index, { word, area, style });
       this.#write(word, [centreX, centreY], style);
     };
     const centreOf = ([sideX, sideY, gap]) => [
@@ -140,7 +141,7 @@ export class Labels {
     const key = kind + word;
     if (!widths.has(key)) {
       this.context.font = font(STYLES[kind]);
-      widths.set(key, this.context.measureText(shortened(word)).width);
+      widths.set(key, this.context.measureText(textOf(word)).width);
     }
     return widths.get(key);
   }
@@ -153,7 +154,7 @@ export class Labels {
 
   #write(word, centre, style) {
     const placing = { align: "center", widest: this.width - 2 * MARGIN };
-    write(this.context, shortened(word), centre, { ink: "text", ...style, ...placing });
+    write(this.context, textOf(word), centre, { ink: "text", ...style, ...placing });
   }
 }
 
@@ -161,9 +162,4 @@ export class Labels {
 const within = (centre, half, size) =>
   Math.min(Math.max(centre, MARGIN + half), size - MARGIN - half);
 
-function shortened(word) {
-  const characters = [...visible(word)];
-  return characters.length > LONGEST
-    ? `${characters.slice(0, LONGEST - 1).join("")}…`
-    : characters.join("");
-}
+const textOf = (word) => shortened(visible(word), LONGEST);

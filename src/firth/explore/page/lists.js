@@ -25,15 +25,18 @@ export const scoreRows = (records, scoreName) => () => [
   ...records.map(({ word, score }) => [word, score]),
 ];
 
-/** `classOf` gives a word's row a class, and `onHover` gets the word under the pointer, or null. */
+/**
+ * With `onChoose` the rows are buttons. `classOf` gives a word's row a class, and `onHover` gets
+ * the word under the pointer, or null.
+ */
 export function wordList(records, onChoose, { classOf, onHover } = {}) {
   const most = records.reduce((most, { score = 0 }) => Math.max(most, Math.abs(score)), 1);
   const row = ({ word, score, index }) =>
     element(
-      "button",
+      onChoose ? "button" : "div",
       {
         class: classOf?.(word),
-        onclick: () => onChoose(word, index),
+        onclick: () => onChoose?.(word, index),
         onpointerenter: () => onHover?.(word, index),
         onpointerleave: () => onHover?.(null),
         onfocus: () => onHover?.(word, index),
@@ -82,12 +85,12 @@ export function problem({ error, word, suggestions = [] }, onCorrect) {
   );
 }
 
-/** In the place of a view, when the address's `name` is a model that is not among those `loaded`. */
+/** In the place of a view, when the address's `name` is not among those `loaded`. */
 export function notLoaded(name, loaded) {
   const offer = (model) =>
     element("li", {}, element("a", { class: "link", href: state.link({ [name]: model }) }, model));
   return card(
-    problem({ error: `this address names the model ${state.get(name)}, which is not loaded` }),
+    problem({ error: `this address names ${state.get(name)}, which is not loaded` }),
     note("Start the explorer with it, or choose one of these:"),
     element("ul", {}, loaded.map(offer)),
   );

@@ -25,6 +25,7 @@ import { channels, themeEvents } from "./theme.js";
 const GLIDE_MS = 70;
 const MORPH_MS = 220;
 const ROOMY_SPACING = 40;
+const CLOSE_SPACING = 26;
 const TICK_SPACING = 70;
 /** Among faded dots, this many others or fewer are drawn large and named like marks. */
 const FEW = 300;
@@ -37,10 +38,20 @@ export class Scatter {
   inks = ["accent", "faint"];
   /** Whether faded dots get labels too, after the others. */
   namesFaded = true;
-  /** Dots that stand out, as { index, kind, ink }, in the order in which they get labels. */
+  /**
+   * Dots that stand out, as { index, kind, ink, label, title }, in the order in which they get
+   * labels. The title shows under the pointer.
+   */
   marks = [];
   /** The order in which the others get labels, if not that of `words`. */
   order = null;
+  /**
+   * Names for parts of the plot, as { name, members, onPick }, whose indices follow the dots'.
+   * Dots then get labels only from close by.
+   */
+  regions = [];
+  /** What tells a dot from the others in a table: the names of the columns, and its cells. */
+  identity = { columns: ["word"], of: (index) => [this.words[index]] };
   /** Draws over the dots and under the labels. Takes the context, the labels, and `isFigure`. */
   decorate = () => {};
   /** Where the camera is heading. */
@@ -52,7 +63,7 @@ export class Scatter {
   #points = new Float32Array();
   #screen = new Float32Array();
   #labels = null;
-  #hovered = -1;
+  #hovered = { index: -1 };
   #frame = null;
   #settling = null;
 
@@ -62,7 +73,7 @@ export class Scatter {
    */
   constructor(name, { cameraName, onPick, describe, stretch = false, margin = 28 }) {
     Object.assign(this, { cameraName, onPick, describe, stretch, margin });
-    const label = `${name}. Arrow keys move, plus and minus zoom, and Enter picks the middle word.`;
+    const label = `${name}. Arrow keys move, plus and minus zoom, and Enter picks the middle dot.`;
     this.canvas = element("canvas", { tabindex: 0, role: "application", "aria-label": label });
     this.status = element("div", { class: "status", role: "status" });
     const button = (text, title, onclick) =>
@@ -90,10 +101,16 @@ export class Scatter {
     this.#target = fitted(columns, this.stretch, isCentred);
     this.isSolid = columns.length === 3;
     if (words !== this.words) {
-      Object.assign(this, { words, shades: new Uint8Array(words.length), marks: [], order: null });
+      Object.assign(this, {
+        words,
+        shades: new Uint8Array(words.length),
+        marks: [],
+        order: null,
+        regions: [],
+      });
       this.#points = this.#target.points.slice();
       this.#screen = new Float32Array(this.#points.length);
-      [this.#hovered, this.#labels] = [-1, null];
+      [this.#hovered, this.#labels] = [{ index: -1 }, null];
     }
     this.redraw();
   }
@@ -135,12 +152,14 @@ export class Scatter {
   }
 
   pick(index) {
-    this.onPick(this.words[index] ?? null, index);
+    const region = this.regions[index - this.words.length];
+    if (region) region.onPick();
+    else this.onPick(this.words[index] ?? null, index);
   }
 
-  hover(index) {
-    if (index === this.#hovered) return;
-    this.#hovered = index;
+  hover(index, title = this.marks.find((mark) => mark.index === index)?.title) {
+    if (index === this.#hovered.index && title === this.#hovered.title) return;
+    this.#hovered = { index, title };
     this.canvas.style.cursor = index < 0 ? "" : "pointer";
     this.redraw();
   }
@@ -221,13 +240,10 @@ export class Scatter {
 
   #savePoints() {
     if (!this.words.length) return;
-    const {
-      title,
-      noun = "word",
-      columns = [..."xyz"].slice(0, this.#columns.length),
-    } = this.describe();
-    const row = (word, i) => [word, ...columns.map((_, axis) => this.#columns[axis][i])];
-    saveTable(title, [[noun, ...columns], ...this.words.map(row)]);
+    const { identity } = this;
+    const { title, columns = [..."xyz"].slice(0, this.#columns.length) } = this.describe();
+    const row = (_, i) => [...identity.of(i), ...columns.map((_, axis) => this.#columns[axis][i])];
+    saveTable(title, [[...identity.columns, ...columns], ...this.words.map(row)]);
   }
 
   #steer(changes) {
@@ -295,23 +311,39 @@ export class Scatter {
     const overlays = isFigure ? [] : this.overlays.map(area);
     const labels = new Labels(context, viewport, overlays, spacing > ROOMY_SPACING);
     this.decorate(context, labels, isFigure);
-    this.#drawWords(context, labels, isMinority && unfaded <= FEW);
-    if (this.#hovered >= 0 && !isFigure) {
-      const index = this.#hovered;
+    this.#drawMarks(context, labels);
+    const isClose = spacing >= CLOSE_SPACING;
+    if (!isClose || this.#camera.zoom <= HOME.zoom) this.#nameRegions(labels);
+    if (isClose || !this.regions.length) this.#nameDots(labels, isMinority && unfaded <= FEW);
+    const { index, title = this.words[index] } = this.#hovered;
+    if (index in this.words && !isFigure) {
       ring(context, this.at(index), 5, inks[shades[index]], "text");
-      labels.highlight(index, this.words[index], ...this.at(index));
+      labels.highlight(index, title, ...this.at(index));
     }
     return labels;
   }
 
-  #drawWords(context, labels, areFew) {
+  #drawMarks(context, labels) {
     const { shades, inks, marks, words } = this;
     for (const { index, kind, ink = inks[shades[index]] } of marks.toReversed()) {
       const isPlain = kind === "marked";
       ring(context, this.at(index), isPlain ? 5 : 6.5, ink, isPlain ? "stage" : "text");
       labels.keepClear(...this.at(index), 3);
     }
-    for (const { index, kind } of marks) labels.add(index, words[index], ...this.at(index), kind);
+    for (const { index, kind, label = words[index] } of marks)
+      labels.add(index, label, ...this.at(index), kind);
+  }
+
+  #nameRegions(labels) {
+    for (const [place, { name, members }] of this.regions.entries()) {
+      const median = (axis) =>
+        members.map((i) => this.at(i)[axis]).sort((a, b) => a - b)[members.length >> 1];
+      labels.add(this.words.length + place, name, median(0), median(1), "region");
+    }
+  }
+
+  #nameDots(labels, areFew) {
+    const { shades, inks, marks, words } = this;
     if (areFew) {
       shades.forEach((shade, i) => shade === inks.length - 1 || labels.keepClear(...this.at(i), 2));
     }
