@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import overload
 
-from firth.errors import InputError, import_extra
-from firth.text.languages import NAMES
+from firth.errors import InputError
+from firth.text.languages import NAMES, is_language, language_code
 from firth.text.memo import Memo
 from firth.text.patterns import rewrite_words
 
@@ -32,19 +32,24 @@ def stem(words: str | Iterable[str], language: str = "english") -> str | list[st
 @cache
 def has_stemmer(language: str) -> bool:
     """Whether Snowball has an algorithm for the language with this code."""
-    return NAMES[language].lower() in import_extra("Stemmer", "stem").algorithms()
+    import snowballstemmer
+
+    return NAMES[language].lower() in snowballstemmer.algorithms()
 
 
 class Stemming(threading.local):
     """Two threads must not share a stemmer."""
 
     def __init__(self, language: str) -> None:
-        snowball = import_extra("Stemmer", "stem")
+        import snowballstemmer  # It runs PyStemmer's compiled code where that is installed.
+
         try:
-            self._stemmer = snowball.Stemmer(language.lower(), 0)  # Its own cache is slow.
+            name = NAMES[language_code(language)] if is_language(language) else language
+            self._stemmer = snowballstemmer.stemmer(name.lower())
         except (KeyError, UnicodeError, AttributeError):
-            known = ", ".join(snowball.algorithms())
+            known = ", ".join(snowballstemmer.algorithms())
             raise InputError(f"there is no stemmer for {language!r}; choose from {known}") from None
+        self._stemmer.maxCacheSize = 0  # PyStemmer's cache is slower than stemming.
 
     def of(self, word: str) -> str:
         stemmed: str = self._stemmer.stemWord(word.lower().replace("’", "'"))
