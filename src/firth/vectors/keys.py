@@ -2,10 +2,15 @@
 
 import difflib
 from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from firth.analysis.analyzer import Analyzer
 from firth.analysis.vocabulary import Vocabulary
 from firth.errors import InputError
+
+if TYPE_CHECKING:
+    from firth.text.lists import Lister
 
 # Suggestions come from the first words only, which are the frequent ones, to stay instant.
 _SUGGESTED_AMONG = 200_000
@@ -51,7 +56,25 @@ class Keys:
         """The words as the rule would have counted them."""
         return words if self.rule is None else self.rule.normalize(words)
 
+    def split(self, query: str) -> list[str]:
+        """The words that the corpus would have had for this text."""
+        words = self._lister.of(query) if self._lister and query.isprintable() else []
+        return words or [query]
+
+    @cached_property
+    def _lister(self) -> "Lister | None":
+        from firth.analysis.encoder import word_lister
+
+        # A query is far likelier to mean a word than the pieces into which a tokenizer cuts it.
+        has_words = self.rule is not None and self.rule.splitter.settings()["kind"] != "tokenizer"
+        return word_lister(self.rule) if self.rule and has_words else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lister"}
+
     def unknown(self, word: str, advice: str = "") -> UnknownWordError:
+        if len(words := self.split(word)) > 1:
+            advice = f"the model reads it as {len(words)} words: {', '.join(words[:9])}"
         spellings = tuple(self._close_spellings(word))
         close = ", ".join(map(repr, spellings))
         parts = [f"{word!r} is not in the vocabulary", advice, close and f"did you mean {close}?"]

@@ -151,11 +151,21 @@ class VectorTable:
     def directions(self, words: Iterable[str]) -> Floats:
         """As `lookup`, for queries, to which the zeros of a wholly unknown word are no use."""
         words = words if isinstance(words, str) else list(words)
-        matrix = self.lookup(words)
+        matrix = self._of_queries(words)
         if self.ngrams is not None:
             for word in compress(words, np.count_nonzero(matrix, axis=1) == 0):
                 if isinstance(word, str) and word not in self:
                     raise self._keys.unknown(word, "nor are any of its character n-grams")
+        return matrix
+
+    def _of_queries(self, queries: Iterable[Key]) -> Floats:
+        """As `lookup`, but what the word rule splits has the mean of its words, not its n-grams."""
+        queries = queries if isinstance(queries, str) else list(queries)
+        matrix = self.lookup(queries)
+        for row, query in enumerate(queries):
+            is_unseen = isinstance(query, str) and query not in self
+            if is_unseen and (words := self._keys.split(str(query))) != [query]:
+                matrix[row] = self.lookup(words).mean(axis=0)
         return matrix
 
     def find(self, word: str) -> int | None:
@@ -200,9 +210,9 @@ class VectorTable:
         if isinstance(words, str) and (found := self._keys.find(words)) is not None:
             return self.rows(found).copy()
         if isinstance(words, str | int | np.integer):
-            row: Floats = self.lookup([words])[0]
+            row: Floats = self._of_queries([words])[0]
             return row
-        return self.lookup(words)
+        return self._of_queries(words)
 
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self.find(word) is not None
