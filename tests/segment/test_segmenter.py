@@ -7,6 +7,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -17,6 +18,7 @@ from firth import Segmenter
 from firth.io import storage
 from firth.segment import crf
 from firth.segment.files import read_segmented
+from firth.segment.network_training import log_product
 from firth.segment.scores import score_segmentation
 from firth.segment.segmenter import METHODS
 from firth.segment.tags import TAG_SETS, character_tags
@@ -199,7 +201,35 @@ def test_accuracy_on_treebanks():
     assert japanese.score(treebank("ja_gsd-ud-test.conllu")) > 0.92
 
 
+def test_the_networks_loss_is_that_of_every_sequence_of_tags():
+    links = torch.from_numpy(np.random.default_rng(0).normal(size=(5, 3, 3)))
+    paths = [(0, *tags, 2) for tags in product(range(3), repeat=4)]
+    scores = [sum(links[at, a, b] for at, (a, b) in enumerate(pairwise(path))) for path in paths]
+    assert log_product(links)[0, 2].item() == pytest.approx(math.log(sum(map(math.exp, scores))))
+
+
+def test_the_network_splits_unseen_characters_by_their_vectors():
+    """Characters of one half begin words, and the training text has only some of each half."""
+    random, characters = np.random.default_rng(0), [chr(0x6000 + n) for n in range(80)]
+    matrix = random.normal(size=(80, 8)) + np.repeat([[2], [-2]], 40, axis=0)
+
+    def sentences(count, known):
+        firsts, rest = characters[:40][known], characters[40:][known]
+        sizes = random.integers(0, 3, (count, 8))
+        return [
+            [random.choice(firsts) + "".join(random.choice(rest, n)) for n in row] for row in sizes
+        ]
+
+    training, test = sentences(300, slice(30)), sentences(30, slice(30, 40))
+    neural = Segmenter("neural", vectors=firth.Vectors(characters, matrix), dim=16, threads=1)
+    assert neural.fit(training).score(test) > 0.9 > 0.6 > Segmenter().fit(training).score(test)
+    with pytest.raises(firth.InputError, match="no character of the training text"):
+        neural.fit([CHINESE])
+
+
 def test_mistakes_are_named():
+    with pytest.raises(firth.InputError, match="only the method neural"):
+        Segmenter(vectors=firth.Vectors(["是"], [[1.0]])).fit([CHINESE])
     with pytest.raises(firth.InputError, match="not split into words"):
         Segmenter().fit(["机器翻译是人类的梦想", "晴れて汗ばむ"])
     with pytest.raises(firth.InputError, match="no words"):

@@ -26,7 +26,7 @@ Encoding = Annotated[str, Parameter(help="The encoding of the files.")]
 UserWords = Annotated[Path | None, Parameter(help="A list of words that stay whole, one a line.")]
 
 
-@options_from(SegmenterSettings, omit="method user_words threads")
+@options_from(SegmenterSettings, omit="method user_words vectors threads")
 class SegmenterOptions(SettingOptions):
     whole_latin: Annotated[bool | None, Parameter(negative="--split-latin")]
 
@@ -35,8 +35,9 @@ class SegmenterOptions(SettingOptions):
 def train(
     *files: str,
     output: Annotated[str, Parameter(name=["-o", "--output"])],
-    method: Literal["crf", "local", "hmm", "unigram", "bigram", "words", "raw"] = "crf",
+    method: Literal["crf", "neural", "local", "hmm", "unigram", "bigram", "words", "raw"] = "crf",
     vocab_size: int | None = None,
+    vectors: str | None = None,
     user_words: UserWords = None,
     encoding: Encoding = "utf-8",
     settings: SegmenterOptions = SegmenterOptions(),
@@ -54,13 +55,21 @@ def train(
         text that nobody has segmented, and --word-reward and --join-unknown have other defaults.
     vocab_size
         With `raw`, how many words to look for.
+    vectors
+        With `neural`, vectors of characters to start from, as `firth train --words simple` gives.
     """
     if not files:
         raise InputError("name the files to learn from, or - for standard input")
     if vocab_size is not None and method != "raw":
         raise InputError("--vocab-size is for --method raw")
-    check_output(output, [*files, *filter(None, [user_words])], kind="segmenter")
+    if vectors is not None and method != "neural":
+        raise InputError("--vectors is for --method neural")
+    check_output(output, [*files, *filter(None, [user_words, vectors])], kind="segmenter")
     given = settings.given()
+    if vectors is not None:
+        from firth.vectors import Vectors
+
+        given["vectors"] = Vectors.load(vectors)
     given |= {"user_words": user_words or (), "progress": True}
     if method == "raw":
         from firth.corpus.corpus import Corpus

@@ -20,6 +20,7 @@ from firth.native.pinning import call_pinned
 from firth.native.runner import Scratch
 from firth.native.texts import TextBuffer
 from firth.segment.language_model import LanguageModel, Scoring
+from firth.segment.network_training import CharacterVectors, train_network
 from firth.segment.settings import TAGGERS
 from firth.segment.tagger import Tagger
 from firth.segment.tags import TAG_SETS
@@ -40,7 +41,14 @@ class SegmenterModel:
     decoder: Tagger | LanguageModel
 
     @classmethod
-    def trained(cls, settings: dict[str, Any], sentences: list[list[str]], progress: bool) -> Self:
+    def trained(
+        cls,
+        settings: dict[str, Any],
+        sentences: list[list[str]],
+        vectors: CharacterVectors | None,
+        threads: int | None,
+        progress: bool,
+    ) -> Self:
         tokens = Strings.encode(as_strings(chain.from_iterable(sentences)))
         offsets = offsets_from(np.fromiter(map(len, sentences), np.int64, len(sentences)))
         units = find_units(tokens, settings["whole_latin"])
@@ -60,8 +68,20 @@ class SegmenterModel:
         else:
             training = {name: settings[name] for name in ("epochs", "learning_rate", "seed")}
             tagger = Tagger.discriminative(
-                tag_set, units, tags, chained=method == "crf", progress=progress, **training
+                tag_set, units, tags, chained=method != "local", progress=progress, **training
             )
+        if method == "neural":
+            training = {name: settings[name] for name in ("dim", "epochs", "seed")}
+            learned = train_network(
+                units,
+                tags,
+                len(tag_set.names),
+                vectors,
+                threads=threads,
+                progress=progress,
+                **training,
+            )
+            tagger = tagger.with_network(*learned)
         return cls(settings, words, counts, _NO_PAIRS, tagger)
 
     @classmethod
@@ -89,7 +109,7 @@ class SegmenterModel:
             raise stored.damaged("its counts are out of range")
         if settings["method"] not in TAGGERS:
             return cls._with_language_model(settings, words, counts.copy(), pairs.copy())
-        tagger = Tagger.restore(stored, TAG_SETS[settings["tags"]])
+        tagger = Tagger.restore(stored, TAG_SETS[settings["tags"]], settings["method"] == "neural")
         return cls(settings, words, counts.copy(), _NO_PAIRS, tagger)
 
     @classmethod

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from firth.core.estimator import Estimator
+from firth.core.pytorch import import_torch
 from firth.core.strings import Strings, as_strings
 from firth.core.workers import thread_count
 from firth.errors import InputError, check_choice, check_integer, check_number
@@ -25,11 +26,12 @@ KIND = "segmenter"
 VERSION = 1
 METHODS = (*TAGGERS, "unigram", "bigram")
 MAX_RANKS = 1000
+MAX_DIM = 1024
 
 Segmented = os.PathLike[str] | Iterable[str] | Iterable[Sequence[str]]
 
-# These say how a segmenter is run, not what it is, so they are not stored with it.
-_UNSTORED = {"threads", "progress"}
+# These say how a segmenter is made or run, not what it is, so they are not stored with it.
+_UNSTORED = {"vectors", "threads", "progress"}
 
 
 @dataclass(eq=False, repr=False)
@@ -43,9 +45,16 @@ class Segmenter(SegmenterSettings, Estimator):
     def fit(self, sentences: Segmented, y: None = None) -> Self:
         """Learn from lists of words, strings with spaces between words, or a file's `Path`."""
         from firth.segment.model import SegmenterModel
+        from firth.segment.network_training import CharacterVectors
 
+        if not isinstance(self.vectors, CharacterVectors | None):
+            raise InputError(f"vectors must be Vectors, not {self.vectors!r:.40}")
+        if self.method == "neural":
+            import_torch()  # Before the work that needs none.
+        elif self.vectors is not None:
+            raise InputError("only the method neural starts from vectors")
         self.model_ = SegmenterModel.trained(
-            self._settings(), _word_lists(sentences), self.progress
+            self._settings(), _word_lists(sentences), self.vectors, self.threads, self.progress
         )
         return self
 
@@ -126,6 +135,7 @@ class Segmenter(SegmenterSettings, Estimator):
         check_choice("method", self.method, METHODS)
         check_choice("tags", self.tags, TAG_SETS)
         check_integer("epochs", self.epochs, 1)
+        check_integer("dim", self.dim, 1, MAX_DIM)
         check_integer("seed", self.seed, 0)
         check_number("learning_rate", self.learning_rate, 1e-6, 2)
         check_number("smoothing", self.smoothing, 0, 1e12)

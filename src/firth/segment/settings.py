@@ -3,9 +3,12 @@
 import os
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-TAGGERS = ("crf", "local", "hmm")
+if TYPE_CHECKING:
+    from firth.segment.network_training import CharacterVectors
+
+TAGGERS = ("crf", "neural", "local", "hmm")
 
 
 @dataclass(eq=False, repr=False)
@@ -15,7 +18,8 @@ class SegmenterSettings:
     Parameters
     ----------
     method
-        `crf`, `local` and `hmm` tag each character. `unigram` and `bigram` are language models.
+        `crf`, `neural`, `local` and `hmm` tag each character. `unigram` and `bigram` are language
+        models.
     user_words
         Words that always stay whole, or the `Path` of a list of them.
     whole_latin
@@ -23,9 +27,13 @@ class SegmenterSettings:
     tags
         A tagger's tag set.
     epochs
-        Passes over the text, for `crf` and `local`.
+        Passes over the text, for `crf`, `neural` and `local`.
     learning_rate
-        The size of their steps.
+        The size of the steps of their features' weights.
+    dim
+        The width of the network of `neural`.
+    vectors
+        Vectors of characters, from which that network starts.
     smoothing
         A language model adds this to each word's count.
     discount
@@ -51,6 +59,8 @@ class SegmenterSettings:
     tags: Literal["BIES", "B1B2IE", "IBE", "IB"] = "BIES"
     epochs: int = 15
     learning_rate: float = 0.1
+    dim: int = 64
+    vectors: "CharacterVectors | None" = None
     smoothing: float = 0.0
     discount: float = 0.75
     word_reward: float = 0.0

@@ -1,6 +1,9 @@
-"""Segmenting by tagging. An HMM, a local classifier and a CRF differ only in how they learn."""
+"""Segmenting by tagging. An HMM, a local classifier and a CRF differ only in how they learn.
 
-from dataclasses import dataclass
+The neural tagger is a CRF with a network's scores added to its own.
+"""
+
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +18,7 @@ from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
 from firth.segment.crf import Examples, train_crf
 from firth.segment.features import TEMPLATES, FeatureIndex
+from firth.segment.network import Network
 from firth.segment.tags import TagSet
 from firth.segment.units import FIRST, FREE, Units
 
@@ -30,6 +34,7 @@ class Tagger:
     features: FeatureIndex
     weights: Floats
     transitions: Floats
+    network: Network | None = None
 
     @classmethod
     def hmm(cls, tag_set: TagSet, units: Units, tags: Bytes) -> Self:
@@ -53,20 +58,28 @@ class Tagger:
         weights, transitions = train_crf(examples, features.size, len(tag_set.names), **settings)
         return cls(tag_set, features, _rounded(weights), transitions)
 
+    def with_network(self, network: Network, transitions: Floats) -> Self:
+        """The two learn apart, since the features would leave the network nothing to explain."""
+        return replace(self, network=network, transitions=self.transitions + transitions)
+
     def bind(self, units: Units, scratch: Scratch) -> Bytes:
         """Add the steps that say whether each unit begins a word."""
         rows, size = self.features.rows(units, scratch.add), len(units.symbols)
         model = self.weights.ravel(), self.tag_set.begins_word, make_viterbi(self.transitions, size)
         begins = np.empty(size, np.uint8)
-        scratch.add(_tag, *model, units, rows.ravel(), rows.shape[1], begins)
+        added = np.empty((size if self.network else 0, len(self.tag_set.names)), np.float32)
+        if network := self.network:
+            scratch.add_python(lambda: network.fill_scores(units.head(scratch.text_count), added))
+        scratch.add(_tag, *model, units, rows.ravel(), rows.shape[1], added.ravel(), begins)
         return begins
 
     def arrays(self) -> dict[str, Array]:
         keys = {f"keys.{name}": known for name, known in self.features.keys.items()}
-        return {"weights": self.weights.astype(np.float16), "transitions": self.transitions, **keys}
+        more = keys | self.network.arrays() if self.network else keys
+        return {"weights": self.weights.astype(np.float16), "transitions": self.transitions, **more}
 
     @classmethod
-    def restore(cls, stored: Stored, tag_set: TagSet) -> Self:
+    def restore(cls, stored: Stored, tag_set: TagSet, is_neural: bool) -> Self:
         names = [name for name in TEMPLATES if f"keys.{name}" in stored.arrays]
         features = FeatureIndex({n: stored.array(f"keys.{n}", np.int64, [None]) for n in names})
         tags = len(tag_set.names)
@@ -74,7 +87,8 @@ class Tagger:
         transitions = stored.array("transitions", np.float32, [tags + 1, tags + 1])
         if not (names and np.isfinite(weights).all() and np.isfinite(transitions).all()):
             raise stored.damaged("its weights are missing or not finite")
-        return cls(tag_set, features, weights, transitions)
+        network = Network.restore(stored, tags) if is_neural else None
+        return cls(tag_set, features, weights, transitions, network)
 
 
 def _rounded(weights: Array) -> Floats:
@@ -84,7 +98,7 @@ def _rounded(weights: Array) -> Floats:
 
 @kernel
 def _tag(arguments: Pinned) -> int:
-    weights, begins_word, viterbi, units, rows, width, begins = unpin(arguments)
+    weights, begins_word, viterbi, units, rows, width, added, begins = unpin(arguments)
     tags, last_unit = viterbi.tags, units.offsets[-1] - 1
     third, fourth = uint64(min(2, tags - 1)), uint64(tags - 1)
     for text in range(len(units.offsets) - 1):
@@ -100,7 +114,8 @@ def _tag(arguments: Pinned) -> int:
             sums, role = (a, b, c, d), units.roles[uint64(unit)]
             for tag in range(tags):
                 is_allowed = role == FREE or begins_word[tag] == (role == FIRST)
-                score = sums[tag] if is_allowed else -np.inf
+                score = sums[tag] + added[uint64(unit * tags + tag)] if len(added) else sums[tag]
+                score = score if is_allowed else -np.inf
                 viterbi.scores[uint64((unit - start) * tags + tag)] = score
         best_tags(viterbi, begins[start:end])
         for unit in range(uint64(start), uint64(end)):
