@@ -152,9 +152,21 @@ def test_a_phrase_neither_spans_nor_holds_punctuation(middle, words):
 def test_the_command_says_the_language(firth_command, tmp_path, caplog):
     caplog.set_level("INFO", "firth.language")
     (tmp_path / "zh.txt").write_text("\n".join(CHINESE), "utf-8")
-    result = firth_command("text", "words", tmp_path / "zh.txt", "--words", "default", "--json")
+    result = firth_command("text", "words", tmp_path / "zh.txt", "--json")
     assert "Language: Chinese" in caplog.text
     assert "手机" in json.loads(result.out.splitlines()[0])
+
+
+@pytest.mark.parametrize(
+    ("texts", "query", "words"),
+    [(CHINESE, "手机电脑", ["手机", "电脑"]), (["New York is big"], "New York", ["new", "york"])],
+)
+def test_a_query_of_several_words_is_combined_or_named(texts, query, words):
+    vectors = firth.train(texts * 20, "fasttext", buckets=1000, subsample=0)
+    assert vectors[query] == pytest.approx(vectors[words].mean(axis=0))
+    assert pickle.loads(pickle.dumps(vectors))[f"{words[0]}!"] == pytest.approx(vectors[words[0]])
+    with pytest.raises(firth.InputError, match="reads it as 2 words"):
+        firth.train(texts * 20, "cbow", subsample=0).most_similar(query)
 
 
 def test_an_unknown_language_is_named():

@@ -57,6 +57,20 @@ def test_english(text, expected):
     assert firth.words(text) == expected.split()
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("de", "Er ist im Haus bzw. z.B. hier.", "Er ist im Haus bzw. z.B. hier ."),
+        ("French", "L’homme dont c'est l'est.", "L’ homme dont c' est l' est ."),
+        ("zh", "我用iPhone手机，don't。", "我 用 iPhone 手机 ， do n't 。"),
+    ],
+)
+def test_words_of_a_language(language, text, expected):
+    assert firth.words(text, language=language) == expected.split()
+    spans = firth.words(iter([text, ""]), language=language, offsets=True)
+    assert [[text[start:end] for _, start, end in row] for row in spans] == [expected.split(), []]
+
+
 def test_offsets_count_characters():
     assert firth.words("👍 isn’t", offsets=True) == [("👍", 0, 1), ("is", 2, 4), ("n’t", 4, 7)]
 
@@ -144,17 +158,41 @@ def test_joining(text):
         ["1. Mix it.", "2. Bake it."],
         ["他来了。", "「好！」", "真的？"],
         ["यह एक है।", "वह दो है।"],
+        ["It rained.[1][note 2]", "It rained.¹²", "It was **wet.**", "_It was._", "Then it ended."],
+        ["Il dit : « Viens ici. »", "«\xa0Viens\xa0!\xa0»", "« Viens ! » dit-il.", "Elle part."],
+        ["Er sagte: „Komm.“", "Sie ging.", "»Wohin?«", "»Weg!« rief sie."],
+        ["Wir fahren am 5. Mai z. B. nach Bonn bzw. Köln usw. und im 3. Zug.", "Bu 2. kez oldu."],
+        ["She was 25.", "Peter was not.", "I am 30.", "Then came the 1990s."],
+        ["А. С. Пушкин жил в г. Москва, т. е. там.", "— Да! — сказал он.", "— Нет."],
     ],
 )
 def test_sentences(expected):
     assert firth.sentences(" ".join(expected)) == expected
 
 
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        (
+            "de",
+            ["Die 2. Liga spielt ca. zwei Stunden.", "Es steht 2.", "Das war 1990.", "Otto kam."],
+        ),
+        ("Turkish", ["II. Dünya Savaşı 1945'te bitti.", "Bkz. Ankara."]),
+        ("hr", ["Rođen je 1991. godine.", "Živi tu."]),
+        ("fr", ["Il y est.", "Marie voit M. Dupont."]),
+        ("zh", ["他来了。[1]", "**很好。**", "“是吗？”", "是。", "**好**吧。", "[图]在这。"]),
+    ],
+)
+def test_sentences_of_a_language(language, expected):
+    text = ("" if language == "zh" else " ").join(expected)
+    assert firth.sentences(text, language=language) == expected
+
+
 def test_sentence_settings():
-    text = " A title\r\n\r\nOne\r\ntwo. Vgl. Kant. "
-    assert firth.sentences(text) == ["A title", "One\r\ntwo.", "Vgl.", "Kant."]
-    spans = firth.sentences(text, lines=True, abbreviations=["Vgl."], offsets=True)
-    assert [text[start:end] for _, start, end in spans] == ["A title", "One", "two.", "Vgl. Kant."]
+    text = " A title\r\n\r\nOne\r\ntwo. Cit. Kant. "
+    assert firth.sentences(text) == ["A title", "One\r\ntwo.", "Cit.", "Kant."]
+    spans = firth.sentences(text, lines=True, abbreviations=["Cit."], offsets=True)
+    assert [text[start:end] for _, start, end in spans] == ["A title", "One", "two.", "Cit. Kant."]
     assert firth.sentences(["", "今日。明日。"]) == [[], ["今日。", "明日。"]]
     assert firth.sentences("本です．３．５です．") == ["本です．", "３．５です．"]
 
@@ -165,16 +203,16 @@ def test_sentences_lose_nothing(texts):
     assert "".join("".join(firth.sentences(text)).split()) == "".join(text.split())
 
 
-@pytest.mark.parametrize("lines", [False, True])
-def test_sentences_equal_a_slow_twin(lines):
-    pieces = (
-        'a The I J Mr No 1 12 123 U.S e.g etc 中 と って 」 。 ． ? . . . .. … " ( ) :) :-D 👍 ‼ É'
-    )
-    pieces, seeded = [*pieces.split(), *"     \n\r\t\u2029"], random.Random(0)
+@pytest.mark.parametrize(("lines", "language"), [(False, None), (True, None), (False, "de")])
+def test_sentences_equal_a_slow_twin(lines, language):
+    pieces = """a The I J Mr No 1 12 123 U.S e.g etc 中 と って 」 。 ． ? . . . .. … " ( ) :) :-D
+        👍 ‼ É “ » * [ ] [1] ¹ — am Mai II usw Das Г"""
+    spaced = [". ", ". ", "am 1. ", "1990. ", *"       \n\r\t\u2029"]
+    pieces, seeded = [*pieces.split(), *spaced], random.Random(0)
     texts = ["".join(seeded.choices(pieces, k=seeded.randrange(12))) for _ in range(10_000)]
-    for text in [*texts, "".join(texts), "A\0b. C\ud800. D"]:
-        expected = list(filter(None, reference_sentences.sentences(text, lines)))
-        assert firth.sentences(text, lines=lines) == expected
+    for text in [*texts, "".join(texts[:2000]), "A\0b. C\ud800. D"]:
+        expected = list(filter(None, reference_sentences.sentences(text, lines, language)))
+        assert firth.sentences(text, lines=lines, language=language) == expected
 
 
 @pytest.mark.parametrize("split", [firth.words, firth.sentences])

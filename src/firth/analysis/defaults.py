@@ -8,7 +8,7 @@ from firth.analysis.analyzer import DEFAULT_WORDS, WORDS_AND_SYMBOLS, Analyzer
 from firth.analysis.encoder import word_lister
 from firth.corpus.corpus import Corpus
 from firth.corpus.sampling import excerpts, sample_batches
-from firth.text.dictionary import DICTIONARY_SCRIPTS, DictionarySplitter
+from firth.text.dictionary import DICTIONARY_LANGUAGES, DICTIONARY_SCRIPTS, DictionarySplitter
 from firth.text.folding import LANGUAGES_WITH_CLITICS
 from firth.text.languages import (
     MIXED,
@@ -24,7 +24,8 @@ from firth.text.patterns import word_set
 from firth.text.splitters import PatternSplitter
 from firth.text.stems import has_stemmer
 from firth.text.stop_words import stop_list
-from firth.text.word_patterns import SEARCH_WORDS, WORDS
+from firth.text.word_patterns import SEARCH_WORDS
+from firth.text.words import splitter
 
 Purpose = Literal["vectors", "search", "tfidf", "topics", "classifier"]
 
@@ -33,9 +34,8 @@ _EXCERPT_BYTES = 1 << 14
 _EXCERPTS = 64
 # A dictionary is made from an eighth of the corpus, within these bounds.
 _LEAST_DICTIONARY_BYTES, _MOST_DICTIONARY_BYTES = 1 << 22, 1 << 25
-_UNSPACED_LANGUAGES = ("zh", "ja", "th", "lo", "km", "my")
 # Their words in Latin letters are mostly English.
-_STEMMED_AS_ENGLISH = ("en", "ko", MIXED, UNDETERMINED, *_UNSPACED_LANGUAGES)
+_STEMMED_AS_ENGLISH = ("en", "ko", MIXED, UNDETERMINED, *DICTIONARY_LANGUAGES)
 # These inflect at the end of a word and write few compounds, so that two prefixes do as well as
 # all its 4-grams, in an index of half the size.
 _SUFFIXING_LANGUAGES = word_set(
@@ -70,6 +70,8 @@ def stemmed_language(rule: Analyzer) -> str | None:
 def in_language(rule: Analyzer, language: str) -> Analyzer:
     """The rule with the language's own steps in place of those that name none."""
     steps = [own for step in rule.normalizer.steps for own in _steps_in(language, step)]
+    if rule.splitter == splitter("english"):
+        rule = replace(rule, splitter=splitter("english", language=language))
     return replace(rule, normalizer=Normalizer(*steps), language=language)
 
 
@@ -87,16 +89,21 @@ def _steps_in(language: str, step: Step) -> list[Step]:
 
 def with_dictionary(rule: Analyzer, corpus: Corpus) -> Analyzer:
     """The rule with words in place of single characters, if the corpus needs that."""
-    if rule.splitter != DEFAULT_WORDS.splitter or corpus.tokenized:
+    characters, joinable = rule.splitter, (DEFAULT_WORDS.splitter, splitter(language=rule.language))
+    if (
+        not isinstance(characters, PatternSplitter)
+        or characters not in joinable
+        or corpus.tokenized
+    ):
         return rule
-    if rule.language not in _UNSPACED_LANGUAGES:
+    if rule.language not in DICTIONARY_LANGUAGES:
         shares = script_shares(_excerpts(corpus)) if rule.language == MIXED else {}
         if not any(map(shares.get, DICTIONARY_SCRIPTS)):
             return rule
     size = (corpus.size_hint or 4 * _MOST_DICTIONARY_BYTES) // 8
     size = min(max(size, _LEAST_DICTIONARY_BYTES), _MOST_DICTIONARY_BYTES)
     texts = (excerpts([batch], batch.size, 1) for batch in sample_batches(corpus, size))
-    return replace(rule, splitter=DictionarySplitter.learned(WORDS, texts))
+    return replace(rule, splitter=DictionarySplitter.learned(characters, texts))
 
 
 def for_search(rule: Analyzer, is_default: bool) -> Analyzer:

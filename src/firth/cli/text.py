@@ -1,6 +1,6 @@
 """`firth text`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cyclopts import App, Parameter
@@ -46,7 +46,7 @@ def words(
         What stands between words.
     """
     from firth.analysis.encoder import term_lister
-    from firth.rules import analyzer_for, word_rule
+    from firth.rules import analyzer_for
     from firth.text.words import splitter
 
     text = reading.open(list(corpus))
@@ -54,11 +54,12 @@ def words(
     if keep and destination.output != "-":
         check_output(destination.output, [keep])
     if keep or pattern:
-        name, *steps = reading.words.split("+")
+        name = reading.words.partition("+")[0]
         if name not in ("english", "unicode"):
             raise InputError("--keep and --pattern need --words english or unicode")
         phrases = [line for _, line in text_lines(keep)] if keep else []
-        rule = word_rule(splitter(name, keep=phrases, patterns=pattern), *steps)
+        protecting = splitter(name, keep=phrases, patterns=pattern, language=rule.language)
+        rule = replace(rule, splitter=protecting)
     write_words(text, term_lister(rule), destination, separator, threads)
 
 
@@ -77,10 +78,12 @@ def sentences(
     abbreviation
         A word whose full stop never ends a sentence. Repeat it for more.
     """
+    from firth.analysis.defaults import corpus_language
     from firth.text.sentences import sentence_lister
 
     text = reading.open(list(corpus))
-    write_words(text, sentence_lister(abbreviation, False), destination, None, threads)
+    lister = sentence_lister(abbreviation, False, text.language or corpus_language(text))
+    write_words(text, lister, destination, None, threads)
 
 
 @app.command

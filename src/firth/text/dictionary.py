@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from firth.native.runner import Scratch
     from firth.native.texts import TextBuffer
 
+DICTIONARY_LANGUAGES = ("zh", "ja", "th", "lo", "km", "my")
 DICTIONARY_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
 _LETTER = "[[\\p{L}\\p{M}\\p{Nl}]&&[ーｰﾞﾟ" + "".join(rf"\p{{{s}}}" for s in DICTIONARY_SCRIPTS) + "]]"
 _UNKNOWN_COUNT = 0.5
@@ -31,15 +32,18 @@ _UNKNOWN_COUNT = 0.5
 class DictionarySplitter(Splitter):
     """The matches of a pattern, with the characters of scripts without spaces joined into words."""
 
-    def __init__(self, pattern: str, arrays: Mapping[str, Array] = {}) -> None:
-        self._characters = PatternSplitter(pattern)
+    def __init__(
+        self, pattern: str, cuts: Mapping[str, int] = {}, arrays: Mapping[str, Array] = {}
+    ) -> None:
+        self._characters = PatternSplitter(pattern, cuts)
         self._stored = Stored("the model's dictionary", 1, {}, dict(arrays))
 
     @classmethod
-    def learned(cls, pattern: str, texts: Iterable[str]) -> Self:
+    def learned(cls, characters: PatternSplitter, texts: Iterable[str]) -> Self:
         counts = _icu_words(texts)
         arrays = string_arrays("words", Strings.encode(list(counts)))
-        return cls(pattern, arrays | {"counts": np.array(list(counts.values()), np.int64)})
+        arrays["counts"] = np.array(list(counts.values()), np.int64)
+        return cls(characters.pattern, characters.cuts, arrays)
 
     def bind(self, scratch: "Scratch", texts: "TextBuffer") -> WordBlock:
         from firth.text.word_steps import bind_dictionary_words
@@ -47,13 +51,13 @@ class DictionarySplitter(Splitter):
         return bind_dictionary_words(scratch, self._characters.bind(scratch, texts), self._lexicon)
 
     def settings(self) -> dict[str, Any]:
-        return {"kind": "dictionary", "pattern": self._characters.pattern}
+        return self._characters.settings() | {"kind": "dictionary"}
 
     def arrays(self) -> dict[str, Array]:
         return self._stored.arrays
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return DictionarySplitter, (self._characters.pattern, self.arrays())
+        return DictionarySplitter, (self._characters.pattern, self._characters.cuts, self.arrays())
 
     @cached_property
     def _lexicon(self) -> "PieceLexicon":

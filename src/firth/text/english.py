@@ -1,5 +1,10 @@
 """English tokens, much as the Penn Treebank and Universal Dependencies have them."""
 
+from functools import cache
+
+from firth.text.abbreviations import abbreviations
+from firth.text.folding import ELIDED
+from firth.text.languages import MIXED, UNDETERMINED
 from firth.text.patterns import INVISIBLE, LETTER_OR_MARK, UNSPACED, any_of, word_set
 from firth.text.word_patterns import ADDRESS, EMOJI, HASHTAG, URL, WORD_ENDS
 
@@ -34,23 +39,38 @@ _APOSTROPHE = "['’]"
 def _word() -> str:
     prefixes = _PREFIXES.split()
     prefix = any_of([*prefixes, *map(str.capitalize, prefixes)])
-    # O'Brien, and n't, which CONTRACTIONS cuts off along with its n.
+    # O'Brien, and n't, which `cuts` takes off along with its n.
     inner = rf"{_APOSTROPHE}(?:[tT]{WORD_ENDS}|{_ALPHANUMERIC}{{3}}{_REST})"
     return rf"(?:{prefix}-)?{_ALPHANUMERIC}{_REST}(?:{inner})?"
 
 
-# The first that matches wins. None looks ahead by more than a character, so they run as tables.
-_OPTIONS = "|".join(
-    [
+def _is_english(language: str | None) -> bool:
+    return language in (None, "en", UNDETERMINED)
+
+
+@cache
+def pattern(language: str | None = None) -> str:
+    """Another language has its own abbreviations, and its articles such as l' are words."""
+    abbreviated = ABBREVIATIONS
+    if not _is_english(language) and language != MIXED:
+        listed = [word for words in abbreviations(language) for word in words]
+        abbreviated = TITLES | {"etc", *listed, *(word.capitalize() for word in listed)}
+    articles = [
+        case(word) for word in ELIDED.get(language or "", ()) for case in (str, str.capitalize)
+    ]
+    elided = [rf"{any_of(articles)}{_APOSTROPHE}(?={_ALPHANUMERIC})"] if articles else []
+    # The first that matches wins. None looks ahead by more than a character, so they run as tables.
+    options = [
         r"""[A-Za-z]++(?=[ ,)])|[,(")]""",  # Only a short cut for the commonest cases.
         URL,
         ADDRESS,
-        rf"{any_of(ABBREVIATIONS)}\.(?!\.)",
         rf"[A-Za-z](?:\.[A-Za-z])+{WORD_ENDS}(?:\.(?!\.))?|[A-HJ-Z]\.(?= )",  # U.S., J. Smith
+        rf"{any_of(abbreviated)}\.(?!\.)",
         rf"[A-Z]{{1,2}}&[A-Z]{WORD_ENDS}",  # AT&T
         r"\d{3}-(?:\d{3}-)?\d{4}(?!\d)|\d{4}-\d\d-\d\d(?!\d)|\d\d?/\d\d?(?:/\d{2,4})?(?!\d)",
         r"\d+(?:[.:]\d+|,\d{3}(?!\d))+(?:st|nd|rd|th)?",
         HASHTAG,
+        *elided,
         _word(),
         rf"{_APOSTROPHE}(?:[sSmMdD]|re|RE|ve|VE|ll|LL|em|\d0s){WORD_ENDS}",
         rf"[:;=]-?[()DP]{WORD_ENDS}",
@@ -58,5 +78,18 @@ _OPTIONS = "|".join(
         r"[.!?]+|-+|\*+|=+|_+|<+|>+|''",
         r"[^\s\u200b\ufeff]\p{M}*",
     ]
-)
-PATTERN = rf"(?!\s)(?:{_OPTIONS})"
+    return r"(?!\s)(?:" + "|".join(options) + ")"
+
+
+def cuts(language: str | None = None) -> dict[str, int]:
+    """The words that are two, each with the length of its first.
+
+    Those with no apostrophe may be words of another language, as are "im" and "dont".
+    """
+    found: dict[str, int] = {}
+    for contraction in CONTRACTIONS:
+        word = contraction.replace("|", "")
+        if _is_english(language) or not word.isalpha():
+            found |= dict.fromkeys([word, word.capitalize(), word.upper()], contraction.index("|"))
+    found.pop("IM", None)
+    return found

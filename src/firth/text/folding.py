@@ -9,6 +9,8 @@ from functools import partial
 
 import regex
 
+from firth.text.patterns import any_of, word_set
+
 _UNSEEN = str.maketrans("", "", "\u00ad\u2060\ufe0e\ufe0f")
 _APOSTROPHES = str.maketrans("’ʼ׳״", "'''\"")
 _ANY_VARIANT = regex.compile("[\u00ad\u2060\ufe0e\ufe0f’ʼ׳״]").search
@@ -23,12 +25,16 @@ _FOLDED_LETTERS = str.maketrans(
     | {"æ": "ae", "œ": "oe"}
     | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0x966) for digit in range(10)}
 )
+ELIDED: dict[str, frozenset[str]] = {
+    "fr": word_set("c d j l m n s t qu jusqu lorsqu puisqu quoiqu"),
+    "it": word_set("c d l m s t v un quest all coll dall dell nell quell sull"),
+    "ca": word_set("d l m n s t"),
+}
+"""The articles, pronouns and prepositions that an apostrophe joins to the next word."""
 _CLITICS = {
     # After these, 's stands for "is", "has" or "us".
     "en": r"(?<=\w)(?<!\b(?:it|s?he|that|t?here|what|who|where|how|let))'s$",
-    "fr": r"^(?:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu)'(?=\w)",
-    "it": r"^(?:[cdlmstv]|un|quest|(?:a|co|da|de|ne|que|su)ll)'(?=\w)",
-    "ca": r"^[dlmnst]'(?=\w)",
+    **{code: rf"^{any_of(words)}'(?=\w)" for code, words in ELIDED.items()},
     "tr": r"(?<=\w)'\w+$",
 }
 LANGUAGES_WITH_CLITICS = tuple(_CLITICS)

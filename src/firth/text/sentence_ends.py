@@ -18,18 +18,34 @@ from firth.native.jit import inline, kernel, subroutine
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
 from firth.native.texts import TextBuffer
-from firth.text.english import ABBREVIATIONS, TITLES
-from firth.text.patterns import UNSPACED, word_set
+from firth.text.abbreviations import ORDINALS_WITH_DOTS
+from firth.text.patterns import UNSPACED
+from firth.text.sentence_words import (
+    AFTER_ORDINAL,
+    BEFORE_NUMBERS,
+    BEFORE_ORDINAL,
+    MAY_BE_LAST,
+    NEVER_LAST,
+    OFTEN_LAST,
+    STARTER,
+    TITLE,
+    words_by_role,
+)
 
 # The kinds of a character, as bits.
 _STOP, _WIDE_STOP, _CLOSING, _OPENING, _SPACE, _LINE_END = (1 << n for n in range(6))
 _WORD, _LETTER, _UPPER, _LOWER, _DIGIT, _UNSPACED = (1 << n for n in range(6, 12))
 _PICTOGRAPH, _MODIFIER, _EYES, _MOUTH = (1 << n for n in range(12, 16))
+_WIDE_CLOSING, _DASH, _ROMAN = (1 << n for n in range(16, 19))
 _KINDS = {
     _STOP: r"[\p{Sentence_Terminal}…]",
     _WIDE_STOP: "[。！？｡]",
-    _CLOSING: r"[\"'\p{Pe}\p{Pf}]",
-    _OPENING: r"[\"'\p{Ps}\p{Pi}¿¡]",
+    # A quote that opens in one language closes in another. Then come Markdown and footnote marks.
+    _CLOSING: r"[\"'\p{Pe}\p{Pf}\p{Pi}*_~`†‡⁰¹²³⁴-⁹]",
+    _WIDE_CLOSING: r"[\"'\p{Pe}\p{Pf}†‡⁰¹²³⁴-⁹]",
+    _OPENING: r"[\"'\p{Ps}\p{Pi}\p{Pf}¿¡*_~`]",
+    _DASH: "[–—]",
+    _ROMAN: "[IVX]",
     _SPACE: r"[\s\x1c-\x1f]",
     _LINE_END: r"[\r\n]",
     _WORD: r"\w",
@@ -44,24 +60,11 @@ _KINDS = {
     _MOUTH: "[()DP]",
 }
 
-# The roles of a word, as bits. The first two go by its letter case, and the others do not.
-_TITLE, _STARTER, _NEVER_LAST, _BEFORE_NUMBERS, _MAY_BE_LAST = (1 << n for n in range(5))
-_ROLES = {
-    _TITLE: TITLES,
-    # After an abbreviation, a capital is likelier to start a name than a sentence, but for these.
-    _STARTER: word_set(
-        """A After All Also Although An And Any As At But By Do For He Her Here His How However I
-        If In It Its Many Most My No Not Now On One Our Please She Since So Some Thank Thanks That
-        The Their Then There These They This Those To We What When Where While Who Why With You
-        Your"""
-    ),
-    _NEVER_LAST: word_set("e.g i.e p.s"),
-    _BEFORE_NUMBERS: word_set("no nos p pp ch sec art fig vol op ca c ext tel"),
-    _MAY_BE_LAST: frozenset(word.lower() for word in ABBREVIATIONS) - {"mar", "wed"} | {"al"},
-}
-
 _DOT, _LF, _CR, _BLANK, _COLON, _HYPHEN, _A, _Z = b".\n\r :-AZ"
-_ELLIPSIS, _WIDE_DOT, _PARAGRAPH, _TO, _SMALL_TSU, _TE = map(ord, "…．\u2029とって")
+_OPEN_BRACKET, _CLOSE_BRACKET, _STAR = b"[]*"
+_ELLIPSIS, _WIDE_DOT, _PARAGRAPH, _TO, _SMALL_TSU, _TE, _GUILLEMET = map(ord, "…．\u2029とって»")
+_MAX_FOOTNOTE_BYTES, _MAX_EMPHASIS_BYTES = 24, 2000
+_MAX_ORDINAL_DIGITS = 3
 _MAY_END = np.isin(np.arange(256), [*b".!?\r\n", *range(0xC0, 256)])
 
 
@@ -69,14 +72,15 @@ class SentenceRules(NamedTuple):
     kinds: Array
     roles: Trie
     lines: bool
+    dotted_ordinals: bool
 
     @classmethod
-    def of(cls, abbreviations: Iterable[str], lines: bool) -> Self:
-        roles = dict.fromkeys((word.removesuffix(".") for word in abbreviations), _TITLE)
-        for role, words in _ROLES.items():
+    def of(cls, abbreviations: Iterable[str], lines: bool, language: str | None) -> Self:
+        roles = dict.fromkeys((word.removesuffix(".") for word in abbreviations), TITLE)
+        for role, words in words_by_role(language).items():
             roles |= {word: roles.get(word, 0) | role for word in words}
         trie = build_trie(Strings.encode(list(roles)), np.array(list(roles.values())))
-        return cls(_kind_table(), trie, lines)
+        return cls(_kind_table(), trie, lines, language in ORDINALS_WITH_DOTS)
 
     def bind(self, scratch: Scratch, texts: TextBuffer) -> WordBlock:
         """Add the step that finds the sentences, without the whitespace around them."""
@@ -88,7 +92,7 @@ class SentenceRules(NamedTuple):
 @cache
 def _kind_table() -> Array:
     classes, members = character_classes(list(_KINDS.values()))
-    table: Array = (np.array(list(_KINDS)) @ members).astype(np.uint16).take(classes)
+    table: Array = (np.array(list(_KINDS)) @ members).astype(np.uint32).take(classes)
     return table
 
 
@@ -121,7 +125,7 @@ def _sentence_end(rules: SentenceRules, data: Bytes, start: int, limit: int) -> 
         point, size = read_character(data, at)
         if rules.kinds[point] & _STOP:
             closing = _after(rules, data, at, _STOP)
-            closed = _after(rules, data, closing, _CLOSING)
+            closed = _after_closing(rules, data, start, closing, limit)
             end = _after_emoticons(rules, data, closed, limit)
             if _ends_sentence(rules, data, start, at, closing, closed > closing, end):
                 return end
@@ -143,6 +147,42 @@ def _ends_at_line(rules: SentenceRules, data: Bytes, at: int) -> bool:
             return True
         at = _next(data, at)
     return rules.lines
+
+
+@subroutine
+def _after_closing(rules: SentenceRules, data: Bytes, start: int, at: int, limit: int) -> int:
+    """The end of the quotes, brackets, emphasis and footnote marks after a stop."""
+    is_wide = _kind(rules, data, _previous(data, at)) & _WIDE_STOP != 0
+    while True:
+        at = end = _after(rules, data, at, _WIDE_CLOSING if is_wide else _CLOSING)
+        if data[at] == _OPEN_BRACKET:
+            last = min(limit, at + _MAX_FOOTNOTE_BYTES)
+            while end < last and data[end] != _CLOSE_BRACKET:
+                end += 1
+            # With no spaces to tell, a word in brackets may as well open the next sentence.
+            is_note = end < last and (not is_wide or _kind(rules, data, at + 1) & _DIGIT != 0)
+            end = end + 1 if is_note else at
+        elif data[at] == _STAR:  # After a wide stop, emphasis may as well open.
+            while data[end] == _STAR:
+                end += 1
+            end = end if _is_emphasized(data, max(start, at - _MAX_EMPHASIS_BYTES), at) else at
+        elif _kind(rules, data, at) & (_SPACE | _LINE_END) == _SPACE:
+            # French sets a space before its closing quote. In German a word follows this one.
+            point, size = read_character(data, _next(data, at))
+            after = _next(data, at) + size
+            end = after if point == _GUILLEMET and not _kind(rules, data, after) & _WORD else at
+        if end == at:
+            return at
+        at = end
+
+
+@inline
+def _is_emphasized(data: Bytes, start: int, end: int) -> bool:
+    """Whether an odd number of runs of stars lies in a sentence so far."""
+    runs = 0
+    for at in range(start, end):
+        runs += data[at] == _STAR and data[at + 1] != _STAR
+    return runs % 2 == 1
 
 
 @inline
@@ -180,32 +220,67 @@ def _ends_sentence(
         return not (is_closed and quotes)
     if not _kind(rules, data, end) & _SPACE:
         return False
-    following = _after(rules, data, _after(rules, data, end, _SPACE), _OPENING)
+    following = _after(rules, data, end, _SPACE)
+    # What a speaker says may go on after a dash, as after a closing quote.
+    is_closed |= _kind(rules, data, following) & _DASH != 0 and stop != _DOT
+    following = _after(rules, data, following, _OPENING | _DASH * is_closed | _SPACE)
     goes_on = _kind(rules, data, following) & _LOWER != 0
     if stop != _DOT or last > at:
         trails_off = stop == _ELLIPSIS or (stop == _DOT and data[last - 1] == _DOT)
         return not (goes_on and (is_closed or trails_off))
 
-    word = at
-    while word > start and (
-        data[word - 1] == _DOT or _kind(rules, data, _previous(data, word)) & _WORD
-    ):
-        word = _previous(data, word)
-    following_end = _after(rules, data, following, _WORD)
-    starts = _roles(rules, data, following, following_end, False) & _STARTER != 0
+    word, following_end = _word_start(rules, data, start, at), _after(rules, data, following, _WORD)
+    starts = _roles(rules, data, following, following_end, False) & STARTER != 0
     roles = _roles(rules, data, word, at, True)
-    if _roles(rules, data, word, at, False) & _TITLE or roles & _NEVER_LAST:
+    if _roles(rules, data, word, at, False) & TITLE or roles & NEVER_LAST:
         return is_closed and starts
-    if roles & _BEFORE_NUMBERS and _kind(rules, data, following) & _DIGIT:
+    if roles & BEFORE_NUMBERS and _kind(rules, data, following) & _DIGIT:
         return False
-    letters = _dotted_letters(rules, data, word, at)
+    letters, after_letter = _dotted_letters(rules, data, word, at), _next(data, following)
     is_initial = letters == 1 and _kind(rules, data, word) & _UPPER != 0
-    if is_initial or letters > 1 or roles & _MAY_BE_LAST:
-        return starts and not (is_initial and following_end == following + 1)
-    if word < at == _after(rules, data, word, _DIGIT) and _previous(data, at) <= _next(data, word):
+    if letters == 1 and _dotted_letters(rules, data, following, after_letter):
+        return False  # z. B.
+    is_spaced = letters == 1 and word > start + 1 and data[word - 2] == _DOT  # d. h.
+    if is_initial or is_spaced or letters > 1 or roles & MAY_BE_LAST:
+        return starts and not (is_initial and following_end == after_letter)
+    if roles & OFTEN_LAST:
+        return _kind(rules, data, following) & (_LOWER | _DIGIT) == 0
+    is_number = word < at == _after(rules, data, word, _DIGIT)
+    is_numeral = is_number or word < at == _after(rules, data, word, _ROMAN)
+    if (
+        is_numeral
+        and not (is_closed or starts)
+        and _is_ordinal(rules, data, start, word, following)
+    ):
+        return False
+    if is_number and _previous(data, at) <= _next(data, word):
         # One or two digits may number an item of a list.
         return word > start and not _opens_item(rules, data, word)
     return not (data[following] == _DOT or (is_closed and goes_on))
+
+
+@subroutine
+def _is_ordinal(
+    rules: SentenceRules, data: Bytes, start: int, numeral: int, following: int
+) -> bool:
+    """Whether the dot after a numeral makes it an ordinal. No starter follows."""
+    is_year = _after(rules, data, numeral, _DIGIT) - numeral > _MAX_ORDINAL_DIGITS
+    if _kind(rules, data, following) & _LOWER:
+        return rules.dotted_ordinals or not is_year
+    if is_year or rules.dotted_ordinals:
+        return not is_year
+    if _roles(rules, data, following, _after(rules, data, following, _WORD), False) & AFTER_ORDINAL:
+        return True
+    space = max(numeral - 1, start)
+    before = _roles(rules, data, _word_start(rules, data, start, space), space, True)
+    return bool(data[space] == _BLANK and before & BEFORE_ORDINAL != 0)
+
+
+@subroutine
+def _word_start(rules: SentenceRules, data: Bytes, start: int, at: int) -> int:
+    while at > start and (data[at - 1] == _DOT or _kind(rules, data, _previous(data, at)) & _WORD):
+        at = _previous(data, at)
+    return at
 
 
 @inline

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
 import regex
 
 from firth.core.patterns import checked_pattern
-from firth.core.strings import as_tuple
+from firth.core.strings import as_strings, as_tuple
 from firth.core.unicode import compile_pattern
 from firth.errors import check_choice
 from firth.text import boundaries, english
+from firth.text.dictionary import DICTIONARY_LANGUAGES, DictionarySplitter
+from firth.text.languages import language_code
 from firth.text.patterns import LETTER_OR_MARK, any_of
 from firth.text.splitters import PatternSplitter, Span
 
@@ -24,20 +26,39 @@ def splitter(
     keep: Iterable[str] = (),
     patterns: Iterable[str] = (),
     spaces: bool = False,
+    language: str | None = None,
 ) -> PatternSplitter:
     """The word rule by which `words` splits with these settings, for a `Corpus`."""
-    return _splitter(rule, as_tuple(keep), as_tuple(patterns), spaces)
+    return _splitter(rule, as_tuple(keep), as_tuple(patterns), spaces, _code(language))
+
+
+def _code(language: str | None) -> str | None:
+    return None if language is None else language_code(language)
 
 
 @lru_cache(maxsize=8)
-def _lister(rule: str, keep: tuple[str, ...], patterns: tuple[str, ...], spaces: bool) -> "Lister":
+def _lister(*settings: Any) -> "Lister":
     from firth.text.lists import Lister
 
-    return Lister.of_words(_splitter(rule, keep, patterns, spaces).bind)
+    return Lister.of_words(_splitter(*settings).bind)
 
 
+def _by_dictionary(
+    characters: PatternSplitter, text: str | Iterable[str], offsets: bool, threads: int | None
+) -> list[Any]:
+    from firth.corpus.corpus import as_texts
+    from firth.text.lists import Lister
+
+    texts = [text] if isinstance(text, str) else as_strings(as_texts(text))
+    rows = Lister.of_words(DictionarySplitter.learned(characters, texts).bind).of(
+        texts, offsets, threads
+    )
+    return rows[0] if isinstance(text, str) else rows
+
+
+@lru_cache(maxsize=8)
 def _splitter(
-    rule: str, keep: tuple[str, ...], patterns: tuple[str, ...], spaces: bool
+    rule: str, keep: tuple[str, ...], patterns: tuple[str, ...], spaces: bool, language: str | None
 ) -> PatternSplitter:
     check_choice("rule", rule, ("english", "unicode"))
     grouped = [pattern for pattern in patterns if checked_pattern(pattern).groups]
@@ -49,11 +70,8 @@ def _splitter(
         protected.append(any_of(phrases, _phrase_end))
     cuts: dict[str, int] = {}
     if rule == "english":
-        pattern = english.PATTERN + (r"|\s+" if spaces else "")
-        for contraction in english.CONTRACTIONS:
-            word = contraction.replace("|", "")
-            cuts |= dict.fromkeys([word, word.capitalize(), word.upper()], contraction.index("|"))
-        del cuts["IM"]
+        pattern = english.pattern(language) + (r"|\s+" if spaces else "")
+        cuts = english.cuts(language)
     else:
         pattern = boundaries.SEGMENT if spaces else rf"(?!\s)(?:{boundaries.SEGMENT})"
     if protected:
@@ -71,6 +89,7 @@ class WordSettings(TypedDict, total=False):
     keep: Iterable[str]
     patterns: Iterable[str]
     spaces: bool
+    language: str | None
     threads: int | None
 
 
@@ -110,6 +129,7 @@ def words(
     keep: Iterable[str] = (),
     patterns: Iterable[str] = (),
     spaces: bool = False,
+    language: str | None = None,
     threads: int | None = None,
 ) -> list[Any]:
     """The words and punctuation of a text, or a list of them for each of many texts.
@@ -129,6 +149,12 @@ def words(
         Regular expressions whose matches stay whole. They are tried wherever a word may start.
     spaces
         Whether whitespace is returned too.
+    language
+        A code or an English name, for the rule `english` to follow. In Chinese, Japanese or Thai
+        it gives words in place of characters, by a dictionary that is made from all the texts.
     """
-    lister = _lister(rule, as_tuple(keep), as_tuple(patterns), spaces)
-    return lister.of(text, offsets, threads)
+    code = _code(language)
+    settings = rule, as_tuple(keep), as_tuple(patterns), spaces, code
+    if code in DICTIONARY_LANGUAGES and rule == "english":
+        return _by_dictionary(_splitter(*settings), text, offsets, threads)
+    return _lister(*settings).of(text, offsets, threads)
