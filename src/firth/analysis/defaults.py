@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Literal
 
 from firth.analysis.analyzer import DEFAULT_WORDS, WORDS_AND_SYMBOLS, Analyzer
-from firth.analysis.encoder import word_lister
 from firth.corpus.corpus import Corpus
 from firth.corpus.sampling import excerpts, sample_batches
 from firth.text.dictionary import DICTIONARY_LANGUAGES, DICTIONARY_SCRIPTS, DictionarySplitter
@@ -137,6 +136,8 @@ def default_stop_words(rule: Analyzer, purpose: Purpose) -> frozenset[str]:
 
 def analysed_stop_words(rule: Analyzer, listed: frozenset[str]) -> frozenset[str]:
     """A user's stop words as the text would give them. One that is split stands for its parts."""
+    from firth.analysis.encoder import word_lister  # Opening a model must not load Numba.
+
     words = list(listed)
     if words and isinstance(rule.splitter, PatternSplitter | DictionarySplitter):
         words += [part for parts in word_lister(rule.word_rule).of(words) for part in parts]
