@@ -70,8 +70,7 @@ else
 	$(BIN)/uv venv --quiet --python $(NEWEST) .venv-$(NEWEST)
 endif
 
-# PyStemmer has no wheels for it, and is compiled. Its build downloads Snowball, unless
-# PYSTEMMER_SYSTEM_LIBSTEMMER=1 tells it to use the system's.
+# PyStemmer has no wheels for it, so this also tests the stemmers in plain Python.
 .venv-$(NEWEST)/tools: pyproject.toml | $(NEWEST_PYTHON)
-	$(UV_INSTALL) --python $(NEWEST_PYTHON) --editable ".[parquet,stem]" --group quick-test
+	$(UV_INSTALL) --python $(NEWEST_PYTHON) --editable ".[parquet]" --group quick-test
 	touch $@
