@@ -1,6 +1,5 @@
 """Default settings on text in many languages: search, words of raw text, and tokenizers."""
 
-import json
 import lzma
 import re
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from functools import partial
 from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
 from benchmarks.inputs import DATA, peoples_daily, raw_corpus, read_lines
 from benchmarks.tasks.documents import cranfield
+from benchmarks.tasks.index import scifact, xquad
 from benchmarks.tasks.segmentation import SETS, daily, rjieba_dictionary
 from benchmarks.treebanks import span_f1
 
@@ -17,12 +17,10 @@ XQUAD = DATA / "retrieval" / "xquad"
 WORDS = re.compile(r"[\w\u064b-\u0652\u0900-\u0963\u0e31-\u0e4e]+").findall
 
 
-def xquad(language: str) -> tuple[list[str], list[str], list[int]]:
-    """Paragraphs, questions, and the position of each question's paragraph."""
-    articles = json.loads(lzma.decompress((XQUAD / f"xquad.{language}.json.xz").read_bytes()))
-    paragraphs = [paragraph for article in articles["data"] for paragraph in article["paragraphs"]]
-    asked = [(qa["question"], at) for at, each in enumerate(paragraphs) for qa in each["qas"]]
-    return [each["context"] for each in paragraphs], *map(list, zip(*asked, strict=True))
+def right_first(found, judgements: dict[str, dict[str, int]]) -> float:
+    """The share of questions whose first hit is their own paragraph."""
+    firsts = [str(row[0]) if len(row) else "" for row in found]
+    return sum(first in judgements[str(at)] for at, first in enumerate(firsts)) / len(firsts)
 
 
 def four_grams(text: str) -> list[str]:
@@ -32,50 +30,30 @@ def four_grams(text: str) -> list[str]:
 
 def search_xquad(clock: Clock, language: str) -> Figures:
     import bm25s
-    import numpy as np
     import Stemmer
 
     import firth
     from firth.text.languages import NAMES
 
-    paragraphs, questions, answers = xquad(language)
-
-    def right_first(found) -> float:
-        return float(
-            np.mean([list(row[:1]) == [at] for row, at in zip(found, answers, strict=True)])
-        )
+    paragraphs, questions, judgements = xquad(language)
 
     def by_bm25s(terms: Callable[[str], list[str]]) -> float:
-        peer = bm25s.BM25()
+        peer, queries = bm25s.BM25(), list(map(terms, questions))
         peer.index(list(map(terms, paragraphs)), show_progress=False)
-        return right_first(peer.retrieve(list(map(terms, questions)), k=1, show_progress=False)[0])
+        return right_first(peer.retrieve(queries, k=1, show_progress=False)[0], judgements)
 
     def by_firth(**settings) -> float:
-        return right_first(firth.BM25(**settings).fit(paragraphs).search(questions, 1)[0].tolist())
+        found = firth.BM25(**settings).fit(paragraphs).search(questions, 1)[0]
+        return right_first(found.tolist(), judgements)
 
-    figures = {"Default": by_firth(), "As English": by_firth(words="simple+stem", language="en")}
+    as_english = by_firth(words="simple+stem", language="en")
+    by_firth()  # Compile.
     with clock:
-        by_firth()
+        figures = {"Default": by_firth(), "As English": as_english}
     if (name := NAMES[language].lower()) in Stemmer.algorithms():
         stems = Stemmer.Stemmer(name).stemWords
         figures["Stems"] = by_bm25s(lambda text: stems(WORDS(text.lower())))
     return figures | {"4-grams": by_bm25s(four_grams)}
-
-
-def scifact() -> tuple[list[str], list[str], dict[str, dict[str, int]]]:
-    """As `cranfield`."""
-    folder = DATA / "retrieval" / "scifact"
-    with lzma.open(folder / "corpus.jsonl.xz") as file:
-        papers = list(map(json.loads, file))
-    claims = list(map(json.loads, read_lines(folder / "queries.jsonl")))
-    papers_at, claims_at = (
-        {row["_id"]: str(at) for at, row in enumerate(rows)} for rows in (papers, claims)
-    )
-    judgements: dict[str, dict[str, int]] = {}
-    for claim, paper, grade in map(str.split, read_lines(folder / "qrels.tsv")[1:]):
-        judgements.setdefault(claims_at[claim], {})[papers_at[paper]] = int(grade)
-    texts = [f"{paper['title']} {paper['text']}" for paper in papers]
-    return texts, [claim["text"] for claim in claims], judgements
 
 
 def search_english(clock: Clock, collection, words: str | None) -> Figures:
@@ -117,22 +95,7 @@ def raw_words(clock: Clock, name: str) -> Figures:
     default_words(texts)(texts)  # Compile.
     with clock:
         rows = default_words([*map("".join, training), *texts])(texts)
-    found = list(map(with_gaps, texts, rows))
-    words_only = (
-        {
-            (n, len("".join(row[:at])), word)
-            for n, row in enumerate(side)
-            for at, word in _words(row)
-        }
-        for side in (found, test)
-    )
-    ours, theirs = words_only
-    f1 = 2 * len(ours & theirs) / (len(ours) + len(theirs))
-    return {"F1": span_f1(found, test), "Without punctuation": f1}
-
-
-def _words(row: list[str]) -> list[tuple[int, str]]:
-    return [(at, word) for at, word in enumerate(row) if any(map(str.isalnum, word))]
+    return {"F1": span_f1(map(with_gaps, texts, rows), test)}
 
 
 def split_daily(clock: Clock, program: str) -> Figures:
@@ -150,7 +113,9 @@ def verses(name: str) -> list[str]:
     return [verse.strip() for verse in re.findall(r"<seg [^>]*>([^<]+)</seg>", text)]
 
 
-def tokens_by_pattern(clock: Clock, texts: Callable[[], list[str]], vocab_size: int) -> Figures:
+def tokens_by_pattern(
+    clock: Clock, texts: Callable[[], list[str]], vocab_size: int = 8000
+) -> Figures:
     import firth
 
     lines = texts()
@@ -166,18 +131,23 @@ def tokens_by_pattern(clock: Clock, texts: Callable[[], list[str]], vocab_size: 
     return {"Tokens": count} | {f"To {name}": count / other for name, other in others.items()}
 
 
-def _files(folder, pattern: str) -> list[str]:
-    return sorted(file.name for file in folder.glob(pattern))
+def english() -> list[str]:
+    return read_lines(raw_corpus())[:20_000]
 
+
+def one_each(run: Callable[..., Figures], cases: dict[str, dict]) -> dict[str, list[Contender]]:
+    return {name: [Contender("firth", partial(run, **given))] for name, given in cases.items()}
+
+
+LANGUAGES = sorted(file.name.split(".")[1] for file in XQUAD.glob("*.json.xz"))
+BIBLES = sorted(file.name.split(".")[0] for file in (DATA / "multilingual").glob("*.xml.xz"))
+SPLITTERS = {"firth": (), "firth, with learning": (), "rjieba": ("rjieba",)}
 
 TASKS = [
     Task(
         "xquad",
         "Search in many languages",
-        {
-            language: [Contender("firth", partial(search_xquad, language=language))]
-            for language in (name.split(".")[1] for name in _files(XQUAD, "*.json.xz"))
-        },
+        one_each(search_xquad, {code: {"language": code} for code in LANGUAGES}),
         ratio=None,
     ),
     Task(
@@ -195,8 +165,7 @@ TASKS = [
     Task(
         "raw-words",
         "Default words of raw text",
-        {name: [Contender("firth", partial(raw_words, name=name))] for name in SETS},
-        peoples_daily,
+        one_each(raw_words, {name: {"name": name} for name in ("UD Chinese", "UD Japanese")}),
         ratio=None,
     ),
     Task(
@@ -205,11 +174,7 @@ TASKS = [
         {
             "People's Daily": [
                 Contender(name, partial(split_daily, program=name), needs, runs=3)
-                for name, needs in {
-                    "firth": (),
-                    "firth, with learning": (),
-                    "rjieba": ("rjieba",),
-                }.items()
+                for name, needs in SPLITTERS.items()
             ]
         },
         peoples_daily,
@@ -217,25 +182,11 @@ TASKS = [
     Task(
         "tokenizer-languages",
         "The default pattern of BPE",
-        {
-            name.partition("-")[0]: [
-                Contender("firth", partial(tokens_by_pattern, texts=texts, vocab_size=8000))
-            ]
-            for file in _files(DATA / "multilingual", "*.xml.xz")
-            for name, texts in [(file, partial(verses, file.removesuffix(".xml.xz")))]
-        }
-        | {
-            "English": [
-                Contender(
-                    "firth",
-                    partial(
-                        tokens_by_pattern,
-                        texts=lambda: read_lines(raw_corpus())[:50_000],
-                        vocab_size=32_000,
-                    ),
-                )
-            ]
-        },
+        one_each(
+            tokens_by_pattern,
+            {name.partition("-")[0]: {"texts": partial(verses, name)} for name in BIBLES}
+            | {"English": {"texts": english, "vocab_size": 32_000}},
+        ),
         raw_corpus,
         ratio=None,
     ),

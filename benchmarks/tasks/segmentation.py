@@ -58,6 +58,32 @@ def train_firth(clock: Clock, name: str, method: str = "crf") -> Figures:
     return {"F1": scores.f1, "Unseen recall": scores.unseen_recall}
 
 
+def character_vectors():
+    import firth
+
+    def write(path: Path) -> None:
+        corpus = firth.Corpus(peoples_daily(), words="simple")
+        firth.train(corpus, "skipgram", window=2, dim=50).save(path)
+
+    return firth.Vectors.load(made("peoples-daily.characters.firth", write))
+
+
+def train_neural(clock: Clock, method: str, has_vectors: bool = False) -> Figures:
+    import firth
+
+    (training, test), splitting = SETS["UD Chinese"](), Clock()
+    vectors = character_vectors() if has_vectors else None
+    segmenter = firth.Segmenter(method, vectors=vectors, threads=THREADS)
+    segmenter.fit(training[:5]).segment("好")  # Compile.
+    with clock:
+        segmenter.fit(training)
+    scores, texts = segmenter.evaluate(test), list(map("".join, training))
+    with splitting:
+        segmenter.segment(texts)
+    speed = len("".join(texts).encode()) / 1e6 / splitting.seconds
+    return {"F1": scores.f1, "Unseen recall": scores.unseen_recall, "MB/s": speed}
+
+
 def crfsuite_features(text: str) -> list[list[str]]:
     c = ["^", "^", *(unicodedata.normalize("NFKC", character) for character in text), "$", "$"]
     t = [unicodedata.category(character[0]) for character in c]
@@ -181,6 +207,21 @@ TASKS = [
             ]
             for name in ("UD Chinese", "UD Japanese")
         },
+    ),
+    Task(
+        "segmenter-neural",
+        "The neural segmenter",
+        {
+            "UD Chinese": [
+                Contender("crf", partial(train_neural, method="crf")),
+                Contender("neural", partial(train_neural, method="neural")),
+                Contender(
+                    "neural, from vectors", partial(train_neural, method="neural", has_vectors=True)
+                ),
+            ]
+        },
+        character_vectors,
+        ratio=None,
     ),
     Task(
         "segmenter-methods",

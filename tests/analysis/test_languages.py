@@ -8,7 +8,8 @@ import pytest
 
 import firth
 import resources
-from benchmarks.tasks.languages import verses, with_gaps, xquad
+from benchmarks.tasks.index import xquad
+from benchmarks.tasks.languages import right_first, verses, with_gaps
 from benchmarks.tasks.segmentation import treebank
 from benchmarks.treebanks import span_f1
 from firth.analysis.encoder import term_lister, word_lister
@@ -70,11 +71,10 @@ def test_the_default_patterns_run_as_tables_and_agree_with_the_regex_library(nam
 @pytest.mark.parametrize("language", ["ar", "en", "es", "ru", "th", "tr", "zh"])
 def test_the_language_is_found_and_search_is_good_in_it(language):
     resources.shared_data("retrieval/xquad")
-    paragraphs, questions, answers = xquad(language)
+    paragraphs, questions, judgements = xquad(language)
     index = firth.BM25().fit(paragraphs)
     assert index.analyzer_.language == language
-    firsts = index.search(questions, 1)[0].tolist()
-    assert sum(row == [at] for row, at in zip(firsts, answers, strict=True)) > 0.89 * len(answers)
+    assert right_first(index.search(questions, 1)[0].tolist(), judgements) > 0.89
 
 
 def test_mixed_and_unlisted_languages_are_not_taken_for_another():
