@@ -113,6 +113,8 @@ def test_a_workbook_must_have_one_sheet_with_values(tmp_path):
         '{"word": "fox"}\n{"word": "it\'s"}\n',
         "word,lexicon\nfox,SMART\nit's,SMART\n",
         ",0\n0,fox\n1,it's\n",
+        ",Unnamed: 0,stop\n0,4,fox\n1,5,it's\n",
+        "```text\nfox\nit's\n```\n",
     ],
 )
 def test_lists_of_words(saved, text):
@@ -140,12 +142,35 @@ def test_json_that_is_no_list_is_refused(saved, text, message):
         '" the","2,000"\n"a,",3\nb,1',
         "Wort;Anzahl\n the;2.000\na,;3\nb;1",
         "freq\ttoken\n2 000\t the\n3\ta,\n1\tb",
+        '" the"\t2000\n"a,"\t3\n"b"\t1',
+        'word,count\n the,2000\n"a,",3\nb,1\nTotal,2004',
         '{" the": 2000, "a,": 3, "b": 1}',
     ],
 )
 def test_counts_have_one_grammar(saved, text):
     assert tokenizer_counts(saved(text)) == {" the": 2000, "a,": 3, "b": 1}
     assert read_word_counts(saved(text)) == {"the": 2000, "a,": 3, "b": 1}
+
+
+def test_a_point_among_whole_counts_is_not_guessed(saved):
+    with pytest.raises(InputError, match=r"line 1: is 12\.000 thousands"):
+        read_word_counts(saved("the\t12.000\na\t15\n"))
+    assert read_word_counts(saved("the\t12.345\na\t0.5\nb\t1\n"))["the"] == 12.345
+    assert read_word_counts(saved("a\t15\n2.000\t2\n")) == {"a": 15, "2.000": 2}
+
+
+def test_a_title_above_one_column(saved):
+    assert read_words(saved("My list\n\nword\nfox\n", "words.csv")) == ["fox"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("id,a,b\n0,x,y\n1,y,z\n", "'id' may hold row numbers"), ("0,1\n5,6\n", "may be a header")],
+)
+def test_edges_that_may_be_pandas_numbers(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        Graph.load(saved(text))
+    assert edges(saved("id,to,weight\n0,1,2\n1,0,3\n")) == {("0", "1"), ("1", "0")}
 
 
 def test_marks_in_counts():

@@ -1,5 +1,6 @@
 """The reader of small tables: benchmarks, word lists, counts, edges, dictionaries and labels."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -31,6 +32,9 @@ from firth.io.workbooks import is_workbook, workbook_csv
 SAMPLE_LINES = 200
 SECTION_MARK = ": "
 """What starts a line that names a section of a benchmark, and so tells nothing of the layout."""
+
+_CODE_FENCE = re.compile(r"```\w*\s*")
+_INDEX_NAME = re.compile(r"(?:Unnamed: 0(?:\.\d+)?)?")
 
 Item = TypeVar("Item")
 
@@ -181,6 +185,7 @@ def split_rows(
         (i, line)
         for i, line in join_quoted_lines(lines)
         if line and not line.isspace() and not line.startswith(comments)
+        if not _CODE_FENCE.fullmatch(line)
     )
     sample = list(islice(kept, SAMPLE_LINES))
     if sample and (separator := declared_separator(sample[0][1])):
@@ -197,18 +202,23 @@ def split_rows(
 
 def without_index(table: TableFile) -> TableFile:
     """Drop the unnamed column of row numbers that pandas and R write, and take its header."""
-    if table.header or len(table.rows) < 2 or table.rows[0].fields[0] not in ("", "Unnamed: 0"):
+    if table.header or len(table.rows) < 2:
         return table
     top, *body = table.rows
-    indexes = {row.fields[0] for row in body}
+    # pandas adds one more each time that a table is read and saved.
+    if not (width := len([*takewhile(_INDEX_NAME.fullmatch, top.fields[:-1])])):
+        return table
+    while width > 1 and not top.fields[width - 1]:
+        width -= 1
+    indexes = {index for row in body for index in row.fields[:width]}
     if not all(map(str.isdecimal, indexes)) or any(len(r.fields) > len(top.fields) for r in body):
         return table
 
     def trimmed(rows: Iterable[TableRow]) -> Iterator[TableRow]:
-        for line, text, (_, *fields), _ in rows:
-            if fields:
-                yield TableRow(line, text.partition(table.separator or " ")[2], fields)
+        for line, text, fields, _ in rows:
+            if fields[width:]:
+                yield TableRow(line, text.split(table.separator or " ", width)[-1], fields[width:])
 
     return replace(
-        table, header=top.fields[1:], rows=list(trimmed(body)), unread=trimmed(table.unread)
+        table, header=top.fields[width:], rows=list(trimmed(body)), unread=trimmed(table.unread)
     )

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise, zip_longest
 
 from firth.errors import InputError
-from firth.io.dialects import column, csv
+from firth.io.dialects import TITLE_ROWS, column, csv
 from firth.io.files import Location
 from firth.io.numerals import count
 from firth.io.tables import TableFile, TableRow, read_table
@@ -17,6 +18,8 @@ _ENTRY = re.compile(rf"(.*?\S)(?:\s++|[,;|])({_COUNT})(?:[\s,;|]+[A-Za-z_]+)?[\s
 _COUNT_FIRST = re.compile(r"\s*(\d+)[\s,;]+(.*\D)")  # As from `uniq -c`.
 # jieba allows a tag without a count. After a Latin word, it would be the rest of a phrase.
 _TAGGED = re.compile(r"(.*[\u2e80-\U0003ffff]) [a-z]{1,4}")
+_QUOTED_WORD = re.compile(r'(?:^|\s)".+"(?:\s|$)')
+_TOTAL_NAMES = {"total", "grand total", "sum"}
 _MAX_ENTRY = 2000
 
 Entry = tuple[str, float | None]
@@ -26,7 +29,7 @@ Entry = tuple[str, float | None]
 def read_words(location: Location) -> list[str]:
     """Every field of a list, or the column of a table whose header names one `word`."""
     table = read_table(location, ragged=True)
-    headed = table.with_header(_WORD_NAMES)
+    headed = table.with_header(_WORD_NAMES) or _below_title(table).with_header(_WORD_NAMES)
     # "word" may also be the first word of a plain list, or one among those of its first line.
     if headed and headed.rows and _is_tabular(headed):
         if not headed.separator and not headed.header[1:]:
@@ -47,9 +50,39 @@ def read_word_counts(location: Location, encoding: str | None = None) -> dict[st
 
 
 def word_entries(table: TableFile) -> Iterator[tuple[TableRow, Entry]]:
-    """Yield rows of `word [count] [tag]` or of `count word`, or a table's words and counts."""
-    table = _with_header(table)
+    """Yield rows of `word [count] [tag]` or of `count word`, or a table's words and counts.
+
+    A spreadsheet's row of the total is left out.
+    """
+    total, doubtful, has_whole, has_decimals = 0.0, None, False, False
+    for above, (row, (word, uses)) in enumerate(_entries(_with_header(table))):
+        if uses == total and above > 1 and word.strip().casefold() in _TOTAL_NAMES:
+            continue
+        if uses and "." in row.text and _may_be_thousands(uses, row.fields):
+            doubtful = doubtful or (row.line, f"{uses:.3f}")
+        elif uses:
+            has_whole |= uses.is_integer()
+            has_decimals |= not uses.is_integer()
+        total += uses or 0
+        yield row, (word, uses)
+    if doubtful and has_whole and not has_decimals:
+        raise InputError(
+            f"{table.name}, line {doubtful[0]}: is {doubtful[1]} thousands, or a decimal? "
+            "Write thousands with no mark, or a decimal with other than three digits"
+        )
+
+
+def _may_be_thousands(uses: float, fields: list[str]) -> bool:
+    """Whether the count, and not only the word or another column, is written as 12.000 is."""
+    return 1 <= uses < 1000 and f"{uses:.3f}" in fields and str(int(uses)) not in fields
+
+
+def _entries(table: TableFile) -> Iterator[tuple[TableRow, Entry]]:
     columns = _columns(table)
+    # R quotes each word, also between tabs and spaces, where quotes are otherwise text.
+    is_quoted = table.separator in ("\t", None) and all(
+        _QUOTED_WORD.search(row.text) for row in table.rows
+    )
     is_count_first = not columns and table.mostly(
         lambda row: (
             _COUNT_FIRST.fullmatch(row.text[:_MAX_ENTRY])
@@ -75,7 +108,16 @@ def word_entries(table: TableFile) -> Iterator[tuple[TableRow, Entry]]:
             word, uses = _entry(row.text, table.separator)
         if uses and uses < 0:
             raise InputError(f"{table.name}, line {row.line}: {uses:g} is not a count")
+        if is_quoted and word[:1] == word[1:][-1:] == '"':
+            word = word[1:-1].replace('""', '"').replace('\\"', '"')
         yield row, (word, uses)
+
+
+def _below_title(table: TableFile) -> TableFile:
+    """The rows after an empty line near the top. In one column, nothing else shows a title."""
+    top = enumerate(pairwise(table.rows[:TITLE_ROWS]), 1)
+    first = next((index for index, (above, row) in top if row.line > above.line + 1), 0)
+    return replace(table, rows=table.rows[first:])
 
 
 def _is_tabular(table: TableFile) -> bool:

@@ -18,6 +18,7 @@ _NUMBERED = ("id", "node", "user", "item", "word", "vertex", "protein", "gene")
 _SOURCE_NAMES = {"source", "from", "src", "head", "fromnodeid", *(f"{n}1" for n in _NUMBERED)}
 _TARGET_NAMES = {"target", "to", "dst", "dest", "tail", "tonodeid", *(f"{n}2" for n in _NUMBERED)}
 _WEIGHT_NAMES = {"weight", "weights", "w", "count", "value", "strength", "score"}
+_PANDAS_NAMES = ["0", "1"]
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *([^,}]*)""")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[,.]\d{3}")
 _SET_HEADER = "set header=True or header=False (--header or --no-header)"
@@ -32,6 +33,7 @@ def read_edges(
         table = replace(table, rows=table.rows[1:])  # The first row is the size of the matrix.
     elif header is not False:
         table = _with_header(table, bool(header))
+    _check_first_column(table)
     first, second = table.columns(_SOURCE_NAMES, _TARGET_NAMES) or (0, 1)
     third = column(table.names, _WEIGHT_NAMES) if table.header else 2
     # What may group thousands: a comma, and a point too if weights have decimal commas.
@@ -40,7 +42,8 @@ def read_edges(
 
     # An unfamiliar header looks like an edge whose nodes are in no other edge.
     top = table.rows[0] if header is None and not table.header and table.rows[1:] else None
-    unseen = set(top.fields[:2]) if top and not top.has_number() else None
+    is_suspect = top and (not top.has_number() or top.fields[:2] == _PANDAS_NAMES)
+    unseen = set(top.fields[:2]) if top and is_suspect else None
     for row in table:
         source, target = row.field(first), row.field(second)
         if not source or not target:
@@ -74,6 +77,18 @@ def _with_header(table: TableFile, is_certain: bool) -> TableFile:
         found = weighed if column(weighed.names, _WEIGHT_NAMES) not in (0, 1) else None
     found = found or table.with_header_above_numbers(0)
     return found or (table.below(0) if is_certain and table.rows else table)
+
+
+def _check_first_column(table: TableFile) -> None:
+    """Under a header of unknown names, numbers that count up may be those of the rows."""
+    if table.columns(_SOURCE_NAMES, _TARGET_NAMES) or _WEIGHT_NAMES.issuperset(table.names[2:3]):
+        return
+    firsts = [row.field(0) for row in table.rows]
+    if firsts[1:] and any(firsts == list(map(str, range(n, n + len(firsts)))) for n in (0, 1)):
+        raise InputError(
+            f"{table.name}: the column {table.header[0]!r} may hold row numbers or nodes; "
+            "name the nodes' columns source and target"
+        )
 
 
 def _weight(row: TableRow, index: int, name: str, marks: str) -> float | None:
