@@ -43,8 +43,10 @@ def test_odd_columns():
         assert (tokens.tokenized, list(tokens)) == (True, ["a b c", ""])
     with pytest.raises(InputError, match=r"shape \(3, 2\)"):
         Corpus.from_texts(frame.to_numpy())
-    with pytest.raises(TypeError):
+    with pytest.raises(TypeError, match="collect it"):
         Corpus.from_texts(pl.DataFrame(DATA).lazy())
+    with pytest.raises(InputError, match="item 1: this is a table"):
+        list(Corpus.from_texts([frame, frame]))
 
 
 def test_a_dataset_is_read_through_its_arrow_format():

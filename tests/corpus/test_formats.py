@@ -102,6 +102,27 @@ def test_records_under_a_key(read, indent):
     assert read("a.json", content, field="data.p.q") == ["c", "d", "d"]
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_of_strings_or_of_columns(read, indent):
+    def texts(value, **settings):
+        return read("a.json", json.dumps(value, indent=indent), **settings)
+
+    assert texts(["a", "b"]) == read("a.jsonl", '"a"\n"b"\n') == ["a", "b"]
+    assert texts({"n": [1, 2], "text": ["a", "b"]}, where={"n": 2}) == ["b"]
+    assert texts({"title": "T", "text": ["a", "b"]}) == ["a\nb"]
+
+
+def test_where_finds_a_number_however_it_is_written(read):
+    cells = ["5", "5.0", "５", "5e0", "005", "1,200", "3.10", "3.1", str(2**60), str(2**60 + 1)]
+    table = "n;text\n" + "".join(f"{cell};{cell}\n" for cell in cells)
+    for wanted, rows in [(5, 4), ("5", 4), ([5, "005", 1200], 6)]:
+        assert read("a.csv", table, where={"n": wanted}) == cells[:rows]
+    for wanted, found in [(3.1, cells[6:8]), ("3.1", ["3.1"]), (2**60, [str(2**60)])]:
+        assert read("a.csv", table, where={"n": wanted}) == found
+    with pytest.raises(InputError, match="thousands, or a decimal"):
+        read("a.csv", "n;text\n1.200;a\n", where={"n": 1200})
+
+
 def test_parquets_types(tmp_path):
     columns = {
         "text": pa.array([b"a", "é".encode()]),
@@ -179,9 +200,11 @@ TREEBANK += conllu(
         (".srt", SUBRIP, ["red fox", "42"]),
         (".vtt", WEBVTT, ["red fox", "42"]),
         (".ass", SUBSTATION, ["red fox, 42"]),
+        (".sbv", "0:00:01.000,0:00:02.000\nred\nfox\n\n", ["red fox"]),
+        (".sub", "{1}{25}{y:i}red|fox\n{26}{50}42\n", ["red fox", "42"]),
         (".conllu", TREEBANK, ["red fox", "del sur."]),
     ],
-    ids=["html", "srt", "vtt", "ass", "conllu"],
+    ids=["html", "srt", "vtt", "ass", "sbv", "sub", "conllu"],
 )
 def test_markup_gives_its_text(read, suffix, content, expected):
     lines = [f"{text}\n" for text in expected]

@@ -24,6 +24,7 @@ from firth.io.locations import find_files
 
 # A list of more strings than this is taken for texts without a look at the disk.
 _MAX_SUSPECTED_PATHS = 100
+_TABLE_MARKS = ("columns", "scanner")
 _BOTH_WAYS = "use Corpus(path, ...) for files, or Corpus.from_texts([text, ...]) for text"
 
 
@@ -123,6 +124,8 @@ class Corpus:
         Tables are those of pandas, Polars, Arrow and Hugging Face. A generator allows one pass.
         Token lists are never split, and their word rule changes nothing unless `words` is given.
         """
+        if not _is_table(texts) and any(hasattr(type(texts), mark) for mark in _TABLE_MARKS):
+            raise TypeError(f"a {type(texts).__name__} is not in memory; collect it first")
         if isinstance(texts, str | bytes | os.PathLike) or not (
             hasattr(texts, "__iter__") or _is_table(texts) or _is_column(texts)
         ):
@@ -356,8 +359,6 @@ def _source_in_memory(texts: Any, reader: Reader) -> Source:
                 "or pass its tolist() if each row is a list of tokens"
             )
         texts = ["" if is_missing(item) else item for item in texts.ravel().tolist()]
-    elif hasattr(texts, "columns"):
-        raise TypeError(f"a {type(texts).__name__} is not in memory; collect it into a table first")
     return Items(texts, reader)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from firth.core.blocks import BLOCK_BYTES
 from firth.corpus.batches import Batch
 from firth.corpus.chunks import LineError
-from firth.corpus.fields import FieldRequest, lookup
+from firth.corpus.fields import DEFAULT_FIELD, FieldRequest, lookup
 from firth.corpus.objects import Record, pack, with_texts
 from firth.io.limits import MAX_RECORD_BYTES, TOO_LONG
 from firth.io.lines import bad_bytes
@@ -38,7 +38,7 @@ def is_json_lines(head: bytes, may_be_nested: bool) -> bool:
 
 
 def line_records(lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
-    """The object, or the array of objects, on each numbered line."""
+    """The record, or the array of objects, on each numbered line."""
     for number, line in lines:
         if line.isspace():
             continue
@@ -48,7 +48,9 @@ def line_records(lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
             raise LineError(number, f"this is not valid JSON ({error.msg})") from None
         except (RecursionError, ValueError):
             raise LineError(number, _TOO_DEEP) from None
-        yield from _as_records(number, value if isinstance(value, list) else [value])
+        # An array of strings on a line might be one document's tokens as well as many documents.
+        is_many = isinstance(value, list) and all(isinstance(item, dict) for item in value)
+        yield from _as_records(number, value if is_many else [value])
 
 
 def json_batches(
@@ -57,7 +59,7 @@ def json_batches(
     """The documents of JSON in any layout. An array is read an item at a time.
 
     If `may_be_nested`, and the file is one object in which the text's field leads through a list,
-    each object in that list is a document.
+    each object in that list is a document. An object of equally long lists is a table's columns.
     """
     values = _JsonScanner(stream, request.errors).values()
     head = list(islice(values, 2 if may_be_nested else 0))
@@ -68,13 +70,19 @@ def json_batches(
         levels = zip(*(path[:-1] for path in paths), strict=False)
         outer = [keys[0] for keys in takewhile(lambda keys: len(set(keys)) == 1, levels)]
         line, value, _ = head[0]
-        if outer and isinstance(value, Mapping):
-            listed = lookup(value, ".".join(outer))
-            if isinstance(listed, list):
+        if isinstance(value, Mapping):
+            if outer and isinstance(listed := lookup(value, ".".join(outer)), list):
                 inner = tuple(".".join(path[len(outer) :]) for path in paths)
                 records = _as_records(line, _flattened(listed))
                 request = replace(request, text_fields=inner)
+            elif _are_columns(list(value.values())):
+                rows = zip(*value.values(), strict=True)
+                records = ((line, dict(zip(value, row, strict=True))) for row in rows)
     return pack(with_texts(records, request), request.file)
+
+
+def _are_columns(values: Sequence[Any]) -> bool:
+    return bool(values) and all(isinstance(v, list) and len(v) == len(values[0]) for v in values)
 
 
 def _flattened(items: Sequence[Any]) -> Iterator[Any]:
@@ -84,9 +92,9 @@ def _flattened(items: Sequence[Any]) -> Iterator[Any]:
 
 def _as_records(line: int, values: Iterable[Any]) -> Iterator[Record]:
     for value in values:
-        if not isinstance(value, dict):
-            raise LineError(line, "a document must be a JSON object")
-        yield line, value
+        if not isinstance(value, dict | str):
+            raise LineError(line, "a document must be a JSON object or a string")
+        yield line, {DEFAULT_FIELD: value} if isinstance(value, str) else value
 
 
 class _JsonScanner:
@@ -99,13 +107,21 @@ class _JsonScanner:
 
     def values(self) -> Iterator[tuple[int, Any, bool]]:
         """Each outermost value or item of one: its line, itself, and whether it is an item."""
+        arrays = 0
         while start := self._peek():
             if start != "[":
                 yield self._line, self._value(), False
                 continue
-            self._at += 1
+            self._at, arrays = self._at + 1, arrays + 1
             while self._peek() != "]":
-                yield self._line, self._value(), True
+                line, value = self._line, self._value()
+                if arrays > 1 and isinstance(value, str):
+                    raise LineError(
+                        line,
+                        "several arrays of strings may be texts or tokens; "
+                        "put each document in an object, as its field text",
+                    )
+                yield line, value, True
                 if self._peek() == ",":
                     self._at += 1
                 elif self._peek() != "]":

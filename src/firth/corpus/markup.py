@@ -22,14 +22,18 @@ _BLOCK_TAGS = (
 _BREAK = "\u2029"
 _HTML_SPACE = re.compile(r"[ \t\r\n\f]+")
 _TIME = r"(?:\d+:)?\d\d?:\d\d?[,.]\d+"
-_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
+_YOUTUBE_TIMING = rf"\d+:{_TIME},\d+:{_TIME}\s*(?:\n|$)"
+_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}|{_YOUTUBE_TIMING}")
+_FRAMES = re.compile(r"\{\d+\}\{\d+\}")
 _CUE_TAG = re.compile(r"</?[A-Za-z\d][^<>]*>|\{\\[^{}]*\}")
 
 STARTS: dict[Markup, re.Pattern[str]] = {
     "html": re.compile(
         r"(?is)\s*(?:(?:<\?xml.*?\?>|<!--.*?-->)\s*+)*+<(?:!doctype html|html[\s>])"
     ),
-    "subtitles": re.compile(rf"\s*(?:WEBVTT\b|\[Script Info\]|\d+\s+{_TIME}\s*-->)"),
+    "subtitles": re.compile(
+        rf"\s*(?:WEBVTT\b|\[Script Info\]|\d+\s+{_TIME}\s*-->|{_YOUTUBE_TIMING}|{_FRAMES.pattern})"
+    ),
     "conllu": re.compile(r"\s*(?:#.*\n)*1(?:-\d+)?\t(?:[^\t\n]+\t){5}[\d_]+(?:\t[^\t\n]+){3}\n"),
 }
 """How a file of each format begins."""
@@ -105,11 +109,13 @@ def _paragraphs(lines: NumberedLines, name: str) -> Iterator[list[tuple[int, str
 
 
 def _cues(lines: Iterable[tuple[int, str]], name: str) -> Iterator[str]:
-    """SubRip and WebVTT have a cue below each timing, and SubStation one on each line."""
+    """SubRip, WebVTT and SBV have a cue below each timing; SubStation and MicroDVD, one a line."""
     cues: list[list[str]] = []
     for _, line in lines:
         if line.startswith("Dialogue:"):
             cues.append(re.split(r"\\[Nnh]", line.split(",", 9)[-1]))
+        elif _FRAMES.match(line):
+            cues.append(re.sub(r"\{[^{}]*\}", "", line).split("|"))
         elif _TIMING.match(line):
             if cues and cues[-1] and cues[-1][-1].strip().isdecimal():  # No blank line before it.
                 cues[-1].pop()

@@ -171,7 +171,7 @@ def _cut(whole: FileRange, reader: Reader, target: int) -> list[FileRange]:
         if is_archive(name, head) or is_workbook(name, head):
             return [whole]
         format = reader.format or reader.recognise(name, head)
-        is_records = format == "jsonl" and is_json_lines(head, reader.may_be_nested(name))
+        is_records = format == "jsonl" and is_json_lines(head, reader.may_be_nested(name, head))
         if not (
             (format == "text" or is_records)
             and reader.document == "line"

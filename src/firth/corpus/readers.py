@@ -43,6 +43,7 @@ _RECORD_SUFFIXES: dict[str, Format] = {
     ".xlsx": "csv",
 }
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
+_COLUMNS_START = re.compile(rb'[^{]*\{\s*"[^"]*"\s*:\s*\[')
 _CHUNKS_AHEAD = 8
 """How much of each coming file is unpacked while an earlier one is being read."""
 
@@ -149,17 +150,18 @@ class Reader:
             return (partial(parse_lines, c, request) for c in chunks(stream, cuts_lines=True))
         if format != "jsonl":
             return table_tasks(stream, format, self.columns, request)
-        may_be_nested = self.may_be_nested(name)
+        may_be_nested = self.may_be_nested(name, stream.peek())
         if is_json_lines(stream.peek(), may_be_nested):
             from firth.corpus.json_lines import parse_json_lines
 
             return (partial(parse_json_lines, chunk, request) for chunk in chunks(stream))
         return (partial(Parsed, [batch]) for batch in json_batches(stream, request, may_be_nested))
 
-    def may_be_nested(self, name: str) -> bool:
-        """Whether a JSON file could be one object, with the records in a list under some key."""
+    def may_be_nested(self, name: str, head: bytes) -> bool:
+        """Whether a JSON file could be one object, with the records or the columns in lists."""
         is_lines = file_suffix(name) in (".jsonl", ".ndjson")
-        return not is_lines and any("." in field for field in self.fields)
+        has_lists = any("." in field for field in self.fields) or _COLUMNS_START.match(head)
+        return not is_lines and bool(has_lists)
 
     def _documents(self, input: Input, batches: Iterator[Batch]) -> Iterator[Batch]:
         if input.format == "wiki":

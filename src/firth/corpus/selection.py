@@ -1,5 +1,6 @@
 """Choosing documents: by their fields, once each, and at random."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -14,6 +15,10 @@ from firth.corpus.batches import Batch, concatenate, pieces, whole
 from firth.corpus.fields import MISSING, FieldValues, as_text, listing
 from firth.corpus.records import Records
 from firth.errors import InputError, check_integer
+from firth.io.numerals import count
+
+_EXACT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_CODE = re.compile(r"0\d|\+")
 
 
 class AbsentFieldError(InputError):
@@ -84,16 +89,37 @@ def _file_names(records: Records) -> FieldValues:
 def value_test(wanted: Any) -> Callable[[Any], bool]:
     """Whether a field is the wanted value, is among the wanted values or passes the test."""
     several = isinstance(wanted, Collection) and not isinstance(wanted, str)
-    texts = set(map(as_text, wanted if several else [wanted]))
+    values = list(wanted) if several else [wanted]
+    texts = set(map(as_text, values))
+    numbers = {float(as_text(value)) for value in values if _is_number(value)}
+
+    def is_wanted(value: Any) -> bool:
+        text = as_text(value)
+        return text in texts or (bool(numbers) and _spells(text, numbers))
 
     def accepts(value: Any) -> bool:
         if callable(wanted):
             return value is not None and bool(wanted(value))
-        if isinstance(value, list) and any(as_text(item) in texts for item in value):
-            return True
-        return as_text(value) in texts
+        return (isinstance(value, list) and any(map(is_wanted, value))) or is_wanted(value)
 
     return accepts
+
+
+def _is_number(value: object) -> bool:
+    """Whether a wanted value has other spellings. The text `3.1` has none: it may be a version."""
+    text = as_text(value)
+    is_fraction = isinstance(value, float) and not value.is_integer()
+    return is_fraction or bool(_EXACT_INTEGER.fullmatch(text))
+
+
+def _spells(text: str, numbers: Collection[float]) -> bool:
+    """Whether a cell such as `5.0` or `1,200` is one of the numbers. `007` is a code."""
+    readings = {count(text), count(text, ";")}
+    if _CODE.match(text) or readings.isdisjoint(numbers):
+        return False
+    if len(readings) > 1:
+        raise InputError(f"is {text} thousands, or a decimal? Give where the text {text!r} itself")
+    return True
 
 
 def matching(batches: Iterable[Batch], name: str, wanted: Any) -> Iterator[Batch]:
@@ -124,15 +150,15 @@ def _first_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
             yield batch.keep(mask)
 
 
-def _some(batches: Iterable[Batch], count: int, seed: int) -> Iterator[Batch]:
-    """The `count` documents with the lowest draws, in one pass that holds twice as many."""
+def _some(batches: Iterable[Batch], size: int, seed: int) -> Iterator[Batch]:
+    """The `size` documents with the lowest draws, in one pass that holds twice as many."""
     held: list[Batch] = []
     total, limit = 0, 1.0
 
     def lowest() -> tuple[Batch, float]:
         joined = concatenate(held)
         draws = _draws(joined.positions, seed)
-        chosen = np.argsort(draws, kind="stable")[:count]
+        chosen = np.argsort(draws, kind="stable")[:size]
         mask = np.zeros(len(joined), bool)
         mask[chosen] = True
         return joined.keep(mask), draws[chosen[-1]]
@@ -143,9 +169,9 @@ def _some(batches: Iterable[Batch], count: int, seed: int) -> Iterator[Batch]:
     for batch in _keeping(whole(batches), may_stay):
         held.append(batch)
         total += len(batch)
-        if total >= 2 * count:
+        if total >= 2 * size:
             batch, limit = lowest()
-            held, total = [batch], count
+            held, total = [batch], size
     if held:
         yield from whole(pieces([lowest()[0]]))
 
