@@ -5,11 +5,12 @@ import csv
 import gzip
 import io
 import json
+import operator
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
+from benchmarks.gil import gil_samples
 from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
 from benchmarks.inputs import made, raw_corpus, read_lines
 from benchmarks.tasks.encoding import model_file
@@ -24,6 +25,7 @@ FORMATS = {
 }
 PACKED_FILES = 16
 SMALL_LINES = 20_000
+LINES = {"tiny": 100, "small": SMALL_LINES, "third": 194_000, "large": None}
 COMMANDS = {
     "tokenizer encode": "tokenizer encode {tokenizer} {corpus} -o {output}",
     "text stats": "text stats {corpus}",
@@ -31,6 +33,15 @@ COMMANDS = {
     "text sentences": "text sentences {corpus} -o {output}",
     "index build": "index build {corpus} -o {output}",
     "classifier predict": "classifier predict {classifier} {corpus} -o {output}",
+}
+
+STREAMED = {
+    "`tokenizer encode`, Parquet": (COMMANDS["tokenizer encode"], "parquet"),
+    "`text stats`, CSV": (COMMANDS["text stats"], "csv"),
+    "`text words`, JSON Lines": (COMMANDS["text words"], "jsonl"),
+    "`text sentences`, CSV to Parquet": (COMMANDS["text sentences"] + ".parquet", "csv"),
+    "`classifier predict`, JSON Lines": (COMMANDS["classifier predict"], "jsonl"),
+    "`Tfidf.fit`, word pairs, `max_terms=50_000`": ("", "jsonl"),
 }
 
 
@@ -69,7 +80,7 @@ def files(suffix: str, size: str = "large") -> list[str]:
 
     def fill(folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        texts = lines() if size == "large" else read_lines(raw_corpus())[:SMALL_LINES]
+        texts = lines()[: LINES[size]]
         step = -(-len(texts) // (PACKED_FILES if "." in suffix else 1))
         for first in range(0, len(texts), step):
             write(suffix, texts[first : first + step], folder / f"{first:07}.{suffix}")
@@ -93,6 +104,12 @@ def prepare() -> None:
     classifier()
     for suffix in FORMATS.values():
         files(suffix), files(suffix, "small")
+    (
+        files("jsonl", "tiny"),
+        files("jsonl", "third"),
+        files("csv", "third"),
+        files("parquet", "third"),
+    )
 
 
 def scratch() -> tempfile.TemporaryDirectory:
@@ -127,21 +144,40 @@ def with_gigatoken(clock: Clock, suffix: str) -> Figures:
     return {"Tokens": int(awkward.sum(awkward.num(rows)))}
 
 
-def command(clock: Clock, line: str, threads: int) -> Figures:
+def run_command(clock: Clock, line: str, threads: int, corpus: str) -> None:
     from firth.cli import run
 
-    names = {"tokenizer": model_file("GPT-2"), "classifier": classifier()}
-    for size, timing in (("small", contextlib.nullcontext()), ("large", clock)):
-        (corpus,) = files("jsonl", size)
-        with scratch() as folder, contextlib.redirect_stdout(io.StringIO()):
-            words = [w.format(corpus=corpus, output=f"{folder}/out", **names) for w in line.split()]
-            started = time.process_time()
-            with timing:
-                assert run([*words, "--threads", str(threads)]) == 0
+    names = {"tokenizer": model_file("GPT-2"), "classifier": classifier(), "corpus": corpus}
+    with scratch() as folder, contextlib.redirect_stdout(io.StringIO()), clock:
+        words = [word.format(output=f"{folder}/out", **names) for word in line.split()]
+        assert run([*words, "--threads", str(threads)]) == 0
+
+
+def command(clock: Clock, line: str, threads: int) -> Figures:
+    """Start-up, such as loading a model, is what the command takes on a hundred lines."""
+    (small,), (tiny,), (large,) = (files("jsonl", size) for size in ("small", "tiny", "large"))
+    run_command(start_up := Clock(), line, threads, small)
+    with gil_samples() as before:
+        run_command(start_up, line, threads, tiny)
+    with gil_samples() as samples:
+        run_command(clock, line, threads, large)
+    clock.seconds -= start_up.seconds
+    free, held = map(operator.sub, samples, before)
     return {
-        "MB/s": Path(corpus).stat().st_size / clock.seconds / 1e6,
-        "CPU seconds": time.process_time() - started,
+        "MB/s": Path(large).stat().st_size / clock.seconds / 1e6,
+        "GIL %": 100 * held / (free + held),
     }
+
+
+def streamed(clock: Clock, line: str, suffix: str, size: str) -> None:
+    (corpus,) = files(suffix, size)
+    if line:
+        run_command(clock, line, THREADS, corpus)
+        return
+    import firth
+
+    with clock:
+        firth.Tfidf(ngrams=2, max_terms=50_000, threads=THREADS).fit(firth.Corpus(corpus))
 
 
 def from_files(suffix: str) -> list[Contender]:
@@ -169,5 +205,18 @@ TASKS = [
         },
         prepare,
         ratio="Gain",
+    ),
+    Task(
+        "reading-memory",
+        "Memory on a third of a file and on all of it",
+        {
+            name: [
+                Contender(label, partial(streamed, line=line, suffix=suffix, size=size))
+                for label, size in (("a third", "third"), ("all", "large"))
+            ]
+            for name, (line, suffix) in STREAMED.items()
+        },
+        prepare,
+        ratio=None,
     ),
 ]
