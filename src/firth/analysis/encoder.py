@@ -118,7 +118,8 @@ def encode_growing(
     Threads take their blocks to types of their own. Only the new ones reach the vocabulary, here
     and in order, so ids follow first use on any number of threads.
     """
-    runner = TextRunner(partial(_bind_growing, analyzer, RememberedForms(analyzer)))
+    bind = partial(_bind_growing, analyzer, RememberedForms(analyzer))
+    runner = TextRunner(bind, long_blocks=True)
     for results in map_shards(lambda texts: runner.map(texts, _copied), blocks, threads):
         for documents, (types, ids, listed) in results:
             new = listed[: _list_unseen(documents.values, ids, listed)]
