@@ -15,7 +15,7 @@ from firth.core.topk_heap import offer
 from firth.io.storage import Part, Stored
 from firth.native.jit import kernel
 from firth.native.simd_int import count_bits
-from firth.search.ranking import has_bit
+from firth.search.scorer import has_bit
 from firth.vectors.measures import divided, lengths
 
 CODED_FROM = 10_000

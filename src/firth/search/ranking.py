@@ -14,40 +14,19 @@ from numba import float32, int32, int64, uint64
 from firth.arrays import Array, Floats, Ids, Offsets
 from firth.core.topk_heap import offer, sort_heap
 from firth.native.jit import inline, kernel, subroutine
-from firth.native.simd_int import trailing_zeros
-from firth.search.postings import (
-    BLOCK,
-    DAMAGED,
-    Postings,
-    block_end,
-    count_layout,
-    read_count,
-    read_documents,
-)
+from firth.search.postings import BLOCK
+from firth.search.scorer import Scorer, decode, has_bit, look_up
 
 _NO_THRESHOLD: Any = np.float32(-np.inf)
+_UNSEEN: Any = np.float32(-np.inf)
+"""The sum of a document that is no candidate, which adding to it does not change."""
 _SLACK = 1e-4
 """The share by which bounds are widened: far more than rounding can add to a sum."""
 _FIRST_WINDOW, _WINDOW = 1 << 10, 1 << 16
-_PRIMING_SHARE = 8
+_PRIMING_SHARE = 100
 """The rarest terms, with up to one in so many of a query's postings, find a first threshold."""
-_NO_DOCUMENT = 2**31 - 1
-
-
-class Scorer(NamedTuple):
-    """A segment under a formula. A term adds weight·count/(count + base + slope·length).
-
-    The last three arrays have an entry for each block, which `survey` fills.
-    """
-
-    postings: Postings
-    first_blocks: Offsets
-    lengths: Ids
-    base: float
-    slope: float
-    starts: Offsets
-    last_documents: Ids
-    maxima: Floats
+_LOOK_UPS_A_BLOCK = 1
+"""For more candidates than this, reading all of a term's blocks is quicker than searching them."""
 
 
 class Queries(NamedTuple):
@@ -57,26 +36,23 @@ class Queries(NamedTuple):
     tokens: Ids
     weights: Floats
     cursors: Offsets
-    """Scratch, like `bounds`."""
+    """Scratch, like `ends` and `bounds`."""
+    ends: Offsets
     bounds: Floats
 
 
 class Window(NamedTuple):
-    """Scratch for a window of documents. `sums` and `seen` are zero between uses."""
+    """Scratch for a window of documents. `sums` are _UNSEEN between uses."""
 
     sums: Floats
-    seen: Array
-    words: Ids
     candidates: Ids
-    scores: Floats
+    shares: Floats
     block: Ids
 
     @classmethod
     def empty(cls) -> "Window":
-        seen, words = np.zeros(_WINDOW // 64, np.uint64), np.empty(_WINDOW // 64 + 1, np.int32)
-        sums, scores = np.zeros((2, _WINDOW + 1), np.float32)
-        candidates, block = np.empty(_WINDOW + 1, np.int32), np.empty(BLOCK, np.int32)
-        return cls(sums, seen, words, candidates, scores, block)
+        sums, shares = np.full((2, _WINDOW), _UNSEEN, np.float32)
+        return cls(sums, np.empty(_WINDOW + 1, np.int32), shares, np.empty(BLOCK, np.int32))
 
 
 class Heaps(NamedTuple):
@@ -86,32 +62,6 @@ class Heaps(NamedTuple):
     sizes: Offsets
     documents: Ids
     scores: Floats
-
-
-@subroutine
-def survey(scorer: Scorer, term: int, live: Array, documents: Ids) -> int:
-    """Check a term's blocks and note their maxima. Return how many live documents have the term.
-
-    The maxima follow the mean length, which every change moves, so they are not stored.
-    """
-    data, starts, _ = scorer.postings
-    at, previous, frequency = starts[term], -1, 0
-    for block in range(scorer.first_blocks[term], scorer.first_blocks[term + 1]):
-        size = _block_size(scorer, term, block)
-        end = block_end(data, at, size, starts[term + 1])
-        if end == DAMAGED:
-            return DAMAGED
-        previous = read_documents(data, at, size, previous, documents)
-        if previous >= len(scorer.lengths):
-            return DAMAGED
-        layout, highest = count_layout(data, at, size), float32(0)
-        for index in range(size):
-            document = documents[uint64(index)]
-            highest = max(highest, _share(scorer, document, read_count(data, layout, index)))
-            frequency += has_bit(live, document)
-        scorer.starts[block], scorer.last_documents[block] = at, previous
-        scorer.maxima[block], at = highest, end
-    return frequency
 
 
 @kernel
@@ -163,49 +113,19 @@ def score(
     scorer: Scorer,
     queries: Queries,
     terms: Ids,
-    query: int,
     documents: Ids,
     scores: Floats,
+    shares: Floats,
     block: Ids,
 ) -> None:
-    """Add a query's score to each of these rising documents."""
-    for at in range(queries.offsets[query], queries.offsets[query + 1]):
+    """Add the first query's score to each of these documents. `shares` is scratch as long."""
+    for at in range(queries.offsets[1]):
         term = int64(terms[queries.tokens[at]])
-        if term >= 0:
-            cursor, weight = scorer.first_blocks[term], queries.weights[at]
-            _complete(scorer, term, cursor, weight, _NO_THRESHOLD, documents, scores, block)
-
-
-@inline
-def has_bit(words: Array, index: int) -> int:
-    bit: int = int64(words[uint64(index >> 6)] >> uint64(index & 63) & uint64(1))
-    return bit
-
-
-@inline
-def _share(scorer: Scorer, document: int, count: int) -> float:
-    length = float32(scorer.lengths[uint64(document)])
-    damping = float32(scorer.base) + float32(scorer.slope) * length
-    share: float = float32(count) / (float32(count) + damping)
-    return share
-
-
-@inline
-def _block_size(scorer: Scorer, term: int, block: int) -> int:
-    done = BLOCK * (block - scorer.first_blocks[uint64(term)])
-    size: int = min(BLOCK, scorer.postings.frequencies[uint64(term)] - done)
-    return size
-
-
-@inline
-def _decode(scorer: Scorer, term: int, block: int, documents: Ids) -> tuple[int, tuple[int, int]]:
-    """Read a block's documents. Return their number, and the layout of their counts."""
-    data, at = scorer.postings.data, scorer.starts[uint64(block)]
-    is_first = block == scorer.first_blocks[uint64(term)]
-    previous = -1 if is_first else int64(scorer.last_documents[uint64(block - 1)])
-    size = _block_size(scorer, term, block)
-    read_documents(data, at, size, previous, documents)
-    return size, count_layout(data, at, size)
+        if term >= 0 and scorer.postings.frequencies[term]:
+            blocks = scorer.first_blocks[term], scorer.first_blocks[term + 1]
+            look_up(scorer, term, blocks, documents, shares, block)
+            for index in range(len(documents)):
+                scores[index] += queries.weights[at] * shares[index]
 
 
 @inline
@@ -236,7 +156,7 @@ def _scan(
     threshold: float,
 ) -> int:
     """Offer the documents that have one of the leading terms, and return the heap's size."""
-    (first, leading, last), (_, tokens, weights, cursors, bounds) = span, queries
+    (first, leading, last), (_, tokens, weights, cursors, ends, bounds) = span, queries
     slack = float32(0)
     for at in range(first, last):
         cursors[at] = scorer.first_blocks[max(terms[tokens[at]], 0)]
@@ -249,135 +169,102 @@ def _scan(
         for at in range(last - 1, first - 1, -1):
             bounds[at] = left  # What the later terms can add.
             term = int64(terms[tokens[at]])
-            if term >= 0 and weights[at] > 0:
-                cursors[at], highest = _highest(scorer, term, cursors[at], low, high)
-                left += weights[at] * highest
-        at, most = first, left
-        while at < leading and left >= least:
-            term = int64(terms[tokens[at]])
             if term >= 0:
-                needed = least - (most - left) - bounds[at]
-                cursors[at] = _gather(
-                    scorer, term, cursors[at], weights[at], needed, low, high, window
-                )
-            at, left = at + 1, bounds[at]
-        count = _collect(window, allowed, low, high, least - left) if at > first else 0
-        while at < last and count:
-            term = int64(terms[tokens[at]])
-            if term >= 0:
-                found, needed = window.candidates[:count], least - bounds[at]
-                count = _complete(
-                    scorer,
-                    term,
-                    cursors[at],
-                    weights[at],
-                    needed,
-                    found,
-                    window.scores,
-                    window.block,
-                )
-            at += 1
-        for index in range(uint64(count)):
-            if window.scores[index] >= threshold:
-                slot = int32(first_slot + window.candidates[index])
-                size = offer(heap[0], heap[1], size, slot, window.scores[index])
-                threshold = max(threshold, heap[1][0]) if size == len(heap[1]) else threshold
+                cursors[at], ends[at], highest = _reach(scorer, term, cursors[at], low, high)
+                left += max(weights[at], float32(0)) * highest
+        most, count = left, int64(0)
+        for at in range(first, last):
+            admits = at < leading and left >= least
+            if not admits:
+                count = _prune(window, count, allowed, low, least - left)
+                if not count:
+                    break
+            term, blocks = int64(terms[tokens[at]]), (cursors[at], ends[at])
+            if term >= 0 and ends[at] > cursors[at]:
+                if admits or count > _LOOK_UPS_A_BLOCK * (ends[at] - cursors[at]):
+                    needed = least - (most - left) - bounds[at]
+                    part = term, blocks, weights[at], needed
+                    count = _gather(scorer, part, low, high, admits, window, count)
+                else:
+                    _complete(scorer, term, blocks, weights[at], low, window, count)
+            left = bounds[at]
+        for document in window.candidates[: _prune(window, count, allowed, low, threshold)]:
+            total, window.sums[uint64(document - low)] = (
+                window.sums[uint64(document - low)],
+                _UNSEEN,
+            )
+            size = offer(heap[0], heap[1], size, int32(first_slot + document), total)
         low, width = high, min(2 * width, _WINDOW)
     return size
 
 
 @inline
-def _highest(scorer: Scorer, term: int, block: int, low: int, high: int) -> tuple[int, float]:
-    """A term's first block that reaches a window, and its highest share in the window's blocks."""
+def _reach(scorer: Scorer, term: int, block: int, low: int, high: int) -> tuple[int, int, float]:
+    """The range of a term's blocks, from this one on, that meet a window, and their best share."""
     stop, highest = scorer.first_blocks[uint64(term + 1)], float32(0)
     while block < stop and scorer.last_documents[uint64(block)] < low:
         block += 1
-    for at in range(uint64(block), uint64(stop)):
-        highest = max(highest, scorer.maxima[at])
-        if scorer.last_documents[at] >= high - 1:
+    end = block
+    while end < stop:
+        highest, end = max(highest, scorer.maxima[uint64(end)]), end + 1
+        if scorer.last_documents[uint64(end - 1)] >= high - 1:
             break
-    return block, highest
+    return block, end, highest
 
 
 @inline
 def _gather(
     scorer: Scorer,
-    term: int,
-    block: int,
-    weight: float,
-    needed: float,
+    part: tuple[int, tuple[int, int], float, float],
     low: int,
     high: int,
+    admits: bool,
     window: Window,
+    count: int,
 ) -> int:
-    """Add a term to its documents in a window, except in blocks where it gives under `needed`."""
-    data, stop = scorer.postings.data, scorer.first_blocks[uint64(term + 1)]
-    while block < stop:
+    """Add a term's blocks to a window, except those in which it gives under `needed`.
+
+    If it `admits` them, documents become candidates. Return the number of candidates.
+    """
+    (term, blocks, weight, needed), start = part, float32(0) if admits else _UNSEEN
+    for block in range(blocks[0], blocks[1]):
         if max(weight, float32(0)) * scorer.maxima[uint64(block)] >= needed:
-            size, layout = _decode(scorer, term, block, window.block)
-            for index in range(size):
+            for index in range(decode(scorer, term, block, window.block)):
                 document = window.block[uint64(index)]
                 at = uint64(document - low)
                 if at < uint64(high - low):
-                    count = read_count(data, layout, index)
-                    window.sums[at] += weight * _share(scorer, document, count)
-                    window.seen[at >> uint64(6)] |= uint64(1) << (at & uint64(63))
-        if scorer.last_documents[uint64(block)] >= high:
-            break
-        block += 1
-    return block
-
-
-@inline
-def _collect(window: Window, allowed: Array, low: int, high: int, needed: float) -> int:
-    """List the allowed documents whose sums reach `needed`, in order, and clear the window."""
-    sums, seen, words, candidates, scores, _ = window
-    used = count = 0
-    for word in range(uint64(high - low + 63 >> 6)):
-        words[uint64(used)] = word
-        used += seen[word] != 0
-    for listed in words[:used]:
-        bits, seen[uint64(listed)] = seen[uint64(listed)], 0
-        while bits:
-            at = 64 * listed + int64(trailing_zeros(bits))
-            partial, sums[uint64(at)] = sums[uint64(at)], 0
-            candidates[uint64(count)], scores[uint64(count)] = low + at, partial
-            count += (partial >= needed) & has_bit(allowed, low + at)
-            bits &= bits - uint64(1)
+                    is_new = window.sums[at] == _UNSEEN
+                    gain = weight * scorer.shares[uint64(BLOCK * block + index)]
+                    window.sums[at] = (start if is_new else window.sums[at]) + gain
+                    window.candidates[uint64(count)] = document
+                    count += is_new & admits
     return count
 
 
-@subroutine
+@inline
 def _complete(
     scorer: Scorer,
     term: int,
-    block: int,
+    blocks: tuple[int, int],
     weight: float,
-    needed: float,
-    candidates: Ids,
-    scores: Floats,
-    documents: Ids,
-) -> int:
-    """Add a term to the candidates alone. Keep those that reach `needed`, and return how many."""
-    data, stop = scorer.postings.data, scorer.first_blocks[uint64(term + 1)]
-    decoded, layout, kept = -1, (int64(0), int64(0)), 0
-    for at in range(uint64(len(candidates))):
-        document, total = candidates[at], scores[at]
-        while block < stop and scorer.last_documents[uint64(block)] < document:
-            block += 1
-        if (
-            block < stop
-            and total + max(weight, float32(0)) * scorer.maxima[uint64(block)] >= needed
-        ):
-            if decoded != block:
-                for index in range(BLOCK):
-                    documents[index] = _NO_DOCUMENT
-                decoded, (_, layout) = block, _decode(scorer, term, block, documents)
-            index = 0
-            for other in range(BLOCK):
-                index += documents[other] < document
-            if documents[uint64(index)] == document:
-                total += weight * _share(scorer, document, read_count(data, layout, index))
-        candidates[uint64(kept)], scores[uint64(kept)] = document, total
-        kept += total >= needed
+    low: int,
+    window: Window,
+    count: int,
+) -> None:
+    """Add a term to the candidates alone."""
+    look_up(scorer, term, blocks, window.candidates[:count], window.shares, window.block)
+    for at in range(uint64(count)):
+        window.sums[uint64(window.candidates[at] - low)] += weight * window.shares[at]
+
+
+@inline
+def _prune(window: Window, count: int, allowed: Array, low: int, needed: float) -> int:
+    """Keep the allowed candidates whose sums reach `needed`, and return how many they are."""
+    kept = 0
+    for document in window.candidates[:count]:
+        total = window.sums[uint64(document - low)]
+        stays = (total >= needed) & has_bit(allowed, document)
+        window.sums[uint64(document - low)] = total if stays else _UNSEEN
+        window.candidates[uint64(kept)] = document
+        kept += stays
     return kept

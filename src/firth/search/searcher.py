@@ -31,7 +31,8 @@ from firth.search.columns import as_bits
 from firth.search.formula import VARIANTS, Formula, idf
 from firth.search.inverted import InvertedIndex
 from firth.search.postings import BLOCK, DAMAGED
-from firth.search.ranking import Heaps, Queries, Scorer, Window, rank, score, sort_heaps, survey
+from firth.search.ranking import Heaps, Queries, Window, rank, score, sort_heaps
+from firth.search.scorer import Scorer, survey
 
 _QUERIES_A_BLOCK = 64
 _IGNORED, _UNKNOWN = -2, -1
@@ -65,7 +66,7 @@ class Searcher:
         total = sum(index.total_length - int(index.lengths[~mask].sum()) for index, mask in pairs)
         base = saturation * (1 - formula.b) if total else saturation
         slope = saturation * formula.b * self.documents / total if total else 0.0
-        self._scorers = [_scorer(index, float(base), float(slope)) for index in indexes]
+        self._scorers = [Scorer.of(index, float(base), float(slope)) for index in indexes]
         negative = 0.25 * _mean_idf(pairs, self.documents) if formula.variant == "okapi" else 0.0
         weighting = VARIANTS[formula.variant], self.documents, negative, floor, scale
         bind = partial(_bind, list(zip(indexes, self._scorers, self._live, strict=True)), weighting)
@@ -104,16 +105,13 @@ class Searcher:
 
     def score(self, query: ParsedQueries, segment: int, documents: Ids) -> Floats:
         """A query's scores for rising documents of a segment, without its floor."""
-        scores, block = np.zeros(len(documents), np.float32), np.empty(BLOCK, np.int32)
-        terms, copied = query.terms[segment], documents.astype(np.int32)
-        score(self._scorers[segment], query.queries, terms, 0, copied, scores, block)
+        (scores, shares), block = (
+            np.zeros((2, len(documents)), np.float32),
+            np.empty(BLOCK, np.int32),
+        )
+        scorer, terms = self._scorers[segment], query.terms[segment]
+        score(scorer, query.queries, terms, documents.astype(np.int32), scores, shares, block)
         return scores
-
-
-def _scorer(index: InvertedIndex, base: float, slope: float) -> Scorer:
-    blocks = int(index.first_blocks[-1])
-    table = (untouched(blocks, dtype) for dtype in (np.int64, np.int32, np.float32))
-    return Scorer(index.postings, index.first_blocks, index.lengths, base, slope, *table)
 
 
 def _mean_idf(indexes: Sequence[tuple[InvertedIndex, Array]], documents: int) -> float:
@@ -127,12 +125,12 @@ def _mean_idf(indexes: Sequence[tuple[InvertedIndex, Array]], documents: int) ->
 
 
 def _separated(parsed: ParsedQueries, count: int) -> list[ParsedQueries]:
-    offsets, tokens, weights, _, _ = parsed.queries
+    offsets, tokens, weights, *_ = parsed.queries
     separate = []
     for query in range(count):
         own = slice(offsets[query], offsets[query + 1])
         size = own.stop - own.start
-        scratch = np.empty(size, np.int64), np.empty(size, np.float32)
+        scratch = *np.empty((2, size), np.int64), np.empty(size, np.float32)
         numbers = np.arange(size, dtype=np.int32)
         queries = Queries(np.array([0, size]), numbers, weights[own].copy(), *scratch)
         terms = [ids[tokens[own]] for ids in parsed.terms]
@@ -159,7 +157,7 @@ def _bind(
         block = np.empty(BLOCK, np.int32)
         scratch.add(_tally, scorer, live, known, block, *tally, helper=partial(_refuse, index))
         first_key += len(index.terms)
-    dtypes = np.int32, np.float32, np.int64, np.float32
+    dtypes = np.int32, np.float32, np.int64, np.int64, np.float32
     queries, floors = (
         Queries(scratch.offsets(), *map(per_token, dtypes)),
         scratch.per_text(np.float32),
