@@ -45,7 +45,7 @@ RIVALS = {
 LONG_RUN_RIVALS = {
     "GPT-2": ["gigatoken", "snaptokens"],
     "cl100k": ["gigatoken"],
-    "o200k": ["gigatoken", "snaptokens"],
+    "o200k": ["gigatoken"],
     "BERT": ["nanotoken"],
 }
 LONG_TEXTS = ("all English", "curly quotes", "fiction", "all code")
@@ -208,7 +208,7 @@ def encode(clock: Clock, program: str, model: str, kind: str) -> Figures:
     gc.collect()  # The first collection after reading visits every string.
     with clock:
         result = encode_batch(batch)
-    size = sum(len(text.encode()) for text in batch)
+    size = long_text(kind).stat().st_size if kind in LONG_TEXTS else len("".join(batch).encode())
     checksum = zlib.crc32(np.asarray(flat(result), np.uint32).tobytes())
     return {"MB/s": size / clock.seconds / 1e6, "CRC of ids": f"{checksum:08x}"}
 

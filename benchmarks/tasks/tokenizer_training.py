@@ -167,9 +167,14 @@ TASKS.append(
         {
             "English, 64,000": [
                 Contender(
-                    name, partial(with_firth, language="English", size=64_000, model=model), runs=3
+                    name,
+                    partial(with_firth, language="English", size=64_000, model=model),
+                    runs=runs,
                 )
-                for name, model in [("firth, BPE", "bpe"), ("firth, SuperBPE", "superbpe")]
+                for name, model, runs in [
+                    ("firth, BPE", "bpe", 3),
+                    ("firth, SuperBPE", "superbpe", 1),
+                ]
             ]
         },
         prepare,
