@@ -7,7 +7,7 @@ divided by hash, and one bucket at a time is added up and cut down to what a mod
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
-from functools import partial, reduce
+from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -149,12 +149,16 @@ def _sum(parts: Iterable[TermTotals], documents: int) -> TermTotals:
 
 
 def _best(buckets: Iterable[TermTotals], limits: TermLimits, documents: int) -> TermTotals:
-    def candidates(totals: TermTotals) -> TermTotals:
-        """If no term fits, any one stays, so that the error will name the limits."""
-        terms, frequencies, _ = totals
-        best = limits.best(terms.strings, frequencies, terms.counts, documents)
-        return totals.take(best if len(best) else np.arange(min(1, len(terms))))
-
-    if limits.max_terms is None:
-        return _sum(map(candidates, buckets), documents)
-    return reduce(lambda best, bucket: candidates(_sum([best, bucket], documents)), buckets)
+    """The buckets together, cut down to the limits whenever their terms have doubled."""
+    held: list[TermTotals] = []
+    least_uses = 0
+    for bucket in buckets:
+        held.append(bucket.take(np.flatnonzero(bucket.terms.counts >= least_uses)))
+        if sum(len(part.terms) for part in held[1:]) > len(held[0].terms):
+            terms, frequencies, _ = totals = _sum(held, documents)
+            best = limits.best(terms.strings, frequencies, terms.counts, documents)
+            if len(best) == limits.max_terms:
+                least_uses = terms.counts[best].min()
+            # If no term fits, any one stays, so that the error will name the limits.
+            held = [totals.take(best if len(best) else np.arange(1))]
+    return _sum(held, documents)

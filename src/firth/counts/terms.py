@@ -51,7 +51,7 @@ class TermLimits(NamedTuple):
             check_integer("max_terms", self.max_terms, 1)
 
     def chosen(self, terms: Strings, frequencies: Offsets, uses: Array, documents: int) -> Array:
-        """As `best`, but it is an error if there are none."""
+        """The `best` terms in alphabetical order. It is an error if there are none."""
         if not frequencies.any():
             raise InputError("the documents have no terms: they are empty, or all stop words")
         if not len(kept := self.best(terms, frequencies, uses, documents)):
@@ -60,17 +60,17 @@ class TermLimits(NamedTuple):
                 f"no term is in at least {fewest:g} and at most {most:g} of the {documents:,} "
                 "documents: lower min_df or raise max_df"
             )
-        return kept
+        return alphabetical(terms, kept)
 
     def best(self, terms: Strings, frequencies: Offsets, uses: Array, documents: int) -> Array:
-        """The terms within the limits, in alphabetical order."""
+        """The terms within the limits. Among those with equal uses, the alphabet decides."""
         fewest, most = self._bounds(documents)
         kept = np.flatnonzero((frequencies >= max(fewest, 1)) & (frequencies <= most))
         if self.max_terms is None or len(kept) <= self.max_terms:
-            return alphabetical(terms, kept)
+            return kept
         least = np.partition(uses[kept], -self.max_terms)[-self.max_terms]
         kept = alphabetical(terms, kept[uses[kept] >= least])
-        return kept[np.sort(np.argsort(-uses[kept], kind="stable")[: self.max_terms])]
+        return kept[np.argsort(-uses[kept], kind="stable")[: self.max_terms]]
 
     def _bounds(self, documents: int) -> list[float]:
         limits = self.min_df, self.max_df
