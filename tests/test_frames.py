@@ -70,12 +70,13 @@ def test_a_dataset_is_read_through_its_arrow_format():
 
 def test_every_call_reads_a_table_as_its_texts():
     tokenizer = firth.Tokenizer.plain("bytes")
-    tfidf = firth.Tfidf().fit(TEXTS)
+    tfidf, index = firth.Tfidf().fit(TEXTS), firth.BM25().fit(TEXTS)
     calls = [
         lambda texts: list(firth.Tfidf().fit(texts).terms_),
         lambda texts: tfidf.transform(texts).toarray().tolist(),
         lambda texts: tokenizer.encode_batch(texts).tolist(),
         lambda texts: tokenizer.prepare(texts, pad_id=0).ids.tolist(),
+        index.find_batch,
         firth.words,
         firth.sentences,
     ]
@@ -89,3 +90,9 @@ def test_every_call_reads_a_table_as_its_texts():
             pl.DataFrame(frame),
         ):
             assert call(source) == call(TEXTS)
+
+
+@pytest.mark.parametrize("call", [firth.stem, firth.lemmatize])
+def test_a_table_is_no_list_of_words(call):
+    with pytest.raises(TypeError, match="choose a column"):
+        call(pd.DataFrame(DATA))

@@ -78,9 +78,16 @@ class Strings:
         return [item.decode("utf-8", errors) for item in self.to_bytes()]
 
 
+def as_list(words: Iterable[str]) -> list[str]:
+    """Iterating a table gives the names of its columns, which would pass for words."""
+    if hasattr(type(words), "columns"):
+        raise TypeError(f"expected strings, not a {type(words).__name__}: choose a column")
+    return list(words)
+
+
 def as_strings(words: Iterable[str]) -> list[str]:
     """A caller's strings as a list, or a TypeError that says what was found in their place."""
-    listed = list(words)
+    listed = as_list(words)
     for word in listed:
         if not isinstance(word, str):
             raise TypeError(f"expected strings, not a {type(word).__name__} such as {word!r:.40}")

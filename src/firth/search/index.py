@@ -12,7 +12,7 @@ from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
 from firth.core.strings import as_strings
 from firth.core.workers import WriterLock, thread_count
-from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus, as_texts
 from firth.corpus.fields import FieldValues
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
@@ -172,7 +172,7 @@ class Index(IndexSettings, Estimator):
     ) -> list[list[Hit]]:
         check_many("queries", queries)
         check_integer("k", k, 1)
-        queries, snapshot = as_strings(queries), self._current()
+        queries, snapshot = as_strings(as_texts(queries)), self._current()
         slots, scores = self._search(snapshot, queries, k, where, **options)
         rows = zip(queries, slots.tolist(), scores.tolist(), strict=True)
         return [_hits(snapshot, *row) for row in rows]

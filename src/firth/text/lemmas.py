@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import overload
 
+from firth.core.strings import as_list
 from firth.errors import InputError
 from firth.text.english_lemmas import EnglishLemmas
 from firth.text.memo import Memo
@@ -34,7 +35,8 @@ def lemmatize(words: str | Iterable[str], language: str = "english") -> str | li
     if isinstance(words, str):
         return _of_texts(language)[words]
     code = _code(language)
-    return _english().in_context(list(words)) if code == "en" else _dictionary(code).of_all(words)
+    listed = as_list(words)
+    return _english().in_context(listed) if code == "en" else _dictionary(code).of_all(listed)
 
 
 def lemmatizer_for(language: str) -> Callable[[Iterable[str]], list[str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from firth.core.strings import as_strings, as_unicode
+from firth.core.strings import as_list, as_strings, as_unicode
 
 Value = TypeVar("Value")
 
@@ -28,7 +28,7 @@ class Memo(dict[str, Value]):
         return value
 
     def of_all(self, words: Iterable[str]) -> list[Value]:
-        words = words if type(words) is list else list(words)
+        words = words if type(words) is list else as_list(words)
         try:
             return list(map(self.__getitem__, words))
         except TypeError:
