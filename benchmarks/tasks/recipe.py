@@ -223,6 +223,30 @@ TASKS = [
         ratio="Time",
     ),
     Task(
+        "fasttext",
+        "fastText's defaults",
+        {
+            "fastText's defaults": contenders(
+                prepared_corpus,
+                vector_quality,
+                ("firth", with_firth, {"method": "fasttext"}, 1),
+                ("fastText", with_fasttext, {}, 1),
+            ),
+        },
+        prepared_corpus,
+        ratio="Time",
+    ),
+    Task(
+        "recipe-languages",
+        "The default recipe in other languages",
+        {
+            "Russian": contenders(russian, russian_quality, ("firth", with_firth, {}, 1)),
+            "Spanish": contenders(spanish, spanish_quality, ("firth", with_firth, {}, 1)),
+        },
+        prepare_languages,
+        ratio=None,
+    ),
+    Task(
         "recipe-small",
         "The default recipe on little text",
         {

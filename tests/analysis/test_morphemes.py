@@ -61,8 +61,8 @@ def test_unseen_words_are_split_by_the_same_rules(vectors):
 def test_forms_share_a_stem_but_prefixed_words_do_not(vectors):
     morphology = Morphology(vectors.words, unit(vectors.matrix))
     verb, noun = VERBS[2], NOUNS[2]
-    assert morphology.inflection(f"{verb}ed") == (verb, "ed")
-    assert morphology.inflection(f"un{verb}ed") == (f"un{verb}", "ed")
+    assert morphology.inflection(f"{verb}ed") == (verb, verb, "ed")
+    assert morphology.inflection(f"un{verb}ed") == (f"un{verb}", f"un{verb}", "ed")
     assert {morphology.inflection(noun + end)[0] for end in ("а", "и", "ой")} == {f"{noun}а"}
 
 
@@ -76,7 +76,7 @@ def test_morphemes_join_to_the_word_in_any_vocabulary(words, unseen):
     morphology = Morphology(words, unit(rows))
     for word in [*words, unseen]:
         assert "".join(morphology.split(word)) == word
-        assert word.endswith(morphology.inflection(word)[1])
+        assert word.endswith(morphology.inflection(word).ending)
 
 
 def test_proposals_are_those_of_a_search_of_all_pairs(vectors):

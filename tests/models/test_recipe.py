@@ -11,6 +11,7 @@ from firth.models.joining import View, joined
 from firth.models.recipe import PRESETS, Recipe
 from firth.models.settings.vectors import PresetName
 from firth.models.word2vec.definitions import STRONG_WEIGHT, read_definitions, related_words
+from firth.models.word2vec.finishing import POOLED_SHARE, pool_forms
 from firth.models.word2vec.inputs import ENDING_SHARE, MorphemeInputs
 from firth.models.word2vec.lexicon import Morphemes
 from firth.vectors import ngram_fitting
@@ -90,7 +91,7 @@ def test_views_are_joined_within_the_given_dim(tmp_path, preset):
     vectors = firth.train(TEXTS, preset=preset, dim=25, epochs=3, checkpoint=tmp_path / "run")
     assert vectors["t3w99"].shape == (25,)
     views = [(info["method"], info["settings"]["window"]) for info in vectors.info["views"]]
-    narrow = [("cbow", 3)] * (preset == "best")
+    narrow = [("skipgram", 2), ("svd", 1)] * (preset == "best")
     assert views == [
         ("skipgram", vectors.info["settings"]["window"]),
         *narrow,
@@ -132,13 +133,28 @@ def test_neighbours_follow_meaning_and_not_spelling():
     assert vectors.most_similar(f"{STEMS[2][3]}inng")[0][0][:6] in STEMS[2]
 
 
-def test_a_word_is_the_weighted_sum_of_its_own_row_its_stems_and_its_endings():
+def test_a_word_is_the_weighted_sum_of_its_own_row_its_lemmas_and_its_endings():
     vocabulary = Vocabulary(["walk", "walked", "talked"], np.array([3, 2, 1]))
-    morphemes = Morphemes(np.array([0, 0, 1]), np.array([0, 1, 1]))
+    morphemes = Morphemes(np.array([0, 0, 1]), np.array([0, 0, 0]), np.array([0, 1, 1]))
     inputs = MorphemeInputs(firth.CBOW(dim=4, word_share=0.6), vocabulary, morphemes, 1)
     rows = inputs.table.matrix[inputs._piece_rows]
     shared = (1 - ENDING_SHARE) * rows[[3, 3, 4]] + ENDING_SHARE * rows[[5, 6, 6]]
     assert inputs.matrix() == pytest.approx(0.6 * rows[:3] + 0.4 * shared, abs=1e-6)
+
+
+def test_pooling_moves_a_form_towards_its_stem_and_ending():
+    matrix = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
+    stems, endings = np.array([0, 0, 1, 1, 2]), np.array([0, 1, 0, 1, 0])
+    rows, counts = unit(matrix), np.array([81, 16, 16, 1, 1])
+
+    def means(values, groups):
+        return np.array([np.average(values, 0, counts**0.25 * (groups == own)) for own in groups])
+
+    target = means(rows, endings) + means(rows - means(rows, endings), stems)
+    expected = unit(rows + POOLED_SHARE * (target - rows)) * lengths(matrix)[:, None]
+    pool_forms(matrix, Morphemes(np.arange(5), stems, endings), counts)
+    assert matrix == pytest.approx(expected, abs=1e-5)
+    assert unit(matrix)[4] == pytest.approx(rows[4], abs=1e-6)
 
 
 @pytest.mark.parametrize("method", [None, "fasttext"])

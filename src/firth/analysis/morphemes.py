@@ -24,6 +24,8 @@ LIKELY = 0.5
 _LEAST_ODDS = 0.3
 """A rule that is mostly false is not believed even of close words, such as `cat` and `catch`."""
 _COMMON_SHARE = 0.004
+_INFLECTING_SHARE = 0.045
+"""Of the commonest suffix's uses. Rarer suffixes, such as -ism, make a word with a new meaning."""
 _LIKELY_UNSEEN = 0.1
 """A word that is too rare to have been seen is seldom a root, so less evidence will do."""
 _UNSEEN_STEPS = 2
@@ -34,6 +36,14 @@ class Origin(NamedTuple):
 
     rule: Rule
     parent: str
+
+
+class Inflection(NamedTuple):
+    """`formalisms` has the lemma `formalism`, the stem `form` and the ending s."""
+
+    lemma: str
+    stem: str
+    ending: str
 
 
 class Morphology:
@@ -72,25 +82,19 @@ class Morphology:
             rule.added for rule, _ in self._origins.values() if rule.process == Process.SUFFIX
         )
         self._common = max(1, _COMMON_SHARE * self._suffixes.total())
+        most = max(self._suffixes.values(), default=0)
+        self._inflecting = max(self._common, _INFLECTING_SHARE * most)
 
     def split(self, word: str) -> list[str]:
         """The morphemes of any word, which join to give it."""
         cuts = sorted({0, *self._cuts(word), len(word)})
         return [word[start:end] for start, end in pairwise(cuts)]
 
-    def inflection(self, word: str) -> tuple[str, str]:
-        """The word that remains when all common suffixes are undone, and the last one, or "".
-
-        Prefixes, compounds and rare suffixes change a meaning too much to be undone.
-        """
-        endings = []
-        while self._suffixes[ending := self.ending(word)] >= self._common:
-            endings.append(ending)
-            origin = self.origin(word)
-            if origin is None or origin.rule.process != Process.SUFFIX:
-                break
-            word = origin.parent
-        return word, endings[0] if endings else ""
+    def inflection(self, word: str) -> Inflection:
+        """Prefixes, compounds and rare suffixes change a meaning too much to be undone."""
+        lemma, last = self._undone(word, self._inflecting), self.ending(word)
+        ending = last if self._suffixes[last] >= self._common else ""
+        return Inflection(lemma, self._undone(lemma, self._common), ending)
 
     def ending(self, word: str) -> str:
         """A word's last suffix, or nothing."""
@@ -108,6 +112,14 @@ class Morphology:
         if word in self._ids or not is_analysable(word):
             return self._origins.get(word)
         return self._guess(word, _UNSEEN_STEPS)[1]
+
+    def _undone(self, word: str, least_uses: float) -> str:
+        while self._suffixes[self.ending(word)] >= least_uses:
+            origin = self.origin(word)
+            if origin is None or origin.rule.process != Process.SUFFIX:
+                break
+            word = origin.parent
+        return word
 
     def _merit(self, rule: Rule) -> float:
         """Of true derivations, the direct one has the most productive and simplest rule."""

@@ -16,7 +16,9 @@ from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike
 from firth.errors import check_choice
 from firth.models.joining import View, joined
+from firth.models.svd import SVD
 from firth.models.word2vec import CBOW, SkipGram, Word2Vec
+from firth.models.word2vec.finishing import pool_forms
 from firth.models.word2vec.lexicon import AnnotatedCorpus, topical_svd
 from firth.vectors import Vectors
 from firth.vectors.ngram_fitting import fitted_ngrams
@@ -27,8 +29,8 @@ _SMALL_TOKENS = 1_000_000
 _DIM_STEPS = [_SMALL_TOKENS, 5_000_000, 100_000_000]
 _MIN_COUNT_STEPS = [10**4, 10**5, 10**6, 10**8, 10**9]
 _MIN_COUNTS = [1, 2, 3, 5, 10, 20]
-_ADJACENT_WEIGHTS = (1.05, 0.8, 0.62, 0.62)
-_TOPICAL_WEIGHTS = (0.5, 0.4, 0.2, 0.2)
+_ADJACENT_WEIGHTS = (1.05, 0.8, 0.67, 0.67)
+_TOPICAL_WEIGHTS = (0.5, 0.4, 0.25, 0.25)
 _WHITEN = 0.25
 _ENDING_BITS = (2.4, 4.0)
 """The entropy of the vocabulary's endings: at most that of English, and that of Russian."""
@@ -42,13 +44,14 @@ class _Preset(NamedTuple):
     epochs: int
     """On a corpus of the size that the recipe was tuned on."""
     negatives: int
-    two_windows: bool = False
+    more_views: bool = False
+    """A narrow skip-gram, and an SVD of each side in place of one of both."""
 
 
 PRESETS = {
     "fast": _Preset((100, 100, 100, 100), (100, 100, 100, 100), 5, 5),
     "default": _Preset((100, 100, 200, 300), (100, 200, 300, 300), 8, 11),
-    "best": _Preset((100, 100, 200, 300), (200, 200, 400, 600), 10, 11, two_windows=True),
+    "best": _Preset((100, 100, 200, 300), (200, 200, 400, 600), 10, 11, more_views=True),
 }
 
 
@@ -117,23 +120,33 @@ class Recipe(Estimator):
             wide.whiten = _WHITEN + (1 - _WHITEN) * inflection
         main = wide.fit_encoded(corpus).vectors_
         others = self._other_models(wide, corpus.tokens)
-        adjacent = replace(topical, dim=wide.dim, window=1, smoothing=0.75, iterations=3)
+        adjacent = self._adjacent_svds(topical, wide.dim)
         size = bisect(_DIM_STEPS, corpus.tokens)
+        narrowness = _ADJACENT_WEIGHTS[size] * (1 - inflection / 2)
         views = [
             View(main.matrix),
             *(View(model.fit_encoded(corpus).vectors_.matrix, weight) for model, weight in others),
-            View(adjacent.view(corpus), _ADJACENT_WEIGHTS[size] * (1 - inflection / 2)),
+            *(View(svd.view(corpus), narrowness * share) for svd, share in adjacent),
             View(topics, _TOPICAL_WEIGHTS[size]),
         ]
         dim = int(self.settings.get("dim", PRESETS[self.preset].joined_dims[size]))
         matrix = joined(views, corpus.vocabulary.counts, dim)
+        if corpus.morphemes is not None:
+            pool_forms(matrix, corpus.morphemes, corpus.vocabulary.counts)
         for model, _ in others:
             if model.checkpoint:
                 Path(model.checkpoint).unlink()
         described = [model.vectors_.info for model, _ in others]
-        described += [model.described(corpus) for model in (adjacent, topical)]
+        described += [svd.described(corpus) for svd in (*dict(adjacent), topical)]
         ngrams = self._ngrams(wide, main.words, matrix)
         return main.with_matrix(matrix, ngrams, main.info | {"views": described})
+
+    def _adjacent_svds(self, topical: SVD, dim: int) -> list[tuple[SVD, float]]:
+        """The models of a window of 1, each with its share of their weight."""
+        both = replace(topical, dim=dim, window=1, smoothing=0.75, iterations=3)
+        if not PRESETS[self.preset].more_views:
+            return [(both, 1.0)]
+        return [(replace(both, dim=-(-dim // 2), side=side), 0.8) for side in ("left", "right")]
 
     def _other_models(self, wide: Word2Vec, tokens: int) -> list[tuple[Word2Vec, float]]:
         """Further models to train, each with the weight of its view."""
@@ -144,8 +157,10 @@ class Recipe(Estimator):
             if not skipgram.has_context_vectors:
                 skipgram.result = "word"
             others.append((skipgram, 1.0))
-        if PRESETS[self.preset].two_windows:
-            others.append((CBOW(**wide.get_params()).set_params(window=3, result="word"), 0.7))
+        if PRESETS[self.preset].more_views:
+            narrow = SkipGram(**wide.get_params())
+            narrow.set_params(window=2, result="word", learning_rate=wide.learning_rate * 5 / 6)
+            others.append((narrow, 0.7))
         for number, (model, _) in enumerate(others, 2):
             model.callback = None
             if wide.checkpoint:

@@ -124,7 +124,7 @@ class Word2VecSettings(IterativeSettings):
     ngram_min_count
         N-grams that occur less often in the vocabulary's spellings are left out.
     morphemes
-        Learn the words' stems and endings, and make each word of their rows and of its own.
+        Learn the words' lemmas and endings, and make each word of their rows and of its own.
     word_share
         The weight of a word's own row in its vector. By default, that of one of its n-grams, or a
         half with `morphemes`.

@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from firth.analysis.vocabulary import Vocabulary
-from firth.arrays import Array, Floats
+from firth.arrays import Array, Floats, Ids, Offsets
+from firth.models.word2vec.lexicon import Morphemes
+from firth.vectors.measures import lengths, unit
 from firth.vectors.ngrams import NGrams
 
 CONTEXT_SCALE = 0.4
+POOLED_SHARE = 0.3
 _WEIGHT_POWER = 0.75
 _BLOCK = 1 << 13
 
@@ -41,6 +44,29 @@ def whiten(
         return ngrams
     centre = np.average(ngrams.vectors(vocabulary.words[:_BLOCK]), 0, weights[:_BLOCK])
     return replace(ngrams, matrix=(ngrams.matrix[:] - centre.astype(np.float32)) @ transform)
+
+
+def pool_forms(matrix: Floats, morphemes: Morphemes, counts: Offsets) -> None:
+    """Turn each row, in place, towards the sum of a vector for its stem and one for its ending.
+
+    So each form of a word learns from the uses of all. The rows keep their lengths.
+    """
+    sizes, weights = lengths(matrix)[:, None], (counts**0.25).astype(np.float32)
+    bare = unit(matrix)
+    bare -= _means(bare, morphemes.endings, weights)[morphemes.endings]
+    stems = _means(bare, morphemes.stems, weights)
+    for start in range(0, len(matrix), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        step = POOLED_SHARE * (stems[morphemes.stems[block]] - bare[block])
+        matrix[block] = unit(unit(matrix[block]) + step) * sizes[block]
+
+
+def _means(rows: Floats, groups: Ids, weights: Floats) -> Floats:
+    from scipy.sparse import csr_array
+
+    shares = weights / np.bincount(groups, weights).astype(np.float32)[groups]
+    means: Floats = csr_array((shares, (groups, np.arange(len(groups))))) @ rows
+    return means
 
 
 def _spread(matrix: Floats) -> float:

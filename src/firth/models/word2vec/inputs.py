@@ -66,14 +66,14 @@ class ComposedInputs:
 
 
 class MorphemeInputs(ComposedInputs):
-    """Rows for words, stems and endings. Words with no ending share a row for that."""
+    """Rows for words, lemmas and endings. Words with no ending share a row for that."""
 
     def __init__(
         self, model: Word2VecSettings, vocabulary: Vocabulary, morphemes: Morphemes, threads: int
     ) -> None:
         size, own = len(vocabulary), model.word_share or OWN_SHARE
-        stems = size + morphemes.stems
-        pieces = np.column_stack([np.arange(size), stems, stems.max() + 1 + morphemes.endings])
+        lemmas = size + morphemes.lemmas
+        pieces = np.column_stack([np.arange(size), lemmas, lemmas.max() + 1 + morphemes.endings])
         weights = np.tile([own, (1 - own) * (1 - ENDING_SHARE), (1 - own) * ENDING_SHARE], size)
         by_word = Ragged(pieces.ravel(), 3 * np.arange(size + 1))
         super().__init__(model, by_word, weights, vocabulary.counts, threads)

@@ -14,19 +14,19 @@ from firth.models.svd import SVD
 
 
 class Morphemes(NamedTuple):
-    """The number of each word's stem and of its ending. Both kinds are numbered without gaps."""
+    """Each word's `Inflection`, as numbers. Each kind is numbered without gaps."""
 
+    lemmas: Ids
     stems: Ids
     endings: Ids
 
     @classmethod
     def of(cls, words: list[str], morphology: Morphology) -> "Morphemes":
-        def numbered(keys: list[str]) -> Ids:
+        def numbered(keys: tuple[str, ...]) -> Ids:
             numbers: dict[str, int] = {}
             return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
 
-        stems, endings = zip(*map(morphology.inflection, words), strict=True)
-        return cls(numbered(list(stems)), numbered(list(endings)))
+        return cls(*map(numbered, zip(*map(morphology.inflection, words), strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
