@@ -7,15 +7,14 @@ was. Users know it as a word rule. This is only the record; `encoder.py` runs it
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress, count, islice
-from operator import not_
 from typing import Any, NamedTuple, Self
 
 from firth.arrays import Array
 from firth.errors import InputError, check_integer
 from firth.text import word_patterns
-from firth.text.normalization import Normalizer, Step
+from firth.text.normalization import Normalizer, Step, rewritten_by
 from firth.text.splitters import PatternSplitter, Splitter
-from firth.text.variants import may_vary, variants
+from firth.text.variants import are_plain, variants
 
 MAX_WORD_NGRAM = 10
 JOINER = "_"
@@ -93,12 +92,7 @@ class Analyzer:
 
         Stop words are found before stemming, so that `willing` is not taken for `will`.
         """
-        terms = list(self._forms(words))
-        if self.stop_words:
-            surfaces = self.surface.words(words)
-            for at in compress(count(), map(self.stop_words.__contains__, surfaces)):
-                terms[at] = STOP_MARK + surfaces[at] if self.keeps_stop_words else ""
-        return terms
+        return self._terms(words, self.surface.words(words) if self.stop_words else [])
 
     def all_terms(self, words: list[str]) -> list[list[str]]:
         """Every term of each of the splitter's words, with the main one first."""
@@ -109,10 +103,7 @@ class Analyzer:
         """As `all_terms`, with TERM_END between the terms of a word."""
         if not self.variants:
             return self.terms(words)
-        varies = may_vary(self.variants, words)
-        plain = iter(self.terms(list(compress(words, map(not_, varies)))))
-        varied = iter(self._with_variants(list(compress(words, varies))))
-        return [next(varied if each else plain) for each in varies]
+        return rewritten_by(are_plain(self.variants, words), words, self.terms, self._with_variants)
 
     def settings(self) -> dict[str, Any]:
         """JSON from which, with `arrays`, `firth.rules` rebuilds this analyzer."""
@@ -144,13 +135,20 @@ class Analyzer:
         phrases = sum(len(each.pairs) for each in self.phrases)
         return f"<Word rule: {self.splitter.settings()['kind']}{steps}, {phrases:,} phrases>"
 
+    def _terms(self, words: list[str], surfaces: list[str]) -> list[str]:
+        terms = list(self._forms(words))
+        for at in compress(count(), map(self.stop_words.__contains__, surfaces)):
+            terms[at] = STOP_MARK + surfaces[at] if self.keeps_stop_words else ""
+        return terms
+
     def _with_variants(self, words: list[str]) -> list[str]:
+        surfaces = self.surface.words(words)
         found = [
             variants(self.variants, word, surface, term, self.stop_words)
             if term[:1] not in ("", STOP_MARK)
             else ([term], [])
             for word, surface, term in zip(
-                words, self.surface.words(words), self.terms(words), strict=True
+                words, surfaces, self._terms(words, surfaces), strict=True
             )
         ]
         more = iter(self.terms([part for _, parts in found for part in parts]))

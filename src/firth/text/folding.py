@@ -3,6 +3,7 @@
 Stored models name these steps, so what one does must never change.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +14,7 @@ from firth.text.patterns import any_of, word_set
 
 _UNSEEN = str.maketrans("", "", "\u00ad\u2060\ufe0e\ufe0f")
 _APOSTROPHES = str.maketrans("’ʼ׳״", "'''\"")
-_ANY_VARIANT = regex.compile("[\u00ad\u2060\ufe0e\ufe0f’ʼ׳״]").search
+_ANY_VARIANT = re.compile("[\u00ad\u2060\ufe0e\ufe0f’ʼ׳״]").search
 
 # A mark makes another letter of Cyrillic и, but е is what most people type for ё.
 _FOLDED_MARKS = regex.compile(
@@ -58,8 +59,10 @@ def canonical(text: str) -> str:
 
 def fold(text: str) -> str:
     """The text without what people leave out of a query: case, accents, points and widths."""
-    letters = unicodedata.normalize("NFKD", text).casefold()
-    return unicodedata.normalize("NFC", _FOLDED_MARKS("", letters).translate(_FOLDED_LETTERS))
+    letters = _FOLDED_MARKS("", unicodedata.normalize("NFKD", text).casefold())
+    if letters.isascii():
+        return letters
+    return unicodedata.normalize("NFC", letters.translate(_FOLDED_LETTERS))
 
 
 def clitic_stripper(language: str) -> Callable[[str], str]:

@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache, partial
+from itertools import compress
+from operator import not_
 from typing import Any
 
 import regex
@@ -136,11 +138,13 @@ class Normalizer:
         return None
 
     def words(self, words: list[str]) -> list[str]:
-        for rewrite in self._ascii_rewrites if all(map(str.isascii, words)) else self._rewrites:
-            words = rewrite(words)
-        return words
+        is_ascii = list(map(str.isascii, words))
+        return rewritten_by(is_ascii, words, *self._by_kind)
 
     @cached_property
+    def _by_kind(self) -> tuple[_Rewrite, _Rewrite]:
+        return partial(_in_turn, self._ascii_rewrites()), partial(_in_turn, self._rewrites)
+
     def _ascii_rewrites(self) -> list[_Rewrite]:
         """The steps without the work that cannot change words of ASCII, which most words are."""
         rewrites, is_ascii, is_lower = [], True, False
@@ -173,6 +177,23 @@ def normalize(text: str, *steps: Step) -> str:
 
 
 _named = lru_cache(maxsize=32)(Normalizer)
+
+
+def rewritten_by(
+    is_plain: list[bool], words: list[str], plain: _Rewrite, other: _Rewrite
+) -> list[str]:
+    """Each word rewritten by one of two functions, which are each called at most once."""
+    if all(is_plain) or not any(is_plain):
+        return plain(words) if all(is_plain) else other(words)
+    others = other(list(compress(words, map(not_, is_plain))))
+    results = iter(others), iter(plain(list(compress(words, is_plain))))
+    return list(map(next, map(results.__getitem__, is_plain)))
+
+
+def _in_turn(rewrites: list[_Rewrite], words: list[str]) -> list[str]:
+    for rewrite in rewrites:
+        words = rewrite(words)
+    return words
 
 
 def _rewrite_for(step: Step) -> _Rewrite:

@@ -13,7 +13,6 @@ indexes name these variants, so what one gives must never change.
 
 import re
 from itertools import pairwise
-from operator import not_
 
 import regex
 
@@ -24,15 +23,17 @@ VARIANTS = ("exact", "parts", "prefixes", "4-grams", "non-latin-4-grams", "sylla
 _OF_EVERY_WORD = frozenset(("prefixes", "4-grams", "syllable-pairs"))
 
 _IS_PLAIN = re.compile(r"(?:[A-Z]?[a-z0-9]*+|[A-Z0-9]++|[0-9]+\.[0-9]+)(?:'s)?").fullmatch
+_IS_ONE_PART = re.compile(r"[A-ZÀ-ÖØ-Þ]?[a-zß-öø-ÿ]+").fullmatch
+_AFTER_LATIN = "\u02b0"
 _PREFIX_LENGTHS = (3, 5)
 _LONGEST_WORD = 40
 _SMALL = r"[[\p{L}\p{M}\p{N}]--[\p{Lu}\p{Hangul}]]"
 _PARTS = regex.compile(
     rf"(?V1)\p{{Hangul}}+|\p{{Lu}}+(?=\p{{Lu}}\p{{Ll}}{{2}})|\p{{Lu}}+{_SMALL}*|{_SMALL}+"
 ).findall
-_NUMBER = regex.compile(r"[\d.,]+").fullmatch
-_THOUSANDS = regex.compile(r"\d{1,3}(?:,\d{3})+|\d{1,3}(?:\.\d{3}){2,}").fullmatch
-_DECIMAL = regex.compile(r"[\d.]+(?:,\d{1,3})?|\d{1,3}(?:,\d{3})+\.\d+").fullmatch
+_NUMBER = re.compile(r"[\d.,]+").fullmatch
+_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+|\d{1,3}(?:\.\d{3}){2,}").fullmatch
+_DECIMAL = re.compile(r"[\d.]+(?:,\d{1,3})?|\d{1,3}(?:,\d{3})+\.\d+").fullmatch
 _IS_UNSPACED = regex.compile(f"[{UNSPACED}]").match
 _IS_NON_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]").match
 _IS_HANGUL = regex.compile(r"\p{Hangul}+").fullmatch
@@ -42,11 +43,11 @@ _PARTICLE = regex.compile(
 ).sub
 
 
-def may_vary(names: tuple[str, ...], words: list[str]) -> list[bool]:
-    """A quick test that rules out most English words."""
+def are_plain(names: tuple[str, ...], words: list[str]) -> list[bool]:
+    """Whether each word surely has one term, as most English words do."""
     if _OF_EVERY_WORD.isdisjoint(names):
-        return list(map(not_, map(_IS_PLAIN, words)))
-    return [True] * len(words)
+        return list(map(bool, map(_IS_PLAIN, words)))
+    return [False] * len(words)
 
 
 def variants(
@@ -54,16 +55,18 @@ def variants(
 ) -> tuple[list[str], list[str]]:
     """A word's terms from its main one on, and other words whose main terms it also has."""
     exact = [term, surface] if "exact" in names else [term]
-    if _IS_UNSPACED(word):
+    is_latin = word < _AFTER_LATIN  # This spares most words three slow patterns.
+    if not is_latin and _IS_UNSPACED(word):
         return exact, []
-    if _IS_HANGUL(surface):
+    if not is_latin and _IS_HANGUL(surface):
         return exact + _korean_parts(surface) * ("parts" in names), []
     if "syllable-pairs" in names and " " in word:
         return [] if stop_words.issuperset(surface.split(" ")) else [term], []
     parts = _parts(word) if "parts" in names and not _IS_PLAIN(word) else []
     if "syllable-pairs" in names:  # Marked, so that a syllable with no accent counts as much.
         return [term, "*" + surface], parts
-    has_grams = "4-grams" in names or ("non-latin-4-grams" in names and _IS_NON_LATIN(word))
+    is_other_script = not is_latin and _IS_NON_LATIN(word)
+    has_grams = "4-grams" in names or ("non-latin-4-grams" in names and is_other_script)
     if has_grams or "prefixes" in names:
         if not _IS_ALPHABETIC(term) or len(term) > _LONGEST_WORD:
             # A number has no meaningful pieces, and with one term it would count for too little.
@@ -85,6 +88,8 @@ def _grams(word: str) -> list[str]:
 
 def _parts(word: str) -> list[str]:
     """What an identifier, an address or a hashtag is made of, and the whole without its signs."""
+    if _IS_ONE_PART(word):
+        return []
     if _THOUSANDS(word):
         return [word.replace(",", "").replace(".", "")]
     if _NUMBER(word):
