@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,8 @@ from benchmarks.tasks.vectors import model as trained_model
 
 WORDS, DIM, DOCUMENTS, QUERIES, FRAMES = 400_000, 300, 100_000, 100, 120
 
+_HAS_MAP_AND = """(selector) => document.querySelector(selector) !== null
+  && /PCA|t-SNE/.test(document.querySelector(".status").textContent)"""
 _PAN = """async (frames) => {
   const canvas = document.querySelector("canvas");
   for (let frame = 0; frame < frames; frame++) {
@@ -85,20 +87,19 @@ def ask(url: str, question: str) -> dict:
         return json.load(response)
 
 
-def opening(clock: Clock) -> None:
-    with browser_page() as page, ExitStack() as running, clock:
-        page.goto(f"{running.enter_context(command(large_model(), clock))}#word=word7")
-        page.wait_for_function("() => document.querySelector('.legend') !== null")
-
-
-def opening_index(clock: Clock) -> Figures:
+def opening(clock: Clock, file: Callable[[], Path], state: str, answer: str) -> Figures:
+    """`answer` selects what the page shows for the `state` in its address."""
     with browser_page() as page, ExitStack() as running, clock:
         started = time.perf_counter()
-        page.goto(f"{running.enter_context(command(large_index(), clock))}#query=roman+army")
-        page.wait_for_function("() => document.querySelector('.hits mark') !== null")
-        first_hits = time.perf_counter() - started
-        page.wait_for_function("() => document.querySelector('.legend') !== null")
-    return {"First hits, seconds": first_hits}
+        page.goto(f"{running.enter_context(command(file(), clock))}#{state}")
+        page.wait_for_function(_HAS_MAP_AND, arg=answer)
+        unclustered = time.perf_counter() - started
+        page.wait_for_function(_HAS_MAP_AND, arg=".legend")
+    return {"Seconds without clusters": unclustered}
+
+
+opening_model = partial(opening, file=large_model, state="word=word7", answer=".words")
+opening_index = partial(opening, file=large_index, state="query=roman+army", answer=".hits mark")
 
 
 def searches(clock: Clock) -> Figures:
@@ -161,7 +162,7 @@ TASKS = [
         "explorer",
         "The explorer",
         {
-            "From the command to a usable page": [Contender("firth", opening, runs=3)],
+            "From the command to a usable page": [Contender("firth", opening_model, runs=3)],
             f"{QUERIES} neighbour queries": [
                 Contender("firth", partial(queries, during_tsne=False)),
                 Contender("firth, during t-SNE", partial(queries, during_tsne=True)),

@@ -359,6 +359,13 @@ def test_a_model_that_is_not_loaded_is_not_replaced(visit, explorer, name):
     expect(page.locator(".moved")).to_be_visible()
 
 
+def test_a_view_with_nothing_to_show_is_not_replaced(visit, explorer):
+    page = visit(explorer.url, view="documents")
+    expect(page.get_by_role("alert")).to_contain_text("documents, for which nothing is loaded")
+    page.get_by_role("link", name="About").click()
+    expect(page.locator("h1")).to_have_text("old")
+
+
 def test_unknown_text_and_line_ends_are_plain_to_see(visit, explorer, tokenizers):
     page = visit(explorer.url, view="tokenizers", show="text", text="the Ж")
     expect(page.locator(".unknown bdi").last).to_have_text("[UNK]")

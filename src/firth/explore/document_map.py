@@ -1,6 +1,5 @@
 """A map of an index's documents, or of a sample of them."""
 
-import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -16,30 +15,24 @@ from firth.vectors.measures import unit
 if TYPE_CHECKING:
     from firth.search.vector_search import VectorSearch
 
-_NAMING_CHARACTERS = 1000
+_NAMING_BYTES = 600
 _NAMING_WORDS = 3
 
 
 class DocumentMap:
-    """`text` takes a document's id, and `title` its index and the start of its text."""
+    """`title` takes a document's index and the start of its text."""
 
-    def __init__(
-        self,
-        index: "VectorSearch",
-        size: int,
-        title: Callable[[int, str], str],
-        text: Callable[[str], str],
-    ) -> None:
+    def __init__(self, index: "VectorSearch", size: int, title: Callable[[int, str], str]) -> None:
         every = index.ids_
         # At random, since documents that take turns by source or language would defeat a stride.
         drawn = np.random.default_rng(0).permutation(len(every))[:size]
         rows = index.vectors([every[i] for i in drawn.tolist()])
         if not (has_vector := rows.any(1)).any():
             raise InputError("no document has a vector: the model knows none of their words")
-        self._index, self._rows, self._lock = index, rows[has_vector], threading.Lock()
+        self._index, self._rows = index, rows[has_vector]
         indices = drawn[has_vector].tolist()
         self.ids = [str(every[i]) for i in indices]
-        self._starts = [text(each)[:_NAMING_CHARACTERS] for each in self.ids]
+        self._starts = _text_starts(index, self.ids)
         self.titles = list(map(title, indices, self._starts))
         self._places = {each: place for place, each in enumerate(self.ids)}
         # What all the documents share would crowd them together.
@@ -57,7 +50,7 @@ class DocumentMap:
         ]
 
     def clusters(self) -> layout.Groups:
-        with self._lock:
+        with layout.clustering:
             return self._clusters
 
     @cached_property
@@ -77,3 +70,14 @@ class DocumentMap:
             ]
             return layout.Groups(names, model.labels_)
         return layout.clusters(self.rows, self.titles, COLOURS)
+
+
+def _text_starts(index: "VectorSearch", ids: list[str]) -> list[str]:
+    """`index.text` would look up each id alone, and read the whole of a long text."""
+    from firth.search.ids import IdList
+
+    snapshot = index.snapshot_
+    if not snapshot.schema.keeps_texts:
+        return [""] * len(ids)
+    places = map(snapshot.locate, snapshot.slots(IdList(ids)).tolist())
+    return [segment.text(document, _NAMING_BYTES) for segment, document in places]

@@ -64,7 +64,7 @@ class DocumentsApi:
 
     def document(self, query: ApiQuery) -> Answer:
         (record,) = self._records(self._index.get([query.identifier("id")]))
-        text = self._text(record["id"])
+        text = self._index.text(record["id"]) if self._schema.keeps_texts else ""
         return record | {"text": text[:MAX_TEXT_LENGTH], "length": len(text)}
 
     def document_map(self, query: ApiQuery) -> Answer:
@@ -86,7 +86,7 @@ class DocumentsApi:
         with self._map_lock:
             if self._map is None:
                 index = cast("VectorSearch", self._index)
-                self._map = DocumentMap(index, self._map_size, self._title, self._text)
+                self._map = DocumentMap(index, self._map_size, self._title)
         return self._map
 
     def warm_up(self) -> None:
@@ -130,11 +130,8 @@ class DocumentsApi:
 
     def _title(self, index: int, text: str) -> str:
         """Of the document at an index: its title, or else the start of its text, or else its id."""
-        given = self._values(self._title_field)[index] if self._title_field else None
-        return _one_line(given) or _one_line(text) or str(self._index.ids_[index])
-
-    def _text(self, id: str) -> str:
-        return self._index.text(id) if self._schema.keeps_texts else ""
+        given = self._title_field and _one_line(self._values(self._title_field)[index])
+        return given or _one_line(text) or str(self._index.ids_[index])
 
     def _where(self, query: ApiQuery) -> filters.Conditions:
         return filters.conditions(query.words("where"), self._counts)

@@ -135,7 +135,8 @@ class Explorer:
                 next(iter(api.indexes.values())).warm_up()
             elif api.models:
                 model = next(iter(api.models.values()))
-                model.clusters(min(api.map_words, len(model.vectors)))
+                model.pca(size := min(api.map_words, len(model.vectors)))
+                model.clusters(size)
 
 
 def _load_tokenizer(location: Location) -> "Tokenizer":

@@ -12,13 +12,13 @@ from firth.errors import InputError
 from firth.vectors import Vectors
 from firth.vectors.bias import project
 from firth.vectors.measures import unit
-from firth.vectors.reduce import Reduction
 
 MAX_POINTS = 100_000
 _FITTED_ROWS = 10_000
 _NAMING_WORDS = 3
-_pca_lock = threading.Lock()
-"""Two threads that first import scikit-learn at once can both fail."""
+
+clustering = threading.Lock()
+"""Held by a server's threads, two of which can both fail if they import scikit-learn at once."""
 
 Poles = tuple[Sequence[str], Sequence[str]]
 """The words at the low end of an axis, and those at the high end."""
@@ -37,13 +37,19 @@ class Groups(NamedTuple):
 
 
 def pca(rows: Array, dim: int) -> Projection:
-    """Axes for which there are too few rows or columns are zero."""
-    points, shares = np.zeros((len(rows), dim), np.float32), np.zeros(dim)
-    if found := min(dim, len(rows) - 1, rows.shape[1]):
-        with _pca_lock:
-            reduction = Reduction("pca", found).fit(_sample(rows))
-        points[:, :found], shares[:found] = reduction.transform(rows), reduction.shares_
-    return Projection(points, shares.tolist())
+    """Axes for which there are too few rows or columns are zero.
+
+    Not by `Reduction`, whose import of scikit-learn would delay the first map by a second.
+    """
+    mean = _sample(rows).mean(0)
+    centred, found = _sample(rows) - mean, min(dim, len(rows) - 1, rows.shape[1])
+    variances, vectors = np.linalg.eigh(centred.T @ centred)
+    axes, shares = np.zeros((dim, rows.shape[1]), np.float32), np.zeros(dim)
+    axes[:found] = vectors.T[::-1][:found]
+    shares[:found] = variances[::-1][:found].clip(0) / (variances.sum() or 1)
+    # An eigenvector's sign is arbitrary, and a bookmarked camera needs the same on any machine.
+    axes *= np.sign(axes.max(1) + axes.min(1) + 1e-6)[:, None]
+    return Projection((rows @ axes.T - mean @ axes.T).astype(np.float32), shares.tolist())
 
 
 def cluster_count(rows: int, most: int) -> int:

@@ -25,13 +25,14 @@ _FIRST_IDEOGRAPH = "\u2e80"
 
 
 class ModelMaps:
-    _pca_lock, _clusters_lock = threading.Lock(), threading.Lock()
+    _pca_lock = threading.Lock()
 
     def __init__(self, name: str, vectors: Vectors, labels: Mapping[str, str]) -> None:
         if not len(vectors):
             raise InputError(f"{name} has no words")
         self.name, self.vectors = name, vectors
         self.labels = labels_by_id(vectors, labels, name)
+        self.order = lru_cache(8)(self._order)
         self._pca = lru_cache(8)(lambda size: layout.pca(self.rows(size), 3))
         self._clusters = lru_cache(8)(
             lambda size: layout.clusters(
@@ -64,7 +65,7 @@ class ModelMaps:
         words = self.vectors.words
         return [words[i] for i in self.ids(size).tolist()]
 
-    def order(self, size: int) -> Array:
+    def _order(self, size: int) -> Array:
         """The order in which to name a map's words: function words and numbers come last."""
         language = detect_language(" ".join(self.vectors.words[:_GENERAL_WORDS]))
         stop_words = stop_list(language, long=True)
@@ -84,8 +85,7 @@ class ModelMaps:
             return self._pca(size)
 
     def clusters(self, size: int) -> layout.Groups:
-        self.pca(size)  # This imports scikit-learn, under a lock.
-        with self._clusters_lock:
+        with layout.clustering:
             return self._clusters(size)
 
     def label_groups(self, size: int) -> layout.Groups:

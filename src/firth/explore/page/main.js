@@ -8,7 +8,7 @@ import { classifierView } from "./classifier.js";
 import { compareView } from "./compare.js";
 import { menu } from "./controls.js";
 import { documentsView } from "./documents.js";
-import { box, element, fill } from "./dom.js";
+import { box, card, element, fill, note } from "./dom.js";
 import { notLoaded, problem } from "./lists.js";
 import { mapView } from "./map.js";
 import * as state from "./state.js";
@@ -71,9 +71,10 @@ function start() {
     document.getElementById("model"),
     Object.values(pickers).map(({ node }) => node),
   );
+  const lacking = { make: lackingView };
   let shown;
   state.watch(() => {
-    const current = views.find(({ name }) => name === state.get("view")) ?? views[0];
+    const current = views.find(({ name }) => name === state.get("view", views[0].name)) ?? lacking;
     for (const { name, tab } of views) {
       tab.href = state.link({ view: name });
       tab.ariaCurrent = name === current.name ? "page" : null;
@@ -90,6 +91,16 @@ function start() {
     }
     shown.update(subject);
   });
+}
+
+/** For an address that was made while other files were loaded. */
+function lackingView() {
+  const node = box("sheet");
+  function update() {
+    const error = `this address names the view ${state.get("view")}, for which nothing is loaded`;
+    fill(node, card(problem({ error }), note("Choose another view above.")));
+  }
+  return { node, update };
 }
 
 /** The header's menu of the subjects of one kind. `update` returns the one that the address names. */

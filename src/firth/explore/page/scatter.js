@@ -298,7 +298,7 @@ export class Scatter {
     const spacing = spacingOf(this.#screen, viewport.width, viewport.height);
     let unfaded = 0;
     for (let i = 0; i < shades.length; i++) if (shades[i] !== inks.length - 1) unfaded++;
-    const isMinority = 4 * unfaded < shades.length && !marks.length;
+    const isMinority = 4 * unfaded < shades.length;
     drawDots(context, this.#screen, {
       shades,
       ratio,
@@ -325,7 +325,8 @@ export class Scatter {
 
   #drawMarks(context, labels) {
     const { shades, inks, marks, words } = this;
-    for (const { index, kind, ink = inks[shades[index]] } of marks.toReversed()) {
+    const inkOf = (index) => (shades[index] === inks.length - 1 ? "muted" : inks[shades[index]]);
+    for (const { index, kind, ink = inkOf(index) } of marks.toReversed()) {
       const isPlain = kind === "marked";
       ring(context, this.at(index), isPlain ? 5 : 6.5, ink, isPlain ? "stage" : "text");
       labels.keepClear(...this.at(index), 3);
