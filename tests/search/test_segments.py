@@ -180,3 +180,9 @@ def test_a_snippet_of_a_long_text_reads_one_passage(tmp_path, monkeypatch):
     assert hits[0].snippet[0] == hits[0].snippet[-1] == hits[2].snippet[0] == "…"
     assert max(sizes) <= 2048
     assert pickle.loads(pickle.dumps(hits[0])).matches == hits[0].matches
+
+
+def test_the_budget_allows_for_the_pieces_of_words(tmp_path):
+    (path := tmp_path / "lines.txt").write_text("Haustuer Gartenzaun Kinderzimmer\n" * 140_000)
+    english, german = (BM25(language=name, memory="70MB").fit(path) for name in ("en", "de"))
+    assert len(english.snapshot_.segments) == 1 < len(german.snapshot_.segments)

@@ -23,7 +23,9 @@ from firth.search.snapshot import Snapshot
 
 # The memory that building takes. A posting takes 16 bytes, and Chinese has two for a character.
 _BYTES_AN_ASCII_BYTE, _BYTES_ANOTHER_BYTE, _BYTES_A_DOCUMENT = 3.5, 12, 100
-_USABLE_SHARE = 0.7
+_BYTES_AN_ASCII_BYTE_IN_PIECES = 16
+"""Where pieces of every word are terms too, there is about one posting for a letter."""
+_USABLE_SHARE = 0.6
 _TEXT_BYTES_A_POSTING = 6
 
 
@@ -132,7 +134,9 @@ def _memory_for(batch: Batch, schema: Schema) -> float:
     if not schema.has_words:
         return size
     others = int(np.count_nonzero(batch.texts.data[: batch.size] >= 0x80))
-    return size + _BYTES_AN_ASCII_BYTE * (batch.size - others) + _BYTES_ANOTHER_BYTE * others
+    has_pieces = len(schema.analyzer.all_terms(["sample"])[0]) > 1
+    per_byte = _BYTES_AN_ASCII_BYTE_IN_PIECES if has_pieces else _BYTES_AN_ASCII_BYTE
+    return size + per_byte * (batch.size - others) + _BYTES_ANOTHER_BYTE * others
 
 
 def encoded(schema: Schema, texts: Any) -> Floats:
