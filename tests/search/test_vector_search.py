@@ -6,7 +6,7 @@ import pytest
 
 from firth import BM25, InputError, Vectors, VectorSearch, load_index
 from firth.cli import run as command
-from firth.search import hybrid
+from firth.search import dense, hybrid
 
 WORDS = {"car": [1, 0, 0], "auto": [1, 0.1, 0], "pear": [0, 1, 0], "owl": [0, 0, 1]}
 VECTORS = Vectors(list(WORDS), list(WORDS.values()))
@@ -77,11 +77,13 @@ def test_vectors_that_are_noise_hardly_move_bm25s_ranking():
 @pytest.mark.parametrize("bm25", [False, True])
 def test_the_quantized_scan_finds_what_the_exact_one_does(bm25, monkeypatch, tmp_path):
     monkeypatch.setattr(hybrid, "EXACT_BELOW", 1000)
-    monkeypatch.setattr(hybrid, "_SHORTLIST", 200)
+    monkeypatch.setattr(hybrid, "_SHORTLIST", 300)
+    monkeypatch.setattr(dense, "CODED_FROM", 4000)
     rows, asked = clustered(20_100, 40, 1), clustered(70, 40, 2)
     rows[::97] = 0
     records = [{"text": f"w{n % 300} v{n % 7}", "odd": n % 2} for n in range(len(rows))]
-    index = VectorSearch(None, bm25, fields="odd").fit(records[:20_000], vectors=rows[:20_000])
+    index = VectorSearch(None, bm25, fields="odd").fit(records[:16_000], vectors=rows[:16_000])
+    index.add(records[16_000:20_000], vectors=rows[16_000:20_000])
     index.save(tmp_path / "index")
     index = load_index(tmp_path / "index").add(records[20_000:], vectors=rows[20_000:])
     index.remove(range(0, len(rows), 5))
@@ -96,6 +98,8 @@ def test_the_quantized_scan_finds_what_the_exact_one_does(bm25, monkeypatch, tmp
         np.testing.assert_allclose(scores.values, expected, atol=1e-5)
         quick = index.search(queries, **options)[0]
         assert np.mean([len({*a} & {*b}) for a, b in zip(quick, exact, strict=True)]) >= 9.8
+        alone = index.set_params(threads=3).search(queries[:5], vectors=asked[:5], where=where)
+        assert alone[0].tolist() == quick.tolist()[:5]
         assert not where or all(kept[at] % 2 for at in quick.values)
 
 

@@ -13,6 +13,7 @@ from numba import float32, int32, int64, uint64
 from firth.arrays import Array, Floats, Ids
 from firth.core.topk_heap import offer
 from firth.io.storage import Part, Stored
+from firth.native.intrinsics import prefetch
 from firth.native.jit import kernel
 from firth.native.simd_int import count_bits
 from firth.search.scorer import has_bit
@@ -24,7 +25,7 @@ CODED_FROM = 10_000
 _LEAST_BITS = 256
 _LEVELS = 8
 _ROWS_A_BLOCK = 1 << 13
-_TILE = 1 << 9
+_TILE, _AHEAD = 128, 512
 
 
 class Shortlist(NamedTuple):
@@ -130,6 +131,8 @@ def _scan(
             distances[at] = 0
         for word in range(words):
             signs, (ones, twos, fours) = codes.signs[word, start:], planes[:, word]
+            for line in range(_AHEAD, _AHEAD + _TILE, 8):
+                prefetch(signs, line)
             for at in tile:
                 distances[at] += (
                     count_bits(int64(signs[at] ^ ones))
@@ -137,10 +140,14 @@ def _scan(
                     + 4 * count_bits(int64(signs[at] ^ fours))
                 )
         scales, offsets = codes.scales[start:], codes.offsets[start:]
+        least = best.estimates[0] if size == len(best.slots) else float32(-np.inf)
+        has_better = False
         for at in tile:
             dot = float32(unit) * (most - float32(2) * float32(int32(distances[at])))
             estimates[at] = float32(base) + offsets[at] + scales[at] * dot
-        least = best.estimates[0] if size == len(best.slots) else float32(-np.inf)
+            has_better |= estimates[at] > least
+        if not has_better:
+            continue
         for at in tile:
             if estimates[at] > least and has_bit(allowed, start + int64(at)):
                 slot = int32(first_slot + start + int64(at))

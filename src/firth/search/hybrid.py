@@ -5,7 +5,7 @@ BM25 and by the codes of their vectors.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, cast
 from weakref import proxy
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from firth.arrays import Array, Floats, Ids
 from firth.core.topk import top_k
+from firth.core.workers import map_shards
 from firth.search.columns import as_bits
 from firth.search.dense import DenseRows, Shortlist
 from firth.search.fusion import fuse_scores
@@ -20,7 +21,7 @@ from firth.search.searcher import ParsedQueries, Searcher
 from firth.search.snapshot import Snapshot
 
 EXACT_BELOW = 100_000
-_SHORTLIST, _SHORTLIST_A_HIT = 1000, 20
+_SHORTLIST, _SHORTLIST_A_HIT = 500, 10
 _WORD_DEPTH, _WORD_DEPTH_A_HIT = 100, 4
 _COSINES_A_BLOCK = 1 << 23
 _GATHERED_SHARE = 8
@@ -53,10 +54,12 @@ class HybridSearcher:
         self._dense = [segment.dense for segment in snapshot.segments]
         self._count = sum(int(np.count_nonzero(mask)) for mask in masks)
 
-    def answers(self, rows: Floats, words: Words | None, k: int, exact: bool) -> Iterator[Answer]:
+    def answers(
+        self, rows: Floats, words: Words | None, k: int, exact: bool, threads: int
+    ) -> Iterator[Answer]:
         """The slots and scores of the best documents for each row, of length 1 or 0."""
         is_exact = exact or self._count < EXACT_BELOW
-        scored = self._exactly(rows) if is_exact else self._shortlisted(rows, words, k)
+        scored = self._exactly(rows) if is_exact else self._shortlisted(rows, words, k, threads)
         for query, (candidates, scores) in enumerate(scored):
             counts = candidates.has_vector & rows[query].any()
             if words is not None:
@@ -78,19 +81,17 @@ class HybridSearcher:
                 yield candidates, cosines
 
     def _shortlisted(
-        self, rows: Floats, words: Words | None, k: int
+        self, rows: Floats, words: Words | None, k: int, threads: int
     ) -> Iterator[tuple[Candidates, Floats]]:
-        first_slots = self._snapshot.first_slots
+        length = min(_SHORTLIST + _SHORTLIST_A_HIT * k, self._count)
+        coded = [number for number, dense in enumerate(self._dense) if dense.has_codes]
+        shares = [coded[first::threads] for first in range(min(threads, len(coded)))]
         for query, row in enumerate(rows):
             slots = [self._uncoded]
-            if row.any():
-                best = Shortlist.empty(min(_SHORTLIST + _SHORTLIST_A_HIT * k, self._count))
-                for dense, allowed, first in zip(
-                    self._dense, self._filled_bits, first_slots, strict=False
-                ):
-                    if dense.has_codes:
-                        dense.shortlist(row, allowed, first, best)
-                slots.append(best.slots[: best.size[0]])
+            if row.any() and shares:
+                found = map_shards(partial(self._scanned, row, length), shares, len(shares))
+                scanned, estimates = map(np.concatenate, zip(*found, strict=True))
+                slots.append(scanned[np.lexsort((scanned, -estimates))[:length]])
             if words is not None:
                 depth = _WORD_DEPTH + _WORD_DEPTH_A_HIT * k
                 slots.append(
@@ -98,6 +99,13 @@ class HybridSearcher:
                 )
             candidates = self._candidates(np.unique(np.concatenate(slots)))
             yield candidates, self._cosines(row[None], candidates)[0]
+
+    def _scanned(self, row: Floats, length: int, segments: Sequence[int]) -> Answer:
+        """The best slots of these segments by their codes, and their estimated cosines."""
+        best, first_slots = Shortlist.empty(length), self._snapshot.first_slots
+        for number in segments:
+            self._dense[number].shortlist(row, self._filled_bits[number], first_slots[number], best)
+        return best.slots[: best.size[0]], best.estimates[: best.size[0]]
 
     def _cosines(self, rows: Floats, candidates: Candidates) -> Floats:
         pairs = zip(self._dense, candidates.documents, strict=True)

@@ -190,14 +190,14 @@ class VectorSearch(Index):
             if len(rows) != count:
                 raise InputError(f"there are {len(rows):,} vectors for {count:,} queries")
         hybrid, exact = hybrid_searcher(snapshot, where), bool(options.get("exact"))
+        starts, threads = range(0, len(rows), _QUERIES_A_SHARD), thread_count(self.threads)
 
         def answer(start: int) -> list[Answer]:
             shard = slice(start, start + _QUERIES_A_SHARD)
             own = words and words._replace(queries=words.queries[shard])
-            return list(hybrid.answers(rows[shard], own, k, exact))
+            return list(hybrid.answers(rows[shard], own, k, exact, 1 if starts[1:] else threads))
 
-        starts = range(0, len(rows), _QUERIES_A_SHARD)
-        shards = map_shards(answer, starts, thread_count(self.threads) if starts[1:] else 1)
+        shards = map_shards(answer, starts, threads)
         answers = [each for shard in shards for each in shard]
         offsets = np.array(list(accumulate((len(slots) for slots, _ in answers), initial=0)))
         slots, scores = map(np.concatenate, zip(_NO_ANSWER, *answers, strict=True))
