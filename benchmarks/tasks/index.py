@@ -45,9 +45,14 @@ def queries(without_stop_words: bool = False) -> list[str]:
     return read_lines(made_of_lines(f"index-queries-{without_stop_words}.txt", lines))
 
 
-def a_second(run, items: list) -> float:
-    run(items[:20])
-    return len(items) / timeit.timeit(lambda: run(items), number=1)
+def query_speeds(search) -> Figures:
+    bare, whole = queries(True), queries()[:500]
+    search(bare[:20])
+    passes = {"Queries a second": bare, "Second pass": bare, "With stop words": whole}
+    return {
+        name: len(asked) / timeit.timeit(partial(search, asked), number=1)
+        for name, asked in passes.items()
+    }
 
 
 def firth_index(clock: Clock) -> Figures:
@@ -56,16 +61,15 @@ def firth_index(clock: Clock) -> Figures:
     def add(path: Path) -> None:
         firth.BM25.load(path).add(["One more sentence."]).save(path)
 
-    path, asked = WORK / "sentences.index", queries()
-    firth.BM25().fit(asked).save(path)  # Load the kernels.
+    path = WORK / "sentences.index"
+    firth.BM25().fit(queries()).save(path)  # Load the kernels.
     add(path)
     with clock:
         firth.BM25(threads=THREADS).fit(firth.Corpus(sentences())).save(path)
     megabytes, index = path.stat().st_size / 1e6, firth.BM25.load(path).set_params(threads=THREADS)
     return {
         "Index MB": megabytes,
-        "Queries a second": a_second(index.search, asked),
-        "Without stop words": a_second(index.search, queries(True)),
+        **query_speeds(index.search),
         "Adding one, ms": 1000 * statistics.median(timeit.repeat(partial(add, path), number=1)),
     }
 
@@ -97,8 +101,7 @@ def tantivy_index(clock: Clock) -> Figures:
     searcher, add_one = index.searcher(), partial(add, ["One more sentence."])
     return {
         "Index MB": sum(file.stat().st_size for file in folder.iterdir()) / 1e6,
-        "Queries a second": a_second(answer_all, queries()),
-        "Without stop words": a_second(answer_all, queries(True)),
+        **query_speeds(answer_all),
         "Adding one, ms": 1000 * statistics.median(timeit.repeat(add_one, number=1)),
     }
 
