@@ -320,6 +320,6 @@ def test_the_command_serves_without_numba(vectors, tmp_path, fetch):
             served = SimpleNamespace(url=process.stdout.readline().strip())
             assert fetch(served, "/api/about").json["name"] == "m.firth"
             assert fetch(served, "/api/map").json["words"] == vectors.words
-            assert fetch(served, "/api/neighbours", word="absent").status == 404
+            assert fetch(served, "/api/neighbours", word="t1w1").json["neighbours"]
         finally:
             process.terminate()
