@@ -53,7 +53,7 @@ def untrained(texts, labels, hashing, loss, dim):
     corpus = as_ids(Corpus.from_texts(texts))
     features = Features.of(corpus, hashing, corpus.vocabulary.counts > 0, 1, threads=2)
     sets, dense = Ragged.from_rows(np.c_[labels], np.int32), np.zeros((len(texts), 0), np.float32)
-    settings = {"loss": loss, "dim": dim, "descent": Descent(1, 0, 0), "seed": 0, "threads": 1}
+    settings = {"loss": loss, "dim": dim, "descent": Descent(1, 0), "seed": 0, "threads": 1}
     task = ClassifierTask(features, sets, dense, **settings)
     task.restart(weights := features.weights(Weighting(1, 1, 0.9, 0.5)))
     return task, features, weights
@@ -76,6 +76,16 @@ def test_probabilities_equal_a_slow_twin(words, dim):
     # A short list is taken a text at a time, and anything else in blocks.
     np.testing.assert_allclose(classifier.predict_proba(asked), expected, atol=1e-5)
     np.testing.assert_allclose(classifier.predict_proba(iter(asked)), expected, atol=1e-5)
+
+
+def test_pairs_may_skip_a_word():
+    def buckets(text):
+        hashes = word_hashes(Strings.encode(text.split()))
+        hashing = Hashing(2, 1, 0, 1 << 20, marks_start=True, skips=True)
+        return set(hashing.of_words(Ragged(hashes, np.array([0, 3]))).values.tolist())
+
+    assert len(buckets("a b c")) == 7
+    assert len(buckets("a b c") & buckets("a x c")) == 3
 
 
 def test_character_buckets_are_those_of_subword_vectors():

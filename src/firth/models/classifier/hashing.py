@@ -20,7 +20,7 @@ END_HASH = 0xD79C9359
 START_HASH = 0x9E3779B9
 """Stands before the first word, in a model that `marks_start`."""
 
-_WORD_FACTOR = 116049371
+_WORD_FACTOR, _SKIP_FACTOR = 116049371, 2654435761
 
 
 class Hashing(NamedTuple):
@@ -32,13 +32,15 @@ class Hashing(NamedTuple):
     """0 for no character n-grams."""
     buckets: int
     marks_start: bool = False
+    skips: bool = False
+    """Whether two words with one between them are a pair too."""
 
     def check(self) -> None:
         check_integer("word_ngrams", self.word_ngrams, 1, MAX_N)
         check_integer("min_n", self.min_n, 1, MAX_N)
         check_integer("max_n", self.max_n, self.min_n if self.max_n else 0, MAX_N)
-        if not isinstance(self.marks_start, bool):
-            raise InputError(f"marks_start must be true or false, not {self.marks_start!r}")
+        if not isinstance(self.marks_start, bool) or not isinstance(self.skips, bool):
+            raise InputError("marks_start and skips must be true or false")
         check_integer("buckets", self.buckets, 1, MAX_FEATURE_BUCKETS)
 
     @property
@@ -46,16 +48,21 @@ class Hashing(NamedTuple):
         """How many lengths of character n-grams there are."""
         return max(0, self.max_n - self.min_n + 1)
 
+    @property
+    def phrases(self) -> int:
+        """How many word n-grams may end in one word."""
+        return self.word_ngrams - 1 + self.skips
+
     def of_characters(self, words: Strings) -> Ragged:
         """The buckets of each word's character n-grams."""
         return character_ngrams(words, self.min_n, self.max_n, self.buckets)
 
     def of_words(self, texts: Ragged) -> Ragged:
         """The buckets of each text's word n-grams, `</s>` included, from its `word_hashes`."""
-        found = np.empty((len(texts.values) + len(texts)) * (self.word_ngrams - 1), np.int32)
+        found = np.empty((len(texts.values) + len(texts)) * self.phrases, np.int32)
         offsets = np.zeros(len(texts) + 1, np.int64)
-        if self.word_ngrams > 1:
-            runs = np.empty(self.word_ngrams, np.uint64)
+        if self.phrases:
+            runs = np.empty(self.word_ngrams + 1, np.uint64)
             _hash_runs(self, texts.values, texts.offsets, runs, found, offsets)
         return Ragged.trusted(found[: offsets[-1]], offsets)
 
@@ -72,9 +79,15 @@ def list_word_ngrams(
 ) -> int:
     """Append the buckets of the n-grams that end in a word, which has `before` others before it.
 
-    `runs[n]` keeps the hash of the last n + 1 words.
+    `runs[n]` keeps the hash of the last n + 1 words. Its last entry is for the word before last.
     """
     wide = uint64(int64(int32(hashed)))
+    if hashing.skips:
+        earlier = uint64(hashing.word_ngrams)
+        found[uint64(count)] = (runs[earlier] * uint64(_SKIP_FACTOR) + wide) % uint64(
+            hashing.buckets
+        )
+        runs[earlier], count = runs[0], count + (before > 1)
     for n in range(min(before, hashing.word_ngrams - 1), 0, -1):
         runs[uint64(n)] = state = runs[uint64(n - 1)] * uint64(_WORD_FACTOR) + wide
         found[uint64(count)] = state % uint64(hashing.buckets)

@@ -10,7 +10,7 @@ from firth.core.workers import thread_count
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.models.base import MAX_TRAINED_DIM
 from firth.models.classifier.features import Weighting
-from firth.models.classifier.hashing import MAX_FEATURE_BUCKETS
+from firth.models.classifier.hashing import MAX_FEATURE_BUCKETS, Hashing
 from firth.models.classifier.labels import Labels
 from firth.models.classifier.task import Descent
 from firth.models.settings.classifier import ClassifierSettings, Loss
@@ -28,18 +28,18 @@ _BOUNDS = {
 _USUAL_DIM = 128
 _USUAL_N, _SPARING_N = (2, 5), 4
 _MANY_UNSEEN = 0.04
-_FEWEST_STEPS, _USUAL_EPOCHS, _FEWEST_EPOCHS = 500, 4, 2
+_FEWEST_EPOCHS, _USUAL_EPOCHS, _MOST_EPOCHS = 2, 4, 6
+_STEPS_A_LABEL = 60
 _MUCH_TEXT = 2_000_000
 """In tokens. With more, features and passes are chosen to save time."""
 _TEXTS_TO_CHOOSE_BY = 2500
 
-_MIDDLING = Weighting(power=1.0, word=1.0, phrase=0.9, character=0.45)
-_FLAT = Weighting(power=0.5, word=1.0, phrase=1.0, character=0.45)
+_MIDDLING = Weighting(power=1.0, word=1.0, phrase=0.75, character=0.45)
+_FLAT = Weighting(power=0.5, word=1.0, phrase=0.85, character=0.4)
 """For questions and requests, in which common words say much."""
-_STEEP = Weighting(power=1.5, word=1.0, phrase=1.0, character=0.35)
+_STEEP = Weighting(power=1.5, word=1.0, phrase=0.7, character=0.35)
 """For subjects and opinions, which rarer words give away."""
-_RATE, _MARGIN, _DROPOUT = 3.5, 4.0, 0.15
-_SPARING_DESCENT = Descent(rate=1.5, margin=0.0, dropout=0.0)
+_RATE, _MARGIN, _YES_OR_NO_RATE = 2.0, 10.0, 7.0
 
 
 class Chosen(NamedTuple):
@@ -80,13 +80,14 @@ def choose(given: ClassifierSettings, corpus: EncodedCorpus, labels: Labels) -> 
     word_ngrams = given.word_ngrams or 2
     ngrams = corpus.tokens * (word_ngrams - 1) + 8 * len(counts) * (max_n - min_n + 1)
     epochs = _FEWEST_EPOCHS if is_large(corpus) else _USUAL_EPOCHS
+    needed_epochs = _STEPS_A_LABEL * classes // labels.known.sum()
     usual_count = 2 if is_large(corpus) else 1
     return Chosen(
         loss=given.loss or ("one-vs-all" if labels.listed else "softmax"),
         # Rows start at zero and only ever move along the outputs, so they never leave the space
         # that those span. More dimensions would give the same model, turned.
         dim=int(min(given.dim or _USUAL_DIM, classes)),
-        epochs=int(given.epochs or np.clip(_FEWEST_STEPS // labels.known.sum(), epochs, 10)),
+        epochs=int(given.epochs or np.clip(needed_epochs, epochs, _MOST_EPOCHS)),
         learning_rate=float(given.learning_rate or 1),
         word_ngrams=int(word_ngrams),
         min_n=int(min_n),
@@ -96,18 +97,24 @@ def choose(given: ClassifierSettings, corpus: EncodedCorpus, labels: Labels) -> 
     )
 
 
+def ngram_hashing(chosen: Chosen, corpus: EncodedCorpus) -> Hashing:
+    skips = chosen.word_ngrams > 1 and not is_large(corpus)
+    return Hashing(chosen.word_ngrams, chosen.min_n, chosen.max_n, chosen.buckets, True, skips)
+
+
 def weightings(corpus: EncodedCorpus) -> list[Weighting]:
     """Those to try. Few texts could not tell them apart."""
-    can_choose = len(corpus.documents) >= _TEXTS_TO_CHOOSE_BY and not is_large(corpus)
-    return [_FLAT, _STEEP] if can_choose else [_MIDDLING]
+    if is_large(corpus):
+        return [_STEEP]
+    return [_FLAT, _STEEP] if len(corpus.documents) >= _TEXTS_TO_CHOOSE_BY else [_MIDDLING]
 
 
 def descent(corpus: EncodedCorpus, loss: Loss, classes: int) -> Descent:
-    """Among more labels, the right one has further to rise."""
-    rate, margin, dropout = _SPARING_DESCENT if is_large(corpus) else (_RATE, _MARGIN, _DROPOUT)
+    """Among more labels, the right one has further to rise. Much text needs shorter steps."""
+    share = 0.5 if is_large(corpus) else 1
     if loss != "softmax":
-        return Descent(2 * rate, 0.0, dropout)
-    return Descent(rate * math.sqrt(math.log2(classes)), margin, dropout)
+        return Descent(share * _YES_OR_NO_RATE, 0.0)
+    return Descent(share * _RATE * math.sqrt(math.log2(classes)), _MARGIN)
 
 
 def _character_lengths(given: ClassifierSettings, corpus: EncodedCorpus) -> tuple[int, int]:

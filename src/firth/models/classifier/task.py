@@ -8,7 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import float32, uint32, uint64
+from numba import float32, uint64
 
 from firth.arrays import Array, Floats, Ids, Offsets, aligned_zeros
 from firth.core.ragged import Ragged
@@ -41,8 +41,6 @@ class Descent(NamedTuple):
     """What `learning_rate` is multiplied by."""
     margin: float
     """Under the softmax, the lead in score that the right label is trained to have."""
-    dropout: float
-    """The share of a text's rows that each step leaves out."""
 
 
 class _Texts(NamedTuple):
@@ -73,8 +71,6 @@ class _Lessons(NamedTuple):
     texts: Offsets
     strengths: Floats
     rate: float
-    dropped: int
-    """A row is left out if 32 random bits are under this."""
 
 
 class _Scratch(NamedTuple):
@@ -166,8 +162,7 @@ class ClassifierTask:
         steps = np.ceil(weights * 0.8).astype(np.int64)
         texts = np.repeat(np.arange(len(weights)), steps)
         strengths = (weights[texts] / steps[texts]).astype(np.float32)
-        rate, _, dropout = self._descent
-        self._lessons = _Lessons(texts, strengths, float(rate), int(dropout * 2**32))
+        self._lessons = _Lessons(texts, strengths, float(self._descent.rate))
         self.items = len(texts)
         self.tokens = int(self._features.documents.lengths @ steps) + len(texts)
 
@@ -212,7 +207,7 @@ def _learn(
         _lesson_at(lessons, texts, shard, shard.first + 1),
         _lesson_at(lessons, texts, shard, shard.first + 2),
     )
-    count, boost = _list_rows(texts, lesson[0], rows), float32(1 / (1 - lessons.dropped * 2**-32))
+    count = _list_rows(texts, lesson[0], rows)
     for position in range(shard.first, shard.last):
         if shard.stop[0]:
             break
@@ -222,9 +217,7 @@ def _learn(
         text, bits = lesson[0], random_bits(shard.seed, position)
         if texts.scales[text, 0] == 0:
             _measure(texts, text, rows, count, scratch.repeats)
-        if lessons.dropped:
-            count = _drop_rows(rows, count, bits, lessons.dropped)
-        _compose(texts, text, inputs, rows, count, texts.scales[text, 0] * boost, vector)
+        _compose(texts, text, inputs, rows, count, texts.scales[text, 0], vector)
         copy_row(vector, width, vector, 0, width)
 
         # The outputs move too, by the vector, which adds its square to the effect of a step.
@@ -284,16 +277,6 @@ def _compose(
     vector[uint64(texts.dim)] = texts.bias
     for d in range(texts.dense.shape[1]):
         vector[uint64(texts.dim + 1 + d)] = texts.dense[text, d]
-
-
-@inline
-def _drop_rows(rows: Ids, count: int, bits: int, dropped: int) -> int:
-    kept, state = 0, uint32(bits)
-    for at in range(count):
-        state = uint32(state * uint32(1664525) + uint32(1013904223))
-        rows[uint64(kept)] = rows[uint64(at)]
-        kept += state >= dropped
-    return kept
 
 
 @inline

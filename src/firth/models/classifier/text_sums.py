@@ -91,7 +91,7 @@ class TextSums:
         bucket_rows[model.used] = np.arange(count, len(table))
         shared = table.ravel(), self.stride, bucket_rows, word_hashes(words)
         if model.hashing.max_n:
-            spelling, of_ngrams = model.hashing._replace(word_ngrams=1), unseen.copy()
+            spelling, of_ngrams = model.hashing._replace(word_ngrams=1, skips=False), unseen.copy()
             of_ngrams[:1] = 0
             rows = _RowTable(*shared, spelling, -1, count, of_ngrams, _NO_STOP)
             spans = Types(words.data, words.offsets[:-1], words.offsets[1:], np.array([count]))
@@ -138,12 +138,12 @@ def _add_texts(
     add: AddKernel, rows: _RowTable, tokens: Tokens, ids: Ids, sums: Floats, afresh: bool
 ) -> None:
     hashing, longest = rows.hashing, len(tokens.types.data)
-    size = _ROWS_A_SUM + (longest + 2) * hashing.lengths + 2 * hashing.word_ngrams
+    size = _ROWS_A_SUM + (longest + 2) * hashing.lengths + 2 * (hashing.phrases + 1)
     buffers = _Buffers(
         untouched(size, np.int32),
-        np.empty(hashing.word_ngrams, np.uint64),
+        np.empty(hashing.word_ngrams + 1, np.uint64),
         np.zeros((hashing.buckets + rows.words + len(tokens.types.starts)) // 8 + 1, np.uint8),
-        untouched((len(tokens.ids) + 2) * hashing.word_ngrams + 1, np.int32),
+        untouched((len(tokens.ids) + 2) * (hashing.phrases + 1) + 1, np.int32),
     )
     add(_sum_texts, rows, tokens, ids, buffers, sums, afresh)
 

@@ -17,11 +17,17 @@ from firth.io.spool import Spool
 from firth.models.classifier.examples import Examples
 from firth.models.classifier.features import Features, Weighting
 from firth.models.classifier.fitting import Fitter
-from firth.models.classifier.hashing import Hashing
 from firth.models.classifier.labels import Labels
 from firth.models.classifier.model import Answer, Consulted, Model, directions
 from firth.models.classifier.pretrained import Pretrained
-from firth.models.classifier.settings import check_settings, choose, descent, is_large, weightings
+from firth.models.classifier.settings import (
+    check_settings,
+    choose,
+    descent,
+    is_large,
+    ngram_hashing,
+    weightings,
+)
 from firth.models.classifier.task import OUTPUT_LENGTH, ClassifierTask
 from firth.models.classifier.weights import label_weights, text_weights
 from firth.models.settings.classifier import ClassifierSettings, Loss
@@ -30,7 +36,7 @@ from firth.vectors import Vectors
 from firth.vectors.encoders import EncoderLike, TextEncoder, as_encoder, load_model
 
 _TOKENS_A_THREAD = 500_000
-_ENCODER_LENGTH = 1.5
+_ENCODER_LENGTH = 1.0
 """The length of a sentence model's row, in lengths of an output."""
 
 
@@ -54,7 +60,7 @@ def train(settings: ClassifierSettings, examples: Examples) -> Model:
     # On little text, threads would only fight over the same rows.
     threads = 1 if settings.reproducible else min(threads, corpus.tokens // _TOKENS_A_THREAD + 1)
 
-    hashing = Hashing(chosen.word_ngrams, chosen.min_n, chosen.max_n, chosen.buckets, True)
+    hashing = ngram_hashing(chosen, corpus)
     has_row = corpus.vocabulary.counts >= chosen.min_count
     if vectors is not None:
         has_row |= [word in vectors for word in corpus.vocabulary.words]
