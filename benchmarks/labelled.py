@@ -11,6 +11,8 @@ from pathlib import Path
 
 from benchmarks.inputs import DATA, prepared_corpus, read_lines
 
+NLTK_CORPORA = Path(os.environ.get("NLTK_DATA", Path.home() / "nltk_data"), "corpora")
+
 Example = tuple[str, str]
 """A label and a text."""
 Parts = dict[str, list[Example]]
@@ -27,8 +29,7 @@ def sst(kind: str) -> Parts:
 
 def trec() -> Parts:
     def part(name: str) -> list[Example]:
-        folder = Path(os.environ.get("NLTK_DATA", Path.home() / "nltk_data"), "corpora", "qc")
-        lines = (folder / f"{name}.txt").read_text("latin-1").splitlines()
+        lines = (NLTK_CORPORA / "qc" / f"{name}.txt").read_text("latin-1").splitlines()
         return [(line.partition(":")[0], line.partition(" ")[2]) for line in lines if line]
 
     train = shuffled(part("train"))
@@ -48,6 +49,41 @@ def clinc(kind: str) -> Parts:
     parts = json.loads(lzma.decompress(path.read_bytes()))
     parts["dev"] = parts.pop("val")
     return {name: [(label, text) for text, label in rows] for name, rows in parts.items()}
+
+
+def reuters() -> Parts:
+    """The stories with one topic, which has from 1 to 2,840 of them."""
+    parts, folder = defaultdict(list), NLTK_CORPORA / "reuters"
+    for name, *labels in map(str.split, (folder / "cats.txt").read_text().splitlines()):
+        if len(labels) == 1:
+            part = "test" if name.startswith("test") else "train"
+            parts[part].append((labels[0], (folder / name).read_text("latin-1")))
+    return parts
+
+
+def xquad(language: str) -> Parts:
+    """Questions, labelled by which of 48 articles they ask about. A paragraph's stay together."""
+    path = DATA / "retrieval" / "xquad" / f"xquad.{language}.json.xz"
+    parts = defaultdict(list)
+    for label, article in enumerate(json.loads(lzma.decompress(path.read_bytes()))["data"]):
+        for at, paragraph in enumerate(article["paragraphs"]):
+            rows = [(str(label), item["question"]) for item in paragraph["qas"]]
+            parts["test" if at % 2 else "train"] += rows
+    return parts
+
+
+def made_up(labels: int) -> Parts:
+    """Texts of 9 common words, and 3 of their label's 6, which other labels may have too."""
+    generator = random.Random(0)
+    words = ["".join(generator.choices("aeioubdfgklmnprst", k=6)) for _ in range(21_000)]
+    own = [generator.sample(words[1000:], 6) for _ in range(labels)]
+
+    def row(label: int) -> Example:
+        text = generator.choices(words[:1000], k=9) + generator.sample(own[label], 3)
+        return str(label), " ".join(generator.sample(text, len(text)))
+
+    rows = [row(at % labels) for at in range(52_000)]
+    return {"train": rows[:50_000], "test": rows[50_000:]}
 
 
 def wikipedia() -> Parts:

@@ -22,7 +22,7 @@ import numpy as np
 import firth
 from benchmarks.harness import THREADS
 from benchmarks.inputs import made_of_lines, raw_corpus, read_lines
-from benchmarks.tasks.classifier import sst
+from benchmarks.labelled import sst
 from benchmarks.tasks.segmentation import treebank
 
 Work = Callable[[], object]

@@ -1,56 +1,17 @@
-"""The classifier beside fastText's: quality on four sets, and speed."""
+"""The classifier beside fastText's, in speed and quality."""
 
-import csv
-import gzip
 import lzma
-import os
-import random
 import re
 import zipfile
 from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import THREADS, WORK, Clock, Contender, Figures, Task
-from benchmarks.inputs import DATA, made, made_of_lines, prepared_corpus, read_lines
+from benchmarks.inputs import DATA, made, made_of_lines, read_lines
+from benchmarks.labelled import ag_news, sst, trec, wikipedia
 
 SETS = ("SST-2", "SST-5", "TREC", "AG News")
 AUTOTUNE_SECONDS = 300
-
-Example = tuple[str, str]
-
-
-def sst(kind: str) -> dict[str, list[Example]]:
-    def part(name: str) -> list[Example]:
-        path = DATA / "classification" / "sst" / f"stsa.{kind}.{name}.gz"
-        with gzip.open(path, "rt", encoding="utf-8", errors="replace") as file:
-            return [(line[0], line[2:]) for line in file]
-
-    return {name: part(name) for name in ("train", "dev", "test")}
-
-
-def trec() -> dict[str, list[Example]]:
-    def part(name: str) -> list[Example]:
-        folder = Path(os.environ.get("NLTK_DATA", Path.home() / "nltk_data"), "corpora", "qc")
-        lines = (folder / f"{name}.txt").read_text("latin-1").splitlines()
-        return [(line.partition(":")[0], line.partition(" ")[2]) for line in lines if line]
-
-    train = shuffled(part("train"))
-    return {"train": train[500:], "dev": train[:500], "test": part("test")}
-
-
-def ag_news() -> dict[str, list[Example]]:
-    path = DATA / "classification" / "ag_news" / "test.csv.gz"
-    with gzip.open(path, "rt", encoding="utf-8") as file:
-        rows = shuffled([(label, f"{title} {text}") for label, title, text in csv.reader(file)])
-    return {"train": rows[:5320], "dev": rows[5320:6080], "test": rows[6080:]}
-
-
-def wikipedia() -> dict[str, list[Example]]:
-    """Paragraphs, labelled by which tenth of the corpus they are from."""
-    lines = read_lines(prepared_corpus())
-    rows = shuffled([(str(10 * at // len(lines)), line) for at, line in enumerate(lines)])
-    return {"train": rows[50_000:], "test": rows[:50_000]}
-
 
 SOURCES = {
     "SST-2": partial(sst, "binary"),
@@ -59,11 +20,6 @@ SOURCES = {
     "AG News": ag_news,
     "Wikipedia": wikipedia,
 }
-
-
-def shuffled(rows: list[Example]) -> list[Example]:
-    random.Random(0).shuffle(rows)
-    return rows
 
 
 def slug(name: str) -> str:
@@ -176,7 +132,7 @@ def identify(clock: Clock, program: str, source) -> Figures:
 
 
 def pair(name: str, predicting: bool, ours: dict | None = None, theirs: dict | None = None):
-    runs = 3 if name in SETS else 1
+    runs = 3 if name in SETS and predicting else 1
     return [
         Contender(program, partial(run, name=name, predicting=predicting, **settings), runs=runs)
         for program, run, settings in [
@@ -201,6 +157,8 @@ TASKS = [
         f"{verb.title()} with a classifier's defaults",
         {name: pair(name, verb == "predict") for name in SETS},
         partial(prepare, *SETS),
+        # On so little text, fastText's time to train is mostly a fixed cost.
+        ratio=None if verb == "train" else Task.ratio,
     )
     for verb in ("train", "predict")
 ]
@@ -216,15 +174,15 @@ TASKS += [
     )
     for verb in ("train", "predict")
 ]
-TASKS += [
+TASKS.append(
     Task(
-        f"autotune-{slug(name)}",
-        f"{name} after fastText's autotuning",
-        {name: [pair(name, False)[0], Contender("fastText, tuned", partial(autotuned, name=name))]},
-        partial(prepare, name, parts=("train", "dev", "test")),
+        "autotune",
+        "fastText after autotuning",
+        {name: [Contender("fastText, tuned", partial(autotuned, name=name))] for name in SETS},
+        partial(prepare, *SETS, parts=("train", "dev", "test")),
+        ratio=None,
     )
-    for name in SETS
-]
+)
 TASKS.append(
     Task(
         "language-id",
