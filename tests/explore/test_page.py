@@ -98,6 +98,12 @@ def test_colours(visit, explorer, vectors):
     expect(page.locator(".legend li").first).to_contain_text("uses")
 
 
+def test_labelled_words_keep_their_names_beside_a_chosen_one(visit, explorer):
+    page = visit(explorer.url, projection="pca", word="t6w1", at="0_0_1_0_0")
+    page.locator(".legend, .words").nth(1).wait_for()
+    assert {"t2w2", "t2w3", "t3w3"} <= set(labels(page, "t6w1"))
+
+
 def test_an_unknown_word_can_be_corrected(visit, explorer):
     page = visit(explorer.url, projection="pca", word="t3w14x")
     expect(page.get_by_role("alert")).to_contain_text("'t3w14x' is not in the vocabulary")

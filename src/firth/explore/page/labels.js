@@ -32,6 +32,7 @@ const STYLES = {
   plain: { size: 12, weight: 400 },
   quiet: { size: 12, weight: 400, ink: "muted" },
   marked: { size: 13, weight: 550, spacing: 2, places: around([7, 22, 40, 60]) },
+  beside: { size: 12, weight: 400, spacing: 2, places: around([7, 22, 40, 60]) },
   chosen: CHOSEN,
   region: { size: 13, weight: 650, spacing: 3, places: [[0, 0, 0], ...around([6, 18])] },
   hovered: { ...CHOSEN, size: 13, weight: 550, ink: "accent", places: around([8]) },

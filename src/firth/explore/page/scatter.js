@@ -351,7 +351,8 @@ export class Scatter {
 
     const labelled = new Set(marks.map(({ index }) => index));
     for (const isFaded of this.namesFaded ? [false, true] : [false]) {
-      const kind = isFaded || marks.length ? "quiet" : areFew ? "marked" : "plain";
+      const [ofFew, ofMany] = marks.length ? ["beside", "quiet"] : ["marked", "plain"];
+      const kind = isFaded ? "quiet" : areFew ? ofFew : ofMany;
       for (let place = 0; place < words.length && !labels.isFull; place++) {
         const i = this.order?.[place] ?? place;
         if ((shades[i] === inks.length - 1) !== isFaded || labelled.has(i)) continue;
