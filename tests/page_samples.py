@@ -14,6 +14,7 @@ from pathlib import Path
 import firth
 import resources
 from pages import ROOT
+from teachers import write_teacher
 
 # Every word that a page looks up in a model is here.
 TOPICS = {
@@ -186,6 +187,8 @@ SAMPLES = {
     "glove.6B.100d.txt glove.6B.300d.txt": lambda path: vectors().save(path, "glove"),
     "lid.176.ftz": lambda path: shutil.copy(resources.language_identifier(), path),
     "minishlab/potion-base-8M": model2vec,
+    "sentence-transformers/all-MiniLM-L6-v2": lambda path: write_teacher(path, texts()),
+    "pairs.csv": fixed("query,answer", "pet,The cat and the dog.", "royal,The king."),
     "tokenizer.json": lambda path: trained_tokenizer("bpe").save(path),
     "unigram.json": lambda path: trained_tokenizer("unigram").save(path),
     "labels.csv": fixed(*(f"{word},{topic}" for topic in TOPICS for word in TOPICS[topic].split())),

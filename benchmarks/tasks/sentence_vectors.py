@@ -60,10 +60,26 @@ def their_static():
     return StaticModel.from_pretrained(static_model()).encode
 
 
+def short_texts() -> Path:
+    """The first ten words of each line."""
+
+    def lines():
+        return (" ".join(line.split()[:10]) + "\n" for line in read_lines(raw_corpus())[:LINES])
+
+    return made_of_lines("short-texts.txt", lines)
+
+
+def in_batches(load):
+    encode = load()
+    return lambda texts: [encode(texts[at : at + 64]) for at in range(0, len(texts), 64)]
+
+
 def our_mean():
     import firth
 
-    return firth.SentenceVectors(firth.Vectors.load(fasttext_model()), threads=THREADS).transform
+    return firth.SentenceVectors(
+        firth.Vectors.load(fasttext_model()), "mean", threads=THREADS
+    ).transform
 
 
 def their_mean():
@@ -87,8 +103,13 @@ TASKS = [
         "Sentence vectors",
         {
             "tokens, dim 256": contenders(raw_corpus, firth=our_static, model2vec=their_static),
+            "tokens, batches of 64 short texts": contenders(
+                short_texts,
+                firth=partial(in_batches, our_static),
+                model2vec=partial(in_batches, their_static),
+            ),
             "words, dim 100": contenders(prepared_corpus, firth=our_mean, fastText=their_mean),
         },
-        lambda: (static_model(), fasttext_model()),
+        lambda: (static_model(), fasttext_model(), short_texts()),
     )
 ]

@@ -18,6 +18,7 @@ from .evaluate.shift import meaning_shift as meaning_shift
 from .evaluate.tokenizers import compare_tokenizers as compare_tokenizers
 from .explore.explorer import Explorer as Explorer
 from .models.classifier import Classifier as Classifier
+from .models.distillation.distill import distill as distill
 from .models.glove import GloVe as GloVe
 from .models.graphs import DeepWalk as DeepWalk
 from .models.graphs import Graph as Graph

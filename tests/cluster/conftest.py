@@ -6,6 +6,7 @@ import psutil
 import pytest
 from distributed import Client, LocalCluster
 
+from firth.corpus import sampling
 from firth.corpus.readers import Reader
 
 
@@ -56,9 +57,16 @@ def kill_a_worker(client):
 
 @pytest.fixture
 def stop_reading(monkeypatch):
-    """After a call, it is a failure if this process reads a corpus's file."""
+    """After a call, it is a failure if this process reads more of a corpus's file than a sample."""
+    stream_tasks, sample = Reader.stream_tasks, sampling._sample
 
     def read(*_):
         pytest.fail("text passed through the client")
 
+    def read_sample(*arguments):
+        with monkeypatch.context() as allowed:
+            allowed.setattr(Reader, "stream_tasks", stream_tasks)
+            return sample(*arguments)
+
+    monkeypatch.setattr(sampling, "_sample", read_sample)
     return lambda: monkeypatch.setattr(Reader, "stream_tasks", read)

@@ -11,7 +11,7 @@ from firth.cli import build_app
 from page_samples import ratings, write_samples
 from pages import PAGES, ROOT, parse, run_page, run_python
 
-OPTIONS_OF_DASK = {"--interface", "--memory-limit"}
+OPTIONS_OF_OTHERS = {"--interface", "--memory-limit", "--data-path"}  # Dask and Megatron-LM.
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -49,7 +49,7 @@ def options(app):
 def test_options_and_names_in_prose_exist():
     spans = [part.content for page in PAGES for part in parts(page) if part.type == "code_inline"]
     of_firth = " ".join(span for span in spans if span.startswith(("--", "firth ")))
-    assert set(re.findall(r"--[\w-]+", of_firth)) <= options(build_app()) | OPTIONS_OF_DASK
+    assert set(re.findall(r"--[\w-]+", of_firth)) <= options(build_app()) | OPTIONS_OF_OTHERS
     for name in set(re.findall(r"(?<![\w.-])firth\.([\w.]+)", " ".join(spans))):
         resolve_name(f"firth.{name}")
 

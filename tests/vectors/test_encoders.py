@@ -46,24 +46,3 @@ def test_a_foreign_encoders_answers_are_checked():
             as_encoder(Answers(lambda texts, answer=answer: answer)).transform(TEXTS)
     with pytest.raises(TypeError, match="not a int"):
         as_encoder(3)
-
-
-def test_a_sentence_transformer_pools_its_tokens_without_the_padding(tmp_path):
-    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *VECTORS.words]
-    transformers.BertTokenizer({word: at for at, word in enumerate(words)}).save_pretrained(
-        tmp_path
-    )
-    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    model = transformers.BertModel(transformers.BertConfig(vocab_size=9, **sizes)).eval()
-    model.save_pretrained(tmp_path)
-    (tmp_path / "1_Pooling").mkdir()
-    (pooling := tmp_path / "1_Pooling/config.json").write_text('{"pooling_mode_mean_tokens": true}')
-    rows = (encoder := as_encoder(tmp_path)).transform(TEXTS)
-    expected = model(torch.tensor([[2, 5, 6, 3]])).last_hidden_state.mean(1).detach()
-    np.testing.assert_allclose(rows[:1], expected, atol=1e-5)
-    assert not rows[3].any()
-    assert stored_encoder(encoder) is None
-    pooling.write_text('{"pooling_mode_max_tokens": true}')
-    with pytest.raises(InputError, match="pass that object"):
-        as_encoder(tmp_path)

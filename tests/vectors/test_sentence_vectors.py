@@ -83,21 +83,22 @@ def test_a_long_product_keeps_its_direction():
 def test_a_model_with_no_rule_is_tried_as_written_and_then_in_lower_case():
     vectors = Vectors(["Bush", "bush", "the"], np.eye(3))
     assert (
-        SentenceVectors(vectors).transform(["Bush", "BUSH", "The"]).tolist() == np.eye(3).tolist()
+        SentenceVectors(vectors, "mean").transform(["Bush", "BUSH", "The"]).tolist()
+        == np.eye(3).tolist()
     )
 
 
 def test_unseen_words_count_if_they_have_ngrams():
     vectors = firth.train(topical_texts(200), "fasttext", dim=8, epochs=1)
-    found = SentenceVectors(vectors).transform(["t1w1 T1w1x"])[0]
+    found = SentenceVectors(vectors, "mean").transform(["t1w1 T1w1x"])[0]
     assert found == pytest.approx(vectors[["t1w1", "t1w1x"]].mean(0), abs=1e-6)
 
 
 def test_many_shards_give_the_same_rows():
     vectors = Vectors(WORDS, RANDOM.normal(size=(50, 2048)))
-    rows = SentenceVectors(vectors, threads=2).transform(["", *TEXTS] * 20)
+    rows = SentenceVectors(vectors, "mean", threads=2).transform(["", *TEXTS] * 20)
     assert np.allclose(
-        rows, np.tile(SentenceVectors(vectors).transform(["", *TEXTS]), (20, 1)), atol=1e-5
+        rows, np.tile(SentenceVectors(vectors, "mean").transform(["", *TEXTS]), (20, 1)), atol=1e-5
     )
 
 
@@ -109,7 +110,7 @@ def test_it_works_in_a_pipeline():
 
 
 def test_search_ranks_by_cosine_and_skips_what_has_no_vector():
-    encoder = SentenceVectors(VECTORS, normalize=True)
+    encoder = SentenceVectors(VECTORS, "mean", normalize=True)
     indices, scores = VectorSearch(encoder).fit(["", *TEXTS]).search(["w1 w2", "?", "w3"], 1000)
     cosines = encoder.transform(TEXTS) @ encoder.transform(["w1 w2"])[0]
     assert indices.lengths.tolist() == [200, 0, 200]
@@ -149,5 +150,16 @@ def test_unseen_words_count_by_their_ngrams_at_any_precision(precision):
     vectors = vectors.shrink(precision=precision)
     texts = [["w1", "w123", "w1"], [], ["unknowns"]]
     expected = [np.mean([vectors[w] for w in words] or np.zeros((1, 8)), 0) for words in texts]
-    found = SentenceVectors(vectors).transform([" ".join(words).upper() for words in texts])
+    found = SentenceVectors(vectors, "mean").transform([" ".join(words).upper() for words in texts])
     np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("counted", [True, False])
+def test_sif_needs_no_fit_and_two_texts_do_not_become_opposites(counted):
+    words = [f"w{i}" for i in range(500)]
+    counts = 10**5 // np.arange(1, 501) if counted else None
+    vectors = Vectors(words, np.random.default_rng(1).normal(1, 1, (500, 40)), counts=counts)
+    similar, other = ["w0 w200 w300 w400 w401", "w0 w200 w300 w400 w402"], "w0 w201 w301 w450"
+    for encoder in (SentenceVectors(vectors), SentenceVectors(vectors).fit(similar)):
+        first, second, third = normalize(encoder.transform([*similar, other]))
+        assert first @ second > 0.6 > 0.4 > first @ third

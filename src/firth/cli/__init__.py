@@ -21,6 +21,8 @@ _COMMANDS = {
     "train": ("train:train", "Learn word vectors from text."),
     "similar": ("query:similar", "List the nearest neighbours of words."),
     "analogy": ("query:analogy", "A is to B as C is to what?"),
+    "distill": ("distill:distill", "Learn static sentence vectors from a transformer."),
+    "embed": ("embed:embed", "Write a vector for each document."),
     "evaluate": ("evaluate:evaluate", "Score vectors on benchmarks."),
     "explore": ("explore:explore", "Look at vectors and tokenizers in a browser."),
     "plot": ("plot:app", "Draw a figure, as PNG, SVG or PDF."),

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 from firth.cli.options import AnalogyMethod, Several, Threads
@@ -11,8 +12,9 @@ from firth.errors import FirthWarning, InputError, check_integer
 from firth.evaluate import Comparison, Score, compare_vectors, fetch_benchmarks, load_benchmarks
 from firth.evaluate.download import GITHUB
 from firth.evaluate.scoring import DEFAULT_RESTRICT
-from firth.io.kinds import check_output
-from firth.io.streams import display_name, open_output
+from firth.io.kinds import check_output, stored_kind
+from firth.io.streams import display_name, open_input, open_output
+from firth.subword.formats.sources import is_hub_name
 from firth.vectors import Vectors
 
 _BLANK = Figure()
@@ -38,14 +40,16 @@ def evaluate(
     Parameters
     ----------
     models
-        Files of vectors, in any format. Several are compared on the items that all of them cover.
+        Files of vectors, in any format, or text encoders as for `firth embed`. Several
+        are compared on the items that all of them cover.
     on
         Benchmark files, or folders of them; by default, those that --fetch has downloaded.
         `wordnet`, or WordNet's folder, tests agreement with it.
         A row may be: two words and a rating; four words, or a pair in one relation (analogies);
         a word, its synonym and three or more other words; a word and its category; columns
         `words` and `outliers`; `word` and measurements; `prime`, `target` and `rt`; a word and JSON
-        of its features (QVEC); a label and a text; a word and its tag, or CoNLL-U.
+        of its features (QVEC); a label and a text; a word and its tag, or CoNLL-U; two sentences
+        and a rating. A folder with `corpus`, `queries` and `qrels` files tests retrieval.
     restrict
         Use only this many words, from the start of each model.
     unseen
@@ -77,10 +81,7 @@ def evaluate(
         return
     benchmarks = load_benchmarks(on)
     comparison = compare_vectors(
-        {
-            display_name(model): Vectors.load(model, limit=restrict, threads=threads)
-            for model in models
-        },
+        {display_name(model): _load(model, restrict, threads) for model in models},
         benchmarks,
         restrict=restrict,
         unseen=unseen,
@@ -97,6 +98,23 @@ def evaluate(
     show(comparison.to_dict(), _table(comparison, sections), as_json=json)
 
 
+def _load(source: str, restrict: int, threads: int | None) -> object:
+    """Word vectors stay as they are. Only an encoder loads Numba."""
+    path = Path(source).expanduser()
+    if not (path.is_dir() or is_hub_name(source, path) or _is_stored_encoder(path)):
+        return Vectors.load(source, limit=restrict, threads=threads)
+    from firth.vectors.encoders import as_encoder
+
+    return as_encoder(source)
+
+
+def _is_stored_encoder(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with open_input(path) as stream:
+        return stored_kind(stream.peek()) == "sentence vectors"
+
+
 def _warn_of_missing_scores(comparison: Comparison) -> None:
     for name, scores in comparison.by_benchmark().items():
         for model, score in zip(comparison.models, scores, strict=True):
@@ -111,7 +129,7 @@ def _warn_of_missing_scores(comparison: Comparison) -> None:
 
 
 def _table(comparison: Comparison, sections: bool) -> TextTable:
-    columns = ["benchmark", "scored", "measure", "chance"]
+    columns = ["benchmark", "kind", "scored", "measure", "chance"]
     for position, model in enumerate(comparison.models):
         columns += [model, "95% interval", "covered", *(["gain", "p"] if position else [])]
     whole = comparison.by_benchmark()
@@ -127,7 +145,8 @@ def _rows(name: str, scores: list[Score], figures: list[str]) -> Iterator[list[C
     """A row for each figure. Only the first names the benchmark and gives its coverage."""
     for figure in figures:
         is_main = figure == figures[0]
-        row: list[Cell] = [name, max(s.scored for s in scores)] if is_main else [_BLANK, _BLANK]
+        row: list[Cell] = [name, scores[0].kind, max(s.scored for s in scores)]
+        row = row if is_main else [_BLANK] * len(row)
         row += [figure, max((s.chance[figure] for s in scores if figure in s.chance), default=None)]
         for position, score in enumerate(scores):
             interval = score.intervals.get(figure)

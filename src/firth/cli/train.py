@@ -51,6 +51,8 @@ class TrainingOptions(SettingOptions):
     ----------
     preset
         How much time the default recipe spends.
+    teacher
+        A sentence transformer, by its name on the hub or its folder, for the recipe to learn from.
     dictionary
         `wordnet` names the installed WordNet.
     device
@@ -58,6 +60,7 @@ class TrainingOptions(SettingOptions):
     """
 
     preset: PresetName | None
+    teacher: str | None
     checkpoint: Path | None
     dictionary: str | None
     memory: str | None

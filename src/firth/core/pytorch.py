@@ -32,3 +32,15 @@ def torch_session(threads: int | None, seed: int = 0) -> Iterator[Any]:
             yield torch
     finally:
         torch.set_num_threads(before)
+
+
+def quickest_precision(device: Any) -> Any:
+    """bfloat16 where the hardware multiplies it, since emulating it is slower than float32."""
+    torch = import_torch()
+    if device.type == "cuda":
+        has_it = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)
+        features = capabilities() if device.type == "cpu" else {}
+        has_it = features.get("avx512_bf16") or features.get("amx_bf16")
+    return torch.bfloat16 if has_it else torch.float32

@@ -4,19 +4,23 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from firth.arrays import Array
 from firth.core.filtering import row_counts
 from firth.core.ragged import Ragged
+from firth.corpus.corpus import Corpus
 from firth.evaluate.sheets import Sheet
 from firth.evaluate.statistics import Statistic
 from firth.vectors import Vectors
 from firth.vectors.measures import unit
 
 Statistics = Sequence[Statistic | None]
+
+
+_NO_WORDS = Vectors([], np.empty((0, 1), np.float32))
 
 
 class BenchmarkLexicon:
@@ -26,8 +30,10 @@ class BenchmarkLexicon:
     the vectors of their n-grams as they are asked for, and ids from `len(self)` on.
     """
 
-    def __init__(self, vectors: Vectors, restrict: int, unseen: bool) -> None:
-        self.vectors = vectors
+    def __init__(self, model: Any, restrict: int, unseen: bool) -> None:
+        self._model, self.has_words = model, isinstance(model, Vectors)
+        """A text encoder has none, and is scored only by the kinds that take encoders."""
+        self.vectors = vectors = model if self.has_words else _NO_WORDS
         self._with_unseen = unseen and vectors.ngrams is not None
         self._unseen_ids: dict[str, int] = {}
         self._unseen_rows = np.empty((0, vectors.dim), np.float32)
@@ -73,6 +79,18 @@ class BenchmarkLexicon:
 
     def directions(self, ids: Array) -> Array:
         return unit(self.rows(ids).astype(np.float64))
+
+    def text_directions(self, *groups: list[str]) -> list[Array]:
+        """A unit row for each text. Word vectors are composed by SIF, fitted to the first group."""
+        from firth.vectors.encoders import as_encoder
+
+        encoder = as_encoder(self._model, lambda: Corpus.from_texts(groups[0]))
+        return [unit(encoder.transform(texts)) for texts in groups]
+
+    def text_cosines(self, pairs: Sequence[Sequence[str]]) -> Array:
+        (rows,) = self.text_directions([text for pair in pairs for text in pair])
+        cosines: Array = np.einsum("pd,pd->p", rows[::2], rows[1::2])
+        return cosines
 
     def nearness(self, first: Array, second: Array, metric: str = "cosine") -> Array:
         """The cosine, or the negated distance, of each pair of ids."""
@@ -128,6 +146,7 @@ class Benchmark(ABC):
     kind: ClassVar[str]
     figures: ClassVar[tuple[str, ...]]
     """The names of what `measure` returns. The main figure comes first."""
+    takes_encoders: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

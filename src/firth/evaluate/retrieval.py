@@ -55,6 +55,16 @@ def score_run(
     Both arguments map a query's id to documents' ids, and those to scores or to grades. A higher
     grade is better, and one of 1 or more is relevant. MAP and `recall` cover all that was found.
     """
+    scores = list(score_queries(run, judgements, k).values())
+    return {"queries": len(scores)} | {
+        name: fmean(own[name] for own in scores) for name in scores[0]
+    }
+
+
+def score_queries(
+    run: Mapping[Any, Mapping[Any, float]], judgements: Mapping[Any, Mapping[Any, int]], k: int
+) -> dict[str, dict[str, float]]:
+    """The figures of each judged query."""
     pytrec_eval = import_extra("pytrec_eval", "trec")
     check_integer("k", k, 1, 10**6)
     grades = {str(q): {str(d): int(g) for d, g in row.items()} for q, row in judgements.items()}
@@ -74,7 +84,7 @@ def score_run(
     }
     evaluator = pytrec_eval.RelevanceEvaluator(grades, set(names.values()))
     scores = evaluator.evaluate({query: found[query] for query in judged if found[query]})
-    return {"queries": len(judged)} | {
-        name: fmean(scores.get(query, {}).get(measure, 0) for query in judged)
-        for name, measure in names.items()
+    return {
+        query: {name: scores.get(query, {}).get(measure, 0) for name, measure in names.items()}
+        for query in judged
     }

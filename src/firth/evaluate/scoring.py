@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ Benchmarks = Location | Iterable[Location] | Mapping[str, Benchmark] | None
 
 
 def evaluate_vectors(
-    vectors: Vectors,
+    vectors: Any,
     on: Benchmarks = None,
     *,
     restrict: int = DEFAULT_RESTRICT,
@@ -35,7 +36,7 @@ def evaluate_vectors(
     seed: int = 0,
     threads: int | None = None,
 ) -> dict[str, Score]:
-    """Score vectors on benchmark files and folders, or on what `load_benchmarks` returned.
+    """Score vectors or a text encoder on benchmarks: files, folders or `load_benchmarks`' result.
 
     By default, on the benchmarks that `fetch_benchmarks` has downloaded. Only the first `restrict`
     words take part, and with `unseen` any others that n-grams give a vector. Results are named by
@@ -55,7 +56,7 @@ def evaluate_vectors(
 
 
 def compare_vectors(
-    models: Mapping[str, Vectors],
+    models: Mapping[str, Any],
     on: Benchmarks = None,
     *,
     restrict: int = DEFAULT_RESTRICT,
@@ -72,11 +73,14 @@ def compare_vectors(
     """
     if not isinstance(models, Mapping) or not models:
         raise InputError("give the models by name, as in {'old': vectors, 'new': other}")
-    for vectors in models.values():
-        if not isinstance(vectors, Vectors):
-            kind = type(vectors).__name__
-            raise TypeError(f"expected Vectors, not {kind}; Vectors.load reads files")
-        vectors.check_finite()
+    for model in models.values():
+        if isinstance(model, Vectors):
+            model.check_finite()
+        elif isinstance(model, str) or not (
+            hasattr(model, "transform") or hasattr(model, "encode")
+        ):
+            kind = type(model).__name__
+            raise TypeError(f"expected Vectors or an encoder, not {kind}; Vectors.load reads files")
     check_integer("restrict", restrict, 1)
     check_choice("analogy_method", analogy_method, ANALOGY_METHODS)
     check_choice("metric", metric, ("cosine", "distance"))
@@ -142,7 +146,10 @@ class _BenchmarkResult:
 def _compare(
     benchmark: Benchmark, lexicons: Sequence[BenchmarkLexicon], settings: ScoringSettings
 ) -> list[Score]:
-    coverage = [benchmark.covered(lexicon) for lexicon in lexicons]
+    coverage = [
+        benchmark.covered(lexicon) & (lexicon.has_words or benchmark.takes_encoders)
+        for lexicon in lexicons
+    ]
     rivals = [lexicon for lexicon, own in zip(lexicons, coverage, strict=True) if own.any()]
     shared = np.flatnonzero(np.all([own for own in coverage if own.any()] or coverage, 0))
     units = benchmark.units()

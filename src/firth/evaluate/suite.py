@@ -15,8 +15,10 @@ from firth.evaluate.kinds.choices import Choices
 from firth.evaluate.kinds.cognitive import Measurements, Priming
 from firth.evaluate.kinds.downstream import with_training_sets
 from firth.evaluate.kinds.outliers import Outliers
+from firth.evaluate.kinds.queries import JudgedQueries
 from firth.evaluate.kinds.qvec import QvecFeatures
 from firth.evaluate.kinds.relations import Relation
+from firth.evaluate.kinds.sentences import SentencePairs
 from firth.evaluate.kinds.similarity import WordPairs
 from firth.evaluate.kinds.tagging import TaggedWords
 from firth.evaluate.kinds.texts import LabelledTexts
@@ -32,6 +34,7 @@ KINDS: list[type[Benchmark]] = [
     TaggedWords,
     Outliers,
     Priming,
+    SentencePairs,
     LabelledTexts,
     Choices,
     Analogies,
@@ -70,8 +73,13 @@ def load_benchmarks(on: Location | Iterable[Location] | None = None) -> dict[str
 
 
 def _load_folder(folder: Path) -> dict[str, Benchmark]:
-    found, reasons = {}, []
-    for file in find_files(folder):
+    found: dict[str, Benchmark] = {}
+    files, reasons = find_files(folder), []
+    for parent in dict.fromkeys(Path(file.name).parent for file in files):
+        if judged := JudgedQueries.in_folder(parent):
+            found[str(parent.resolve())] = judged
+            files = [file for file in files if not Path(file.name).is_relative_to(parent)]
+    for file in files:
         try:
             found[file.name] = _load_file(Path(file.name))
         except NotABenchmarkError as error:

@@ -1,5 +1,6 @@
 """The default recipe: several views of a corpus, with settings that follow its size, joined."""
 
+import math
 from bisect import bisect
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,7 +15,9 @@ from firth.core.executor import connect
 from firth.core.thread_limits import limited_threads
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike
-from firth.errors import check_choice
+from firth.errors import InputError, check_choice
+from firth.io.files import Location
+from firth.models.distillation.word_view import load_teacher, teacher_view
 from firth.models.joining import View, joined
 from firth.models.svd import SVD
 from firth.models.word2vec import CBOW, SkipGram, Word2Vec
@@ -23,6 +26,7 @@ from firth.models.word2vec.lexicon import AnnotatedCorpus, topical_svd
 from firth.vectors import Vectors
 from firth.vectors.ngram_fitting import fitted_ngrams
 from firth.vectors.ngrams import NGrams
+from firth.vectors.sentence_transformer import SentenceTransformer
 
 _TUNED_TOKENS = 16_000_000
 _SMALL_TOKENS = 1_000_000
@@ -31,6 +35,8 @@ _MIN_COUNT_STEPS = [10**4, 10**5, 10**6, 10**8, 10**9]
 _MIN_COUNTS = [1, 2, 3, 5, 10, 20]
 _ADJACENT_WEIGHTS = (1.05, 0.8, 0.67, 0.67)
 _TOPICAL_WEIGHTS = (0.5, 0.4, 0.25, 0.25)
+_TEACHER_WEIGHTS = (1.2, 1.1, 1.0, 1.0)
+"""Beside all other views together."""
 _WHITEN = 0.25
 _ENDING_BITS = (2.4, 4.0)
 """The entropy of the vocabulary's endings: at most that of English, and that of Russian."""
@@ -59,19 +65,24 @@ PRESETS = {
 class Recipe(Estimator):
     """Chooses models once it has read the corpus, and joins what they learn into `vectors_`.
 
-    Any of the word2vec family's `settings` overrides the choice.
+    Any of the word2vec family's `settings` overrides the choice. A `teacher`, which names a
+    sentence transformer, adds its view of each word.
     """
 
     preset: str = "default"
     settings: dict[str, Any] = field(default_factory=dict)
+    teacher: Location | None = None
 
     def check_settings(self) -> None:
         check_choice("preset", self.preset, PRESETS)
         self.choose(_TUNED_TOKENS).check_settings()
+        if self.teacher is not None and self.settings.get("start") is not None:
+            raise InputError("a teacher needs a fresh model: leave out start, or the teacher")
 
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
         self.check_settings()
         reader = self.choose(_TUNED_TOKENS)
+        teacher = None if self.teacher is None else load_teacher(self.teacher, reader)
         with connect(reader.cluster, reader.threads) as executor:
             encoded = reader.encode(
                 corpus, min_count=lambda tokens: self.choose(tokens).min_count, executor=executor
@@ -80,7 +91,7 @@ class Recipe(Estimator):
             if model.start is None:
                 # BLAS rounds by its number of threads.
                 with limited_threads(1 if model.reproducible else model.threads):
-                    self.vectors_ = self._fit_views(model, encoded)
+                    self.vectors_ = self._fit_views(model, encoded, teacher)
             else:
                 self.vectors_ = model.fit_encoded(encoded).vectors_
         self.vectors_.info["preset"] = self.preset
@@ -109,7 +120,9 @@ class Recipe(Estimator):
         }
         return model.set_params(**chosen | self.settings)
 
-    def _fit_views(self, wide: Word2Vec, encoded: EncodedCorpus) -> Vectors:
+    def _fit_views(
+        self, wide: Word2Vec, encoded: EncodedCorpus, teacher: SentenceTransformer | None
+    ) -> Vectors:
         """A wide window finds words on one topic, and a narrow one words that can be swapped."""
         topical = topical_svd(wide)
         topics = topical.view(encoded)
@@ -129,6 +142,10 @@ class Recipe(Estimator):
             *(View(svd.view(corpus), narrowness * share) for svd, share in adjacent),
             View(topics, _TOPICAL_WEIGHTS[size]),
         ]
+        if teacher is not None:
+            weight = _TEACHER_WEIGHTS[size] * math.hypot(*(view.weight for view in views))
+            views.append(teacher_view(teacher, main.words, weight, wide.progress))
+            size = max(size, 2)  # The teacher fills more dimensions than a small corpus does.
         dim = int(self.settings.get("dim", PRESETS[self.preset].joined_dims[size]))
         matrix = joined(views, corpus.vocabulary.counts, dim)
         if corpus.morphemes is not None:

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Unpack, get_args
 
-from firth.errors import check_choice
+from firth.errors import InputError, check_choice
 from firth.models.settings.keywords import TrainingKeywords
 from firth.models.settings.vectors import PresetName
 
@@ -37,11 +37,14 @@ def model_for(method: str | None = None, **settings: Any) -> "VectorModel | Reci
     old = getattr(start, "ngrams", None)
     if old is not None and method == "fasttext":
         settings = {"ngrams": (old.min_n, old.max_n), "buckets": old.buckets} | settings
+    teacher = settings.pop("teacher", None)
     model: VectorModel | Recipe
     if method is None or is_preset:
         from firth.models import recipe
 
-        model = recipe.Recipe(settings.pop("preset", method or "default"), settings)
+        model = recipe.Recipe(settings.pop("preset", method or "default"), settings, teacher)
+    elif teacher is not None:
+        raise InputError(f"only the default recipe takes a teacher: leave out the method {method}")
     else:
         check_choice("method", method, METHODS)
         module, name = METHODS[method]
@@ -56,6 +59,6 @@ def train(
     """Learn word vectors, by the default recipe or by a method with fixed defaults.
 
     The settings are those of the method's class, such as `SkipGram`. The recipe takes those too,
-    and `preset="fast"` or `preset="best"`.
+    `preset="fast"` or `preset="best"`, and a sentence transformer's name as `teacher`.
     """
     return model_for(method, **settings).fit(corpus).vectors_

@@ -19,7 +19,7 @@ from firth.io.streams import is_url, open_input
 from firth.subword.formats.sources import is_hub_name
 from firth.vectors import sentence_vectors
 from firth.vectors.model2vec import Model2Vec
-from firth.vectors.sentence_transformer import SentenceTransformer, is_sentence_transformer
+from firth.vectors.sentence_transformer import SentenceTransformer, is_static_model
 from firth.vectors.sentence_vectors import SentenceVectors
 from firth.vectors.vectors import Vectors
 
@@ -107,7 +107,7 @@ def load_model(source: Location) -> Any:
     """The sentence model or the word vectors in a file, in a folder or on the hub."""
     path = Path(source).expanduser()
     if not is_url(source) and (path.is_dir() or is_hub_name(source, path)):
-        return (SentenceTransformer if is_sentence_transformer(source) else Model2Vec).load(source)
+        return (Model2Vec if is_static_model(source) else SentenceTransformer).load(source)
     if path.is_file():
         with open_input(source) as stream:
             if stored_kind(stream.peek()) == sentence_vectors.KIND:

@@ -22,9 +22,10 @@ from firth.io.locks import locked_folder
 from firth.io.storage import Part, Stored
 from firth.io.streams import open_output, reading_errors
 from firth.native.jit import kernel
-from firth.subword.formats.sources import Sibling, find
+from firth.subword.formats.sources import Sibling
 from firth.subword.tokenizer import Tokenizer
 from firth.vectors import Vectors
+from firth.vectors.sentence_layout import find_static, read_json
 
 
 @dataclass(eq=False, repr=False)
@@ -50,14 +51,14 @@ class Model2Vec(Estimator):
     @classmethod
     def load(cls, source: Location, *, revision: str | None = None) -> Self:
         """Read a model from its folder, or by its name on the Hugging Face hub."""
-        nested = Path(source, "0_StaticEmbedding").expanduser()
-        file, sibling = find(nested if nested.is_dir() else source, revision)
-        tokenizer, config = Tokenizer.load(file), {}
-        if found := sibling("config.json"):
-            with reading_errors(found):
-                config = dict(json.loads(Path(found).read_bytes()))
+        file, sibling = find_static(source, revision)
+        config = read_json(sibling, "config_sentence_transformers.json")
+        config |= read_json(sibling, "config.json")
+        modules = [str(module.get("type")) for module in read_json(sibling, "modules.json")]
+        normalize = config.get("normalize", any(kind.endswith(".Normalize") for kind in modules))
+        tokenizer = Tokenizer.load(file)
         table = _table(source, sibling)
-        return cls(tokenizer, table, bool(config.get("normalize")), config.get("max_length", 512))
+        return cls(tokenizer, table, bool(normalize), config.get("max_length", 512))
 
     def fit(self, X: object = None, y: object = None) -> Self:
         """There is nothing to learn."""
@@ -93,11 +94,12 @@ class Model2Vec(Estimator):
         }
         contents = {name: json.dumps(value).encode() for name, value in described.items()}
         contents["model.safetensors"] = save({"embeddings": table})
+        check_model_folder(folder)
         with locked_folder(folder):
-            self.tokenizer.save(folder / "tokenizer.json")
             for name, content in contents.items():
                 with open_output(folder / name) as output:
                     output.write(content)
+            self.tokenizer.save(folder / "tokenizer.json")
 
     def stored(self) -> Part:
         """The whole model, for another's file."""
@@ -174,6 +176,18 @@ def _pool(
         sum_rows(table, means.shape[1], ids, table[:0], start, end, scale, means[text])
         if normalize:
             normalize_row(means[text])
+
+
+def check_model_folder(folder: Location) -> None:
+    """Refuse a folder whose files would be replaced, unless it holds an earlier static model."""
+    path = Path(folder).expanduser()
+    if path.is_file():
+        raise InputError(f"cannot write {path}: it is a file; name a folder")
+    names = "config.json", "modules.json", "tokenizer.json", "model.safetensors"
+    taken = [name for name in names if (path / name).exists()]
+    config = read_json(lambda name: path / name, names[0]) if names[0] in taken else {}
+    if taken and config.get("model_type") != "model2vec":
+        raise InputError(f"cannot write {path}: its {taken[0]} is of another kind of model")
 
 
 class _Pooling:

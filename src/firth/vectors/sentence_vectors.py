@@ -15,12 +15,14 @@ from firth.io import storage
 from firth.io.files import Location
 from firth.vectors.composition import Composer, LookUp
 from firth.vectors.formats import native
-from firth.vectors.measures import divided, lengths
+from firth.vectors.measures import divided, lengths, unit
 from firth.vectors.vectors import Vectors
 
 KIND, VERSION = "sentence vectors", 1
 METHODS = ("mean", "product", "idf", "sif")
 _LOG_RANGE = 87  # Of float32, either way.
+_LEAST_SAMPLE = 100
+"""Fewer texts or words share a direction by their subject, and not as all text does."""
 _ROWS_A_BLOCK = 1 << 12
 
 
@@ -31,14 +33,14 @@ class SentenceVectors(Estimator):
     Each is a float32 row. Unknown words are skipped, and a text with no known word gets zeros.
 
     >>> vectors = Vectors(["red", "fox"], [[1, 0], [0, 3]])
-    >>> SentenceVectors(vectors).transform(["A red fox.", ""]).tolist()
+    >>> SentenceVectors(vectors, "mean").transform(["A red fox.", ""]).tolist()
     [[0.5, 1.5], [0.0, 0.0]]
 
     Parameters
     ----------
     method
-        `mean`; `product`, element by element (Mitchell and Lapata 2010); `idf`, the mean weighted
-        by inverse document frequency; or `sif` (Arora et al. 2017). The last two need `fit`.
+        `sif` (Arora et al. 2017); `mean`; `product`, element by element (Mitchell and Lapata 2010);
+        or `idf`, the mean weighted by inverse document frequency, which needs `fit`.
     normalize
         Scale each result to length 1.
     smoothing
@@ -46,7 +48,7 @@ class SentenceVectors(Estimator):
     """
 
     vectors: Vectors
-    method: str = "mean"
+    method: str = "sif"
     normalize: bool = False
     smoothing: float = 1e-3
     threads: int | None = None
@@ -67,16 +69,13 @@ class SentenceVectors(Estimator):
             self.weights_ = self._weights(texts)
         rows = self._composed(texts)
         if self.method == "sif":
-            blocks = (rows[block].astype(np.float64) for block in _blocks(rows))
-            moments = sum((block.T @ block for block in blocks), np.zeros((rows.shape[1],) * 2))
-            spectrum, axes = np.linalg.eigh(moments)
-            # Texts that all point one way would be left with nothing.
-            is_varied = spectrum[:-1].sum() > 1e-9 * spectrum[-1]
-            self.common_ = (axes[:, -1] * is_varied).astype(np.float32)
+            is_enough = np.count_nonzero(rows.any(1)) >= _LEAST_SAMPLE
+            self.common_ = _main_direction(rows) if is_enough else self._typical_direction()
         self.dim_ = self.vectors.dim
         return self._finished(rows)
 
     def transform(self, X: CorpusLike) -> Floats:
+        self._assume_typical_text()
         return self._finished(self._composed(X))
 
     def save(self, location: Location) -> None:
@@ -90,6 +89,7 @@ class SentenceVectors(Estimator):
 
     def stored(self) -> storage.Part:
         self._check()
+        self._assume_typical_text()
         learned = {"weights": self.weights_} if self.method in ("idf", "sif") else {}
         if self.method == "sif":
             learned["common"] = self.common_
@@ -119,7 +119,7 @@ class SentenceVectors(Estimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.requires_fit = self.method in ("idf", "sif")
+        tags.requires_fit = self.method == "idf"
         return tags
 
     def _check(self) -> None:
@@ -130,19 +130,44 @@ class SentenceVectors(Estimator):
         check_number("smoothing", self.smoothing, 1e-12, 1e6)
         self.vectors.check_finite()
 
+    def _assume_typical_text(self) -> None:
+        """SIF needs no `fit`, as the word vectors tell what their text was like."""
+        if self.method == "sif" and "common_" not in vars(self):
+            self._check()
+            self.weights_ = self._sif_weights(self._typical_counts())
+            self.common_ = self._typical_direction()
+
+    def _typical_counts(self) -> Array:
+        """The model's counts, or else those of Zipf's law, as files list frequent words first."""
+        counts = self.vectors.counts
+        if counts is None or not counts.any():
+            return np.append(1 / np.arange(3, len(self.vectors) + 3), 0)
+        return np.append(counts, 0)
+
+    def _typical_direction(self) -> Floats:
+        """The direction of a long text's vector."""
+        if len(self.vectors) < _LEAST_SAMPLE:
+            return np.zeros(self.vectors.dim, np.float32)
+        shares, total = self._typical_counts() * self.weights_, np.zeros(self.vectors.dim)
+        for block in _blocks(ids := np.arange(len(self.vectors))):
+            total += shares[ids[block]] @ self.vectors.rows(ids[block])
+        return unit(total).astype(np.float32)
+
     def _weights(self, texts: CorpusLike) -> Array:
-        vectors, size = self.vectors, len(self.vectors) + 1
+        vectors = self.vectors
         if self.method == "sif" and vectors.counts is not None and vectors.counts.any():
-            counts = np.append(vectors.counts, 0)
-        else:
-            counts, documents = np.zeros(size), 0
-            finder = Composer(vectors, None, False, sums_rows=False)
-            for ids, uses, rows in finder.bags(texts, self._uses, self.threads):
-                counts[ids] += uses
-                documents += rows
-            if self.method == "idf":
-                return np.log((1 + documents) / (1 + counts)) + 1
-        weights: Array = self.smoothing / (self.smoothing + counts / max(counts.sum(), 1))
+            return self._sif_weights(self._typical_counts())
+        counts, documents = np.zeros(len(vectors) + 1), 0
+        finder = Composer(vectors, None, False, sums_rows=False)
+        for ids, uses, rows in finder.bags(texts, self._uses, self.threads):
+            counts[ids] += uses
+            documents += rows
+        if self.method == "idf":
+            return np.log((1 + documents) / (1 + counts)) + 1
+        return self._sif_weights(counts if documents >= _LEAST_SAMPLE else self._typical_counts())
+
+    def _sif_weights(self, counts: Array) -> Array:
+        weights: Array = self.smoothing / (self.smoothing + counts / (counts.sum() or 1))
         return weights
 
     def _uses(self, ids: Ragged, look_up: LookUp) -> tuple[Array, Array, int]:
@@ -192,6 +217,15 @@ class SentenceVectors(Estimator):
         for block in _blocks(rows) if self.method == "sif" else ():
             rows[block] -= np.outer(rows[block] @ self.common_, self.common_)
         return divided(rows, lengths(rows)[:, None], out=rows) if self.normalize else rows
+
+
+def _main_direction(rows: Floats) -> Floats:
+    blocks = (rows[block].astype(np.float64) for block in _blocks(rows))
+    spectrum, axes = np.linalg.eigh(sum(block.T @ block for block in blocks))
+    # Texts that all point one way would be left with nothing.
+    is_varied = spectrum[:-1].sum() > 1e-9 * spectrum[-1]
+    direction: Floats = (axes[:, -1] * is_varied).astype(np.float32)
+    return direction
 
 
 def _blocks(rows: Array) -> list[slice]:

@@ -22,6 +22,7 @@ _RATING_NAMES = {"similarity", "sim", "score", "rating", "relatedness", "mean", 
 class WordPairs(Benchmark):
     kind = "similarity"
     figures = ("spearman", "pearson")
+    takes_encoders = True
 
     pairs: list[tuple[str, ...]]
     ratings: list[float]
@@ -52,11 +53,17 @@ class WordPairs(Benchmark):
         return cls([words for words, _ in items], [rating for _, rating in items])
 
     def covered(self, lexicon: BenchmarkLexicon) -> Array:
-        return lexicon.knows_all(self.pairs)
+        return (
+            lexicon.knows_all(self.pairs) if lexicon.has_words else np.ones(len(self.pairs), bool)
+        )
 
     def measure(self, trial: Trial) -> Statistics:
-        first, second = trial.lexicon.rows_of_ids(self.pairs).values.reshape(-1, 2)[trial.items].T
-        nearness = trial.lexicon.nearness(first, second, trial.settings.metric)
+        lexicon, pairs = trial.lexicon, [self.pairs[item] for item in trial.items]
+        if lexicon.has_words:
+            first, second = lexicon.rows_of_ids(pairs).values.reshape(-1, 2).T
+            nearness = lexicon.nearness(first, second, trial.settings.metric)
+        else:
+            nearness = lexicon.text_cosines(pairs)
         ratings = np.array(self.ratings)[trial.items]
         return [correlation(trial.items, ratings, nearness, ranked=r) for r in (True, False)]
 

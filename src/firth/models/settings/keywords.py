@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 class TrainingKeywords(TypedDict, total=False):
     preset: PresetName
+    teacher: Location | None
     dim: int
     min_count: int
     max_words: int | None
