@@ -27,7 +27,7 @@ def test_a_file_that_workers_cannot_see_stops_the_work_before_it_starts(client, 
 def test_a_path_must_be_the_same_file_on_workers(there, cause, client, tmp_path, monkeypatch):
     path = tmp_path / "text.txt"
     path.write_text("some text")
-    corpus = firth.Corpus(path)
+    corpus = firth.Corpus(path, language="en")  # So that this process reads no sample.
     monkeypatch.setattr(parts, "_size", lambda file: len("some text"))
     path.write_text(there) if there else path.unlink()
     with pytest.raises(firth.InputError, match=f"worker at .*{cause}"):

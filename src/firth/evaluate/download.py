@@ -27,7 +27,7 @@ def fetched_folder() -> Path:
     folder = benchmark_folder()
     if not any(path.is_file() for path in folder.rglob("[!.]*")):
         raise InputError(
-            "there are no benchmarks yet: name your own with --on, "
+            "there are no benchmarks yet: name your own or `wordnet` with --on, "
             "or download the published ones with `firth evaluate --fetch`"
         )
     return folder
