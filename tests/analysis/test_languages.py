@@ -172,3 +172,7 @@ def test_a_query_of_several_words_is_combined_or_named(texts, query, words):
 def test_an_unknown_language_is_named():
     with pytest.raises(firth.InputError, match="a code such as de"):
         firth.BM25(language="Klingon").fit(["a"])
+
+
+def test_a_batch_of_empty_texts_does_not_stop_the_dictionary():
+    assert "学校" in firth.text_statistics(["我们今天去学校。"] * 8192 + [""]).vocabulary.words

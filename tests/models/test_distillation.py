@@ -7,7 +7,7 @@ import pytest
 
 import firth
 from firth import InputError, Model2Vec, Ragged
-from firth.models.distillation import examples, student
+from firth.models.distillation import examples, student, word_view
 from firth.vectors.measures import unit
 from firth.vectors.sentence_transformer import SentenceTransformer
 from page_samples import texts
@@ -204,3 +204,12 @@ def test_a_teacher_draws_word_vectors_towards_its_own(teacher, tmp_path, firth_c
     )
     with pytest.raises(InputError, match="leave out start"):
         firth.train(TEXTS, teacher=teacher, start=plain)
+
+
+def test_a_teacher_has_a_say_on_the_words_that_it_knows():
+    pieces = ["<unk>", "▁", "▁fox", "es", "政府"]
+    model = {"type": "Unigram", "unk_id": 0, "vocab": [[piece, -1.0] for piece in pieces]}
+    spaces = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"}
+    tokenizer = firth.Tokenizer.from_dict({"model": model, "pre_tokenizer": spaces})
+    shares = word_view._familiarity(tokenizer, ["fox", "政府", "fox fox", "foxes", "😀"])
+    assert shares.tolist() == [1, 1, 1, word_view._CUT_SHARE, 0]

@@ -167,3 +167,8 @@ def test_few_distinct_rows_give_fewer_clusters():
     assert clusters.top_words(1)[0][0][0] == "owl"
     with pytest.raises(InputError, match="2 documents, but 3 vectors"):
         clusters.fit(["red fox", "blue owl"])
+
+
+def test_coherence_leaves_out_the_words_that_a_cluster_lacks():
+    texts, rows = ["red fox"] * 3 + ["blue owl"] * 3, np.repeat(np.eye(2), 3, 0)
+    assert TopicClusters(2, vectors=rows).fit(texts).coherence() == pytest.approx([1, 1], abs=1e-6)

@@ -213,3 +213,16 @@ def test_full_width_forms_match_their_ascii(words):
         BM25(words=index.analyzer_.word_rule).fit(["a"]).analyzer_.word_rule
         == index.analyzer_.word_rule
     )
+
+
+def test_a_snippet_shows_a_match_by_part_of_a_word():
+    snippet = BM25(keep_texts=True).fit(["word " * 50 + "read_config"]).find("config")[0].snippet
+    assert [snippet[start:end] for start, end in snippet.matches] == ["read_config"]
+
+
+def test_later_records_are_read_from_the_fields_that_they_have(tmp_path):
+    index = BM25().fit(Corpus.from_texts([{"title": "a", "body": "fox"}], field=["title", "body"]))
+    index.add([{"title": "b", "text": "owl"}])
+    (tmp_path / "more.jsonl").write_text('{"title": "c", "body": "yak"}')
+    index.add(Corpus(tmp_path / "more.jsonl"))
+    assert [index.find(word)[0].id for word in ("fox", "owl", "yak")] == [0, 1, 2]

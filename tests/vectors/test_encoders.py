@@ -46,3 +46,9 @@ def test_a_foreign_encoders_answers_are_checked():
             as_encoder(Answers(lambda texts, answer=answer: answer)).transform(TEXTS)
     with pytest.raises(TypeError, match="not a int"):
         as_encoder(3)
+
+
+@pytest.mark.parametrize("name", ["wikki.firth", "glove.vec", "cc.en.300.bin"])
+def test_a_missing_file_is_not_looked_for_on_the_hub(name):
+    with pytest.raises(InputError, match=r"no such file$"):
+        as_encoder(name)

@@ -101,7 +101,9 @@ def with_dictionary(rule: Analyzer, corpus: Corpus) -> Analyzer:
             return rule
     size = (corpus.size_hint or 4 * _MOST_DICTIONARY_BYTES) // 8
     size = min(max(size, _LEAST_DICTIONARY_BYTES), _MOST_DICTIONARY_BYTES)
-    texts = (excerpts([batch], batch.size, 1) for batch in sample_batches(corpus, size))
+    texts = (
+        excerpts([batch], batch.size, 1) for batch in sample_batches(corpus, size) if batch.size
+    )
     return replace(rule, splitter=DictionarySplitter.learned(characters, texts))
 
 

@@ -14,7 +14,6 @@ from firth.errors import InputError
 from firth.io.files import Location
 from firth.rules import analyzer_for
 from firth.subword.tokenizer import Tokenizer
-from firth.subword.training.draft import unknown_id
 
 
 class Fit(NamedTuple):
@@ -46,7 +45,6 @@ def compare_tokenizers(
     Each corpus is read once, and its word rule says what a word is. Templates are not counted.
     """
     loaded = _named(tokenizers)
-    unknown_ids = {name: unknown_id(tokenizer.to_dict()) for name, tokenizer in loaded.items()}
     fits = []
     for text, source in (texts if isinstance(texts, Mapping) else {"text": texts}).items():
         corpus = as_corpus(source)
@@ -66,7 +64,7 @@ def compare_tokenizers(
             tokens, pieces, unknown = (
                 int(tally.uses.sum()),
                 loaded[name].vocab_size,
-                unknown_ids[name],
+                loaded[name].unknown_id,
             )
             unknowns = 0 if unknown is None else int(tally.uses[unknown : unknown + 1].sum())
             ratios = _ratio(size, tokens), _ratio(tokens, words), _ratio(unknowns, tokens)

@@ -14,6 +14,7 @@ from firth.core.strings import as_strings
 from firth.core.workers import WriterLock, thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus, as_texts
 from firth.corpus.fields import FieldValues
+from firth.corpus.preferred import named_fields, preferring
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
 from firth.io.memory_size import memory_bytes
@@ -220,7 +221,7 @@ class Index(IndexSettings, Estimator):
 
 def schema_for(corpus: Corpus, terms: BM25Settings, kept: IndexSettings) -> Schema:
     """The schema of an index of words."""
-    text_fields, id_field = _text_fields(corpus), corpus.id_field
+    text_fields, id_field = named_fields(corpus), corpus.id_field
     analyzer = analyzer_for(
         corpus,
         "search",
@@ -250,21 +251,15 @@ def check_many(name: str, items: object) -> None:
         raise TypeError(f"expected a list of {name}, not one string: write [{items!r:.40}]")
 
 
-def _text_fields(corpus: Corpus) -> tuple[str, ...]:
-    origin = corpus.source.origin
-    reader = getattr(origin, "reader", None) or getattr(origin, "_reader", None)
-    return reader.fields if reader else ()
-
-
 def _later_corpus(documents: Any, schema: Schema, has_ids: bool) -> Corpus:
-    """Records that are not yet a corpus have their text and ids where the first ones had."""
+    """Records have their text where the first ones had, and their ids too unless in a `Corpus`."""
     is_listed = isinstance(documents, list | tuple) and documents
     if isinstance(documents, os.PathLike):
         read: Callable[..., Corpus] = Corpus
     elif hasattr(documents, "columns") or (is_listed and isinstance(documents[0], Mapping)):
         read = Corpus.from_texts
     else:
-        return as_corpus(documents)
+        return preferring(as_corpus(documents), schema.text_fields)
     return schema.later_corpus(
         lambda field, id_field: read(documents, field=field, id_field=None if has_ids else id_field)
     )

@@ -62,9 +62,8 @@ class Schema:
         if batch is None:
             return corpus
         present = {name for name in names if not batch.column(name).is_absent}
-        return read(
-            fields if present & {*fields} else None, id_field if id_field in present else None
-        )
+        has_texts = fields and present >= {*fields}
+        return read(fields if has_texts else None, id_field if id_field in present else None)
 
     @classmethod
     def restore(cls, stored: Stored) -> Self:

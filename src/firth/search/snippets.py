@@ -70,8 +70,10 @@ class Snippets:
         )
 
     def _terms_of(self, words: list[str]) -> list[str]:
+        """The query's term that each word is or has as a part, or else an empty string."""
         new = list(set(words).difference(self._terms))
-        self._terms.update(zip(new, self._analyzer.terms(new), strict=True))
+        for word, terms in zip(new, self._analyzer.all_terms(new), strict=True):
+            self._terms[word] = next(filter(self._wanted.__contains__, terms), "")
         return list(map(self._terms.__getitem__, words))
 
 

@@ -199,9 +199,8 @@ class _Pooling:
         if np.ndim(table) != 2 or len(table) < tokenizer.vocab_size or not table.shape[1]:
             raise InputError(f"the table needs a row for each of {tokenizer.vocab_size:,} ids")
         self.tokenizer, self.given_table, self.max_length = tokenizer, table, max_length
-        self.table, model = as_table(table), tokenizer.to_dict()["model"]
+        self.table, unknown = as_table(table), tokenizer.unknown_id
         self.flat_table = self.table.reshape(-1)
-        unknown = tokenizer.vocabulary.get(model.get("unk_token"), model.get("unk_id"))
         self.unknown: int = -1 if unknown is None else unknown
         piece_length = int(statistics.median(map(len, tokenizer.vocabulary)))
         self.most_characters = max_length * piece_length if max_length else sys.maxsize

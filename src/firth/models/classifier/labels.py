@@ -64,9 +64,10 @@ class Labels(NamedTuple):
         return Labels([self.names[at] for at in used], sets, self.known[texts], self.listed)
 
     def ordered(self, order: Sequence[int] | Array) -> "Labels":
-        """With the names in this order."""
+        """With the names in this order, and so too the labels of each text."""
         sets = Ragged(np.argsort(order).astype(np.int32)[self.sets.values], self.sets.offsets)
-        return self._replace(names=[self.names[at] for at in order], sets=sets)
+        names = [self.names[at] for at in order]
+        return self._replace(names=names, sets=_distinct(sets, len(names)))
 
     def renamed(self, names: Sequence[Any]) -> "Labels":
         """With a new name for each of `names`. Labels that get the same one become one."""

@@ -27,7 +27,6 @@ from firth.models.distillation.teaching import Teaching
 from firth.models.distillation.vocabulary import student_tokenizer
 from firth.models.settings.distillation import DistillationSettings
 from firth.subword.tokenizer import Tokenizer
-from firth.subword.training.draft import unknown_id
 from firth.vectors.measures import lengths, unit
 from firth.vectors.model2vec import Model2Vec
 from firth.vectors.sentence_transformer import SentenceTransformer, is_static_model
@@ -102,6 +101,7 @@ def _distilled(
     ):
         teaching = Teaching(teacher, folder, advance)
         alone = np.r_[teaching.of_pieces(), teaching.of_texts(words)]
+        budget = max(budget, teaching.seconds + budget / 2)  # A large vocabulary may take it all.
         for lesson in lessons(documents, random):
             if teaching.seconds >= budget:
                 break
@@ -148,8 +148,8 @@ def _first_rows(alone: Array, axes: Floats, shares: Array) -> Floats:
 
 def _without_unknown(table: Floats, tokenizer: Tokenizer) -> Floats:
     """model2vec leaves the unknown token out of a mean, and sentence-transformers does not."""
-    if (unknown := unknown_id(tokenizer.to_dict())) is not None:
-        table[unknown] = 0
+    if tokenizer.unknown_id is not None:
+        table[tokenizer.unknown_id] = 0
     return table
 
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from firth.arrays import Array
 from firth.core.progress import progress_bar
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.models.joining import View
 from firth.models.settings.vectors import Word2VecSettings
+from firth.subword.tokenizer import Tokenizer
 from firth.vectors.measures import unit
 from firth.vectors.sentence_transformer import SentenceTransformer, is_static_model
 
@@ -36,5 +38,15 @@ def teacher_view(
             advance(len(blocks[-1]))
     rows = np.concatenate(blocks)
     rows -= rows.mean(0)
-    pieces = teacher.tokenizer.encode_batch([f" {text}" for text in texts], False).lengths
-    return View(rows, weight * np.where(pieces <= [len(t.split()) for t in texts], 1, _CUT_SHARE))
+    return View(rows, weight * _familiarity(teacher.tokenizer, texts))
+
+
+def _familiarity(tokenizer: Tokenizer, texts: list[str]) -> Array:
+    """1 for a word that is one piece, and 0 for one with a character that the teacher lacks."""
+    ids = tokenizer.encode_batch([f" {text}" for text in texts], False)
+    owners = np.repeat(np.arange(len(texts)), ids.lengths)
+    # In scripts without spaces, SentencePiece's space is a piece of its own.
+    pieces = np.bincount(owners, ids.values != tokenizer.vocabulary.get("▁"), len(texts))
+    unknown = np.bincount(owners, ids.values == tokenizer.unknown_id, len(texts))
+    is_whole = pieces <= [len(text.split()) for text in texts]
+    return np.select([(unknown > 0) | (pieces == 0), is_whole], [0, 1], _CUT_SHARE)

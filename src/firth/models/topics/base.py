@@ -52,8 +52,13 @@ class TopicModel(TopicSettings, Estimator):
         """
         check_integer("k", k, 2)
         check_choice("measure", measure, MEASURES)
-        tops = self._top(k)
-        return coherence(self._fitted_ids("coherence"), tops, measure)
+        ids, tops, weights = self._fitted_ids("coherence"), self._top(k), self._words()[1].T
+        scores = coherence(ids, tops, measure)
+        for topic, top in enumerate(tops):
+            # A small cluster has fewer than k words of its own.
+            if 1 < len(own := top[weights[topic, top] > 0]) < len(top):
+                scores[topic] = coherence(ids, own[None], measure)[0]
+        return scores
 
     def typical_documents(self, k: int = 3) -> list[list[int]]:
         """For each topic, the positions of up to k of the fitted documents that show it best."""

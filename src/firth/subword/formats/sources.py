@@ -32,13 +32,21 @@ GGUF = (
 
 _HUB_NAME = re.compile(r"(?:\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _SUFFIXES = {
+    ".bin",
+    ".bpe",
+    ".codes",
+    ".firth",
+    ".ftz",
     ".gguf",
+    ".glove",
+    ".index",
     ".json",
     ".model",
-    ".txt",
+    ".npy",
     ".tiktoken",
-    ".codes",
-    ".bpe",
+    ".tsv",
+    ".txt",
+    ".vec",
     ".vocab",
     *COMPRESSIONS,
 }
