@@ -92,7 +92,9 @@ class Analyzer:
 
         Stop words are found before stemming, so that `willing` is not taken for `will`.
         """
-        return self._terms(words, self.surface.words(words) if self.stop_words else [])
+        if not self.stop_words:
+            return self._forms(words)
+        return self._terms(words, self.surface.words(words))
 
     def all_terms(self, words: list[str]) -> list[list[str]]:
         """Every term of each of the splitter's words, with the main one first."""
@@ -135,8 +137,17 @@ class Analyzer:
         phrases = sum(len(each.pairs) for each in self.phrases)
         return f"<Word rule: {self.splitter.settings()['kind']}{steps}, {phrases:,} phrases>"
 
+    @cached_property
+    def _after_surface(self) -> Normalizer | None:
+        """The steps from a word's surface form to its normal form, if the way leads through it."""
+        steps, shared = self.normalizer.steps, len(self.surface.steps)
+        if self.phrases or steps[:shared] != self.surface.steps:
+            return None
+        return Normalizer(*steps[shared:])
+
     def _terms(self, words: list[str], surfaces: list[str]) -> list[str]:
-        terms = list(self._forms(words))
+        rest = self._after_surface
+        terms = list(self._forms(words) if rest is None else rest.words(surfaces))
         for at in compress(count(), map(self.stop_words.__contains__, surfaces)):
             terms[at] = STOP_MARK + surfaces[at] if self.keeps_stop_words else ""
         return terms

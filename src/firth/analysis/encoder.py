@@ -9,8 +9,9 @@ import numpy as np
 from numba import uint64
 
 from firth.analysis.analyzer import Analyzer
-from firth.analysis.forms import Normalize, RememberedForms
+from firth.analysis.forms import Normalize
 from firth.analysis.steps import bind_ids, bind_terms, bind_words
+from firth.analysis.type_forms import RememberedForms
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Ids, Offsets
 from firth.core.blocks import WordBlock

@@ -1,15 +1,13 @@
 """The step that gives each type its normal form. It runs once a distinct word, not once a token."""
 
-import threading
 from collections.abc import Callable
 
 import numpy as np
 from numba import uint64
 
 from firth.analysis.analyzer import TERM_END_BYTE, Analyzer
-from firth.arrays import PADDING, Bytes, Ids, grown
+from firth.arrays import PADDING, Bytes
 from firth.core.blocks import WordBlock
-from firth.core.intern import InternTable
 from firth.core.strings import Strings
 from firth.core.text_runner import word_buffer
 from firth.core.word_types import Tokens, Types, start_afresh
@@ -24,27 +22,6 @@ _ASK_PYTHON = 0xFF
 _SIZE, _PENDING, _EMPTY_FORMS = range(3)
 _OUT_OF_MEMORY = -1
 _TERMS_A_TYPE = 4
-
-
-def normal_forms(analyzer: Analyzer, words: Strings) -> Strings:
-    return Strings.encode(analyzer.joined_terms(words.decode()), "surrogateescape")
-
-
-class RememberedForms:
-    """`normal_forms` for threads that read one corpus, so that no word is stemmed twice."""
-
-    def __init__(self, analyzer: Analyzer) -> None:
-        self._analyzer, self._lock = analyzer, threading.Lock()
-        self._words, self._forms = InternTable(), InternTable()
-        self._form_ids: Ids = np.zeros(0, np.int32)
-
-    def __call__(self, words: Strings) -> Strings:
-        with self._lock:
-            known, ids = len(self._words), self._words.add_strings(words)
-            forms = normal_forms(self._analyzer, self._words.strings[known:])
-            self._form_ids = grown(self._form_ids, len(self._words))
-            self._form_ids[known : len(self._words)] = self._forms.add_strings(forms)
-            return self._forms.strings.take(self._form_ids[ids])
 
 
 def bind_forms(

@@ -15,7 +15,7 @@ import numpy as np
 from numba import uint64
 
 from firth.analysis.analyzer import Analyzer
-from firth.analysis.forms import Normalize, bind_forms, bind_variants, normal_forms
+from firth.analysis.forms import Normalize, bind_forms, bind_variants
 from firth.analysis.joining import (
     PairTable,
     bind_breaks,
@@ -23,6 +23,7 @@ from firth.analysis.joining import (
     bind_ngrams,
     bind_phrases,
 )
+from firth.analysis.type_forms import normal_forms
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Bytes, Ids
 from firth.core.blocks import WordBlock

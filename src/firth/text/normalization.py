@@ -9,7 +9,6 @@ from typing import Any
 
 import regex
 
-from firth.core.strings import as_unicode
 from firth.errors import InputError, check_choice
 from firth.text import folding
 from firth.text.languages import language_code
@@ -72,7 +71,7 @@ def _stems(language: str = "english") -> _Rewrite:
     stemming = Stemming(language)
 
     def rewrite(words: list[str]) -> list[str]:
-        stems = stemming.of_all(as_unicode(words))
+        stems = stemming.of_all(words)
         # Porter's algorithm leaves nothing of "s", and a rule would take that for "drop it".
         return stems if all(stems) else [s or word for s, word in zip(stems, words, strict=True)]
 
@@ -95,6 +94,11 @@ def _without_clitics(language: str = "en") -> _Rewrite:
     check_choice("the language of strip-clitics", code, folding.LANGUAGES_WITH_CLITICS)
     strip = folding.clitic_stripper(code)
     return lambda words: [strip(word) if "'" in word else word for word in words]
+
+
+def _lower_ascii(words: list[str]) -> list[str]:
+    joined = "".join(words)
+    return words if joined == joined.lower() else list(map(str.lower, words))
 
 
 def _drop_symbols(words: list[str]) -> list[str]:
@@ -138,8 +142,10 @@ class Normalizer:
         return None
 
     def words(self, words: list[str]) -> list[str]:
-        is_ascii = list(map(str.isascii, words))
-        return rewritten_by(is_ascii, words, *self._by_kind)
+        of_ascii, of_any = self._by_kind
+        if "".join(words).isascii():
+            return of_ascii(words)
+        return rewritten_by(list(map(str.isascii, words)), words, of_ascii, of_any)
 
     @cached_property
     def _by_kind(self) -> tuple[_Rewrite, _Rewrite]:
@@ -147,10 +153,11 @@ class Normalizer:
 
     def _ascii_rewrites(self) -> list[_Rewrite]:
         """The steps without the work that cannot change words of ASCII, which most words are."""
-        rewrites, is_ascii, is_lower = [], True, False
+        rewrites: list[_Rewrite] = []
+        is_ascii, is_lower = True, False
         for step, rewrite in zip(self.steps, self._rewrites, strict=True):
             if is_ascii and step in _LOWER_ON_ASCII:
-                rewrites += [_rewrite_for("lowercase")] * (not is_lower)
+                rewrites += [_lower_ascii] * (not is_lower)
                 is_lower = True
             elif not (is_ascii and step in _IDLE_ON_ASCII):
                 rewrites.append(rewrite)

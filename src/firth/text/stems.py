@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import overload
 
+from firth.core.strings import as_unicode
 from firth.errors import InputError
 from firth.text.languages import NAMES, is_language, language_code
 from firth.text.memo import Memo
@@ -58,8 +59,8 @@ class Stemming(threading.local):
     def of_all(self, words: list[str]) -> list[str]:
         """For distinct words, which are not worth remembering."""
         joined = "".join(words)
-        if not joined.islower() or not joined.isascii():
-            words = [word.lower().replace("’", "'") for word in words]
+        if not joined.isascii() or joined != joined.lower():
+            words = [word.lower().replace("’", "'") for word in as_unicode(words)]
         stems: list[str] = self._stemmer.stemWords(words)
         return stems
 

@@ -43,9 +43,14 @@ _PARTICLE = regex.compile(
 ).sub
 
 
+def spare_plain_words(names: tuple[str, ...]) -> bool:
+    """Whether these variants give no further term to a word such as `fox`, `Fox` or `MP3`."""
+    return _OF_EVERY_WORD.isdisjoint(names)
+
+
 def are_plain(names: tuple[str, ...], words: list[str]) -> list[bool]:
     """Whether each word surely has one term, as most English words do."""
-    if _OF_EVERY_WORD.isdisjoint(names):
+    if spare_plain_words(names):
         return list(map(bool, map(_IS_PLAIN, words)))
     return [False] * len(words)
 
