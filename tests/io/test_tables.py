@@ -3,7 +3,7 @@ import csv
 import openpyxl
 import pytest
 
-from firth import Corpus, Graph, InputError
+from firth import Corpus, FirthWarning, Graph, InputError
 from firth.evaluate.retrieval import read_judgements
 from firth.evaluate.suite import load_benchmarks
 from firth.explore.labels import read_labels
@@ -11,6 +11,7 @@ from firth.io.lines import text_lines
 from firth.io.numerals import count
 from firth.io.tables import read_table
 from firth.io.word_lists import read_word_counts, read_words
+from firth.senses.retrofitting import read_lexicon
 from firth.subword.training.count_files import read_counts
 from firth.vectors.dictionaries import read_dictionary
 
@@ -144,6 +145,7 @@ def test_json_that_is_no_list_is_refused(saved, text, message):
         "freq\ttoken\n2 000\t the\n3\ta,\n1\tb",
         '" the"\t2000\n"a,"\t3\n"b"\t1',
         'word,count\n the,2000\n"a,",3\nb,1\nTotal,2004',
+        " the\t2 000\na,\t3\nb\t1",
         '{" the": 2000, "a,": 3, "b": 1}',
     ],
 )
@@ -217,3 +219,54 @@ def test_a_point_is_doubtful_among_decimal_commas(saved):
 def test_a_file_named_json_must_be_json(saved):
     with pytest.raises(InputError, match="not valid JSON"):
         read_words(saved('// stop words\n["a", "b"]', "words.json"))
+
+
+@pytest.mark.parametrize("separator", " \t,")
+@pytest.mark.parametrize("top", ["My word counts\n\n", "# made in 2024\n", "// by me\n# today\n"])
+def test_titles_and_comments_above_counts(saved, top, separator):
+    path = saved(top + "#_12\n#tag_5\ncat_3\n".replace("_", separator))
+    assert read_word_counts(path) == tokenizer_counts(path) == {"#": 12, "#tag": 5, "cat": 3}
+
+
+@pytest.mark.parametrize(
+    "text", ["云\n\na 5\nb 3", "云 NaN\na 5\nb 3", "云,NaN\na,5\nb,3", "云\t#DIV/0!\na\t5\nb\t3"]
+)
+def test_a_first_word_that_alone_has_no_count_is_named(saved, text):
+    with pytest.warns(FirthWarning, match="line 1: .* is read as a word"):
+        assert read_word_counts(saved(text)) == {"云": 3, "a": 5, "b": 3}
+    with pytest.raises(InputError, match="line 1: expected a word and then a whole number"):
+        tokenizer_counts(saved(text))
+
+
+@pytest.mark.filterwarnings("error")
+def test_words_with_and_without_counts_may_mix(saved):
+    path = saved("New York\n\n云计算 5\n凱特琳 nz\n好用 3 a\n")
+    assert read_word_counts(path) == {"New York": 3, "云计算": 5, "凱特琳": 3, "好用": 3}
+
+
+@pytest.mark.parametrize("units", ["id,id,", "-,-,-", "(city),(city),", "town,town,km"])
+def test_units_under_a_header_are_no_edge(saved, units):
+    with pytest.raises(InputError, match=r"line 2: .* may be units or an edge"):
+        Graph.load(saved(f"from,to,length\n{units}\na,b,2\nb,c,3\n"))
+
+
+@pytest.mark.parametrize("row", ["x,y,NA", "x,y,", "id,name,4"])
+def test_a_lone_edge_may_follow_a_header(saved, row):
+    assert len(edges(saved(f"from,to,length\n{row}\na,b,2\n"))) == 2
+
+
+def test_no_break_spaces_in_a_lexicon(saved):
+    assert read_lexicon(saved("a\xa0b\xa0c\nd e\xa0f\n")) == {"a": ["b", "c"], "d": ["e", "f"]}
+    assert read_lexicon(saved("New\xa0York\tNYC\n")) == {"New\xa0York": ["NYC"]}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_dictionary_under_other_names(saved):
+    body, pairs = "\ncat,gato\ndog,perro\n", [("cat", "gato"), ("dog", "perro")]
+    for header in ("English,Spanish", "english_word,spanish_word"):
+        assert read_dictionary(saved(header + body)) == pairs
+    assert read_dictionary(saved("el @ the\nun @ a\n")) == [("the", "el"), ("a", "un")]
+    assert read_dictionary(saved("english,inglés" + body)) == [("english", "inglés"), *pairs]
+    for header in ("en,es", "Wort,Übersetzung", "term,translation"):
+        with pytest.warns(FirthWarning, match="line 1: .* if it is a header"):
+            assert read_dictionary(saved(header + body))[1:] == pairs

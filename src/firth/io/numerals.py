@@ -2,6 +2,7 @@
 
 import re
 
+_MISSING = re.compile(r"nan|n/?a|null|none|-?inf|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:\d{1,30}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,'’ \xa0\u202f]\d{3})+(?:\.0+)?")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,0+)?")
@@ -10,6 +11,11 @@ _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,0+)?")
 def number(field: str) -> float | None:
     """The field's finite value, with a decimal point or comma."""
     return float(field.replace(",", ".")) if _NUMBER.fullmatch(field) else None
+
+
+def is_missing(field: str) -> bool:
+    """Whether this is what programs write in place of a number, such as `NaN` or `#DIV/0!`."""
+    return bool(_MISSING.fullmatch(field))
 
 
 def count(field: str, separator: str | None = None) -> float | None:

@@ -26,7 +26,7 @@ from firth.io.dialects import (
 from firth.io.files import Location
 from firth.io.json_tables import JSON_START, json_rows
 from firth.io.lines import NumberedLines, stream_lines
-from firth.io.numerals import count, number
+from firth.io.numerals import count, is_missing, number
 from firth.io.workbooks import is_workbook, workbook_csv
 
 SAMPLE_LINES = 200
@@ -103,8 +103,14 @@ class TableFile:
             return self
         titles = len([*takewhile(lambda row: not row.has_number(), self.rows[:TITLE_ROWS])])
         values = [count(row.field(index), self.separator) for row in self.rows[titles:]]
-        is_header = titles and values and None not in values and self.rows[titles - 1].fields[1:]
-        return self.below(titles - 1) if is_header else None
+        if not titles or not values or None in values:
+            return None
+        top = self.rows[titles - 1]
+        is_data = is_missing(top.field(index)) or count(top.field(index)) is not None
+        return self.below(titles - 1) if top.fields[1:] and not is_data else None
+
+    def warn(self, line: int, message: str) -> None:
+        warnings.warn(f"{self.name}, line {line}: {message}", FirthWarning, stacklevel=3)
 
     def mostly(self, parse: Callable[[TableRow], object]) -> bool:
         """Whether most of the first rows parse to something other than None."""
@@ -116,8 +122,7 @@ class TableFile:
         parsed = [(row.line, parse(row)) for row in self]
         if bad := [line for line, item in parsed if item is None]:
             more = f", like {len(bad) - 1:,} more" if len(bad) > 1 else ""
-            message = f"{self.name}, line {bad[0]}: skipped{more}, as it is not {expected}"
-            warnings.warn(message, FirthWarning, stacklevel=2)
+            self.warn(bad[0], f"skipped{more}, as it is not {expected}")
         return [item for _, item in parsed if item is not None]
 
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise, zip_longest
+from itertools import chain, dropwhile, islice, pairwise, zip_longest
 
 from firth.errors import InputError
 from firth.io.dialects import TITLE_ROWS, column, csv
 from firth.io.files import Location
-from firth.io.numerals import count
-from firth.io.tables import TableFile, TableRow, read_table
+from firth.io.numerals import count, is_missing
+from firth.io.tables import SAMPLE_LINES, TableFile, TableRow, read_table
 
 _WORD_NAMES = {"word", "words", "term", "token", "stopword", "stopwords", "词", "词语", "単語"}
 _COUNT_NAMES = {"count", "counts", "freq", "frequency", "frequencies", "wordcount", "occurrences"}
@@ -19,6 +19,7 @@ _COUNT_FIRST = re.compile(r"\s*(\d+)[\s,;]+(.*\D)")  # As from `uniq -c`.
 # jieba allows a tag without a count. After a Latin word, it would be the rest of a phrase.
 _TAGGED = re.compile(r"(.*[\u2e80-\U0003ffff]) [a-z]{1,4}")
 _QUOTED_WORD = re.compile(r'(?:^|\s)".+"(?:\s|$)')
+_COMMENT = re.compile(r"(?:#+|//) +[^\W\d]")  # Not `#tag`, nor `# 12`, which counts the sign.
 _TOTAL_NAMES = {"total", "grand total", "sum"}
 _MAX_ENTRY = 2000
 
@@ -42,7 +43,17 @@ def read_words(location: Location) -> list[str]:
 def read_word_counts(location: Location, encoding: str | None = None) -> dict[str, float]:
     """Each word's count. One without is as rare as the rarest, and repeated words add up."""
     counts: dict[str, float] = {}
-    for _, (word, uses) in word_entries(read_table(location, comments=(), encoding=encoding)):
+    table = read_table(location, comments=(), encoding=encoding)
+    entries = word_entries(table)
+    top = list(islice(entries, SAMPLE_LINES))
+    if uncounted := _uncounted_above_counts(top):
+        row = top[uncounted - 1][0]
+        table.warn(
+            row.line,
+            f"{row.text[:60]!r} is read as a word, though only the lines below it have counts; "
+            "if it is a title or a header, delete it",
+        )
+    for _, (word, uses) in chain(top, entries):
         if word := word.strip():
             counts[word] = counts.get(word, 0) + (uses or 0)
     rarest = min(filter(None, counts.values()), default=1)
@@ -55,7 +66,7 @@ def word_entries(table: TableFile) -> Iterator[tuple[TableRow, Entry]]:
     A spreadsheet's row of the total is left out.
     """
     total, doubtful, has_whole, has_decimals = 0.0, None, False, False
-    for above, (row, (word, uses)) in enumerate(_entries(_with_header(table))):
+    for above, (row, (word, uses)) in enumerate(_entries(_without_preamble(_with_header(table)))):
         if uses == total and above > 1 and word.strip().casefold() in _TOTAL_NAMES:
             continue
         if uses and "." in row.text and _may_be_thousands(uses, row.fields):
@@ -120,6 +131,26 @@ def _below_title(table: TableFile) -> TableFile:
     return replace(table, rows=table.rows[first:])
 
 
+def _without_preamble(table: TableFile) -> TableFile:
+    """Drop comments at the top, and phrases that an empty line sets off from a list of counts."""
+    if table.header:
+        return table
+    table = replace(table, rows=list(dropwhile(lambda row: _COMMENT.match(row.text), table.rows)))
+    body = _below_title(table)
+    titles = table.rows[: len(table.rows) - len(body.rows)]
+    entries = (_entry(row.text[:_MAX_ENTRY], table.separator) for row in titles)
+    is_title = titles and all(uses is None and " " in word.strip() for word, uses in entries)
+    is_counted = all(row.has_number() for row in body.rows)
+    return body if is_title and is_counted and not titles[0].has_number() else table
+
+
+def _uncounted_above_counts(entries: list[tuple[TableRow, Entry]]) -> int:
+    """How many first rows lack a count, if they may be titles: few, and all the others have one."""
+    counted = [uses is not None for _, (_, uses) in entries]
+    first = counted.index(True) if any(counted[:TITLE_ROWS]) else 0
+    return first if counted[first + 1 :] and all(counted[first:]) else 0
+
+
 def _is_tabular(table: TableFile) -> bool:
     """Whether a header fits the rows below it, in a file that is more than a plain list."""
     if len(table.header) == 1:
@@ -129,7 +160,11 @@ def _is_tabular(table: TableFile) -> bool:
 
 def _with_header(table: TableFile) -> TableFile:
     if (counted := table.with_header(_COUNT_NAMES)) and counted.header[1:]:
-        return counted
+        index = column(counted.names, _COUNT_NAMES)
+        # Between spaces, a title such as "My word counts" has the names too.
+        has_counts = any(count(row.field(index)) is not None for row in counted.rows)
+        if table.separator or has_counts or not counted.header[2:]:
+            return counted
     worded = table.with_header(_WORD_NAMES)
     if table.separator is None:  # Between spaces, unknown names may be a phrase without a count.
         return worded if worded and not worded.header[1:] and _is_tabular(worded) else table
@@ -167,13 +202,16 @@ def _entry(text: str, separator: str | None) -> Entry:
         separator = "\t"
     if separator and separator in text:
         word, numeral, *_ = *_unstripped_fields(text, separator), ""
-        uses = count(numeral.strip(' "'), separator)
-        if word and (uses is not None or separator == "\t" or not numeral.strip()):
+        uses = count(numeral := numeral.strip(' "'), separator)
+        has_none = not numeral.strip() or is_missing(numeral)
+        if word and (uses is not None or separator == "\t" or has_none):
             return word, uses
     word, _, rest = text.partition(" ")
     numeral, _, tag = rest.partition(" ")
     if word and numeral.isdecimal() and (not tag or (tag.isalpha() and tag.isascii())):
         return word, count(numeral)  # Most lines need no pattern.
+    if word and numeral == "NaN":  # The other marks may be the rest of a phrase.
+        return word, None
     if (entry := _ENTRY.fullmatch(text)) and (uses := count(entry[2])) is not None:
         return entry[1], uses
     tagged = _TAGGED.fullmatch(text := text.rstrip())

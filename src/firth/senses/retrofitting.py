@@ -70,8 +70,10 @@ def synonym_lexicon(wordnet: WordNet | None = None) -> dict[str, list[str]]:
 def read_lexicon(location: Location) -> dict[str, list[str]]:
     """Lines of a word and its neighbours, with tabs, commas, semicolons or else spaces between."""
     lexicon: dict[str, list[str]] = {}
-    for row in read_table(location, comments=()):
-        word, *neighbours = filter(None, row.fields)
+    table = read_table(location, comments=())
+    for row in table:
+        # Text from a web page has no-break spaces, which the fields of a table keep.
+        word, *neighbours = filter(None, row.fields) if table.separator else row.text.split()
         lexicon.setdefault(word, []).extend(neighbours)
     return lexicon
 

@@ -6,14 +6,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from firth.errors import InputError
+from firth.io.dialects import column_name
 from firth.io.files import Location
 from firth.io.numerals import number
-from firth.io.tables import TableRow, read_table
+from firth.io.tables import TableFile, TableRow, read_table
+from firth.text.languages import NAMES, is_language
 
 Pair = tuple[str, str]
 DictionaryLike = Location | Mapping[str, str] | Iterable[Sequence[str]]
 
 _COLUMNS = {"source", "src", "sourceword", "word"}, {"target", "tgt", "targetword", "translation"}
+_LANGUAGES = {name.lower() for name in NAMES.values()}
 _NOTES = re.compile(r"\{[^{}]*\}|\([^()]*\)|\[[^\[\]]*\]|/[^/]*/")
 
 
@@ -30,13 +33,37 @@ def as_pairs(dictionary: DictionaryLike) -> list[Pair]:
 
 def read_dictionary(location: Location) -> list[Pair]:
     """Lines of `source target`, hunalign's `target @ source` or Ding's `source :: targets`."""
-    table = read_table(location, _COLUMNS)
+    table = _with_header(read_table(location, _COLUMNS))
     parse = partial(_pairs, named=table.columns(*_COLUMNS))
     if not any(map(parse, table.rows)):
         raise InputError(
             f"{table.name} is not a dictionary, whose lines are a word and its translation"
         )
     return [pair for pairs in table.items(parse, "a word and its translation") for pair in pairs]
+
+
+def _with_header(table: TableFile) -> TableFile:
+    """The table under the names of two languages. Other names may be a pair, and get a warning."""
+    index = next((i for i, row in enumerate(table.rows) if _pairs(row, None)), len(table.rows))
+    if table.header or not table.rows[index + 1 :]:
+        return table
+    top, *body = table.rows[index:]
+    if _pairs(top, None) != [tuple(top.fields[:2])]:  # hunalign and Ding have no header.
+        return table
+    names = [column_name(field).removesuffix("word") or "word" for field in top.fields[:2]]
+    if len(_LANGUAGES.intersection(names)) == 2:
+        return table.below(index)
+    is_named = all(map(is_language, names)) or not set.union(*_COLUMNS).isdisjoint(names)
+    has_only_capitals = all(
+        field.istitle() and field.isalpha() for field in top.fields[:2]
+    ) and not any(row.text[0].isupper() for row in body)
+    if len(set(names)) == 2 and (is_named or has_only_capitals):
+        table.warn(
+            top.line,
+            f"{top.text[:60]!r} is read as a word and its translation; "
+            "if it is a header, name the columns source and target",
+        )
+    return table
 
 
 def _pairs(row: TableRow, named: list[int] | None) -> list[Pair] | None:

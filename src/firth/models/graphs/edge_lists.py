@@ -9,7 +9,7 @@ from typing import Any
 from firth.errors import InputError
 from firth.io.dialects import column
 from firth.io.files import Location
-from firth.io.numerals import number
+from firth.io.numerals import is_missing, number
 from firth.io.tables import TableFile, TableRow, read_table
 
 MAX_WEIGHT = 1e100
@@ -21,6 +21,8 @@ _WEIGHT_NAMES = {"weight", "weights", "w", "count", "value", "strength", "score"
 _PANDAS_NAMES = ["0", "1"]
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *([^,}]*)""")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[,.]\d{3}")
+_UNIT = re.compile(r"[-–—]+|\(.*\)|\[.*\]|id|name|text|str(?:ing)?|int(?:eger)?", re.IGNORECASE)
+_MOVE_ROW = "delete the line, or move it down if it is an edge"
 _SET_HEADER = "set header=True or header=False (--header or --no-header)"
 
 
@@ -40,10 +42,12 @@ def read_edges(
     weights = (row.field(third) for row in table.rows)
     marks = ",." if any("," in field and number(field) is not None for field in weights) else ","
 
-    # An unfamiliar header looks like an edge whose nodes are in no other edge.
+    # An unfamiliar header, or a row of units, looks like an edge whose nodes are in no other edge.
     top = table.rows[0] if header is None and not table.header and table.rows[1:] else None
     is_suspect = top and (not top.has_number() or top.fields[:2] == _PANDAS_NAMES)
-    unseen = set(top.fields[:2]) if top and is_suspect else None
+    if table.header and _may_be_units(table.rows, first, second):
+        top, is_suspect = table.rows[0], True
+    unseen = {top.field(first), top.field(second)} if top and is_suspect else None
     for row in table:
         source, target = row.field(first), row.field(second)
         if not source or not target:
@@ -57,17 +61,30 @@ def read_edges(
         elif (weight := _weight(row, third, table.name, marks)) is not None:
             yield source, target, weight
         else:
-            fix = f"; if it is a header, {_SET_HEADER}" if row is top else ""
+            fix = f"; if it is a header, {_SET_HEADER}" if row is top and not table.header else ""
             raise InputError(
                 f"{table.name}, line {row.line}: the edge from {source!r} to {target!r} has the "
                 f"weight {row.field(third)!r}, which is not a finite number of at least 0; "
                 f"fix it, or ignore weights{fix}"
             )
     if top and unseen:
+        kind, fix = ("units", _MOVE_ROW) if table.header else ("a header", _SET_HEADER)
         raise InputError(
-            f"{table.name}, line {top.line}: {top.text[:60]!r} may be a header or an edge, as its "
-            f"nodes are in no other edge; {_SET_HEADER}"
+            f"{table.name}, line {top.line}: {top.text[:60]!r} may be {kind} or an edge, as its "
+            f"nodes are in no other edge; {fix}"
         )
+
+
+def _may_be_units(rows: list[TableRow], first: int, second: int) -> bool:
+    """Whether the first row has units or types for nodes, or text above a column of numbers."""
+    if not rows[1:] or rows[0].has_number():
+        return False
+    top, *body = rows
+    return all(_UNIT.fullmatch(top.field(index)) for index in (first, second)) or any(
+        all(number(row.field(index)) is not None for row in body)
+        for index, field in enumerate(top.fields)
+        if field and not is_missing(field)
+    )
 
 
 def _with_header(table: TableFile, is_certain: bool) -> TableFile:
