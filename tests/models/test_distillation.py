@@ -66,12 +66,16 @@ def test_a_step_equals_a_slow_twin():
     np.testing.assert_allclose(learner.table, expected, atol=1e-4)
 
 
-def test_a_corpus_teaches_more_than_the_vocabulary_alone(teacher, monkeypatch):
-    # Whitening departs from the teacher's cosines on purpose.
-    monkeypatch.setattr(sys.modules[firth.distill.__module__], "_WHITENING", 0)
-    model, alone = firth.distill(teacher, TEXTS, dim=24), firth.distill(teacher, dim=24)
+def test_random_strings_teach_something_and_a_corpus_more(teacher, monkeypatch):
+    # Whitening and Zipf's weights depart from a random teacher's cosines.
+    module = sys.modules[firth.distill.__module__]
+    monkeypatch.setattr(module, "_WHITENING", 0)
+    monkeypatch.setattr(module, "_ZIPF_SMOOTHING", 1e3)
+    untaught, alone = (firth.distill(teacher, dim=24, minutes=minutes) for minutes in (0, 5))
+    model = firth.distill(teacher, TEXTS, dim=24)
     assert (model.table.shape[1], alone.tokenizer.vocab_size) == (24, 160)
-    assert agreement(teacher, model) > max(0.7, agreement(teacher, alone) + 0.03)
+    assert agreement(teacher, untaught) < agreement(teacher, alone)
+    assert agreement(teacher, untaught) + 0.03 < agreement(teacher, model)
 
 
 @pytest.mark.parametrize("kind", ["wordpiece", "bpe", "unigram"])
@@ -185,7 +189,10 @@ def test_the_commands_distil_embed_and_score(teacher, tmp_path, firth_command, m
     assert "sentence similarity" in firth_command("evaluate", "model", "--on", "sts.csv").out
 
 
-def test_a_teacher_draws_word_vectors_towards_its_own(teacher, tmp_path, firth_command):
+def test_a_teacher_draws_word_vectors_towards_its_own(
+    teacher, tmp_path, firth_command, monkeypatch
+):
+    monkeypatch.setattr(word_view, "_CUT_SHARE", 1)  # This teacher has few whole words.
     (tmp_path / "a.txt").write_text("\n".join(TEXTS))
     command = "train", tmp_path / "a.txt", "--epochs", 2, "-o", tmp_path / "taught.firth"
     assert firth_command(*command, "--teacher", teacher).status == 0

@@ -20,7 +20,7 @@ from firth.errors import InputError, check_integer, check_number
 from firth.io.files import Location
 from firth.io.locks import locked_folder
 from firth.io.spool import Spool
-from firth.models.distillation.examples import lessons, sample_documents
+from firth.models.distillation.examples import lessons, random_lessons, sample_documents
 from firth.models.distillation.objectives import imitate, match
 from firth.models.distillation.student import Student
 from firth.models.distillation.teaching import Teaching
@@ -33,6 +33,7 @@ from firth.vectors.sentence_transformer import SentenceTransformer, is_static_mo
 
 _SMOOTHING = 1e-3
 """SIF's a, for the weights that tokens start with."""
+_ZIPF_SMOOTHING = 1e-4
 _AXIS_SAMPLE = 50_000
 _WHITENING = 0.6
 _LEAST_VARIANCE = 1e-3
@@ -55,8 +56,8 @@ def distill(
     """Learn static vectors from a sentence transformer, named as on the hub or by its folder.
 
     The corpus gives the texts to imitate it on, and the words that get rows of their own. Without
-    one, only the teacher's vocabulary is distilled. `pairs` of a query and its answer tune the
-    result; with a `Model2Vec` as the teacher, that is all that happens.
+    one, the teacher reads random strings of its own tokens. `pairs` of a query and its answer tune
+    the result; with a `Model2Vec` as the teacher, that is all that happens.
     """
     check_integer("dim", dim, 1)
     check_number("minutes", minutes, 0, 1e6)
@@ -102,22 +103,41 @@ def _distilled(
         teaching = Teaching(teacher, folder, advance)
         alone = np.r_[teaching.of_pieces(), teaching.of_texts(words)]
         budget = max(budget, teaching.seconds + budget / 2)  # A large vocabulary may take it all.
-        for lesson in lessons(documents, random):
-            if teaching.seconds >= budget:
-                break
-            answers.append(teaching.of_texts(lesson).ravel())
-            texts.append(tokenizer.encode_batch(lesson, False, threads=settings.threads))
+        taught = _taught(teaching, tokenizer, documents, settings.threads, random)
+        while teaching.seconds < budget and (lesson := next(taught, None)):
+            texts.append(lesson[0])
+            answers.append(lesson[1].ravel())
         targets = answers.map().reshape(-1, alone.shape[1])
 
     with limited_threads(settings.threads):
         axes = _main_axes(targets if len(targets) > len(alone) // 10 else alone, settings.dim)
-        student = Student(_first_rows(alone, axes, _shares(tokenizer, documents, settings)))
+        shares = _shares(tokenizer, documents, settings)
+        student = Student(_first_rows(alone, axes, shares))
 
         def projected(batch: Array) -> Array:
             return unit(targets[batch].astype(np.float32) @ axes)
 
         imitate(student, Ragged.concatenate(texts), projected, random, settings.progress)
-    return Model2Vec(tokenizer, _without_unknown(student.table, tokenizer), normalize=True)
+    table = student.table
+    if not documents:  # Random texts do not show how little the frequent tokens say.
+        table *= (_ZIPF_SMOOTHING / (_ZIPF_SMOOTHING + shares))[:, None]
+    return Model2Vec(tokenizer, _without_unknown(table, tokenizer), normalize=True)
+
+
+def _taught(
+    teaching: Teaching,
+    tokenizer: Tokenizer,
+    documents: list[str],
+    threads: int | None,
+    random: np.random.Generator,
+) -> Iterator[tuple[Ragged, Array]]:
+    """The student's ids and the teacher's answers, for one lesson after another."""
+    if documents:
+        for texts in lessons(documents, random):
+            yield tokenizer.encode_batch(texts, False, threads=threads), teaching.of_texts(texts)
+    else:
+        for ids in random_lessons(tokenizer.vocab_size, random):
+            yield ids, teaching.of_ids(ids)
 
 
 def _main_axes(rows: Array, dim: int) -> Floats:

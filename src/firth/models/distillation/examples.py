@@ -8,6 +8,7 @@ import numpy as np
 from firth.analysis.analyzer import CASED_WORDS
 from firth.analysis.encoder import word_lister
 from firth.arrays import Array
+from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.corpus.corpus import Corpus
 from firth.text.sentences import sentences
@@ -19,6 +20,8 @@ _SPAN_WORDS = 2, 7
 # What one lesson has. Spans teach what words mean, and longer texts how much each word counts.
 _SENTENCES, _SPANS, _PASSAGES = 700, 2000, 30
 _SPANS_A_SENTENCE = 4
+_RANDOM_TOKENS = 8
+_ZIPF_SHIFT = 100
 
 
 def sample_documents(corpus: Corpus, random: np.random.Generator) -> list[str]:
@@ -61,6 +64,15 @@ def lessons(documents: list[str], random: np.random.Generator) -> Iterator[list[
     ]
     while lesson := [text for texts, count in sources for text in islice(texts, count)]:
         yield lesson
+
+
+def random_lessons(pieces: int, random: np.random.Generator) -> Iterator[Ragged]:
+    """In place of a corpus, strings of random ids: half of them even, and half by Zipf's law."""
+    size = _SPANS * _RANDOM_TOKENS
+    for _ in range(0, pieces, _SPANS):
+        frequent = _ZIPF_SHIFT * ((1 + pieces / _ZIPF_SHIFT) ** random.random(size) - 1)
+        ids = np.where(random.random(size) < 0.5, random.integers(0, pieces, size), frequent)
+        yield Ragged(ids.astype(np.int32), np.arange(0, size + 1, _RANDOM_TOKENS))
 
 
 def _shuffled(texts: list[str], random: np.random.Generator) -> list[str]:

@@ -37,11 +37,13 @@ class Teaching:
     def of_pieces(self) -> Array:
         """A row for each piece of the teacher's tokenizer, alone."""
         size = self._teacher.tokenizer.vocab_size
+        return self.of_ids(Ragged(np.arange(size), np.arange(size + 1)))
 
-        def ask(ids: range) -> Floats:
-            return self._teacher.transform_ids(Ragged(np.array(ids), np.arange(len(ids) + 1)))
+    def of_ids(self, ids: Ragged) -> Array:
+        def ask(rows: list[list[int]]) -> Floats:
+            return self._teacher.transform_ids(Ragged.from_rows(rows, np.int32))
 
-        return self._in_files(range(size), ask)
+        return self._in_files(ids.tolist(), ask)
 
     def of_texts(self, texts: list[str]) -> Array:
         return self._in_files(texts, self._teacher.transform)
