@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from firth.analysis.encoded import EncodedCorpus
 from firth.arrays import Floats
 from firth.core.estimator import Estimator
@@ -22,7 +20,7 @@ from firth.models.joining import View, joined
 from firth.models.svd import SVD
 from firth.models.word2vec import CBOW, SkipGram, Word2Vec
 from firth.models.word2vec.finishing import pool_forms
-from firth.models.word2vec.lexicon import AnnotatedCorpus, topical_svd
+from firth.models.word2vec.lexicon import topical_svd
 from firth.vectors import Vectors
 from firth.vectors.ngram_fitting import fitted_ngrams
 from firth.vectors.ngrams import NGrams
@@ -38,8 +36,6 @@ _TOPICAL_WEIGHTS = (0.5, 0.4, 0.25, 0.25)
 _TEACHER_WEIGHTS = (1.2, 1.1, 1.0, 1.0)
 """Beside all other views together."""
 _WHITEN = 0.25
-_ENDING_BITS = (2.4, 4.0)
-"""The entropy of the vocabulary's endings: at most that of English, and that of Russian."""
 _UNSEEN_NGRAMS = (3, 5)
 
 
@@ -128,7 +124,7 @@ class Recipe(Estimator):
         topics = topical.view(encoded)
         corpus = wide.annotate(encoded, topics)
         # Where words have many forms, grammar fills the main axes and all of a narrow window.
-        inflection = _inflection(corpus)
+        inflection = 0.0 if corpus.morphemes is None else corpus.morphemes.inflection
         if "whiten" not in self.settings:
             wide.whiten = _WHITEN + (1 - _WHITEN) * inflection
         main = wide.fit_encoded(corpus).vectors_
@@ -191,11 +187,3 @@ class Recipe(Estimator):
         shape = int(least), int(most), int(model.buckets)
         threads = thread_count(model.threads)
         return fitted_ngrams(words, matrix, shape, model.ngram_min_count, threads)
-
-
-def _inflection(corpus: AnnotatedCorpus) -> float:
-    """From 0 for a language with as few endings as English, to 1 for one such as Russian."""
-    if corpus.morphemes is None:
-        return 0.0
-    shares = np.bincount(corpus.morphemes.endings) / len(corpus.vocabulary)
-    return float(np.interp(-shares @ np.log2(shares), _ENDING_BITS, (0, 1)))

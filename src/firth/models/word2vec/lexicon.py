@@ -12,6 +12,9 @@ from firth.core.ragged import Ragged
 from firth.models.settings.vectors import VectorSettings
 from firth.models.svd import SVD
 
+_ENDING_BITS = (2.4, 4.0)
+"""The entropy of the vocabulary's endings: at most that of English, and that of Russian."""
+
 
 class Morphemes(NamedTuple):
     """Each word's `Inflection`, as numbers. Each kind is numbered without gaps."""
@@ -26,7 +29,15 @@ class Morphemes(NamedTuple):
             numbers: dict[str, int] = {}
             return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
 
-        return cls(*map(numbered, zip(*map(morphology.inflection, words), strict=True)))
+        found = cls(*map(numbered, zip(*map(morphology.inflection, words), strict=True)))
+        # Where words have many forms, even the rarer suffixes only inflect.
+        return found._replace(lemmas=found.stems) if found.inflection > 0.5 else found
+
+    @property
+    def inflection(self) -> float:
+        """From 0 for a language with as few endings as English, to 1 for one such as Russian."""
+        shares = np.bincount(self.endings) / len(self.endings)
+        return float(np.interp(-shares @ np.log2(shares), _ENDING_BITS, (0, 1)))
 
 
 @dataclass(frozen=True, eq=False)
