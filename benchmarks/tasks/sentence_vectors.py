@@ -103,6 +103,9 @@ TASKS = [
         "Sentence vectors",
         {
             "tokens, dim 256": contenders(raw_corpus, firth=our_static, model2vec=their_static),
+            "tokens, short texts": contenders(
+                short_texts, firth=our_static, model2vec=their_static
+            ),
             "tokens, batches of 64 short texts": contenders(
                 short_texts,
                 firth=partial(in_batches, our_static),
