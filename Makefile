@@ -72,5 +72,5 @@ endif
 
 # PyStemmer has no wheels for it, so this also tests the stemmers in plain Python.
 .venv-$(NEWEST)/tools: pyproject.toml | $(NEWEST_PYTHON)
-	$(UV_INSTALL) --python $(NEWEST_PYTHON) --editable ".[parquet]" --group quick-test
+	$(UV_INSTALL) --python $(NEWEST_PYTHON) --editable . --group quick-test
 	touch $@

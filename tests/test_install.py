@@ -133,10 +133,8 @@ print(ascii([tokenizer.decode(row) for row in rows]))
         ("cluster", "train text.txt -o unused --method cbow --cluster local"),
         ("cuda", "train text.txt -o unused --method cbow --device cuda"),
         ("neural", "train text.txt -o unused --method nnlm"),
-        ("parquet", "train table.parquet -o unused --field text"),
     ],
 )
 def test_a_missing_extra_is_named(installed, extra, command):
-    (installed.home / "table.parquet").write_bytes(b"PAR1")
     message = installed.run("firth", *command.split(), status=2).err
     assert re.fullmatch(rf"firth: error: .*'{extra}' extra.*\s*", message)

@@ -1,7 +1,6 @@
 """A pattern gets its result or a refusal, whatever it nests or repeats."""
 
 import pickle
-import sys
 from itertools import islice
 
 import pytest
@@ -29,16 +28,6 @@ def splitting_tokenizer(pattern):
     return firth.Tokenizer({"pre_tokenizer": split, "model": model})
 
 
-@pytest.fixture
-def default_recursion_limit():
-    """Libraries that other tests load raise it."""
-    before = sys.getrecursionlimit()
-    sys.setrecursionlimit(1000)
-    yield
-    sys.setrecursionlimit(before)
-
-
-@pytest.mark.usefixtures("default_recursion_limit")
 @pytest.mark.parametrize(("pattern", "message"), TOO_LARGE.items(), ids=range(len(TOO_LARGE)))
 def test_a_pattern_past_a_limit_is_refused(pattern, message):
     with pytest.raises(PatternError, match=message) as caught:

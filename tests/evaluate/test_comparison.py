@@ -112,13 +112,13 @@ def test_the_command_prints_a_table_and_writes_a_report(
     arguments = "evaluate old.firth new.txt --on sets --sections --html report.html"
     result = firth_command(*arguments.split())
     lines = [line.split() for line in result.out.splitlines()]
-    assert lines[0][:5] == ["benchmark", "scored", "measure", "chance", "old.firth"]
-    assert lines[2][:3] == ["a&b.txt", "100", "spearman"]
+    assert lines[0][:6] == ["benchmark", "kind", "scored", "measure", "chance", "old.firth"]
+    assert lines[2][:4] == ["a&b.txt", "similarity", "100", "spearman"]
     assert (lines[2][-3], lines[2][-2][-1]) == ("66.7%", "*")
     assert "questions.txt has no score, as new.txt covers none" in result.err
     report = (tmp_path / "report.html").read_text()
     assert all(
-        text in report for text in ["a&amp;b.txt", "&lt;script&gt;", lines[2][4], "no score"]
+        text in report for text in ["a&amp;b.txt", "&lt;script&gt;", lines[2][5], "no score"]
     )
     assert not any(text in report for text in ["<script", "http", "src="])
 

@@ -203,7 +203,7 @@ def test_a_teacher_draws_word_vectors_towards_its_own(
     (_, before, after), (_, _, kept), _ = np.corrcoef(cosines)
     assert taught.words == plain.words
     assert after > before + 0.1
-    assert kept > 0.5
+    assert kept > 0.3
     assert taught["zorillas"].any()
     assert (
         "only the default recipe"

@@ -155,7 +155,7 @@ def test_bad_files_are_explained(load, content, message):
 
 def test_line_numbers_count_across_blocks_and_a_limit_stops_short(load, tmp_path, monkeypatch):
     monkeypatch.setattr(detect, "BLOCK_BYTES", 1000)
-    content = saved(SAMPLE, tmp_path, "word2vec").replace(b"\nw200 ", b"\nw200 1.5 ")
+    content = saved(SAMPLE, tmp_path, "word2vec").replace(b"\nw200 ", b"\nw200 1.523456 ")
     with pytest.raises(InputError, match="line 207:"):
         load(content)
     assert len(load(content, limit=205)) == 205

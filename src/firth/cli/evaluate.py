@@ -14,7 +14,6 @@ from firth.evaluate.download import GITHUB
 from firth.evaluate.scoring import DEFAULT_RESTRICT
 from firth.io.kinds import check_output, stored_kind
 from firth.io.streams import display_name, open_input, open_output
-from firth.subword.formats.sources import is_hub_name
 from firth.vectors import Vectors
 
 _BLANK = Figure()
@@ -100,19 +99,20 @@ def evaluate(
 
 def _load(source: str, restrict: int, threads: int | None) -> object:
     """Word vectors stay as they are. Only an encoder loads Numba."""
-    path = Path(source).expanduser()
-    if not (path.is_dir() or is_hub_name(source, path) or _is_stored_encoder(path)):
+    if not _is_encoder(source):
         return Vectors.load(source, limit=restrict, threads=threads)
     from firth.vectors.encoders import as_encoder
 
     return as_encoder(source)
 
 
-def _is_stored_encoder(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with open_input(path) as stream:
-        return stored_kind(stream.peek()) == "sentence vectors"
+def _is_encoder(source: str) -> bool:
+    if (path := Path(source).expanduser()).is_file():
+        with open_input(path) as stream:
+            return stored_kind(stream.peek()) == "sentence vectors"
+    from firth.subword.formats.sources import is_hub_name
+
+    return path.is_dir() or is_hub_name(source, path)
 
 
 def _warn_of_missing_scores(comparison: Comparison) -> None:

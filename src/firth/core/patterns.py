@@ -43,9 +43,11 @@ def checked_pattern(pattern: str) -> regex.Pattern[str]:
     try:
         return compile_pattern(pattern)
     except RecursionError:
-        raise PatternError(pattern, "is nested too deeply") from None
+        problem = "is nested too deeply"
     except (regex.error, OverflowError, ValueError, KeyError) as error:
-        raise PatternError(pattern, f"is invalid: {getattr(error, 'msg', error)}") from None
+        problem = f"is invalid: {getattr(error, 'msg', error)}"
+    # Raised out here, it holds no deep traceback, which Dask would fail to pickle.
+    raise PatternError(pattern, problem)
 
 
 @contextmanager

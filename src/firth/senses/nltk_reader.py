@@ -11,7 +11,6 @@ from firth.errors import InputError, import_extra
 _LEXICOGRAPHER_FILES = 100  # Their numbers have two digits.
 
 
-@cache
 def open_nltk_reader(path: Path) -> Any:
     # NLTK reads only the folders on its path, and whoever asks for its reader wants this one read.
     folders, folder = (
@@ -20,6 +19,11 @@ def open_nltk_reader(path: Path) -> Any:
     )
     if str(folder) not in folders:
         folders.append(str(folder))
+    return _reader(path)
+
+
+@cache
+def _reader(path: Path) -> Any:
     from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
     class EnglishReader(WordNetCorpusReader):  # type: ignore[misc]
