@@ -122,7 +122,7 @@ from firth.core.unicode import code_version
 print(code_version("firth.core.unicode"))
 for found in pkgutil.walk_packages(firth.__path__, "firth."):
     if found.name.split(".")[1] not in ("__main__", "cli", "explore", "distributed"):
-        if "neural" not in found.name and "cuda" not in found.name:
+        if not {"neural", "cuda", "transformers"} & set(found.name.split(".")):
             for name, value in vars(importlib.import_module(found.name)).items():
                 if numba.extending.is_jitted(value):
                     print(found.name, name, fingerprint(value))
