@@ -98,7 +98,9 @@ class Morphology:
 
     def ending(self, word: str) -> str:
         """A word's last suffix, or nothing."""
-        origin = self.origin(word)
+        return self._ending(word, self.origin(word))
+
+    def _ending(self, word: str, origin: Origin | None) -> str:
         if origin is None or origin.rule.process != Process.SUFFIX:
             return self._own_ending(word)
         added = origin.rule.added
@@ -114,9 +116,8 @@ class Morphology:
         return self._guess(word, _UNSEEN_STEPS)[1]
 
     def _undone(self, word: str, least_uses: float) -> str:
-        while self._suffixes[self.ending(word)] >= least_uses:
-            origin = self.origin(word)
-            if origin is None or origin.rule.process != Process.SUFFIX:
+        while (origin := self.origin(word)) and origin.rule.process == Process.SUFFIX:
+            if self._suffixes[self._ending(word, origin)] < least_uses:
                 break
             word = origin.parent
         return word
@@ -134,7 +135,8 @@ class Morphology:
         return ""
 
     def _cuts(self, word: str) -> set[int]:
-        origin, last = self.origin(word), len(word) - len(self.ending(word))
+        origin = self.origin(word)
+        last = len(word) - len(self._ending(word, origin))
         if origin is None:
             return {last}
         rule, parent = origin

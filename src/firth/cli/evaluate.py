@@ -12,8 +12,8 @@ from firth.errors import FirthWarning, InputError, check_integer
 from firth.evaluate import Comparison, Score, compare_vectors, fetch_benchmarks, load_benchmarks
 from firth.evaluate.download import GITHUB
 from firth.evaluate.scoring import DEFAULT_RESTRICT
-from firth.io.kinds import check_output, stored_kind
-from firth.io.streams import display_name, open_input, open_output
+from firth.io.kinds import check_output, stored_kind_of
+from firth.io.streams import display_name, open_output
 from firth.vectors import Vectors
 
 _BLANK = Figure()
@@ -108,8 +108,7 @@ def _load(source: str, restrict: int, threads: int | None) -> object:
 
 def _is_encoder(source: str) -> bool:
     if (path := Path(source).expanduser()).is_file():
-        with open_input(path) as stream:
-            return stored_kind(stream.peek()) == "sentence vectors"
+        return stored_kind_of(path) == "sentence vectors"
     from firth.subword.formats.sources import is_hub_name
 
     return path.is_dir() or is_hub_name(source, path)

@@ -78,9 +78,13 @@ class Strings:
         return [item.decode("utf-8", errors) for item in self.to_bytes()]
 
 
+def has_columns(item: object) -> bool:
+    """Iterating a table may give the names of its columns, which would pass for words."""
+    return hasattr(type(item), "columns")
+
+
 def as_list(words: Iterable[str]) -> list[str]:
-    """Iterating a table gives the names of its columns, which would pass for words."""
-    if hasattr(type(words), "columns"):
+    if has_columns(words):
         raise TypeError(f"expected strings, not a {type(words).__name__}: choose a column")
     return list(words)
 

@@ -332,6 +332,12 @@ def listed_texts(source: Any) -> Sequence[str] | Strings | None:
     return source if not source or isinstance(source[0], str) else None
 
 
+def text_list(texts: CorpusLike) -> list[str]:
+    """All the texts as Python's strings, for a model that takes no blocks."""
+    listed = listed_texts(texts)
+    return list(listed if isinstance(listed, list | tuple) else as_corpus(texts))
+
+
 def as_texts(source: Any) -> Any:
     """Texts for a call that takes only strings: those of a table, a column or a corpus too."""
     if type(source) is list or type(source) is tuple or isinstance(source, Strings | Iterator):

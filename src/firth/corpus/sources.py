@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from firth.core.blocks import BLOCK_BYTES, TOKEN_END
-from firth.core.strings import Strings
+from firth.core.strings import Strings, has_columns
 from firth.corpus.batches import Batch, numbered
 from firth.corpus.chunks import LineError
 from firth.corpus.fields import NO_FIELDS, FieldNames, Fields
@@ -225,13 +225,8 @@ class InMemory:
 def _is_token_list(item: object) -> bool:
     if isinstance(item, list | tuple | np.ndarray):
         return True
-    is_other = isinstance(item, str | bytes | bytearray | Mapping) or _is_table(item)
+    is_other = isinstance(item, str | bytes | bytearray | Mapping) or has_columns(item)
     return isinstance(item, Iterable) and not is_other
-
-
-def _is_table(item: object) -> bool:
-    """Iterating a table may give the names of its columns."""
-    return hasattr(type(item), "columns")
 
 
 def _token_bytes(item: Iterable[str], errors: str) -> bytes:
@@ -259,7 +254,7 @@ def _records(items: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Fields]]:
 def _wrong_item(item: object, expected: str, number: int) -> InputError:
     if isinstance(item, os.PathLike):
         return InputError("this is a path, not a text; use Corpus(*paths) for files")
-    if _is_table(item):
+    if has_columns(item):
         return InputError("this is a table, not a text; join the tables into one")
     expected += ", like the first item" if number > 1 else " or a list of tokens"
     return InputError(f"expected {expected}, not the {type(item).__name__} {item!r:.40}")

@@ -37,6 +37,14 @@ def stored_kind(head: bytes) -> str | None:
     return found[1].decode() if found else None
 
 
+def stored_kind_of(path: Path) -> str | None:
+    """As `stored_kind`, for a regular file. A pipe is not opened, as it can be read only once."""
+    if not path.is_file():
+        return None
+    with open_input(path) as stream:
+        return stored_kind(stream.peek())
+
+
 def file_kind(head: bytes) -> str | None:
     """The kind of model, index or tokenizer that starts with these bytes, in any known format."""
     others = (kind for kind, signature in _OTHER_FORMATS if signature.match(head))

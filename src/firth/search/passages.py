@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from firth.analysis.analyzer import Analyzer
+from firth.arrays import offsets_from
 from firth.core.blocks import BLOCK_BYTES
 from firth.core.ragged import row_blocks
 from firth.core.strings import Strings
@@ -55,7 +56,7 @@ def index_passages(texts: Strings, analyzer: Analyzer, threads: int) -> Part | N
     if not spans:
         return None
     starts, ends = np.array(spans, np.int64).T.copy()
-    runs = row_blocks(np.r_[0, np.cumsum(ends - starts)], BLOCK_BYTES)
+    runs = row_blocks(offsets_from(ends - starts), BLOCK_BYTES)
     blocks = (Strings.gather(texts.data, starts[run], ends[run]) for run in runs)
     terms = InvertedIndex.of_texts(analyzer, blocks, threads).stored
     return Part({"starts": starts, "ends": ends}, {}).holding("terms", Part(terms.arrays, {}))

@@ -5,8 +5,8 @@ from functools import cache
 from firth.text.abbreviations import abbreviations
 from firth.text.folding import ELIDED
 from firth.text.languages import MIXED, UNDETERMINED
-from firth.text.patterns import INVISIBLE, LETTER_OR_MARK, UNSPACED, any_of, word_set
-from firth.text.word_patterns import ADDRESS, EMOJI, HASHTAG, URL, WORD_ENDS
+from firth.text.patterns import UNSPACED, any_of, word_set
+from firth.text.word_patterns import ADDRESS, EMOJI, HASHTAG, URL, WORD_ENDS, WORD_REST
 
 # These never end a sentence, as a name or a number follows them.
 TITLES = word_set(
@@ -32,7 +32,6 @@ CONTRACTIONS = (
 """Words that are two tokens, in lower case."""
 
 _ALPHANUMERIC = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
-_REST = rf"(?:{INVISIBLE}?{LETTER_OR_MARK})*"
 _APOSTROPHE = "['’]"
 
 
@@ -40,8 +39,8 @@ def _word() -> str:
     prefixes = _PREFIXES.split()
     prefix = any_of([*prefixes, *map(str.capitalize, prefixes)])
     # O'Brien, and n't, which `cuts` takes off along with its n.
-    inner = rf"{_APOSTROPHE}(?:[tT]{WORD_ENDS}|{_ALPHANUMERIC}{{3}}{_REST})"
-    return rf"(?:{prefix}-)?{_ALPHANUMERIC}{_REST}(?:{inner})?"
+    inner = rf"{_APOSTROPHE}(?:[tT]{WORD_ENDS}|{_ALPHANUMERIC}{{3}}{WORD_REST})"
+    return rf"(?:{prefix}-)?{_ALPHANUMERIC}{WORD_REST}(?:{inner})?"
 
 
 def _is_english(language: str | None) -> bool:

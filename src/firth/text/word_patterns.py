@@ -9,7 +9,7 @@ WORD_ENDS = rf"(?!{LETTER_OR_MARK})"
 _ALPHABETIC = rf"[\p{{L}}--[{UNSPACED}]]"
 _UNSPACED_LETTER = rf"[[\p{{L}}\p{{N}}]&&[{UNSPACED}]]"
 _UNSPACED_RUN = rf"{_UNSPACED_LETTER}[\p{{M}}{_UNSPACED_LETTER}]*"
-_REST = rf"(?:{INVISIBLE}?{LETTER_OR_MARK})*"
+WORD_REST = rf"(?:{INVISIBLE}?{LETTER_OR_MARK})*"
 
 # An address ends at a bracket that it did not open. In Chinese no space follows one, so a script
 # without spaces is part of it only after a folder, as in /wiki/北京.
@@ -25,9 +25,9 @@ ADDRESS = (
     rf"{_RUN}(?:[.+\-]{_RUN}){{0,3}}"
     rf"(?:@{_RUN}(?:[.\-]{_RUN})*|\.{any_of(_ENDINGS)}(?:/{_URL_REST}|{WORD_ENDS}))"
 )
-_TAG = rf"[@#]{_ALPHABETIC}{_REST}"
+_TAG = rf"[@#]{_ALPHABETIC}{WORD_REST}"
 # In Chinese a second sign closes the tag, and the text goes on with no space.
-HASHTAG = rf"#(?:{_ALPHABETIC}{_REST})?{_UNSPACED_RUN}{_REST}#?|{_TAG}"
+HASHTAG = rf"#(?:{_ALPHABETIC}{WORD_REST})?{_UNSPACED_RUN}{WORD_REST}#?|{_TAG}"
 
 _MODIFIERS = r"[\p{M}\p{Emoji_Modifier}\U000E0020-\U000E007F]*"
 EMOJI = (
@@ -59,4 +59,4 @@ WORDS = "|".join([*_SPACED, HASHTAG, _CHARACTER])
 """In scripts without spaces, each character is a word until a dictionary joins them."""
 WORDS_AND_SYMBOLS = rf"{WORDS}|[[\p{{P}}\p{{S}}]--_]"
 SEARCH_WORDS = "|".join([*_SPACED, _TAG, _CLUSTER, _CHARACTER])
-LETTERS_AND_DIGITS = rf"{LETTER}{_REST}|{_UNSPACED_LETTER}\p{{M}}*"
+LETTERS_AND_DIGITS = rf"{LETTER}{WORD_REST}|{_UNSPACED_LETTER}\p{{M}}*"

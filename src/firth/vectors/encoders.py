@@ -10,12 +10,12 @@ import numpy as np
 
 from firth.arrays import Floats
 from firth.core.estimator import Estimator
-from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
+from firth.corpus.corpus import CorpusLike, text_list
 from firth.errors import InputError, check_choice
 from firth.io import storage
 from firth.io.files import Location
-from firth.io.kinds import stored_kind
-from firth.io.streams import is_url, open_input
+from firth.io.kinds import stored_kind_of
+from firth.io.streams import is_url
 from firth.subword.formats.sources import is_hub_name
 from firth.vectors import sentence_vectors
 from firth.vectors.model2vec import Model2Vec
@@ -43,7 +43,7 @@ class ForeignEncoder:
         self.model = model
 
     def transform(self, X: CorpusLike) -> Floats:
-        texts = _strings(X)
+        texts = text_list(X)
         encode = getattr(self.model, "transform", None) or self.model.encode
         # Only an answer shows how wide the rows are, and few models answer an empty list.
         rows = as_rows(encode(texts or [""]), f"{type(self.model).__name__}'s answer")
@@ -71,7 +71,7 @@ def as_encoder(source: EncoderLike, texts: Callable[[], CorpusLike] | None = Non
     if texts is not None and _needs_fit(model):
         duplicate: Any = copy if isinstance(model, Estimator) else deepcopy
         model = duplicate(model)
-        model.fit(texts() if is_own else _strings(texts()))
+        model.fit(texts() if is_own else text_list(texts()))
     return model if is_own else ForeignEncoder(model)
 
 
@@ -108,10 +108,8 @@ def load_model(source: Location) -> Any:
     path = Path(source).expanduser()
     if not is_url(source) and (path.is_dir() or is_hub_name(source, path)):
         return (Model2Vec if is_static_model(source) else SentenceTransformer).load(source)
-    if path.is_file():
-        with open_input(source) as stream:
-            if stored_kind(stream.peek()) == sentence_vectors.KIND:
-                return SentenceVectors.load(source)
+    if stored_kind_of(path) == sentence_vectors.KIND:
+        return SentenceVectors.load(source)
     return Vectors.load(source)
 
 
@@ -122,8 +120,3 @@ def _needs_fit(model: Any) -> bool:
     if hasattr(model, "__sklearn_is_fitted__"):
         return not model.__sklearn_is_fitted__()
     return not any(name.endswith("_") and not name.startswith("__") for name in vars(model))
-
-
-def _strings(texts: CorpusLike) -> list[str]:
-    listed = listed_texts(texts)
-    return list(listed if isinstance(listed, list | tuple) else as_corpus(texts))

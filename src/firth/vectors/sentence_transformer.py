@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from firth.arrays import Floats
+from firth.arrays import Floats, offsets_from
 from firth.core.pytorch import checked_device, import_torch, quickest_precision, torch_session
 from firth.core.ragged import Ragged, row_blocks
-from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
+from firth.corpus.corpus import CorpusLike, text_list
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.io.storage import Part, Stored
@@ -64,8 +64,7 @@ class SentenceTransformer:
 
     def transform(self, X: CorpusLike) -> Floats:
         """A row for each text, and zeros for a blank one."""
-        listed, layout = listed_texts(X), self._network.layout
-        texts = listed if isinstance(listed, list | tuple) else list(as_corpus(X))
+        layout, texts = self._network.layout, text_list(X)
         prompted = [layout.prompt + text for text in texts]
         if layout.lowercase:
             prompted = list(map(str.lower, prompted))
@@ -118,7 +117,7 @@ class SentenceTransformer:
         lengths = np.minimum(ids.lengths + frame, network.max_length)
         order = np.argsort(lengths, kind="stable")
         size = _TOKENS_A_BATCH.get(network.model.device.type, _TOKENS_A_GPU_BATCH)
-        batches = [order[rows] for rows in row_blocks(np.r_[0, lengths[order].cumsum()], size)]
+        batches = [order[rows] for rows in row_blocks(offsets_from(lengths[order]), size)]
         with torch_session(self.threads) as torch, torch.inference_mode():
             results = [
                 self._pooled([ids[at][: lengths[at] - frame] for at in batch]) for batch in batches

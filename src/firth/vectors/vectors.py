@@ -15,6 +15,7 @@ from firth.core.gensim_names import pointer, pointing
 from firth.core.pytorch import import_torch
 from firth.core.ragged import Ragged
 from firth.core.thread_limits import limited_threads
+from firth.core.topk import top_k
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io.files import Location
 from firth.vectors import formats
@@ -214,7 +215,7 @@ class Vectors(VectorTable):
         tops = []
         for column in self.matrix.T:
             ids = np.flatnonzero(column > 0)
-            best = ids[np.argsort(-column[ids], kind="stable")[:k]].tolist()
+            best = ids[top_k(column[ids], k)].tolist()
             tops.append([(self.words[word], float(column[word])) for word in best])
         return tops
 

@@ -48,10 +48,10 @@ def _joined(pieces: list[str], description: dict[str, Any]) -> str:
 
 
 def _extended(tokenizer: Tokenizer, pieces: list[str]) -> Tokenizer:
-    description = tokenizer.to_dict()
-    model, names = description["model"], [*tokenizer.pieces, *pieces]
     if not pieces:
         return tokenizer
+    description = tokenizer.to_dict()
+    model, names = description["model"], [*tokenizer.pieces, *pieces]
     if tokenizer.model == "Unigram":
         # Above the rarest piece's score, a whole word beats nearly every pair of pieces.
         score = min(score for _, score in model["vocab"]) / 2

@@ -3,6 +3,7 @@
 import numpy as np
 
 from firth.arrays import Array
+from firth.core.filtering import row_counts
 from firth.core.progress import progress_bar
 from firth.errors import InputError
 from firth.io.files import Location
@@ -44,9 +45,8 @@ def teacher_view(
 def _familiarity(tokenizer: Tokenizer, texts: list[str]) -> Array:
     """1 for a word that is one piece, and 0 for one with a character that the teacher lacks."""
     ids = tokenizer.encode_batch([f" {text}" for text in texts], False)
-    owners = np.repeat(np.arange(len(texts)), ids.lengths)
     # In scripts without spaces, SentencePiece's space is a piece of its own.
-    pieces = np.bincount(owners, ids.values != tokenizer.vocabulary.get("▁"), len(texts))
-    unknown = np.bincount(owners, ids.values == tokenizer.unknown_id, len(texts))
+    pieces = row_counts(ids.values != tokenizer.vocabulary.get("▁"), ids.offsets)
+    unknown = row_counts(ids.values == tokenizer.unknown_id, ids.offsets)
     is_whole = pieces <= [len(text.split()) for text in texts]
     return np.select([(unknown > 0) | (pieces == 0), is_whole], [0, 1], _CUT_SHARE)

@@ -8,6 +8,7 @@ import numpy as np
 
 from firth.analysis.encoded import EncodedCorpus
 from firth.analysis.encoder import Encoder
+from firth.arrays import offsets_from
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.errors import InputError
@@ -95,5 +96,5 @@ def related_words(
     # A word predicts itself too, so that it has a target in common with those that predict it.
     pairs = (pairs + diags_array(2 * (pairs.sum(axis=1) > 0), dtype=np.int8)).tocsr()
     weights = np.where(pairs.data > 1, STRONG_WEIGHT, 1)
-    offsets = np.r_[0, weights.cumsum()][pairs.indptr]
+    offsets = offsets_from(weights)[pairs.indptr]
     return Ragged(np.repeat(pairs.indices, weights).astype(np.int32), offsets)
