@@ -20,7 +20,9 @@ def text(tmp_path, monkeypatch):
 
 def test_from_wikipedia_to_answers(firth_command, tmp_path):
     corpus, model = shared_data("corpora/enwiki-AA.txt.xz"), tmp_path / "wiki.firth"
-    assert firth_command("train", corpus, "-o", model, "--method", "skipgram").status == 0
+    # Threads that race give other neighbours in each run.
+    options = "--method", "skipgram", "--reproducible"
+    assert firth_command("train", corpus, "-o", model, *options).status == 0
     near = {
         row["word"]
         for row in json.loads(firth_command("similar", model, "Paris", "--json").out)["Paris"]
