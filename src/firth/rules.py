@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -26,6 +26,7 @@ from firth.analysis.analyzer import (
 from firth.analysis.defaults import Purpose
 from firth.arrays import Array
 from firth.corpus.corpus import Corpus
+from firth.corpus.word_rules import MakesWordRule, WordRuleLike
 from firth.errors import InputError, check_choice
 from firth.io.storage import Stored
 from firth.segment.rule import SEGMENTED_FORMS, SegmenterSplitter
@@ -40,22 +41,11 @@ from firth.text.variants import VARIANTS
 from firth.text.words import splitter
 
 
-@runtime_checkable
-class MakesWordRule(Protocol):
-    """A `Tokenizer`, recognised without importing Numba."""
-
-    def word_rule(self) -> Analyzer: ...
-
-
 def _built_tokenizer(description: dict[str, Any]) -> PieceTokenizer:
     from firth.subword.tokenizer import Tokenizer
 
     return Tokenizer(description)
 
-
-WordRuleLike = (
-    str | Analyzer | Splitter | Mapping[str, Any] | Segmenter | MakesWordRule | os.PathLike[str]
-)
 
 _NAMED = {
     "default": DEFAULT_WORDS,
@@ -94,7 +84,8 @@ def word_rule(rule: WordRuleLike, *steps: Step) -> Analyzer:
     if isinstance(rule, os.PathLike):
         return word_rule(Segmenter.load(rule))
     if isinstance(rule, MakesWordRule):
-        return rule.word_rule()
+        made: Analyzer = rule.word_rule()
+        return made
     if isinstance(rule, Segmenter):
         return Analyzer(SegmenterSplitter.of(rule), SEGMENTED_FORMS)
     raise InputError(f"words must be a word rule, its name or a segmenter, not {rule!r:.60}")

@@ -5,7 +5,7 @@ from cyclopts import App
 
 from firth import InputError
 from firth.cli.corpus_options import CorpusOptions
-from firth.corpus.readers import Format, Unit
+from firth.corpus.readers import CorpusFormat, DocumentUnit
 
 
 @pytest.fixture
@@ -36,4 +36,4 @@ def test_mistakes(read, options):
 def test_choices_equal_the_librarys():
     """They are spelled out twice, so that help needs no NumPy."""
     hints = get_type_hints(CorpusOptions)
-    assert (hints["document"], get_args(hints["input_format"])[0]) == (Unit, Format)
+    assert (hints["document"], get_args(hints["input_format"])[0]) == (DocumentUnit, CorpusFormat)

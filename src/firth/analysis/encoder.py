@@ -21,8 +21,9 @@ from firth.core.strings import Strings
 from firth.core.text_runner import TEXT_COST, TextRunner
 from firth.core.word_types import Tokens, Types
 from firth.core.workers import map_shards
-from firth.corpus.corpus import Corpus, CorpusLike, as_corpus, listed_texts
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.mapping import map_blocks
+from firth.corpus.texts import listed_texts
 from firth.native.jit import kernel
 from firth.native.lists import bind_shared_lists
 from firth.native.runner import Scratch

@@ -19,7 +19,7 @@ from firth.vectors.formats.fasttext_file import is_supervised
 from firth.vectors.formats.projector import metadata_path
 from firth.vectors.shrinking import changes, check_limits
 
-Format = Literal["firth", "word2vec", "word2vec-binary", "glove", "fasttext", "projector"]
+VectorFormat = Literal["firth", "word2vec", "word2vec-binary", "glove", "fasttext", "projector"]
 Facts = dict[str, Any]
 
 
@@ -48,7 +48,7 @@ def convert(
     output: str,
     /,
     *,
-    format: Format | None = None,
+    format: VectorFormat | None = None,
     limit: Limit = None,
     shrinking: ShrinkOptions = ShrinkOptions(),
     texts: str | None = None,

@@ -2,30 +2,27 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from numbers import Real
 from typing import Any, NamedTuple, Self
-
-import numpy as np
 
 from firth.core.blocks import TOKEN_END, TextBlock
 from firth.core.strings import Strings
-from firth.core.workers import map_upstream
 from firth.corpus.batches import Batch, regroup, whole
-from firth.corpus.fields import ID_FIELDS, FieldNames, Fields, as_text
-from firth.corpus.objects import is_missing
+from firth.corpus.fields import ID_FIELDS, FieldNames, Fields
+from firth.corpus.ids import with_ids
+from firth.corpus.in_memory import BOTH_WAYS, Items, source_in_memory
 from firth.corpus.passages import passages
-from firth.corpus.readers import Errors, Format, Reader, Unit
-from firth.corpus.selection import Selection, field_values
-from firth.corpus.sources import Files, InMemory, Items, Joined, Selected, Source
+from firth.corpus.readers import CorpusFormat, DocumentUnit, Errors, Reader
+from firth.corpus.selection import Selection, group_keys
+from firth.corpus.sources import Files, InMemory, Joined, Selected
+from firth.corpus.word_rules import WordRuleLike
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.io.locations import find_files
 
 # A list of more strings than this is taken for texts without a look at the disk.
 _MAX_SUSPECTED_PATHS = 100
-_TABLE_MARKS = ("columns", "scanner")
-_BOTH_WAYS = "use Corpus(path, ...) for files, or Corpus.from_texts([text, ...]) for text"
 
 
 class Document(NamedTuple):
@@ -79,10 +76,10 @@ class Corpus:
         self,
         *sources: Location,
         field: str | Sequence[str] | None = None,
-        words: object = "default",
+        words: WordRuleLike = "default",
         language: str | None = None,
-        document: Unit = "line",
-        format: Format | None = None,
+        document: DocumentUnit = "line",
+        format: CorpusFormat | None = None,
         columns: Sequence[str] | None = None,
         encoding: str = "utf-8",
         errors: Errors = "strict",
@@ -94,7 +91,7 @@ class Corpus:
         by: str | None = None,
     ) -> None:
         if not sources or not all(isinstance(source, str | os.PathLike) for source in sources):
-            raise TypeError(f"Corpus takes a location in each argument: {_BOTH_WAYS}")
+            raise TypeError(f"Corpus takes a location in each argument: {BOTH_WAYS}")
         names = _names("field", field), _names("columns", columns)
         reader = Reader(names[0], document, format, names[1], encoding, errors)
         selection = Selection(where or {}, unique, sample, seed)
@@ -108,7 +105,7 @@ class Corpus:
         cls,
         texts: Iterable[Any],
         *,
-        words: object = None,
+        words: WordRuleLike | None = None,
         language: str | None = None,
         field: str | Sequence[str] | None = None,
         errors: Errors = "strict",
@@ -124,18 +121,8 @@ class Corpus:
         Tables are those of pandas, Polars, Arrow and Hugging Face. A generator allows one pass.
         Token lists are never split, and their word rule changes nothing unless `words` is given.
         """
-        if not _is_table(texts) and any(hasattr(type(texts), mark) for mark in _TABLE_MARKS):
-            raise TypeError(f"a {type(texts).__name__} is not in memory; collect it first")
-        if isinstance(texts, str | bytes | os.PathLike) or not (
-            hasattr(texts, "__iter__") or _is_table(texts) or _is_column(texts)
-        ):
-            raise TypeError(f"expected many texts, not one {type(texts).__name__}: {_BOTH_WAYS}")
-        if isinstance(texts, Mapping):
-            raise TypeError(
-                f"iterating a {type(texts).__name__} gives its keys: pass the texts themselves"
-            )
         selection = Selection(where or {}, unique, sample, seed)
-        source = _source_in_memory(texts, Reader(_names("field", field), errors=errors))
+        source = source_in_memory(texts, Reader(_names("field", field), errors=errors))
         tokenized = isinstance(source, Items) and source.tokenized
         if words is None:
             words = "whitespace" if tokenized else "default"
@@ -164,7 +151,7 @@ class Corpus:
     def _set_up(
         self,
         source: Selected,
-        words: object,
+        words: WordRuleLike,
         tokenized: bool,
         locations: tuple[str, ...],
         id_field: str | None,
@@ -179,7 +166,7 @@ class Corpus:
 
     locations: tuple[str, ...]
     """Every file that the corpus reads, in order."""
-    words: Any
+    words: WordRuleLike
     """The word rule as it was given. A corpus only carries it, for `analyzer_for` to read."""
     language: str | None = None
     """The language as it was given, which a corpus also only carries."""
@@ -235,7 +222,8 @@ class Corpus:
         if fields is not None:
             fields = [*fields, *([self._id_field] if self._id_field else ID_FIELDS)]
         batches = whole(self.source.batches(fields))
-        return self._with_ids(replace(part, positions=part.positions + first) for part in batches)
+        moved = (replace(part, positions=part.positions + first) for part in batches)
+        return with_ids(moved, self._id_field)
 
     def repeatable(self) -> Self:
         """Allow more passes over a pipe or a generator, by reading it into memory now."""
@@ -249,31 +237,22 @@ class Corpus:
         if (by := by or self._by) is None:
             raise InputError("set by to the field that groups the documents")
         self.repeatable()
-        keys: dict[str, Any] = {}
-        for _, column in field_values(self.source.batches([by]), by):
-            for value in column.values:
-                if isinstance(value, list | dict):
-                    raise InputError(f"cannot group by {by!r}: it holds a {type(value).__name__}")
-                text = as_text(value)
-                keys.setdefault(text, value if text else None)
         groups = {}
-        for text, key in sorted(keys.items(), key=lambda item: _group_order(*item)):
+        for text, key in group_keys(self.source.batches([by]), by):
             source = replace(self.source, groups=(*self.source.groups, (by, text)))
             groups[key] = self.with_source(source, self.locations)
         return groups
 
     def with_source(self, source: Selected, locations: tuple[str, ...] = ()) -> Self:
         """A corpus with these settings over other documents, such as a partition of its own."""
-        corpus = type(self).__new__(type(self))
-        corpus._set_up(source, self.words, self.tokenized, locations, self._id_field, self._by)
-        corpus.language = self.language
+        corpus = copy(self)
+        corpus.source, corpus.locations = source, locations
         return corpus
 
-    def with_words(self, words: object) -> Self:
+    def with_words(self, words: WordRuleLike) -> Self:
         """These documents under another word rule."""
-        corpus = type(self).__new__(type(self))
-        corpus._set_up(self.source, words, self.tokenized, self.locations, self._id_field, self._by)
-        corpus.language = self.language
+        corpus = copy(self)
+        corpus.words = words
         return corpus
 
     def __repr__(self) -> str:
@@ -286,15 +265,6 @@ class Corpus:
         token_lists = batch.texts.to_bytes()
         return Strings.from_bytes([text[:-1].replace(TOKEN_END, b" ") for text in token_lists])
 
-    def _with_ids(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, list[Any]]]:
-        if self._id_field is None:
-            yield from map_upstream(lambda batch: (batch, _default_ids(batch)), batches)
-            return
-        for batch, column in field_values(batches, self._id_field):
-            if None in (ids := column.tolist()):
-                raise InputError(f"{batch.origin(ids.index(None))}: there is no {self._id_field!r}")
-            yield batch, ids
-
 
 CorpusLike = Corpus | os.PathLike[str] | Iterable[Any]
 
@@ -306,81 +276,15 @@ def as_corpus(source: CorpusLike) -> Corpus:
     if isinstance(source, os.PathLike):
         return Corpus(source)
     if isinstance(source, str):
-        raise TypeError(f"a string could be a location or a text: {_BOTH_WAYS}")
+        raise TypeError(f"a string could be a location or a text: {BOTH_WAYS}")
     if isinstance(source, list | tuple) and source:
         if all(isinstance(item, os.PathLike) for item in source):
             return Corpus(*source)
         if all(isinstance(item, Corpus) for item in source):
             return Corpus._joined(source)
         if len(source) <= _MAX_SUSPECTED_PATHS and all(map(_names_a_file, source)):
-            raise TypeError(f"these strings are all names of files: {_BOTH_WAYS}")
+            raise TypeError(f"these strings are all names of files: {BOTH_WAYS}")
     return Corpus.from_texts(source)
-
-
-def listed_texts(source: Any) -> Sequence[str] | Strings | None:
-    """The source, if it is strings in memory, which kernels read where they lie.
-
-    This is for texts that a fitted model is asked about, which may well be the names of files.
-    """
-    if type(source) is not list:
-        if isinstance(source, Strings):
-            return source
-        if isinstance(source, str):
-            raise TypeError("expected many texts, not one string: write [text], or Corpus(path)")
-        if not isinstance(source, tuple):
-            return None
-    return source if not source or isinstance(source[0], str) else None
-
-
-def text_list(texts: CorpusLike) -> list[str]:
-    """All the texts as Python's strings, for a model that takes no blocks."""
-    listed = listed_texts(texts)
-    return list(listed if isinstance(listed, list | tuple) else as_corpus(texts))
-
-
-def as_texts(source: Any) -> Any:
-    """Texts for a call that takes only strings: those of a table, a column or a corpus too."""
-    if type(source) is list or type(source) is tuple or isinstance(source, Strings | Iterator):
-        return source
-    corpus = source if isinstance(source, Corpus) else Corpus.from_texts(source)
-    if corpus.tokenized and corpus is not source:
-        raise TypeError("expected strings, not lists of them")
-    return list(corpus)
-
-
-def _source_in_memory(texts: Any, reader: Reader) -> Source:
-    if _is_table(texts) or _is_column(texts):
-        from firth.corpus.frames import Frame, column_source
-
-        texts = Frame(texts, reader) if _is_table(texts) else column_source(texts, reader)
-        if isinstance(texts, Frame):
-            return texts
-    elif isinstance(texts, np.ndarray) and texts.dtype.names:
-        texts = [dict(zip(texts.dtype.names, row, strict=True)) for row in texts.tolist()]
-    elif hasattr(texts, "__array__"):
-        texts = np.asarray(texts)
-        if not texts.ndim or texts.size != len(texts):
-            raise InputError(
-                f"an array of shape {texts.shape} is not one column of texts: choose a column, "
-                "or pass its tolist() if each row is a list of tokens"
-            )
-        texts = ["" if is_missing(item) else item for item in texts.ravel().tolist()]
-    return Items(texts, reader)
-
-
-def _is_table(source: object) -> bool:
-    """Whether this is a table of Arrow, pandas or Polars, or a dataset with known columns."""
-    kind = type(source)
-    if hasattr(kind, "with_format") and hasattr(kind, "iter"):
-        return bool(getattr(source, "column_names", None))
-    return hasattr(kind, "__arrow_c_stream__") and (
-        hasattr(kind, "columns") or hasattr(kind, "schema")
-    )
-
-
-def _is_column(source: object) -> bool:
-    marks = ("__arrow_c_stream__", "__arrow_c_array__", "__arrow_array__", "iloc")
-    return any(hasattr(type(source), mark) for mark in marks)
 
 
 def _names_a_file(item: object) -> bool:
@@ -394,25 +298,3 @@ def _names(setting: str, names: str | Sequence[str] | None) -> tuple[str, ...]:
     if not isinstance(names, Iterable) or not all(isinstance(name, str) for name in names):
         raise InputError(f"{setting} must be a name or a list of names, not {names!r}")
     return tuple(names)
-
-
-def _default_ids(batch: Batch) -> list[Any]:
-    ids = batch.positions.astype(object)
-    for rows, records in batch.runs():
-        for name in () if records.is_plain else reversed(ID_FIELDS):
-            column = records.column(name)
-            if not column.is_absent:
-                np.copyto(ids[rows], column.toarray(), where=column.mask(_is_filled))
-    listed: list[Any] = ids.tolist()
-    return listed
-
-
-def _is_filled(value: object) -> bool:
-    return type(value) is int or bool(as_text(value))
-
-
-def _group_order(text: str, key: object) -> tuple[int, float, str]:
-    """Numbers in order of size, then other values, then None."""
-    if isinstance(key, Real) or text.removeprefix("-").isdecimal():
-        return 0, float(key if isinstance(key, Real) else text), text
-    return 1 if text else 2, 0, text

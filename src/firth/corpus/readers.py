@@ -26,13 +26,13 @@ from firth.io.locations import File
 from firth.io.streams import file_suffix, iterator_stream, open_input
 from firth.io.workbooks import is_workbook, workbook_csv
 
-Unit = Literal["line", "paragraph", "file", "article"]
-Format = Literal[
+DocumentUnit = Literal["line", "paragraph", "file", "article"]
+CorpusFormat = Literal[
     "text", "wiki", "html", "subtitles", "conllu", "jsonl", "csv", "tsv", "unquoted-tsv", "parquet"
 ]
 Errors = Literal["strict", "replace"]
 
-_RECORD_SUFFIXES: dict[str, Format] = {
+_RECORD_SUFFIXES: dict[str, CorpusFormat] = {
     ".csv": "csv",
     ".json": "jsonl",
     ".jsonl": "jsonl",
@@ -53,7 +53,7 @@ class Input:
     """A file, or a file in an archive, as it was recognised."""
 
     name: str
-    format: Format
+    format: CorpusFormat
     has_entities: bool = False
 
 
@@ -65,8 +65,8 @@ class Reader:
     """How files become documents. `firth.Corpus` describes the settings."""
 
     fields: tuple[str, ...] = ()
-    document: Unit = "line"
-    format: Format | None = None
+    document: DocumentUnit = "line"
+    format: CorpusFormat | None = None
     columns: tuple[str, ...] = ()
     encoding: str = "utf-8"
     errors: Errors = "strict"
@@ -74,10 +74,10 @@ class Reader:
     copies: LocalCopies | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        check_choice("document", self.document, get_args(Unit))
+        check_choice("document", self.document, get_args(DocumentUnit))
         check_choice("errors", self.errors, get_args(Errors))
         if self.format is not None:
-            check_choice("format", self.format, get_args(Format))
+            check_choice("format", self.format, get_args(CorpusFormat))
         check_encoding(self.encoding)
 
     def among(self, files: Iterable[File]) -> "Reader":
@@ -119,7 +119,7 @@ class Reader:
         except LineError as error:
             raise error.at(name) from None
 
-    def _check(self, name: str, format: Format, head: bytes) -> None:
+    def _check(self, name: str, format: CorpusFormat, head: bytes) -> None:
         codec = codecs.lookup(self.encoding).name
         if head.startswith(codecs.BOM_UTF8) and not codec.startswith("utf-8"):
             raise InputError(f"{name} is marked as UTF-8, so it cannot be read as {codec}")
@@ -132,7 +132,7 @@ class Reader:
             raise InputError(f"{name} is not WikiExtractor's output, so it has no articles")
 
     def _parses(
-        self, stream: BufferedReader, format: Format, request: FieldRequest
+        self, stream: BufferedReader, format: CorpusFormat, request: FieldRequest
     ) -> Iterator[Parse]:
         # Modules that import pyarrow are loaded only for the formats that need them.
         name = request.file or ""
@@ -174,7 +174,7 @@ class Reader:
             return plain.articles(batches)
         return plain.whole_file(batches, input.name) if self.document == "file" else batches
 
-    def recognise(self, name: str, head: bytes) -> Format:
+    def recognise(self, name: str, head: bytes) -> CorpusFormat:
         if head.startswith(b"PAR1\x15"):
             return "parquet"
         if is_workbook(name, head):
@@ -198,7 +198,7 @@ class Reader:
         return "csv" if self.fields or self.columns else "text"
 
 
-def _is_plain(format: Format) -> bool:
+def _is_plain(format: CorpusFormat) -> bool:
     return format in ("text", "wiki") or format in markup.STARTS
 
 

@@ -86,6 +86,25 @@ def _file_names(records: Records) -> FieldValues:
     return records.column("file").map(lambda own: name if own is MISSING else own)
 
 
+def group_keys(batches: Iterable[Batch], name: str) -> list[tuple[str, Any]]:
+    """A field's distinct values in order, each as text and as it is. An empty one is None."""
+    keys: dict[str, Any] = {}
+    for _, column in field_values(batches, name):
+        for value in column.values:
+            if isinstance(value, list | dict):
+                raise InputError(f"cannot group by {name!r}: it holds a {type(value).__name__}")
+            text = as_text(value)
+            keys.setdefault(text, value if text else None)
+    return sorted(keys.items(), key=lambda item: _group_order(*item))
+
+
+def _group_order(text: str, key: object) -> tuple[int, float, str]:
+    """Numbers in order of size, then other values, then None."""
+    if isinstance(key, Real) or text.removeprefix("-").isdecimal():
+        return 0, float(key if isinstance(key, Real) else text), text
+    return 1 if text else 2, 0, text
+
+
 def value_test(wanted: Any) -> Callable[[Any], bool]:
     """Whether a field is the wanted value, is among the wanted values or passes the test."""
     several = isinstance(wanted, Collection) and not isinstance(wanted, str)

@@ -14,6 +14,7 @@ from firth.core.executor import ClusterLike
 from firth.core.ragged import Ragged
 from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
+from firth.corpus.word_rules import WordRuleLike
 from firth.counts.csr import Csr, Sparse
 from firth.counts.nearest import nearest_rows, top_entries
 from firth.counts.term_totals import total_terms
@@ -23,7 +24,7 @@ from firth.counts.word_matrix import WordMatrix
 from firth.errors import InputError, check_choice
 from firth.io import storage
 from firth.io.files import Location
-from firth.rules import WordRuleLike, analyzer_for, stored_rule
+from firth.rules import analyzer_for, stored_rule
 from firth.text.stop_words import StopWords
 
 KIND = "tfidf"

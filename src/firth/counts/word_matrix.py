@@ -10,6 +10,7 @@ from firth.arrays import Array
 from firth.core.strings import Strings
 from firth.core.topk import top_k
 from firth.core.workers import thread_count
+from firth.corpus.word_rules import WordRuleLike
 from firth.counts.association import Association, rewritten
 from firth.counts.csr import Csr, Sparse
 from firth.counts.nearest import row_lengths, row_products
@@ -18,7 +19,7 @@ from firth.io import storage
 from firth.io.files import Location
 from firth.io.mapped import FileWatch
 from firth.io.memory_size import DEFAULT_MEMORY, memory_bytes
-from firth.rules import WordRuleLike, stored_rule, word_rule
+from firth.rules import stored_rule, word_rule
 from firth.vectors.keys import Keys
 from firth.vectors.measures import divided, unit
 from firth.vectors.vectors import Neighbours

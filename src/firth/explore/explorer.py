@@ -14,7 +14,7 @@ from firth.explore.api import ExplorerApi
 from firth.explore.documents import DocumentsApi
 from firth.explore.export import write_html
 from firth.explore.hosts import AllowedHosts
-from firth.explore.labels import LabelsLike, as_labels
+from firth.explore.labels import PointLabelsLike, as_labels
 from firth.explore.layout import MAX_POINTS
 from firth.explore.loading import LoadedModels, load_models
 from firth.explore.model_maps import ModelMaps
@@ -44,7 +44,7 @@ class Explorer:
         models: "ModelsLike | LoadedModels" = (),
         tokenizers: "Tokenizer | Location | Sequence[Any] | Mapping[str, Any]" = (),
         *,
-        labels: LabelsLike | None = None,
+        labels: PointLabelsLike | None = None,
         map_words: int = MAP_WORDS,
     ) -> None:
         check_integer("map_words", map_words, 1, MAX_POINTS)

@@ -14,14 +14,14 @@ from firth.io.files import Location
 from firth.io.tables import TableRow, read_table
 from firth.vectors import Vectors
 
-LabelsLike = Mapping[str, object] | Location
+PointLabelsLike = Mapping[str, object] | Location
 
 # Where a header has several of these names, the earliest counts.
 _WORD_NAMES = ("word", "words", "term", "token", "item", "concept")
 _LABEL_NAMES = ("label", "labels", "category", "class", "group", "cluster", "tag", "type", "pos")
 
 
-def as_labels(labels: LabelsLike) -> dict[str, str]:
+def as_labels(labels: PointLabelsLike) -> dict[str, str]:
     if isinstance(labels, str | os.PathLike):
         return read_labels(labels)
     return {word: str(label) for word, label in labels.items()}

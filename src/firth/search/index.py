@@ -12,9 +12,10 @@ from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
 from firth.core.strings import as_strings
 from firth.core.workers import WriterLock, thread_count
-from firth.corpus.corpus import Corpus, CorpusLike, as_corpus, as_texts
+from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.fields import FieldValues
 from firth.corpus.preferred import named_fields, preferring
+from firth.corpus.texts import as_texts
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
 from firth.io.memory_size import memory_bytes

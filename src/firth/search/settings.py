@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from firth.io.memory_size import DEFAULT_MEMORY
 
 if TYPE_CHECKING:
-    from firth.rules import WordRuleLike
+    from firth.corpus.word_rules import WordRuleLike
     from firth.text.stop_words import StopWords
 
 BM25_KIND, VECTOR_KIND = "bm25", "vector search"

@@ -11,7 +11,8 @@ import numpy as np
 from firth.arrays import Floats
 from firth.core.ragged import Ragged
 from firth.core.workers import map_shards, thread_count
-from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
+from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.texts import listed_texts
 from firth.errors import InputError, check_number
 from firth.io.files import Location
 from firth.search import journal

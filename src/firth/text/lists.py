@@ -15,7 +15,7 @@ from firth.core.joined_spans import join_spans
 from firth.core.strings import Strings
 from firth.core.text_runner import TextRunner
 from firth.core.word_types import Tokens, bind_types
-from firth.corpus.corpus import as_texts
+from firth.corpus.texts import as_texts
 from firth.native.jit import inline, kernel
 from firth.native.lists import bind_lists, bind_shared_lists, tracked
 from firth.native.pinning import Pinned, unpin

@@ -46,7 +46,7 @@ def _lister(*settings: Any) -> "Lister":
 def _by_dictionary(
     characters: PatternSplitter, text: str | Iterable[str], offsets: bool, threads: int | None
 ) -> list[Any]:
-    from firth.corpus.corpus import as_texts
+    from firth.corpus.texts import as_texts
     from firth.text.lists import Lister
 
     texts = [text] if isinstance(text, str) else as_strings(as_texts(text))

@@ -10,7 +10,8 @@ import numpy as np
 
 from firth.arrays import Floats
 from firth.core.estimator import Estimator
-from firth.corpus.corpus import CorpusLike, text_list
+from firth.corpus.corpus import CorpusLike
+from firth.corpus.texts import text_list
 from firth.errors import InputError, check_choice
 from firth.io import storage
 from firth.io.files import Location

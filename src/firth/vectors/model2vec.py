@@ -15,7 +15,8 @@ from numba import float32
 from firth.arrays import Array, Floats, Ids, Offsets, aligned_zeros
 from firth.core.embedding_bag import as_table, normalize_row, sum_rows
 from firth.core.estimator import Estimator
-from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
+from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.texts import listed_texts
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
 from firth.io.locks import locked_folder

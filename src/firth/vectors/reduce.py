@@ -28,7 +28,7 @@ from firth.vectors.vectors import Vectors
 KIND = "reduction"
 VERSION = 1
 
-Labels = Mapping[str, Any] | Sequence[Any] | Array | None
+RowLabels = Mapping[str, Any] | Sequence[Any] | Array | None
 
 
 @dataclass(eq=False, repr=False)
@@ -56,7 +56,7 @@ class Reduction(Estimator):
     seed: int = 0
     threads: int | None = unstored(None)
 
-    def fit(self, X: Any, y: Labels = None) -> Self:
+    def fit(self, X: Any, y: RowLabels = None) -> Self:
         """`y` has a label for each row, or maps some words to labels: only those are fitted."""
         check_choice("method", self.method, METHODS)
         check_integer("seed", self.seed, 0, 2**32 - 1)
@@ -92,7 +92,7 @@ class Reduction(Estimator):
         info |= {"reduced_from": X.info} if X.info else {}
         return X.with_matrix(self._mapped(rows), self._mapped_ngrams(X.ngrams), info)
 
-    def fit_transform(self, X: Any, y: Labels = None) -> Any:
+    def fit_transform(self, X: Any, y: RowLabels = None) -> Any:
         return self.fit(X, y).transform(X)
 
     def save(self, location: Location) -> None:
@@ -171,7 +171,7 @@ def _rows(source: Any) -> Any:
     return rows
 
 
-def _labelled(source: Any, labels: Labels) -> tuple[Any, Array | None]:
+def _labelled(source: Any, labels: RowLabels) -> tuple[Any, Array | None]:
     rows = _rows(source)
     if labels is None:
         return rows, None

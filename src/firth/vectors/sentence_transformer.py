@@ -10,7 +10,8 @@ import numpy as np
 from firth.arrays import Floats, offsets_from
 from firth.core.pytorch import checked_device, import_torch, quickest_precision, torch_session
 from firth.core.ragged import Ragged, row_blocks
-from firth.corpus.corpus import CorpusLike, text_list
+from firth.corpus.corpus import CorpusLike
+from firth.corpus.texts import text_list
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.io.storage import Part, Stored

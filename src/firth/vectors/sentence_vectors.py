@@ -9,7 +9,8 @@ from firth.arrays import Array, Floats
 from firth.core.embedding_bag import weighted_sums
 from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
-from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
+from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.texts import listed_texts
 from firth.errors import InputError, check_choice, check_number
 from firth.io import storage
 from firth.io.files import Location

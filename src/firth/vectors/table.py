@@ -12,9 +12,10 @@ from firth.analysis.analyzer import Analyzer
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats
 from firth.core.html import html_table
+from firth.corpus.word_rules import WordRuleLike
 from firth.errors import InputError
 from firth.io.mapped import FileWatch
-from firth.rules import WordRuleLike, word_rule
+from firth.rules import word_rule
 from firth.vectors.keys import Keys, UnknownWordError
 from firth.vectors.measures import lengths
 from firth.vectors.ngrams import NGrams

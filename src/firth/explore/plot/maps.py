@@ -12,7 +12,7 @@ from matplotlib.patches import FancyArrowPatch
 from firth.arrays import Array
 from firth.errors import InputError, check_choice, check_integer
 from firth.explore import layout
-from firth.explore.labels import LabelsLike, as_labels, grouped, labels_by_id
+from firth.explore.labels import PointLabelsLike, as_labels, grouped, labels_by_id
 from firth.explore.plot.canvas import COLOURS, FAINT, MUTED, axes, finished, legend
 from firth.explore.plot.placement import ALL_LABELLED_UP_TO, WordLabels
 from firth.explore.plot.text import shown
@@ -34,7 +34,7 @@ def word_map(
     words: Words = None,
     *,
     method: str = "pca",
-    labels: LabelsLike | None = None,
+    labels: PointLabelsLike | None = None,
     neighbours: int = 0,
     seed: int = 0,
     progress: bool = False,

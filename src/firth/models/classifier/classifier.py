@@ -10,8 +10,9 @@ from firth.core.estimator import Estimator
 from firth.core.executor import ClusterLike
 from firth.core.ragged import Ragged
 from firth.core.workers import map_shards, thread_count
-from firth.corpus.corpus import CorpusLike, as_corpus, listed_texts
+from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.preferred import preferring
+from firth.corpus.texts import listed_texts
 from firth.io.files import Location
 from firth.io.streams import display_name, open_input
 from firth.models.classifier.examples import Examples, LabelsLike

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from firth.core.executor import ClusterLike
-    from firth.rules import WordRuleLike
+    from firth.corpus.word_rules import WordRuleLike
     from firth.vectors.encoders import EncoderLike
 
 Loss = Literal["softmax", "one-vs-all", "hierarchical"]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from firth.io.files import Location
 from firth.models.settings.vectors import (
-    DictionaryLike,
+    DefinitionsLike,
     Distance,
     Epoch,
     PresetName,
@@ -45,7 +45,7 @@ class TrainingKeywords(TypedDict, total=False):
     ngram_min_count: int
     morphemes: bool
     word_share: float | None
-    dictionary: DictionaryLike | None
+    dictionary: DefinitionsLike | None
     result: ResultTable
     whiten: float | None
     start: "Vectors | None"

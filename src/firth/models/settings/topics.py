@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from firth.rules import WordRuleLike
+    from firth.corpus.word_rules import WordRuleLike
     from firth.text.stop_words import StopWords
 
 

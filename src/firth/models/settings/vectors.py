@@ -24,7 +24,7 @@ class Defining(Protocol):
     def definitions(self) -> Mapping[str, str | Sequence[str]]: ...
 
 
-DictionaryLike = Location | Mapping[str, str | Sequence[str]] | Defining
+DefinitionsLike = Location | Mapping[str, str | Sequence[str]] | Defining
 
 
 class Epoch(NamedTuple):
@@ -156,7 +156,7 @@ class Word2VecSettings(IterativeSettings):
     ngram_min_count: int = 1
     morphemes: bool = False
     word_share: float | None = None
-    dictionary: DictionaryLike | None = unstored(None)
+    dictionary: DefinitionsLike | None = unstored(None)
     result: ResultTable = "word"
     whiten: float | None = None
     start: "Vectors | None" = unstored(None)

@@ -13,7 +13,7 @@ from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.io.tables import TableRow, read_table
-from firth.models.settings.vectors import DictionaryLike
+from firth.models.settings.vectors import DefinitionsLike
 
 STRONG_WEIGHT = 6
 """Two words that are each in the other's definition are drawn this many times as often."""
@@ -27,7 +27,7 @@ _COLON = re.compile(r"[^:,;]{1,60}: ")
 _EXPECTED = "a word and its definition"
 
 
-def read_definitions(dictionary: DictionaryLike) -> list[tuple[str, str]]:
+def read_definitions(dictionary: DefinitionsLike) -> list[tuple[str, str]]:
     """Each headword with a definition. A word may have several."""
     if isinstance(dictionary, str | os.PathLike):
         return _read_file(dictionary)

@@ -7,7 +7,7 @@ from numba import uint64
 
 from firth.arrays import Offsets
 from firth.core.strings import Strings
-from firth.corpus.corpus import as_texts
+from firth.corpus.texts import as_texts
 from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
