@@ -1,1 +1,1 @@
-"""firth beside its peers. `python -m benchmarks [TASK...]` rewrites docs/performance.md."""
+"""firth beside its peers. `python -m benchmarks [TASK...]` rewrites docs/performance."""

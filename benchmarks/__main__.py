@@ -1,18 +1,16 @@
-"""Run tasks, one process at a time, and write their tables into docs/performance.md.
+"""Run tasks, one process at a time, and write their tables into docs/performance.
 
 With --against, time firth alone beside a revision of itself, and only print the ratios.
 """
 
 import argparse
-import re
 import statistics
 import sys
 from pathlib import Path
 
-from benchmarks.harness import ROOT, WORK, Contender, Task, all_tasks
+from benchmarks import tables
+from benchmarks.harness import LEAD, WORK, Contender, Task, all_tasks
 from benchmarks.processes import python_with, run_child, run_contender
-
-PAGE = ROOT / "docs" / "performance.md"
 
 
 def measure(task: Task, case: str, contender: Contender) -> dict:
@@ -42,23 +40,17 @@ def table(task: Task) -> str:
             row = {"Case": "" if first else case, "Program": contender.name}
             row["Seconds"] = result["seconds"]
             if task.ratio:
-                row[task.ratio] = f"{result['seconds'] / first:.1f}×" if first else ""
+                # firth has no lead over another setting of its own.
+                compared = first and not (task.ratio == LEAD and contender.name.startswith("firth"))
+                row[task.ratio] = f"{result['seconds'] / first:.1f}×" if compared else ""
             first = first or result["seconds"]
-            rows.append(row | {"Peak MB": result["peak_mb"]} | result["figures"])
-            print(*map(shown, rows[-1].values()), sep="  ", flush=True)
-    columns = list({name: None for row in rows for name in row})
-    lines = [columns, ["---"] * 2 + ["---:"] * (len(columns) - 2)]
-    lines += [[shown(row.get(name)) for name in columns] for row in rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def publish(task: Task, content: str) -> None:
-    page = PAGE.read_text(encoding="utf-8")
-    start, end = f"<!-- {task.name} -->", f"<!-- /{task.name} -->"
-    if start not in page:
-        page += f"\n## {task.title}\n\n{start}\n{end}\n"
-    between = re.compile(f"{re.escape(start)}.*?{re.escape(end)}", re.DOTALL)
-    PAGE.write_text(between.sub(lambda _: f"{start}\n{content}\n{end}", page), encoding="utf-8")
+            row |= {"Peak MB": result["peak_mb"]} | result["figures"]
+            rows.append({name: shown(value) for name, value in row.items()})
+            print(*rows[-1].values(), sep="  ", flush=True)
+    if all(row["Program"] == "firth" for row in rows):
+        for row in rows:
+            del row["Program"]
+    return tables.markdown(rows)
 
 
 def run_and_publish(tasks: list[Task], only_prepare: bool) -> None:
@@ -69,7 +61,9 @@ def run_and_publish(tasks: list[Task], only_prepare: bool) -> None:
             for contender in contenders:
                 python_with(contender.needs)
         if not only_prepare:
-            publish(task, table(task))
+            tables.publish(task.name, table(task))
+            for name, summary in tables.summaries().items():
+                tables.publish(name, summary)
 
 
 def compare(options: argparse.Namespace, tasks: list[Task]) -> bool:

@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 THREADS = 2
+LEAD = "firth's lead"
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / "benchmarks" / ".work"
 
@@ -72,7 +73,7 @@ class Task:
     cases: dict[str, list[Contender]]
     prepare: Callable[[], object] = lambda: None
     """Makes the input files, in a process of its own so that its memory counts for nobody."""
-    ratio: str | None = "firth's lead"
+    ratio: str | None = LEAD
 
 
 def all_tasks() -> dict[str, Task]:

@@ -81,6 +81,8 @@ def test_links_resolve(page):
         assert not anchor or anchor in anchors(file)
 
 
-def test_the_readme_links_to_every_page():
-    linked = {file for file, _ in local_links("README.md")}
+def test_every_page_is_listed():
+    linked = {
+        file for page in ("README.md", "docs/performance.md") for file, _ in local_links(page)
+    }
     assert [page for page in PAGES[1:] if (ROOT / page).resolve() not in linked] == []
