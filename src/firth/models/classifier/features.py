@@ -18,6 +18,7 @@ from firth.models.classifier.hashing import Hashing, word_hashes
 from firth.native.jit import inline, kernel
 
 _TOKENS_A_BLOCK = 1 << 20
+_FULL_TALLY = 255
 
 
 class Weighting(NamedTuple):
@@ -36,7 +37,7 @@ class Weighting(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """A word or a word n-gram counts once in a text, however often it is there.
+    """A word n-gram counts once in a text, and a word once more each time that its uses double.
 
     Those that are too rare for a row of their own share a row of zeros for each kind, so that they
     weigh in a text as unseen ones will.
@@ -53,7 +54,7 @@ class Features:
     rarities: Floats
     """For each row, the logarithm of its inverse frequency."""
     documents: Ragged
-    """For each text, its distinct words."""
+    """For each text, its words, as often as they count."""
     spellings: Ragged
     """For each word of the corpus, its own row and those of its character n-grams."""
     phrases: Ragged
@@ -69,7 +70,7 @@ class Features:
         strings = Strings.encode([*words, END_OF_LINE])
         characters = hashing.of_characters(strings)[:-1]
         bucket_counts = np.zeros(hashing.buckets, np.uint32)
-        documents, counts, phrases = _distinct_features(
+        documents, counts, phrases = _counted_features(
             corpus.documents, word_hashes(strings), hashing, bucket_counts, threads
         )
         has_phrases = bucket_counts > 0
@@ -112,7 +113,16 @@ class Features:
     def most_rows(self) -> int:
         """At least as many rows as the longest text has."""
         most = self.documents.lengths.max() * int(self.spellings.lengths.max())
-        return int(min(most, len(self.spellings.values)) + self.phrases.lengths.max()) + 1
+        most = min(most, len(self.spellings.values) * _FULL_TALLY.bit_length())
+        return int(most + self.phrases.lengths.max()) + 1
+
+
+@inline
+def counts_again(tallies: Array, word: int) -> bool:
+    """Tally a use of a word, and say whether it is the 1st, 2nd, 4th and so on up to the 128th."""
+    uses = min(tallies[uint64(word)] + 1, _FULL_TALLY)
+    tallies[uint64(word)] = uses
+    return bool(uses & (uses - 1) == 0)
 
 
 @inline
@@ -124,22 +134,24 @@ def is_new(marks: Array, item: int) -> bool:
     return bool(was_clear)
 
 
-def _distinct_features(
+def _counted_features(
     documents: Ragged, hashes: Array, hashing: Hashing, bucket_counts: Array, threads: int
 ) -> tuple[Ragged, Array, Ragged]:
     """Each text's words, how many texts have each, and each text's buckets, which are counted."""
     counts = np.zeros(len(hashes) - 1, np.uint32)
 
-    def listed(block: slice) -> tuple[Ragged, Ragged]:
-        texts = documents[block].copy()
+    def listed(block: slice) -> tuple[Ragged, Array, Ragged]:
+        texts, holders = documents[block].copy(), np.zeros_like(counts)
         buckets = hashing.of_words(Ragged(hashes.take(texts.values), texts.offsets))
-        return _distinct(texts, len(counts)), _distinct(buckets, hashing.buckets)
+        _thin_repeats(texts.values, texts.offsets, np.zeros(len(counts), np.uint8), holders)
+        _negate_repeats(buckets.values, buckets.offsets, np.zeros(hashing.buckets // 8 + 1, "u1"))
+        return drop_negative(texts), holders, drop_negative(buckets)
 
     with Spool(np.int32) as values, Spool(np.int64) as offsets:
         offsets.append(np.zeros(1))
 
-        def counted(words: Ragged, buckets: Ragged) -> Ragged:
-            np.add.at(counts, words.values, np.uint32(1))
+        def counted(words: Ragged, holders: Array, buckets: Ragged) -> Ragged:
+            np.add(counts, holders, out=counts)
             np.add.at(bucket_counts, buckets.values, np.uint32(1))
             offsets.append(len(values) + buckets.offsets[1:])
             values.append(buckets.values)
@@ -150,10 +162,16 @@ def _distinct_features(
         return words, counts, Ragged(values.map(), offsets.map())
 
 
-def _distinct(rows: Ragged, width: int) -> Ragged:
-    """Without repeats within a row. This overwrites `rows`."""
-    _negate_repeats(rows.values, rows.offsets, np.zeros(width // 8 + 1, np.uint8))
-    return drop_negative(rows)
+@kernel
+def _thin_repeats(words: Ids, offsets: Offsets, tallies: Array, holders: Array) -> None:
+    """Negate the uses that do not count, and add up how many texts hold each word."""
+    for text in range(len(offsets) - 1):
+        for at in range(uint64(offsets[text]), uint64(offsets[text + 1])):
+            word = words[at]
+            holders[uint64(word)] += tallies[uint64(word)] == 0
+            words[at] = word if counts_again(tallies, word) else -1
+        for at in range(uint64(offsets[text]), uint64(offsets[text + 1])):
+            tallies[uint64(max(words[at], 0))] = 0
 
 
 @kernel

@@ -13,7 +13,7 @@ from firth.core.ngram_hash import END_OF_LINE, list_character_ngrams, word_hash
 from firth.core.strings import Strings
 from firth.core.word_types import Tokens, Types
 from firth.errors import InputError
-from firth.models.classifier.features import is_new
+from firth.models.classifier.features import counts_again, is_new
 from firth.models.classifier.hashing import (
     END_HASH,
     START_HASH,
@@ -64,8 +64,9 @@ class _Buffers(NamedTuple):
     """Buckets, and the complements of words' ids, until there are enough to add."""
     runs: Array
     marks: Array
-    """A bit for each bucket, known word and type of unknown word that the text has had."""
+    """A bit for each bucket, then a tally for each known word and each type of unknown word."""
     marked: Ids
+    """The bytes of `marks` to clear after the text."""
 
 
 class TextSums:
@@ -142,7 +143,7 @@ def _add_texts(
     buffers = _Buffers(
         untouched(size, np.int32),
         np.empty(hashing.word_ngrams + 1, np.uint64),
-        np.zeros((hashing.buckets + rows.words + len(tokens.types.starts)) // 8 + 1, np.uint8),
+        np.zeros(hashing.buckets // 8 + 1 + rows.words + len(tokens.types.starts), np.uint8),
         untouched((len(tokens.ids) + 2) * (hashing.phrases + 1) + 1, np.int32),
     )
     add(_sum_texts, rows, tokens, ids, buffers, sums, afresh)
@@ -152,7 +153,8 @@ def _add_texts(
 def _sum_texts(arguments: Pinned) -> int:
     rows, (types, offsets, forms, _), ids, buffers, sums, afresh = unpin(arguments)
     hashing, stride, last = rows.hashing, rows.stride, offsets[-1] - 1
-    found, runs, once = buffers.found, buffers.runs, len(rows.unseen) > 0
+    found, runs, damps = buffers.found, buffers.runs, len(rows.unseen) > 0
+    tallies = hashing.buckets // 8 + 1
     for text in range(len(offsets) - 1):
         target = text * stride
         if afresh:
@@ -170,14 +172,14 @@ def _sum_texts(arguments: Pinned) -> int:
             start, end, counts = 0, 0, True
             if word == UNKNOWN:
                 start, end = forms.starts[types[token]], forms.ends[types[token]]
-            if once:
-                item = hashing.buckets + (word if word >= 0 else rows.words + types[token])
-                counts = is_new(buffers.marks, item) and (word < 0 or word != rows.end)
+            if damps:
+                item = tallies + (word if word >= 0 else rows.words + types[token])
+                counts = counts_again(buffers.marks, item) and (word < 0 or word != rows.end)
                 buffers.marked[uint64(marked)], marked = item, marked + 1
             if word >= 0:
                 found[uint64(count)], count = ~word, count + counts
             elif counts:
-                missing += rows.unseen[0] if once else float32(0)
+                missing += rows.unseen[0] if damps else float32(0)
                 if hashing.max_n:
                     first = count
                     count = list_character_ngrams(
@@ -190,7 +192,7 @@ def _sum_texts(arguments: Pinned) -> int:
                         found,
                         count,
                     )
-                    for at in range(first, count if once else first):
+                    for at in range(first, count if damps else first):
                         if rows.bucket_rows[uint64(found[uint64(at)])] < 0:
                             missing += rows.unseen[2] - rows.unseen[1]
             if hashing.word_ngrams > 1:
@@ -204,7 +206,7 @@ def _sum_texts(arguments: Pinned) -> int:
         _add_rows(rows, found, count, sums, target)
         sums[uint64(target + stride - 1)] += missing
         for at in range(uint64(marked)):
-            buffers.marks[uint64(buffers.marked[at] >> 3)] = 0
+            buffers.marks[uint64(buffers.marked[at])] = 0
     return 0
 
 
@@ -219,7 +221,8 @@ def _list_phrases(
     if not len(rows.unseen):
         return end, marked
     for at in range(count, end):
-        found[uint64(count)] = buffers.marked[uint64(marked)] = bucket = found[uint64(at)]
+        found[uint64(count)] = bucket = found[uint64(at)]
+        buffers.marked[uint64(marked)] = bucket >> 3
         count, marked = count + is_new(buffers.marks, bucket), marked + 1
     return count, marked
 
