@@ -90,6 +90,15 @@ def test_topics(folder, firth_command):
     assert (folder / "t.svg").read_text().startswith("<?xml")
 
 
+def test_topics_as_a_table(folder, firth_command):
+    (folder / "t.csv").write_text("text,team\n" + "red fox,a\nblue owl,b\n" * 9 + ",c\n")
+    firth_command("topics", "t.csv", "-n", 2, "--mixes", "out.csv")
+    header, *rows = (row.split(",") for row in (folder / "out.csv").read_text().splitlines())
+    assert header == ["id", "text", "team", "topic", "topic_0", "topic_1"]
+    assert [row[3] for row in rows[:-1]] == [str(np.argmax(np.float64(r[4:]))) for r in rows[:-1]]
+    assert rows[-1] == ["18", "", "c", "", "0.5", "0.5"]
+
+
 @pytest.mark.parametrize("method", ["glove", "svd", "lsa"])
 def test_train_and_reduce(folder, firth_command, method):
     options = ["--method", method, "--dim", 8, "--memory", "1MB"]

@@ -1,6 +1,7 @@
 import gzip
 import json
 import pickle
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -32,11 +33,12 @@ def slow_probabilities(model, text):
     words = [word for word in model.rule.normalize(regex_words(model, text)) if word]
     ids = {word: i for i, word in enumerate(model.words.decode())}
     hashing, places = model.hashing, {bucket: i for i, bucket in enumerate(model.used.tolist())}
-    distinct, hashes = list({*words, "</s>"}), word_hashes(Strings.encode(words))
+    uses, hashes = dict(Counter(words)) | {"</s>": 1}, word_hashes(Strings.encode(words))
+    counted = [word for word, count in uses.items() for _ in range(min(count.bit_length(), 8))]
     phrases = set(hashing.of_words(Ragged(hashes, np.array([0, len(words)]))).values.tolist())
-    spelt = ngram_buckets(distinct, hashing.min_n, hashing.max_n, hashing.buckets).values.tolist()
+    spelt = ngram_buckets(counted, hashing.min_n, hashing.max_n, hashing.buckets).values.tolist()
     kinds = [
-        (distinct, ids, model.word_rows, model.word_weights),
+        (counted, ids, model.word_rows, model.word_weights),
         (phrases, places, model.bucket_rows, model.bucket_weights),
         (spelt, places, model.bucket_rows, model.bucket_weights),
     ]
@@ -71,11 +73,27 @@ def test_probabilities_equal_a_slow_twin(words, dim):
     classifier = Classifier(words=words, dim=dim, word_ngrams=3, min_n=2, max_n=4, min_count=2)
     model = classifier.fit(texts, labels).predictor_.model
     asked = [*texts[:5], "", "T1X2 unseen N7 univers 🙂 t3x1", "</s> n1", "ÜNÏCODE n1"]
-    asked += ["a\0T1x1", " ".join(texts), "t1x" * 200]
+    asked += ["a\0T1x1", " ".join(texts), "t1x" * 200, "n1 t1x1 new " * 600]
     expected = [slow_probabilities(model, text) for text in asked]
-    # A short list is taken a text at a time, and anything else in blocks.
-    np.testing.assert_allclose(classifier.predict_proba(asked), expected, atol=1e-5)
-    np.testing.assert_allclose(classifier.predict_proba(iter(asked)), expected, atol=1e-5)
+    for given in (asked, iter(asked)):  # The long texts are sums of thousands of float32 rows.
+        np.testing.assert_allclose(classifier.predict_proba(given), expected, 3e-4, 1e-5)
+
+
+def test_a_word_counts_again_whenever_its_uses_double():
+    texts = ["a b a a", "b " * 600 + "c " * 4]
+    _, features, _ = untrained(texts, [0, 1], Hashing(1, 1, 0, 1), "softmax", 2)
+    words = features.words.decode()
+    counted = [Counter(words[word] for word in row) for row in features.documents]
+    assert counted == [{"a": 2, "b": 1}, {"b": 8, "c": 3}]
+    rarity = features.rarities[features.rows[words.index("a")]]
+    assert rarity == pytest.approx(np.log1p(2 / 1))
+
+
+def test_copies_of_a_text_do_not_vouch_for_each_other():
+    texts, labels = labelled_noise(300, classes=2)
+    labels = np.random.default_rng(0).permutation(labels).tolist()
+    classifier = Classifier().fit(texts * 3, labels * 3)
+    assert classifier.predict_proba(labelled_noise(300, classes=2, seed=1)[0]).max(1).mean() < 0.6
 
 
 def test_pairs_may_skip_a_word():
@@ -374,7 +392,7 @@ def test_shrinking_keeps_the_rows_that_matter(tmp_path):
         ({}, TEXTS, "tag", "plain text has no field"),
         ({}, [{"text": "a", "tag": 1}], None, "no field 'label'.*'tag'"),
         ({}, TEXTS, ["a"] * 4, "every text has the label 'a'"),
-        ({}, TEXTS, ["a", "b", float("nan"), None], "text 3 has no label"),
+        ({}, TEXTS, [float("nan"), None] * 2, "no text has a label"),
         ({}, TEXTS, np.eye(4, dtype=int), "matrix of 0 and 1"),
         ({}, TEXTS, [{}] * 4, "string or a number"),
         ({}, ["", " "], ["a", "b"], "no words"),

@@ -18,7 +18,10 @@ def test_a_labels_own_words_speak_for_it(loss):
     text = "__label__é É T2x1 n4 t3x0 t2x1 t2x2"
     found = classifier.explain(text)
     assert [text[w.start : w.end] for w in found.words] == text.split()[1:]
-    whole, less = classifier.predict_proba([text, "É n4 t3x0 t2x2"])[:, 2]
+    chances = classifier.predict_proba([text, "É n4 t3x0 t2x2"]).astype(float)
+    if loss != "one-vs-all":  # Near 1, float32 keeps too few digits for a logit.
+        chances[:, 2] = 1 - np.delete(chances, 2, 1).sum(1)
+    whole, less = chances[:, 2]
     assert (found.label, found.probability) == (2, pytest.approx(whole))
     assert found.words[1].weight == pytest.approx(logit(whole) - logit(less), abs=0.01)
     assert found.words[3].weight < 0 < classifier.explain(text, "3").words[3].weight

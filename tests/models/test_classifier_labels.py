@@ -1,6 +1,7 @@
 """Labels and fields as files really have them."""
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from firth import Classifier, Corpus, FirthWarning, InputError
@@ -53,6 +54,33 @@ def test_a_spreadsheets_error_is_no_label(table):
     with pytest.warns(FirthWarning, match="line 6 and 1 more"):
         classifier = Classifier().fit(table(["NA", "None", "NA", "None", "#N/A", "#REF!"]))
     assert classifier.classes_.tolist() == ["NA", "None"]
+
+
+@pytest.mark.parametrize(
+    "column", [pd.Series, pd.Categorical, pa.array, lambda values: pa.chunked_array([values])]
+)
+def test_a_column_is_read_as_a_field_is(column):
+    labels = column(["Good", "bad", "good ", None, "good", ""])
+    with pytest.warns(FirthWarning, match="left out: item 4 and 1 more") as caught:
+        classifier = Classifier().fit(TEXTS, labels)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert classifier.classes_.tolist() == ["bad", "good"]
+    codes = Classifier().fit(TEXTS, column(["1.1", "1.10"] * 3))
+    assert codes.classes_.tolist() == ["1.1", "1.10"]
+    tags = Classifier().fit(TEXTS, column(["a; b", "c"] * 3), separator=";")
+    assert sorted(tags.predict(["fine"])[0]) == ["a", "b"]
+
+
+def test_a_list_may_lack_some_labels():
+    labels = ["good", "bad", None, "bad", "good", float("nan")]
+    with pytest.warns(FirthWarning, match="left out: item 3 and 1 more"):
+        assert Classifier().fit(TEXTS, labels).evaluate(TEXTS, labels).texts == 4
+
+
+def test_the_fields_of_a_frame_are_remembered():
+    frame = pd.DataFrame({"body": TEXTS, "mood": ["good", "bad"] * 3})
+    classifier = Classifier().fit(Corpus.from_texts(frame, field="body"), "mood")
+    assert classifier.predict(frame).tolist() == frame.mood.tolist()
 
 
 def test_a_column_of_ids_is_refused(table):

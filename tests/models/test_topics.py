@@ -34,6 +34,11 @@ def test_mixes_of_new_documents(model):
     assert model.transform([]).shape == (0, 4)
 
 
+def test_a_document_without_words_has_no_main_topic():
+    model = LDA(4, epochs=1).fit([*TEXTS, ""])
+    assert model.labels_.tolist() == [*model.documents_[:-1].argmax(1), -1]
+
+
 def test_words_are_in_order_of_frequency(model):
     uses = Counter(" ".join(TEXTS).split())
     assert [uses[word] for word in model.vectors_.words] == sorted(uses.values(), reverse=True)

@@ -1,7 +1,5 @@
 """`firth topics`."""
 
-import json as jsonlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -15,7 +13,6 @@ from firth.cli.output import JsonFlag, TextTable, excerpt, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError, check_integer
 from firth.io.kinds import check_output
-from firth.io.streams import open_output
 from firth.models.settings.topics import LDASettings
 
 if TYPE_CHECKING:
@@ -59,7 +56,8 @@ def topics(
     output
         Write vectors that hold each word's probability under each topic.
     mixes
-        Write each document's id and its mix of topics, or its cluster, as a line of JSON.
+        Write each document's id and its mix of topics, or its cluster, as a line of JSON. A file
+        named .csv, .tsv or .parquet gets each record whole, with its topic and its mix.
     """
     from firth.models.topics import LDA, TopicClusters
 
@@ -82,9 +80,9 @@ def topics(
     if output and isinstance(model, LDA):
         model.vectors_.save(output)
     if mixes:
-        with open_output(mixes) as file:
-            for name, record in zip(_ids(documents), _memberships(model), strict=True):
-                file.write(f"{jsonlib.dumps({'id': name} | record, default=str)}\n".encode())
+        from firth.cli.mixes import write_mixes
+
+        write_mixes(mixes, model, documents)
     save_plot(plot, lambda plots: plots.topics(model, k=k))
 
     names, scores = ["topic", "share", "coherence", "words"], model.coherence(k, coherence)
@@ -99,16 +97,6 @@ def topics(
             listed += [(number, str(d["id"]), excerpt(d["text"])) for d in found]
         tables.append(TextTable(["topic", "id", "typical text"], listed))
     show(records, *tables, as_json=json)
-
-
-def _ids(documents: "Corpus") -> Iterator[Any]:
-    return (name for _, ids in documents.identified_batches() for name in ids)
-
-
-def _memberships(model: "LDA | TopicClusters") -> Iterator[dict[str, Any]]:
-    if hasattr(model, "labels_"):
-        return ({"topic": label if label >= 0 else None} for label in model.labels_.tolist())
-    return ({"topics": [round(share, 4) for share in mix.tolist()]} for mix in model.documents_)
 
 
 def _typical(

@@ -43,9 +43,11 @@ class Estimator:
             cls.__doc__ = own + _HEADING + "\n".join(listed)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings, by name."""
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
     def set_params(self, **settings: Any) -> Self:
+        """Change some settings, for the next `fit`."""
         known = self.get_params()
         for name in settings.keys() - known.keys():
             advice = pointer(settings, [*known, "method"]) or f"it has {', '.join(known)}"
@@ -89,8 +91,9 @@ class Estimator:
             return super().__new__(cls)
 
         def __getattr__(self, name):
-            fitted = any(key.endswith("_") for key in vars(self))
-            if name.endswith("_") and not name.startswith("_") and not fitted:
+            if name.startswith("_"):  # Libraries probe for these all the time.
+                return object.__getattribute__(self, name)
+            if name.endswith("_") and not any(key.endswith("_") for key in vars(self)):
                 raise NotFittedError(
                     f"this {type(self).__name__} has no {name} yet: call fit first"
                 )

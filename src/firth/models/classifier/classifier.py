@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from firth.arrays import Array, Floats
 from firth.core.estimator import Estimator
@@ -15,8 +15,9 @@ from firth.corpus.preferred import preferring
 from firth.corpus.texts import listed_texts
 from firth.io.files import Location
 from firth.io.streams import display_name, open_input
-from firth.models.classifier.examples import Examples, LabelsLike
+from firth.models.classifier.examples import Examples, LabelsLike, WeightsLike
 from firth.models.classifier.explanation import Explanation, explained, top_words
+from firth.models.classifier.labels import Label
 from firth.models.classifier.model import Model, read_model
 from firth.models.classifier.predictor import Predictor, Ranking, joined, ranking
 from firth.models.classifier.report import Report, compare
@@ -24,8 +25,6 @@ from firth.models.classifier.shrinking import shrunk
 from firth.models.classifier.training import train
 from firth.models.classifier.validation import CrossValidation, Suspect
 from firth.models.settings.classifier import ClassifierSettings
-
-Result = TypeVar("Result")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -44,13 +43,13 @@ class Classifier(ClassifierSettings, Estimator):
         texts: CorpusLike,
         labels: LabelsLike = None,
         *,
-        sample_weight: Any = None,
+        sample_weight: WeightsLike = None,
         separator: str | None = None,
     ) -> Self:
         """Learn from a label, or a list of labels, for each text.
 
-        `labels` may also name a field of the corpus, in which `separator` stands between several.
-        Without it, they are the `__label__` words of plain text, or the field `label` of records.
+        `labels` may also name a field of the corpus. Without it, they are the `__label__` words of
+        plain text, or the field `label` of records. `separator` stands between several in a string.
         `sample_weight` is a number for each text, or the name of a field with one.
         """
         return self._adopt(train(self, Examples(texts, labels, separator, sample_weight)))
@@ -65,6 +64,7 @@ class Classifier(ClassifierSettings, Estimator):
         return cls(threads=threads, cluster=cluster)._adopt(model)
 
     def save(self, location: Location) -> None:
+        """Write one file in firth's format, with any sentence model that is consulted."""
         self.predictor_.model.save(location)
 
     def shrink(
@@ -78,7 +78,7 @@ class Classifier(ClassifierSettings, Estimator):
         model = shrunk(self.predictor_.model, max_words, max_ngrams, precision)
         return type(self)(**self.get_params())._adopt(model)
 
-    def predict(self, texts: CorpusLike) -> Array | list[list[Any]]:
+    def predict(self, texts: CorpusLike) -> Array | list[list[Label]]:
         """A label for each text, or a list of labels if `fit` was given lists."""
         ids, _ = self._ranking(texts, None, None)
         labels = self.classes_.take(ids.values)
@@ -91,7 +91,7 @@ class Classifier(ClassifierSettings, Estimator):
 
     def predict_top(
         self, texts: CorpusLike, k: int | None = 1, threshold: float = 0
-    ) -> list[list[tuple[Any, float]]]:
+    ) -> list[list[tuple[Label, float]]]:
         """Each text's k likeliest labels, or with None all, that have at least this probability."""
         ids, probabilities = self._ranking(texts, k, threshold)
         labels = map(self.predictor_.labels.__getitem__, ids.values.tolist())
@@ -124,11 +124,11 @@ class Classifier(ClassifierSettings, Estimator):
         """The share of texts that `predict` gets wholly right."""
         return self.evaluate(texts, labels).accuracy
 
-    def explain(self, text: str, label: Any = None) -> Explanation:
+    def explain(self, text: str, label: Label | None = None) -> Explanation:
         """How much each word of a text speaks for a label, by default the likeliest."""
         return explained(self.predictor_, text, label, self.threads)
 
-    def top_features(self, label: Any, k: int = 10) -> list[tuple[str, float]]:
+    def top_features(self, label: Label, k: int = 10) -> list[tuple[str, float]]:
         """The k words that speak most for a label, with their weights."""
         return top_words(self.predictor_, label, k)
 
@@ -138,7 +138,7 @@ class Classifier(ClassifierSettings, Estimator):
         labels: LabelsLike = None,
         *,
         folds: int = 5,
-        sample_weight: Any = None,
+        sample_weight: WeightsLike = None,
         separator: str | None = None,
     ) -> Report:
         """Score these settings: each fold is labelled by a classifier trained on the others."""
@@ -151,7 +151,7 @@ class Classifier(ClassifierSettings, Estimator):
         labels: LabelsLike = None,
         *,
         folds: int = 5,
-        sample_weight: Any = None,
+        sample_weight: WeightsLike = None,
         separator: str | None = None,
     ) -> list[Suspect]:
         """The texts whose labels cross-validation firmly disputes, the most doubtful first."""

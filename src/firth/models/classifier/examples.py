@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from firth.arrays import Array
 from firth.core.blocks import TextBlock, WordBlock
@@ -17,17 +18,22 @@ from firth.errors import FirthWarning, InputError
 from firth.io.numerals import number
 from firth.models.classifier.labels import (
     PREFIX,
+    Label,
     Labels,
     cut_labels,
     field_labels,
     given_labels,
+    is_column,
     marked_labels,
     with_prefix,
 )
-from firth.models.classifier.spellings import label_key, merged
+from firth.models.classifier.spellings import check_numbers, label_key, merged
 from firth.models.classifier.weights import checked_sample_weight
 
-LabelsLike = Iterable[Any] | str | Labels | None
+LabelsLike = Iterable[Label | Iterable[Label] | None] | str | None
+"""A label or a list of labels for each text, or the name of the field that has them."""
+WeightsLike = ArrayLike | str | None
+"""A number for each text, or the name of the field that has them."""
 
 DEFAULT_FIELD = "label"
 
@@ -59,19 +65,21 @@ class Examples:
     def __init__(
         self,
         texts: CorpusLike,
-        labels: LabelsLike,
+        labels: LabelsLike | Labels,
         separator: str | None = None,
-        sample_weight: Any = None,
+        sample_weight: WeightsLike = None,
         usual: Layout = DEFAULT_LAYOUT,
         label_words: tuple[str, ...] = (),
     ) -> None:
         self.corpus = preferring(corpus_of(texts), usual.text)
         self._field, self._separator = labels if isinstance(labels, str) else None, separator
+        self.layout = Layout(named_fields(self.corpus), self._field, separator)
+        if separator == "":
+            raise InputError("separator must be what stands between the labels in a field")
         self._given = None
         if labels is not None and not isinstance(labels, str):
-            self._given = labels if isinstance(labels, Labels) else given_labels(labels)
-        if separator is not None and (self._given or not separator):
-            raise InputError("separator must be what stands between the labels in a field")
+            self._given = labels if isinstance(labels, Labels) else given_labels(labels, separator)
+        self._is_verbatim = bool(self._given) and not is_column(labels) and not separator
         self._usual, self._sample_weight = usual, sample_weight
         self._label_words, self._reads_field = label_words, False
         self._found: list[Labels] = []
@@ -82,28 +90,27 @@ class Examples:
         self._lacking: list[str] | None = None
         """The fields of that file, for as long as none of its records has had labels."""
 
-    @property
-    def layout(self) -> Layout:
-        return Layout(named_fields(self.corpus), self._field, self._separator)
-
     def blocks(self) -> Iterator[TextBlock]:
         return (block for _, block in self.batches())
 
     def batches(self) -> Iterator[tuple[Batch, TextBlock]]:
-        corpus, has_weights = self.corpus, isinstance(self._sample_weight, str)
-        for batch in corpus.batches(all_fields=has_weights or not self._given):
+        corpus, weight = self.corpus, self._sample_weight
+        for batch in corpus.batches(all_fields=isinstance(weight, str) or not self._given):
             texts, marked = cut_labels(with_prefix(corpus.texts_of(batch), self._label_words))
-            self._count += len(batch)
-            if not self._given:
+            if self._given:
+                known = self._given.known[self._count : self._count + len(batch)]
+            else:
                 parts = [self._labels_of(*run, marked) for run in batch.runs()]
                 self._found.append(Labels.concatenate(parts))
-                self._note_unlabelled(batch, self._found[-1])
-            if has_weights:
-                self._weights.append(self._weights_of(batch))
+                known = self._found[-1].known
+            self._note_unlabelled(batch, known)
+            self._count += len(batch)
+            if isinstance(weight, str):
+                self._weights.append(_weights_in(batch, weight))
             yield batch, TextBlock(texts)
         self._end_file()
 
-    def labels(self) -> Labels:
+    def labels(self, stacklevel: int = 3) -> Labels:
         """After the pass, as they are spelt."""
         if not self._count:
             raise InputError("there are no texts")
@@ -117,12 +124,14 @@ class Examples:
         if self._unlabelled:
             message = f"texts with no label are left out: {self._first_unlabelled}"
             more = f" and {self._unlabelled - 1:,} more" * (self._unlabelled > 1)
-            warnings.warn(message + more, FirthWarning, stacklevel=3)
+            warnings.warn(message + more, FirthWarning, stacklevel=stacklevel)
         return labels
 
     def labels_to_learn(self) -> Labels:
-        """After the pass. Only labels that came as Python's values may look alike."""
-        labels = self.labels() if self._given else merged(self.labels())
+        """After the pass. Only the labels of a list or an array may look alike."""
+        labels = self.labels(5) if self._is_verbatim else merged(self.labels(5))
+        if not self._given:
+            check_numbers(labels.names)
         names, keys = labels.names, dict[str, Any]()
         for name in names:
             if (twin := keys.setdefault(label_key(name), name)) is not name:
@@ -171,14 +180,6 @@ class Examples:
         self._reads_field, is_usual = True, name == (usual.labels or DEFAULT_FIELD)
         return field_labels(column, self._separator or (usual.separator if is_usual else None))
 
-    def _weights_of(self, batch: Batch) -> Array:
-        column = batch.column(name := self._sample_weight)
-        weights = np.array([number(as_text(value)) for value in column.values], float)[column.codes]
-        if (wrong := np.isnan(weights)).any():
-            origin = batch.origin(int(wrong.argmax()))
-            raise InputError(f"{origin}: the field {name!r} has no number to weigh the text by")
-        return weights
-
     def _end_file(self) -> None:
         """Records without the field are only unlabelled, unless that is all of a file."""
         if self._lacking is not None:
@@ -187,11 +188,20 @@ class Examples:
                 f"set labels to the one with the labels: {listing(self._lacking)}"
             )
 
-    def _note_unlabelled(self, batch: Batch, labels: Labels) -> None:
-        if labels.known.all():
+    def _note_unlabelled(self, batch: Batch, known: Array) -> None:
+        if known.all():
             return
-        texts = batch.texts.take(rows := np.flatnonzero(~labels.known)).to_bytes()
+        texts = batch.texts.take(rows := np.flatnonzero(~known)).to_bytes()
         rows = rows[[bool(text.strip()) for text in texts]]  # A blank line is no loss.
         if len(rows) and not self._unlabelled:
             self._first_unlabelled = batch.origin(rows[0])
         self._unlabelled += len(rows)
+
+
+def _weights_in(batch: Batch, field: str) -> Array:
+    column = batch.column(field)
+    weights: Array = np.array([number(as_text(v)) for v in column.values], float)[column.codes]
+    if (wrong := np.isnan(weights)).any():
+        origin = batch.origin(int(wrong.argmax()))
+        raise InputError(f"{origin}: the field {field!r} has no number to weigh the text by")
+    return weights

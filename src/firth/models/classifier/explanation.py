@@ -12,7 +12,7 @@ from firth.core.ngram_hash import END_OF_LINE
 from firth.core.text_tables import TextTable, render
 from firth.core.topk import top_k
 from firth.errors import InputError, check_integer
-from firth.models.classifier.labels import without_labels
+from firth.models.classifier.labels import Label, without_labels
 from firth.models.classifier.predictor import Predictor
 from firth.models.sgd.hierarchical import huffman_paths
 from firth.text.splitters import Span
@@ -37,7 +37,7 @@ class WordWeight(NamedTuple):
 class Explanation:
     """Why a text has a label's probability. It prints as a table of the words that matter most."""
 
-    label: Any
+    label: Label
     probability: float
     words: list[WordWeight]
     """In the text's order."""
@@ -54,12 +54,14 @@ class Explanation:
         return html_table(f"{self.label}: {self.probability:.3f}", *self._table())
 
     def _table(self) -> TextTable:
-        weights = {word.text: word.weight for word in self.words}
-        strongest = sorted(weights.items(), key=lambda row: -abs(row[1]))[:_SHOWN_WORDS]
+        rows = {(w.text.casefold(), w.weight): (w.text, w.weight) for w in self.words}.values()
+        strongest = sorted(rows, key=lambda row: -abs(row[1]))[:_SHOWN_WORDS]
         return TextTable(["word", "weight"], sorted(strongest, key=lambda row: -row[1]))
 
 
-def explained(predictor: Predictor, text: str, label: Any, threads: int | None) -> Explanation:
+def explained(
+    predictor: Predictor, text: str, label: Label | None, threads: int | None
+) -> Explanation:
     """By removing each word in turn, which also covers its n-grams and a sentence model."""
     if not isinstance(text, str):
         raise TypeError(f"explain takes one text, not a {type(text).__name__}")
@@ -89,7 +91,7 @@ def explained(predictor: Predictor, text: str, label: Any, threads: int | None) 
     return Explanation(predictor.labels[place], float(whole[0, place]), words)
 
 
-def top_words(predictor: Predictor, label: Any, k: int) -> list[tuple[str, float]]:
+def top_words(predictor: Predictor, label: Label, k: int) -> list[tuple[str, float]]:
     """The words that, with their character n-grams, raise a label's score the most."""
     check_integer("k", k, 1)
     model = predictor.model

@@ -22,6 +22,8 @@ from firth.native.pinning import Pinned, call_pinned, unpin
 from firth.native.runner import Scratch
 from firth.native.texts import TextBuffer
 
+Label = str | int | float
+
 PREFIX = "__label__"
 
 _PREFIX_BYTES = len(PREFIX)
@@ -29,6 +31,7 @@ _FIRST_EIGHT, _LAST_EIGHT = np.frombuffer((PREFIX[:8] + PREFIX[1:]).encode(), "<
 _SEPARATES = np.isin(np.arange(256), list(b" \t\n\r\v\f\0"))
 _LABEL_WORD = re.compile(rf"(?<![^\s\0]){PREFIX}[^\s\0]*", re.ASCII)
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+_LISTERS = "tolist", "to_list", "to_pylist"
 _SPREADSHEET_ERRORS = frozenset(
     {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
     | {"#NV", "#N/D", "#N/B", "#Н/Д"}  # What #N/A is in other languages.
@@ -77,16 +80,22 @@ class Labels(NamedTuple):
         return self._replace(names=list(places), sets=sets)
 
 
-def given_labels(labels: Iterable[Any]) -> Labels:
+def is_column(labels: object) -> bool:
+    """Whether labels are a column of pandas, Polars or Arrow, and so were read, not written."""
+    return hasattr(labels, "to_numpy")
+
+
+def given_labels(labels: Iterable[Any], separator: str | None) -> Labels:
     """From a label, or a list of labels, for each text."""
     if isinstance(labels, Mapping) or hasattr(labels, "columns") or hasattr(labels, "toarray"):
         raise TypeError(f"expected a label for each text, not a {type(labels).__name__}")
     if isinstance(labels, np.ndarray) and labels.shape[1:] == (1,):
         labels = labels[:, 0]
-    found = _of_values(labels.tolist() if hasattr(labels, "tolist") else list(labels))
-    if not found.known.all():
-        raise InputError(f"text {found.known.argmin() + 1:,} has no label: it is None or NaN")
-    return found
+    listers = (getattr(labels, name) for name in _LISTERS if hasattr(labels, name))
+    values = next(listers, lambda: list(labels))()
+    if is_column(labels) or separator:
+        return field_labels(FieldValues(values, np.arange(len(values))), separator)
+    return _of_values(values)
 
 
 def field_labels(column: FieldValues, separator: str | None) -> Labels:

@@ -53,8 +53,8 @@ def directions(encoder: TextEncoder, texts: list[str]) -> Floats:
 class Model:
     """A text's vector is the sum of its words' and n-grams' rows, over a total of their weights.
 
-    If there are weights for the `unseen`, that is the Euclidean norm, and a word or a word n-gram
-    counts once. If not, as in fastText, it is the sum. Every text ends with the word `</s>`.
+    If there are weights for the `unseen`, that is the Euclidean norm, and repeats count as in
+    `Features`. If not, as in fastText, it is the sum. Every text ends with the word `</s>`.
     """
 
     rule: Analyzer

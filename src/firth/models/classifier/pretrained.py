@@ -14,8 +14,6 @@ from firth.models.classifier.task import OUTPUT_LENGTH, ClassifierTask
 from firth.vectors import Vectors
 from firth.vectors.measures import unit
 
-_LENGTH = 1.0
-"""The length of a text's pretrained part, in lengths of an output."""
 _FEW_WORDS = 100
 
 
@@ -53,7 +51,7 @@ class Pretrained:
         spelt = squares[features.spellings.values] * uses
         of_words = spelt[features.kinds[features.spellings.values] == 0].sum()
         dilution = (spelt.sum() + squares[features.phrases.values].sum()) / of_words
-        self._scale = np.float32(_LENGTH * OUTPUT_LENGTH * np.sqrt(dilution))
+        self._scale = np.float32(OUTPUT_LENGTH * np.sqrt(dilution))
         rows = self._directions * (self._scale * weights[self._known, None])
         task.inputs.matrix[self._known, : self._vectors.dim] = rows
         if freeze:

@@ -14,7 +14,7 @@ from firth.core.ragged import Ragged
 from firth.core.text_tables import TextTable, render
 from firth.corpus.fields import listing
 from firth.errors import FirthWarning
-from firth.models.classifier.labels import Labels
+from firth.models.classifier.labels import Label, Labels
 from firth.models.classifier.spellings import respelled
 
 _FIGURES = "precision", "recall", "F1", "support"
@@ -42,12 +42,12 @@ class Report:
     """Over all pairs of text and label, as fastText's P@k and R@k."""
     macro: Scores
     """The mean over labels."""
-    by_label: dict[Any, Scores]
+    by_label: dict[Label, Scores]
     """For each label that is true of some text or was given to one."""
-    mistakes: dict[tuple[Any, Any], int]
+    mistakes: dict[tuple[Label, Label], int]
     """How many texts missed the first label and wrongly got the second, the commonest first."""
 
-    def confusion(self, labels: Sequence[Any] | None = None) -> Array:
+    def confusion(self, labels: Sequence[Label] | None = None) -> Array:
         """Counts of texts, with a row for each true label and a column for each predicted one.
 
         The labels are by default those of `by_label`.

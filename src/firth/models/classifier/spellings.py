@@ -24,24 +24,27 @@ def label_key(label: Any) -> str:
 
 
 def merged(labels: Labels) -> Labels:
-    """With each label under its most frequent spelling. Spellings that may be two are refused."""
+    """With each label under its most frequent spelling, unless one text has two of them."""
     names, keys = labels.names, list(map(label_key, labels.names))
     counts = np.bincount(labels.sets.values, minlength=len(names))
     usual: dict[str, Any] = {}
     for at in np.argsort(-counts, kind="stable").tolist():
         usual.setdefault(keys[at], _trimmed(names[at]) if isinstance(names[at], str) else names[at])
-    # As versions or codes, 1.1 and 1.10 or 07 and 7 are two. A spreadsheet makes one of the other.
-    numbers: dict[Decimal, str] = {}
-    for key in filter(_NUMBER.fullmatch, usual):
-        if (twin := numbers.setdefault(Decimal(key), key)) != key:
-            pair = listing([usual[twin], usual[key]])
-            raise InputError(f"the labels {pair} are the same number; {_ADVICE}")
     result = labels.renamed([usual[key] for key in keys])
     for text in np.flatnonzero(result.sets.lengths < labels.sets.lengths).tolist():
         own = [names[at] for at in labels.sets[text]]
         if len({_trimmed(as_text(name)) for name in own}) > len(result.sets[text]):
             raise InputError(f"text {text + 1:,} has the labels {listing(own)}; {_ADVICE}")
     return result
+
+
+def check_numbers(names: Sequence[Any]) -> None:
+    """As codes, 1.1 and 1.10 or 07 and 7 are two. A spreadsheet makes one of the other."""
+    numbers: dict[Decimal, Any] = {}
+    for name in names:
+        key = label_key(name)
+        if _NUMBER.fullmatch(key) and (twin := numbers.setdefault(Decimal(key), name)) is not name:
+            raise InputError(f"the labels {listing([twin, name])} are the same number; {_ADVICE}")
 
 
 def respelled(names: Sequence[Any], known: Sequence[Any]) -> list[Any]:

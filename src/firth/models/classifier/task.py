@@ -66,7 +66,7 @@ class _Texts(NamedTuple):
 
 
 class _Lessons(NamedTuple):
-    """The steps of an epoch, in no order."""
+    """The steps of a pass over the texts, in no order."""
 
     texts: Offsets
     strengths: Floats
@@ -157,14 +157,14 @@ class ClassifierTask:
         self.gains[:] = weights**2
         self.gains[self._features.rows[-3:]] *= -1
 
-    def teach(self, weights: Array) -> None:
-        """Set each text's weight in an epoch. A heavy one gets several steps, not a long one."""
+    def teach(self, weights: Array, passes: int = 1) -> None:
+        """Set each text's weight in a pass. A heavy one gets several steps, not a long one."""
         steps = np.ceil(weights * 0.8).astype(np.int64)
         texts = np.repeat(np.arange(len(weights)), steps)
         strengths = (weights[texts] / steps[texts]).astype(np.float32)
         self._lessons = _Lessons(texts, strengths, float(self._descent.rate))
-        self.items = len(texts)
-        self.tokens = int(self._features.documents.lengths @ steps) + len(texts)
+        self.items = passes * len(texts)
+        self.tokens = passes * int(self._features.documents.lengths @ steps) + self.items
 
     def train(self, shard: Shard, thread: int) -> tuple[float, int]:
         loss = _learn(shard, self._lessons, self._texts, *self._threads[thread])
@@ -282,7 +282,8 @@ def _compose(
 @inline
 def _lesson_at(lessons: _Lessons, texts: _Texts, shard: Shard, position: int) -> tuple[int, float]:
     count = len(lessons.texts)
-    lesson = shuffled(min(position, count - 1), count, shard.order_seed)
+    passes, place = divmod(position, count)
+    lesson = shuffled(place, count, shard.order_seed + passes)
     text = lessons.texts[lesson]
     for offsets in (texts.word_offsets, texts.phrase_offsets, texts.label_offsets):
         prefetch(offsets, text)

@@ -36,8 +36,6 @@ from firth.vectors import Vectors
 from firth.vectors.encoders import EncoderLike, TextEncoder, as_encoder, load_model
 
 _TOKENS_A_THREAD = 500_000
-_ENCODER_LENGTH = 1.0
-"""The length of a sentence model's row, in lengths of an output."""
 
 
 def train(settings: ClassifierSettings, examples: Examples) -> Model:
@@ -65,7 +63,7 @@ def train(settings: ClassifierSettings, examples: Examples) -> Model:
     if vectors is not None:
         has_row |= [word in vectors for word in corpus.vocabulary.words]
     features = Features.of(corpus, hashing, has_row, chosen.min_count, threads)
-    centre, dense_scale = dense.mean(0), np.float32(_ENCODER_LENGTH * OUTPUT_LENGTH)
+    centre, dense_scale = dense.mean(0), np.float32(OUTPUT_LENGTH)
     dense -= centre
     dense *= dense_scale
     task = ClassifierTask(
@@ -90,6 +88,7 @@ def train(settings: ClassifierSettings, examples: Examples) -> Model:
         task=task,
         restart=restart,
         chosen=chosen,
+        documents=features.documents,
         labels=labels.sets,
         label_weights=by_label,
         text_weights=by_text,

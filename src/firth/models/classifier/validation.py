@@ -13,7 +13,7 @@ from firth.core.strings import Strings
 from firth.corpus.sources import InMemory, Selected
 from firth.errors import InputError, check_integer
 from firth.models.classifier.examples import Examples
-from firth.models.classifier.labels import Labels
+from firth.models.classifier.labels import Label, Labels
 from firth.models.classifier.predictor import Predictor, label_order, ranking
 from firth.models.classifier.report import Report, compare
 from firth.models.classifier.settings import check_settings
@@ -35,8 +35,8 @@ class Suspect(NamedTuple):
     origin: str
     """Its file and line, or its item number."""
     text: str
-    label: Any
-    predicted: Any
+    label: Label | list[Label]
+    predicted: Label | list[Label]
     doubt: float
     """The predicted label's probability less that of its own, or among lists the widest such gap
     between having a label and lacking it."""
@@ -50,6 +50,7 @@ class CrossValidation:
         check_settings(settings)
         read = list(examples.batches())
         self._batches = [batch for batch, _ in read]
+        self._ends = np.cumsum([len(batch) for batch in self._batches])
         self._texts = [text for _, block in read for text in block.texts.to_bytes()]
         labels = examples.labels_to_learn()
         self._labels = labels.ordered(label_order(labels.names))
@@ -73,7 +74,6 @@ class CrossValidation:
         """The most doubtful first."""
         names, sets, listed = self._labels.names, self._labels.sets, self._labels.listed
         is_rare = np.bincount(sets.values) < _FEWEST_TO_JUDGE
-        ends = np.cumsum(list(map(len, self._batches)))
 
         def named(ids: Array) -> Any:
             return [names[at] for at in ids] if listed else names[ids[0]]
@@ -86,8 +86,8 @@ class CrossValidation:
             predicted = self._predicted(doubtful, predictor, places)
             for at, doubt, ids in zip(doubtful.tolist(), doubts.tolist(), predicted, strict=True):
                 if not is_rare[sets[at]].any() and set(ids) != set(sets[at]):
-                    batch = int(np.searchsorted(ends, at, "right"))
-                    origin = self._batches[batch].origin(at - ends[batch])
+                    batch = int(np.searchsorted(self._ends, at, "right"))
+                    origin = self._batches[batch].origin(at - self._ends[batch])
                     text = self._texts[at].decode().strip()
                     found.append(Suspect(at, origin, text, named(sets[at]), named(ids), doubt))
         return sorted(found, key=lambda suspect: -suspect.doubt)
@@ -114,7 +114,7 @@ class CrossValidation:
         return Predictor(train(settings, self._part(chosen)))
 
     def _part(self, chosen: Array) -> Examples:
-        masks = np.split(chosen, np.cumsum(list(map(len, self._batches)))[:-1])
+        masks = np.split(chosen, self._ends[:-1])
         kept = (b.keep(mask) for b, mask in zip(self._batches, masks, strict=True) if mask.any())
         corpus = self._corpus.with_source(Selected(InMemory(kept)))
         return Examples(

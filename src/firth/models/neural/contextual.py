@@ -17,6 +17,7 @@ from firth.core.progress import progress_bar
 from firth.core.pytorch import checked_device, torch_session
 from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.corpus.texts import text_list
 from firth.errors import InputError, check_integer
 from firth.io.files import Location
 from firth.rules import analyzer_for
@@ -33,6 +34,8 @@ _TEXTS_SORTED_TOGETHER = 256
 
 
 class WordsInContext(NamedTuple):
+    """The words of one text, and their vectors in it."""
+
     words: list[Span]
     matrix: Floats
     """A row for each word."""
@@ -54,6 +57,12 @@ class ContextualVectors(Estimator):
         Which words `fit` gives a vector.
     max_uses
         `fit` skips a document once all its words have been seen this often.
+    device
+        Where the transformer runs: `cpu`, `cuda`, `mps` or another of PyTorch's devices.
+    threads
+        By default, every core.
+    progress
+        Show progress on standard error.
     """
 
     model: Location
@@ -81,11 +90,9 @@ class ContextualVectors(Estimator):
         vector: Floats = found.matrix[0]
         return vector
 
-    def words(self, texts: Iterable[str]) -> list[WordsInContext]:
+    def words(self, texts: CorpusLike) -> list[WordsInContext]:
         """Every word of each text, with its span and its vector."""
-        if isinstance(texts, str):
-            raise TypeError(f"expected a list of texts, not one string: write [{texts[:40]!r}]")
-        batches = _with_spans(texts, CASED_WORDS)
+        batches = _with_spans(text_list(texts), CASED_WORDS)
         return [found for batch in batches for found in self._in_context(*batch)]
 
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:

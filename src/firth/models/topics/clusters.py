@@ -40,7 +40,8 @@ class TopicClusters(TopicModel):
     vectors: EncoderLike = field(default=None, kw_only=True)
     min_df: float = field(default=1, kw_only=True)
 
-    def fit(self, documents: CorpusLike, y: object = None) -> Self:
+    def fit(self, documents: CorpusLike, y: None = None) -> Self:
+        """Cluster the documents, and weigh the words of each cluster."""
         self._check_settings()
         if self.vectors is None:
             raise InputError("clusters need vectors: a model, or a row for each document")
@@ -59,7 +60,8 @@ class TopicClusters(TopicModel):
         self.weights_ = _distinctiveness(self._ids, len(terms), self.labels_, sizes)
         return self
 
-    def fit_predict(self, documents: CorpusLike, y: object = None) -> Ids:
+    def fit_predict(self, documents: CorpusLike, y: None = None) -> Ids:
+        """`fit`, and return `labels_`."""
         return self.fit(documents).labels_
 
     def _words(self) -> tuple[list[str], Array]:

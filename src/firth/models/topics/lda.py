@@ -39,11 +39,13 @@ _TYPICAL_WORDS = 10
 class LDA(LDASettings, TopicModel):
     """The topics of documents, by latent Dirichlet allocation.
 
-    After `fit`, `documents_` has each document's mix of topics, and in `vectors_` a word's
-    vector is its probability under each topic. Topics are numbered by falling share of the text.
+    After `fit`, `documents_` has each document's mix of topics and `labels_` its main one, or -1
+    if it has no known word. In `vectors_`, a word's vector is its probability under each topic.
+    Topics are numbered by falling share of the text.
     """
 
-    def fit(self, documents: CorpusLike, y: object = None) -> Self:
+    def fit(self, documents: CorpusLike, y: None = None) -> Self:
+        """Find the topics, and each document's mix of them."""
         self._check_settings()
         analyzer, terms, ids = self._read(as_corpus(documents))
         if len(terms) < 2:
@@ -62,9 +64,11 @@ class LDA(LDASettings, TopicModel):
             self.documents_[block] = self._infer(count_rows(ids[block], len(terms)))
 
         list(map_shards(infer, ids.blocks(_BLOCK_ENTRIES), threads))
+        self.labels_ = np.where(ids.lengths > 0, self.documents_.argmax(1), -1).astype(np.int32)
         return self
 
-    def fit_transform(self, documents: CorpusLike, y: object = None) -> Floats:
+    def fit_transform(self, documents: CorpusLike, y: None = None) -> Floats:
+        """`fit`, and return `documents_`."""
         return self.fit(documents).documents_
 
     def transform(self, documents: CorpusLike) -> Floats:
@@ -86,6 +90,7 @@ class LDA(LDASettings, TopicModel):
 
     @classmethod
     def load(cls, location: Location) -> Self:
+        """Read what `save` wrote."""
         stored = storage.load(location, KIND, VERSION).in_memory()
         analyzer, terms = stored_rule(stored, "analyzer"), Vocabulary.restore(stored, "terms")
         model = cls(
