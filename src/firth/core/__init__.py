@@ -1,1 +1,1 @@
-"""Mechanisms that know nothing about language: JIT policy, SIMD, scanning, interning, storage."""
+"""Mechanisms that know nothing about language: arrays, tables, automata and executors."""

@@ -41,6 +41,7 @@ class Ragged:
 
     @classmethod
     def from_rows(cls, rows: Iterable[Sequence[Any] | Array], dtype: DTypeLike) -> Self:
+        """From lists or arrays of any lengths."""
         rows = list(rows)
         offsets = np.fromiter(accumulate(map(len, rows), initial=0), np.int64, len(rows) + 1)
         return cls.trusted(np.fromiter(chain.from_iterable(rows), dtype, offsets[-1]), offsets)
@@ -55,6 +56,7 @@ class Ragged:
 
     @property
     def lengths(self) -> Offsets:
+        """The number of values in each row."""
         return self.offsets[1:] - self.offsets[:-1]
 
     def __len__(self) -> int:
@@ -93,6 +95,7 @@ class Ragged:
         return (self.values[start:end] for start, end in pairwise(self.offsets.tolist()))
 
     def tolist(self) -> list[list[Any]]:
+        """A Python list for each row."""
         values = self.values.tolist()
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 

@@ -301,7 +301,7 @@ class _Nfa:
     def options(self, state: int, character: list[bool], at_start: bool = False) -> list[int]:
         """The states that a character leads to from `state`, by priority.
 
-        _MATCHED stands for accepting before the character, and policy off all later options.
+        _MATCHED stands for accepting before the character, and cuts off all later options.
         """
         following: dict[int, None] = {}
         seen = set()

@@ -3,12 +3,14 @@
 import numpy as np
 
 from firth.arrays import Ids, Offsets
+from firth.core.workers import thread_count
 from firth.native.jit import kernel
 from firth.native.text_table import TextTable
-from firth.subword.alphabet import count_blanks
-from firth.subword.compiled import CompiledTokenizer
-from firth.subword.decoders import SPACE
+from firth.subword.alphabet import SPACE, count_blanks
+from firth.subword.compiled import AllowSpecial, CompiledTokenizer
 from firth.subword.pipeline.batches import trace_texts
+from firth.subword.pipeline.block import WHOLE
+from firth.subword.pipeline.load import ManyTexts, locate_texts
 from firth.subword.pipeline.programs import PipelineMode
 from firth.subword.pipeline.rewrite import Affix
 from firth.subword.pipeline.trace import TracedTokens
@@ -16,9 +18,14 @@ from firth.subword.pipeline.translate import Translate
 
 
 def align(
-    compiled: CompiledTokenizer, texts: TextTable, allowed: frozenset[int], threads: int
+    compiled: CompiledTokenizer,
+    given: ManyTexts,
+    allow_special: AllowSpecial = False,
+    threads: int | None = None,
 ) -> TracedTokens:
-    traced = trace_texts(compiled.pipeline, PipelineMode("trace", allowed), texts, threads)
+    """The tokens of texts, without the template's, each with its characters and its word."""
+    mode, texts = PipelineMode("trace", compiled.allowed(allow_special)), locate_texts(given, WHOLE)
+    traced = trace_texts(compiled.pipeline, mode, texts, thread_count(threads))
     if compiled.dialect == "sentencepiece":
         _tile(compiled, texts, traced)
     for spares_first in compiled.trims:

@@ -1,6 +1,7 @@
-"""The visible characters in which byte-level vocabularies spell bytes."""
+"""How vocabularies spell bytes, spaces and the ends of words."""
 
 import codecs
+import re
 from itertools import repeat
 
 import numpy as np
@@ -8,14 +9,27 @@ import numpy as np
 from firth.arrays import Array, Ids
 from firth.core.strings import Strings, padded
 
+SPACE = "▁"
+END_OF_WORD = "</w>"
+BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
+"""The pieces in which a model with byte fallback spells a character that it lacks."""
+
+_BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 _KEPT = {*range(33, 127), *range(161, 173), *range(174, 256)}
 _MOVED = [byte for byte in range(256) if byte not in _KEPT]
 
 ALPHABET = "".join(chr(byte if byte in _KEPT else 256 + _MOVED.index(byte)) for byte in range(256))
+"""The visible characters in which byte-level vocabularies spell bytes."""
 _BYTES = {ord(character): byte for byte, character in enumerate(ALPHABET)}
 _BLANKS = "Ġ \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
+
+
+def fallback_byte(piece: str) -> bytes:
+    """The byte that a piece such as `<0x0A>` stands for, or nothing."""
+    found = len(piece) == 6 and _BYTE_PIECE.match(piece)
+    return bytes.fromhex(found[1]) if found else b""
 
 
 def visible(data: bytes) -> str:

@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from firth.arrays import Ids
+from firth.core.ragged import Ragged
+from firth.core.workers import thread_count
 from firth.errors import InputError
 from firth.subword.alphabet import count_blanks, visible
 from firth.subword.decoders import join_bytes, read_decoders
@@ -15,12 +17,16 @@ from firth.subword.models import build_model, model_type
 from firth.subword.models.bpe import BPE
 from firth.subword.normalizers import normalizer_steps
 from firth.subword.pipeline.added import AddedToken
-from firth.subword.pipeline.programs import Pipeline
+from firth.subword.pipeline.batches import encode_texts
+from firth.subword.pipeline.block import ALL_MARKS, WHOLE
+from firth.subword.pipeline.load import ManyTexts, locate_texts
+from firth.subword.pipeline.programs import Pipeline, PipelineMode
 from firth.subword.pipeline.rewrite import Affix
 from firth.subword.splitter import normalize_texts, text_pipeline
 from firth.subword.templates import read_template, read_trims
 
 AllowSpecial = bool | Collection[str]
+"""Whether special tokens in a text become their ids, or which of them do."""
 
 
 class CompiledTokenizer:
@@ -31,13 +37,12 @@ class CompiledTokenizer:
         self.dialect = root.child("model").get("dialect", str, "tokenizers")
         """The library whose conventions hold, where they differ."""
         self.words = text_pipeline(root)
+        """The steps that take a text to the words which the model sees."""
         self.normalizer = Pipeline(self.words.normalizers, [])
         self._decoders = read_decoders(root)
         self.denormalizer = None
-        if (
-            self.dialect == "sentencepiece"
-            and "normalizer" in (decoder := root.child("decoder")).fields
-        ):
+        decoder = JsonObject(root.get("decoder", dict, {}), "decoder")
+        if self.dialect == "sentencepiece" and "normalizer" in decoder.fields:
             self.denormalizer = Pipeline(normalizer_steps(decoder), [])
 
         entries = [
@@ -75,6 +80,14 @@ class CompiledTokenizer:
         return self.model.pieces() | {token.id: token.content for token in self.added}
 
     @cached_property
+    def unknown_id(self) -> int | None:
+        model = JsonObject(self.description).child("model")
+        if model.fields.get("unk_id") is not None:
+            return model.integer("unk_id", high=self.size - 1)
+        token = model.get("unk_token", str, "")
+        return self.model.vocabulary.get(token) if token else None
+
+    @cached_property
     def blanks(self) -> Ids:
         """By id, the spaces at each edge of a piece."""
         return count_blanks([self.pieces.get(number, "") for number in range(self.size)])
@@ -105,6 +118,17 @@ class CompiledTokenizer:
         kind = model_type(JsonObject(self.description).child("model"))
         model = {**self.description["model"], "type": kind}
         return {"version": "1.0", **self.description, "model": model}
+
+    def encode(
+        self,
+        texts: ManyTexts,
+        template: bool = False,
+        allow_special: AllowSpecial = False,
+        threads: int | None = None,
+    ) -> Ragged:
+        mode = PipelineMode("ids", self.allowed(allow_special))
+        located = locate_texts(texts, ALL_MARKS if template else WHOLE)
+        return encode_texts(self.pipeline, mode, located, thread_count(threads))
 
     def decode(self, ids: Iterable[int], skip_special: bool) -> str:
         text = self.decoding.decode(ids, skip_special)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 
-from firth.subword.alphabet import raw
+from firth.subword.alphabet import END_OF_WORD, SPACE, fallback_byte, raw
 from firth.subword.description import JsonObject
 from firth.subword.normalizers import pattern_of
 from firth.subword.pipeline.split import Split
@@ -17,9 +17,7 @@ from firth.subword.pretokenizers import prepend_scheme
 Decoder = Callable[[list[str]], list[str]]
 
 FIRST, LAST = 1, 2
-SPACE = "▁"
 
-_BYTE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _TIDY = [" .", " ?", " !", " ,", " ' ", " n't", " 'm", " do not", " 's", " 've", " 're"]
 _TIDIED = [(old, " don't" if old == " do not" else old.strip()) for old in _TIDY]
@@ -48,11 +46,6 @@ def fuse(pieces: list[str]) -> list[str]:
 
 def join_bytes(pieces: list[str]) -> list[str]:
     return [b"".join(map(raw, pieces)).decode(errors="replace")]
-
-
-def fallback_byte(piece: str) -> bytes:
-    """The byte that a piece such as `<0x0A>` stands for, or nothing."""
-    return bytes.fromhex(found[1]) if len(piece) == 6 and (found := _BYTE.match(piece)) else b""
 
 
 def read_fallback(pieces: list[str]) -> list[str]:
@@ -104,7 +97,7 @@ def read_decoders(description: JsonObject) -> list[Decoder]:
         node = description.child("decoder").child("sentencepiece")
         texts = node.get("unknown", str), node.get("unknown_text", str)
         return [SentencePiece(*texts, node.get("strips_one", bool), node.get("strips_all", bool))]
-    return [node.build(_DECODERS) for node in description.components("decoder", "decoders")]
+    return [node.build(_DECODERS) for node in description.components("decoder")]
 
 
 def _tidy(text: str) -> str:
@@ -133,7 +126,7 @@ def _metaspace(node: JsonObject) -> Decoder:
 
 
 def _end_of_word(node: JsonObject) -> Decoder:
-    suffix = node.get("suffix", str, "</w>")
+    suffix = node.get("suffix", str, END_OF_WORD)
     return PieceWise(
         lambda piece, position: piece.replace(suffix, "" if position & LAST else " "), LAST
     )

@@ -20,7 +20,7 @@ from firth.native.runner import FULL, NEEDED_BYTES, Scratch, program_pool
 from firth.native.simd_int import copy_bytes
 from firth.native.string_list import bind_string_list
 from firth.native.texts import TextBuffer
-from firth.subword.alphabet import raw
+from firth.subword.alphabet import fallback_byte, raw
 from firth.subword.decoders import (
     FIRST,
     LAST,
@@ -28,7 +28,6 @@ from firth.subword.decoders import (
     Decoder,
     PieceWise,
     SentencePiece,
-    fallback_byte,
     fuse,
     join_bytes,
     read_fallback,
@@ -94,7 +93,7 @@ class Decoding:
         return [
             self.by_definition(_as_array(rows[row]).tolist(), skip_special)
             if text is None
-            else self._finish(text)
+            else _apply(self._after, [text])
             for row, text in enumerate(texts)
         ]
 
@@ -127,15 +126,13 @@ class Decoding:
 
     def join(self, pieces: list[str]) -> str:
         """The text of some pieces."""
-        for decoder in self._decoders:
-            pieces = decoder(pieces)
-        return "".join(pieces)
+        return _apply(self._decoders, pieces)
 
-    def _finish(self, text: str) -> str:
-        pieces = [text]
-        for decoder in self._after:
-            pieces = decoder(pieces)
-        return "".join(pieces)
+
+def _apply(decoders: Sequence[Decoder], pieces: list[str]) -> str:
+    for decoder in decoders:
+        pieces = decoder(pieces)
+    return "".join(pieces)
 
 
 def spaced(names: Sequence[str]) -> Decoding:

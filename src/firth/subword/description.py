@@ -3,14 +3,22 @@
 import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from firth.errors import InputError
 
 Value = TypeVar("Value")
+Description = dict[str, Any]
 
 MAX_ID = (1 << 21) - 2
 MAX_DEPTH = 32
+STAGES = {
+    "normalizer": "normalizers",
+    "pre_tokenizer": "pretokenizers",
+    "post_processor": "processors",
+    "decoder": "decoders",
+}
+"""Each stage of a pipeline, and the field in which a Sequence lists its steps."""
 
 _REQUIRED: Any = object()
 _KIND_NAMES = {
@@ -81,8 +89,9 @@ class JsonObject:
         items = {f"{name}[{n}]": item for n, item in enumerate(self.get(name, list, default))}
         return list(map(JsonObject(items, self.path).child, items))
 
-    def components(self, name: str, members: str) -> list["JsonObject"]:
-        """The component in an optional field, with each Sequence replaced by its `members`."""
+    def components(self, name: str, stage: str = "") -> list["JsonObject"]:
+        """The steps of a stage, out of any Sequences. The field's name is by default the stage."""
+        members = STAGES[stage or name]
         return [] if self.fields.get(name) is None else self.child(name)._flat(members, 0)
 
     def build(self, builders: Mapping[str, Callable[["JsonObject"], Value]]) -> Value:
@@ -94,3 +103,8 @@ class JsonObject:
         if depth == MAX_DEPTH:
             raise self.error("", f"is inside more than {MAX_DEPTH} sequences")
         return [leaf for part in self.children(members) for leaf in part._flat(members, depth + 1)]
+
+
+def steps(description: Mapping[str, Any], stage: str) -> list[Description]:
+    """A stage's steps. They are the description's own objects, so a change to one changes it."""
+    return [cast(Description, step.fields) for step in JsonObject(description).components(stage)]

@@ -1,13 +1,12 @@
 """How a model arrives at its pieces."""
 
 import heapq
-import re
 
 import numpy as np
 
 from firth.core.strings import Strings
 from firth.errors import InputError, check_integer
-from firth.subword.alphabet import visible
+from firth.subword.alphabet import fallback_byte, visible
 from firth.subword.compiled import CompiledTokenizer
 from firth.subword.description import JsonObject
 from firth.subword.models.bpe import BPE
@@ -17,16 +16,6 @@ from firth.subword.tokenization import Alternative, MergeStep, Tokenization
 
 MAX_CHARACTERS = 1000
 MAX_ALTERNATIVES = 1000
-
-_BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
-
-
-def unknown_id(compiled: CompiledTokenizer) -> int | None:
-    model = JsonObject(compiled.description).child("model")
-    if model.fields.get("unk_id") is not None:
-        return model.integer("unk_id", high=compiled.size - 1)
-    token = model.get("unk_token", str, "")
-    return compiled.model.vocabulary.get(token) if token else None
 
 
 def merge_steps(compiled: CompiledTokenizer, word: str | Tokenization) -> list[MergeStep]:
@@ -95,7 +84,7 @@ def _words_of_tokens(compiled: CompiledTokenizer, tokens: Tokenization) -> list[
     """Spelled from the pieces, since their text on its own may be normalized in another way."""
     if len(tokens) > MAX_CHARACTERS:
         raise InputError(f"there are {len(tokens):,} tokens, and the limit is {MAX_CHARACTERS:,}")
-    model, unknown = JsonObject(compiled.description).child("model"), unknown_id(compiled)
+    model, unknown = JsonObject(compiled.description).child("model"), compiled.unknown_id
     prefix = model.get("continuing_subword_prefix", str, "")
     suffix = model.get("end_of_word_suffix", str, "")
     words: dict[int, bytes] = {}
@@ -106,8 +95,8 @@ def _words_of_tokens(compiled: CompiledTokenizer, tokens: Tokenization) -> list[
             continue
         if token == unknown:
             spelled = tokens.text[start:end].encode(errors="replace")
-        elif byte := _BYTE_PIECE.fullmatch(piece):
-            spelled = bytes.fromhex(byte[1])
+        elif byte := fallback_byte(piece):
+            spelled = byte
         else:
             spelled = piece.removeprefix(prefix * (word in words)).encode()
         words[word] = words.get(word, b"") + spelled

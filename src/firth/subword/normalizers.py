@@ -19,7 +19,7 @@ from firth.subword.repertoire import listed_points, lowercase, points
 
 
 def normalizer_steps(description: JsonObject) -> list[PipelineStep]:
-    parts = description.components("normalizer", "normalizers")
+    parts = description.components("normalizer")
     return [step for node in parts for step in node.build(_NORMALIZERS)]
 
 

@@ -29,7 +29,7 @@ _INVERTED = _BEHAVIOURS | {
 
 
 def pretokenizer_steps(description: JsonObject) -> list[PipelineStep]:
-    parts = description.components("pre_tokenizer", "pretokenizers")
+    parts = description.components("pre_tokenizer")
     return [step for node in parts for step in node.build(_PRETOKENIZERS)]
 
 

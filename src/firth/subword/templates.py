@@ -34,7 +34,7 @@ class TokenTemplate(NamedTuple):
 
 def read_template(description: JsonObject, has_id: Callable[[int], bool]) -> TokenTemplate:
     found: TokenTemplate | None = None
-    for node in description.components("post_processor", "processors"):
+    for node in description.components("post_processor"):
         if (template := node.build(_TEMPLATES)) is None:
             continue
         if found:
@@ -50,7 +50,7 @@ def read_trims(description: JsonObject) -> list[bool]:
     """For each trimming of offsets, whether it spares one space at the start of a text."""
     return [
         node.get("add_prefix_space", bool, True)
-        for node in description.components("post_processor", "processors")
+        for node in description.components("post_processor")
         if node.fields["type"] in ("ByteLevel", "RobertaProcessing")
         and node.get("trim_offsets", bool, True)
     ]

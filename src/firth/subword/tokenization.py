@@ -1,4 +1,4 @@
-"""One text's tokens, in the detail that people want to look at."""
+"""Tokens and merges, in the detail that people want to look at."""
 
 import html
 from collections.abc import Iterator
@@ -18,6 +18,15 @@ class Stretch(NamedTuple):
     tokens: range
 
 
+class Merge(NamedTuple):
+    """Two pieces that training joined into a new one, and how often they stood side by side."""
+
+    left: str
+    right: str
+    piece: str
+    uses: int
+
+
 class MergeStep(NamedTuple):
     """A word's pieces after a merge. The first step, before any, has no pair."""
 
@@ -27,6 +36,8 @@ class MergeStep(NamedTuple):
 
 
 class Alternative(NamedTuple):
+    """One way to split a text into a Unigram model's pieces."""
+
     pieces: list[str]
     ids: list[int]
     score: float
@@ -35,6 +46,8 @@ class Alternative(NamedTuple):
 
 @dataclass(frozen=True)
 class Tokenization:
+    """The tokens of one text. A slice of it gives some of them."""
+
     text: str
     ids: list[int]
     pieces: list[str]

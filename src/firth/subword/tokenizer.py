@@ -7,7 +7,7 @@ import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,36 +15,44 @@ from numpy.typing import ArrayLike
 from firth.analysis.analyzer import Analyzer
 from firth.arrays import Array
 from firth.core.ragged import Ragged
-from firth.core.strings import Strings
 from firth.core.workers import thread_count
+from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError, check_integer, check_number, import_extra
 from firth.io.files import Location
 from firth.native.pool import ScratchPool
 from firth.native.runner import Program
 from firth.native.text_table import try_on_text
-from firth.subword import explain, formats
+from firth.subword import explain
 from firth.subword.alignment import align
 from firth.subword.chunks import cut_chunks
 from firth.subword.compiled import AllowSpecial, CompiledTokenizer
 from firth.subword.description import JsonObject
 from firth.subword.formats import schema
 from firth.subword.formats.classes import role_token
+from firth.subword.formats.components import LoadOptions, Unit, describe_plain
+from firth.subword.formats.reading import read
+from firth.subword.formats.writing import Format, write
 from firth.subword.inputs import Direction, ModelInputs, Padding, Strategy, Truncation, assemble
 from firth.subword.models import model_type
 from firth.subword.models.bpe import BPE
 from firth.subword.models.unigram import Unigram
 from firth.subword.pipeline.batches import BLOCK, encode_texts, visit_ids
 from firth.subword.pipeline.block import ALL_MARKS, WHOLE
-from firth.subword.pipeline.load import locate_texts
+from firth.subword.pipeline.load import ManyTexts, locate_texts
+from firth.subword.pipeline.lookup import EncodedIds
 from firth.subword.pipeline.programs import PipelineMode
-from firth.subword.pipeline.trace import TracedTokens
 from firth.subword.rule import PieceSplitter
 from firth.subword.streaming import DecodeStream
-from firth.subword.tokenization import Alternative, MergeStep, Tokenization
-from firth.subword.training.settings import ModelName
+from firth.subword.tokenization import Alternative, Merge, MergeStep, Tokenization
+from firth.subword.training.settings import (
+    LearningKeywords,
+    ModelName,
+    TokenizerKeywords,
+)
 from firth.subword.transformers.settings import USUAL_TOKENS, configured
 
-ManyTexts = Iterable[str] | Strings
+TrainingText = CorpusLike | Mapping[str, int]
+"""A corpus, words with their counts, or with `weights` or `balance` a list of either."""
 
 
 class Tokenizer:
@@ -93,8 +101,8 @@ class Tokenizer:
         revision
             For a hub name: a branch, tag or commit.
         """
-        options = formats.LoadOptions(pattern, special_tokens, lowercase)
-        return formats.read(source, cls, options, revision)
+        options = LoadOptions(pattern, special_tokens, lowercase)
+        return read(source, cls, options, revision)
 
     @classmethod
     def from_dict(cls, description: Mapping[str, Any]) -> Self:
@@ -102,33 +110,33 @@ class Tokenizer:
         return cls(schema.read(_copy(description)))
 
     @classmethod
-    def plain(cls, unit: formats.Unit, pieces: Iterable[str] = ()) -> Self:
+    def plain(cls, unit: Unit, pieces: Iterable[str] = ()) -> Self:
         """A tokenizer of `bytes`, or of the given `characters` or `words` and `<unk>`."""
-        return cls(formats.describe_plain(unit, pieces))
+        return cls(describe_plain(unit, pieces))
 
     @staticmethod
     def train(
-        corpus: Any, model: ModelName | None = None, vocab_size: int | None = None, **settings: Any
+        corpus: TrainingText,
+        model: ModelName | None = None,
+        vocab_size: int | None = None,
+        **settings: Unpack[TokenizerKeywords],
     ) -> "Tokenizer":
         """Learn a `bpe`, `superbpe`, `wordpiece` or `unigram` tokenizer; see `TokenizerTrainer`."""
-        from firth.subword.training.trainer import TokenizerTraining
+        return trained(corpus, {"model": model, "vocab_size": vocab_size, **settings})[0]
 
-        description, _ = TokenizerTraining(model, vocab_size).set_params(**settings).learn(corpus)
-        like = settings.get("like")
-        return Tokenizer(description, like._config if isinstance(like, Tokenizer) else None)
-
-    def extend(self, corpus: Any, pieces: int, **settings: Any) -> "Tokenizer":
+    def extend(
+        self, corpus: TrainingText, pieces: int, **settings: Unpack[LearningKeywords]
+    ) -> "Tokenizer":
         """A tokenizer with this one's ids, and so many more pieces learned from a corpus."""
         return self.train(corpus, like=self, add=pieces, **settings)
 
     def prune(
-        self, corpus: Any, vocab_size: int | None = None, *, threads: int | None = None
+        self, corpus: CorpusLike, vocab_size: int | None = None, *, threads: int | None = None
     ) -> "Tokenizer":
         """A tokenizer without the pieces that a corpus does not use, or with only the most used.
 
         The pieces that remain keep their order, and get new ids.
         """
-        from firth.corpus.corpus import as_corpus
         from firth.subword.training.pruning import prune
 
         return Tokenizer(
@@ -145,6 +153,7 @@ class Tokenizer:
         return initial_embeddings(self._compiled, old._compiled, embeddings)
 
     def to_dict(self) -> dict[str, Any]:
+        """A copy of the description, in the schema of tokenizer.json."""
         return _copy(self._compiled.completed())  # type: ignore[no-any-return]
 
     @cached_property
@@ -152,9 +161,9 @@ class Tokenizer:
         """The checksum of `to_dict()` as JSON, by which shards know their tokenizer."""
         return hashlib.sha256(json.dumps(self._compiled.completed()).encode()).hexdigest()
 
-    def save(self, path: Location, format: formats.Format | None = None) -> None:
+    def save(self, path: Location, format: Format | None = None) -> None:
         """Write a tokenizer.json, or a tiktoken file if the suffix or `format` says so."""
-        formats.write(self._compiled, self._compiled.completed(), path, format)
+        write(self._compiled, path, format)
 
     def to_transformers(self, **settings: Any) -> Any:
         """A transformers tokenizer that encodes and decodes with firth.
@@ -196,16 +205,18 @@ class Tokenizer:
 
     @property
     def vocabulary(self) -> Mapping[str, int]:
+        """The id of each piece, added and special tokens included."""
         return MappingProxyType(self._compiled.vocabulary)
 
     @property
     def special_tokens(self) -> Mapping[str, int]:
+        """The id of each token that matches text only with `allow_special`."""
         return MappingProxyType(self._compiled.special)
 
     @property
     def unknown_id(self) -> int | None:
         """The token that stands for text which no piece covers, if there is one."""
-        return explain.unknown_id(self._compiled)
+        return self._compiled.unknown_id
 
     def encode(
         self, text: str, template: bool = True, allow_special: AllowSpecial = False
@@ -234,12 +245,13 @@ class Tokenizer:
         threads: int | None = None,
     ) -> Ragged:
         """A row of int32 ids for each text. Threads share even a single long text."""
-        mode = PipelineMode("ids", self._compiled.allowed(allow_special))
-        located = locate_texts(texts, ALL_MARKS if template else WHOLE)
-        return encode_texts(self._compiled.pipeline, mode, located, thread_count(threads))
+        return self._compiled.encode(texts, template, allow_special, threads)
 
     def visit_ids(
-        self, texts: ManyTexts, visit: Callable[[int, int, Any, int], None], threads: int | None
+        self,
+        texts: ManyTexts,
+        visit: Callable[[int, int, EncodedIds, int], None],
+        threads: int | None,
     ) -> None:
         """As `pipeline.batches.visit_ids`, with no template and every special token allowed."""
         compiled, located = self._compiled, locate_texts(texts, WHOLE)
@@ -247,6 +259,7 @@ class Tokenizer:
         visit_ids(compiled.pipeline, mode, located, thread_count(threads), visit)
 
     def count(self, text: str, template: bool = True, allow_special: AllowSpecial = False) -> int:
+        """The number of ids that `encode` gives."""
         if isinstance(text, str) and len(text) < BLOCK:
             return len(self.encode(text, template, allow_special))
         return len(self.encode_batch([_checked(text)], template, allow_special).values)
@@ -291,7 +304,7 @@ class Tokenizer:
     ) -> Tokenization:
         """The ids of a text with their pieces, offsets and words."""
         compiled = self._compiled
-        traced = self._align(text, allow_special)
+        traced = align(compiled, (_checked(text),), allow_special)
         before, after = (
             (compiled.pipeline.prefix, compiled.pipeline.suffix) if template else ((), ())
         )
@@ -339,23 +352,23 @@ class Tokenizer:
         pad_to, pad_multiple
             The width, by default that of the longest row, and a number to round it up to.
         """
-        compiled, threads = self._compiled, thread_count(threads)
+        compiled = self._compiled
         pad_side = pad_side or self._config.get("padding_side", "right")
         truncate_side = truncate_side or self._config.get("truncation_side", "right")
         truncation = Truncation(max_length, truncate, truncate_side, overflow, stride)
         padding = Padding(
             self._pad_id() if pad_id is None else pad_id, pad_to, pad_multiple, pad_side
         )
-        located = [locate_texts(side, WHOLE) for side in (texts, pairs) if side is not None]
-        if len(located[0]) != len(located[-1]):
-            raise InputError(f"there are {len(located[0]):,} texts but {len(located[1]):,} pairs")
-        allowed = compiled.allowed(allow_special)
         sides = [
-            align(compiled, side, allowed, threads)
+            align(compiled, side, allow_special, threads)
             if offsets
-            else encode_texts(compiled.pipeline, PipelineMode("ids", allowed), side, threads)
-            for side in located
+            else compiled.encode(side, False, allow_special, threads)
+            for side in (texts, pairs)
+            if side is not None
         ]
+        first, second = len(sides[0].offsets) - 1, len(sides[-1].offsets) - 1
+        if first != second:
+            raise InputError(f"there are {first:,} texts but {second:,} pairs")
         forms = compiled.template if template else compiled.template.bare()
         return assemble(forms.single if pairs is None else forms.pair, sides, truncation, padding)
 
@@ -368,7 +381,7 @@ class Tokenizer:
         """
         check_integer("max_tokens", max_tokens, 1)
         check_integer("overlap", overlap, 0)
-        traced = self._align(text, False)
+        traced = align(self._compiled, (_checked(text),))
         return cut_chunks(text, traced, partial(self.count, template=template), max_tokens, overlap)
 
     def merges_of(self, word: str | Tokenization) -> list[MergeStep]:
@@ -393,19 +406,14 @@ class Tokenizer:
     def decode_batch(
         self, rows: Ragged | Iterable[Iterable[int]], skip_special: bool | None = None
     ) -> list[str]:
+        """As `decode`, for each row of ids."""
         skip = self._skips_special if skip_special is None else bool(skip_special)
         return self._compiled.denormalize(self._compiled.decoding.decode_batch(rows, skip))
 
     def decode_stream(self, skip_special: bool | None = None) -> DecodeStream:
+        """A decoder for ids that come one or a few at a time, as a model generates them."""
         inner = self._compiled.decoding.inner_texts if not self._compiled.denormalizer else {}
         return DecodeStream(partial(self.decode, skip_special=skip_special), inner)
-
-    def _align(self, text: str, allow_special: AllowSpecial) -> TracedTokens:
-        texts, allowed = (
-            locate_texts((_checked(text),), WHOLE),
-            self._compiled.allowed(allow_special),
-        )
-        return align(self._compiled, texts, allowed, thread_count(None))
 
     def _programs_for(self, allow_special: AllowSpecial) -> ScratchPool[Program[Any]]:
         if allow_special is True:
@@ -428,6 +436,19 @@ class Tokenizer:
             (self._compiled.special[t] for t in USUAL_TOKENS["pad"] if t in self._compiled.special),
             None,
         )
+
+
+def trained(corpus: TrainingText, settings: Mapping[str, Any]) -> tuple[Tokenizer, list[Merge]]:
+    """A new tokenizer and its merges. One that is `like` a model's keeps that model's settings."""
+    from firth.subword.training.trainer import TokenizerTraining
+
+    training, like = TokenizerTraining().set_params(**settings), settings.get("like")
+    if like is None:
+        description, merges = training.learn(corpus, None)
+        return Tokenizer(description), merges
+    like = like if isinstance(like, Tokenizer) else Tokenizer.load(like)
+    description, merges = training.learn(corpus, like._compiled.completed())
+    return Tokenizer(description, like._config), merges
 
 
 def _checked(text: str) -> str:

@@ -5,7 +5,7 @@ import json
 import pytest
 import tokenizers
 
-from firth import InputError, Tokenizer
+from firth import InputError, Tokenizer, TokenizerTrainer
 
 KINDS = [{}, {"style": "characters"}, {"style": "sentencepiece"}]
 KINDS += [{"model": "wordpiece"}, {"model": "unigram"}]
@@ -68,3 +68,12 @@ def test_pieces_stay_within_words_where_the_pipeline_has_no_split(texts):
     trained = Tokenizer.train(texts, vocab_size=600, like=like).to_dict()
     assert trained["pre_tokenizer"] is None
     assert trained["model"] == description["model"]
+
+
+def test_a_tokenizer_like_a_model_keeps_its_settings(texts, tmp_path):
+    Tokenizer.train(texts[:50], vocab_size=300, special_tokens=["a!", "b!"]).save(tmp_path)
+    config = {"pad_token": "b!", "padding_side": "left"}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    for like in tmp_path, Tokenizer.load(tmp_path):
+        trainer = TokenizerTrainer(vocab_size=280, like=like).fit(texts[:50])
+        assert trainer.tokenizer_.prepare(["a", "\0a"]).ids[0, 0] == 1

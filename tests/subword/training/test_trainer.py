@@ -1,6 +1,7 @@
 import json
 import random
 from collections import Counter
+from dataclasses import fields
 
 import pytest
 import tokenizers
@@ -8,6 +9,7 @@ import tokenizers
 import firth
 from firth import Corpus, FirthWarning, InputError, Tokenizer, TokenizerTrainer
 from firth.subword.training import unigram
+from firth.subword.training.settings import TokenizerKeywords
 
 RECIPES = {
     "bytes": {},
@@ -84,6 +86,11 @@ def test_the_textbook_example_with_a_glued_mark():
     trainer = TokenizerTrainer("bpe", 21, style="characters").fit(TEXTBOOK)
     assert [merge.uses for merge in trainer.merges_] == [7, 5, 4, 4]
     assert pieces_of(trainer.tokenizer_, "tow a flag") == "t/ow</w>/a</w>/flag</w>"
+
+
+def test_train_has_a_type_for_each_setting():
+    settings = {setting.name for setting in fields(TokenizerTrainer)}
+    assert settings == {"model", "vocab_size", *TokenizerKeywords.__optional_keys__}
 
 
 def test_wordpiece_criteria():

@@ -5,10 +5,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from firth.errors import InputError
-from firth.subword.decoders import SPACE
-from firth.subword.description import JsonObject
+from firth.subword.alphabet import SPACE
+from firth.subword.description import Description, JsonObject
 from firth.subword.formats import components
-from firth.subword.formats.components import Description, byte_level, metaspace, sequence, template
+from firth.subword.formats.components import (
+    byte_level,
+    metaspace,
+    sequence,
+    strip_spaces,
+    template,
+    unmark_spaces,
+)
 from firth.subword.patterns import PATTERNS
 from firth.text.languages import language_code
 
@@ -115,7 +122,7 @@ def _neox_stages(config: JsonObject, _: Description | None) -> Description:
 
 def _qwen_stages(config: JsonObject, _: Description | None) -> Description:
     to_bytes = byte_level(False, config.get("add_prefix_space", bool, False))
-    splits = sequence("pretokenizers", [components.split(PATTERNS["qwen"]), to_bytes])
+    splits = sequence("pre_tokenizer", [components.split(PATTERNS["qwen"]), to_bytes])
     return _neox_stages(config, None) | {"pre_tokenizer": splits}
 
 
@@ -133,7 +140,7 @@ def _unigram_stages(charsmap: Description | None, scheme: str, unknown: int) -> 
     return {
         "normalizer": charsmap,
         "pre_tokenizer": sequence(
-            "pretokenizers", [{"type": "WhitespaceSplit"}, metaspace(scheme)]
+            "pre_tokenizer", [{"type": "WhitespaceSplit"}, metaspace(scheme)]
         ),
         "decoder": metaspace(scheme),
         "model": {"unk_id": unknown},
@@ -169,17 +176,13 @@ def _with_sentinels(config: JsonObject, pieces: ScoredPieces) -> ScoredPieces:
     return pieces + [[name, 0.0] for name in reversed(sentinels(config))]
 
 
-_FALLBACK_DECODERS = [components.replace(SPACE, " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
-
-
 def _llama_stages(config: JsonObject, _: Description | None) -> Description:
     prepends = config.get("add_prefix_space", bool, True)
     scheme = "always" if config.get("legacy", bool, False) else "first"
-    strip = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
     return {
         "normalizer": None,
         "pre_tokenizer": metaspace(scheme if prepends else "never", split=False),
-        "decoder": sequence("decoders", _FALLBACK_DECODERS + [strip] * prepends),
+        "decoder": sequence("decoder", unmark_spaces() + [strip_spaces(1)] * prepends),
         "model": {"unk_token": None, "fuse_unk": True, "byte_fallback": True},
     }
 
@@ -188,7 +191,7 @@ def _gemma_stages(config: JsonObject, _: Description | None) -> Description:
     return {
         "normalizer": components.replace(" ", SPACE),
         "pre_tokenizer": None,
-        "decoder": sequence("decoders", _FALLBACK_DECODERS),
+        "decoder": sequence("decoder", unmark_spaces()),
         "model": {"unk_token": role_token(config, "unk"), "fuse_unk": True, "byte_fallback": True},
     }
 

@@ -1,13 +1,12 @@
 """Pieces of descriptions that several formats need."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from firth.errors import InputError, check_choice
-from firth.subword.alphabet import ALPHABET
-from firth.subword.decoders import SPACE
+from firth.subword.alphabet import ALPHABET, SPACE
+from firth.subword.description import STAGES, Description
 
-Description = dict[str, Any]
 Unit = Literal["bytes", "characters", "words"]
 
 UNKNOWN = "<unk>"
@@ -41,13 +40,23 @@ def replace(old: str, new: str, kind: Literal["String", "Regex"] = "String") -> 
     return {"type": "Replace", "pattern": {kind: old}, "content": new}
 
 
+def strip_spaces(leading: int) -> Description:
+    """The decoder that takes off the spaces which a normalizer has prepended."""
+    return {"type": "Strip", "content": " ", "start": leading, "stop": 0}
+
+
+def unmark_spaces(byte_fallback: bool = True) -> list[Description]:
+    """The decoders of SentencePiece's style."""
+    return [replace(SPACE, " "), *[{"type": "ByteFallback"}] * byte_fallback, {"type": "Fuse"}]
+
+
 def metaspace(scheme: str, split: bool = True, mark: str = SPACE) -> Description:
     return {"type": "Metaspace", "replacement": mark, "prepend_scheme": scheme, "split": split}
 
 
-def sequence(members: str, steps: list[Description]) -> Description | None:
-    """Any number of steps as one component."""
-    return {"type": "Sequence", members: steps} if steps[1:] else next(iter(steps), None)
+def sequence(stage: str, steps: list[Description]) -> Description | None:
+    """Any number of steps as one stage."""
+    return {"type": "Sequence", STAGES[stage]: steps} if steps[1:] else next(iter(steps), None)
 
 
 def template(

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from firth.errors import InputError
-from firth.subword.formats.components import ROLES, Description, split
-from firth.subword.models.base import BYTE_PIECES
-
-END_OF_WORD = "</w>"
+from firth.subword.alphabet import BYTE_PIECES, END_OF_WORD
+from firth.subword.description import Description
+from firth.subword.formats.components import ROLES, split
 
 _BPE_TOKENS = ["<|endoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>"]
 

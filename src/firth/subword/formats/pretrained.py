@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from firth.errors import InputError
-from firth.subword.description import JsonObject
+from firth.subword.description import Description, JsonObject, steps
 from firth.subword.formats.classes import (
     GENERIC,
     TokenizerClass,
@@ -13,8 +13,8 @@ from firth.subword.formats.classes import (
     find_class,
     sentinels,
 )
-from firth.subword.formats.components import ROLES, Description, added_token
-from firth.subword.formats.schema import MEMBERS
+from firth.subword.formats.components import ROLES, added_token
+from firth.subword.formats.schema import vocabulary_of
 from firth.subword.models import model_type
 
 CONFIG = "tokenizer_config.json"
@@ -70,18 +70,14 @@ def assemble(shipped: Description, settings: ModelSettings, is_complete: bool) -
     config = JsonObject({**chosen.defaults, **settings.config}, CONFIG)
     description = dict(shipped)
     if chosen.stages:
-        steps = [
-            step
-            for stage in ("normalizer", "pre_tokenizer")
-            for step in root.components(stage, MEMBERS[stage])
-        ]
-        charsmap = next((dict(s.fields) for s in steps if s.fields["type"] == "Precompiled"), None)
+        given = _text_steps(shipped)
+        charsmap = next((dict(step) for step in given if step.get("type") == "Precompiled"), None)
         stages = chosen.stages(config, charsmap)
-        if _does_all(chosen, JsonObject(stages), steps):
+        if _does_all(chosen, _text_steps(stages), given):
             description |= stages | {"model": shipped["model"] | stages["model"] | {"type": kind}}
         elif chosen.template is None:
             config = JsonObject(settings.config, CONFIG)  # The class is not this file's.
-    vocabulary, size = _vocabulary(root.child("model"))
+    vocabulary, size = vocabulary_of(root.child("model"))
     added = _added_tokens(root, settings.added, config, vocabulary, size)
     ids = _TokenIds({content: token["id"] for content, token in added.items()}, vocabulary)
     description["added_tokens"] = sorted(added.values(), key=lambda token: token["id"])
@@ -98,25 +94,16 @@ class _TokenIds(ChainMap[str, int]):
         raise InputError(f"the template needs the token {token!r}, which the vocabulary lacks")
 
 
-def _does_all(chosen: TokenizerClass, stages: JsonObject, steps: list[JsonObject]) -> bool:
+def _text_steps(description: Description) -> list[Description]:
+    return steps(description, "normalizer") + steps(description, "pre_tokenizer")
+
+
+def _does_all(chosen: TokenizerClass, own: list[Description], given: list[Description]) -> bool:
     """Whether a class's stages do the work of all a file's steps.
 
     A model was trained with the steps that it ships, so none may be dropped.
     """
-    own = [
-        step.fields
-        for stage in ("normalizer", "pre_tokenizer")
-        for step in stages.components(stage, MEMBERS[stage])
-    ]
-    return all(step.fields["type"] in chosen.supersedes or step.fields in own for step in steps)
-
-
-def _vocabulary(model: JsonObject) -> tuple[dict[str, int], int]:
-    """The ids of the pieces, and the id of the first token that is added to them."""
-    if not isinstance(listed := model.fields.get("vocab"), list):
-        return model.get("vocab", dict), len(model.fields["vocab"])
-    entries = enumerate(listed)
-    return {str(e[0]): n for n, e in entries if isinstance(e, list) and e}, len(listed)
+    return all(step.get("type") in chosen.supersedes or step in own for step in given)
 
 
 def _added_tokens(

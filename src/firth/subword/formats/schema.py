@@ -5,26 +5,11 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from firth.errors import InputError
-from firth.subword.description import JsonObject
-from firth.subword.formats.components import (
-    Description,
-    byte_level,
-    metaspace,
-    replace,
-    sequence,
-    template,
-)
+from firth.subword.description import STAGES, Description, JsonObject
+from firth.subword.formats.components import byte_level, metaspace, replace, sequence, template
 from firth.subword.patterns import PATTERNS, to_oniguruma
 
-MEMBERS = {
-    "normalizer": "normalizers",
-    "pre_tokenizer": "pretokenizers",
-    "post_processor": "processors",
-    "decoder": "decoders",
-}
-"""Each stage, and the field in which a Sequence lists its steps."""
-
-_ROOT = {"version", "truncation", "padding", "added_tokens", "model", *MEMBERS}
+_ROOT = {"version", "truncation", "padding", "added_tokens", "model", *STAGES}
 _ADDED = {"id", "content", "single_word", "lstrip", "rstrip", "normalized", "special", "verbatim"}
 _MODEL = {
     *("type", "vocab", "merges", "dropout", "unk_token", "unk_id", "fuse_unk", "byte_fallback"),
@@ -69,8 +54,8 @@ def read(description: Description) -> Description:
     _check_fields(root, _ROOT)
     for token in root.children("added_tokens", []):
         _check_fields(token, _ADDED)
-    for stage, members in MEMBERS.items():
-        for step in root.components(stage, members):
+    for stage in STAGES:
+        for step in root.components(stage):
             _check_fields(step, {"type", *_STEPS.get(step.get("type", str), ())})
     return description
 
@@ -84,11 +69,10 @@ def _check_fields(node: JsonObject, known: Collection[str]) -> None:
 def _from_version_2(root: JsonObject) -> Description:
     model = root.child("model")
     steps = {
-        stage: [_with_plain_pattern(step) for step in root.components(stage, members)]
-        for stage, members in MEMBERS.items()
+        stage: [_with_plain_pattern(step) for step in root.components(stage)] for stage in STAGES
     }
     splits, prefix_space = steps["pre_tokenizer"], False
-    for step in root.components("piece_normalizer", "normalizers"):
+    for step in root.components("piece_normalizer", "normalizer"):
         if step.choice("type", {"Metaspace": False, "PrefixSpace": True}):
             _check_fields(step, {"type"})
             prefix_space = True
@@ -107,14 +91,14 @@ def _from_version_2(root: JsonObject) -> Description:
         _template(step, pieces)
         if step.fields["type"] == "TemplateProcessing"
         else dict(step.fields)
-        for step in root.components("post_processor", "processors")
+        for step in root.components("post_processor")
     ]
     return {
         **_without(root, "piece_normalizer", "role_to_token"),
         "version": "1.0",
         "added_tokens": [_without(token, "control") for token in root.children("added_tokens", [])],
         "model": _without(model, "byte_level"),
-        **{stage: sequence(MEMBERS[stage], listed) for stage, listed in steps.items()},
+        **{stage: sequence(stage, listed) for stage, listed in steps.items()},
     }
 
 
@@ -160,13 +144,17 @@ def _add_metaspace(node: JsonObject, steps: Mapping[str, list[Description]]) -> 
             steps["normalizer"].append(replace(rf"\s+(?:\x{{{ord(mark):x}}})?", mark, "Regex"))
 
 
+def vocabulary_of(model: JsonObject) -> tuple[dict[str, int], int]:
+    """The ids of an unchecked model's pieces, and the id of the first token that is added."""
+    if not isinstance(listed := model.fields.get("vocab"), list):
+        return model.get("vocab", dict), len(model.fields["vocab"])
+    entries = enumerate(listed)
+    return {str(e[0]): n for n, e in entries if isinstance(e, list) and e}, len(listed)
+
+
 def _pieces_by_id(root: JsonObject) -> dict[int, str]:
-    vocabulary = root.child("model").fields.get("vocab")
-    pieces: dict[int, str] = {}
-    if isinstance(vocabulary, dict):
-        pieces = {number: piece for piece, number in vocabulary.items() if type(number) is int}
-    elif isinstance(vocabulary, list):
-        pieces = {n: str(e[0]) for n, e in enumerate(vocabulary) if isinstance(e, list) and e}
+    vocabulary, _ = vocabulary_of(root.child("model"))
+    pieces = {number: piece for piece, number in vocabulary.items() if type(number) is int}
     added = root.children("added_tokens", [])
     return pieces | {token.integer("id"): token.get("content", str) for token in added}
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from firth.core.strings import Strings
 from firth.errors import InputError
-from firth.subword.decoders import SPACE
-from firth.subword.formats.components import Description, added_token, replace
+from firth.subword.alphabet import SPACE
+from firth.subword.description import Description
+from firth.subword.formats.components import added_token, replace, strip_spaces, unmark_spaces
 from firth.subword.formats.splits import all_splits
 
 _NORMAL, _UNKNOWN, _CONTROL, _USER, _UNUSED, _BYTE = range(1, 7)
@@ -192,10 +193,9 @@ def _decoder(message: Any, unknown: str) -> Description:
     The nearest that tokenizers can come, and beside it what firth needs to be exact.
     """
     rules = message.normalizer
-    strip = {"type": "Strip", "content": " ", "start": int(rules.dummy_prefix), "stop": 0}
     decoder: Description = {
         "type": "Sequence",
-        "decoders": [replace(SPACE, " "), {"type": "ByteFallback"}, {"type": "Fuse"}, strip],
+        "decoders": [*unmark_spaces(), strip_spaces(int(rules.dummy_prefix))],
         "sentencepiece": {
             "unknown": unknown,
             "unknown_text": message.trainer.unknown_text,

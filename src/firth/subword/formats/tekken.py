@@ -2,9 +2,8 @@
 
 import binascii
 
-from firth.subword.description import JsonObject
+from firth.subword.description import Description, JsonObject
 from firth.subword.formats import tiktoken
-from firth.subword.formats.components import Description
 
 # Files up to version 7 may leave their special tokens to mistral-common.
 _UNLISTED_VERSIONS = {f"v{number}" for number in range(1, 8)}

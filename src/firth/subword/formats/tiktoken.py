@@ -12,14 +12,8 @@ from firth.core.strings import Strings
 from firth.errors import InputError
 from firth.subword.alphabet import ALPHABET, raw_strings, visible
 from firth.subword.compiled import CompiledTokenizer
-from firth.subword.description import MAX_ID, JsonObject
-from firth.subword.formats.components import (
-    Description,
-    LoadOptions,
-    added_token,
-    byte_level,
-    split,
-)
+from firth.subword.description import MAX_ID, Description, JsonObject, steps
+from firth.subword.formats.components import LoadOptions, added_token, byte_level, split
 from firth.subword.formats.splits import all_splits
 from firth.subword.models.bpe import BPE
 from firth.subword.models.merging import Merges, merge_words
@@ -145,7 +139,7 @@ def _merges(tokens: Strings) -> tuple[list[int], list[int]]:
 def write(compiled: CompiledTokenizer) -> tuple[bytes, list[str]]:
     """The file, and what it leaves out."""
     model, root = compiled.model, JsonObject(compiled.description)
-    splits = [part.fields for part in root.components("pre_tokenizer", "pretokenizers")]
+    splits = steps(compiled.description, "pre_tokenizer")
     if not isinstance(model, BPE) or not model.reads_bytes or not model.has_all_bytes:
         raise InputError("a tiktoken file holds only a byte-level BPE with a token for every byte")
     if compiled.words.normalizers or splits[-1].get("add_prefix_space", True):
@@ -175,9 +169,7 @@ def write(compiled: CompiledTokenizer) -> tuple[bytes, list[str]]:
     return data, _left_out(compiled, splits, _KNOWN.get(_digest(data)))
 
 
-def _left_out(
-    compiled: CompiledTokenizer, splits: list[Mapping[str, Any]], known: Any
-) -> list[str]:
+def _left_out(compiled: CompiledTokenizer, splits: list[Description], known: Any) -> list[str]:
     pattern = PATTERNS["gpt2"] if compiled.words.pretokenizers else r"[\s\S]+"
     if len(splits) > 1:
         pattern = splits[0]["pattern"].get("Regex") or splits[0]["pattern"]["String"]

@@ -12,10 +12,9 @@ import numpy as np
 from firth.arrays import Array, Bytes, Ids, Offsets, offsets_from
 from firth.core.strings import Strings, padded
 from firth.native.runner import Scratch
+from firth.subword.alphabet import BYTE_PIECES
 from firth.subword.description import MAX_ID, JsonObject
 from firth.subword.pipeline.block import PieceBlock, PipelineStep, TokenSpans
-
-BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
 class Sampling(NamedTuple):
@@ -91,7 +90,7 @@ def byte_ids(node: JsonObject, vocabulary: Mapping[str, int]) -> Ids:
     return np.array([vocabulary.get(piece, -1) for piece in pieces], np.int32)  # type: ignore[arg-type]
 
 
-def as_strings(node: JsonObject, name: str, pieces: list[str]) -> Strings:
+def piece_strings(node: JsonObject, name: str, pieces: list[str]) -> Strings:
     """The pieces as UTF-8, without a Python object for each."""
     try:
         data: Bytes = padded("".join(pieces).encode())

@@ -18,15 +18,15 @@ from firth.subword.description import JsonObject
 from firth.subword.models.base import (
     Sampling,
     SubwordModel,
-    as_strings,
     byte_ids,
+    piece_strings,
     read_vocabulary,
     required_id,
 )
 from firth.subword.models.fragments import Fragments
 from firth.subword.models.merging import Merges, bind_merging, merge_words
 from firth.subword.models.pairs import NO_MERGE
-from firth.subword.models.spelling import CONTINUES, ENDS_WORD, Symbols
+from firth.subword.models.spelling import CONTINUES, ENDS_WORD, FORMS, Symbols
 from firth.subword.models.unlisted import UnlistedCharacters
 from firth.subword.pipeline.block import PieceBlock, TokenSpans
 
@@ -45,7 +45,7 @@ class BPE(SubwordModel):
             known = known | {character: number for number, character in self.unlisted.items()}
             known, ids = read_vocabulary(JsonObject({"vocab": known}, node.path))
         pieces = list(known)
-        strings = as_strings(node, "vocab", pieces)
+        strings = piece_strings(node, "vocab", pieces)
         symbols = self._symbols = _symbols(node, known, pieces)
         self._left_over = UnlistedCharacters.of(characters, first, symbols) if characters else None
         plain = len(symbols.prefix) == len(symbols.suffix) == PADDING and symbols.final < 0
@@ -117,13 +117,13 @@ def _symbols(node: JsonObject, vocabulary: Mapping[str, int], pieces: list[str])
     longest = len(prefix) + 1 + len(suffix)
     short = list(compress(pieces, map(longest.__ge__, map(len, pieces))))
     found = {0: 0}
-    for form in range(4):
+    for form in range(FORMS):
         before, after = prefix * bool(form & CONTINUES), suffix * bool(form & ENDS_WORD)
         for piece in short:
             if len(piece) == len(before) + 1 + len(after):
                 character = piece[len(before)]
                 if piece == before + character + after:
-                    found[4 * ord(character) + form] = vocabulary[piece] + 1
+                    found[FORMS * ord(character) + form] = vocabulary[piece] + 1
     ids = np.zeros(max(found) + 1, np.int32)
     ids[list(found)] = list(found.values())
     marks = padded(prefix.encode()), padded(suffix.encode())
@@ -137,10 +137,10 @@ def _read_merges(node: JsonObject, pieces: Strings, ids: Ids) -> list[Ids]:
     if len(merges) >= NO_MERGE:
         raise node.error("merges", f"has more than {NO_MERGE - 1:,} entries")
     halves = _halves(node, merges)
-    apart = joined = as_strings(node, "merges", halves)
+    apart = joined = piece_strings(node, "merges", halves)
     if skipped:
         halves[1::2] = [right[skipped:] for right in halves[1::2]]
-        joined = as_strings(node, "merges", halves)
+        joined = piece_strings(node, "merges", halves)
     table = InternTable(len(pieces))
     table.add_strings(pieces)
     wholes = table.find_strings(Strings(joined.data, joined.offsets[::2].copy()))

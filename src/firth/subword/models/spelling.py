@@ -13,6 +13,8 @@ from firth.subword.models.pairs import MergeTable, tabulate_merges
 from firth.subword.pipeline.block import TokenSpans, add_token
 
 CONTINUES, ENDS_WORD = 1, 2
+FORMS = 4
+"""A character has a form for each mix of the two marks."""
 
 
 class Symbols(NamedTuple):

@@ -43,7 +43,7 @@ from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
 from firth.subword.description import MAX_ID, JsonObject
-from firth.subword.models.base import Sampling, SubwordModel, as_strings, byte_ids
+from firth.subword.models.base import Sampling, SubwordModel, byte_ids, piece_strings
 from firth.subword.models.json_floats import as_parsed
 from firth.subword.pipeline.block import (
     UNKNOWN_TEXT,
@@ -69,7 +69,7 @@ class Unigram(SubwordModel):
     def __init__(self, node: JsonObject, special: Collection[str]) -> None:
         pieces, scores = _read_pieces(node)
         ids = np.arange(len(scores), dtype=np.int32)
-        strings = as_strings(node, "vocab", pieces)
+        strings = piece_strings(node, "vocab", pieces)
         self.listed, self.has_infinite_score = pieces, bool(np.isinf(scores).any())
         self.vocabulary = dict(zip(pieces, range(len(pieces)), strict=True))
         ids[[self.vocabulary[piece] for piece in special if piece in self.vocabulary]] = -1

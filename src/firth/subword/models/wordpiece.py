@@ -16,7 +16,7 @@ from firth.subword.description import JsonObject
 from firth.subword.models.base import (
     Sampling,
     SubwordModel,
-    as_strings,
+    piece_strings,
     read_vocabulary,
     required_id,
 )
@@ -49,7 +49,7 @@ class WordPiece(SubwordModel):
         if self.vocabulary and not whole_words:
             required_id(node, "unk_token", self.vocabulary, unknown)
         self._table = _WordPieceVocabulary(
-            build_trie(as_strings(node, "vocab", list(self.vocabulary)), ids),
+            build_trie(piece_strings(node, "vocab", list(self.vocabulary)), ids),
             padded(node.get("continuing_subword_prefix", str, "##").encode()),
             self.vocabulary.get(unknown, -1),
             _NO_LIMIT

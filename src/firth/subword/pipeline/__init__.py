@@ -1,1 +1,1 @@
-"""The compiled steps that take a block of texts to ids, and the workers that run them."""
+"""The compiled steps that take a block of texts to ids, and the programs that run them."""

@@ -14,8 +14,10 @@ from firth.native.runner import Scratch
 from firth.native.text_table import FIRST, NEXT, TextTable, bind_table
 from firth.subword.pipeline.block import PieceBlock, new_rows, new_spans
 
+ManyTexts = Iterable[str] | Strings
 
-def locate_texts(texts: Iterable[str] | Strings, marks: int) -> TextTable:
+
+def locate_texts(texts: ManyTexts, marks: int) -> TextTable:
     if isinstance(texts, Strings):
         return TextTable.of_utf8(texts.data, texts.offsets, marks)
     if isinstance(texts, (str, bytes)):

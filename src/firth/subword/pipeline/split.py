@@ -57,12 +57,14 @@ class PythonSplit:
 class Split(PythonSplit):
     """Divides each span by a pattern, in a kernel if the pattern can be compiled to tables."""
 
-    def __init__(self, pattern: str, cuts: SpanPolicy = MATCHES, keep_empty: bool = False) -> None:
+    def __init__(
+        self, pattern: str, policy: SpanPolicy = MATCHES, keep_empty: bool = False
+    ) -> None:
         super().__init__(self.divide)
-        self.cuts, self._keep_empty = cuts, keep_empty
+        self.policy, self._keep_empty = policy, keep_empty
         self._source, self._pattern = pattern, checked_pattern(pattern)
         self._uses_properties = bool(regex.search(r"\\[pPwWdDbB]|\[:", pattern))
-        self.automaton = _automaton(pattern, cuts, self._uses_properties)
+        self.automaton = _automaton(pattern, policy, self._uses_properties)
 
     def bind_spans(self, scratch: Scratch, source: PieceBlock) -> Spans:
         if not self.automaton:
@@ -80,9 +82,9 @@ class Split(PythonSplit):
         with backtracking_limit(self._source, len(text)) as seconds:
             found = list(self._matches_and_gaps(text, seconds))
         for start, end, is_match in found:
-            if previous is not None and spans and self.cuts.joins(previous, is_match):
+            if previous is not None and spans and self.policy.joins(previous, is_match):
                 spans[-1][1] = end
-            elif self.cuts.keeps(is_match):
+            elif self.policy.keeps(is_match):
                 spans.append([start, end])
             previous = is_match
         return [span for span in spans if self._keep_empty or span[0] < span[1]]
@@ -105,9 +107,9 @@ class Split(PythonSplit):
 
 
 @lru_cache(maxsize=32)
-def _automaton(pattern: str, cuts: SpanPolicy, uses_properties: bool) -> RegexDfa | None:
+def _automaton(pattern: str, policy: SpanPolicy, uses_properties: bool) -> RegexDfa | None:
     try:
-        automaton = compile_dfa(pattern, cuts)
+        automaton = compile_dfa(pattern, policy)
     except UnsupportedPatternError:
         return None
     if uses_properties:

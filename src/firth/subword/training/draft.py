@@ -1,40 +1,24 @@
 """A tokenizer's description, in the schema of tokenizer.json, while its vocabulary changes."""
 
 import copy
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from firth.errors import InputError
-from firth.subword.training.units import CONTINUES, ENDS, WordUnits
-
-Description = dict[str, Any]
+from firth.subword.alphabet import BYTE_PIECES
+from firth.subword.description import Description, steps
+from firth.subword.models.spelling import CONTINUES, ENDS_WORD
+from firth.subword.training.units import WordUnits
 
 KINDS = {"BPE": "bpe", "WordPiece": "wordpiece", "Unigram": "unigram"}
-BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 # An added token that has to stand in a Unigram vocabulary to keep its id must never win there.
 _UNREACHABLE_SCORE = -1e4
 
 
-def steps(component: Description | None) -> Iterator[Description]:
-    """A component and, if it is a sequence, everything in it."""
-    if component:
-        yield component
-        for name in ("normalizers", "pretokenizers", "processors", "decoders"):
-            for step in component.get(name, ()):
-                yield from steps(step)
-
-
-def unknown_id(description: Description) -> int | None:
-    model = description["model"]
-    is_listed = model["type"] == "Unigram"
-    found = model.get("unk_id") if is_listed else model["vocab"].get(model.get("unk_token"))
-    return None if found is None else int(found)
-
-
 class Draft:
+    """The pieces, merges and scores of a description, apart from the rest of it."""
+
     def __init__(self, description: Description) -> None:
         self.pipeline = copy.deepcopy({k: v for k, v in description.items() if k != "model"})
         self.options = dict(description["model"])
@@ -54,7 +38,7 @@ class Draft:
         self.unknown: str | None = self.options.get("unk_token")
         if self.kind == "unigram":
             self.scores = [(piece, score) for piece, score in vocabulary]
-            unknown = unknown_id(description)
+            unknown = self.options.get("unk_id")
             self.unknown = None if unknown is None else self.scores[unknown][0]
             vocabulary = {piece: id for id, (piece, _) in enumerate(self.scores)}
         self._marked = {
@@ -68,10 +52,10 @@ class Draft:
         self.added: list[Description] = self.pipeline.get("added_tokens") or []
         self.prefix: str = self.options.get("continuing_subword_prefix") or ""
         self.suffix: str = self.options.get("end_of_word_suffix") or ""
-        splits = [step["type"] for step in steps(self.pipeline.get("pre_tokenizer"))]
+        splits = [step["type"] for step in steps(self.pipeline, "pre_tokenizer")]
         self.spelling = WordUnits(
             splits[-1:] == ["ByteLevel"],
-            CONTINUES * bool(self.prefix) + ENDS * bool(self.suffix),
+            CONTINUES * bool(self.prefix) + ENDS_WORD * bool(self.suffix),
         )
         self.reserved = dict.fromkeys(
             [
@@ -120,7 +104,7 @@ class Draft:
         self.merges = [m for m in self.merges if known.issuperset((*m, self.joined(*m)))]
         for token in self.added:
             token["id"] = self.ids[token["content"]]
-        for step in steps(self.pipeline.get("post_processor")):
+        for step in steps(self.pipeline, "post_processor"):
             for name in step.keys() & {"cls", "sep"}:
                 step[name] = [step[name][0], self._id_for(step[name][0])]
             for _, special in sorted(step.get("special_tokens", {}).items()):

@@ -5,10 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from firth.errors import InputError, check_choice
+from firth.subword.alphabet import END_OF_WORD, SPACE
+from firth.subword.description import Description, steps
 from firth.subword.formats import components
-from firth.subword.formats.components import replace, sequence
+from firth.subword.formats.components import (
+    added_token,
+    byte_level,
+    replace,
+    sequence,
+    strip_spaces,
+    unmark_spaces,
+)
 from firth.subword.patterns import PATTERNS
-from firth.subword.training.draft import Description, steps
 
 STYLES = {
     "bpe": ("bytes", "characters", "sentencepiece"),
@@ -35,8 +43,6 @@ NORMALIZERS: dict[str, list[Description]] = {
     "strip-accents": [{"type": "NFD"}, replace(_ACCENTS, "", "Regex"), {"type": "NFC"}],
 }
 
-SPACE = "▁"
-END_OF_WORD = "</w>"
 # Letters apart from other signs, as in SentencePiece, and whitespace in runs.
 _MARKED_WORDS = r"▁?[\p{L}\p{M}]+|▁?[^▁\s\p{L}\p{M}]+[\r\n]*|[▁\s]+(?![^▁\s])|[▁\s]+"
 # Words and signs with single spaces between. Numbers, indentation and line ends still end them.
@@ -64,9 +70,8 @@ def new_pipeline(
     options: Description = {"unk_token": unknown, "byte_fallback": byte_fallback}
 
     if style == "bytes":
-        bytes_step = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
-        splits = [*(splits or [_split("firth")]), bytes_step | {"use_regex": False}]
-        decoders, options = [bytes_step | {"use_regex": True}], {"unk_token": unknown_token}
+        splits = [*(splits or [_split("firth")]), byte_level(use_regex=False)]
+        decoders, options = [byte_level()], {"unk_token": unknown_token}
     elif style == "characters":
         splits = [{"type": "WhitespaceSplit"}, *splits]
         decoders.append({"type": "BPEDecoder", "suffix": END_OF_WORD})
@@ -82,8 +87,7 @@ def new_pipeline(
     else:
         normalizers += [{"type": "Prepend", "prepend": SPACE}, replace(" ", SPACE)]
         splits = splits or [_split(_MARKED_WORDS)]
-        strip = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
-        decoders = [replace(SPACE, " "), *decoders, {"type": "Fuse"}, strip]
+        decoders = [*unmark_spaces(byte_fallback), strip_spaces(1)]
         options["fuse_unk"] = True
 
     specials = list(dict.fromkeys(special_tokens))
@@ -95,18 +99,14 @@ def new_pipeline(
         options = {"unk_id": specials.index(unknown), "byte_fallback": byte_fallback}
     else:
         vocabulary = {token: id for id, token in enumerate(specials)}
-    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
     kind = {"wordpiece": "WordPiece", "unigram": "Unigram"}.get(model, "BPE")
     return {
         "version": "1.0",
-        "added_tokens": [
-            {"id": id, "content": token, **flags, "special": True}
-            for id, token in enumerate(specials)
-        ],
-        "normalizer": sequence("normalizers", normalizers),
-        "pre_tokenizer": sequence("pretokenizers", splits),
+        "added_tokens": [added_token(id, token) for id, token in enumerate(specials)],
+        "normalizer": sequence("normalizer", normalizers),
+        "pre_tokenizer": sequence("pre_tokenizer", splits),
         "post_processor": post_processor,
-        "decoder": sequence("decoders", decoders),
+        "decoder": sequence("decoder", decoders),
         "model": {"type": kind, **options, "vocab": vocabulary},
     }
 
@@ -115,7 +115,7 @@ def across_spaces(pipeline: Description) -> Description:
     """A new byte-level pipeline, changed so that pieces may span words."""
     _, bytes_step = pipeline["pre_tokenizer"]["pretokenizers"]
     return pipeline | {
-        "pre_tokenizer": sequence("pretokenizers", [_split(_SUPERWORDS), bytes_step])
+        "pre_tokenizer": sequence("pre_tokenizer", [_split(_SUPERWORDS), bytes_step])
     }
 
 
@@ -125,13 +125,12 @@ def splitting_words(pipeline: Description) -> Description:
     Llama 2 and its kind give whole texts to the model. Their trainer still keeps pieces within
     words, without which memory would follow the corpus.
     """
-    splits = list(steps(pipeline.get("pre_tokenizer")))
-    marks = [*steps(pipeline.get("normalizer")), *splits]
+    splits = steps(pipeline, "pre_tokenizer")
+    marks = [*steps(pipeline, "normalizer"), *splits]
     marks_spaces = any(SPACE in (step.get("content"), step.get("replacement")) for step in marks)
     if not marks_spaces or any(map(_splits_words, splits)):
         return pipeline
-    splits = [*splits[:1], _split(_MARKED_WORDS)]
-    return pipeline | {"pre_tokenizer": sequence("pretokenizers", splits)}
+    return pipeline | {"pre_tokenizer": sequence("pre_tokenizer", [*splits, _split(_MARKED_WORDS)])}
 
 
 def _splits_words(step: Description) -> bool:

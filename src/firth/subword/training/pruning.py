@@ -11,12 +11,9 @@ from firth.corpus.corpus import Corpus
 from firth.corpus.mapping import map_blocks, text_blocks
 from firth.errors import InputError, check_integer
 from firth.subword.compiled import CompiledTokenizer
+from firth.subword.description import Description
 from firth.subword.models.bpe import BPE
-from firth.subword.pipeline.batches import encode_texts
-from firth.subword.pipeline.block import WHOLE
-from firth.subword.pipeline.load import locate_texts
-from firth.subword.pipeline.programs import PipelineMode
-from firth.subword.training.draft import Description, Draft
+from firth.subword.training.draft import Draft
 
 
 def prune(
@@ -55,7 +52,7 @@ def prune(
 
 
 def _count_ids(compiled: CompiledTokenizer, texts: Strings) -> Offsets:
-    rows = encode_texts(compiled.pipeline, PipelineMode("ids"), locate_texts(texts, WHOLE), 1)
+    rows = compiled.encode(texts, threads=1)
     return np.bincount(rows.values, minlength=compiled.size)
 
 

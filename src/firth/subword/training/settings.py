@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict
 
 from firth.io.files import Location
 
@@ -10,12 +10,12 @@ if TYPE_CHECKING:
     from firth.core.executor import ClusterLike
 
 Criterion = Literal["frequency", "likelihood"]
+Style = Literal["bytes", "characters", "sentencepiece"]
 ModelName = Literal["bpe", "superbpe", "wordpiece", "unigram"]
 
 
-@runtime_checkable
 class Described(Protocol):
-    """A `Tokenizer`, as far as training needs it."""
+    """A `Tokenizer`."""
 
     def to_dict(self) -> dict[str, Any]: ...
 
@@ -77,7 +77,7 @@ class TokenizerSettings:
     model: ModelName | None = None
     vocab_size: int | None = None
     _: KW_ONLY
-    style: Literal["bytes", "characters", "sentencepiece"] | None = None
+    style: Style | None = None
     criterion: Criterion = "frequency"
     special_tokens: Sequence[str] | None = None
     unknown_token: str | None = None
@@ -98,3 +98,34 @@ class TokenizerSettings:
     threads: int | None = None
     cluster: "ClusterLike" = None
     progress: bool = False
+
+
+class LearningKeywords(TypedDict, total=False):
+    """The settings of `TokenizerTrainer` that leave a tokenizer's pipeline as it is."""
+
+    criterion: Criterion
+    max_length: int | None
+    min_count: int | None
+    coverage: float | None
+    weights: Sequence[float] | None
+    balance: float | None
+    samples: int
+    seed: int
+    threads: int | None
+    cluster: "ClusterLike"
+    progress: bool
+
+
+class TokenizerKeywords(LearningKeywords, total=False):
+    """The settings of `TokenizerTrainer`, as keywords."""
+
+    style: Style | None
+    special_tokens: Sequence[str] | None
+    unknown_token: str | None
+    template: str | None
+    normalize: Sequence[str] | None
+    pattern: str | None
+    byte_fallback: bool | None
+    like: Described | Location | None
+    add: int | None
+    transition: float | None

@@ -15,19 +15,16 @@ from firth.core.progress import progress_bar
 from firth.core.workers import thread_count
 from firth.corpus.corpus import as_corpus
 from firth.errors import FirthWarning, InputError, check_choice, check_integer, check_number
-from firth.io.files import Location
-from firth.subword import formats
 from firth.subword.alphabet import ALPHABET
-from firth.subword.compiled import CompiledTokenizer
-from firth.subword.description import MAX_ID
+from firth.subword.description import MAX_ID, Description
 from firth.subword.splitter import PreTokenizer
+from firth.subword.tokenization import Merge
 from firth.subword.training.counts import WordCounts, count_corpus, count_given, merge_counts
 from firth.subword.training.draft import Draft
 from firth.subword.training.pipelines import STYLES, across_spaces, new_pipeline, splitting_words
-from firth.subword.training.settings import Criterion, Described, TokenizerSettings
+from firth.subword.training.settings import Criterion, TokenizerSettings
 from firth.subword.training.unigram import Pruner
 from firth.subword.training.vocabulary import (
-    Merge,
     VocabularyGoal,
     learn_merges,
     learn_unigram,
@@ -54,12 +51,12 @@ _PIPELINE_SETTINGS = (
 
 @dataclass(eq=False, repr=False)
 class TokenizerTraining(TokenizerSettings, Estimator):
-    """What `TokenizerTrainer.fit` and `Tokenizer.train` share."""
+    """Checks the settings, counts the words, and has a draft filled with pieces."""
 
-    def learn(self, corpus: Any) -> tuple[dict[str, Any], list[Merge]]:
+    def learn(self, corpus: Any, like: Description | None) -> tuple[Description, list[Merge]]:
         """The description of a new tokenizer, and the merges that were made."""
         threads = thread_count(self.threads)
-        draft = self._new_draft() if self.like is None else self._copied_draft(self.like)
+        draft = self._new_draft() if like is None else self._copied_draft(like)
         goal = self._goal(draft)
         merges: list[Merge] = []
         share = 1.0
@@ -77,7 +74,7 @@ class TokenizerTraining(TokenizerSettings, Estimator):
                 f"the vocabulary has {len(draft.ids):,} pieces, {missing:,} fewer than asked for: "
                 "the corpus has no more"
             )
-            warnings.warn(message, FirthWarning, stacklevel=3)
+            warnings.warn(message, FirthWarning, stacklevel=4)
         return draft.description(), merges
 
     def _learn_pieces(
@@ -158,14 +155,11 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         draft.keep([])
         return draft
 
-    def _copied_draft(self, like: Described | Location) -> Draft:
+    def _copied_draft(self, like: Description) -> Draft:
         for name in _PIPELINE_SETTINGS:
             if getattr(self, name) is not None:
                 raise InputError(f"{name} comes from the existing tokenizer, so leave it unset")
-        if isinstance(like, Described):
-            draft = Draft(like.to_dict())
-        else:
-            draft = Draft(formats.read(like, lambda found, _: CompiledTokenizer(found)).completed())
+        draft = Draft(like)
         if self.model not in (None, draft.kind):
             raise InputError(f"the existing tokenizer's model is {draft.kind}, not {self.model}")
         if self.add is None:

@@ -10,20 +10,16 @@ from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.utf8 import read_character
 from firth.native.jit import inline, kernel
+from firth.subword.models.spelling import CONTINUES, ENDS_WORD, FORMS
 from firth.subword.training.counts import WordCounts
-
-CONTINUES = 1
-ENDS = 2
-FORMS = 4
-"""A unit is a byte or a code point, times FORMS, plus its marks."""
 
 
 class WordUnits(NamedTuple):
-    """What the smallest pieces of a word are."""
+    """What a word is spelled in. A unit is a byte or a code point, times FORMS, plus its marks."""
 
     in_bytes: bool = False
     marks: int = 0
-    """CONTINUES if units after the first are marked, plus ENDS if the last one is."""
+    """CONTINUES if units after the first are marked, plus ENDS_WORD if the last one is."""
 
 
 def count_units(counted: WordCounts, spelling: WordUnits) -> dict[int, int]:
@@ -63,7 +59,7 @@ def code_points(words: Strings) -> Array:
 @inline
 def _read_unit(data: Bytes, at: int, start: int, end: int, spelling: WordUnits) -> tuple[int, int]:
     point, size = (uint64(data[uint64(at)]), 1) if spelling.in_bytes else read_character(data, at)
-    marks = CONTINUES * (at > start) + ENDS * (at + size == end)
+    marks = CONTINUES * (at > start) + ENDS_WORD * (at + size == end)
     return int64(point) * FORMS + (marks & spelling.marks), at + size
 
 

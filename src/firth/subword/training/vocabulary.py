@@ -9,21 +9,18 @@ import numpy as np
 from firth.core.progress import Advance
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
-from firth.core.workers import available_cores
 from firth.errors import InputError
-from firth.subword.alphabet import ALPHABET
+from firth.subword.alphabet import ALPHABET, SPACE
 from firth.subword.compiled import CompiledTokenizer
-from firth.subword.pipeline.batches import encode_texts
-from firth.subword.pipeline.block import WHOLE
-from firth.subword.pipeline.load import locate_texts
-from firth.subword.pipeline.programs import PipelineMode
+from firth.subword.formats.components import byte_level
+from firth.subword.models.spelling import CONTINUES, ENDS_WORD, FORMS
+from firth.subword.tokenization import Merge
 from firth.subword.training.counts import WordCounts
 from firth.subword.training.draft import Draft
 from firth.subword.training.merges import BARRIER, SymbolRow, best_merges, lay_out
-from firth.subword.training.pipelines import SPACE
 from firth.subword.training.substrings import frequent_substrings
 from firth.subword.training.unigram import CandidatePieces, Pruner
-from firth.subword.training.units import CONTINUES, ENDS, FORMS, count_units, covering, spell
+from firth.subword.training.units import count_units, covering, spell
 
 SEEDS_PER_PIECE = 4
 
@@ -32,13 +29,6 @@ _COMMON_UNITS = 256
 _SCORE_STEP = 2.0**-12
 # Merges that spell a piece which exists already add nothing, so a few more may be needed.
 _SPARE_MERGES = 1024
-
-
-class Merge(NamedTuple):
-    left: str
-    right: str
-    piece: str
-    uses: int
 
 
 class VocabularyGoal(NamedTuple):
@@ -115,11 +105,8 @@ def encode_words(draft: Draft, words: Strings, raw: bool) -> Ragged:
     `raw` words are bytes that the pieces spell in the visible alphabet.
     """
     model = draft.description()["model"] | ({"dropout": None} if draft.kind == "bpe" else {})
-    as_bytes = {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False}
-    bare = {"model": model, "pre_tokenizer": as_bytes if raw else None}
-    bare["decoder"] = {"type": "Fuse"}
-    pipeline, texts = CompiledTokenizer(bare).pipeline, locate_texts(words, WHOLE)
-    rows = encode_texts(pipeline, PipelineMode("ids"), texts, available_cores())
+    bare = {"model": model, "pre_tokenizer": byte_level(use_regex=False) if raw else None}
+    rows = CompiledTokenizer(bare).encode(words)
     symbols = np.arange(draft.next_id, dtype=np.int32)
     symbols[[draft.ids[piece] for piece in draft.reserved if piece in draft.ids]] = BARRIER
     return Ragged(symbols[rows.values], rows.offsets)
@@ -168,7 +155,7 @@ def _character(draft: Draft, unit: int) -> str:
 
 
 def _name(draft: Draft, unit: int) -> str:
-    before, after = draft.prefix * (unit & CONTINUES), draft.suffix * bool(unit & ENDS)
+    before, after = draft.prefix * (unit & CONTINUES), draft.suffix * bool(unit & ENDS_WORD)
     return before + _character(draft, unit) + after
 
 

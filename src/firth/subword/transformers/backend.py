@@ -14,12 +14,13 @@ from transformers.utils.generic import PaddingStrategy
 
 from firth.errors import InputError
 from firth.io.files import Location, replacing
-from firth.subword import formats
 from firth.subword.compiled import CompiledTokenizer
 from firth.subword.description import JsonObject
 from firth.subword.formats.classes import edge_template, role_token
 from firth.subword.formats.components import added_token
 from firth.subword.formats.pretrained import CONFIG, TOKEN_FLAGS
+from firth.subword.formats.reading import read
+from firth.subword.formats.writing import write
 from firth.subword.inputs import InputRows, Padding, Truncation
 from firth.subword.transformers.batches import BatchRequest, as_lists, as_sides
 from firth.subword.transformers.encodings import RowEncodings
@@ -49,7 +50,7 @@ class FirthTokenizer(PreTrainedTokenizerBase):
         def build(description: Mapping[str, Any], config: Mapping[str, Any]) -> FirthTokenizer:
             return cls(*configured(CompiledTokenizer(description), config, settings))
 
-        return formats.read(source, build, revision=revision)
+        return read(source, build, revision=revision)
 
     @property
     def is_fast(self) -> bool:
@@ -272,7 +273,7 @@ class FirthTokenizer(PreTrainedTokenizerBase):
         """Write tokenizer.json, under a class that every reader knows and that follows the file."""
         prefix = f"{filename_prefix}-" * bool(filename_prefix)
         file, config = (Path(save_directory, prefix + name) for name in ("tokenizer.json", CONFIG))
-        formats.write(self._compiled, self._compiled.completed(), file, "json")
+        write(self._compiled, file, "json")
         settings = json.loads(config.read_bytes())
         settings["tokenizer_class"] = "PreTrainedTokenizerFast"
         settings |= {"model_input_names": self.model_input_names, "padding_side": self.padding_side}

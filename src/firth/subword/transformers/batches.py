@@ -9,15 +9,10 @@ import numpy as np
 
 from firth.arrays import Array, Offsets, offsets_from
 from firth.core.ragged import Ragged
-from firth.core.workers import thread_count
 from firth.errors import InputError
 from firth.subword.alignment import align
 from firth.subword.compiled import CompiledTokenizer
 from firth.subword.inputs import InputRows, Padding, Truncation, lay_out_rows
-from firth.subword.pipeline.batches import encode_texts
-from firth.subword.pipeline.block import WHOLE
-from firth.subword.pipeline.load import locate_texts
-from firth.subword.pipeline.programs import PipelineMode
 from firth.subword.pipeline.trace import TracedTokens
 
 
@@ -67,11 +62,9 @@ class BatchRequest:
         return lay_out_rows(forms[len(sides) - 1], sides, self.truncation, self.padding)
 
     def _encode(self, texts: Sequence[str], offsets: bool) -> TracedTokens | Ragged:
-        compiled, located, threads = self.compiled, locate_texts(texts, WHOLE), thread_count(None)
-        allowed = compiled.allowed(self.allow_special)
         if offsets:
-            return align(compiled, located, allowed, threads)
-        return encode_texts(compiled.pipeline, PipelineMode("ids", allowed), located, threads)
+            return align(self.compiled, texts, self.allow_special)
+        return self.compiled.encode(texts, allow_special=self.allow_special)
 
     def _encode_words(self, texts: Sequence[Sequence[str]], offsets: bool) -> TracedTokens | Ragged:
         if any(isinstance(words, str) for words in texts):

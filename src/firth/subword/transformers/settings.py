@@ -6,9 +6,9 @@ from typing import Any
 
 from firth.errors import InputError
 from firth.subword.compiled import CompiledTokenizer
+from firth.subword.description import steps
 from firth.subword.formats.classes import GENERIC
 from firth.subword.formats.pretrained import ModelSettings, assemble
-from firth.subword.training.draft import steps
 
 KEPT_SETTINGS = {
     *("chat_template", "chat_control_tokens", "response_template", "sanitize_control_tokens"),
@@ -66,10 +66,10 @@ def _usual_config(compiled: CompiledTokenizer) -> dict[str, Any]:
 
 def _with_prefix_space(description: Mapping[str, Any], wanted: bool) -> dict[str, Any]:
     stages = {n: copy.deepcopy(description.get(n)) for n in ("pre_tokenizer", "post_processor")}
-    splits = [step for step in steps(stages["pre_tokenizer"]) if step["type"] == "ByteLevel"]
+    splits = [step for step in steps(stages, "pre_tokenizer") if step["type"] == "ByteLevel"]
     if not splits:
         raise InputError("add_prefix_space can be set only for a byte-level tokenizer")
-    for step in [*splits, *steps(stages["post_processor"])]:
+    for step in [*splits, *steps(stages, "post_processor")]:
         if step in splits or step["type"] == "RobertaProcessing":
             step["add_prefix_space"] = wanted
     return stages
