@@ -111,3 +111,5 @@ def test_the_command_holds_test_words_out(firth_command, tmp_path, monkeypatch):
     assert result["translations"]["en5"][0]["word"] == "es5"
     assert Vectors.load("es.firth").most_similar(Vectors.load("out.firth")["en7"])[0][0] == "es7"
     assert "es5" in firth_command("align", "en.firth", "es.firth", *options.split()).out
+    result = firth_command("align", "en.firth", "es.firth", *options.split(), "--translate", "zz")
+    assert (result.status, "es5" in result.out, "'zz' is not" in result.err) == (2, True, True)

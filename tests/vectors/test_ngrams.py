@@ -81,6 +81,16 @@ def test_queries_take_unseen_words(vectors):
     assert vectors.odd_one_out(["walkings", "walking", "naïvely"]) == "naïvely"
 
 
+def test_the_words_of_a_split_query_are_left_out(vectors):
+    assert {word for word, _ in vectors.most_similar("Walking, talking")} == {"walked", "naïve"}
+
+
+def test_similar_says_which_words_are_unseen(vectors, firth_command, tmp_path):
+    vectors.save(path := tmp_path / "model.firth")
+    result = firth_command("similar", path, "Walked", "talked")
+    assert result.err == "'talked' is not in the vocabulary: its parts stand for it.\n"
+
+
 def test_a_word_without_one_known_ngram_has_zeros_and_no_neighbours(vectors):
     assert not vectors["zzz"].any()
     with pytest.raises(UnknownWordError, match="nor are any of its character n-grams"):

@@ -8,6 +8,7 @@ from gensim.test.utils import common_texts
 from hypothesis import given
 from hypothesis import strategies as st
 
+import firth
 from firth import InputError, UnknownWordError, Vectors
 from firth.vectors import neighbours as search
 from firth.vectors.measures import unit
@@ -68,6 +69,7 @@ def test_neighbours_within_given_words():
     assert_same(PETS.most_similar("cat", within=["car", "dog"]), [("dog", 0.8), ("car", 0)])
     assert words_of(PETS.most_similar("cat", within=["owl", "cat", "owl"])) == ["owl"]
     assert PETS.most_similar_batch(["cat", "dog"], within=[]) == [[], []]
+    assert words_of(PETS.most_similar("owl", within=2)) == ["dog", "cat"]
     assert PETS.most_similar_batch([]) == PETS.analogy_batch([]) == []
 
 
@@ -113,6 +115,7 @@ def test_queries_equal_gensims(monkeypatch):
         assert_same(ours.most_similar(ours[a]), theirs.most_similar(theirs[a]))
         assert_same(ours.most_similar([a, ours[b]]), theirs.most_similar([a, theirs[b]]))
         assert_same(ours.most_similar([b, c], negative=a), theirs.most_similar([b, c], [a]))
+        assert_same(ours.most_similar(negative=a), theirs.most_similar(negative=[a]))
         assert_same(ours.analogy(a, b, c), theirs.most_similar([b, c], [a]))
         assert_same(
             ours.analogy(a, b, c, method="3cosmul"), theirs.most_similar_cosmul([b, c], [a])
@@ -187,6 +190,28 @@ def test_queries_neither_copy_a_mapped_matrix_nor_score_all_at_once(tmp_path, mo
 def test_mistakes_are_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        firth.evaluate_vectors,
+        lambda model: firth.align(model, PETS),
+        lambda model: firth.project(model, ["a"], ["b"]),
+        lambda model: firth.SentenceVectors(model).transform(["a"]),
+    ],
+)
+def test_a_model_in_place_of_its_vectors_is_named(call):
+    with pytest.raises(TypeError, match="not CBOW; a fitted model has them as vectors_"):
+        call(firth.CBOW(dim=4, min_count=1).fit(common_texts))
+    with pytest.raises(TypeError, match="from_gensim"):
+        call(KeyedVectors(2))
+
+
+def test_gensims_calls_point_to_firths():
+    for name, advice in {"wv": "leave out", "distance": "similarity", "vocab": "words"}.items():
+        with pytest.raises(AttributeError, match=advice):
+            getattr(PETS, name)
 
 
 def test_one_string_is_never_read_as_letters():

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from firth.cli.options import Count, Limit, Several, Threads
 from firth.cli.output import JsonFlag, TextTable, show
+from firth.cli.query import answerable
 from firth.errors import InputError, check_integer
 from firth.io.kinds import check_output
 from firth.vectors import Vectors
@@ -63,7 +64,9 @@ def align(
     sources, targets = (
         Vectors.load(model, limit=limit, threads=threads) for model in (source, target)
     )
-    sources.directions(translate or ())
+    translate, error = answerable(sources, translate or ())
+    if error and not (output or translate or test):
+        raise error
     if pairs and held_out:
         tested = {sources.find(word) for word, _ in held_out} - {None}
         pairs = [pair for pair in pairs if sources.find(pair[0]) not in tested]
@@ -86,3 +89,5 @@ def align(
         tables += [TextTable([f"for {word}", method], near) for word, near in found.items()]
     if tables or json:
         show(data, *tables, as_json=json)
+    if error:
+        raise error

@@ -1,5 +1,7 @@
 """`firth similar` and `firth analogy`."""
 
+import sys
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -36,13 +38,7 @@ def similar(
     if not words:
         raise InputError("name at least one word: firth similar MODEL WORD...")
     vectors = Vectors.load(model, limit=limit, threads=threads)
-    known, errors = [], []
-    for word in dict.fromkeys(words):
-        try:
-            vectors.directions([word])
-            known.append(word)
-        except UnknownWordError as error:
-            errors.append(str(error))
+    known, error = answerable(vectors, words)
     if known:
         found = vectors.most_similar_batch(known, k, metric=metric, within=within, threads=threads)
         results = dict(zip(known, found, strict=True))
@@ -51,8 +47,29 @@ def similar(
             *(TextTable([f"near {word}", metric], nearest) for word, nearest in results.items()),
             as_json=json,
         )
-    if errors:
-        raise UnknownWordError(" | ".join(errors))
+    if error:
+        raise error
+
+
+def answerable(vectors: Vectors, words: Iterable[str]) -> tuple[list[str], InputError | None]:
+    """The words that have a vector, and an error for the others, to raise after the answers."""
+    known, errors = [], []
+    for word in dict.fromkeys(words):
+        try:
+            vectors.directions([word])
+        except UnknownWordError as error:
+            errors.append(str(error))
+        else:
+            known.append(word)
+    _note_unseen(vectors, known)
+    return known, UnknownWordError(" | ".join(errors)) if errors else None
+
+
+def _note_unseen(vectors: Vectors, words: list[str]) -> None:
+    """A misspelling gets an answer too, which would otherwise pass for the word's own."""
+    for word in words:
+        if word not in vectors:
+            print(f"{word!r} is not in the vocabulary: its parts stand for it.", file=sys.stderr)
 
 
 def analogy(
@@ -84,4 +101,5 @@ def analogy(
     """
     vectors = Vectors.load(model, limit=limit, threads=threads)
     answers = vectors.analogy(a, b, c, k, method=method, within=within, threads=threads)
+    _note_unseen(vectors, [a, b, c])
     show(as_records(answers), TextTable([f"{a} : {b} :: {c} : ?", method], answers), as_json=json)

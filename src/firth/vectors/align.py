@@ -14,7 +14,7 @@ from firth.errors import InputError, check_choice, check_integer
 from firth.vectors.dictionaries import DictionaryLike, as_pairs
 from firth.vectors.measures import lengths, unit
 from firth.vectors.precision import matrix_blocks
-from firth.vectors.vectors import Neighbours, Vectors
+from firth.vectors.vectors import Neighbours, Vectors, check_vectors
 
 NEIGHBOURHOOD = 10
 """CSLS discounts a word by its mean cosine to this many of its neighbours in the other space."""
@@ -68,6 +68,8 @@ class Precision:
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
+    """A fitted map from the `source` vectors to the space of the `target`."""
+
     source: Vectors
     target: Vectors
     rotation: Rotation
@@ -100,6 +102,7 @@ class Alignment:
     def translate_batch(
         self, words: Iterable[str], k: int = 10, *, method: str = "csls"
     ) -> list[Neighbours]:
+        """`translate` for each word."""
         check_integer("k", k, 1)
         check_choice("method", method, ("csls", "cosine"))
         with limited_threads(self.threads):
@@ -151,7 +154,7 @@ def align(
     """
     check_integer("refine", refine, 0, 1000)
     for vectors in (source, target):
-        vectors.check_finite()
+        check_vectors(vectors)
     if dictionary is None:
         seeds = _known_ids(source, target, [(word, word) for word in source.words])
         seeds = seeds[:SELF_LEARNING_WORDS]  # Rare words are noise, or false friends.

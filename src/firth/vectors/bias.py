@@ -11,7 +11,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.errors import FirthWarning, InputError, check_integer
 from firth.vectors.measures import divided, unit
-from firth.vectors.vectors import Vectors
+from firth.vectors.vectors import Vectors, check_vectors
 
 PERMUTATIONS = 100_000
 _VALUES_A_BLOCK = 1 << 20
@@ -19,6 +19,8 @@ _VALUES_A_BLOCK = 1 << 20
 
 @dataclass(frozen=True)
 class Weat:
+    """The result of a word embedding association test."""
+
     effect_size: float | None
     """The gap between the mean associations of x and y, over the deviation of all of them."""
     statistic: float
@@ -94,7 +96,7 @@ def project(
 
 def _known(vectors: Vectors, **sets: Iterable[str]) -> tuple[dict[str, list[str]], list[str]]:
     """The words of each set that have a vector, each vector once, and all the others."""
-    vectors.check_finite()
+    check_vectors(vectors)
     known, missing = {}, []
     for name, words in sets.items():
         by_id: dict[int, str] = {}

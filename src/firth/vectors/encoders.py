@@ -33,6 +33,8 @@ _STORED: dict[str, Any] = {
 
 
 class TextEncoder(Protocol):
+    """Anything that turns texts into vectors, such as `SentenceVectors` or `Model2Vec`."""
+
     def transform(self, X: CorpusLike) -> Floats:
         """A finite float32 row for each text."""
 

@@ -56,10 +56,11 @@ class Keys:
         """The words as the rule would have counted them."""
         return words if self.rule is None else self.rule.normalize(words)
 
-    def split(self, query: str) -> list[str]:
-        """The words that the corpus would have had for this text."""
-        words = self._lister.of(query) if self._lister and query.isprintable() else []
-        return words or [query]
+    def split(self, queries: list[str]) -> list[list[str]]:
+        """For each text, its words as the rule splits them, or none if no rule does."""
+        if self._lister is None:
+            return [[] for _ in queries]
+        return self._lister.of([query if query.isprintable() else "" for query in queries])
 
     @cached_property
     def _lister(self) -> "Lister | None":
@@ -73,7 +74,7 @@ class Keys:
         return {name: value for name, value in vars(self).items() if name != "_lister"}
 
     def unknown(self, word: str, advice: str = "") -> UnknownWordError:
-        if len(words := self.split(word)) > 1:
+        if len(words := self.split([word])[0]) > 1:
             advice = f"the model reads it as {len(words)} words: {', '.join(words[:9])}"
         spellings = tuple(self._close_spellings(word))
         close = ", ".join(map(repr, spellings))

@@ -15,6 +15,7 @@ from numba import float32
 from firth.arrays import Array, Floats, Ids, Offsets, aligned_zeros
 from firth.core.embedding_bag import as_table, normalize_row, sum_rows
 from firth.core.estimator import Estimator
+from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.texts import listed_texts
 from firth.errors import InputError, check_integer
@@ -28,6 +29,9 @@ from firth.subword.tokenizer import Tokenizer
 from firth.vectors import Vectors
 from firth.vectors.sentence_layout import find_static, read_json
 
+_CHARACTERS_A_THREAD = 200_000
+"""Starting a thread takes longer than it saves on less text than this."""
+
 
 @dataclass(eq=False, repr=False)
 class Model2Vec(Estimator):
@@ -37,10 +41,16 @@ class Model2Vec(Estimator):
 
     Parameters
     ----------
+    tokenizer
+        Cuts texts into the tokens that have the rows.
     table
         A row for each of the tokenizer's ids.
+    normalize
+        Scale each result to length 1.
     max_length
         Tokens past this many are left out, as are characters past this many median pieces.
+    threads
+        By default, every core.
     """
 
     tokenizer: Tokenizer
@@ -61,11 +71,12 @@ class Model2Vec(Estimator):
         table = _table(source, sibling)
         return cls(tokenizer, table, bool(normalize), config.get("max_length", 512))
 
-    def fit(self, X: object = None, y: object = None) -> Self:
+    def fit(self, X: CorpusLike | None = None, y: None = None) -> Self:
         """There is nothing to learn."""
         return self
 
-    def fit_transform(self, X: CorpusLike, y: object = None) -> Floats:
+    def fit_transform(self, X: CorpusLike, y: None = None) -> Floats:
+        """The same as `transform`."""
         return self.transform(X)
 
     def transform(self, X: CorpusLike) -> Floats:
@@ -134,7 +145,8 @@ class Model2Vec(Estimator):
 
     def _means(self, texts: Sequence[str]) -> Floats:
         pooling, normalize = self._pooling(), bool(self.normalize)
-        if max(map(len, texts), default=0) > pooling.most_characters:
+        size = sum(map(len, texts))
+        if size > pooling.most_characters and max(map(len, texts)) > pooling.most_characters:
             texts = [text[: pooling.most_characters] for text in texts]
         table, unknown, most = pooling.flat_table, pooling.unknown, self.max_length or sys.maxsize
         means = np.empty((len(texts), pooling.table.shape[1]), np.float32)
@@ -142,7 +154,8 @@ class Model2Vec(Estimator):
         def pool(first: int, stop: int, output: Any, count: int) -> None:
             _pool(table, output.ids, output.offsets, unknown, most, normalize, means[first:stop])
 
-        self.tokenizer.visit_ids(texts, pool, self.threads)
+        threads = min(thread_count(self.threads), 1 + size // _CHARACTERS_A_THREAD)
+        self.tokenizer.visit_ids(texts, pool, threads)
         return means
 
     def _pooling(self) -> "_Pooling":

@@ -111,7 +111,9 @@ class NGrams:
             block = slice(start, start + _WORDS_A_BLOCK)
             with np.errstate(over="ignore", invalid="ignore"):  # The first search names the word.
                 sums, counts = self.sums(words[block])
-                result[block] = (sums + own[block]) / (counts + 1)
+                result[block] = own[block]  # Arithmetic is slow on a file's unaligned rows.
+                result[block] += sums
+                result[block] /= counts + 1
 
         list(map_shards(compose, range(0, len(words), _WORDS_A_BLOCK), allowed_threads()))
         return result

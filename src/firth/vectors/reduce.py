@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias, overload, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from firth.analysis.analyzer import Analyzer
 from firth.arrays import Array
 from firth.core.estimator import Estimator, unstored
 from firth.core.thread_limits import limited_threads
@@ -25,10 +27,29 @@ from firth.vectors.reduce_methods import (
 from firth.vectors.sparse_coding import MAX_FACTORS, sparse_codes
 from firth.vectors.vectors import Vectors
 
+if TYPE_CHECKING:
+    from scipy.sparse import sparray, spmatrix
+
 KIND = "reduction"
 VERSION = 1
 
 RowLabels = Mapping[str, Any] | Sequence[Any] | Array | None
+
+
+BareRows: TypeAlias = "ArrayLike | sparray | spmatrix"
+
+
+@runtime_checkable
+class WordRows(Protocol):
+    """A row for each word, as `Vectors` and a `WordMatrix` have."""
+
+    @property
+    def words(self) -> list[str]: ...
+    @property
+    def matrix(self) -> Any: ...
+    @property
+    def rule(self) -> Analyzer | None: ...
+    def find(self, word: str) -> int | None: ...
 
 
 @dataclass(eq=False, repr=False)
@@ -47,6 +68,10 @@ class Reduction(Estimator):
         columns of greatest variance or, given labels, F-score, or `forward` search for the columns
         that best tell the labels. `autoencoder` needs PyTorch, and takes the tanh of its map.
         `sparse` makes each row a sum of a few factors, of which there may be more than columns.
+    dim
+        How many dimensions to keep.
+    seed
+        Seeds every random choice.
     threads
         By default, every core.
     """
@@ -56,7 +81,7 @@ class Reduction(Estimator):
     seed: int = 0
     threads: int | None = unstored(None)
 
-    def fit(self, X: Any, y: RowLabels = None) -> Self:
+    def fit(self, X: "WordRows | BareRows", y: RowLabels = None) -> Self:
         """`y` has a label for each row, or maps some words to labels: only those are fitted."""
         check_choice("method", self.method, METHODS)
         check_integer("seed", self.seed, 0, 2**32 - 1)
@@ -79,12 +104,16 @@ class Reduction(Estimator):
         self._hold(found, rows.shape[1])
         return self
 
-    def transform(self, X: Any) -> Any:
+    @overload
+    def transform(self, X: WordRows) -> Vectors: ...
+    @overload
+    def transform(self, X: BareRows) -> Array: ...
+    def transform(self, X: "WordRows | BareRows") -> Vectors | Array:
         """Apply the fitted map to any rows with the same columns."""
         rows = _rows(X)
         if rows.shape[1] != self.n_features_in_:
             raise InputError(f"the map takes {self.n_features_in_} columns, not {rows.shape[1]}")
-        if not hasattr(X, "words"):
+        if not isinstance(X, WordRows):
             return self._mapped(rows)
         info = {"method": self.method, "settings": {"dim": self.dim, "seed": self.seed}}
         if not isinstance(X, Vectors):
@@ -92,10 +121,16 @@ class Reduction(Estimator):
         info |= {"reduced_from": X.info} if X.info else {}
         return X.with_matrix(self._mapped(rows), self._mapped_ngrams(X.ngrams), info)
 
-    def fit_transform(self, X: Any, y: RowLabels = None) -> Any:
+    @overload
+    def fit_transform(self, X: WordRows, y: RowLabels = None) -> Vectors: ...
+    @overload
+    def fit_transform(self, X: BareRows, y: RowLabels = None) -> Array: ...
+    def fit_transform(self, X: "WordRows | BareRows", y: RowLabels = None) -> Vectors | Array:
+        """`fit`, and then `transform` the same rows."""
         return self.fit(X, y).transform(X)
 
     def save(self, location: Location) -> None:
+        """Store the fitted map."""
         found = Projection(self.components_, self.offset_, self.shares_, self.columns_)
         arrays = {name: array for name, array in found._asdict().items() if array is not None}
         settings = {"method": self.method, "dim": self.dim, "seed": self.seed}
@@ -104,6 +139,7 @@ class Reduction(Estimator):
 
     @classmethod
     def load(cls, location: Location) -> Self:
+        """Open a saved map."""
         stored = storage.load(location, KIND, VERSION).in_memory()
         model = cls().set_params(**stored.field("settings", dict))
         width = stored.field("width", int)
@@ -158,7 +194,7 @@ def _rows(source: Any) -> Any:
     if isinstance(source, Vectors):
         source.check_finite()
         return source.matrix
-    matrix = source.matrix if hasattr(source, "words") else source
+    matrix = source.matrix if isinstance(source, WordRows) else source
     try:
         rows = matrix.tocsr() if issparse(matrix) else np.asarray(matrix)
         rows = rows if rows.dtype in (np.float32, np.float64) else rows.astype(np.float64)
@@ -176,7 +212,7 @@ def _labelled(source: Any, labels: RowLabels) -> tuple[Any, Array | None]:
     if labels is None:
         return rows, None
     if isinstance(labels, Mapping):
-        if not hasattr(source, "words"):
+        if not isinstance(source, WordRows):
             raise InputError("a bare matrix has no words: give a label for each row")
         known = {word: at for word in labels if (at := source.find(word)) is not None}
         if unknown := len(labels) - len(known):

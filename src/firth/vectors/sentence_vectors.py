@@ -17,7 +17,7 @@ from firth.io.files import Location
 from firth.vectors.composition import Composer, LookUp
 from firth.vectors.formats import native
 from firth.vectors.measures import divided, lengths, unit
-from firth.vectors.vectors import Vectors
+from firth.vectors.vectors import Vectors, check_vectors
 
 KIND, VERSION = "sentence vectors", 1
 METHODS = ("mean", "product", "idf", "sif")
@@ -39,6 +39,8 @@ class SentenceVectors(Estimator):
 
     Parameters
     ----------
+    vectors
+        The word vectors. Their word rule, if they have one, splits the texts.
     method
         `sif` (Arora et al. 2017); `mean`; `product`, element by element (Mitchell and Lapata 2010);
         or `idf`, the mean weighted by inverse document frequency, which needs `fit`.
@@ -46,6 +48,8 @@ class SentenceVectors(Estimator):
         Scale each result to length 1.
     smoothing
         SIF weighs a word with a share p of the text by a / (a + p), for this a.
+    threads
+        By default, every core.
     """
 
     vectors: Vectors
@@ -54,14 +58,15 @@ class SentenceVectors(Estimator):
     smoothing: float = 1e-3
     threads: int | None = None
 
-    def fit(self, X: CorpusLike, y: object = None) -> Self:
+    def fit(self, X: CorpusLike, y: None = None) -> Self:
+        """Learn the weights of `idf`, or the direction that `sif` removes, from these texts."""
         self._check()
         if self.method in ("idf", "sif"):
             self.fit_transform(X)
         self.dim_ = self.vectors.dim
         return self
 
-    def fit_transform(self, X: CorpusLike, y: object = None) -> Floats:
+    def fit_transform(self, X: CorpusLike, y: None = None) -> Floats:
         """Learn `weights_`, with a last one for unseen words, and SIF's `common_` direction."""
         self._check()
         corpus = as_corpus(X).repeatable()
@@ -76,6 +81,7 @@ class SentenceVectors(Estimator):
         return self._finished(rows)
 
     def transform(self, X: CorpusLike) -> Floats:
+        """A float32 row for each text. One text of tokens goes in a list of its own."""
         self._assume_typical_text()
         return self._finished(self._composed(X))
 
@@ -124,12 +130,9 @@ class SentenceVectors(Estimator):
         return tags
 
     def _check(self) -> None:
-        if not isinstance(self.vectors, Vectors):
-            kind = type(self.vectors).__name__
-            raise TypeError(f"expected Vectors, not {kind}; Vectors.load reads files")
+        check_vectors(self.vectors)
         check_choice("method", self.method, METHODS)
         check_number("smoothing", self.smoothing, 1e-12, 1e6)
-        self.vectors.check_finite()
 
     def _assume_typical_text(self) -> None:
         """SIF needs no `fit`, as the word vectors tell what their text was like."""

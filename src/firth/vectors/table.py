@@ -1,8 +1,7 @@
 """Words, their vectors, and the look-ups on which queries and formats stand."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -93,6 +92,7 @@ class VectorTable:
 
     @property
     def dim(self) -> int:
+        """How many numbers a vector has."""
         return int(self._matrix.shape[1])
 
     @cached_property
@@ -130,15 +130,7 @@ class VectorTable:
 
     def lookup(self, words: Iterable[Key]) -> Floats:
         """A new matrix with a row for each word or id. Unseen words need `ngrams`."""
-        if self.ngrams is None or isinstance(words, str):
-            return self.rows(self.ids(words))
-        keys = list(words)
-        is_unseen = np.array([isinstance(key, str) and key not in self for key in keys], bool)
-        matrix = np.empty((len(keys), self.dim), np.float32)
-        matrix[~is_unseen] = self.rows(self.ids(compress(keys, ~is_unseen)))
-        if is_unseen.any():
-            matrix[is_unseen] = self.from_ngrams(list(map(str, compress(keys, is_unseen))))
-        return matrix
+        return self._gathered(_listed(words), self.from_ngrams)
 
     def from_ngrams(self, words: list[str]) -> Floats:
         """The vectors that these words have if they are unseen: zeros, without any n-gram."""
@@ -150,24 +142,40 @@ class VectorTable:
         return matrix
 
     def directions(self, words: Iterable[str]) -> Floats:
-        """As `lookup`, for queries, to which the zeros of a wholly unknown word are no use."""
-        words = words if isinstance(words, str) else list(words)
-        matrix = self._of_queries(words)
-        if self.ngrams is not None:
-            for word in compress(words, np.count_nonzero(matrix, axis=1) == 0):
-                if isinstance(word, str) and word not in self:
-                    raise self._keys.unknown(word, "nor are any of its character n-grams")
+        """As `vectors[words]`, but a wholly unknown word is an error: zeros answer no query."""
+        return self._gathered(_listed(words), self._of_nonzero_queries)
+
+    def _gathered(self, keys: list[Any], of_unseen: Callable[[list[str]], Floats]) -> Floats:
+        find = self._keys.find
+        ids = [find(key) if isinstance(key, str) else self.id(key) for key in keys]
+        if None not in ids:
+            return self.rows(np.array(ids, np.int64))
+        unseen = [key for key, found in zip(keys, ids, strict=True) if found is None]
+        if self.ngrams is None:
+            raise self._unknown(unseen[0])
+        if len(unseen) == len(keys):
+            return of_unseen(unseen)
+        matrix = self.rows(np.array([found or 0 for found in ids]))
+        matrix[[found is None for found in ids]] = of_unseen(unseen)
         return matrix
 
-    def _of_queries(self, queries: Iterable[Key]) -> Floats:
-        """As `lookup`, but what the word rule splits has the mean of its words, not its n-grams."""
-        queries = queries if isinstance(queries, str) else list(queries)
-        matrix = self.lookup(queries)
-        for row, query in enumerate(queries):
-            is_unseen = isinstance(query, str) and query not in self
-            if is_unseen and (words := self._keys.split(str(query))) != [query]:
+    def _of_queries(self, queries: list[str]) -> Floats:
+        """As `from_ngrams`, but what the word rule splits has the mean of its words."""
+        matrix = self.from_ngrams(queries)
+        for row, words in enumerate(self._keys.split(queries)):
+            if words and words != [queries[row]]:
                 matrix[row] = self.lookup(words).mean(axis=0)
         return matrix
+
+    def _of_nonzero_queries(self, queries: list[str]) -> Floats:
+        matrix = self._of_queries(queries)
+        if not (has_vector := matrix.any(axis=1)).all():
+            advice = "nor are any of its character n-grams"
+            raise self._keys.unknown(queries[has_vector.argmin()], advice)
+        return matrix
+
+    def _unknown(self, word: str) -> UnknownWordError:
+        return self._keys.unknown(word, _NO_NGRAMS if self.info.get("source") == ".vec" else "")
 
     def find(self, word: str) -> int | None:
         """The id of a word, as it is written or else as the word rule normalizes it, or None."""
@@ -187,14 +195,12 @@ class VectorTable:
             raise TypeError(f"expected a word or an id, not {type(word).__name__}")
         found = self.find(word)
         if found is None:
-            raise self._keys.unknown(word, _NO_NGRAMS if self.info.get("source") == ".vec" else "")
+            raise self._unknown(word)
         return found
 
     def ids(self, words: Iterable[Key]) -> Array:
         """`id` for each word."""
-        if isinstance(words, str):
-            raise TypeError(f"expected a list of words, not one string: write [{words!r}]")
-        return np.fromiter(map(self.id, words), np.int64)
+        return np.fromiter(map(self.id, _listed(words)), np.int64)
 
     def one_hot(self, words: Key | Iterable[Key]) -> Floats:
         """Zeros with a 1 at the word's id, or a row of that for each of several words."""
@@ -211,9 +217,9 @@ class VectorTable:
         if isinstance(words, str) and (found := self._keys.find(words)) is not None:
             return self.rows(found).copy()
         if isinstance(words, str | int | np.integer):
-            row: Floats = self._of_queries([words])[0]
+            row: Floats = self._gathered([words], self._of_queries)[0]
             return row
-        return self._of_queries(words)
+        return self._gathered(_listed(words), self._of_queries)
 
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self.find(word) is not None
@@ -245,6 +251,12 @@ class VectorTable:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._matrix = _checked_matrix(self._matrix, len(self))
+
+
+def _listed(words: Iterable[Key]) -> list[Key]:
+    if isinstance(words, str):
+        raise TypeError(f"expected a list of words, not one string: write [{words!r}]")
+    return list(words)
 
 
 def _checked_matrix(matrix: ArrayLike | Narrow, words: int) -> Matrix:

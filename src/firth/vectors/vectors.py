@@ -9,26 +9,28 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from firth.analysis.morphemes import MAX_MORPHOLOGY_WORDS, Morphology
 from firth.arrays import Array, Floats
-from firth.core.gensim_names import pointer, pointing
+from firth.core.gensim_names import pointing
 from firth.core.pytorch import import_torch
 from firth.core.ragged import Ragged
 from firth.core.thread_limits import limited_threads
 from firth.core.topk import top_k
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io.files import Location
-from firth.vectors import formats
+from firth.vectors import formats, gensim
 from firth.vectors.measures import ANALOGY_METHODS, METRICS, analogy_query, unit
 from firth.vectors.neighbours import SearchSpace, search
-from firth.vectors.ngrams import NGrams
 from firth.vectors.shrinking import shrunk
 from firth.vectors.table import VectorTable
 from firth.vectors.transport import word_movers_distance
 
+if TYPE_CHECKING:
+    from firth.analysis.morphemes import Morphology
+
 Term = str | Array | Sequence[float]
 Query = Term | Iterable[Term | tuple[Term, float]] | Mapping[str, float]
 Neighbours = list[tuple[str, float]]
+Within = Iterable[str] | int | None
 
 
 class Vectors(VectorTable):
@@ -54,25 +56,7 @@ class Vectors(VectorTable):
     @classmethod
     def from_gensim(cls, model: Any) -> Self:
         """A copy of the word vectors of a gensim model or of its `KeyedVectors`."""
-        keyed = getattr(model, "wv", model)
-        if not hasattr(keyed, "index_to_key"):
-            raise TypeError(
-                f"expected a gensim model or KeyedVectors, not {type(model).__name__}; "
-                "Vectors.load reads files"
-            )
-        # gensim leaves None in the slots that duplicates in a file did not fill.
-        ids = [i for i, key in enumerate(keyed.index_to_key) if key is not None]
-        counts = keyed.expandos.get("count")
-        ngrams = None
-        if getattr(keyed, "bucket", 0) and keyed.max_n >= (min_n := max(keyed.min_n, 1)):
-            used = np.arange(keyed.bucket, dtype=np.int32)
-            ngrams = NGrams(min_n, keyed.max_n, keyed.bucket, used, keyed.vectors_ngrams.copy())
-        return cls(
-            [str(keyed.index_to_key[i]) for i in ids],
-            keyed.vectors[ids],
-            counts=None if counts is None else counts[ids],
-            ngrams=ngrams,
-        )
+        return cls(**gensim.contents_of(model)._asdict())
 
     @classmethod
     def from_transformer(cls, source: Location, *, whole_words: bool = False) -> Self:
@@ -108,19 +92,20 @@ class Vectors(VectorTable):
     @pointing
     def most_similar(
         self,
-        positive: Query,
+        positive: Query = (),
         k: int = 10,
         *,
         negative: Query = (),
         metric: str = "cosine",
-        within: Iterable[str] | None = None,
+        within: Within = None,
         threads: int | None = None,
     ) -> Neighbours:
         """The k words nearest to a word, a vector, or the sum of several less the `negative` ones.
 
         `metric` is "cosine", "dot" or "distance". Under cosine, words are scaled to length 1 before
         they are summed. A term may have a weight, as in `[("king", 2)]` or `{"king": 2}`. The
-        query's own words are left out.
+        query's own words are left out. `within` has the words to choose from, or how many of the
+        first.
         """
         return self._named(*self._nearest([(positive, negative)], k, metric, within, threads))[0]
 
@@ -131,7 +116,7 @@ class Vectors(VectorTable):
         k: int = 10,
         *,
         metric: str = "cosine",
-        within: Iterable[str] | None = None,
+        within: Within = None,
         threads: int | None = None,
     ) -> list[Neighbours]:
         """`most_similar` for each query, many times faster than one by one."""
@@ -143,7 +128,7 @@ class Vectors(VectorTable):
         k: int = 10,
         *,
         metric: str = "cosine",
-        within: Iterable[str] | None = None,
+        within: Within = None,
         threads: int | None = None,
     ) -> tuple[Ragged, Ragged]:
         """`most_similar_batch` as arrays: ids and scores, with a row for each query."""
@@ -160,7 +145,7 @@ class Vectors(VectorTable):
         k: int = 10,
         *,
         method: str = "3cosadd",
-        within: Iterable[str] | None = None,
+        within: Within = None,
         threads: int | None = None,
     ) -> Neighbours:
         """The best answers to "a is to b as c is to what?", other than a, b and c.
@@ -175,7 +160,7 @@ class Vectors(VectorTable):
         k: int = 10,
         *,
         method: str = "3cosadd",
-        within: Iterable[str] | None = None,
+        within: Within = None,
         threads: int | None = None,
     ) -> list[Neighbours]:
         """`analogy` for each (a, b, c)."""
@@ -243,14 +228,14 @@ class Vectors(VectorTable):
     if not TYPE_CHECKING:  # Type checkers would accept any misspelt attribute.
 
         def __getattr__(self, name):
-            if name == "wv":
-                raise AttributeError("a Vectors is what gensim calls wv: leave out .wv")
-            if advice := pointer([name], dir(self)):
+            if advice := gensim.advice_on(name, dir(self)):
                 raise AttributeError(f"Vectors: {advice}")
             return object.__getattribute__(self, name)
 
     @cached_property
-    def _morphology(self) -> Morphology:
+    def _morphology(self) -> "Morphology":
+        from firth.analysis.morphemes import MAX_MORPHOLOGY_WORDS, Morphology
+
         self.check_finite()
         return Morphology(self.words, unit(self.rows(slice(MAX_MORPHOLOGY_WORDS))))
 
@@ -259,7 +244,7 @@ class Vectors(VectorTable):
         queries: Iterable[tuple[Query, Query]],
         k: int,
         metric: str,
-        within: Iterable[str] | None,
+        within: Within,
         threads: int | None,
     ) -> tuple[Ragged, Ragged]:
         """`nearest` for queries that each have positive and negative terms."""
@@ -306,14 +291,27 @@ class Vectors(VectorTable):
         return vector.astype(np.float32).astype(np.float64)
 
     def _known_ids(self, terms: Iterable[Term]) -> list[int]:
-        ids = (self.find(term) for term in terms if isinstance(term, str))
-        return [found for found in ids if found is not None]
+        """The ids of a query's words, and of those into which the word rule splits the others."""
+        ids = []
+        for term in terms:
+            if not isinstance(term, str):
+                continue
+            if (found := self.find(term)) is not None:
+                ids.append(found)
+            else:
+                parts = map(self.find, self._keys.split([term])[0])
+                ids += [part for part in parts if part is not None]
+        return ids
 
-    def _candidates(self, within: Iterable[str] | None) -> SearchSpace:
+    def _candidates(self, within: Within) -> SearchSpace:
         self.check_finite()
         if within is None:
             return self._all_candidates
-        ids = np.unique(self.ids(within))
+        if isinstance(within, Iterable):
+            ids = np.unique(self.ids(within))
+        else:
+            check_integer("within", within, 1)
+            ids = np.arange(min(within, len(self)))
         return SearchSpace(ids, self.norms[ids], self.rows, copied=True)
 
     @cached_property
@@ -325,6 +323,18 @@ class Vectors(VectorTable):
         words = map(self.words.__getitem__, ids.values.tolist())
         pairs = list(zip(words, scores.values.tolist(), strict=True))
         return [pairs[start:end] for start, end in pairwise(ids.offsets.tolist())]
+
+
+def check_vectors(given: object) -> None:
+    """Refuse anything but usable `Vectors`, and say how to get them from what was given."""
+    if not isinstance(given, Vectors):
+        advice = "Vectors.load reads files"
+        if hasattr(given, "fit"):
+            advice = "a fitted model has them as vectors_"
+        elif hasattr(given, "wv") or hasattr(given, "index_to_key"):
+            advice = "Vectors.from_gensim converts it"
+        raise TypeError(f"expected Vectors, not {type(given).__name__}; {advice}")
+    given.check_finite()
 
 
 def as_records(neighbours: Neighbours) -> list[dict[str, Any]]:

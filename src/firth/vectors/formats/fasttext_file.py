@@ -28,7 +28,7 @@ HIERARCHICAL, NEGATIVES, SOFTMAX, ONE_VS_ALL = LOSSES = range(1, 5)
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
 FASTTEXT_WORDS = Analyzer(PatternSplitter(r"[^ \t\n\r\x0b\x0c\x00]+"))
 
-_ENTRY = re.compile(rb"([^\0]*+)\0(.{%d})" % ENTRY.size, re.DOTALL)
+_AFTER_WORD = re.compile(rb"\0(.{%d})" % ENTRY.size, re.DOTALL)
 _OLD_SIZES = struct.Struct("<3iq")
 _CENTROIDS = 256
 _MOST_COLUMNS_A_CODE = 300  # fastText's default is 2. It bounds what a small file unpacks to.
@@ -137,14 +137,11 @@ class _Cursor:
         return bool(self.array(np.uint8, 1)[0])
 
     def entries(self, count: int) -> tuple[list[bytes], Offsets]:
-        content, keys, numbers = self._content.data, [], bytearray()
-        for _ in range(count):
-            if not (entry := _ENTRY.match(content, self._at)):
-                raise self._cut_off()
-            keys.append(entry[1])
-            numbers += entry[2]
-            self._at = entry.end()
-        return keys, np.frombuffer(numbers, "<i8,i1")["f0"].copy()
+        entries = re.compile(rb"(?:[^\0]*+\0.{%d}){%d}+" % (ENTRY.size, count), re.DOTALL)
+        if not (found := entries.match(self._content.data, self._at)):
+            raise self._cut_off()
+        self._at, parts = found.end(), _AFTER_WORD.split(found[0])
+        return parts[:-1:2], np.frombuffer(b"".join(parts[1::2]), "<i8,i1")["f0"].copy()
 
     def _cut_off(self) -> InputError:
         return InputError(
