@@ -154,6 +154,29 @@ def test_benchmarks_are_fetched_only_when_asked_for(firth_command, mirror, tmp_p
     assert "pairs.txt" in firth_command("evaluate", model, "--fetch", "--mirror", url).out
 
 
+@pytest.mark.parametrize(
+    ("first", "name", "months", "numbers"),
+    [
+        ("de het een van en dat is op te niet", "Dutch", "januari maart mei", "twee drie twintig"),
+        ("ja on että ei se ovat myös joka mutta", "Finnish", "toukokuu kesäkuu", "kaksi viisi"),
+        ("", "English", "January March", "two forty"),
+    ],
+)
+def test_word_classes_are_scored_with_no_download(
+    first, name, months, numbers, firth_command, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("FIRTH_BENCHMARKS", str(tmp_path / "none"))
+    classes = [first.split(), months.split(), numbers.split()]
+    words = [word for members in classes for word in members]
+    rows = np.eye(3).repeat(list(map(len, classes)), 0)
+    Vectors(words, rows).save(tmp_path / "good.firth")
+    Vectors(words, np.roll(rows, 1, 0)).save(tmp_path / "bad.firth")
+    result = firth_command("evaluate", tmp_path / "good.firth", tmp_path / "bad.firth", "--json")
+    good, bad = (scores[f"{name} word classes"] for scores in json.loads(result.out).values())
+    assert good["scored"] == len(classes[1] + classes[2])
+    assert good["accuracy"] == 1 > bad["accuracy"]
+
+
 def test_the_catalogues_checksums_are_those_of_the_published_files():
     checksums = {name: checksum for name, _, checksum in download._catalogue()}
     for name in ["similarity/EN-MC-30.txt", "analogy/semeval2012.csv", "qvec/ptb.pos_tags"]:

@@ -8,6 +8,8 @@ from firth import Corpus, InputError, Ragged, meaning_shift
 from firth.evaluate.contexts import WINDOW, context_spread
 from texts import topical_texts
 
+pytestmark = pytest.mark.filterwarnings("ignore:one group uses the tested words only")
+
 SETTINGS = {"dim": 16, "subsample": 0, "epochs": 3, "reproducible": True}
 
 
@@ -50,12 +52,14 @@ def test_a_word_that_only_became_rare_has_not_changed():
     assert not word.significant
 
 
+@pytest.mark.filterwarnings("default:one group uses")
 def test_files_can_be_the_groups(firth_command, tmp_path):
     for year, texts in periods().items():
         (tmp_path / f"{year}.txt").write_text("\n".join(texts))
     files = sorted(tmp_path.iterdir())
     result = firth_command("shift", *files, "--runs", 3, "--dim", 8, "--word", "t1w1", "absent")
     assert "1990.txt" in result.out.splitlines()[2]
+    assert "many changes cannot be told from chance" in result.err
     assert "'absent' was not tested" in result.err
     assert "--by" in firth_command("shift", files[0]).err
 

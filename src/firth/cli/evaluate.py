@@ -4,17 +4,20 @@ import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from firth.cli.options import AnalogyMethod, Several, Threads
 from firth.cli.output import Cell, Figure, JsonFlag, TextTable, show
 from firth.errors import FirthWarning, InputError, check_integer
 from firth.evaluate import Comparison, Score, compare_vectors, fetch_benchmarks, load_benchmarks
-from firth.evaluate.download import GITHUB
+from firth.evaluate.download import GITHUB, has_fetched
 from firth.evaluate.scoring import DEFAULT_RESTRICT
 from firth.io.kinds import check_output, stored_kind_of
 from firth.io.streams import display_name, open_output
 from firth.vectors import Vectors
+
+if TYPE_CHECKING:
+    from firth.vectors.encoders import TextEncoder
 
 _BLANK = Figure()
 
@@ -42,8 +45,8 @@ def evaluate(
         Files of vectors, in any format, or text encoders as for `firth embed`. Several
         are compared on the items that all of them cover.
     on
-        Benchmark files, or folders of them; by default, those that --fetch has downloaded.
-        `wordnet`, or WordNet's folder, tests agreement with it.
+        Benchmark files, or folders of them; by default, the word classes of the model's language
+        and what --fetch has downloaded. `wordnet`, or WordNet's folder, tests agreement with it.
         A row may be: two words and a rating; four words, or a pair in one relation (analogies);
         a word, its synonym and three or more other words; a word and its category; columns
         `words` and `outliers`; `word` and measurements; `prime`, `target` and `rt`; a word and JSON
@@ -78,7 +81,7 @@ def evaluate(
         print(f"The benchmarks are in {folder}.", file=sys.stderr)
     if not models:
         return
-    benchmarks = load_benchmarks(on)
+    benchmarks = None if on is None else load_benchmarks(on)
     comparison = compare_vectors(
         {display_name(model): _load(model, restrict, threads) for model in models},
         benchmarks,
@@ -95,9 +98,15 @@ def evaluate(
         with open_output(html) as stream:
             stream.write(comparison.to_html(sections).encode())
     show(comparison.to_dict(), _table(comparison, sections), as_json=json)
+    if on is None and not has_fetched():
+        print(
+            "These few words are only a first check. Name your own benchmarks with --on, "
+            "or download English ones with `firth evaluate --fetch`.",
+            file=sys.stderr,
+        )
 
 
-def _load(source: str, restrict: int, threads: int | None) -> object:
+def _load(source: str, restrict: int, threads: int | None) -> "Vectors | TextEncoder":
     """Word vectors stay as they are. Only an encoder loads Numba."""
     if not _is_encoder(source):
         return Vectors.load(source, limit=restrict, threads=threads)

@@ -13,9 +13,6 @@ from firth.cli.train import Method, TrainingOptions
 from firth.errors import InputError, check_integer
 from firth.io.streams import display_name
 
-_ENOUGH_USES = 800_000
-"""Of the tested words, in a million words of text, where planted changes were all found."""
-
 
 def shift(
     *corpus: str,
@@ -71,13 +68,6 @@ def shift(
         print(f"{missing!r} was not tested: some group has too few uses of it.", file=sys.stderr)
     changed, tested = len(result.changed), len(result.words)
     print(f"{changed:,} of {tested:,} tested words changed beyond chance.", file=sys.stderr)
-    uses = min(sum(found.counts[group] for found in result.words) for group in result.vectors)
-    if uses < _ENOUGH_USES:
-        print(
-            f"One group uses them only {uses:,} times. With under {_ENOUGH_USES:,}, many changes "
-            "cannot be told from chance.",
-            file=sys.stderr,
-        )
     records: list[dict[str, Any]] = []
     rows: list[list[Cell]] = []
     for found in listed:

@@ -143,6 +143,8 @@ class Trial:
 
 
 class Benchmark(ABC):
+    """A benchmark that has been read, as `load_benchmarks` gives it."""
+
     kind: ClassVar[str]
     figures: ClassVar[tuple[str, ...]]
     """The names of what `measure` returns. The main figure comes first."""

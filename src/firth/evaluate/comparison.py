@@ -22,6 +22,7 @@ class Comparison:
 
     @property
     def models(self) -> list[str]:
+        """Their names, in the order in which they were given."""
         return list(self.scores)
 
     def by_benchmark(self, sections: bool = False) -> dict[str, list[Score]]:
@@ -34,6 +35,7 @@ class Comparison:
         return results
 
     def to_dict(self) -> dict[str, Any]:
+        """The scores as JSON's types, by model and then by benchmark."""
         return {
             model: {name: score.to_dict() for name, score in scores.items()}
             for model, scores in self.scores.items()

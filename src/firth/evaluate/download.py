@@ -23,14 +23,17 @@ def benchmark_folder() -> Path:
     return Path(chosen).expanduser() if chosen else user_data_path("firth", False) / "benchmarks"
 
 
+def has_fetched() -> bool:
+    return any(path.is_file() for path in benchmark_folder().rglob("[!.]*"))
+
+
 def fetched_folder() -> Path:
-    folder = benchmark_folder()
-    if not any(path.is_file() for path in folder.rglob("[!.]*")):
+    if not has_fetched():
         raise InputError(
             "there are no benchmarks yet: name your own or `wordnet` with --on, "
             "or download the published ones with `firth evaluate --fetch`"
         )
-    return folder
+    return benchmark_folder()
 
 
 def fetch_benchmarks(

@@ -18,6 +18,7 @@ class Difference:
 
     @property
     def significant(self) -> bool:
+        """Whether p is under 0.05."""
         return self.p < SIGNIFICANCE
 
 
@@ -44,12 +45,14 @@ class Score:
 
     @property
     def coverage(self) -> float:
+        """The share of the items whose words the model has."""
         return self.covered / self.items if self.items else 0.0
 
     def __getitem__(self, figure: str) -> float | None:
         return self.figures[figure]
 
     def to_dict(self) -> dict[str, Any]:
+        """The same as JSON's types."""
         counts = {"items": self.items, "covered": self.covered, "coverage": self.coverage}
         details = {
             "intervals": self.intervals,

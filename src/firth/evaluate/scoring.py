@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,10 +15,14 @@ from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, ScoringSetting
 from firth.evaluate.comparison import BenchmarkScores, Comparison
 from firth.evaluate.scores import Difference, Score
 from firth.evaluate.statistics import Statistic, central_interval, paired_p, unit_sums
-from firth.evaluate.suite import load_benchmarks
+from firth.evaluate.suite import default_benchmarks, load_benchmarks
 from firth.io.files import Location
 from firth.vectors import Vectors
 from firth.vectors.measures import ANALOGY_METHODS
+from firth.vectors.vectors import check_vectors
+
+if TYPE_CHECKING:
+    from firth.vectors.encoders import TextEncoder
 
 DEFAULT_RESTRICT = 300_000
 
@@ -26,7 +30,7 @@ Benchmarks = Location | Iterable[Location] | Mapping[str, Benchmark] | None
 
 
 def evaluate_vectors(
-    vectors: Any,
+    vectors: "Vectors | TextEncoder",
     on: Benchmarks = None,
     *,
     restrict: int = DEFAULT_RESTRICT,
@@ -38,9 +42,9 @@ def evaluate_vectors(
 ) -> dict[str, Score]:
     """Score vectors or a text encoder on benchmarks: files, folders or `load_benchmarks`' result.
 
-    By default, on the benchmarks that `fetch_benchmarks` has downloaded. Only the first `restrict`
-    words take part, and with `unseen` any others that n-grams give a vector. Results are named by
-    file.
+    By default, on the word classes of the model's language and on what `fetch_benchmarks` has
+    downloaded. Only the first `restrict` words take part, and with `unseen` any others that n-grams
+    give a vector. Results are named by file.
     """
     comparison = compare_vectors(
         {"": vectors},
@@ -56,7 +60,7 @@ def evaluate_vectors(
 
 
 def compare_vectors(
-    models: Mapping[str, Any],
+    models: Mapping[str, "Vectors | TextEncoder"],
     on: Benchmarks = None,
     *,
     restrict: int = DEFAULT_RESTRICT,
@@ -73,18 +77,16 @@ def compare_vectors(
     """
     if not isinstance(models, Mapping) or not models:
         raise InputError("give the models by name, as in {'old': vectors, 'new': other}")
-    for model in models.values():
-        if isinstance(model, Vectors):
-            model.check_finite()
-        elif isinstance(model, str) or not (
-            hasattr(model, "transform") or hasattr(model, "encode")
-        ):
-            kind = type(model).__name__
-            raise TypeError(f"expected Vectors or an encoder, not {kind}; Vectors.load reads files")
+    for given in models.values():
+        # A string, and a model that trains word vectors, have an `encode` that is not an encoder's.
+        encodes = hasattr(given, "encode") and not hasattr(given, "vectors_")
+        if isinstance(given, str) or not (hasattr(given, "transform") or encodes):
+            check_vectors(given)
     check_integer("restrict", restrict, 1)
     check_choice("analogy_method", analogy_method, ANALOGY_METHODS)
     check_choice("metric", metric, ("cosine", "distance"))
     check_integer("seed", seed, 0)
+    on = default_benchmarks(models.values()) if on is None else on
     benchmarks = on if isinstance(on, Mapping) else load_benchmarks(on)
     lexicons = [BenchmarkLexicon(vectors, restrict, unseen) for vectors in models.values()]
     settings = ScoringSettings(analogy_method, metric, seed)

@@ -32,6 +32,8 @@ from firth.vectors.measures import unit
 from firth.vectors.vectors import Neighbours
 
 MIN_WORDS = 20
+_ENOUGH_USES = 800_000
+"""Of the tested words, in a million words of text, where planted changes were all found."""
 _ANCHORS = 5000
 _PEERS = 100
 """Words of like frequency, whose variance steadies that of each."""
@@ -42,6 +44,8 @@ _LEAST_Z = 2
 
 @dataclass(frozen=True)
 class WordShift:
+    """How much one word changed, and how sure that is."""
+
     word: str
     change: float
     """The cosine distance between its vectors in two groups, as a mean over pairs and runs."""
@@ -59,11 +63,14 @@ class WordShift:
 
     @property
     def significant(self) -> bool:
+        """Whether q is at most 0.05."""
         return self.q <= SIGNIFICANCE
 
 
 @dataclass(frozen=True, eq=False)
 class Shift:
+    """The result of `meaning_shift`. `shift[word]` is that word's `WordShift`."""
+
     words: list[WordShift]
     """Every word that is frequent in all groups, the surest change first."""
     vectors: dict[Any, Vectors]
@@ -71,9 +78,11 @@ class Shift:
 
     @property
     def changed(self) -> list[WordShift]:
+        """The words that changed beyond chance."""
         return [word for word in self.words if word.significant]
 
     def neighbours(self, word: str, k: int = 10) -> dict[Any, Neighbours]:
+        """The word's k nearest in each group."""
         return {group: vectors.most_similar(word, k) for group, vectors in self.vectors.items()}
 
     def _repr_html_(self) -> str:
@@ -119,6 +128,13 @@ def meaning_shift(
         raise InputError(
             f"only {len(periods.tested)} words have {min_uses} uses in every group: "
             "lower min_uses, leave out small groups or give more text"
+        )
+    if (uses := periods.counts[:, periods.tested].sum(1).min()) < _ENOUGH_USES:
+        warnings.warn(
+            f"one group uses the tested words only {uses:,} times; with under {_ENOUGH_USES:,}, "
+            "many changes cannot be told from chance",
+            FirthWarning,
+            stacklevel=2,
         )
     seed, groups = model.seed, len(periods.counts)
     means = np.zeros((groups, len(periods.words), model.dim), np.float32)

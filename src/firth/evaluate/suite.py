@@ -8,7 +8,7 @@ from pathlib import Path
 
 from firth.errors import FirthWarning, InputError
 from firth.evaluate.benchmark import Benchmark
-from firth.evaluate.download import fetched_folder
+from firth.evaluate.download import fetched_folder, has_fetched
 from firth.evaluate.kinds.analogies import Analogies
 from firth.evaluate.kinds.categories import Categories
 from firth.evaluate.kinds.choices import Choices
@@ -22,11 +22,14 @@ from firth.evaluate.kinds.sentences import SentencePairs
 from firth.evaluate.kinds.similarity import WordPairs
 from firth.evaluate.kinds.tagging import TaggedWords
 from firth.evaluate.kinds.texts import LabelledTexts
+from firth.evaluate.kinds.word_classes import language_of, word_classes
 from firth.evaluate.kinds.wordnet import wordnet_benchmarks
 from firth.evaluate.sheets import NotABenchmarkError, read_sheet
 from firth.io.files import Location
 from firth.io.locations import find_files
 from firth.io.streams import display_name, is_url
+from firth.text.languages import NAMES
+from firth.vectors import Vectors
 
 # The first kind that recognizes a file has it, so the most particular come first.
 KINDS: list[type[Benchmark]] = [
@@ -70,6 +73,16 @@ def load_benchmarks(on: Location | Iterable[Location] | None = None) -> dict[str
         Path(path).name if uses[Path(path).name] == 1 else path: benchmark
         for path, benchmark in found.items()
     }
+
+
+def default_benchmarks(models: Iterable[object]) -> dict[str, Benchmark]:
+    """The word classes of the first model's language, and whatever has been downloaded."""
+    first = next((model for model in models if isinstance(model, Vectors)), None)
+    if first is None:  # Text encoders have no words to classify.
+        return load_benchmarks()
+    language = language_of(first)
+    fetched = load_benchmarks() if has_fetched() else {}
+    return {f"{NAMES[language]} word classes": word_classes(language), **fetched}
 
 
 def _load_folder(folder: Path) -> dict[str, Benchmark]:

@@ -9,7 +9,7 @@ import numpy as np
 from firth.analysis.encoder import word_lister
 from firth.arrays import Offsets, grown
 from firth.core.strings import Strings
-from firth.corpus.corpus import as_corpus
+from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.rules import analyzer_for
@@ -36,7 +36,7 @@ class Fit(NamedTuple):
 
 def compare_tokenizers(
     tokenizers: Mapping[str, Tokenizer | Location] | Sequence[Location],
-    texts: Any,
+    texts: CorpusLike | Mapping[str, CorpusLike],
     *,
     threads: int | None = None,
 ) -> list[Fit]:
@@ -61,11 +61,8 @@ def compare_tokenizers(
         if not size:
             raise InputError(f"{text} is empty: there is nothing to measure")
         for name, tally in tallies.items():
-            tokens, pieces, unknown = (
-                int(tally.uses.sum()),
-                loaded[name].vocab_size,
-                loaded[name].unknown_id,
-            )
+            tokens = int(tally.uses.sum())
+            pieces, unknown = loaded[name].vocab_size, loaded[name].unknown_id
             unknowns = 0 if unknown is None else int(tally.uses[unknown : unknown + 1].sum())
             ratios = _ratio(size, tokens), _ratio(tokens, words), _ratio(unknowns, tokens)
             used = int(np.count_nonzero(tally.uses)) / pieces

@@ -53,11 +53,8 @@ class JudgedQueries(Benchmark):
 
     def measure(self, trial: Trial) -> Statistics:
         texts = list(self.documents.values()), list(self.queries.values())
-        (documents, queries), ids, run = (
-            trial.lexicon.text_directions(*texts),
-            [*self.documents],
-            {},
-        )
+        documents, queries = trial.lexicon.text_directions(*texts)
+        ids, run = list(self.documents), {}
         for name, query in zip(self.queries, queries, strict=True):
             cosines = documents @ query
             found = top_k(cosines, _DEPTH) if query.any() else ()

@@ -64,8 +64,8 @@ class LabelledTexts(Downstream):
 def _records(sheet: Sheet) -> Sheet | None:
     """Rows of a label and a text, if the file is JSON or a table whose fields have such names."""
     if re.match(r'\s*\{\s*"', sheet.rows[0].text):
-        names = list(map(column_name, re.findall(r'"(\w+)"\s*:', sheet.rows[0].text)))
         fields, reader = re.findall(r'"(\w+)"\s*:', sheet.rows[0].text), Reader(format="jsonl")
+        names = list(map(column_name, fields))
     else:
         # A text may have line breaks and any separator, so the corpus's reader takes over.
         for row in sheet.rows[:5]:
@@ -80,10 +80,8 @@ def _records(sheet: Sheet) -> Sheet | None:
     if not all(wanted):
         return None
     label, text = (fields[names.index(name)] for name in wanted)
-    stream, reader = (
-        iterator_stream(f"{line}\n".encode() for line in sheet.lines),
-        replace(reader, fields=(text,)),
-    )
+    stream = iterator_stream(f"{line}\n".encode() for line in sheet.lines)
+    reader = replace(reader, fields=(text,))
     rows = []
     for batch in reader.batches([reader.stream_tasks(stream, sheet.name, [label])]):
         labels = batch.column(label).map(as_text).tolist()

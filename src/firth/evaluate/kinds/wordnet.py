@@ -24,7 +24,7 @@ def wordnet_benchmarks(location: Location | None) -> dict[str, Benchmark]:
 
     wordnet = WordNet(location)
     pairs: list[tuple[str, ...]] = list(islice(_pairs(wordnet), PAIRS))
-    glosses = Tfidf(words="stem").fit_transform(
+    glosses = Tfidf(words="stem", language="en").fit_transform(
         " ".join(sense.gloss for sense in wordnet.senses(word, "noun"))
         for pair in pairs
         for word in pair
