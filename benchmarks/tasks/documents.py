@@ -4,30 +4,34 @@ import gzip
 import random
 import re
 from functools import partial
+from pathlib import Path
 
 from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
 from benchmarks.inputs import DATA, raw_corpus, read_lines
 
 QUERIES, QUERY_WORDS, SINGLE_QUERIES = 10_000, 8, 1000
+CRANFIELD = DATA / "retrieval" / "cranfield"
+QUESTIONS = CRANFIELD / "cran.qry"
 
 
-def tfidf_firth(clock: Clock, lines: int | None = None, **settings) -> Figures:
+def tfidf_firth(clock: Clock, lines: int | None, from_file: bool, **settings) -> Figures:
     import firth
 
-    texts = read_lines(raw_corpus())[:lines]
     model = firth.Tfidf(words="sklearn", threads=THREADS, **settings)
-    model.fit_transform(texts[:100])  # Compile.
+    model.fit_transform(firth.Corpus(QUESTIONS) if from_file else read_lines(QUESTIONS))  # Compile.
+    texts = firth.Corpus(raw_corpus()) if from_file else read_lines(raw_corpus())[:lines]
     return measured(clock, model, texts)
 
 
-def tfidf_sklearn(clock: Clock, lines: int | None = None, **settings) -> Figures:
+def tfidf_sklearn(clock: Clock, lines: int | None, from_file: bool, **settings) -> Figures:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    texts = read_lines(raw_corpus())[:lines]
-    return measured(clock, TfidfVectorizer(**settings), texts)
+    with raw_corpus().open(encoding="utf-8") as file:
+        texts = file if from_file else read_lines(raw_corpus())[:lines]
+        return measured(clock, TfidfVectorizer(**settings), texts)
 
 
-def measured(clock: Clock, model, texts: list[str]) -> Figures:
+def measured(clock: Clock, model, texts) -> Figures:
     import psutil
 
     before = psutil.Process().memory_info().rss / 1e6
@@ -37,7 +41,7 @@ def measured(clock: Clock, model, texts: list[str]) -> Figures:
 
 
 class FirthIndex:
-    def __init__(self, texts: list[str], stems: bool = True) -> None:
+    def __init__(self, texts: list[str] | Path, stems: bool = True) -> None:
         import firth
 
         settings = {} if stems else {"words": "default", "stop_words": "english"}
@@ -48,10 +52,11 @@ class FirthIndex:
 
 
 class Bm25sIndex:
-    def __init__(self, texts: list[str], stems: bool = True) -> None:
+    def __init__(self, texts: list[str] | Path, stems: bool = True) -> None:
         import bm25s
         import Stemmer
 
+        texts = read_lines(texts) if isinstance(texts, Path) else texts
         stemmer = Stemmer.Stemmer("english") if stems else None
         self.tokenize = partial(bm25s.tokenize, stemmer=stemmer, show_progress=False)
         self.model = bm25s.BM25(backend="numba")
@@ -72,7 +77,6 @@ def sample_queries(texts: list[str]) -> list[str]:
 
 def cranfield() -> tuple[list[str], list[str], dict[str, dict[str, int]]]:
     """Titles with abstracts, queries, and grades from 1 to 4 (the best) by position."""
-    folder = DATA / "retrieval" / "cranfield"
 
     def texts(content: str) -> list[str]:
         records = re.split(r"(?m)^\.I \d+\s*$", content)[1:]
@@ -81,27 +85,28 @@ def cranfield() -> tuple[list[str], list[str], dict[str, dict[str, int]]]:
         ]
 
     judgements: dict[str, dict[str, int]] = {}
-    for line in read_lines(folder / "cranqrel"):
+    for line in read_lines(CRANFIELD / "cranqrel"):
         query, document, grade = map(int, line.split())
         if grade > 0:
             judgements.setdefault(str(query - 1), {})[str(document - 1)] = 5 - grade
-    documents = gzip.decompress((folder / "cran.all.1400.gz").read_bytes()).decode()
-    return texts(documents), texts((folder / "cran.qry").read_text()), judgements
+    documents = gzip.decompress((CRANFIELD / "cran.all.1400.gz").read_bytes()).decode()
+    return texts(documents), texts(QUESTIONS.read_text()), judgements
 
 
-def search(clock: Clock, kind: type, stems: bool) -> Figures:
+def search(clock: Clock, kind: type, stems: bool = True, from_file: bool = False) -> Figures:
     from firth.evaluate.retrieval import score_run
 
     abstracts, questions, judgements = cranfield()
     small = kind(abstracts, stems)  # This compiles, too.
     small.search(questions[:1])
+    kind(QUESTIONS, stems)
     rows = zip(*(part.tolist() for part in small.search(questions)), strict=True)
     run = {query: dict(zip(*row, strict=True)) for query, row in enumerate(rows)}
 
     texts = read_lines(raw_corpus())
     queries, batch, single = sample_queries(texts), Clock(), Clock()
     with clock:
-        index = kind(texts, stems)
+        index = kind(raw_corpus() if from_file else texts, stems)
     with batch:
         index.search(queries)
     with single:
@@ -114,10 +119,18 @@ def search(clock: Clock, kind: type, stems: bool) -> Figures:
     }
 
 
-def tfidf_case(lines: int | None = None, most: int = 1) -> list[Contender]:
+def tfidf_case(lines: int | None = None, most: int = 1, from_file: bool = False) -> list[Contender]:
+    source = {"lines": lines, "from_file": from_file}
     return [
-        Contender("firth", partial(tfidf_firth, lines=lines, ngrams=most), runs=3),
-        Contender("scikit-learn", partial(tfidf_sklearn, lines=lines, ngram_range=(1, most))),
+        Contender("firth", partial(tfidf_firth, **source, ngrams=most), runs=3),
+        Contender("scikit-learn", partial(tfidf_sklearn, **source, ngram_range=(1, most))),
+    ]
+
+
+def bm25_case(**options: bool) -> list[Contender]:
+    return [
+        Contender("firth", partial(search, kind=FirthIndex, **options), runs=3),
+        Contender("bm25s", partial(search, kind=Bm25sIndex, **options)),
     ]
 
 
@@ -127,6 +140,7 @@ TASKS = [
         "TF-IDF",
         {
             "words": tfidf_case(),
+            "words, from a file": tfidf_case(from_file=True),
             "words, 2,000 lines": tfidf_case(2000),
             "words and pairs, 50,000 lines": tfidf_case(50_000, 2),
         },
@@ -136,11 +150,9 @@ TASKS = [
         "bm25",
         "BM25",
         {
-            case: [
-                Contender("firth", partial(search, kind=FirthIndex, stems=stems), runs=3),
-                Contender("bm25s", partial(search, kind=Bm25sIndex, stems=stems)),
-            ]
-            for case, stems in {"stems": True, "no stems": False}.items()
+            "stems": bm25_case(),
+            "stems, from a file": bm25_case(from_file=True),
+            "no stems": bm25_case(stems=False),
         },
         raw_corpus,
     ),
