@@ -47,3 +47,9 @@ def check_number(name: str, value: object, low: float, high: float) -> None:
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def check_many(name: str, items: object) -> None:
+    """One string would be taken for a list of its characters."""
+    if isinstance(items, str):
+        raise TypeError(f"expected a list of {name}, not one string: write [{items!r:.40}]")

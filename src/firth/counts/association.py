@@ -26,7 +26,7 @@ def _pmi(table: Contingency) -> Array:
     return bits
 
 
-def _normalized_pmi(table: Contingency) -> Array:
+def normalized_pmi(table: Contingency) -> Array:
     surprise = np.log2(table.total / table.pair)
     return _quotient(_pmi(table), surprise, otherwise=1)
 
@@ -68,7 +68,7 @@ def _quotient(above: Array, below: Array, otherwise: float) -> Array:
 MEASURES: dict[str, Callable[[Contingency], Array]] = {
     "pmi": _pmi,
     "ppmi": _pmi,
-    "npmi": _normalized_pmi,
+    "npmi": normalized_pmi,
     "correlation": _correlation,
     "llr": _log_likelihood,
 }

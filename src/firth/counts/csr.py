@@ -134,7 +134,7 @@ class Csr(NamedTuple):
         return result
 
     def renumbered(self, new_columns: Ids, width: int) -> "Csr":
-        """Replace each column in entry, and drop the entries whose new column is -1."""
+        """Replace each column in place, and drop the entries whose new column is -1."""
         columns = renumber(Ragged.trusted(self.columns, self.offsets), new_columns, self.values)
         return Csr(columns.offsets, columns.values, self.values[: len(columns.values)], width)
 

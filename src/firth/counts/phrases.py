@@ -19,6 +19,7 @@ from firth.core.ragged import Ragged
 from firth.core.strings import Strings, padded
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
+from firth.counts.association import Contingency, normalized_pmi
 from firth.errors import check_integer, check_number
 from firth.io import storage
 from firth.io.files import Location
@@ -42,9 +43,20 @@ class Phrase(NamedTuple):
 class Phrases(Estimator):
     """Joins neighbours whose normalized PMI (Bouma 2009), from -1 to 1, reaches `threshold`.
 
-    Unlike word2vec's score, this one means the same for a corpus of any size. Each of the `passes`
-    can join the last one's phrases again. After `fit`, `phrases_` lists them, best first within a
-    pass, and `rule_` is the word rule that joins them: `Corpus(..., words=phrases.rule_)`.
+    Unlike word2vec's score, this one means the same for a corpus of any size. After `fit`,
+    `phrases_` lists them, best first within a pass, and `rule_` is the word rule that joins them:
+    `Corpus(..., words=phrases.rule_)`.
+
+    Parameters
+    ----------
+    passes
+        Each can join the last one's phrases again, into longer ones.
+    min_count
+        The fewest uses of a phrase.
+    threshold
+        The least score of a phrase. Lower it to find more.
+    threads
+        By default, every core.
     """
 
     passes: int = 1
@@ -53,6 +65,7 @@ class Phrases(Estimator):
     threads: int | None = None
 
     def fit(self, corpus: CorpusLike, y: None = None) -> Self:
+        """Learn `phrases_` and `rule_`."""
         self.check_settings()
         text, threads = as_corpus(corpus), thread_count(self.threads)
         rule = replace(analyzer_for(text), marks_breaks=True)
@@ -65,12 +78,14 @@ class Phrases(Estimator):
         return tracked(list(chain.from_iterable(runner.map(corpus, _taken, self.threads))))
 
     def save(self, location: Location) -> None:
+        """Write the phrases and their word rule to one file."""
         settings = {name: getattr(self, name) for name in ("passes", "min_count", "threshold")}
         metadata = {"settings": settings, "phrases": self.phrases_, "rule": self.rule_.settings()}
         storage.save(location, KIND, VERSION, self.rule_.arrays(), metadata)
 
     @classmethod
     def load(cls, location: Location) -> Self:
+        """Open what `save` wrote."""
         stored = storage.load(location, KIND, VERSION).in_memory()
         model = cls().set_params(**stored.field("settings", dict))
         try:
@@ -94,7 +109,8 @@ class Phrases(Estimator):
         for _ in range(self.passes):
             pairs, counts = self._frequent_pairs(corpus)
             tokens = len(corpus.documents.values) - _count_of_breaks(corpus)
-            scores = _normalized_pmi(counts, corpus.vocabulary.counts[pairs], tokens)
+            firsts, seconds = corpus.vocabulary.counts[pairs].T.astype(float)
+            scores = normalized_pmi(Contingency(counts.astype(float), firsts, seconds, tokens))
             order = np.argsort(-scores, kind="stable")[: (scores >= self.threshold).sum()]
             words = corpus.vocabulary.words
             found = [
@@ -147,12 +163,6 @@ def _chunk(documents: Ragged, start: int) -> tuple[Ids, Array]:
     joinable = np.ones(len(ids) - 1, bool)
     joinable[documents.offsets[first:last] - start - 1] = False
     return ids, joinable
-
-
-def _normalized_pmi(together: Offsets, apart: Offsets, tokens: int) -> Array:
-    surprise = -np.log(together / tokens)
-    scores: Array = -np.log(apart / tokens).sum(axis=1) / surprise - 1
-    return scores
 
 
 def _joined(corpus: EncodedCorpus, pairs: Ids, phrases: Sequence[Phrase]) -> EncodedCorpus:

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from firth.analysis.analyzer import Analyzer
 from firth.analysis.vocabulary import Vocabulary
@@ -67,6 +68,16 @@ class Tfidf(Estimator):
         `probabilistic` log((N - n)/n).
     norm
         `l2` or `l1` scales each row to length 1, and None leaves it.
+    tf_power, tf_floor
+        The constants of `power` and of `augmented`.
+    log_base
+        The base of every logarithm in `tf` and `idf`.
+    dtype
+        `float32` or `float64`.
+    threads
+        By default, every core.
+    progress
+        Show progress on standard error.
     cluster
         Count on a Dask client, at a scheduler's address, or on a `local` cluster.
     """
@@ -85,12 +96,12 @@ class Tfidf(Estimator):
     tf_power: float = 0.5
     tf_floor: float = 0.5
     log_base: float = math.e
-    dtype: Any = "float32"
+    dtype: DTypeLike = "float32"
     threads: int | None = None
     cluster: ClusterLike = None
     progress: bool = False
 
-    def fit(self, documents: CorpusLike, y: object = None) -> Self:
+    def fit(self, documents: CorpusLike, y: None = None) -> Self:
         """Learn `terms_`, their `document_frequencies_` and their `idf_`."""
         weighting, corpus = self._checked_weighting(), as_corpus(documents)
         analyzer = self._analyzer(corpus)
@@ -100,7 +111,8 @@ class Tfidf(Estimator):
         self._learn(analyzer, weighting, Vocabulary(terms.strings), frequencies, count)
         return self
 
-    def fit_transform(self, documents: CorpusLike, y: object = None) -> Sparse:
+    def fit_transform(self, documents: CorpusLike, y: None = None) -> Sparse:
+        """`fit` and `transform` in one pass over the text."""
         return self._weighted(*self._fit_counts(documents))
 
     def transform(self, documents: CorpusLike) -> Sparse:
@@ -109,6 +121,7 @@ class Tfidf(Estimator):
 
     @property
     def terms_(self) -> list[str]:
+        """The term of each column."""
         return self.counter_.vocabulary.words
 
     @property
@@ -116,7 +129,8 @@ class Tfidf(Estimator):
         """The column of each term."""
         return self.counter_.vocabulary.ids
 
-    def get_feature_names_out(self, input_features: object = None) -> Array:
+    def get_feature_names_out(self, input_features: None = None) -> Array:
+        """`terms_` as an array, for scikit-learn."""
         return np.array(self.terms_, object)
 
     def keywords(self, documents: CorpusLike, k: int = 10) -> list[list[tuple[str, float]]]:
@@ -141,6 +155,7 @@ class Tfidf(Estimator):
         return WordMatrix(matrix, self.terms_, columns, rule=self.analyzer_.word_rule)
 
     def save(self, location: Location) -> None:
+        """Write the terms, their frequencies, the weighting and the word rule to one file."""
         arrays = self.counter_.arrays() | {"frequencies": self.document_frequencies_}
         metadata = {
             "analyzer": self.analyzer_.settings(),
@@ -153,6 +168,7 @@ class Tfidf(Estimator):
 
     @classmethod
     def load(cls, location: Location) -> Self:
+        """Open what `save` wrote."""
         stored = storage.load(location, KIND, VERSION).in_memory()
         analyzer, terms = stored_rule(stored, "analyzer"), Vocabulary.restore(stored, "terms")
         model = cls(

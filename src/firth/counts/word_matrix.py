@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from firth.arrays import Array
 from firth.core.strings import Strings
@@ -14,7 +15,7 @@ from firth.corpus.word_rules import WordRuleLike
 from firth.counts.association import Association, rewritten
 from firth.counts.csr import Csr, Sparse
 from firth.counts.nearest import row_lengths, row_products
-from firth.errors import InputError, check_choice, check_integer, check_number
+from firth.errors import InputError, check_choice, check_integer, check_many, check_number
 from firth.io import storage
 from firth.io.files import Location
 from firth.io.mapped import FileWatch
@@ -32,8 +33,6 @@ METRICS = ("cosine", "dot", "distance", "orthogonality")
 class WordMatrix:
     """A sparse matrix of words by contexts, to query and to weigh.
 
-    `matrix` is a SciPy CSR matrix of float32, `words` names its rows and `contexts` its columns.
-
     >>> counts = WordMatrix([[4, 1], [3, 1], [0, 5]], ["cat", "dog", "car"], ["pet", "fast"])
     >>> counts["car", "fast"], counts.most_similar("cat", 1)[0][0]
     (5.0, 'dog')
@@ -43,7 +42,7 @@ class WordMatrix:
 
     def __init__(
         self,
-        matrix: Any,
+        matrix: ArrayLike | Sparse,
         words: Iterable[str],
         contexts: Iterable[str],
         *,
@@ -65,15 +64,18 @@ class WordMatrix:
 
     @property
     def matrix(self) -> Sparse:
+        """The cells, as a SciPy CSR matrix of float32."""
         self._file.check()
         return self._matrix
 
     @property
     def words(self) -> list[str]:
+        """The word of each row."""
         return self._rows.words
 
     @property
     def contexts(self) -> list[str]:
+        """The word of each column."""
         return self._columns.words
 
     def find(self, word: str) -> int | None:
@@ -134,8 +136,7 @@ class WordMatrix:
         from scipy.stats import rankdata
 
         check_choice("method", method, ("pearson", "spearman"))
-        if isinstance(words, str):
-            raise TypeError(f"expected a list of words, not one string: write [{words!r}]")
+        check_many("words", words)
         rows = self.matrix[[_index_of(self._rows, word) for word in words]].toarray().astype(float)
         rows = rankdata(rows, axis=1) if method == "spearman" else rows
         centred = unit(rows - rows.mean(1, keepdims=True))
@@ -169,6 +170,7 @@ class WordMatrix:
         return self._rewritten(lambda rows: _above(ratios.of_rows(rows), critical, True))
 
     def save(self, location: Location) -> None:
+        """Write the matrix, its words and its word rule to one file."""
         arrays = self._csr.arrays("cells")
         for name, words in {"words": self.words, "contexts": self.contexts}.items():
             arrays |= storage.string_arrays(name, Strings.encode(words))

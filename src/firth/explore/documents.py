@@ -3,10 +3,8 @@
 import copy
 import threading
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from itertools import compress, islice
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -106,13 +104,10 @@ class DocumentsApi:
         return self._index.find(text, k, where=where, **options)
 
     def _first(self, k: int, where: filters.Conditions) -> "list[Hit]":
-        from firth.corpus.selection import value_test
-
-        tests = [map(value_test(wanted), self._values(name)) for name, wanted in where.items()]
-        ids: Iterable[Any] = self._index.ids_
-        if tests:
-            ids = compress(ids, map(all, zip(*tests, strict=True)))
-        return self._index.get(list(islice(ids, k)))
+        snapshot = self._index.snapshot_
+        slots = np.flatnonzero(np.concatenate([[], *snapshot.allowed(where)]))[:k]
+        places = map(snapshot.locate, slots.tolist())
+        return self._index.get([segment.catalog.ids[document] for segment, document in places])
 
     def _records(self, hits: "list[Hit]") -> list[Answer]:
         """Ids and fields are text, as JavaScript would round a long number."""

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from html import escape
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 from urllib.parse import quote, unquote
 
 from firth.errors import FirthError, InputError, check_integer
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from firth.explore.loading import ModelsLike
     from firth.subword.tokenizer import Tokenizer
 
+    TokenizerLike = Tokenizer | Location
+    TokenizersLike = TokenizerLike | Sequence[TokenizerLike] | Mapping[str, TokenizerLike]
+
 MAP_WORDS = 10_000
 
 
@@ -42,7 +45,7 @@ class Explorer:
     def __init__(
         self,
         models: "ModelsLike | LoadedModels" = (),
-        tokenizers: "Tokenizer | Location | Sequence[Any] | Mapping[str, Any]" = (),
+        tokenizers: "TokenizersLike" = (),
         *,
         labels: PointLabelsLike | None = None,
         map_words: int = MAP_WORDS,
@@ -92,12 +95,10 @@ class Explorer:
         self._server = BackgroundServer(ExplorerApp(self._api, hosts, path, secrets), listener)
         name = {"0.0.0.0": LOOPBACK, "::": "::1", "": LOOPBACK}.get(host, host)
         origin = f"http://{f'[{name}]' if ':' in name else name}:{port}"
-        lasting, passing = [f"{quote(path)}/{secret}/" for secret in secrets] or [
-            f"{quote(path)}/"
-        ] * 2
-        self.url = origin + lasting
+        roots = [f"{quote(path)}/{secret}/" for secret in secrets] or [f"{quote(path)}/"]
+        self.url = origin + roots[0]
         # A notebook behind the same proxy reaches the page by its path alone.
-        self._frame_url = passing if path else origin + passing
+        self._frame_url = roots[-1] if path else origin + roots[-1]
         threading.Thread(target=self._warm_up, daemon=True).start()
         return self
 
@@ -107,6 +108,7 @@ class Explorer:
             self._server.wait()
 
     def stop(self) -> None:
+        """Stop the server, and any t-SNE that is running."""
         if self._server:
             self._server.stop()
         self._api.runs.stop()

@@ -1,6 +1,6 @@
 """t-SNE by openTSNE, on exact cosine neighbours.
 
-TsneRun as a program, this reads rows from standard input and writes frames to standard output.
+Run as a program, this reads rows from standard input and writes frames to standard output.
 """
 
 import io

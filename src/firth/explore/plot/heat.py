@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 
 from firth.arrays import Array
-from firth.errors import check_integer
+from firth.errors import check_integer, check_many
 from firth.explore.plot.canvas import INK, MUTED, axes, finished
 from firth.explore.plot.text import literal, shown
 from firth.vectors import Vectors
@@ -73,8 +73,8 @@ def confusion(report: "Report", *, top: int = 30, ax: Axes | None = None) -> Fig
 
 
 def _sides(rows: Iterable[str], columns: Iterable[str] | None) -> tuple[list[str], list[str]]:
-    if isinstance(rows, str) or isinstance(columns, str):
-        raise TypeError("expected a list of words, not one string")
+    check_many("words", rows)
+    check_many("words", columns)
     rows = list(rows)
     columns = rows if columns is None else list(columns)
     for side in (rows, columns):

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
 from firth.arrays import Array
-from firth.errors import InputError, check_choice, check_integer
+from firth.errors import InputError, check_choice, check_integer, check_many
 from firth.explore import layout
 from firth.explore.labels import PointLabelsLike, as_labels, grouped, labels_by_id
 from firth.explore.plot.canvas import COLOURS, FAINT, MUTED, axes, finished, legend
@@ -131,8 +131,7 @@ def word_axes(
 def _chosen(vectors: Vectors, words: Words) -> list[str]:
     """Each once, and as the model spells it."""
     vectors.check_finite()
-    if isinstance(words, str):
-        raise TypeError(f"expected a list of words, not one string: write [{words!r}]")
+    check_many("words", words)
     if not isinstance(words, Iterable):
         count = DEFAULT_WORDS if words is None else words
         check_integer("the number of words", count, 1, layout.MAX_POINTS)
