@@ -28,6 +28,8 @@ def test_search_shows_ids_scores_and_snippets(folder, firth_command):
     assert [hit["id"] for hit in json.loads(hits.out)] == ["d2"]
     nothing = firth_command("index", "search", "i", "zebra")
     assert (nothing.status, nothing.out, nothing.err) == (0, "", "No document matches.\n")
+    mistyped = firth_command("index", "search", "i", "fox", "--where", "lang=eng")
+    assert mistyped.err == "No document has 'eng' as its lang, whose values are 'en', 'de'.\n"
     many = json.loads(
         firth_command("index", "search", "i", "--queries", "queries.txt", "--json").out
     )

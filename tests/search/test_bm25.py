@@ -220,6 +220,39 @@ def test_a_snippet_shows_a_match_by_part_of_a_word():
     assert [snippet[start:end] for start, end in snippet.matches] == ["read_config"]
 
 
+def marked(hit):
+    return [hit.snippet[start:end] for start, end in hit.matches]
+
+
+@pytest.mark.parametrize(
+    ("language", "query", "form", "chance"),
+    [
+        ("mixed", "пытки", "пыткам", "попытался"),
+        ("mixed", "işkence", "işkenceye", "offence"),
+        ("mixed", "חינוך", "לחינוך", "בתוך"),
+        ("de", "Ölkatastrophe", "Katastrophen", "Strophe"),
+        ("cs", "válka", "válce", "vana"),
+        ("es", "contrabandista", "contrabando", "conejo"),
+    ],
+)
+def test_pieces_find_and_mark_a_form_but_no_chance_likeness(language, query, form, chance):
+    documents = [chance, f"{chance} {'zzz ' * 50}{form} {chance}"]
+    index = BM25(language=language, keep_texts=True).fit(documents)
+    assert [(hit.id, marked(hit)) for hit in index.find(query)] == [(1, [form])]
+    assert found(index.add([chance, form]), query) == [3, 1]
+
+
+def test_a_snippet_prefers_the_words_in_the_order_of_the_query():
+    text = "a spill of oil " + "filler " * 50 + "the oil spill"
+    assert BM25(keep_texts=True).fit([text]).find("oil spill")[0].snippet.endswith("the oil spill")
+
+
+def test_a_snippet_without_spaces_is_as_long_and_marks_no_stray_character():
+    text = "育" + "山水" * 100 + "教" + "山水" * 100 + "教育" + "山" * 9 + "教" + "水" * 100
+    (hit,) = BM25(keep_texts=True).fit([text]).find("教育")
+    assert (len(hit.snippet.strip("…")), marked(hit)) == (80, ["教育"])
+
+
 def test_later_records_are_read_from_the_fields_that_they_have(tmp_path):
     index = BM25().fit(Corpus.from_texts([{"title": "a", "body": "fox"}], field=["title", "body"]))
     index.add([{"title": "b", "text": "owl"}])

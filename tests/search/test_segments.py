@@ -171,9 +171,9 @@ def test_a_snippet_of_a_long_text_reads_one_passage(tmp_path, monkeypatch):
     documents = [f"fox {filler} Red foxes, {filler} fox", "red", f"{filler} red fox!"]
     BM25(keep_texts=True).fit(documents).save(tmp_path / "index")
     index = BM25.load(tmp_path / "index")
-    lister, sizes = index.snapshot_.schema.words, []
-    split = lister.of
-    monkeypatch.setattr(lister, "of", lambda text: sizes.append(len(text)) or split(text))
+    reader, sizes = index.snapshot_.schema.snippet_reader, []
+    split = reader.words
+    monkeypatch.setattr(reader, "words", lambda text: sizes.append(len(text)) or split(text))
     hits = {hit.id: hit for hit in index.find("red fox")}
     for name, words in {0: ["Red", "foxes"], 1: ["red"], 2: ["red", "fox"]}.items():
         assert [hits[name].snippet[start:end] for start, end in hits[name].matches] == words

@@ -154,3 +154,8 @@ def test_the_command_finds_the_terms_that_the_library_does(words, tmp_path):
     assert not command(["index", "build", str(path), "-o", str(tmp_path / "index"), *option])
     expected = BM25(words=words).fit(path).analyzer_
     assert BM25.load(tmp_path / "index").analyzer_.settings() == expected.settings()
+
+
+def test_a_chance_likeness_does_not_outrank_the_meaning():
+    index = VectorSearch(bm25=BM25(language="de")).fit(["Strophe", "Unglück"], vectors=np.eye(2))
+    assert index.find("Katastrophenfall", vector=[0, 1])[0].id == 1

@@ -33,7 +33,11 @@ if TYPE_CHECKING:
     from firth.search.vector_search import VectorSearch
 
 StopWordsOption = Annotated[
-    str, Parameter(help="`english`, `english-long`, `none`, or a file of words to leave out.")
+    str,
+    Parameter(
+        help="Words to leave out: a language such as `german` or `german-long`, a file, or `none`. "
+        "`auto` goes by the language of the corpus."
+    ),
 ]
 WordsOption = Annotated[
     str | None,
@@ -255,7 +259,7 @@ def search(
         records = {name: [hit._asdict() for hit in row] for name, row in hits.items()}
         show(records if queries else records[""], as_json=True)
     elif not any(hits.values()):
-        print("No document matches.", file=sys.stderr)
+        print(_why_nothing(model, options["where"]), file=sys.stderr)
     else:
         print_text(render(_table(hits, bool(queries))))
 
@@ -305,6 +309,16 @@ def _load(location: str, vectors: str | None = None) -> "BM25 | VectorSearch":
 def _save(index: "BM25 | VectorSearch", location: str, compact: bool = False) -> None:
     index.save(location, compact=compact)
     print(f"Saved {location}, with {index.size_:,} documents.", file=sys.stderr)
+
+
+def _why_nothing(index: "BM25 | VectorSearch", where: dict[str, list[str]]) -> str:
+    from firth.corpus.fields import listing
+
+    for name, values in where.items():
+        if not any(mask.any() for mask in index.snapshot_.allowed({name: values})):
+            known = listing(dict.fromkeys(map(str, index.values(name))))
+            return f"No document has {listing(values)} as its {name}, whose values are {known}."
+    return "No document matches."
 
 
 def _table(hits: dict[str, list["Hit"]], names_queries: bool) -> TextTable:

@@ -18,7 +18,7 @@ from firth.search.snapshot import Snapshot
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class BM25(BM25Settings, Index):
-    """An index of documents. A match is a document with at least one of a query's terms.
+    """An index of documents. A match is a document with a query's word, in some form.
 
     >>> indices, scores = BM25().fit(["red fox", "blue owl"]).search(["foxes", "cat"])
     >>> indices.tolist()
@@ -46,6 +46,7 @@ class BM25(BM25Settings, Index):
 
     @property
     def analyzer_(self) -> Analyzer:
+        """The word rule that reads documents and queries, as it was chosen for the language."""
         return self.snapshot_.schema.analyzer
 
     def search(

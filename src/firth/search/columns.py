@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from numba import int64, uint64
 
 from firth.arrays import PADDING, Array, Offsets, offsets_from
 from firth.core.strings import Strings
 from firth.io.storage import Part, Stored
+from firth.native.jit import inline
 
 VERSION = 2
 
@@ -63,3 +65,10 @@ def as_bits(mask: Array) -> Array:
     words = np.zeros(-(-len(mask) // 64), np.uint64)
     words.view(np.uint8)[: -(-len(mask) // 8)] = np.packbits(mask, bitorder="little")
     return words
+
+
+@inline
+def has_bit(words: Array, index: int) -> int:
+    """An entry of the mask that `as_bits` packed."""
+    bit: int = int64(words[uint64(index >> 6)] >> uint64(index & 63) & uint64(1))
+    return bit

@@ -16,7 +16,7 @@ from firth.io.storage import Part, Stored
 from firth.native.intrinsics import prefetch
 from firth.native.jit import kernel
 from firth.native.simd_int import count_bits
-from firth.search.scorer import has_bit
+from firth.search.columns import has_bit
 from firth.vectors.measures import divided, lengths
 
 CODED_FROM = 10_000

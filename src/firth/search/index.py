@@ -16,7 +16,7 @@ from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.fields import FieldValues
 from firth.corpus.preferred import named_fields, preferring
 from firth.corpus.texts import as_texts
-from firth.errors import InputError, check_integer
+from firth.errors import InputError, check_integer, check_many
 from firth.io.files import Location
 from firth.io.memory_size import memory_bytes
 from firth.io.storage import Part
@@ -34,9 +34,12 @@ from firth.search.snippets import Snippet, Snippets
 Where = Mapping[str, Any] | None
 
 _EXAMPLE_BYTES = 1 << 12
+_NO_TEXTS = "the index has no texts: set keep_texts when you build it"
 
 
 class Hit(NamedTuple):
+    """A document that was found, with the fields that the index keeps."""
+
     id: Id
     score: float
     fields: dict[str, Any]
@@ -88,7 +91,7 @@ class Index(IndexSettings, Estimator):
         snapshot = self._current()
         segment, document = snapshot.locate(snapshot.slots(IdList([id])).item())
         if not snapshot.schema.keeps_texts:
-            raise InputError("the index has no texts: set keep_texts when you build it")
+            raise InputError(_NO_TEXTS)
         return segment.text(document)
 
     def get(self, ids: Iterable[Id]) -> list[Hit]:
@@ -113,7 +116,7 @@ class Index(IndexSettings, Estimator):
         snapshot = self._current()
         schema, slot = snapshot.schema, snapshot.slots(IdList([id])).item()
         if not schema.dim and not schema.keeps_texts:
-            raise InputError("the index has no texts: set keep_texts when you build it")
+            raise InputError(_NO_TEXTS)
         segment, document = snapshot.locate(slot)
         query = segment.text(document, _EXAMPLE_BYTES) if schema.keeps_texts else ""
         options = {"vectors": segment.dense.rows[document][None]} if schema.dim else {}
@@ -247,11 +250,6 @@ def one_query(query: str) -> list[str]:
     return [query]
 
 
-def check_many(name: str, items: object) -> None:
-    if isinstance(items, str):
-        raise TypeError(f"expected a list of {name}, not one string: write [{items!r:.40}]")
-
-
 def _later_corpus(documents: Any, schema: Schema, has_ids: bool) -> Corpus:
     """Records have their text where the first ones had, and their ids too unless in a `Corpus`."""
     is_listed = isinstance(documents, list | tuple) and documents
@@ -268,12 +266,12 @@ def _later_corpus(documents: Any, schema: Schema, has_ids: bool) -> Corpus:
 
 def _hits(snapshot: Snapshot, query: str, slots: list[int], scores: list[float]) -> list[Hit]:
     schema, hits = snapshot.schema, []
-    snippets = Snippets(query, schema.analyzer, schema.words.of) if schema.keeps_texts else None
+    snippets = Snippets(query, schema.snippet_reader) if schema.keeps_texts else None
     for slot, score in zip(slots, scores, strict=True):
         segment, document = snapshot.locate(slot)
         catalog, fields = segment.catalog, {}
         for number, name in enumerate(schema.fields):
             fields[name] = catalog.fields[number][document]
-        snippet = segment.snippet(document, query, snippets) if snippets else None
+        snippet = segment.snippet(document, snippets) if snippets else None
         hits.append(Hit(catalog.ids[document], score, fields, snippet))
     return hits

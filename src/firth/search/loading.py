@@ -1,6 +1,6 @@
 """Opening an index of either kind. One of words alone loads no code for vectors."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from firth.errors import InputError
 from firth.io.files import Location
@@ -11,9 +11,10 @@ from firth.search.settings import BM25_KIND, VECTOR_KIND
 
 if TYPE_CHECKING:
     from firth.search.vector_search import VectorSearch
+    from firth.vectors.encoders import EncoderLike
 
 
-def load_index(location: Location, encoder: Any = None) -> "BM25 | VectorSearch":
+def load_index(location: Location, encoder: "EncoderLike" = None) -> "BM25 | VectorSearch":
     """Open a saved `BM25` or `VectorSearch`, whichever the file holds."""
     commit = journal.read(location, [BM25_KIND, VECTOR_KIND], VERSION)
     if commit.kind == VECTOR_KIND:

@@ -14,8 +14,10 @@ from numba import float32, int32, int64, uint64
 from firth.arrays import Array, Floats, Ids, Offsets
 from firth.core.topk_heap import offer, sort_heap
 from firth.native.jit import inline, kernel, subroutine
+from firth.search.columns import has_bit
+from firth.search.evidence import ENOUGH
 from firth.search.postings import BLOCK
-from firth.search.scorer import Scorer, decode, has_bit, look_up
+from firth.search.scorer import Scorer, decode, look_up
 
 _NO_THRESHOLD: Any = np.float32(-np.inf)
 _UNSEEN: Any = np.float32(-np.inf)
@@ -35,6 +37,7 @@ class Queries(NamedTuple):
     offsets: Offsets
     tokens: Ids
     weights: Floats
+    evidence: Floats
     cursors: Offsets
     """Scratch, like `ends` and `bounds`."""
     ends: Offsets
@@ -46,13 +49,13 @@ class Window(NamedTuple):
 
     sums: Floats
     candidates: Ids
-    shares: Floats
+    impacts: Floats
     block: Ids
 
     @classmethod
     def empty(cls) -> "Window":
-        sums, shares = np.full((2, _WINDOW), _UNSEEN, np.float32)
-        return cls(sums, np.empty(_WINDOW + 1, np.int32), shares, np.empty(BLOCK, np.int32))
+        sums, impacts = np.full((2, _WINDOW), _UNSEEN, np.float32)
+        return cls(sums, np.empty(_WINDOW + 1, np.int32), impacts, np.empty(BLOCK, np.int32))
 
 
 class Heaps(NamedTuple):
@@ -76,7 +79,7 @@ def rank(
 ) -> None:
     """Offer each query's heap the allowed documents of a segment, numbered from `first_slot`.
 
-    `terms` has each token's id in the segment, or a negative number. All have been surveyed.
+    `terms` has each token's id in the segment, or a negative number. All have been prepared.
     """
     k, count = heaps.k, len(heaps.sizes) - 1
     for query in range(count):
@@ -95,15 +98,42 @@ def rank(
 
 
 @kernel
-def sort_heaps(heaps: Heaps, floors: Floats) -> int:
-    """Turn the heaps into consecutive rows, best first, and `sizes` into their offsets."""
+def add_evidence(
+    scorer: Scorer,
+    queries: Queries,
+    terms: Ids,
+    first_slot: int,
+    window: Window,
+    heaps: Heaps,
+    evidence: Floats,
+) -> None:
+    """For the heaps' documents that are in this segment, add up evidence until it is enough."""
+    wanted, impacts = window.candidates[:1], window.impacts
+    for query in range(len(heaps.sizes) - 1):
+        for hit in range(query * heaps.k, query * heaps.k + heaps.sizes[query + 1]):
+            wanted[0] = heaps.documents[hit] - first_slot
+            if not 0 <= wanted[0] < len(scorer.lengths):
+                continue
+            for at in range(queries.offsets[query], queries.offsets[query + 1]):
+                if evidence[hit] < ENOUGH and _look_up_anywhere(
+                    scorer, terms[queries.tokens[at]], wanted, impacts, window.block
+                ):
+                    evidence[hit] += queries.evidence[at] * (impacts[0] > 0)
+
+
+@kernel
+def sort_heaps(heaps: Heaps, evidence: Floats, floors: Floats) -> int:
+    """Turn the heaps' matches into consecutive rows, best first, and `sizes` into their offsets."""
     k, offsets, documents, scores = heaps
     for query in range(len(offsets) - 1):
-        size, start = offsets[query + 1], offsets[query]
-        sort_heap(documents[query * k :], scores[query * k :], size)
+        size, start = int64(0), offsets[query]
+        row = documents[query * k : (query + 1) * k], scores[query * k : (query + 1) * k]
+        for at in range(offsets[query + 1]):
+            if evidence[query * k + at] >= ENOUGH:
+                size = offer(row[0], row[1], size, row[0][at], row[1][at])
+        sort_heap(row[0], row[1], size)
         for at in range(size):
-            documents[start + at] = documents[query * k + at]
-            scores[start + at] = scores[query * k + at] + floors[query]
+            documents[start + at], scores[start + at] = row[0][at], row[1][at] + floors[query]
         offsets[query + 1] = start + size
     return int(offsets[-1])
 
@@ -114,18 +144,26 @@ def score(
     queries: Queries,
     terms: Ids,
     documents: Ids,
-    scores: Floats,
-    shares: Floats,
+    sums: Floats,
     block: Ids,
 ) -> None:
-    """Add the first query's score to each of these documents. `shares` is scratch as long."""
+    """Add the first query's scores and evidence to two rows of `sums`. A third is scratch."""
+    scores, evidence, impacts = sums[0], sums[1], sums[2]
     for at in range(queries.offsets[1]):
-        term = int64(terms[queries.tokens[at]])
-        if term >= 0 and scorer.postings.frequencies[term]:
-            blocks = scorer.first_blocks[term], scorer.first_blocks[term + 1]
-            look_up(scorer, term, blocks, documents, shares, block)
+        if _look_up_anywhere(scorer, terms[queries.tokens[at]], documents, impacts, block):
             for index in range(len(documents)):
-                scores[index] += queries.weights[at] * shares[index]
+                scores[index] += queries.weights[at] * impacts[index]
+                evidence[index] += queries.evidence[at] * (impacts[index] > 0)
+
+
+@inline
+def _look_up_anywhere(scorer: Scorer, term: int, wanted: Ids, impacts: Floats, block: Ids) -> bool:
+    """`look_up` in all of a term's blocks. Return whether the segment has any."""
+    if term < 0 or not scorer.postings.frequencies[term]:
+        return False
+    blocks = scorer.first_blocks[term], scorer.first_blocks[term + 1]
+    look_up(scorer, int64(term), blocks, wanted, impacts, block)
+    return True
 
 
 @inline
@@ -156,7 +194,7 @@ def _scan(
     threshold: float,
 ) -> int:
     """Offer the documents that have one of the leading terms, and return the heap's size."""
-    (first, leading, last), (_, tokens, weights, cursors, ends, bounds) = span, queries
+    (first, leading, last), (_, tokens, weights, _, cursors, ends, bounds) = span, queries
     slack = float32(0)
     for at in range(first, last):
         cursors[at] = scorer.first_blocks[max(terms[tokens[at]], 0)]
@@ -200,7 +238,7 @@ def _scan(
 
 @inline
 def _reach(scorer: Scorer, term: int, block: int, low: int, high: int) -> tuple[int, int, float]:
-    """The range of a term's blocks, from this one on, that meet a window, and their best share."""
+    """The range of a term's blocks, from this one on, that meet a window, and their best impact."""
     stop, highest = scorer.first_blocks[uint64(term + 1)], float32(0)
     while block < stop and scorer.last_documents[uint64(block)] < low:
         block += 1
@@ -234,7 +272,7 @@ def _gather(
                 at = uint64(document - low)
                 if at < uint64(high - low):
                     is_new = window.sums[at] == _UNSEEN
-                    gain = weight * scorer.shares[uint64(BLOCK * block + index)]
+                    gain = weight * scorer.impacts[uint64(BLOCK * block + index)]
                     window.sums[at] = (start if is_new else window.sums[at]) + gain
                     window.candidates[uint64(count)] = document
                     count += is_new & admits
@@ -252,9 +290,9 @@ def _complete(
     count: int,
 ) -> None:
     """Add a term to the candidates alone."""
-    look_up(scorer, term, blocks, window.candidates[:count], window.shares, window.block)
+    look_up(scorer, term, blocks, window.candidates[:count], window.impacts, window.block)
     for at in range(uint64(count)):
-        window.sums[uint64(window.candidates[at] - low)] += weight * window.shares[at]
+        window.sums[uint64(window.candidates[at] - low)] += weight * window.impacts[at]
 
 
 @inline

@@ -1,18 +1,17 @@
 """What all the segments of an index have in common."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from firth.analysis.analyzer import Analyzer
-from firth.analysis.encoder import word_lister
 from firth.corpus.corpus import Corpus
 from firth.errors import InputError
 from firth.io.storage import Part, Stored
 from firth.rules import stored_rule
 from firth.search.columns import as_stored
-from firth.text.lists import Lister
+from firth.search.snippets import SnippetReader
 
 if TYPE_CHECKING:
     from firth.vectors.encoders import TextEncoder
@@ -33,8 +32,8 @@ class Schema:
     id_field: str | None = None
 
     @cached_property
-    def words(self) -> Lister:
-        return word_lister(self.analyzer)
+    def snippet_reader(self) -> SnippetReader:
+        return SnippetReader(self.analyzer)
 
     @cached_property
     def stored(self) -> Stored:
@@ -87,6 +86,4 @@ class Schema:
         return schema
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if name not in ("words", "stored")
-        }
+        return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -86,10 +86,10 @@ class Segment:
         start, end = self._span(document)
         return self._decoded(start, end if most_bytes is None else min(end, start + most_bytes))
 
-    def snippet(self, document: int, query: str, snippets: Snippets) -> Snippet:
+    def snippet(self, document: int, snippets: Snippets) -> Snippet:
         start, end = first, last = self._span(document)
         if end - start > LONG_BYTES:
-            first, last = self._passages.best(query, start, end)
+            first, last = self._passages.best(snippets.query, start, end)
         return snippets.of(self._decoded(first, min(last, end)), first > start, last < end)
 
     def spooled(self) -> "Segment":

@@ -55,7 +55,7 @@ class BM25Settings(IndexSettings):
     delta
         The floor of `bm25l` and `bm25+`.
     words
-        The word rule. By default that of the corpus, with `stem` in place of `default`.
+        The word rule. By default that of the corpus, or for raw text stems and pieces of words.
     language
         A code or an English name. By default that of the corpus, or found from a sample.
     stop_words

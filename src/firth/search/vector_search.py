@@ -7,13 +7,14 @@ from itertools import accumulate
 from typing import Any, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from firth.arrays import Floats
 from firth.core.ragged import Ragged
 from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.texts import listed_texts
-from firth.errors import InputError, check_number
+from firth.errors import InputError, check_many, check_number
 from firth.io.files import Location
 from firth.search import journal
 from firth.search.bm25 import BM25
@@ -21,7 +22,7 @@ from firth.search.building import checked_width, encoded
 from firth.search.columns import VERSION
 from firth.search.hybrid import Answer, Words, hybrid_searcher
 from firth.search.ids import Id, IdList
-from firth.search.index import Hit, Index, Where, check_many, formula_of, one_query, schema_for
+from firth.search.index import Hit, Index, Where, formula_of, one_query, schema_for
 from firth.search.sampling import spread_sample
 from firth.search.settings import DEFAULT_WEIGHT, VECTOR_KIND, BM25Settings
 from firth.search.snapshot import Snapshot
@@ -63,7 +64,7 @@ class VectorSearch(Index):
         y: None = None,
         *,
         ids: Iterable[Id] | None = None,
-        vectors: Any = None,
+        vectors: ArrayLike | None = None,
     ) -> Self:
         """Index the documents. `vectors` has a row for each, if they are not to be encoded."""
         self._ranking()
@@ -89,7 +90,7 @@ class VectorSearch(Index):
         *,
         ids: Iterable[Id] | None = None,
         replace: bool = False,
-        vectors: Any = None,
+        vectors: ArrayLike | None = None,
     ) -> Self:
         """Index more documents. With `replace`, each takes the place of one that has its id."""
         schema, rows = self.snapshot_.schema, _given(vectors)
@@ -98,6 +99,7 @@ class VectorSearch(Index):
 
     @property
     def encoder_(self) -> TextEncoder | None:
+        """What gives texts their vectors, or None if the index has only rows that were given."""
         return self.snapshot_.schema.encoder
 
     def search(
@@ -107,7 +109,7 @@ class VectorSearch(Index):
         *,
         where: Where = None,
         exact: bool = False,
-        vectors: Any = None,
+        vectors: ArrayLike | None = None,
     ) -> tuple[Ragged, Ragged]:
         """The indices of each query's k best documents, and their cosines or fused scores.
 
@@ -122,7 +124,7 @@ class VectorSearch(Index):
         *,
         where: Where = None,
         exact: bool = False,
-        vector: Any = None,
+        vector: ArrayLike | None = None,
     ) -> list[Hit]:
         """`search` for one query, with each match's id, fields and snippet."""
         vectors = None if vector is None else np.reshape(vector, (1, -1))
@@ -135,7 +137,7 @@ class VectorSearch(Index):
         *,
         where: Where = None,
         exact: bool = False,
-        vectors: Any = None,
+        vectors: ArrayLike | None = None,
     ) -> list[list[Hit]]:
         """`find` for each query."""
         return self._find(queries, k, where, exact=exact, vectors=vectors)
@@ -215,5 +217,5 @@ class VectorSearch(Index):
         return self.bm25 if isinstance(self.bm25, BM25) else _DEFAULT_TERMS
 
 
-def _given(vectors: Any) -> Floats | None:
+def _given(vectors: ArrayLike | None) -> Floats | None:
     return None if vectors is None else as_rows(vectors, "vectors")
