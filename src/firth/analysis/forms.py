@@ -6,20 +6,22 @@ import numpy as np
 from numba import uint64
 
 from firth.analysis.analyzer import TERM_END_BYTE, Analyzer
-from firth.arrays import PADDING, Bytes
+from firth.analysis.tabled_forms import ASK_PYTHON, TabledForms, most_bytes, write_form
+from firth.analysis.type_forms import WORD_END_BYTE
+from firth.arrays import PADDING
 from firth.core.blocks import WordBlock
-from firth.core.strings import Strings
 from firth.core.text_runner import word_buffer
 from firth.core.word_types import Tokens, Types, start_afresh
-from firth.native.jit import inline, kernel
+from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import FULL, NEEDS_HELP, Scratch, untouched
+from firth.native.simd_int import copy_bytes
 
-Normalize = Callable[[Strings], Strings]
+Normalize = Callable[[bytes], bytes]
+"""As `normal_forms`, for one analyzer."""
 
-_ASK_PYTHON = 0xFF
 # The entries of the step's state.
-_SIZE, _PENDING, _EMPTY_FORMS = range(3)
+_SIZE, _PENDING, _ASKED_BYTES, _EMPTY_FORMS = range(4)
 _OUT_OF_MEMORY = -1
 _TERMS_A_TYPE = 4
 
@@ -28,24 +30,23 @@ def bind_forms(
     scratch: Scratch, analyzer: Analyzer, normalize: Normalize, words: WordBlock, tokens: Tokens
 ) -> Tokens:
     """The tokens with their types' forms. Those whose form is empty go, from `words` too."""
-    forms, state = Types.like(tokens.types), np.zeros(3, np.int64)
+    forms, state = Types.like(tokens.types), np.zeros(4, np.int64)
     pending = untouched(len(forms.starts), np.int32)
+    asked = untouched(len(tokens.types.data) + len(pending), np.uint8)
 
     def ask_python() -> None:
-        if state[_PENDING] == _OUT_OF_MEMORY:
+        size, count, asked_bytes, _ = state.tolist()
+        if count == _OUT_OF_MEMORY:
             start_afresh(scratch, tokens)
-        types, size = pending[: state[_PENDING]], int(state[_SIZE])
-        found = normalize(Strings.gather(*tokens.types.take(types)[:3]))
-        offsets = found.offsets + size
-        if offsets[-1] + PADDING > len(forms.data):
+        answer = normalize(asked.data[:asked_bytes].tobytes())
+        if size + len(answer) + PADDING > len(forms.data):
             start_afresh(scratch, tokens)
-        forms.data[size : offsets[-1]] = found.data[: found.offsets[-1]]
-        forms.starts[types], forms.ends[types] = offsets[:-1], offsets[1:]
-        state[:] = offsets[-1], 0, state[_EMPTY_FORMS] or (offsets[:-1] == offsets[1:]).any()
+        forms.data.data[size : size + len(answer)] = answer
 
-    scratch.add(
-        _fold, _byte_table(analyzer), tokens.types, forms, pending, state, helper=ask_python
-    )
+    if (key := (TabledForms, len(analyzer.phrases))) not in scratch.kept:
+        scratch.kept[key] = TabledForms(analyzer)
+    tables = scratch.kept[key].tables
+    scratch.add(_give_forms, tables, tokens.types, forms, pending, asked, state, helper=ask_python)
     result = tokens._replace(types=forms)
     scratch.add(_drop_empty, state, words, result)
     return result
@@ -71,49 +72,34 @@ def bind_variants(scratch: Scratch, words: WordBlock, tokens: Tokens) -> tuple[W
     return spans, result
 
 
-def _byte_table(analyzer: Analyzer) -> Bytes:
-    """What each byte becomes whatever its neighbours are, or _ASK_PYTHON if that is not so."""
-    table = np.full(256, _ASK_PYTHON, np.uint8)
-    normalizers = [analyzer.normalizer, *(each.normalizer for each in analyzer.phrases)]
-    contextual = [each.contextual_ascii for each in normalizers]
-    if analyzer.stop_words or analyzer.variants or None in contextual:
-        return table
-    if not any(each.steps for each in normalizers):
-        table[:] = np.arange(256)
-    for byte, form in enumerate(analyzer.terms(list(map(chr, range(128))))):
-        table[byte] = ord(form) if len(form) == 1 and form.isascii() else _ASK_PYTHON
-    table[list("".join(filter(None, contextual)).encode())] = _ASK_PYTHON
-    return table
-
-
 @kernel
-def _fold(arguments: Pinned) -> int:
-    """Give the new types their forms by the table, and list those for which it cannot."""
-    table, types, forms, pending, state = unpin(arguments)
-    size = state[_SIZE]
+def _give_forms(arguments: Pinned) -> int:
+    """Give new types their forms by the tables, and ask for the rest. Or take in the answer."""
+    tables, types, forms, pending, asked, state = unpin(arguments)
+    size, count, asked_bytes = state[_SIZE], 0, 0
+    for new in pending[: state[_PENDING]]:
+        forms.starts[new] = size
+        while forms.data[uint64(size)] != WORD_END_BYTE:
+            size += 1
+        forms.ends[new], size = size, size + 1
+        state[_EMPTY_FORMS] |= forms.starts[new] == forms.ends[new]
     for new in range(forms.size[0], types.size[0]):
         start, end = types.starts[new], types.ends[new]
-        if size + end - start + PADDING > len(forms.data):
+        if size + most_bytes(end - start) + PADDING > len(forms.data):
             state[_PENDING] = _OUT_OF_MEMORY
             return NEEDS_HELP
-        if _translate(table, types.data, start, end, forms.data, size):
-            forms.starts[new], size = size, size + end - start
-            forms.ends[new] = size
-            state[_EMPTY_FORMS] |= start == end
+        stop = write_form(tables, types.data, start, end, forms.data, size)
+        if stop == ASK_PYTHON:
+            copy_bytes(asked, asked_bytes, types.data, start, end - start)
+            asked_bytes += end - start + 1
+            asked[asked_bytes - 1], pending[count] = WORD_END_BYTE, new
+            count += 1
         else:
-            pending[state[_PENDING]] = new
-            state[_PENDING] += 1
-    forms.size[0], state[_SIZE] = types.size[0], size
-    return NEEDS_HELP if state[_PENDING] else 0
-
-
-@inline
-def _translate(table: Bytes, data: Bytes, start: int, end: int, target: Bytes, to: int) -> bool:
-    for at in range(end - start):
-        target[uint64(to + at)] = byte = table[data[uint64(start + at)]]
-        if byte == _ASK_PYTHON:
-            return False
-    return True
+            state[_EMPTY_FORMS] |= size == stop
+            forms.starts[new], forms.ends[new], size = size, stop, stop
+    forms.size[0] = types.size[0]
+    state[_SIZE], state[_PENDING], state[_ASKED_BYTES] = size, count, asked_bytes
+    return NEEDS_HELP if count else 0
 
 
 @kernel
@@ -154,11 +140,14 @@ def _expand(arguments: Pinned) -> int:
     for text in range(len(tokens.offsets) - 1):
         for token in range(uint64(tokens.offsets[text]), uint64(tokens.offsets[text + 1])):
             form = uint64(tokens.ids[token])
-            for term in range(firsts[form], firsts[form + uint64(1)]):
+            term, stop = firsts[form], firsts[form + uint64(1)]
+            while True:  # A `for` would be vectorized, which for one term takes twice as long.
                 if count == uint64(len(ids)):
                     return FULL
                 ids[count] = term
                 spans.starts[count], spans.ends[count] = words.starts[token], words.ends[token]
-                count += uint64(1)
+                term, count = term + 1, count + uint64(1)
+                if term == stop:
+                    break
         spans.offsets[text + 1] = count
     return 0

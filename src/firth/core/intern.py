@@ -6,11 +6,12 @@ import numpy as np
 from numba import int64, uint64
 
 from firth.arrays import PADDING, Array, Bytes, Ids, Offsets, aligned_zeros, grown
-from firth.core.hashing import GOLDEN, hash_bytes, load_prefix, same_bytes
+from firth.core.hashing import GOLDEN, hash_bytes, same_bytes
 from firth.core.strings import Strings
 from firth.errors import InputError
-from firth.native.intrinsics import prefetch
+from firth.native.intrinsics import load_u64, prefetch, stack_memory
 from firth.native.jit import inline, kernel
+from firth.native.pinning import array_at
 
 MAX_STRINGS = 1 << 30
 
@@ -19,7 +20,12 @@ MAX_STRINGS = 1 << 30
 _SHORT = 11
 _LONG = np.uint64(0xFF << 56)
 _ID_BITS = np.uint64(0xFFFFFFFF)
-_AHEAD = 12
+_BATCH = 128
+_BATCH_BYTES = 3 * 8 * _BATCH
+_HEAD_MASKS, _TAIL_MASKS = (
+    np.array([(1 << 8 * min(max(size - at, 0), 8)) - 1 for size in range(_SHORT + 1)], np.uint64)
+    for at in (0, 8)
+)
 
 
 class Store(NamedTuple):
@@ -87,11 +93,11 @@ class InternTable:
 
 @inline
 def _key(data: Bytes, start: int, end: int) -> tuple[int, int]:
-    size = end - start
+    size = uint64(end - start)
     if size > _SHORT:
         return hash_bytes(data, start, end), uint64(_LONG)
-    tail = load_prefix(data, start + 8, size - 8) << uint64(32) | uint64(size) << uint64(56)
-    return load_prefix(data, start, size), tail
+    tail = (load_u64(data, start + 8) & _TAIL_MASKS[size]) << uint64(32) | size << uint64(56)
+    return load_u64(data, start) & _HEAD_MASKS[size], tail
 
 
 @inline
@@ -111,7 +117,8 @@ def _next(slots: Array, slot: int) -> int:
 @inline
 def find_id(store: Store, data: Bytes, start: int, end: int) -> int:
     """The id of a span, or -1."""
-    return _probe(store, data, start, end)[0]
+    head, tail = _key(data, start, end)
+    return _probe(store, data, start, end, head, tail, _home(store.slots, head, tail))[0]
 
 
 @inline
@@ -121,11 +128,11 @@ def prefetch_id(store: Store, data: Bytes, start: int, end: int) -> None:
 
 
 @inline
-def _probe(store: Store, data: Bytes, start: int, end: int) -> tuple[int, int, int, int]:
-    """A span's id or -1, the slot that it has or would get, and its key."""
+def _probe(
+    store: Store, data: Bytes, start: int, end: int, head: int, tail: int, slot: int
+) -> tuple[int, int]:
+    """From a span's key and home, its id or -1, and the slot that it has or would get."""
     slots = store.slots
-    head, tail = _key(data, start, end)
-    slot = _home(slots, head, tail)
     while True:
         entry = slots[slot | uint64(1)]
         found = int64(entry & _ID_BITS) - 1
@@ -135,7 +142,7 @@ def _probe(store: Store, data: Bytes, start: int, end: int) -> tuple[int, int, i
         if matches and (tail != _LONG or _holds(store, found, data, start, end)):
             break
         slot = _next(slots, slot)
-    return found, slot, head, tail
+    return found, slot
 
 
 @kernel
@@ -149,23 +156,33 @@ def intern_spans(
     ids: Ids,
     first: int,
 ) -> tuple[int, int]:
-    """Fill `ids` from `first` on, until the table is full. Return how far it got, and its size."""
-    slots = store.slots
-    for span in range(first, len(ids)):
-        ahead = uint64(min(span + _AHEAD, len(ids) - 1))
-        prefetch_id(store, data, starts[ahead], ends[ahead])
-        start, end = starts[uint64(span)], ends[uint64(span)]
-        found, slot, head, tail = _probe(store, data, start, end)
-        if found < 0 and insert:
-            at = store.offsets[size]
-            if size == len(store.offsets) - 1 or at + end - start + PADDING > len(store.data):
-                return span, size
-            for index in range(end - start):
-                store.data[uint64(at + index)] = data[uint64(start + index)]
-            found, size = size, size + 1
-            store.offsets[size] = at + end - start
-            slots[slot], slots[slot | uint64(1)] = head, tail | uint64(size)
-        ids[uint64(span)] = found
+    """Fill `ids` from `first` on, until the table is full. Return how far it got, and its size.
+
+    A batch's slots are all on their way from memory before the first is needed.
+    """
+    slots, keys = store.slots, array_at(stack_memory(_BATCH_BYTES), 3 * _BATCH, np.uint64)
+    heads, tails, homes = keys[:_BATCH], keys[_BATCH : 2 * _BATCH], keys[2 * _BATCH :]
+    for batch in range(uint64(first), uint64(len(ids)), uint64(_BATCH)):
+        count = min(uint64(_BATCH), uint64(len(ids)) - batch)
+        for item in range(count):
+            head, tail = _key(data, starts[batch + item], ends[batch + item])
+            heads[item], tails[item] = head, tail
+            homes[item] = home = _home(slots, head, tail)
+            prefetch(slots, home)
+        for item in range(count):
+            span, head, tail = batch + item, heads[item], tails[item]
+            start, end = starts[span], ends[span]
+            found, slot = _probe(store, data, start, end, head, tail, homes[item])
+            if found < 0 and insert:
+                at = store.offsets[size]
+                if size == len(store.offsets) - 1 or at + end - start + PADDING > len(store.data):
+                    return int64(span), size
+                for index in range(end - start):
+                    store.data[uint64(at + index)] = data[uint64(start + index)]
+                found, size = size, size + 1
+                store.offsets[size] = at + end - start
+                slots[slot], slots[slot | uint64(1)] = head, tail | uint64(size)
+            ids[span] = found
     return len(ids), size
 
 

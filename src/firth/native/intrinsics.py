@@ -32,6 +32,19 @@ def load_u64(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def stack_memory(typing_context: Any, size: Any) -> Any:
+    """The address of a constant number of bytes, which last until the calling function returns."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None  # Numba then asks again, with the value.
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words = cgutils.alloca_once(builder, ir.IntType(64), -(-size.literal_value // 8))
+        return builder.ptrtoint(words, ir.IntType(64))
+
+    return types.int64(size), emit
+
+
+@intrinsic
 def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """Start loading the cache line of `array[index]`. Any index is safe."""
 

@@ -38,6 +38,11 @@ def has_stemmer(language: str) -> bool:
     return NAMES[language].lower() in snowballstemmer.algorithms()
 
 
+def algorithm_for(language: str) -> str:
+    """Snowball's name for a language. Any other name, such as `porter`, stands for itself."""
+    return (NAMES[language_code(language)] if is_language(language) else language).lower()
+
+
 class Stemming(threading.local):
     """Two threads must not share a stemmer."""
 
@@ -45,8 +50,7 @@ class Stemming(threading.local):
         import snowballstemmer  # It runs PyStemmer's compiled code where that is installed.
 
         try:
-            name = NAMES[language_code(language)] if is_language(language) else language
-            self._stemmer = snowballstemmer.stemmer(name.lower())
+            self._stemmer = snowballstemmer.stemmer(algorithm_for(language))
         except (KeyError, UnicodeError, AttributeError):
             known = ", ".join(snowballstemmer.algorithms())
             raise InputError(f"there is no stemmer for {language!r}; choose from {known}") from None
