@@ -38,7 +38,7 @@ from firth.io.arrow import (
     to_python,
 )
 
-Columns = Mapping[str, pa.Array]
+Columns = Mapping[str, pa.Array | pa.ChunkedArray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,7 @@ def column_values(columns: Columns, name: str) -> FieldValues | None:
     """A field's values, with a Python object only for each distinct one where Arrow can tell."""
     if not (found := _find(columns, name)):
         return None
-    array, steps = found
+    array, steps = contiguous(found[0]), found[1]
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     if pa.types.is_timestamp(array.type) and list(map(str.lower, steps)) == ["year"]:
@@ -181,7 +181,9 @@ def _find(columns: Columns, name: str) -> tuple[pa.Array, Sequence[str]] | None:
     """The innermost array that a dotted name reaches through objects, and the steps that remain."""
     if not (found := split_name(name, list(columns))):
         return None
-    array, steps = _descend(columns[found[0]], found[1])
+    array, steps = columns[found[0]], found[1]
+    if steps or not is_text(array.type):  # Texts are joined only once, by `from_arrow`.
+        array, steps = _descend(contiguous(array), steps)
     return None if steps and pa.types.is_struct(array.type) else (array, steps)
 
 

@@ -1,13 +1,15 @@
 """The ids of documents: the values of a field, or else their positions."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
 
 import numpy as np
 
+from firth.arrays import Offsets
 from firth.core.workers import map_upstream
 from firth.corpus.batches import Batch
 from firth.corpus.fields import ID_FIELDS, as_text
+from firth.corpus.records import Records
 from firth.corpus.selection import field_values
 from firth.errors import InputError
 
@@ -24,15 +26,24 @@ def with_ids(batches: Iterator[Batch], id_field: str | None) -> Iterator[tuple[B
 
 
 def _default_ids(batch: Batch) -> list[Any]:
-    ids = batch.positions.astype(object)
+    ids: list[Any] = []
     for rows, records in batch.runs():
-        for name in () if records.is_plain else reversed(ID_FIELDS):
-            column = records.column(name)
-            if not column.is_absent:
-                np.copyto(ids[rows], column.toarray(), where=column.mask(_is_filled))
-    listed: list[Any] = ids.tolist()
-    return listed
+        ids += _first_filled(records, () if records.is_plain else ID_FIELDS, batch.positions[rows])
+    return ids
+
+
+def _first_filled(records: Records, names: Sequence[str], positions: Offsets) -> list[Any]:
+    """A field is looked for only if some document lacks those before it."""
+    if not names:
+        return cast(list[Any], positions.tolist())
+    column = records.column(names[0])
+    if set(map(type, column.values)) == {int} or (filled := column.mask(_is_filled)).all():
+        return column.tolist()
+    ids = _first_filled(records, names[1:], positions)
+    for row in np.flatnonzero(filled).tolist():
+        ids[row] = column.values[column.codes[row]]
+    return ids
 
 
 def _is_filled(value: object) -> bool:
-    return type(value) is int or bool(as_text(value))
+    return bool(as_text(value))

@@ -4,8 +4,8 @@ Arrow wants each field spelled and typed alike throughout a chunk. Python's `jso
 where that is not so, and finds the line of an error.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,14 +14,22 @@ import pyarrow.compute as pc
 from pyarrow.json import ParseOptions, ReadOptions, read_json
 
 from firth.arrays import Array
-from firth.corpus.arrow_records import column_texts, column_values, joined_texts
+from firth.corpus.arrow_records import Columns, column_texts, column_values, joined_texts
 from firth.corpus.batches import Batch
 from firth.corpus.chunks import Chunk, Parsed, find_all
 from firth.corpus.fields import MISSING, FieldRequest, Fields, FieldValues, lookup, split_name
 from firth.corpus.json_values import decode_json, line_records
 from firth.corpus.objects import pack, with_texts
 from firth.corpus.records import MappingRecords, Records
-from firth.io.arrow import content, contiguous, from_arrow, from_numbers, to_arrow, to_numbers
+from firth.io.arrow import (
+    content,
+    contiguous,
+    from_arrow,
+    from_numbers,
+    longest,
+    to_arrow,
+    to_numbers,
+)
 
 _OPEN, _QUOTE, _CASE_BIT = b'{" '
 _MAX_DEPTH = 8
@@ -38,13 +46,15 @@ def parse_json_lines(chunk: Chunk, request: FieldRequest) -> Parsed:
         objects, numbers = objects.take(from_numbers(filled)), numbers[filled]
     if not len(objects):
         return Parsed((), len(lines))
-    records = JsonRecords(request.file, objects)
+    records = JsonRecords(request.file, objects).parsed(*request.text_fields, *request.wanted or ())
     texts = [records.texts(name) for name in request.text_fields]
     if any(column is None for column in texts):
         decoded = line_records(zip(numbers.tolist(), from_arrow(objects).decode(), strict=True))
         return Parsed(list(pack(with_texts(decoded, request), request.file)), len(lines))
-    unwanted = MappingRecords.none(request.file, len(objects), is_plain=False)
-    kept = records if request.has_wanted else unwanted
+    kept: Records = MappingRecords.none(request.file, len(objects), is_plain=False)
+    if request.has_wanted:
+        wanted = {name: c for name, c in records.known.items() if name not in request.text_fields}
+        kept = replace(records, known=wanted)
     return Parsed([Batch.of(joined_texts(texts), kept, numbers)], len(lines))
 
 
@@ -54,6 +64,8 @@ class JsonRecords(Records):
 
     file: str | None
     objects: pa.Array
+    known: Mapping[str, Columns] = field(default_factory=dict)
+    """For each field that has been parsed already, the column that holds it."""
 
     def __len__(self) -> int:
         return len(self.objects)
@@ -63,7 +75,7 @@ class JsonRecords(Records):
         return len(content(self.objects))
 
     def take(self, rows: Array) -> "JsonRecords":
-        return replace(self, objects=self.objects.take(from_numbers(rows)))
+        return JsonRecords(self.file, self.objects.take(from_numbers(rows)))
 
     def mappings(self) -> FieldValues:
         return FieldValues(list(self._decoded()), np.arange(len(self)))
@@ -74,13 +86,21 @@ class JsonRecords(Records):
     def columns(self) -> dict[str, pa.Array]:
         first = decode_json(self.objects[0].as_py())
         fields = [(name, _type_of(value, ())) for name, value in first.items()]
-        return self._parsed(fields, others="error") or super().columns()
+        columns = self._read(fields, others="error")
+        return {name: contiguous(column) for name, column in columns.items()} or super().columns()
+
+    def parsed(self, *names: str) -> "JsonRecords":
+        """With those of these fields that the first object has, since one pass can read many."""
+        return replace(self, known=self._read_like(0, names))
 
     def column(self, name: str) -> FieldValues:
+        found = column_values(self.known.get(name, {}), name)
+        if found and None not in found.values:
+            return found
         if not len(rows := self._mentioning(name)):
             return FieldValues.constant(MISSING, len(self))
-        columns = self._parsed_like(int(rows[0]), name)
-        if not columns or not (found := column_values(columns, name)):
+        columns = self._read_like(int(rows[0]), [name]).get(name, {}) if not found else {}
+        if not (found := found or column_values(columns, name)):
             return super().column(name)
         # To Arrow, a field that is absent or spelled otherwise is a null too.
         values, codes = found.map(lambda value: MISSING if value is None else value)
@@ -92,11 +112,11 @@ class JsonRecords(Records):
 
     def texts(self, name: str) -> pa.Array | None:
         """A field's texts, if the objects are valid and Arrow can read it in all of them."""
-        columns = self._parsed_like(0, name)
-        if not columns or (texts := column_texts(columns, name)) is None:
+        columns = self.known.get(name) or self._read_like(0, [name]).get(name, {})
+        if (texts := column_texts(columns, name)) is None:
             return None
         if texts.null_count:
-            doubtful = replace(self, objects=self.objects.filter(texts.is_null()))
+            doubtful = JsonRecords(self.file, self.objects.filter(contiguous(texts.is_null())))
             if any(lookup(record, name) is not None for record in doubtful._decoded()):
                 return None
         return texts
@@ -104,29 +124,32 @@ class JsonRecords(Records):
     def _decoded(self) -> Iterator[Fields]:
         return map(decode_json, from_arrow(self.objects).decode())
 
-    def _parsed_like(self, row: int, name: str) -> dict[str, pa.Array] | None:
-        """The column that holds a field, spelled and typed as in one object."""
+    def _read_like(self, row: int, names: Iterable[str]) -> dict[str, Columns]:
+        """The column that holds each field, spelled and typed as in one object."""
         try:
             example = decode_json(self.objects[row].as_py())
         except (ValueError, RecursionError):
-            return None
-        if not isinstance(example, dict) or not (found := split_name(name, list(example))):
-            return None
-        return self._parsed([(found[0], _type_of(example[found[0]], found[1]))], others="ignore")
+            return {}
+        keys, fields = {}, {}
+        for name in names if isinstance(example, dict) else ():
+            if (found := split_name(name, list(example))) and found[0] not in fields:
+                keys[name], fields[found[0]] = found[0], _type_of(example[found[0]], found[1])
+        columns = self._read(list(fields.items()), others="ignore") if fields else {}
+        return {name: {key: columns[key]} for name, key in keys.items() if columns}
 
-    def _parsed(self, fields: list[tuple[str, Any]], others: str) -> dict[str, pa.Array] | None:
-        longest = int(to_numbers(pc.binary_length(self.objects)).max())
+    def _read(self, fields: list[tuple[str, Any]], others: str) -> dict[str, pa.ChunkedArray]:
+        """No columns, if Arrow cannot read one row from each object."""
+        block_size = max(_PARSED_BYTES, longest(self.objects) + 1)
         try:
             table = read_json(
                 pa.BufferReader(content(self.objects)),
-                ReadOptions(use_threads=False, block_size=max(_PARSED_BYTES, longest + 1)),
+                ReadOptions(use_threads=False, block_size=block_size),
                 ParseOptions(pa.schema(fields), unexpected_field_behavior=others),
             )
         except (pa.ArrowException, UnicodeError):
-            return None
-        if len(table) != len(self):
-            return None
-        return dict(zip(table.schema.names, map(contiguous, table.columns), strict=True))
+            return {}
+        columns = dict(zip(table.schema.names, table.columns, strict=True))
+        return columns if len(table) == len(self) else {}
 
     def _mentioning(self, name: str) -> Array:
         """The rows that may have a field: its outermost key stands in them, in quotes."""

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ from firth.arrays import PADDING, Array, offsets_from
 from firth.core.strings import Strings
 
 TEXT = pa.large_string()
+_PADDING = np.zeros(PADDING, np.uint8)
 
 
 def to_arrow(strings: Strings) -> pa.Array:
@@ -21,20 +22,29 @@ def to_arrow(strings: Strings) -> pa.Array:
     return pa.Array.from_buffers(TEXT, len(strings), [None, *buffers])
 
 
-def from_arrow(array: pa.Array) -> Strings:
+def from_arrow(array: pa.Array | pa.ChunkedArray) -> Strings:
     """A padded copy of an array of strings, in which nulls are empty."""
     if array.null_count:
         array = array.fill_null(text_scalar("").cast(array.type))
-    bounds, view = _offsets(array).astype(np.int64), np.frombuffer(content(array), np.uint8)
-    data = np.empty(len(view) + PADDING, np.uint8)
-    data[: len(view)], data[len(view) :] = view, 0
-    return Strings(data, bounds - bounds[0])
+    views, ends, size = [], [np.zeros(1, np.int64)], 0
+    for chunk in array.chunks if isinstance(array, pa.ChunkedArray) else [array]:
+        bounds = _offsets(chunk)
+        views.append(np.frombuffer(chunk.buffers()[2] or b"", np.uint8)[bounds[0] : bounds[-1]])
+        ends.append(np.add(bounds[1:], size - int(bounds[0]), dtype=np.int64))
+        size += len(views[-1])
+    return Strings(np.concatenate([*views, _PADDING]), np.concatenate(ends))
 
 
 def content(array: pa.Array) -> memoryview:
     """A view of the strings of an array without nulls, end to end."""
     bounds = _offsets(array)
     return memoryview(array.buffers()[2] or b"").cast("B")[bounds[0] : bounds[-1]]
+
+
+def longest(array: pa.Array) -> int:
+    """The most bytes that any of the strings has."""
+    bounds = _offsets(array)
+    return int((bounds[1:] - bounds[:-1]).max(initial=0))
 
 
 def _offsets(array: pa.Array) -> Array:
@@ -120,6 +130,8 @@ def to_python(array: pa.Array) -> list[Any]:
     """The values as JSON or CSV would give them: a map is a dict, and float32's 0.1 is 0.1."""
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
+    if pa.types.is_integer(array.type) and not array.null_count:
+        return cast(list[Any], to_numbers(array).tolist())  # In a tenth of Arrow's time.
     # The shortest digits that give a float32 are those that were meant.
     for kind in [
         _with_leaves(array.type, partial(_plain_type, step)) for step in (pa.string(), pa.float64())

@@ -13,7 +13,7 @@ from firth.core.strings import Strings
 from firth.corpus.batches import Batch
 from firth.corpus.corpus import Corpus
 from firth.errors import InputError
-from firth.search.catalog import Catalog, FieldCollector
+from firth.search.catalog import Catalog, FieldCollector, TextCollector
 from firth.search.ids import IdList, repeated_id
 from firth.search.inverted import InvertedIndex
 from firth.search.sampling import documents_of
@@ -44,6 +44,8 @@ class SegmentReader:
         self._corpus, self._schema, self._rows = corpus, schema, rows
         self._ids = None if ids is None else list(ids)
         self._memory, self._threads = memory, threads
+        has_pieces = schema.has_words and len(schema.analyzer.all_terms(["sample"])[0]) > 1
+        self._ascii_cost = _BYTES_AN_ASCII_BYTE_IN_PIECES if has_pieces else _BYTES_AN_ASCII_BYTE
         self.count = 0
         self.unseen_fields = set(schema.fields)
 
@@ -73,7 +75,8 @@ class SegmentReader:
         schema, corpus, first = self._schema, self._corpus, self.count
         found_ids: list[Any] = []
         fields = [FieldCollector() for _ in schema.fields]
-        texts: list[Strings] = []
+        size = min(corpus.size_hint or 0, self._memory // 2)
+        texts = TextCollector(expected=size) if schema.keeps_texts else None
         rows: list[Floats] = []
 
         def blocks() -> Iterator[Strings]:
@@ -82,7 +85,7 @@ class SegmentReader:
                 for name, collector in zip(schema.fields, fields, strict=True):
                     collector.append(column := batch.column(name))
                     self.unseen_fields -= set() if column.is_absent else {name}
-                if schema.keeps_texts:
+                if texts:
                     texts.append(corpus.texts_of(batch))
                 if schema.encoder is not None and self._rows is None:
                     rows.append(encoded(schema, documents_of(batch, corpus.tokenized)))
@@ -91,7 +94,6 @@ class SegmentReader:
 
         inverted = None
         if schema.has_words:
-            size = min(corpus.size_hint or 0, self._memory // 2)
             threads = 1 if 0 < size < BLOCK_BYTES // 2 else self._threads
             analyzer, expected = reading(schema.analyzer, corpus), size // _TEXT_BYTES_A_POSTING
             inverted = InvertedIndex.of_texts(analyzer, blocks(), threads, expected)
@@ -100,8 +102,7 @@ class SegmentReader:
                 pass
         self._check_count(is_final=False)
         ids = IdList(found_ids if self._ids is None else self._ids[first : self.count])
-        catalog = Catalog.of(ids, fields, texts if schema.keeps_texts else None)
-        texts.clear()
+        catalog = Catalog.of(ids, fields, texts)
         if self._rows is not None:
             rows.append(self._rows[first : self.count])
         matrix = np.concatenate(rows) if schema.dim else None
@@ -112,12 +113,21 @@ class SegmentReader:
         """At least one. The cut depends only on the texts, and not on the threads."""
         used = 0.0
         while self._next is not None:
-            cost = _memory_for(batch := self._next[0], self._schema)
+            cost = self._memory_for(batch := self._next[0])
             if used and used + cost > _USABLE_SHARE * self._memory:
                 return
             used, self.count = used + cost, self.count + len(batch)
             yield self._next
             self._next = next(self._batches, None)
+
+    def _memory_for(self, batch: Batch) -> float:
+        schema = self._schema
+        size = (_BYTES_A_DOCUMENT + 8 * schema.dim) * len(batch)
+        size += 2 * schema.keeps_texts * batch.size
+        if not schema.has_words:
+            return size
+        others = int(np.count_nonzero(batch.texts.data[: batch.size] >= 0x80))
+        return size + self._ascii_cost * (batch.size - others) + _BYTES_ANOTHER_BYTE * others
 
     def _check_count(self, is_final: bool) -> None:
         for name, given in ("ids", self._ids), ("vectors", self._rows):
@@ -127,16 +137,6 @@ class SegmentReader:
                 rest = [self._next, *self._batches] if self._next else []
                 total = self.count + sum(len(batch) for batch, _ in rest)
                 raise InputError(f"there are {len(given):,} {name} for {total:,} documents")
-
-
-def _memory_for(batch: Batch, schema: Schema) -> float:
-    size = (_BYTES_A_DOCUMENT + 8 * schema.dim) * len(batch) + 2 * schema.keeps_texts * batch.size
-    if not schema.has_words:
-        return size
-    others = int(np.count_nonzero(batch.texts.data[: batch.size] >= 0x80))
-    has_pieces = len(schema.analyzer.all_terms(["sample"])[0]) > 1
-    per_byte = _BYTES_AN_ASCII_BYTE_IN_PIECES if has_pieces else _BYTES_AN_ASCII_BYTE
-    return size + per_byte * (batch.size - others) + _BYTES_ANOTHER_BYTE * others
 
 
 def encoded(schema: Schema, texts: Any) -> Floats:

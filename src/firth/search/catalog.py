@@ -1,6 +1,7 @@
 """What a segment knows about its documents besides their terms: ids, fields and texts."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import compress
@@ -8,9 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from firth.arrays import Array
+from firth.arrays import PADDING, Array
 from firth.core.strings import Strings
 from firth.corpus.fields import MISSING, FieldValues
+from firth.io.budget import SpillingArray
 from firth.io.storage import Part, Stored
 from firth.search.columns import as_stored, narrowed, stored_numbers, stored_strings, string_columns
 from firth.search.ids import IdList, NamedIds, NumberedIds, stored_ids
@@ -64,6 +66,25 @@ class FieldCollector:
         return string_columns(name, Strings.encode(list(self._known))) | {f"{name}.codes": codes}
 
 
+class TextCollector:
+    """Gathers a segment's texts in one buffer, of about `expected` bytes, as they are read."""
+
+    def __init__(self, blocks: Iterable[Strings] = (), expected: int = 0) -> None:
+        self._data = SpillingArray(np.uint8, sys.maxsize, expected + PADDING)
+        self._sizes = [np.zeros(0, np.int64)]
+        for block in blocks:
+            self.append(block)
+
+    def append(self, texts: Strings) -> None:
+        self._data.append(texts.data[texts.offsets[0] : texts.offsets[-1]])
+        self._sizes.append(np.diff(texts.offsets))
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        """As `string_columns`. No more can be appended."""
+        self._data.append(np.zeros(PADDING, np.uint8))
+        return {name: self._data.whole(), f"{name}.sizes": narrowed(np.concatenate(self._sizes))}
+
+
 class Catalog:
     """Each array is checked on first use."""
 
@@ -71,10 +92,8 @@ class Catalog:
         self.stored, self.documents, self._field_count = stored, documents, fields
 
     @classmethod
-    def of(
-        cls, ids: IdList, fields: Sequence[FieldCollector], texts: Sequence[Strings] | None
-    ) -> Self:
-        arrays = ids.stored().arrays | ({} if texts is None else string_columns("texts", *texts))
+    def of(cls, ids: IdList, fields: Sequence[FieldCollector], texts: TextCollector | None) -> Self:
+        arrays = ids.stored().arrays | ({} if texts is None else texts.arrays("texts"))
         for number, field in enumerate(fields):
             arrays |= field.arrays(f"field{number}")
         return cls(as_stored(Part(arrays, {})), len(ids), len(fields))
@@ -87,8 +106,11 @@ class Catalog:
         for catalog, kept in parts:
             for collector, field in zip(collectors, catalog.fields, strict=True):
                 collector.append(FieldValues(field.values, field.codes[kept].astype(np.int64)))
+        if not keeps_texts:
+            return cls.of(ids, collectors, None)
         texts = (catalog.texts.take(np.flatnonzero(kept)) for catalog, kept in parts)
-        return cls.of(ids, collectors, list(texts) if keeps_texts else None)
+        most = sum(len(catalog.texts.data) for catalog, _ in parts)
+        return cls.of(ids, collectors, TextCollector(texts, most))
 
     @classmethod
     def of_version_1(cls, stored: Stored, documents: int) -> Self:
@@ -101,7 +123,7 @@ class Catalog:
         if not isinstance(ids, list) or len(ids) != documents:
             raise stored.damaged("its ids are invalid")
         has_texts = "texts.values" in stored.arrays
-        texts = [stored.strings("texts", documents)] if has_texts else None
+        texts = TextCollector([stored.strings("texts", documents)]) if has_texts else None
         return cls.of(IdList(ids), collectors, texts)
 
     @cached_property

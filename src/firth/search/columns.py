@@ -47,12 +47,11 @@ def stored_offsets(stored: Stored, name: str, rows: int | None) -> Offsets:
     return offsets
 
 
-def string_columns(name: str, *blocks: Strings) -> dict[str, Array]:
-    """The strings of all the blocks, for `stored_strings`."""
-    data = [block.data[block.offsets[0] : block.offsets[-1]] for block in blocks]
-    sizes = np.concatenate([np.zeros(0, np.int64), *(np.diff(block.offsets) for block in blocks)])
-    padding = np.zeros(PADDING, np.uint8)
-    return {name: np.concatenate([*data, padding]), f"{name}.sizes": narrowed(sizes)}
+def string_columns(name: str, strings: Strings) -> dict[str, Array]:
+    """A copy of the strings, for `stored_strings`."""
+    data = strings.data[strings.offsets[0] : strings.offsets[-1]]
+    sizes, padding = np.diff(strings.offsets), np.zeros(PADDING, np.uint8)
+    return {name: np.concatenate([data, padding]), f"{name}.sizes": narrowed(sizes)}
 
 
 def stored_strings(stored: Stored, name: str, rows: int | None = None) -> Strings:
