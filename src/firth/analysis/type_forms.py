@@ -48,7 +48,7 @@ class RememberedForms:
 
 
 def _ends(words: bytes) -> Offsets:
-    return (np.frombuffer(words, np.uint8) == WORD_END_BYTE).nonzero()[0] + 1
+    return np.flatnonzero(np.frombuffer(words, np.uint8) == WORD_END_BYTE) + 1
 
 
 def _content(strings: Strings) -> bytes:

@@ -181,7 +181,8 @@ def _find(columns: Columns, name: str) -> tuple[pa.Array, Sequence[str]] | None:
     """The innermost array that a dotted name reaches through objects, and the steps that remain."""
     if not (found := split_name(name, list(columns))):
         return None
-    array, steps = columns[found[0]], found[1]
+    array = columns[found[0]]
+    steps: Sequence[str] = found[1]
     if steps or not is_text(array.type):  # Texts are joined only once, by `from_arrow`.
         array, steps = _descend(contiguous(array), steps)
     return None if steps and pa.types.is_struct(array.type) else (array, steps)
