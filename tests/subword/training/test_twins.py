@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.subword.training.counts import WordCounts
-from firth.subword.training.merges import BARRIER, best_merges, lay_out
+from firth.subword.training.merges import best_merges
 from firth.subword.training.substrings import frequent_substrings
+from firth.subword.training.symbol_row import BARRIER, lay_out
 from firth.subword.training.unigram import LEAST_USES, CandidatePieces, Pruner, next_size
 
 counts = st.integers(1, 4) | st.integers(1, 10**6)

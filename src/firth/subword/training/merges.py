@@ -22,19 +22,11 @@ from numba import int64, uint64
 
 from firth.arrays import Array, Ids, Offsets, offsets_from
 from firth.core.progress import Advance
-from firth.core.ragged import Ragged
-from firth.errors import InputError
 from firth.native.intrinsics import prefetch
 from firth.native.jit import inline, kernel, subroutine
 from firth.subword.training.pair_heap import NO_PAIR, PAIR, replace_top, rise
+from firth.subword.training.symbol_row import BARRIER, SymbolRow, weight_at
 
-BARRIER = -1
-"""A symbol that is never merged."""
-
-MAX_SLOTS = 2**31 - 1
-
-# Words with the same count are kept together, so that each 64 slots have one count.
-_RUN_BITS = 6
 _AHEAD = 12
 _BATCH = 1024
 # In natural text the last merge has about a fiftieth of (symbols in the corpus / merges) uses.
@@ -55,16 +47,6 @@ _STATE = np.dtype(
 )
 
 
-class SymbolRow(NamedTuple):
-    slots: Ids
-    weights: Offsets
-    """The count of the words in each run of slots."""
-    total: int
-    """The symbols of the corpus."""
-    commonest: int
-    """The most slots that any one symbol has."""
-
-
 class _MergeState(NamedTuple):
     slots: Ids
     weights: Offsets
@@ -77,20 +59,6 @@ class _MergeState(NamedTuple):
     state: Array
     longest: int
     by_likelihood: bool
-
-
-def lay_out(words: Ragged, counts: Offsets) -> SymbolRow:
-    """Put words of symbols in a row, with barriers between them."""
-    order = np.argsort(counts)
-    size = len(words.values) + len(words) + ((len(np.unique(counts)) + 2) << _RUN_BITS)
-    if size > MAX_SLOTS:
-        raise InputError(
-            f"the distinct words have more than {MAX_SLOTS:,} characters: train on a sample"
-        )
-    slots, weights = np.full(size, BARRIER, np.int32), np.zeros((size >> _RUN_BITS) + 1, np.int64)
-    sizes = np.zeros(words.values.max(initial=0) + 2, np.int64)
-    _fill_row(words.values, words.offsets, counts, order, slots, weights, sizes)
-    return SymbolRow(slots, weights, int(words.lengths @ counts), int(sizes.max()))
 
 
 def best_merges(
@@ -135,27 +103,6 @@ def best_merges(
             floor //= 4
 
 
-@kernel
-def _fill_row(
-    values: Ids,
-    offsets: Offsets,
-    counts: Offsets,
-    order: Offsets,
-    slots: Ids,
-    weights: Offsets,
-    sizes: Offsets,
-) -> None:
-    at = previous = 0
-    for word in order:
-        if counts[word] != previous:
-            at, previous = ((at >> _RUN_BITS) + 1) << _RUN_BITS, counts[word]
-        for index in range(offsets[word], offsets[word + 1]):
-            slots[at], weights[at >> _RUN_BITS] = values[index], previous
-            sizes[values[index]] += 1
-            at += 1
-        at += 1
-
-
 def _index(work: _MergeState) -> None:
     """List every pair afresh."""
     symbols = work.symbols[: work.state["symbols"][0]]
@@ -180,7 +127,7 @@ def _sort_positions(work: _MergeState, cursors: Offsets, write: bool) -> None:
             continue
         if write:
             work.pool[uint64(cursors[uint64(symbol)])] = at
-            work.symbols[uint64(symbol)].uses += _weight(work, at)
+            work.symbols[uint64(symbol)].uses += weight_at(work.weights, at)
         cursors[uint64(symbol)] += 1
         at += work.spans[uint64(symbol)]
 
@@ -218,12 +165,6 @@ def _merge(work: _MergeState, merges: Array) -> int:
 
 
 @inline
-def _weight(work: _MergeState, at: int) -> int:
-    weight: int = work.weights[uint64(at) >> uint64(_RUN_BITS)]
-    return weight
-
-
-@inline
 def _score(work: _MergeState, index: int) -> float:
     pair = work.pairs[index]
     if not work.by_likelihood:
@@ -243,7 +184,7 @@ def _recount(work: _MergeState, index: int) -> None:
         stands = (slots[uint64(at)] == left) & (slots[uint64(at + span)] == right)
         pool[uint64(kept)] = at
         kept += stands
-        uses += stands * _weight(work, at)
+        uses += stands * weight_at(work.weights, at)
     pair.size, pair.uses = kept - pair.first, uses
 
 
@@ -261,7 +202,7 @@ def _apply(work: _MergeState, index: int) -> None:
             slots[uint64(at)] = slots[uint64(at + span - 1)] = new
             pool[uint64(kept)] = at
             kept += 1
-            uses += _weight(work, at)
+            uses += weight_at(work.weights, at)
     work.spans[new], symbols[new].uses = span, uses
     symbols[new].length = symbols[left].length + symbols[right].length
     symbols[new].first_pair[0] = symbols[new].first_pair[1] = NO_PAIR
@@ -289,7 +230,7 @@ def _add_pairs(work: _MergeState, symbol: int, step: int, first: int, last: int)
                 work.neighbours[found] = other
                 found += 1
             record.seen += 1
-            record.tally += _weight(work, at)
+            record.tally += weight_at(work.weights, at)
 
     for other in work.neighbours[:found]:
         record = symbols[other]

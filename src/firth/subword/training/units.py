@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from firth.arrays import Array, Bytes, Ids, Offsets
+from firth.arrays import Bytes, Ids, Offsets
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
 from firth.core.utf8 import read_character
@@ -49,11 +49,6 @@ def spell(words: Strings, spelling: WordUnits, symbols: dict[int, int]) -> Ragge
     values, offsets = np.empty(words.offsets[-1], np.int32), np.zeros_like(words.offsets)
     _spell(words.data, words.offsets, spelling, table, values, offsets)
     return Ragged(values[: offsets[-1]], offsets)
-
-
-def code_points(words: Strings) -> Array:
-    text = words.data[: words.offsets[-1]].tobytes().decode()
-    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
 
 
 @inline

@@ -17,8 +17,9 @@ from firth.subword.models.spelling import CONTINUES, ENDS_WORD, FORMS
 from firth.subword.tokenization import Merge
 from firth.subword.training.counts import WordCounts
 from firth.subword.training.draft import Draft
-from firth.subword.training.merges import BARRIER, SymbolRow, best_merges, lay_out
+from firth.subword.training.merges import best_merges
 from firth.subword.training.substrings import frequent_substrings
+from firth.subword.training.symbol_row import BARRIER, SymbolRow, lay_out
 from firth.subword.training.unigram import CandidatePieces, Pruner
 from firth.subword.training.units import count_units, covering, spell
 
