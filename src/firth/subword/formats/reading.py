@@ -11,6 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
+
 from firth.errors import InputError
 from firth.io.files import Location
 from firth.io.kinds import SENTENCEPIECE, TIKTOKEN
@@ -199,7 +201,18 @@ def _text(data: bytes) -> str:
 
 def _json(data: bytes) -> dict[str, Any]:
     try:
-        content = json.loads(_text(data))
+        content = msgspec.json.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        content = _python_json(data)
+    if not isinstance(content, dict):
+        raise InputError("the JSON is not an object")
+    return content
+
+
+def _python_json(data: bytes) -> Any:
+    """Slower, but it names the line of a fault, and takes the `Infinity` of some configurations."""
+    try:
+        return json.loads(_text(data))
     except json.JSONDecodeError as error:
         position = f"line {error.lineno}, column {error.colno}"
         raise InputError(
@@ -207,6 +220,3 @@ def _json(data: bytes) -> dict[str, Any]:
         ) from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply") from None
-    if not isinstance(content, dict):
-        raise InputError("the JSON is not an object")
-    return content

@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Collection, Mapping
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -115,7 +115,7 @@ def _symbols(node: JsonObject, vocabulary: Mapping[str, int], pieces: list[str])
         unknown = required_id(node, "unk_token", vocabulary, token)
 
     longest = len(prefix) + 1 + len(suffix)
-    short = list(compress(pieces, map(longest.__ge__, map(len, pieces))))
+    short = [piece for piece in pieces if len(piece) <= longest]
     found = {0: 0}
     for form in range(FORMS):
         before, after = prefix * bool(form & CONTINUES), suffix * bool(form & ENDS_WORD)
@@ -133,39 +133,40 @@ def _symbols(node: JsonObject, vocabulary: Mapping[str, int], pieces: list[str])
 
 def _read_merges(node: JsonObject, pieces: Strings, ids: Ids) -> list[Ids]:
     """The left, right and resulting id of each merge."""
-    merges, skipped = node.get("merges", list), len(node.get("continuing_subword_prefix", str, ""))
+    merges = node.get("merges", list)
     if len(merges) >= NO_MERGE:
         raise node.error("merges", f"has more than {NO_MERGE - 1:,} entries")
-    halves = _halves(node, merges)
-    apart = joined = piece_strings(node, "merges", halves)
-    if skipped:
-        halves[1::2] = [right[skipped:] for right in halves[1::2]]
-        joined = piece_strings(node, "merges", halves)
+    halves = joined = _halves(node, merges)
+    if prefix := node.get("continuing_subword_prefix", str, "").encode():
+        starts, ends = halves.offsets[:-1].copy(), halves.offsets[1:]
+        starts[1::2] = np.minimum(starts[1::2] + len(prefix), ends[1::2])
+        joined = Strings.gather(halves.data, starts, ends)
+    wholes = Strings(joined.data, joined.offsets[::2].copy())
     table = InternTable(len(pieces))
     table.add_strings(pieces)
-    wholes = table.find_strings(Strings(joined.data, joined.offsets[::2].copy()))
-    found = np.column_stack([table.find_strings(apart).reshape(-1, 2), wholes])
+    found = np.column_stack([table.find_strings(halves).reshape(-1, 2), table.find_strings(wholes)])
     if found.min(initial=0) < 0:
         index, column = np.argwhere(found < 0)[0].tolist()
-        left, right = _halves(node, [merges[index]])
-        piece = [left, right, left + right[skipped:]][column]
+        named = halves[2 * index :][:2].decode() + wholes[index:][:1].decode("replace")
         raise node.error(
             f"merges[{index}]",
-            f"is {reprlib.repr(merges[index])}, but {piece!r} is not in the vocabulary",
+            f"is {reprlib.repr(merges[index])}, but {named[column]!r} is not in the vocabulary",
         )
     return [ids[column] for column in found.T]
 
 
-def _halves(node: JsonObject, merges: list[Any]) -> list[str]:
+def _halves(node: JsonObject, merges: list[Any]) -> Strings:
     """The left and right pieces in turn, of merges that are all strings, or all pairs."""
     kinds = set(map(type, merges))
     if kinds == {str}:
-        halves = " \n ".join(merges).split(" ")
-        if len(halves) == 3 * len(merges) - 1 and set(halves[2::3]) <= {"\n"}:
-            del halves[2::3]
-            return halves
+        lines = piece_strings(node, "merges", merges)
+        spaces, before = np.flatnonzero(lines.data == ord(" ")), np.arange(len(merges) + 1)
+        if np.array_equal(spaces.searchsorted(lines.offsets), before):  # Each has one space.
+            offsets = np.empty(2 * len(merges) + 1, np.int64)
+            offsets[::2], offsets[1::2] = lines.offsets - before, spaces - before[:-1]
+            return Strings(np.delete(lines.data, spaces), offsets)
     elif kinds <= {list, tuple} and set(map(len, merges)) <= {2}:
-        return list(chain.from_iterable(merges))
+        return piece_strings(node, "merges", list(chain.from_iterable(merges)))
     for index, merge in enumerate(merges):
         pair = merge.split(" ") if isinstance(merge, str) else merge
         if not isinstance(pair, list | tuple) or len(pair) != 2:
