@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Cluster
+from firth.cli.options import Cluster, Threads
 from firth.cli.output import Cell, Figure, JsonFlag, TextTable, print_json, print_text, render, show
 from firth.cli.saving import save_or_rescue
 from firth.cli.setting_options import SettingOptions, options_from
@@ -38,6 +38,7 @@ class TokenizerOptions(SettingOptions):
     byte_fallback: Annotated[bool | None, Parameter(negative="--no-byte-fallback")]
     weights: Annotated[tuple[float, ...] | None, Parameter(name="--weight")]
     balance: float | None
+    by: str | None
     like: str | None
     seed: int | None
     cluster: Cluster
@@ -47,7 +48,6 @@ def train(
     *corpus: str,
     output: Annotated[str, Parameter(name=["-o", "--output"])],
     counts: bool = False,
-    by: str | None = None,
     show_merges: int = 0,
     settings: TokenizerOptions = TokenizerOptions(),
     reading: CorpusOptions = CorpusOptions(),
@@ -63,8 +63,6 @@ def train(
         The file to write, such as tokenizer.json.
     counts
         Each line of the files is a word and its count.
-    by
-        With --balance, mix the values of this field, such as a language, not the files.
     show_merges
         Print this many of the first merges.
     """
@@ -72,22 +70,21 @@ def train(
     from firth.subword.training.estimator import TokenizerTrainer
 
     check_integer("--show-merges", show_merges, 0)
-    if by and (settings.balance is None or settings.weights):
-        raise InputError("--by needs --balance, and takes no --weight")
+    mixes = settings.by is None and (settings.weights, settings.balance) != (None, None)
+    if settings.by and (settings.balance is None or settings.weights or counts):
+        raise InputError("--by needs --balance, and takes neither --weight nor --counts")
+    if mixes and len(corpus) < 2:
+        raise InputError(
+            "there is only one corpus to mix: name several, or give --balance with --by and a "
+            "field, such as language or file"
+        )
     if counts:
         reading = replace(reading, input_format="text")
     text = reading.open(list(corpus), settings.seed)
     check_output(
         output, [*text.locations, *([settings.like] if settings.like else [])], kind="tokenizer"
     )
-    mixes = settings.weights is not None or settings.balance is not None
-    corpora: list[Any] = [text]
-    if mixes:
-        corpora = (
-            [*text.groups(by).values()]
-            if by
-            else [reading.open([c], settings.seed) for c in corpus]
-        )
+    corpora: list[Any] = [reading.open([c], settings.seed) for c in corpus] if mixes else [text]
     if counts:
         corpora = [read_counts(one) for one in corpora]
 
@@ -112,7 +109,7 @@ def compare(
     by: str | None = None,
     curve: bool = False,
     sizes: Annotated[tuple[int, ...] | None, Many] = None,
-    threads: int | None = None,
+    threads: Threads = None,
     reading: CorpusOptions = CorpusOptions(),
     json: JsonFlag = False,
 ) -> None:
@@ -130,8 +127,6 @@ def compare(
         Also measure each tokenizer cut down to a half, a quarter, and so on.
     sizes
         The vocabulary sizes of the curve.
-    threads
-        By default, every core.
     """
     from firth.evaluate.tokenizers import compare_tokenizers
     from firth.subword.compare import smaller_tokenizers

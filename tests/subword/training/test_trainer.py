@@ -47,8 +47,7 @@ def as_peer(tokenizer, tmp_path):
 
 def test_the_textbook_example():
     words = {word + "#": count for word, count in TEXTBOOK.items()}
-    with pytest.warns(FirthWarning, match="starts with a space"):
-        trainer = TokenizerTrainer("bpe", 256 + 6, pattern=r"[^#]+#").fit(words)
+    trainer = TokenizerTrainer("bpe", 256 + 6, pattern=r"[^#]+#").fit(words)
     assert [merge.piece for merge in trainer.merges_[:2]] == ["fl", "fla"]
     assert [merge.uses for merge in trainer.merges_] == [7, 5, 4, 4, 4, 4]
     assert pieces_of(trainer.tokenizer_, "".join(words)) == "fl/ow#/b/l/ow#/fla/t/#/flag#"
@@ -208,6 +207,25 @@ def test_mixing_corpora():
     corpora = [["ab"] * 100, {"cd": 4}]
     assert merges(corpora, "wordpiece", 11, weights=[1, 50]) == [("cd", 200), ("ab", 100)]
     assert merges(corpora, "wordpiece", 11, balance=0.5) == [("ab", 100), ("cd", 20)]
+
+
+def test_mixing_by_a_field_equals_mixing_its_groups(texts, tmp_path, monkeypatch):
+    monkeypatch.setattr("firth.corpus.batches.BLOCK_BYTES", 20_000)
+    labels = random.Random(0).choices(["a", 1, None], [20, 3, 1], k=len(texts))
+    records = [{"text": text, "kind": label} for text, label in zip(texts, labels, strict=True)]
+    path = tmp_path / "pages.jsonl"
+    path.write_text("\n".join(map(json.dumps, records)))
+    expected = merges([*Corpus(path).groups("kind").values()], "bpe", 500, balance=0.3)
+    assert expected != merges(path, "bpe", 500)
+    path.write_text("\n".join(map(json.dumps, [*records, {"text": "", "kind": "blank"}])))
+    assert merges(path, "bpe", 500, balance=0.3, by="kind") == expected
+
+
+@pytest.mark.filterwarnings("ignore:the vocabulary has")
+def test_counted_words_are_learned_as_they_stand_in_running_text():
+    tokenizer = Tokenizer.train({"the": 5, "кот": 3, "中文": 2, "!!": 2})
+    assert [tokenizer.count(text) for text in (" the кот", "中文", "!!")] == [2, 1, 1]
+    assert merges({" a": 2, "bc": 1}) == [("Ġa", 2), ("bc", 1)]
 
 
 @pytest.mark.filterwarnings("ignore::firth.FirthWarning")

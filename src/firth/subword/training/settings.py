@@ -56,6 +56,8 @@ class TokenizerSettings:
         With several corpora: a factor for the counts of each, in order.
     balance
         Mix the corpora in proportion to their sizes to this power; 0 makes them equal.
+    by
+        With `balance`: mix the values of this field of one corpus, such as its languages.
     like
         An existing tokenizer whose pipeline and special tokens to use.
     add
@@ -90,6 +92,7 @@ class TokenizerSettings:
     byte_fallback: bool | None = None
     weights: Sequence[float] | None = None
     balance: float | None = None
+    by: str | None = None
     like: Described | Location | None = None
     add: int | None = None
     transition: float | None = None
@@ -109,6 +112,7 @@ class LearningKeywords(TypedDict, total=False):
     coverage: float | None
     weights: Sequence[float] | None
     balance: float | None
+    by: str | None
     samples: int
     seed: int
     threads: int | None

@@ -1,12 +1,11 @@
 """The steps of tokenizer training, from a corpus to a tokenizer's description."""
 
-import math
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, get_args
 
+import numpy as np
 import regex
 
 from firth.core.estimator import Estimator
@@ -17,9 +16,16 @@ from firth.corpus.corpus import as_corpus
 from firth.errors import FirthWarning, InputError, check_choice, check_integer, check_number
 from firth.subword.alphabet import ALPHABET
 from firth.subword.description import MAX_ID, Description
+from firth.subword.patterns import PATTERNS
 from firth.subword.splitter import PreTokenizer
 from firth.subword.tokenization import Merge
-from firth.subword.training.counts import WordCounts, count_corpus, count_given, merge_counts
+from firth.subword.training.counts import (
+    WordCounts,
+    count_corpus,
+    count_given,
+    count_groups,
+    merge_counts,
+)
 from firth.subword.training.draft import Draft
 from firth.subword.training.pipelines import STYLES, across_spaces, new_pipeline, splitting_words
 from firth.subword.training.settings import Criterion, TokenizerSettings
@@ -43,6 +49,7 @@ _DEFAULT_LENGTHS = {"bpe": 128, "wordpiece": 100, "unigram": 16}
 _SIZE_FOR_FALLBACK = 512
 _COVERAGE_WITH_FALLBACK = 0.9999
 _MOST_CUT = 0.1  # The share of the words that may start with a mark, without a warning.
+_EMPTY = "{} is empty: there is no text to learn from"
 _PIPELINE_SETTINGS = (
     *("style", "normalize", "pattern", "special_tokens", "unknown_token", "template"),
     "byte_fallback",
@@ -58,6 +65,7 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         threads = thread_count(self.threads)
         draft = self._new_draft() if like is None else self._copied_draft(like)
         goal = self._goal(draft)
+        self._check_mix(corpus)
         merges: list[Merge] = []
         share = 1.0
         if self.model == "superbpe":
@@ -81,11 +89,8 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         self, draft: Draft, corpus: Any, goal: VocabularyGoal, threads: int, share: float = 1
     ) -> tuple[list[Merge], float]:
         """Fill the draft from a share of the corpus. Return the merges, and the bytes read."""
-        splitter = PreTokenizer(splitting_words(draft.pipeline))
         with connect(self.cluster, threads) as executor:
-            counted, size = self._count_all(corpus, partial(self._count, splitter, executor, share))
-        if isinstance(corpus, Mapping) and draft.spelling.in_bytes:
-            _warn_without_spaces(counted)
+            counted, size = self._mixed(self._count(draft, corpus, executor, share))
         _warn_of_cut_vowel_signs(counted, self.like is not None)
 
         by_likelihood = self.criterion == "likelihood"
@@ -106,13 +111,12 @@ class TokenizerTraining(TokenizerSettings, Estimator):
                 raise InputError("superbpe learns from running text, not from word counts")
             return as_corpus(source).repeatable()
 
-        if self._mixes and isinstance(corpus, list | tuple):
-            return list(map(repeatable, corpus))
-        return repeatable(corpus)
+        return list(map(repeatable, corpus)) if self._mixes else repeatable(corpus)
 
     @property
     def _mixes(self) -> bool:
-        return self.weights is not None or self.balance is not None
+        """Whether the corpus is a list of corpora."""
+        return self.by is None and (self.weights is not None or self.balance is not None)
 
     def _word_goal(self, draft: Draft, goal: VocabularyGoal) -> VocabularyGoal:
         """The goal of SuperBPE's first stage, which is plain BPE."""
@@ -199,49 +203,56 @@ class TokenizerTraining(TokenizerSettings, Estimator):
         check_integer("min_count", goal.min_count, 1)
         return goal._replace(longest=int(goal.longest), min_count=int(goal.min_count))
 
-    def _count_all(
-        self, corpus: Any, count: Callable[[Any, str], WordCounts]
-    ) -> tuple[WordCounts, float]:
-        """The weighted counts, and the bytes of text that were counted."""
-        if not self._mixes:
-            counted = count(corpus, "the corpus")
-            return counted, counted.size
-        if not isinstance(corpus, list | tuple) or not corpus:
-            raise InputError("weights and balance are for a list of corpora")
-        weights = [1.0] * len(corpus) if self.weights is None else self.weights
-        if not isinstance(weights, Iterable) or len(weights := list(weights)) != len(corpus):
-            raise InputError(f"weights needs one number for each of the {len(corpus)} corpora")
-        for weight in weights:
-            check_number("a weight", weight, 1e-6, 1e6)
-        balance = 1.0 if self.balance is None else self.balance
-        check_number("balance", balance, 0, 1)
-        parts = [count(c, f"corpus {n}") for n, c in enumerate(corpus, 1)]
-        factors = [w * math.pow(p.size, balance - 1) for w, p in zip(weights, parts, strict=True)]
-        least = min(factors)  # Counts are only ever scaled up, so rounding loses no word.
-        mixed = merge_counts(p.times(f / least) for p, f in zip(parts, factors, strict=True))
-        return mixed, sum(part.size for part in parts)
+    def _check_mix(self, corpus: Any) -> None:
+        if self.balance is not None:
+            check_number("balance", self.balance, 0, 1)
+        if self.by is not None:
+            if self.balance is None or self.weights is not None or isinstance(corpus, Mapping):
+                raise InputError("by needs balance and documents with fields, and takes no weights")
+        elif self._mixes and not (isinstance(corpus, list | tuple) and corpus):
+            raise InputError("weights and balance are for a list of corpora, or balance with by")
+        elif self.weights is not None:
+            if not isinstance(self.weights, Collection) or len(self.weights) != len(corpus):
+                raise InputError(f"weights needs one number for each of the {len(corpus)} corpora")
+            for weight in self.weights:
+                check_number("a weight", weight, 1e-6, 1e6)
 
     def _count(
-        self, splitter: PreTokenizer, executor: Executor, share: float, source: Any, name: str
-    ) -> WordCounts:
-        if isinstance(source, Mapping):
-            counted = count_given(splitter.split, source)
-        else:
-            counted = count_corpus(splitter.split, source, executor, self.progress, share)
-            if share < 1 and not len(counted.words):  # A tiny corpus in a mix with a huge one.
-                counted = count_corpus(splitter.split, source, executor, self.progress)
-        if not len(counted.words):
-            raise InputError(f"{name} is empty: there is no text to learn from")
-        return counted
+        self, draft: Draft, corpus: Any, executor: Executor, share: float
+    ) -> list[WordCounts]:
+        """The words of the corpus, or of each of the corpora or groups that are to be mixed."""
+        split = PreTokenizer(splitting_words(draft.pipeline)).split
+        is_known_pattern = self.pattern is None or self.pattern.lower() in PATTERNS
 
+        def count(source: Any, name: str) -> WordCounts:
+            if isinstance(source, Mapping):
+                counted = count_given(split, source, draft.spelling.in_bytes and is_known_pattern)
+            else:
+                counted = count_corpus(split, source, executor, self.progress, share)
+                if share < 1 and not len(counted.words):  # A tiny corpus in a mix with a huge one.
+                    counted = count_corpus(split, source, executor, self.progress)
+            if not len(counted.words):
+                raise InputError(_EMPTY.format(name))
+            return counted
 
-def _warn_without_spaces(counted: WordCounts) -> None:
-    if not (counted.words.data[counted.words.offsets[:-1]] == ord(" ")).any():
-        message = (
-            "no counted word starts with a space, so no piece will: for byte-level BPE, count "
-            "words as they stand in running text (' the'), or use the sentencepiece style"
-        )
-        warnings.warn(message, FirthWarning, stacklevel=5)
+        if self._mixes:
+            return [count(source, f"corpus {number}") for number, source in enumerate(corpus, 1)]
+        if self.by is None:
+            return [count(corpus, "the corpus")]
+        if groups := count_groups(split, corpus, self.by, executor, self.progress, share):
+            return groups
+        raise InputError(_EMPTY.format("the corpus"))
+
+    def _mixed(self, parts: list[WordCounts]) -> tuple[WordCounts, float]:
+        """The weighted counts, and the bytes of text that were counted."""
+        sizes = [part.size for part in parts]
+        if len(parts) == 1:
+            return parts[0], sizes[0]
+        factors = np.power(sizes, 0 if self.balance is None else self.balance - 1)
+        if self.weights is not None:
+            factors *= list(self.weights)
+        factors /= factors.min()  # Counts are only ever scaled up, so rounding loses no word.
+        return merge_counts(map(WordCounts.times, parts, factors)), sum(sizes)
 
 
 def _warn_of_cut_vowel_signs(counted: WordCounts, is_copied: bool) -> None:
