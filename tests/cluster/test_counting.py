@@ -99,11 +99,13 @@ def test_vocabulary_and_ids(settings, records, client, stop_reading):
     assert documents.tolist() == expected.documents.tolist()
 
 
-@pytest.mark.parametrize("model", ["bpe", "wordpiece", "unigram"])
-def test_tokenizers(model, folder, client, stop_reading):
-    expected = firth.TokenizerTrainer(model, 600).fit(folder)
+@pytest.mark.parametrize(
+    ("model", "mix"), [("bpe", {"by": "file", "balance": 0.5}), ("wordpiece", {}), ("unigram", {})]
+)
+def test_tokenizers(model, mix, folder, client, stop_reading):
+    expected = firth.TokenizerTrainer(model, 600, **mix).fit(folder)
     stop_reading()
-    found = firth.TokenizerTrainer(model, 600, cluster=client).fit(folder)
+    found = firth.TokenizerTrainer(model, 600, cluster=client, **mix).fit(folder)
     assert found.merges_ == expected.merges_
     assert found.tokenizer_.to_dict() == expected.tokenizer_.to_dict()
 

@@ -52,8 +52,8 @@ class TokenizerFileOptions:
     Parameters
     ----------
     pattern
-        For a tiktoken file that is not well known: its split pattern, or gpt2, cl100k, o200k,
-        llama3 or qwen.
+        For a tiktoken file that is not well known: its split pattern, or firth, gpt2, cl100k,
+        o200k, llama3 or qwen.
     lowercase
         For a vocab.txt, if its configuration and pieces do not tell.
     revision
@@ -116,6 +116,7 @@ def encode(
     if output is None and (format, end_token, shard_tokens) != (None, None, None):
         raise InputError("--format, --end-token and --shard-tokens need --output")
     corpus, loaded = _corpus(files, text, reading), loading.load(tokenizer)
+    show = show or ("colour" if sys.stdout.isatty() else "ids")
     if output is not None:
         manifest = write_shards(
             corpus,
@@ -134,10 +135,7 @@ def encode(
         print(f"{summary} to {output}.", file=sys.stderr)
         if json:
             print_json(manifest)
-    elif json or (show := show or ("colour" if sys.stdout.isatty() else "ids")) in (
-        "colour",
-        "marked",
-    ):
+    elif json or show in ("colour", "marked"):
         if cluster is not None:
             raise InputError("--cluster needs --output, or --show ids or pieces without --json")
         for document in corpus:

@@ -82,7 +82,7 @@ def write_shards(
     if shard_tokens is not None:
         check_integer("shard_tokens", shard_tokens, 1, layout.max_tokens)
     if end_token is not None and end_token not in tokenizer.vocabulary:
-        known = ", ".join(list(tokenizer.special_tokens)[:8]) or "none"
+        known = ", ".join(list(tokenizer.special_tokens)[:8]) or "none (name one in training)"
         raise InputError(
             f"the end token {end_token!r} is not in the vocabulary; special tokens: {known}"
         )

@@ -93,6 +93,7 @@ def test_merges_of_word_counts_are_printed(firth_command, folder, separator):
         ("train code.txt --vocab-size 10 -o a.json", "smaller than the alphabet"),
         ("train code.txt prose.txt --weight 2 -o a.json", "one number for each of the 2"),
         ("train code.txt --by lang -o a.json", "--by needs --balance"),
+        ("train code.txt --balance 0.3 -o a.json", "only one corpus to mix"),
         ("compare --on code.txt", "name the tokenizers"),
     ],
 )

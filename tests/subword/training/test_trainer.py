@@ -64,12 +64,18 @@ def test_a_pattern_that_cuts_at_vowel_signs_gives_a_warning():
 
 @pytest.mark.filterwarnings("ignore:the vocabulary has")
 @pytest.mark.parametrize("word", ["મજામાં", "किताबें", "น้ำดื่ม", "ශ්\u200dරී", "می\u200cروم"])
-@pytest.mark.parametrize("model", ["bpe", "wordpiece"])
-def test_a_word_of_any_script_can_be_one_piece(word, model, tmp_path):
-    tokenizer = Tokenizer.train([word] * 5, model)
+@pytest.mark.parametrize("recipe", ["bytes", "sentencepiece", "wordpiece", "unigram"])
+def test_a_word_of_any_script_can_be_one_piece(word, recipe, tmp_path):
+    tokenizer = Tokenizer.train([word] * 5, **RECIPES[recipe])
     ids = tokenizer.encode(word)
     assert (len(ids), tokenizer.decode(ids)) == (1, word)
     assert as_peer(tokenizer, tmp_path).encode(word).ids == list(ids)
+
+
+@pytest.mark.filterwarnings("ignore:the vocabulary has")
+def test_wordpiece_keeps_a_long_clause_without_spaces():
+    tokenizer, clause = Tokenizer.train(["ทุกคนมีสิทธิ"], "wordpiece"), "ทุกคนมีสิทธิ" * 20
+    assert tokenizer.decode(tokenizer.encode(clause)) == clause
 
 
 @pytest.mark.filterwarnings("ignore:the vocabulary has")

@@ -44,9 +44,14 @@ NORMALIZERS: dict[str, list[Description]] = {
 }
 
 # Letters apart from other signs, as in SentencePiece, and whitespace in runs.
-_MARKED_WORDS = r"▁?[\p{L}\p{M}]+|▁?[^▁\s\p{L}\p{M}]+[\r\n]*|[▁\s]+(?![^▁\s])|[▁\s]+"
+_MARKED_WORDS = (
+    r"▁?[\p{L}\p{M}][\p{L}\p{M}\x{200c}\x{200d}]*|▁?[^▁\s\p{L}\p{M}]+[\r\n]*"
+    r"|[▁\s]+(?![^▁\s])|[▁\s]+"
+)
 # Words and signs with single spaces between. Numbers, indentation and line ends still end them.
 _SUPERWORDS = r" ?\p{N}+|[^\S\r\n]?[^\s\p{N}]+(?: [^\s\p{N}]+)*[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+# WordPiece makes a longer word unknown. In Thai or Khmer, a clause is often over BERT's 100.
+_LONGEST_WORD = 1000
 _SPLITS_WORDS = {"BertPreTokenizer", "CharDelimiterSplit", "Whitespace", "WhitespaceSplit"}
 
 
@@ -83,7 +88,7 @@ def new_pipeline(
         splits = [{"type": "WhitespaceSplit" if splits else "BertPreTokenizer"}, *splits]
         decoders = [{"type": "WordPiece", "prefix": "##", "cleanup": True}]
         options = {"unk_token": unknown, "continuing_subword_prefix": "##"}
-        options["max_input_chars_per_word"] = 100
+        options["max_input_chars_per_word"] = _LONGEST_WORD
     else:
         normalizers += [{"type": "Prepend", "prepend": SPACE}, replace(" ", SPACE)]
         splits = splits or [_split(_MARKED_WORDS)]
