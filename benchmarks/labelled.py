@@ -61,6 +61,13 @@ def reuters() -> Parts:
     return parts
 
 
+def movie_reviews() -> Parts:
+    """Whole reviews, of about 750 words."""
+    files = sorted((NLTK_CORPORA / "movie_reviews").glob("*/*.txt"))
+    rows = shuffled([(file.parent.name, file.read_text("latin-1")) for file in files])
+    return {"train": rows[:1000], "test": rows[1000:]}
+
+
 def xquad(language: str) -> Parts:
     """Questions, labelled by which of 48 articles they ask about. A paragraph's stay together."""
     path = DATA / "retrieval" / "xquad" / f"xquad.{language}.json.xz"

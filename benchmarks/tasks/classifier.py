@@ -11,7 +11,13 @@ from benchmarks.inputs import DATA, made, made_of_lines, read_lines
 from benchmarks.labelled import ag_news, sst, trec, wikipedia
 
 SETS = ("SST-2", "SST-5", "TREC", "AG News")
-AUTOTUNE_SECONDS = 300
+PREDICTED_SETS, PREDICTED_TEXTS = ("SST-2", "AG News", "Wikipedia"), 50_000
+GRID = [
+    {"epoch": epochs, "wordNgrams": words, "minn": shortest, "maxn": longest}
+    for epochs in (5, 10, 25)
+    for words in (1, 2)
+    for shortest, longest in ((0, 0), (3, 5))
+]
 
 SOURCES = {
     "SST-2": partial(sst, "binary"),
@@ -43,41 +49,49 @@ def test_set(name: str) -> tuple[list[str], list[str]]:
 
 
 def accuracy(predicted, labels: list[str]) -> Figures:
-    return {"Accuracy": sum(a == b for a, b in zip(predicted, labels, strict=True)) / len(labels)}
+    """firth gives each text a label, and fastText a list of one, with its prefix."""
+    names = (label if isinstance(label, str) else label[0][9:] for label in predicted)
+    return {"Accuracy": sum(a == b for a, b in zip(names, labels, strict=True)) / len(labels)}
 
 
-def with_firth(clock: Clock, name: str, predicting: bool, **settings) -> Figures:
+def with_firth(clock: Clock, name: str, **settings):
     import firth
 
-    texts, labels = test_set(name)
     classifier = firth.Classifier(threads=THREADS, **settings)
-    classifier.fit(firth.Corpus(labelled(name, "test"), sample=200)).predict(texts[:50])  # Compile.
-    with Clock() if predicting else clock:
+    classifier.fit(firth.Corpus(labelled(name, "test"), sample=200)).predict(["a"])  # Compile.
+    with clock:
         classifier.fit(labelled(name, "train"))
-    with clock if predicting else Clock():
-        predicted = classifier.predict(texts)
-    return accuracy(predicted, labels)
+    return classifier.set_params(threads=1).predict
 
 
-def with_fasttext(clock: Clock, name: str, predicting: bool, **settings) -> Figures:
+def with_fasttext(clock: Clock, name: str, grid: list[dict] | None = None, **settings):
+    """With a grid, the model that does best on the development part."""
     import fasttext
 
-    texts, labels = test_set(name)
     path = str(labelled(name, "train"))
-    with Clock() if predicting else clock:
-        model = fasttext.train_supervised(path, thread=THREADS, verbose=0, **settings)
-    with clock if predicting else Clock():
-        predicted, _ = model.predict(texts)
-    return accuracy([row[0].removeprefix("__label__") for row in predicted], labels)
+    train = partial(fasttext.train_supervised, path, thread=THREADS, verbose=0, **settings)
+    with clock:
+        if grid:
+            dev = str(labelled(name, "dev"))
+            model = max((train(**point) for point in grid), key=lambda model: model.test(dev)[1])
+        else:
+            model = train()
+    return lambda texts: model.predict(texts)[0]
 
 
-def autotuned(clock: Clock, name: str) -> Figures:
-    dev = str(labelled(name, "dev"))
-    # Left to choose both dim and buckets, it takes 18 GB on TREC and over 24 GB on SST-2.
-    fixed = {} if name == "TREC" else {"dim": 100}
-    return with_fasttext(
-        clock, name, False, autotuneValidationFile=dev, autotuneDuration=AUTOTUNE_SECONDS, **fixed
-    )
+def training(clock: Clock, train, name: str) -> Figures:
+    texts, labels = test_set(name)
+    return accuracy(train(clock, name)(texts), labels)
+
+
+def predicting(clock: Clock, train, name: str) -> Figures:
+    """On one thread, as fastText has no more. A small test part is repeated."""
+    (texts, labels), predict = test_set(name), train(Clock(), name)
+    copies = -(-PREDICTED_TEXTS // len(texts))
+    texts = texts * copies
+    with clock:
+        predicted = predict(texts)
+    return accuracy(predicted, labels * copies)
 
 
 def identifier() -> Path:
@@ -131,59 +145,46 @@ def identify(clock: Clock, program: str, source) -> Figures:
     return {"Texts": len(texts), "English": labels.count("en"), "Languages": len(set(labels))}
 
 
-def pair(name: str, predicting: bool, ours: dict | None = None, theirs: dict | None = None):
-    runs = 3 if name in SETS and predicting else 1
-    return [
-        Contender(program, partial(run, name=name, predicting=predicting, **settings), runs=runs)
-        for program, run, settings in [
-            ("firth", with_firth, ours or {}),
-            ("fastText", with_fasttext, theirs or {}),
-        ]
-    ]
+def contenders(run, name: str, trainers: dict) -> list[Contender]:
+    return [Contender(who, partial(run, train=train, name=name)) for who, train in trainers.items()]
 
 
 def prepare(*names: str, parts: tuple[str, ...] = ("train", "test")) -> list[Path]:
     return [labelled(name, part) for name in names for part in parts]
 
 
-SAME_SETTINGS = (
-    {"dim": 100, "epochs": 5, "word_ngrams": 2, "max_n": 0, "buckets": 2_000_000, "min_count": 1},
-    {"lr": 0.5, "wordNgrams": 2},
-)
+DEFAULTS = {"firth": with_firth, "fastText": with_fasttext}
+TUNED = {"fastText, tuned": partial(with_fasttext, grid=GRID, dim=10, bucket=500_000, lr=0.5)}
+# firth keeps only a dimension for each of the 10 labels, so more would be work for fastText alone.
+SAME_WORK = {
+    "firth": partial(with_firth, dim=10, epochs=5, max_n=0, buckets=2_000_000, min_count=1),
+    "fastText": partial(with_fasttext, dim=10, lr=0.5, wordNgrams=2),
+}
 
 TASKS = [
     Task(
-        f"classifier-{verb}",
-        f"{verb.title()} with a classifier's defaults",
-        {name: pair(name, verb == "predict") for name in SETS},
-        partial(prepare, *SETS),
-        # On so little text, fastText's time to train is mostly a fixed cost.
-        ratio=None if verb == "train" else Task.ratio,
-    )
-    for verb in ("train", "predict")
-]
-TASKS += [
+        "classifier-fasttext",
+        "A classifier's accuracy beside fastText's",
+        {name: contenders(training, name, DEFAULTS | TUNED) for name in SETS},
+        partial(prepare, *SETS, parts=("train", "dev", "test")),
+        # On so little text, fastText's time is mostly a fixed cost, and a search takes what it may.
+        ratio=None,
+    ),
     Task(
-        f"classifier-large-{verb}",
-        f"{verb.title()} with a classifier on much text",
+        "classifier-large-train",
+        "Training a classifier on much text",
         {
-            "defaults": pair("Wikipedia", verb == "predict"),
-            "same settings": pair("Wikipedia", verb == "predict", *SAME_SETTINGS),
+            "defaults": contenders(training, "Wikipedia", DEFAULTS),
+            "same work": contenders(training, "Wikipedia", SAME_WORK),
         },
         partial(prepare, "Wikipedia"),
-    )
-    for verb in ("train", "predict")
-]
-TASKS.append(
+    ),
     Task(
-        "autotune",
-        "fastText after autotuning",
-        {name: [Contender("fastText, tuned", partial(autotuned, name=name))] for name in SETS},
-        partial(prepare, *SETS, parts=("train", "dev", "test")),
-        ratio=None,
-    )
-)
-TASKS.append(
+        "classifier-predict",
+        "Predicting with a classifier",
+        {name: contenders(predicting, name, DEFAULTS) for name in PREDICTED_SETS},
+        partial(prepare, *PREDICTED_SETS),
+    ),
     Task(
         "language-id",
         "Language identification",
@@ -195,5 +196,5 @@ TASKS.append(
             for source in (paragraphs, verses)
         },
         lambda: [identifier(), paragraphs(), verses()],
-    )
-)
+    ),
+]

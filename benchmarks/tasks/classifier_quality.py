@@ -13,10 +13,11 @@ TUNED_ON = {
     "AG News": labelled.ag_news,
     "SST-2": partial(labelled.sst, "binary"),
     "TREC": labelled.trec,
+    "Reuters": labelled.reuters,
 }
 OTHERS = {
     "SST-5": partial(labelled.sst, "fine"),
-    "Reuters": labelled.reuters,
+    "Movie reviews": labelled.movie_reviews,
     **{f"XQuAD, {code}": partial(labelled.xquad, code) for code in ("ru", "tr", "zh")},
 }
 DRAWS = {"CLINC150": 5, "AG News": 20, "SST-2": 20, "TREC": 20}
@@ -47,8 +48,11 @@ def whole(clock: Clock, program: str, source) -> Figures:
     model, (texts, labels) = untrained(program), split(parts["test"])
     with clock:
         model.fit(*split(parts["train"]))
-    is_right = model.predict(texts) == np.array(labels)
-    figures = {"Accuracy": is_right.mean()}
+    model.predict(texts[:2])  # Compile.
+    with (predicting := Clock()):
+        predicted = model.predict(texts)
+    is_right = predicted == np.array(labels)
+    figures = {"Predicting, ms": 1000 * predicting.seconds, "Accuracy": is_right.mean()}
     scores = model.predict_proba if program == "firth" else model.decision_function
     if program == "firth":
         best = scores(texts).max(1)
@@ -127,7 +131,7 @@ TASKS += [
         "A classifier with many labels",
         {
             f"{count:,} labels": [Contender("firth", partial(many_labels, labels=count))]
-            for count in (10, 100, 400, 1000, 4000, 10_000)
+            for count in (10, 100, 1000, 10_000)
         },
         ratio=None,
     ),
