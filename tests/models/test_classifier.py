@@ -18,6 +18,8 @@ from firth.core.strings import Strings
 from firth.io import storage
 from firth.models.classifier.features import Features, Weighting
 from firth.models.classifier.hashing import Hashing, word_hashes
+from firth.models.classifier.labels import given_labels
+from firth.models.classifier.settings import encoder_length
 from firth.models.classifier.task import OUTPUT_LENGTH, ClassifierTask, Descent
 from firth.models.sgd.driver import Shard
 from firth.vectors.ngrams import ngram_buckets
@@ -333,6 +335,12 @@ def test_a_sentence_model_is_consulted_and_stored(tmp_path):
     loaded = Classifier.load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.predict_proba(asked), classifier.predict_proba(asked))
     assert [word.weight > 0 for word in loaded.explain("so dreary").words] == [False, True]
+
+
+@pytest.mark.parametrize(("texts_a_label", "share"), [(10, 1), (160, 0.5), (5000, 0.25)])
+def test_a_sentence_model_has_less_say_among_more_texts(texts_a_label, share):
+    labels = given_labels(["a", "b"] * texts_a_label, None)
+    assert encoder_length(labels) == pytest.approx(share * OUTPUT_LENGTH)
 
 
 def test_a_rare_label_with_words_of_its_own_is_predicted():

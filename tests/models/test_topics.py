@@ -2,6 +2,7 @@ from collections import Counter
 
 import gensim
 import numpy as np
+import pandas as pd
 import pytest
 
 from firth import LDA, InputError, TopicClusters, Vectors
@@ -144,6 +145,8 @@ def test_numbers_and_single_letters_are_left_out():
     texts = ["fox 1984 x é b52 owl"] * 3
     assert sorted(LDA(2, stop_words=None).fit(texts).vectors_.words) == ["b52", "fox", "owl"]
     assert len(LDA(2, stop_words=None, keep_numbers=True).fit(texts).vectors_.words) == 6
+    japanese = LDA(2, stop_words=None).fit([["寺", "って", "うどん", "バス"]] * 3)
+    assert set(japanese.vectors_.words) == {"寺", "うどん", "バス"}
 
 
 def test_typical_documents_are_of_their_topic(model):
@@ -170,6 +173,8 @@ def test_few_distinct_rows_give_fewer_clusters():
     clusters = TopicClusters(vectors=rows).fit(["red fox", "blue owl", "grey owl"])
     assert clusters.labels_.tolist() == [1, 0, 0]
     assert clusters.top_words(1)[0][0][0] == "owl"
+    in_frame = TopicClusters(vectors=pd.DataFrame(rows))
+    assert in_frame.fit_predict(["red fox", "blue owl", "grey owl"]).tolist() == [1, 0, 0]
     with pytest.raises(InputError, match="2 documents, but 3 vectors"):
         clusters.fit(["red fox", "blue owl"])
 

@@ -12,7 +12,7 @@ from firth.models.base import MAX_TRAINED_DIM
 from firth.models.classifier.features import Weighting
 from firth.models.classifier.hashing import MAX_FEATURE_BUCKETS, Hashing
 from firth.models.classifier.labels import Labels
-from firth.models.classifier.task import Descent
+from firth.models.classifier.task import OUTPUT_LENGTH, Descent
 from firth.models.settings.classifier import ClassifierSettings, Loss
 from firth.vectors.ngrams import MAX_N
 
@@ -33,6 +33,7 @@ _STEPS_A_LABEL = 60
 _MUCH_TEXT = 2_000_000
 """In tokens. With more, features and passes are chosen to save time."""
 _TEXTS_TO_CHOOSE_BY = 2500
+_FEW_TEXTS_A_LABEL = 40
 
 _MIDDLING = Weighting(power=1.0, word=1.0, phrase=0.75, character=0.45)
 _FLAT = Weighting(power=0.5, word=1.0, phrase=0.85, character=0.4)
@@ -115,6 +116,12 @@ def descent(corpus: EncodedCorpus, loss: Loss, classes: int) -> Descent:
     if loss != "softmax":
         return Descent(share * _YES_OR_NO_RATE, 0.0)
     return Descent(share * _RATE * math.sqrt(math.log2(classes)), _MARGIN)
+
+
+def encoder_length(labels: Labels) -> float:
+    """Of a sentence model's row. With many texts a label, a long one crowds out their words."""
+    texts_a_label = np.count_nonzero(labels.known) / len(labels.names)
+    return OUTPUT_LENGTH * float(np.clip(math.sqrt(_FEW_TEXTS_A_LABEL / texts_a_label), 0.25, 1))
 
 
 def _character_lengths(given: ClassifierSettings, corpus: EncodedCorpus) -> tuple[int, int]:

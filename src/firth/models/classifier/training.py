@@ -24,11 +24,12 @@ from firth.models.classifier.settings import (
     check_settings,
     choose,
     descent,
+    encoder_length,
     is_large,
     ngram_hashing,
     weightings,
 )
-from firth.models.classifier.task import OUTPUT_LENGTH, ClassifierTask
+from firth.models.classifier.task import ClassifierTask
 from firth.models.classifier.weights import label_weights, text_weights
 from firth.models.settings.classifier import ClassifierSettings, Loss
 from firth.rules import analyzer_for
@@ -63,7 +64,7 @@ def train(settings: ClassifierSettings, examples: Examples) -> Model:
     if vectors is not None:
         has_row |= [word in vectors for word in corpus.vocabulary.words]
     features = Features.of(corpus, hashing, has_row, chosen.min_count, threads)
-    centre, dense_scale = dense.mean(0), np.float32(OUTPUT_LENGTH)
+    centre, dense_scale = dense.mean(0), np.float32(encoder_length(labels))
     dense -= centre
     dense *= dense_scale
     task = ClassifierTask(

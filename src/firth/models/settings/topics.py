@@ -21,7 +21,7 @@ class TopicSettings:
     stop_words
         A language, None or a list. `auto` is the long list of the corpus's language.
     keep_numbers
-        Also count numbers and single letters.
+        Also count numbers, single letters and pairs of hiragana.
     min_df
         Leave out words that are in fewer documents.
     max_df

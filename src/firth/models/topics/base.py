@@ -25,8 +25,10 @@ from firth.rules import analyzer_for
 
 MAX_TOPICS = 10_000
 
-# One ideograph or Hangul syllable may well be a word.
-_NUMBER_OR_LETTER = regex.compile(r"(?V1)(?:^| )(?:[^\p{L} ]+|[\p{L}--[\p{Han}\p{Hangul}]])(?: |$)")
+# One ideograph or Hangul syllable may well be a word. Two hiragana are a particle or an ending.
+_NUMBER_OR_LETTER = regex.compile(
+    r"(?V1)(?:^| )(?:[^\p{L} ]+|[\p{L}--[\p{Han}\p{Hangul}]]|\p{Hiragana}{2})(?: |$)"
+)
 
 
 @dataclass(eq=False, repr=False)

@@ -47,7 +47,7 @@ class TopicClusters(TopicModel):
             raise InputError("clusters need vectors: a model, or a row for each document")
         corpus = as_corpus(documents).repeatable()
         _, terms, self._ids = self._read(corpus)
-        if isinstance(self.vectors, np.ndarray):
+        if isinstance(self.vectors, np.ndarray) or hasattr(self.vectors, "columns"):
             rows = as_rows(self.vectors, "vectors")
         else:
             rows = as_encoder(self.vectors, lambda: corpus).transform(corpus)
