@@ -72,8 +72,8 @@ def neighbours(clock: Clock, program: str) -> None:
                 keyed.most_similar(word)
 
 
-def one_by_one(clock: Clock, program: str, question: str) -> None:
-    vectors = loaded()
+def one_by_one(clock: Clock, program: str, question: str, most: int | None = None) -> None:
+    vectors = loaded().shrink(max_words=most)
     keyed, words = keyed_vectors(vectors.words, vectors.matrix), vectors.words[:2000]
     ask = {
         ("firth", "neighbours"): vectors.most_similar,
@@ -102,6 +102,47 @@ def load_binary(clock: Clock, program: str) -> None:
             KeyedVectors.load_word2vec_format(binary_model(), binary=True)
 
 
+def fasttext_model() -> Path:
+    """With fastText's 2,000,000 buckets. Speed does not depend on their rows, which are random."""
+
+    def write(path: Path) -> None:
+        import numpy as np
+
+        from firth.vectors import NGrams
+
+        vectors, buckets = loaded(), 2_000_000
+        rows = np.random.default_rng(0).random((buckets, vectors.dim), np.float32)
+        ngrams = NGrams(3, 6, buckets, np.arange(buckets), rows)
+        vectors.with_matrix(vectors.matrix, ngrams, {}).save(path, "fasttext")
+
+    return made("model.fasttext.bin", write)
+
+
+def open_fasttext(clock: Clock, program: str) -> None:
+    import fasttext
+
+    from firth import Vectors
+
+    Vectors.load(path := fasttext_model(), limit=1)  # Compile.
+    with clock:
+        (Vectors.load if program == "firth" else fasttext.load_model)(str(path))
+
+
+def unseen_words(clock: Clock, program: str, together: bool) -> None:
+    import fasttext
+
+    from firth import Vectors
+
+    words = [f"{word}ishly" for word in loaded().words[:20_000]]
+    if program == "firth":
+        look_up = Vectors.load(fasttext_model()).__getitem__
+    else:
+        look_up = fasttext.load_model(str(fasttext_model())).get_word_vector
+    look_up(words[0])
+    with clock:
+        look_up(words) if together and program == "firth" else list(map(look_up, words))
+
+
 def command(clock: Clock, line: str, cold: bool = False) -> None:
     files = {"MODEL": model(), "LICENSE": ROOT / "LICENSE"}
     arguments = [files.get(word, word) for word in line.split()]
@@ -111,8 +152,8 @@ def command(clock: Clock, line: str, cold: bool = False) -> None:
         subprocess.run(program, check=True, capture_output=True, cwd=folder, env=environment)
 
 
-def both(run) -> list[Contender]:
-    return [Contender(name, partial(run, program=name)) for name in ("firth", "gensim")]
+def both(run, peer: str = "gensim") -> list[Contender]:
+    return [Contender(name, partial(run, program=name)) for name in ("firth", peer)]
 
 
 TASKS = [
@@ -136,8 +177,14 @@ TASKS = [
             "Load word2vec binary": both(load_binary),
             "Neighbours, 2,000 calls": both(partial(one_by_one, question="neighbours")),
             "3CosMul, 2,000 calls": both(partial(one_by_one, question="3cosmul")),
+            "Neighbours among 5,000 words, 2,000 calls": both(
+                partial(one_by_one, question="neighbours", most=5000)
+            ),
+            "Open a fastText .bin of 860 MB": both(open_fasttext, "fastText"),
+            "Unseen words, 20,000 calls": both(partial(unseen_words, together=False), "fastText"),
+            "20,000 unseen words at once": both(partial(unseen_words, together=True), "fastText"),
         },
-        binary_model,
+        lambda: (binary_model(), fasttext_model()),
     ),
     Task(
         "commands",

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import shutil
 import tracemalloc
 import warnings
 
@@ -143,7 +144,6 @@ def test_rows_past_the_count_are_kept(load):
         (b"0.1\t0.2\n0.3\t0.4\n", "no words"),
         (b"Once upon a time.\n", "not a file of word vectors"),
         (b"<!DOCTYPE html>\n<html>", "web page"),
-        (b"PK\x03\x04", "zip"),
         ("a 1 2".encode("utf-16"), "UTF-16"),
         (b"", "is empty"),
     ],
@@ -151,6 +151,19 @@ def test_rows_past_the_count_are_kept(load):
 def test_bad_files_are_explained(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content)
+
+
+@pytest.mark.parametrize("packing", ["zip", "gztar"])
+@pytest.mark.parametrize("format", ["firth", "word2vec", "word2vec-binary", "fasttext"])
+def test_an_archive_of_one_file_is_that_file(packing, format, tmp_path):
+    (folder := tmp_path / "download").mkdir()
+    SAMPLE.save(folder / "first", format)
+    archive = shutil.make_archive(tmp_path / "one", packing, folder)
+    np.testing.assert_array_equal(Vectors.load(archive)[SAMPLE.words], SAMPLE.matrix)
+    assert len(Vectors.load(archive, limit=3)) == 3
+    SAMPLE.save(folder / "second", format)
+    with pytest.raises(InputError, match="holds several files"):
+        Vectors.load(shutil.make_archive(tmp_path / "two", packing, folder))
 
 
 def test_line_numbers_count_across_blocks_and_a_limit_stops_short(load, tmp_path, monkeypatch):

@@ -11,9 +11,10 @@ from cyclopts import Group, Parameter
 from firth.cli.options import Limit
 from firth.cli.output import JsonFlag, print_json
 from firth.errors import InputError
+from firth.io.archives import open_single
 from firth.io.files import Location, check_writable
 from firth.io.kinds import check_output, stored_kind
-from firth.io.streams import display_name, is_url, open_input
+from firth.io.streams import display_name, is_url
 from firth.vectors import Vectors, formats
 from firth.vectors.formats.fasttext_file import is_supervised
 from firth.vectors.formats.projector import metadata_path
@@ -85,8 +86,8 @@ def convert(
     for path in outputs:
         check_writable(path, filter(None, [source, texts]))
 
-    with open_input(source) as stream:
-        name, head = display_name(source), stream.peek()
+    with open_single(source) as (stream, name):
+        head = stream.peek()
         is_ours = stored_kind(head) == "classifier"
         if is_ours and chosen != "firth":
             raise InputError(f"{name} is a classifier, which only firth's format can hold")

@@ -3,8 +3,7 @@
 import sys
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from firth.cli.options import AnalogyMethod, Several, Threads
 from firth.cli.output import Cell, Figure, JsonFlag, TextTable, show
@@ -12,12 +11,9 @@ from firth.errors import FirthWarning, InputError, check_integer
 from firth.evaluate import Comparison, Score, compare_vectors, fetch_benchmarks, load_benchmarks
 from firth.evaluate.download import GITHUB, has_fetched
 from firth.evaluate.scoring import DEFAULT_RESTRICT
-from firth.io.kinds import check_output, stored_kind_of
+from firth.io.kinds import check_output
 from firth.io.streams import display_name, open_output
-from firth.vectors import Vectors
-
-if TYPE_CHECKING:
-    from firth.vectors.encoders import TextEncoder
+from firth.vectors.sources import load_model
 
 _BLANK = Figure()
 
@@ -83,7 +79,7 @@ def evaluate(
         return
     benchmarks = None if on is None else load_benchmarks(on)
     comparison = compare_vectors(
-        {display_name(model): _load(model, restrict, threads) for model in models},
+        {display_name(model): load_model(model, restrict, threads) for model in models},
         benchmarks,
         restrict=restrict,
         unseen=unseen,
@@ -104,23 +100,6 @@ def evaluate(
             "or download English ones with `firth evaluate --fetch`.",
             file=sys.stderr,
         )
-
-
-def _load(source: str, restrict: int, threads: int | None) -> "Vectors | TextEncoder":
-    """Word vectors stay as they are. Only an encoder loads Numba."""
-    if not _is_encoder(source):
-        return Vectors.load(source, limit=restrict, threads=threads)
-    from firth.vectors.encoders import as_encoder
-
-    return as_encoder(source)
-
-
-def _is_encoder(source: str) -> bool:
-    if (path := Path(source).expanduser()).is_file():
-        return stored_kind_of(path) == "sentence vectors"
-    from firth.subword.formats.sources import is_hub_name
-
-    return path.is_dir() or is_hub_name(source, path)
 
 
 def _warn_of_missing_scores(comparison: Comparison) -> None:

@@ -19,6 +19,7 @@ from firth.evaluate.suite import default_benchmarks, load_benchmarks
 from firth.io.files import Location
 from firth.vectors import Vectors
 from firth.vectors.measures import ANALOGY_METHODS
+from firth.vectors.sources import encodes_texts
 from firth.vectors.vectors import check_vectors
 
 if TYPE_CHECKING:
@@ -78,9 +79,7 @@ def compare_vectors(
     if not isinstance(models, Mapping) or not models:
         raise InputError("give the models by name, as in {'old': vectors, 'new': other}")
     for given in models.values():
-        # A string, and a model that trains word vectors, have an `encode` that is not an encoder's.
-        encodes = hasattr(given, "encode") and not hasattr(given, "vectors_")
-        if isinstance(given, str) or not (hasattr(given, "transform") or encodes):
+        if not encodes_texts(given):
             check_vectors(given)
     check_integer("restrict", restrict, 1)
     check_choice("analogy_method", analogy_method, ANALOGY_METHODS)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from copy import copy, deepcopy
-from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,18 +13,14 @@ from firth.corpus.corpus import CorpusLike
 from firth.corpus.texts import text_list
 from firth.errors import InputError, check_choice
 from firth.io import storage
-from firth.io.files import Location
-from firth.io.kinds import stored_kind_of
-from firth.io.streams import is_url
-from firth.subword.formats.sources import is_hub_name
-from firth.vectors import sentence_vectors
 from firth.vectors.model2vec import Model2Vec
-from firth.vectors.sentence_transformer import SentenceTransformer, is_static_model
+from firth.vectors.sentence_transformer import SentenceTransformer
 from firth.vectors.sentence_vectors import SentenceVectors
+from firth.vectors.sources import encodes_texts, load_model
 from firth.vectors.vectors import Vectors
 
 EncoderLike = Any
-"""What `as_encoder` takes."""
+"""`Vectors`, a sentence model, its file, folder or hub name, or any object that encodes texts."""
 
 _STORED: dict[str, Any] = {
     kind.__name__: kind for kind in (SentenceVectors, Model2Vec, SentenceTransformer)
@@ -65,7 +60,7 @@ def as_encoder(source: EncoderLike, texts: Callable[[], CorpusLike] | None = Non
     model = model.model if isinstance(model, ForeignEncoder) else model
     if isinstance(model, Vectors):
         model = SentenceVectors(model, "sif")
-    if isinstance(model, bytes) or not (hasattr(model, "transform") or hasattr(model, "encode")):
+    if not encodes_texts(model):
         raise TypeError(
             "expected Vectors, a Model2Vec, a model's file, folder or hub name, or an object with "
             f"a method transform or encode, not a {type(model).__name__}"
@@ -104,16 +99,6 @@ def restore_encoder(stored: storage.Stored) -> TextEncoder:
     check_choice(f"the encoder of {stored.name}", name := stored.field("class", str), _STORED)
     encoder: TextEncoder = _STORED[name].restore(stored)
     return encoder
-
-
-def load_model(source: Location) -> Any:
-    """The sentence model or the word vectors in a file, in a folder or on the hub."""
-    path = Path(source).expanduser()
-    if not is_url(source) and (path.is_dir() or is_hub_name(source, path)):
-        return (Model2Vec if is_static_model(source) else SentenceTransformer).load(source)
-    if stored_kind_of(path) == sentence_vectors.KIND:
-        return SentenceVectors.load(source)
-    return Vectors.load(source)
 
 
 def _needs_fit(model: Any) -> bool:

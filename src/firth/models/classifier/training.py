@@ -34,7 +34,8 @@ from firth.models.classifier.weights import label_weights, text_weights
 from firth.models.settings.classifier import ClassifierSettings, Loss
 from firth.rules import analyzer_for
 from firth.vectors import Vectors
-from firth.vectors.encoders import EncoderLike, TextEncoder, as_encoder, load_model
+from firth.vectors.encoders import EncoderLike, TextEncoder, as_encoder
+from firth.vectors.sources import load_model
 
 _TOKENS_A_THREAD = 500_000
 

@@ -6,8 +6,9 @@ from pathlib import PurePath
 
 from firth.errors import check_choice, check_integer
 from firth.io import storage
+from firth.io.archives import open_single
 from firth.io.files import Location
-from firth.io.streams import COMPRESSIONS, display_name, open_input
+from firth.io.streams import COMPRESSIONS
 from firth.vectors.formats import binary, detect, fasttext, fasttext_file, native, projector, text
 from firth.vectors.formats.contents import Contents
 from firth.vectors.table import VectorTable
@@ -31,8 +32,8 @@ _SUFFIXES = {
 
 
 def read(location: Location, limit: int | None) -> Contents:
-    with open_input(location) as stream:
-        return read_opened(stream, display_name(location), limit)
+    with open_single(location) as (stream, name):
+        return read_opened(stream, name, limit)
 
 
 def read_opened(stream: BufferedReader, name: str, limit: int | None) -> Contents:

@@ -27,8 +27,6 @@ _OTHER_FILES = {
         "export it with: m = gensim.utils.SaveLoad.load({name!r}); "
         "getattr(m, 'wv', m).save_word2vec_format('vectors.bin', binary=True)"
     ),
-    rb"PK\x03\x04": "is a zip archive; unpack it and name the file of vectors",
-    rb"(?s).{257}ustar[ \0]": "is a tar archive; unpack it and name the file of vectors",
     rb"\x93NUMPY": "is a NumPy array, with no words; use Vectors(words, numpy.load({name!r}))",
     rb"\xff\xfe|\xfe\xff": "is UTF-16 text; save it as UTF-8",
     rb"version https://git-lfs": "is a Git LFS pointer; fetch the file with git lfs pull",
