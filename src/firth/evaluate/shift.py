@@ -9,7 +9,7 @@ vector moved is reported if its contexts differ too, which is the keener test.
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from firth.evaluate.periods import Periods
 from firth.evaluate.scores import SIGNIFICANCE
 from firth.evaluate.statistics import Interval
 from firth.models.base import VectorModel
+from firth.models.settings.keywords import TrainingKeywords
 from firth.models.training import model_for
 from firth.vectors import Vectors
 from firth.vectors.align import procrustes
@@ -108,8 +109,7 @@ def meaning_shift(
     runs: int = 5,
     min_uses: int = 30,
     method: str = "skipgram",
-    progress: bool = False,
-    **settings: Any,
+    **settings: Unpack[TrainingKeywords],
 ) -> Shift:
     """Compare the groups that the field `by` divides a corpus into, or corpora given by name.
 
@@ -117,6 +117,7 @@ def meaning_shift(
     """
     check_integer("runs", runs, 3, 1000)
     check_integer("min_uses", min_uses, 1)
+    progress = settings.pop("progress", False)  # One bar serves all the models.
     model = model_for(method, **settings)
     if not isinstance(model, VectorModel):
         raise InputError("the groups need the same settings, so name a method such as skipgram")

@@ -17,10 +17,9 @@ from firth.io.files import Location
 from firth.vectors.composition import Composer, LookUp
 from firth.vectors.formats import native
 from firth.vectors.measures import divided, lengths, unit
-from firth.vectors.sources import SENTENCE_VECTORS
 from firth.vectors.vectors import Vectors, check_vectors
 
-KIND, VERSION = SENTENCE_VECTORS, 1
+KIND, VERSION = "sentence vectors", 1
 METHODS = ("mean", "product", "idf", "sif")
 _LOG_RANGE = 87  # Of float32, either way.
 _LEAST_SAMPLE = 100

@@ -10,23 +10,24 @@ from firth.subword.formats.sources import is_hub_name
 from firth.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
-    from firth.vectors.encoders import TextEncoder
-
-SENTENCE_VECTORS = "sentence vectors"
-"""The kind of a stored `SentenceVectors`."""
+    from firth.vectors.model2vec import Model2Vec
+    from firth.vectors.sentence_transformer import SentenceTransformer
+    from firth.vectors.sentence_vectors import SentenceVectors
 
 
 def load_model(
     source: Location, limit: int | None = None, threads: int | None = None
-) -> "Vectors | TextEncoder":
+) -> "Vectors | SentenceVectors | Model2Vec | SentenceTransformer":
     """The sentence model or the first word vectors in a file, in a folder or on the hub."""
     path = Path(source).expanduser()
     if not is_url(source) and (path.is_dir() or is_hub_name(source, path)):
         from firth.vectors.model2vec import Model2Vec
         from firth.vectors.sentence_transformer import SentenceTransformer, is_static_model
 
-        return (Model2Vec if is_static_model(source) else SentenceTransformer).load(source)
-    if stored_kind_of(path) == SENTENCE_VECTORS:
+        if is_static_model(source):
+            return Model2Vec.load(source)
+        return SentenceTransformer.load(source)
+    if stored_kind_of(path) == "sentence vectors":
         from firth.vectors.sentence_vectors import SentenceVectors
 
         return SentenceVectors.load(source)
