@@ -58,6 +58,30 @@ def test_unseen_words_are_split_by_the_same_rules(vectors):
     assert vectors.morphemes(f"un{VERBS[50]}s") == ["un", VERBS[50], "s"]
 
 
+def test_a_word_with_no_relative_is_split_by_its_spelling(vectors):
+    assert vectors.morphemes("pqkfming") == ["pqkfm", "ing"]
+    assert vectors.morphemes("бвгджой") == ["бвгдж", "ой"]
+
+
+def test_a_suffix_is_believed_only_after_the_letters_that_it_follows():
+    """As -d after e, although `card` here is as close to `car` as any form is to its root."""
+    generator = np.random.default_rng(0)
+    rows = {}
+    for root in VERBS:
+        rows[f"{root}e"] = rows[f"{root}ed"] = generator.normal(size=32)
+        rows[f"{root}r"], rows[f"{root}rd"] = generator.normal(size=(2, 32))
+    rows["car"] = rows["card"] = generator.normal(size=32)
+    noise = generator.normal(0, 0.4, (len(rows), 32))
+    morphology = Morphology(list(rows), unit(np.array(list(rows.values())) + noise))
+    assert morphology.inflection(f"{VERBS[0]}ed").lemma == f"{VERBS[0]}e"
+    assert morphology.split("card") == ["card"]
+
+
+def test_words_past_the_limit_are_inflected_by_the_same_rules(vectors):
+    morphology = Morphology(vectors.words, unit(vectors.matrix))
+    assert morphology.inflection(f"{VERBS[59]}ing") == (VERBS[59], VERBS[59], "ing")
+
+
 def test_forms_share_a_stem_but_prefixed_words_do_not(vectors):
     morphology = Morphology(vectors.words, unit(vectors.matrix))
     verb, noun = VERBS[2], NOUNS[2]

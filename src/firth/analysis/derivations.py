@@ -24,8 +24,15 @@ _LONG_STEM = 8
 _MAX_ENDINGS = 400
 """A stem with more endings than this is an accident of spelling, and would cost their square."""
 _RANK_BANDS = 6
-_HIDDEN = 0.4
-"""The share of the rarest true pairs whose vectors do not show it."""
+_HIDDEN = (0.4, 0.1, 0.1)
+"""By process, the share of the rarest true pairs whose vectors do not show it."""
+_LIKELY = 0.5
+_LEAST_PRIOR = 0.25
+"""A rule that is mostly false is not believed even of close words, such as `cat` and `catch`."""
+_LEAST_PREFIX_USES = 5
+_OCTAVES = 3
+_FIRST_LOGIT = -0.7
+_SHRINKAGE = 0.5
 _ITERATIONS = 20
 _BLOCK = 1 << 12
 
@@ -44,6 +51,13 @@ class Rule(NamedTuple):
     added: str = ""
 
 
+class Origin(NamedTuple):
+    """How a word is made from its parent. In a compound, `rule.added` is the first word."""
+
+    rule: Rule
+    parent: str
+
+
 class Derivations(NamedTuple):
     """Proposals that a rule makes a word from a parent. Each field has an entry for each."""
 
@@ -59,12 +73,32 @@ class Derivations(NamedTuple):
         return Derivations(*(field[chosen] for field in self))
 
 
-class Mixture(NamedTuple):
-    """What EM has found. A proposal's prior odds are its rule's times its stem size's."""
+def find_origins(words: Sequence[str], directions: Floats) -> dict[str, Origin]:
+    """The last step in the making of each word that is not a root.
 
-    probabilities: Array
-    rule_odds: Array
-    size_odds: Array
+    `words` are by falling frequency, and `directions` are their unit vectors.
+    """
+    rules, found = propose({word: at for at, word in enumerate(words)})
+    processes = np.array([rule.process for rule in rules], np.int64)[found.rules]
+    priors, probabilities = _weigh(found, processes, _features(words, rules, found), directions)
+    # Of true derivations, the direct one has the most productive and simplest rule.
+    support = np.bincount(found.rules, probabilities, len(rules))
+    simplicity = np.array([0.5 ** len(rule.removed) for rule in rules])
+    merits = (support * simplicity)[found.rules] * probabilities**4
+    # Suffixes come off first, so that a word's forms stay together.
+    ranked = np.lexsort((-merits, processes != Process.SUFFIX))
+    ranked = ranked[((probabilities > _LIKELY) & (priors > _LEAST_PRIOR))[ranked]]
+    best = ranked[np.unique(found.words[ranked], return_index=True)[1]]
+    # One accident recurs in every form, as in treat, treats and treated, so count only roots.
+    uses = np.bincount(found.rules[best])[found.rules[best]]
+    best = best[(processes[best] != Process.PREFIX) | (uses >= _LEAST_PREFIX_USES)]
+    origins = {}
+    for word, parent, modifier, number, _ in np.stack(found.take(best)).T.tolist():
+        rule = rules[number]
+        if rule.process == Process.COMPOUND:
+            rule = rule._replace(added=words[modifier])
+        origins[words[word]] = Origin(rule, words[parent])
+    return origins
 
 
 def stem_size(stem: str) -> int:
@@ -165,39 +199,53 @@ def _by_suffix(words: dict[str, int], least: int) -> tuple[list[Rule], Array]:
     return rules, found[:, is_common[numbers]]
 
 
-def weigh(rules: Sequence[Rule], found: Derivations, directions: Floats) -> Mixture:
-    """How likely each proposal is to be true, given unit vectors by falling frequency."""
-    processes = np.array([rule.process for rule in rules], np.int64)[found.rules]
+def _features(words: Sequence[str], rules: Sequence[Rule], found: Derivations) -> list[Array]:
+    """What tells a true proposal without its vectors, as a class of each proposal by each test."""
+    kinds = np.array([2 * rule.process + bool(rule.removed) for rule in rules], int)[found.rules]
+    # A word is seldom much commoner than its parts, as `mother` is than `moth`.
+    rank_ratios = (np.maximum(found.parents, found.modifiers) + 10) / (found.words + 10)
+    octaves = np.log2(rank_ratios).round().clip(-_OCTAVES, _OCTAVES).astype(int) + _OCTAVES
+    # English adds -d only after e, so that rule does not vouch for `card`.
+    code_points = np.array([ord(letter) for word in words for letter in word], np.int64)
+    ends = np.cumsum([len(word) for word in words], dtype=np.int64)
+    added = np.array([len(rule.added) * (rule.process == Process.SUFFIX) for rule in rules], int)
+    last_letters = code_points[ends[found.words] - added[found.rules] - 1] * (kinds < 2)
+    pairs = [(kinds, found.stem_sizes), (kinds, octaves), (found.rules, last_letters)]
+    return [found.rules, *(np.unique(a << 21 | b, return_inverse=True)[1] for a, b in pairs)]
+
+
+def _weigh(
+    found: Derivations, processes: Array, features: list[Array], directions: Floats
+) -> tuple[Array, Array]:
+    """Each proposal's probability by its features alone, and once the vectors are seen.
+
+    The first is a logistic regression, which each round of EM moves by a step of Newton's method.
+    """
+    from scipy.special import expit
+
     rarest = np.maximum.reduce([found.words, found.parents, found.modifiers])
     octaves = np.log2(len(directions) / (rarest + 1)).astype(np.int64).clip(max=_RANK_BANDS - 1)
     bands = processes * _RANK_BANDS + octaves
     scores = _normal_scores(found, bands, directions)
     # An accident's score is standard normal. A true pair's is shifted, the more if it is frequent.
     shifts = np.full(len(Process) * _RANK_BANDS, 1.5)
-    hidden = _HIDDEN / (1 + octaves)
-    rule_odds, size_odds = np.full(len(rules), 0.5), np.ones(_LONG_STEM - _MIN_STEM + 2)
-
-    def priors() -> Array:
-        odds: Array = rule_odds[found.rules] * size_odds[found.stem_sizes]
-        return odds
-
-    def rescale(odds: Array, groups: Array, true: Array, doubt: float) -> None:
-        """A step towards odds that expect as many true pairs, with `doubt` more false ones."""
-        expected = np.bincount(groups, 1 - 1 / (1 + priors()), len(odds))
-        seen, total = np.bincount(groups, true, len(odds)), np.bincount(groups, None, len(odds))
-        odds *= (seen + 0.5) / (total - seen + 0.5 + doubt)
-        odds /= (expected + 0.5) / (total - expected + 0.5)
-
+    hidden = np.take(_HIDDEN, processes) / (1 + octaves)
+    weights = [np.zeros(classes.max(initial=-1) + 1) for classes in features]
+    logits = np.full(len(bands), _FIRST_LOGIT)
     for _ in range(_ITERATIONS):
         shift = shifts[bands]
         shown = (1 - hidden) * np.exp(shift * (scores - shift / 2))
-        true = 1 - 1 / (1 + priors() * (shown + hidden))
-        weights = true * shown / (shown + hidden)
-        sums = np.bincount(bands, weights * scores, len(shifts))
-        shifts = ((sums + 7.5) / (np.bincount(bands, weights, len(shifts)) + 5)).clip(0.5)
-        rescale(rule_odds, found.rules, true, 1)
-        rescale(size_odds, found.stem_sizes, true, 0)
-    return Mixture(true, rule_odds, size_odds)
+        true = expit(logits + np.log(shown + hidden))
+        plainly_true = true * shown / (shown + hidden)
+        sums = np.bincount(bands, plainly_true * scores, len(shifts))
+        shifts = ((sums + 7.5) / (np.bincount(bands, plainly_true, len(shifts)) + 5)).clip(0.5)
+        for classes, weight in zip(features, weights, strict=True):
+            priors = expit(logits)
+            slope = np.bincount(classes, true - priors) - _SHRINKAGE * weight
+            step = (slope / (np.bincount(classes, priors * (1 - priors)) + _SHRINKAGE)).clip(-1, 1)
+            weight += step
+            logits += step[classes]
+    return expit(logits), true
 
 
 def _normal_scores(found: Derivations, bands: Array, directions: Floats) -> Array:

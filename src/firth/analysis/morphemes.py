@@ -1,41 +1,27 @@
 """The stems, prefixes, suffixes and compounds of a vocabulary, learned with no word list."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from firth.analysis.derivations import (
+    Origin,
     Process,
     Rule,
-    front_splits,
+    find_origins,
     is_analysable,
-    propose,
     suffix_cuts,
-    weigh,
 )
+from firth.analysis.morphs import MorphChain, Morphs
+from firth.analysis.paradigms import split_vocabulary
 from firth.arrays import Floats
 
 MAX_MORPHOLOGY_WORDS = 200_000
 """Rules are learned from the first words. The rest are analysed as unseen words are."""
-LIKELY = 0.5
-_LEAST_ODDS = 0.3
-"""A rule that is mostly false is not believed even of close words, such as `cat` and `catch`."""
 _COMMON_SHARE = 0.004
 _INFLECTING_SHARE = 0.045
 """Of the commonest suffix's uses. Rarer suffixes, such as -ism, make a word with a new meaning."""
-_LIKELY_UNSEEN = 0.1
-"""A word that is too rare to have been seen is seldom a root, so less evidence will do."""
-_UNSEEN_STEPS = 2
-
-
-class Origin(NamedTuple):
-    """How a word is made from its parent. In a compound, `rule.added` is the first word."""
-
-    rule: Rule
-    parent: str
 
 
 class Inflection(NamedTuple):
@@ -50,81 +36,73 @@ class Morphology:
     """A tree for each family of words. `directions` are unit vectors, by falling frequency."""
 
     def __init__(self, words: Sequence[str], directions: Floats) -> None:
-        self._ids = {word: at for at, word in enumerate(words[:MAX_MORPHOLOGY_WORDS])}
-        rules, found = propose(self._ids)
-        mixture = weigh(rules, found, directions[:MAX_MORPHOLOGY_WORDS])
-        support = np.bincount(found.rules, mixture.probabilities, len(rules))
-        self._size_odds = mixture.size_odds
-        self._rule_odds = dict(zip(rules, mixture.rule_odds.tolist(), strict=True))
-        self._support: dict[Rule, float] = dict(zip(rules, support.tolist(), strict=True))
-        self._suffix_rules: dict[str, list[Rule]] = defaultdict(list)
-        for rule in rules:
-            if rule.process == Process.SUFFIX:
-                self._suffix_rules[rule.added].append(rule)
-
-        priors = mixture.rule_odds[found.rules] * mixture.size_odds[found.stem_sizes]
-        is_likely = (mixture.probabilities > LIKELY) & (priors > _LEAST_ODDS)
-        found, probabilities = found.take(is_likely), mixture.probabilities[is_likely]
-        merits = np.array([self._merit(rule) for rule in rules])[found.rules] * probabilities**4
-        by_suffix = np.array([rule.process == Process.SUFFIX for rule in rules], bool)[found.rules]
-        # A word's last entry wins. Suffixes come off first, so that its forms stay together.
-        ranked = np.stack(found.take(np.lexsort((merits, by_suffix)))).T.tolist()
-        self._origins: dict[str, Origin] = {}
+        self._words = words[:MAX_MORPHOLOGY_WORDS]
+        self._known = frozenset(self._words)
+        self._origins = find_origins(self._words, directions[:MAX_MORPHOLOGY_WORDS])
+        self._suffixes = Counter[str]()
         self._replaced: dict[str, list[str]] = defaultdict(list)
-        for word, parent, modifier, number, _ in ranked:
-            rule = rules[number]
-            if rule.process == Process.COMPOUND:
-                rule = rule._replace(added=words[modifier])
-            elif rule.process == Process.SUFFIX:
-                self._replaced[words[parent]].append(rule.removed)
-            self._origins[words[word]] = Origin(rule, words[parent])
-        self._suffixes = Counter(
-            rule.added for rule, _ in self._origins.values() if rule.process == Process.SUFFIX
-        )
+        for rule, parent in self._origins.values():
+            if rule.process == Process.SUFFIX:
+                self._suffixes[rule.added] += 1
+                self._replaced[parent].append(rule.removed)
         self._common = max(1, _COMMON_SHARE * self._suffixes.total())
         most = max(self._suffixes.values(), default=0)
         self._inflecting = max(self._common, _INFLECTING_SHARE * most)
 
     def split(self, word: str) -> list[str]:
         """The morphemes of any word, which join to give it."""
-        cuts = sorted({0, *self._cuts(word), len(word)})
-        return [word[start:end] for start, end in pairwise(cuts)]
+        if not (word and is_analysable(word)):
+            return [word] if word else []
+        return [morph.text for morph in self._morphs.get(word) or self._chain.split(word)]
 
     def inflection(self, word: str) -> Inflection:
         """Prefixes, compounds and rare suffixes change a meaning too much to be undone."""
-        lemma, last = self._undone(word, self._inflecting), self.ending(word)
+        lemma, last = self._undone(word, self._inflecting), self._ending(word)
         ending = last if self._suffixes[last] >= self._common else ""
         return Inflection(lemma, self._undone(lemma, self._common), ending)
 
-    def ending(self, word: str) -> str:
-        """A word's last suffix, or nothing."""
-        return self._ending(word, self.origin(word))
+    @cached_property
+    def _morphs(self) -> dict[str, Morphs]:
+        return split_vocabulary(self._words, self._origins)
 
-    def _ending(self, word: str, origin: Origin | None) -> str:
-        if origin is None or origin.rule.process != Process.SUFFIX:
+    @cached_property
+    def _chain(self) -> MorphChain:
+        return MorphChain(self._words, self._morphs.values())
+
+    @cached_property
+    def _rules(self) -> dict[str, list[Rule]]:
+        """The common suffix rules for each suffix that they add, the commonest first."""
+        rules = defaultdict(list)
+        for rule, uses in Counter(rule for rule, _ in self._origins.values()).most_common():
+            if rule.process == Process.SUFFIX and uses >= self._common:
+                rules[rule.added].append(rule)
+        return dict(rules)
+
+    def _suffixed(self, word: str) -> Origin | None:
+        """How a suffix makes a word, if one does. Past the first words, spelling alone tells."""
+        if word in self._known or not is_analysable(word):
+            origin = self._origins.get(word)
+            return origin if origin and origin.rule.process == Process.SUFFIX else None
+        for cut, _ in suffix_cuts(word):
+            for rule in self._rules.get(word[cut:], ()):
+                if (parent := word[:cut] + rule.removed) in self._known:
+                    return Origin(rule, parent)
+        return None
+
+    def _undone(self, word: str, least_uses: float) -> str:
+        while (origin := self._suffixed(word)) and self._suffixes[self._ending(word)] >= least_uses:
+            word = origin.parent
+        return word
+
+    def _ending(self, word: str) -> str:
+        """A word's last suffix, or nothing."""
+        if (origin := self._suffixed(word)) is None:
             return self._own_ending(word)
         added = origin.rule.added
         # `baked` and `stopped` have the suffix of `walked`, and not -d and -ped.
         before = word[-len(added) - 1]
         variants = [added, before + added, *([added[1:]] if added[0] == before else [])]
         return max(variants, key=self._suffixes.__getitem__)
-
-    def origin(self, word: str) -> Origin | None:
-        """The last step in the making of a word, or None for a root."""
-        if word in self._ids or not is_analysable(word):
-            return self._origins.get(word)
-        return self._guess(word, _UNSEEN_STEPS)[1]
-
-    def _undone(self, word: str, least_uses: float) -> str:
-        while (origin := self.origin(word)) and origin.rule.process == Process.SUFFIX:
-            if self._suffixes[self._ending(word, origin)] < least_uses:
-                break
-            word = origin.parent
-        return word
-
-    def _merit(self, rule: Rule) -> float:
-        """Of true derivations, the direct one has the most productive and simplest rule."""
-        return self._support[rule] / (1 << len(rule.removed))
 
     def _own_ending(self, word: str) -> str:
         """The ending that most forms of a stem replace, as those of кошка do its а."""
@@ -133,38 +111,3 @@ class Morphology:
             if uses > max(1, len(replaced) / 2) and self._suffixes[ending] >= self._common:
                 return ending
         return ""
-
-    def _cuts(self, word: str) -> set[int]:
-        origin = self.origin(word)
-        last = len(word) - len(self._ending(word, origin))
-        if origin is None:
-            return {last}
-        rule, parent = origin
-        if rule.process == Process.SUFFIX:
-            kept = min(last, len(word) - len(rule.added))
-            return {last, *(cut for cut in self._cuts(parent) if cut < kept)}
-        front = self._cuts(rule.added) if rule.process == Process.COMPOUND else ()
-        return {*front, len(rule.added), *(len(rule.added) + cut for cut in self._cuts(parent))}
-
-    def _guess(self, word: str, steps: int) -> tuple[float, Origin | None]:
-        """The best origin of a word with no vector, and its probability by spelling alone."""
-        best: tuple[float, float, Origin | None] = (0.0, 0.0, None)
-        for rule, origin, size in self._proposals(word):
-            odds = self._rule_odds[rule] * self._size_odds[size]
-            probability = odds / (1 + odds)
-            if origin.parent not in self._ids:
-                if not steps or rule.removed or probability < _LIKELY_UNSEEN:
-                    continue
-                probability *= self._guess(origin.parent, steps - 1)[0]
-            merit = self._merit(rule) * probability**2
-            if probability > _LIKELY_UNSEEN and merit > best[0]:
-                best = merit, probability, origin
-        return best[1:]
-
-    def _proposals(self, word: str) -> Iterator[tuple[Rule, Origin, int]]:
-        for cut, size in suffix_cuts(word):
-            for rule in self._suffix_rules.get(word[cut:], ()):
-                yield rule, Origin(rule, word[:cut] + rule.removed), size
-        for rule, front, head, size in front_splits(word, self._ids):
-            if rule in self._rule_odds:
-                yield rule, Origin(rule._replace(added=front), head), size
