@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from firth.analysis.derivations import MAX_AFFIX, stem_size
 
+_ALPHABET = 40
 _CLITIC_WORDS = 2000
 _CLITIC_WEIGHT = 0.1
 """Frequent words also serve as affixes that the vocabulary may not show: out-, or Spanish -me."""
@@ -77,7 +78,6 @@ class Spelling:
         for (a, b, c), uses in Counter(zip(text, text[1:], text[2:], strict=False)).items():
             if b + c != "\0\0":
                 self._letters.add(("", b, a + b), c, uses)
-        self._uniform = 1 / (len(set(text)) + 1)
         self._known: dict[str, float] = {}
 
     def of_starts(self, text: str) -> list[float]:
@@ -90,7 +90,7 @@ class Spelling:
     def _last(self, trigram: str) -> float:
         if trigram not in self._known:
             contexts = "", trigram[1], trigram[:2]
-            probability = self._letters.probability(contexts, trigram[2], self._uniform)
+            probability = self._letters.probability(contexts, trigram[2], 1 / _ALPHABET)
             self._known[trigram] = math.log(probability)
         return self._known[trigram]
 

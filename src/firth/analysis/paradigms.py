@@ -6,7 +6,7 @@ stem is a member's tail. Stems are chosen so that families share their tails, wh
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from firth.analysis.derivations import Origin, Process, is_analysable, suffix_cuts
@@ -51,7 +51,7 @@ def split_vocabulary(words: Sequence[str], origins: Mapping[str, Origin]) -> dic
                 head = origin.parent
                 family.stem_end = len(family.root) - len(head) + family_of[head].cut(head)
             else:
-                family.stem_end = _best_stem_end(family, tails, common, spelling, len(words))
+                family.stem_end = _best_stem_end(family, tails, common, spelling, family_of)
 
     cuts = {word: _settled(word, family.cut(word), tails) for word, family in family_of.items()}
     suffixes = _Suffixes(word[cut:] for word, cut in cuts.items())
@@ -97,13 +97,17 @@ def _take_bound_endings(families: list[_Family]) -> None:
 
 
 def _best_stem_end(
-    family: _Family, tails: Counter[str], common: set[str], spelling: Spelling, words: int
+    family: _Family,
+    tails: Counter[str],
+    common: set[str],
+    spelling: Spelling,
+    words: Collection[str],
 ) -> int:
     """The place that leaves a stem which looks like others, and the commonest tails."""
     root, places = family.root, set(family.kept.values())
     of_stems = spelling.of_starts(root)
     # If a frequent word had a shorter stem, the vocabulary would show other forms of that.
-    doubt = math.log(words / family.rank)
+    doubt = max(0, math.log(len(words) / family.rank))
 
     def score(end: int) -> float:
         uses = (tails[word[min(end, kept) :]] or _UNSEEN_USES for word, kept in family.kept.items())
@@ -111,6 +115,8 @@ def _best_stem_end(
         return of_stems[end] + sum(map(math.log, uses)) - changes - doubt * (end < min(places))
 
     ends = [end for end, _ in suffix_cuts(root) if root[end:] in common]
+    # A root that starts with another word was found to have nothing to do with it.
+    ends = [end for end in ends if end in places or root[:end] not in words]
     return max(ends, key=score, default=len(root))
 
 
