@@ -25,8 +25,6 @@ _UNSEEN: Any = np.float32(-np.inf)
 _SLACK = 1e-4
 """The share by which bounds are widened: far more than rounding can add to a sum."""
 _FIRST_WINDOW, _WINDOW = 1 << 10, 1 << 16
-_PRIMING_SHARE = 100
-"""The rarest terms, with up to one in so many of a query's postings, find a first threshold."""
 _LOOK_UPS_A_BLOCK = 1
 """For more candidates than this, reading all of a term's blocks is quicker than searching them."""
 
@@ -59,7 +57,7 @@ class Window(NamedTuple):
 
 
 class Heaps(NamedTuple):
-    """A heap of up to k documents for each query, and one to spare. `sizes` starts with a zero."""
+    """A heap of up to k documents for each query. `sizes` starts with a zero."""
 
     k: int
     sizes: Offsets
@@ -81,20 +79,13 @@ def rank(
 
     `terms` has each token's id in the segment, or a negative number. All have been prepared.
     """
-    k, count = heaps.k, len(heaps.sizes) - 1
-    for query in range(count):
-        first, last = queries.offsets[query], queries.offsets[query + 1]
-        rare = _rare_terms(scorer, queries, terms, first, last, k)
-        size, known = heaps.sizes[query + 1], _NO_THRESHOLD
-        for priming in range(rare > first, -1, -1):
-            row, leading = (count * k, rare) if priming else (query * k, last)
-            heap = heaps.documents[row : row + k], heaps.scores[row : row + k]
-            span, filled = (first, leading, last), 0 if priming else size
-            filled = _scan(
-                scorer, queries, terms, span, allowed, first_slot, window, heap, filled, known
-            )
-            known = heap[1][0] if filled == k else known
-            heaps.sizes[query + 1] = filled
+    k, sizes, documents, scores = heaps
+    for query in range(len(sizes) - 1):
+        span = queries.offsets[query], queries.offsets[query + 1]
+        heap = documents[query * k : (query + 1) * k], scores[query * k : (query + 1) * k]
+        sizes[query + 1] = _scan(
+            scorer, queries, terms, span, allowed, first_slot, window, heap, sizes[query + 1]
+        )
 
 
 @kernel
@@ -110,15 +101,19 @@ def add_evidence(
     """For the heaps' documents that are in this segment, add up evidence until it is enough."""
     wanted, impacts = window.candidates[:1], window.impacts
     for query in range(len(heaps.sizes) - 1):
+        own, any_is_enough = range(queries.offsets[query], queries.offsets[query + 1]), True
+        for at in own:
+            any_is_enough &= queries.evidence[at] >= ENOUGH
         for hit in range(query * heaps.k, query * heaps.k + heaps.sizes[query + 1]):
             wanted[0] = heaps.documents[hit] - first_slot
-            if not 0 <= wanted[0] < len(scorer.lengths):
-                continue
-            for at in range(queries.offsets[query], queries.offsets[query + 1]):
-                if evidence[hit] < ENOUGH and _look_up_anywhere(
-                    scorer, terms[queries.tokens[at]], wanted, impacts, window.block
-                ):
-                    evidence[hit] += queries.evidence[at] * (impacts[0] > 0)
+            if any_is_enough:
+                evidence[hit] = ENOUGH
+            elif 0 <= wanted[0] < len(scorer.lengths):
+                for at in own:
+                    if evidence[hit] < ENOUGH and _look_up_anywhere(
+                        scorer, terms[queries.tokens[at]], wanted, impacts, window.block
+                    ):
+                        evidence[hit] += queries.evidence[at] * (impacts[0] > 0)
 
 
 @kernel
@@ -166,35 +161,20 @@ def _look_up_anywhere(scorer: Scorer, term: int, wanted: Ids, impacts: Floats, b
     return True
 
 
-@inline
-def _rare_terms(scorer: Scorer, queries: Queries, terms: Ids, first: int, last: int, k: int) -> int:
-    """The end of the first terms whose documents are few, but enough to give a threshold."""
-    total = taken = 0
-    for at in range(first, last):
-        term = terms[queries.tokens[at]]
-        queries.cursors[at] = scorer.postings.frequencies[term] if term >= 0 else 0
-        total += queries.cursors[at]
-    end = first
-    while end < last and (taken + queries.cursors[end]) * _PRIMING_SHARE < total:
-        taken, end = taken + queries.cursors[end], end + 1
-    return end if taken >= k else first
-
-
 @subroutine
 def _scan(
     scorer: Scorer,
     queries: Queries,
     terms: Ids,
-    span: tuple[int, int, int],
+    span: tuple[int, int],
     allowed: Array,
     first_slot: int,
     window: Window,
     heap: tuple[Ids, Floats],
     size: int,
-    threshold: float,
 ) -> int:
-    """Offer the documents that have one of the leading terms, and return the heap's size."""
-    (first, leading, last), (_, tokens, weights, _, cursors, ends, bounds) = span, queries
+    """Offer the documents that have one of a query's terms, and return the heap's size."""
+    (first, last), (_, tokens, weights, _, cursors, ends, bounds) = span, queries
     slack = float32(0)
     for at in range(first, last):
         cursors[at] = scorer.first_blocks[max(terms[tokens[at]], 0)]
@@ -202,7 +182,7 @@ def _scan(
     low, width = 0, _FIRST_WINDOW
     while low < len(scorer.lengths):
         high = min(low + width, len(scorer.lengths))
-        threshold = max(threshold, heap[1][0]) if size == len(heap[1]) else threshold
+        threshold = heap[1][0] if size == len(heap[1]) else _NO_THRESHOLD
         least, left = threshold - slack, float32(0)
         for at in range(last - 1, first - 1, -1):
             bounds[at] = left  # What the later terms can add.
@@ -212,7 +192,7 @@ def _scan(
                 left += max(weights[at], float32(0)) * highest
         most, count = left, int64(0)
         for at in range(first, last):
-            admits = at < leading and left >= least
+            admits = left >= least
             if not admits:
                 count = _prune(window, count, allowed, low, least - left)
                 if not count:
@@ -227,10 +207,8 @@ def _scan(
                     _complete(scorer, term, blocks, weights[at], low, window, count)
             left = bounds[at]
         for document in window.candidates[: _prune(window, count, allowed, low, threshold)]:
-            total, window.sums[uint64(document - low)] = (
-                window.sums[uint64(document - low)],
-                _UNSEEN,
-            )
+            total = window.sums[uint64(document - low)]
+            window.sums[uint64(document - low)] = _UNSEEN
             size = offer(heap[0], heap[1], size, int32(first_slot + document), total)
         low, width = high, min(2 * width, _WINDOW)
     return size

@@ -90,7 +90,7 @@ class Searcher:
     ) -> tuple[Ragged, Ragged]:
         """`search` for a block of `count` queries."""
         k = max(1, min(int(k), self.documents))
-        offsets, size = np.zeros(count + 1, np.int64), (count + 1) * k
+        offsets, size = np.zeros(count + 1, np.int64), count * k
         heaps = Heaps(k, offsets, np.empty(size, np.int32), np.empty(size, np.float32))
         window = _WINDOWS.take()
         segments = list(zip(self._scorers, parsed.terms, self._first_slots, strict=False))
