@@ -50,7 +50,7 @@ export function neighbourPanel(answer, model, places, { onChoose, onHover }) {
     caption(
       isAmongMapped
         ? "Nearest on this map, by cosine"
-        : `Nearest by cosine, in ${counted(model.dim, "dimension")}`,
+        : `By cosine, in ${counted(model.dim, "dimension")}`,
       `neighbours of ${word}`,
       scoreRows(neighbours, "cosine"),
     ),
