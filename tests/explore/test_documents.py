@@ -96,6 +96,15 @@ def test_files_open_by_their_kind(index, classifier, vectors, tmp_path, fetch, f
     assert "--html shows only word vectors" in refused.err
 
 
+def test_no_languages_function_words_name_a_cluster(fetch):
+    texts = ["der Fuchs und die Eule sind in dem Wald", "le renard et la chouette dans un bois"] * 5
+    index = firth.VectorSearch(keep_texts=True).fit(texts, vectors=np.tile(np.eye(2), (5, 1)))
+    with firth.Explorer(index).start(0) as served:
+        names = fetch(served, "/api/document_groups").json["names"]
+    named = sorted(sorted(name.split(", ")) for name in names)
+    assert named == [["bois", "chouette", "renard"], ["eule", "fuchs", "wald"]]
+
+
 def test_a_later_change_of_the_index_is_not_shown(fetch):
     index = firth.BM25(keep_texts=True).fit(["red fox", "red owl"])
     with firth.Explorer(index).start(0) as served:
