@@ -64,17 +64,17 @@ def test_a_word_with_no_relative_is_split_by_its_spelling(vectors):
 
 
 def test_a_suffix_is_believed_only_after_the_letters_that_it_follows():
-    """As -d after e, although `card` here is as close to `car` as any form is to its root."""
+    """As -d after e, although the frequent `card` is as close to `car` as a form is to its root."""
     generator = np.random.default_rng(0)
-    rows = {}
+    rows = dict.fromkeys(["car", "card"], generator.normal(size=32))
     for root in VERBS:
         rows[f"{root}e"] = rows[f"{root}ed"] = generator.normal(size=32)
         rows[f"{root}r"], rows[f"{root}rd"] = generator.normal(size=(2, 32))
-    rows["car"] = rows["card"] = generator.normal(size=32)
     noise = generator.normal(0, 0.4, (len(rows), 32))
     morphology = Morphology(list(rows), unit(np.array(list(rows.values())) + noise))
     assert morphology.inflection(f"{VERBS[0]}ed").lemma == f"{VERBS[0]}e"
     assert morphology.split("card") == ["card"]
+    assert sum(len(morphology.split(f"{root}rd")) > 1 for root in VERBS) < 6
 
 
 def test_words_past_the_limit_are_inflected_by_the_same_rules(vectors):
