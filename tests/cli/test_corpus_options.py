@@ -1,11 +1,8 @@
-from typing import get_args, get_type_hints
-
 import pytest
 from cyclopts import App
 
 from firth import InputError
 from firth.cli.corpus_options import CorpusOptions
-from firth.corpus.readers import CorpusFormat, DocumentUnit
 
 
 @pytest.fixture
@@ -31,9 +28,3 @@ def test_options_reach_the_corpus(read):
 def test_mistakes(read, options):
     with pytest.raises(InputError, match=options.split()[0]):
         read(options)
-
-
-def test_choices_equal_the_librarys():
-    """They are spelled out twice, so that help needs no NumPy."""
-    hints = get_type_hints(CorpusOptions)
-    assert (hints["document"], get_args(hints["input_format"])[0]) == (DocumentUnit, CorpusFormat)

@@ -109,6 +109,7 @@ def test_json_of_strings_or_of_columns(read, indent):
 
     assert texts(["a", "b"]) == read("a.jsonl", '"a"\n"b"\n') == ["a", "b"]
     assert texts({"n": [1, 2], "text": ["a", "b"]}, where={"n": 2}) == ["b"]
+    assert texts({"n": {"0": 1, "5": 2}, "text": {"0": "a", "5": "b"}}, where={"n": 2}) == ["b"]
     assert texts({"title": "T", "text": ["a", "b"]}) == ["a\nb"]
 
 

@@ -252,8 +252,8 @@ def test_the_label_column_is_found_and_may_be_mostly_blank(tmp_path, text):
 def test_a_header_of_unknown_names_is_no_label(tmp_path):
     rows = "nurse;health\ndoctor;health\nteacher;school\n"
     (tmp_path / "labels.csv").write_text(f"Occupation;Sector\n{rows}")
-    with pytest.warns(firth.FirthWarning, match="first row is taken as a header"):
-        assert list(read_labels(tmp_path / "labels.csv")) == ["nurse", "doctor", "teacher"]
+    with pytest.raises(firth.InputError, match="first row may be a header"):
+        read_labels(tmp_path / "labels.csv")
     (tmp_path / "labels.csv").write_text("word,label\ncat,\n")
     with pytest.raises(firth.InputError, match="has a label beside it"):
         read_labels(tmp_path / "labels.csv")

@@ -1,16 +1,20 @@
 import csv
+from itertools import pairwise
 
 import openpyxl
+import pandas as pd
+import pyarrow as pa
 import pytest
 
-from firth import Corpus, FirthWarning, Graph, InputError
-from firth.evaluate.retrieval import read_judgements
+from firth import Corpus, Graph, InputError
+from firth.evaluate.retrieval import read_judgements, score_run
 from firth.evaluate.suite import load_benchmarks
 from firth.explore.labels import read_labels
 from firth.io.lines import text_lines
 from firth.io.numerals import count
 from firth.io.tables import read_table
 from firth.io.word_lists import read_word_counts, read_words
+from firth.models.graphs.items import read_items
 from firth.senses.retrofitting import read_lexicon
 from firth.subword.training.count_files import read_counts
 from firth.vectors.dictionaries import read_dictionary
@@ -46,8 +50,8 @@ def edges(path, **settings):
     return {(a, graph.nodes[b]) for i, a in enumerate(graph.nodes) for b in graph.neighbours[i]}
 
 
-def tokenizer_counts(path):
-    return read_counts(Corpus(path, format="text"))
+def tokenizer_counts(path, header=None):
+    return read_counts(Corpus(path, format="text"), header)
 
 
 COUNTS = [["word", "count"], ["New York", 2000], ["cat", 3]], {"New York": 2000, "cat": 3}
@@ -228,14 +232,123 @@ def test_titles_and_comments_above_counts(saved, top, separator):
     assert read_word_counts(path) == tokenizer_counts(path) == {"#": 12, "#tag": 5, "cat": 3}
 
 
+@pytest.mark.parametrize("read", [read_word_counts, tokenizer_counts])
 @pytest.mark.parametrize(
-    "text", ["云\n\na 5\nb 3", "云 NaN\na 5\nb 3", "云,NaN\na,5\nb,3", "云\t#DIV/0!\na\t5\nb\t3"]
+    "text", ["云\n\na 5\nb 3", "Wort Anzahl\na 5\nb 3", "the,about 1200\na,5\nb,3", "x;?\na;5\nb;3"]
 )
-def test_a_first_word_that_alone_has_no_count_is_named(saved, text):
-    with pytest.warns(FirthWarning, match="line 1: .* is read as a word"):
-        assert read_word_counts(saved(text)) == {"云": 3, "a": 5, "b": 3}
-    with pytest.raises(InputError, match="line 1: expected a word and then a whole number"):
-        tokenizer_counts(saved(text))
+def test_a_doubtful_first_line_of_counts_needs_the_setting(saved, text, read):
+    with pytest.raises(InputError, match=r"line 1: .* may be a header or .*--no-header"):
+        read(saved(text))
+    assert read(saved(text), header=True) == {"a": 5, "b": 3}
+
+
+def test_a_first_word_may_lack_its_count(saved):
+    expected = {"云": 3, "a": 5, "b": 3}
+    assert read_word_counts(saved("云\na 5\nb 3"), header=False) == expected
+    for text in ("云 NaN\na 5\nb 3", "云,NaN\na,5\nb,3", "Wort,Anzahl\n云,NaN\na,5\nb,3"):
+        assert read_word_counts(saved(text)) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["云\t#DIV/0!\na\t5\nb\t3", "a 5\nb #WERT!", "a,5\nb,about 1200\nc,3", "a\t5\nb\t>3\nc\t1"],
+)
+def test_a_bad_count_is_no_header_and_no_word(saved, text):
+    with pytest.raises(InputError, match="is not a count"):
+        read_word_counts(saved(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Anzahl,Begriff\n1200,the\n7,mp3\n3,2020\n2,a\n1,b",
+        "Liste;\n;\nBegriff;Anzahl\nthe;1\xa0200\nmp3;7\n2020;3\na;2\nb;1",
+        "   1200 the\n      7 mp3\n      3 2020\n      2 a\n      1 b",
+    ],
+)
+def test_counts_in_either_order_under_any_names(saved, text):
+    assert read_word_counts(saved(text)) == {"the": 1200, "mp3": 7, "2020": 3, "a": 2, "b": 1}
+
+
+def test_a_list_of_words_with_numbers_names_its_column(saved):
+    with pytest.raises(InputError, match="name the words' column word"):
+        read_words(saved("Wort;Anzahl\nder;12\ndie;7"))
+
+
+@pytest.mark.parametrize(
+    "text", ["1,2\n2.0,1200", "1.0 2.0\n2.0 1200.0", "1.00e+00 2e+00\n2 1.2e+03", "１;2\n2;1,200"]
+)
+def test_a_numbered_node_has_one_name(saved, text):
+    assert edges(saved(text)) == {("1", "2"), ("2", "1200")}
+
+
+def test_nodes_that_only_look_alike_stay_apart(saved):
+    for names in (["1.0", "1.1", "2.0"], ["007", "7", "1e5", "NA", "bob", "Bob"]):
+        assert Graph.from_edges(pairwise(names)).nodes == names
+    assert Graph.from_edges([("zoë", "a"), ("a", "zoe\u0308")]).nodes == ["zoë", "a"]
+    for text in ("1 1.5\n1.0 2", "1;2\n1.000;2"):
+        with pytest.raises(InputError, match="may be one or two"):
+            edges(saved(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("about 1200,5\n1,2\n2,3", "may be a header"),
+        ("about 1200,b\n1,a\n2,a", "may be a header"),
+        ("#DIV/0!,5\n1,2\n2,3", "'#DIV/0!' in place of a node"),
+        ("1,2\n2,NaN", "'NaN' in place of a node"),
+        ("a,b,2\nb,c,\nc,a,3", "line 2: .* has the weight ''"),
+        ("Von;Nach;Gewicht\n5;6;2\n6;7;1", "'Gewicht' may hold weights"),
+        ("Gewicht;Von;Nach\n0.5;a;b\n2;b;c", "'Gewicht' may hold weights or nodes"),
+        ("target,weight\n5,2\n6,1", "which two columns hold nodes"),
+    ],
+)
+def test_doubtful_edges_are_refused(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        edges(saved(text))
+
+
+def test_hashtags_are_nodes_and_no_comments(saved):
+    assert edges(saved("# tags\n#cat,#dog\n#dog,ann")) == {("#cat", "#dog"), ("#dog", "ann")}
+    assert edges(saved("#from to\n1 2\n#2 3")) == {("1", "2")}
+
+
+def test_edges_of_a_table_in_memory():
+    columns = {"weight": [2.0, 3.0], "target": [2.0, 3.0], "source": [1, 2]}
+    for table in (pd.DataFrame(columns), pa.table(columns)):
+        graph = Graph.from_edges(table, directed=True)
+        assert (graph.nodes, graph.weights.tolist()) == (["1", "2", "3"], [2, 3])
+    with pytest.raises(InputError, match="an edge needs two nodes"):
+        Graph.from_edges(pd.DataFrame({"a": ["x", None], "b": ["y", "z"]}))
+
+
+def test_rows_of_items(saved):
+    assert list(read_items(saved("# Export\n1,2.0,\n2,1.0,3.0"), None)) == [[*"12"], [*"213"]]
+    path = saved("My baskets,\n\nfirst,second\nmilk,jam\njam,tea")
+    with pytest.raises(InputError, match="may be a header"):
+        list(read_items(path, None))
+    assert list(read_items(path, True)) == [["milk", "jam"], ["jam", "tea"]]
+
+
+@pytest.mark.parametrize("top", ["q\td\t#DIV/0!", "q\td\tabout 1", "1\t2\t", "q 0 d x"])
+def test_a_broken_first_judgement_is_no_header(saved, top):
+    body = "\nq 0 e 1\nq 0 f 0" if " 0 " in top else "\nq\te\t1\nq\tf\t0"
+    with pytest.raises(InputError, match="line 1: expected a query"):
+        read_judgements(saved(top + body))
+
+
+def test_judged_ids_are_found_in_any_spelling(saved):
+    judgements = read_judgements(saved("1.0\t1,200\t1\n1.0\t7\t1"))
+    assert score_run({1: {1200: 2.0, "7.0": 1.0}}, judgements)["recall"] == 1
+    with pytest.raises(InputError, match=r"is the id 1\.200 thousands"):
+        read_judgements(saved("1;1.200;1\n1;7;1"))
+
+
+def test_accents_in_either_form_name_one_field_and_one_value(saved):
+    path = saved("text,Gro\u0308ße\na,gru\u0308n\nb,grün\nc,rot")
+    assert list(Corpus(path, where={"größe": "grün"})) == ["a", "b"]
+    assert len(Corpus(path).groups("größe")) == 2
 
 
 @pytest.mark.filterwarnings("error")
@@ -268,5 +381,7 @@ def test_a_dictionary_under_other_names(saved):
     assert read_dictionary(saved("el @ the\nun @ a\n")) == [("the", "el"), ("a", "un")]
     assert read_dictionary(saved("english,inglés" + body)) == [("english", "inglés"), *pairs]
     for header in ("en,es", "Wort,Übersetzung", "term,translation"):
-        with pytest.warns(FirthWarning, match="line 1: .* if it is a header"):
-            assert read_dictionary(saved(header + body))[1:] == pairs
+        with pytest.raises(InputError, match=r"line 1: .* may be a header .*--no-header"):
+            read_dictionary(path := saved(header + body))
+        assert read_dictionary(path, header=True) == pairs
+        assert read_dictionary(path, header=False) == [tuple(header.split(",")), *pairs]

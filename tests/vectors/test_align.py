@@ -1,5 +1,7 @@
 import json
 import sys
+from functools import partial
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -81,6 +83,18 @@ def test_dimensions_may_differ():
 def test_a_dictionary_the_wrong_way_round_is_named():
     with pytest.raises(InputError, match="is the source word first"):
         align(*languages(0), [pair[::-1] for pair in PAIRS])
+
+
+def test_it_is_named_even_if_each_model_knows_the_other_language():
+    source, target = languages(0)
+    rows = np.vstack([source.matrix, target.matrix])
+    source, target = (
+        Vectors([*a.words, *b.words], rows) for a, b in permutations([source, target])
+    )
+    alignment, swapped = align(source, target, PAIRS, refine=0), [pair[::-1] for pair in PAIRS]
+    for call in (partial(align, source, target), alignment.precision):
+        with pytest.raises(InputError, match="the other way round"):
+            call(swapped)
 
 
 def test_published_dictionaries_are_read(tmp_path):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from firth.cli.options import Count, Limit, Several, Threads
+from firth.cli.options import Count, Header, Limit, Several, Threads
 from firth.cli.output import JsonFlag, TextTable, show
 from firth.cli.query import answerable
 from firth.errors import InputError, check_integer
@@ -26,6 +26,7 @@ def align(
     output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
     translate: Several = None,
     test: str | None = None,
+    header: Header = None,
     refine: int = 5,
     method: Literal["csls", "cosine"] = "csls",
     k: Count = 5,
@@ -59,8 +60,8 @@ def align(
     check_integer("k", k, 1)
     if output:
         check_output(output, filter(None, [source, target, dictionary, test]), kind="vectors")
-    pairs = read_dictionary(dictionary) if dictionary else None
-    held_out = read_dictionary(test) if test else []
+    pairs = read_dictionary(dictionary, header) if dictionary else None
+    held_out = read_dictionary(test, header) if test else []
     sources, targets = (
         Vectors.load(model, limit=limit, threads=threads) for model in (source, target)
     )

@@ -1,10 +1,11 @@
 """The options of every command that reads a corpus."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
+from firth.corpus.settings import CorpusFormat, DocumentUnit, Errors
 from firth.errors import InputError
 
 if TYPE_CHECKING:
@@ -51,25 +52,11 @@ class CorpusOptions:
     field: tuple[str, ...] | None = None
     words: str = "default"
     language: str | None = None
-    document: Literal["line", "paragraph", "file", "article"] = "line"
-    input_format: (
-        Literal[
-            "text",
-            "wiki",
-            "html",
-            "subtitles",
-            "conllu",
-            "jsonl",
-            "csv",
-            "tsv",
-            "unquoted-tsv",
-            "parquet",
-        ]
-        | None
-    ) = None
+    document: DocumentUnit = "line"
+    input_format: CorpusFormat | None = None
     columns: str | None = None
     encoding: str = "utf-8"
-    errors: Literal["strict", "replace"] = "strict"
+    errors: Errors = "strict"
     id_field: str | None = None
     where: Annotated[tuple[str, ...] | None, Parameter(metavar="FIELD=VALUE")] = None
     unique: bool = False

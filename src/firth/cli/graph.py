@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from firth.cli.options import VectorsOutput
+from firth.cli.options import Header, VectorsOutput
 from firth.cli.saving import save_or_rescue
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError
@@ -32,7 +32,7 @@ def graph(
     lines: Literal["edges", "sequences", "sets"] = "edges",
     directed: bool = False,
     ignore_weights: bool = False,
-    header: Annotated[bool | None, Parameter(negative="--no-header")] = None,
+    header: Header = None,
     settings: GraphOptions = GraphOptions(),
 ) -> None:
     """Learn vectors for the nodes of a graph, or for items in sequences or sets.
@@ -47,11 +47,9 @@ def graph(
         Walk along each edge only from its first node to its second.
     ignore_weights
         The third column is not a weight.
-    header
-        Whether the first row names the columns. Needed only where that does not show.
     """
-    from firth.io.tables import read_table
     from firth.models.graphs import Graph, Item2Vec, Node2Vec
+    from firth.models.graphs.items import read_items
 
     check_output(output, [file], kind="vectors")
     if lines != "edges" and (directed or ignore_weights):
@@ -62,9 +60,7 @@ def graph(
     if isinstance(model, Node2Vec):
         model.fit(Graph.load(file, directed=directed, weighted=not ignore_weights, header=header))
     else:
-        table = read_table(file, comments=(), ragged=True, header=header)
-        rows = table.below(0) if header and table.rows and not table.header else table
-        model.fit(filter(None, row.fields) for row in rows)
+        model.fit(read_items(file, header))
     save_or_rescue(model.vectors_, output)
     seconds = time.perf_counter() - started
     print(f"Saved {len(model.vectors_):,} vectors to {output} in {seconds:.1f} s.", file=sys.stderr)

@@ -25,3 +25,10 @@ VectorsOutput = Annotated[
         help="The vectors to write. The suffix can choose another format, as for `firth convert`.",
     ),
 ]
+Header = Annotated[
+    bool | None,
+    Parameter(
+        negative="--no-header",
+        help="Whether a list's first row names the columns. Needed only where that does not show.",
+    ),
+]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from firth.cli.options import Source, Threads
+from firth.cli.options import Header, Source, Threads
 from firth.cli.output import JsonFlag, TextTable, show
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
@@ -40,6 +40,7 @@ def train(
     vectors: str | None = None,
     user_words: UserWords = None,
     encoding: Encoding = "utf-8",
+    header: Header = None,
     settings: SegmenterOptions = SegmenterOptions(),
 ) -> None:
     """Learn a segmenter from segmented text, a word list or raw text.
@@ -64,6 +65,8 @@ def train(
         raise InputError("--vocab-size is for --method raw")
     if vectors is not None and method != "neural":
         raise InputError("--vectors is for --method neural")
+    if header is not None and method != "words":
+        raise InputError("--header and --no-header are for --method words")
     check_output(output, [*files, *filter(None, [user_words, vectors])], kind="segmenter")
     given = settings.given()
     if vectors is not None:
@@ -83,7 +86,7 @@ def train(
     elif method == "words":
         counts: dict[str, float] = {}
         for file in files:
-            counts |= read_word_counts(file, encoding)
+            counts |= read_word_counts(file, encoding, header)
         segmenter = Segmenter.from_words(counts, **given)
     else:
         segmenter = Segmenter(method, **given).fit(_sentences(files, encoding))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Cluster, Threads
+from firth.cli.options import Cluster, Header, Threads
 from firth.cli.output import Cell, Figure, JsonFlag, TextTable, print_json, print_text, render, show
 from firth.cli.saving import save_or_rescue
 from firth.cli.setting_options import SettingOptions, options_from
@@ -48,6 +48,7 @@ def train(
     *corpus: str,
     output: Annotated[str, Parameter(name=["-o", "--output"])],
     counts: bool = False,
+    header: Header = None,
     show_merges: int = 0,
     settings: TokenizerOptions = TokenizerOptions(),
     reading: CorpusOptions = CorpusOptions(),
@@ -78,6 +79,8 @@ def train(
             "there is only one corpus to mix: name several, or give --balance with --by and a "
             "field, such as language or file"
         )
+    if header is not None and not counts:
+        raise InputError("--header and --no-header are for --counts")
     if counts:
         reading = replace(reading, input_format="text")
     text = reading.open(list(corpus), settings.seed)
@@ -86,7 +89,7 @@ def train(
     )
     corpora: list[Any] = [reading.open([c], settings.seed) for c in corpus] if mixes else [text]
     if counts:
-        corpora = [read_counts(one) for one in corpora]
+        corpora = [read_counts(one, header) for one in corpora]
 
     started = time.perf_counter()
     trainer = TokenizerTrainer(**settings.given(), progress=True).fit(

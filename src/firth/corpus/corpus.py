@@ -13,8 +13,9 @@ from firth.corpus.fields import ID_FIELDS, FieldNames, Fields
 from firth.corpus.ids import with_ids
 from firth.corpus.in_memory import BOTH_WAYS, Items, source_in_memory
 from firth.corpus.passages import passages
-from firth.corpus.readers import CorpusFormat, DocumentUnit, Errors, Reader
+from firth.corpus.readers import Reader
 from firth.corpus.selection import Selection, group_keys
+from firth.corpus.settings import CorpusFormat, DocumentUnit, Errors
 from firth.corpus.sources import Files, InMemory, Joined, Selected
 from firth.corpus.word_rules import WordRuleLike
 from firth.errors import InputError
@@ -26,6 +27,8 @@ _MAX_SUSPECTED_PATHS = 100
 
 
 class Document(NamedTuple):
+    """A text, with its id, its fields and where it was read."""
+
     text: str
     id: Any
     """The value of its id field, or else its position from 0 among all documents read."""
@@ -173,6 +176,7 @@ class Corpus:
 
     @property
     def id_field(self) -> str | None:
+        """The field that identifies a document, if one was named."""
         return self._id_field
 
     @property
@@ -190,6 +194,7 @@ class Corpus:
             yield from block.texts.decode()
 
     def documents(self) -> Iterator[Document]:
+        """Each text with its id, its fields, its file and its line."""
         for batch, ids in self.identified_batches():
             texts = self.texts_of(batch).decode()
             yield from map(Document, texts, ids, batch.fields, batch.files, batch.lines.tolist())

@@ -1,6 +1,7 @@
 """Finding a document's fields by the names that users type."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
@@ -96,7 +97,7 @@ class FieldValues(NamedTuple):
 
 def fold(name: object) -> str:
     """A field's name as it is compared: in any letter case, without spaces around it."""
-    return str(name).strip().casefold()
+    return unicodedata.normalize("NFC", str(name).strip().casefold())
 
 
 def lookup(fields: Fields, name: str) -> Any:

@@ -75,14 +75,18 @@ def json_batches(
                 inner = tuple(".".join(path[len(outer) :]) for path in paths)
                 records = _as_records(line, _flattened(listed))
                 request = replace(request, text_fields=inner)
-            elif _are_columns(list(value.values())):
-                rows = zip(*value.values(), strict=True)
+            elif columns := _as_columns(list(value.values())):
+                rows = zip(*columns, strict=True)
                 records = ((line, dict(zip(value, row, strict=True))) for row in rows)
     return pack(with_texts(records, request), request.file)
 
 
-def _are_columns(values: Sequence[Any]) -> bool:
-    return bool(values) and all(isinstance(v, list) and len(v) == len(values[0]) for v in values)
+def _as_columns(values: list[Any]) -> list[Any]:
+    """Equally long lists, or else none. pandas saves a column as an object of row numbers."""
+    if all(isinstance(v, dict) and all(map(str.isdecimal, v)) for v in values):
+        rows = dict.fromkeys(row for column in values for row in column)
+        return [list(map(column.get, rows)) for column in values]
+    return values if all(isinstance(v, list) and len(v) == len(values[0]) for v in values) else []
 
 
 def _flattened(items: Sequence[Any]) -> Iterator[Any]:

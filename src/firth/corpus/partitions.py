@@ -16,6 +16,7 @@ from firth.corpus.batches import whole as whole_documents
 from firth.corpus.fields import FieldNames
 from firth.corpus.json_values import is_json_lines
 from firth.corpus.readers import Reader, Tasks
+from firth.corpus.settings import CorpusFormat
 from firth.corpus.sources import Files, InMemory, Joined, Selected
 from firth.errors import InputError
 from firth.io.archives import is_archive
@@ -33,7 +34,7 @@ class FileRange(NamedTuple):
     file: File
     size: int
     start: int = 0
-    format: Any = None
+    format: CorpusFormat | None = None
     """What the file was recognised as, if it is cut."""
 
 

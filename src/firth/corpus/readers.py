@@ -8,7 +8,7 @@ from functools import partial
 from io import BufferedReader
 from itertools import groupby
 from operator import itemgetter
-from typing import Literal, get_args
+from typing import get_args
 
 from firth.core.workers import chain_upstream, map_upstream
 from firth.corpus import markup, plain
@@ -18,6 +18,7 @@ from firth.corpus.delimited import has_header, table_tasks
 from firth.corpus.fields import DEFAULT_FIELD, FieldNames, FieldRequest
 from firth.corpus.hive import with_partition_fields
 from firth.corpus.json_values import is_json_lines, json_batches
+from firth.corpus.settings import CorpusFormat, DocumentUnit, Errors
 from firth.errors import InputError, check_choice
 from firth.io.archives import ARCHIVE_SUFFIXES, members
 from firth.io.downloads import LocalCopies
@@ -25,12 +26,6 @@ from firth.io.lines import check_encoding, recoded
 from firth.io.locations import File
 from firth.io.streams import file_suffix, iterator_stream, open_input
 from firth.io.workbooks import is_workbook, workbook_csv
-
-DocumentUnit = Literal["line", "paragraph", "file", "article"]
-CorpusFormat = Literal[
-    "text", "wiki", "html", "subtitles", "conllu", "jsonl", "csv", "tsv", "unquoted-tsv", "parquet"
-]
-Errors = Literal["strict", "replace"]
 
 _RECORD_SUFFIXES: dict[str, CorpusFormat] = {
     ".csv": "csv",
@@ -43,7 +38,7 @@ _RECORD_SUFFIXES: dict[str, CorpusFormat] = {
     ".xlsx": "csv",
 }
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
-_COLUMNS_START = re.compile(rb'[^{]*\{\s*"[^"]*"\s*:\s*\[')
+_COLUMNS_START = re.compile(rb'[^{]*\{\s*"[^"]*"\s*:\s*(?:\[|\{\s*"\d+"\s*:)')
 _CHUNKS_AHEAD = 8
 """How much of each coming file is unpacked while an earlier one is being read."""
 

@@ -1,6 +1,7 @@
 """Choosing documents: by their fields, once each, and at random."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -93,7 +94,7 @@ def group_keys(batches: Iterable[Batch], name: str) -> list[tuple[str, Any]]:
         for value in column.values:
             if isinstance(value, list | dict):
                 raise InputError(f"cannot group by {name!r}: it holds a {type(value).__name__}")
-            text = as_text(value)
+            text = _composed(value)
             keys.setdefault(text, value if text else None)
     return sorted(keys.items(), key=lambda item: _group_order(*item))
 
@@ -109,11 +110,11 @@ def value_test(wanted: Any) -> Callable[[Any], bool]:
     """Whether a field is the wanted value, is among the wanted values or passes the test."""
     several = isinstance(wanted, Collection) and not isinstance(wanted, str)
     values = list(wanted) if several else [wanted]
-    texts = set(map(as_text, values))
+    texts = set(map(_composed, values))
     numbers = {float(as_text(value)) for value in values if _is_number(value)}
 
     def is_wanted(value: Any) -> bool:
-        text = as_text(value)
+        text = _composed(value)
         return text in texts or (bool(numbers) and _spells(text, numbers))
 
     def accepts(value: Any) -> bool:
@@ -122,6 +123,11 @@ def value_test(wanted: Any) -> Callable[[Any], bool]:
         return (isinstance(value, list) and any(map(is_wanted, value))) or is_wanted(value)
 
     return accepts
+
+
+def _composed(value: object) -> str:
+    """macOS stores an accent as a character of its own, also in the names of files."""
+    return unicodedata.normalize("NFC", as_text(value))
 
 
 def _is_number(value: object) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from firth.errors import InputError, check_integer, import_extra
 from firth.io.dialects import TITLE_ROWS
 from firth.io.files import Location
-from firth.io.numerals import number
+from firth.io.numerals import DOTTED_THOUSANDS, ERROR_CELL, is_missing, number, whole_number
 from firth.io.tables import TableRow, read_table
 
 Judgements = dict[str, dict[str, int]]
@@ -32,19 +32,39 @@ def read_judgements(location: Location) -> Judgements:
         value = number(grade)
         if value is None or not value.is_integer() or abs(value) > _MAX_GRADE:
             return None
-        return (query, document, int(value)) if query and document else None
+        is_broken = ERROR_CELL.match(query) or ERROR_CELL.match(document)
+        return (query, document, int(value)) if query and document and not is_broken else None
 
     judgements: Judgements = {}
     for position, row in enumerate(table):
         if item := parsed(row):
             judgements.setdefault(item[0], {})[item[1]] = item[2]
-        elif judgements or table.header or position >= TITLE_ROWS:
+        elif judgements or table.header or position >= TITLE_ROWS or _is_judgement(row):
             raise InputError(
                 f"{table.name}, line {row.line}: expected a query, a document and a whole grade"
             )
     if not judgements:
         raise InputError(f"{table.name} has no rows of a query, a document and a whole grade")
+    _check_points(table.name, [document for row in judgements.values() for document in row])
     return judgements
+
+
+def _check_points(name: str, ids: list[str]) -> None:
+    """Among whole numbers, a spreadsheet has made `1.200` of the id 1200."""
+    others = [id for id in ids if not id.isdecimal()]
+    if 0 < len(others) < len(ids) and all(map(DOTTED_THOUSANDS.fullmatch, others)):
+        raise InputError(f"{name}: is the id {others[0]} thousands? Write ids with no mark")
+
+
+def _is_judgement(row: TableRow) -> bool:
+    """Whether a row that does not parse is a broken judgement, and no title or header."""
+    grade = row.fields[-1]
+    has_value = row.has_number() or is_missing(grade) or any(map(str.isdecimal, grade))
+    return row.width > 1 and has_value
+
+
+def _id(value: object) -> str:
+    return whole_number(str(value)) or str(value)
 
 
 def score_run(
@@ -67,8 +87,8 @@ def score_queries(
     """The figures of each judged query."""
     pytrec_eval = import_extra("pytrec_eval", "trec")
     check_integer("k", k, 1, 10**6)
-    grades = {str(q): {str(d): int(g) for d, g in row.items()} for q, row in judgements.items()}
-    found = {str(q): {str(d): float(s) for d, s in row.items()} for q, row in run.items()}
+    grades = {_id(q): {_id(d): int(g) for d, g in row.items()} for q, row in judgements.items()}
+    found = {_id(q): {_id(d): float(s) for d, s in row.items()} for q, row in run.items()}
     judged = [query for query in found if grades.get(query)]
     if not judged:
         raise InputError(

@@ -63,14 +63,12 @@ def _starts_with_header(name: str, rows: list[tuple[str, str]]) -> bool:
     if column_name(word) in _WORD_NAMES or column_name(label) in _LABEL_NAMES[:3]:
         return True
     shared = sum(count for count in uses.values() if count > 1)
-    if is_header := uses.total() > 2 and 2 * shared > uses.total():
-        warnings.warn(
-            f"{name}: the first row is taken as a header, since no other has the label {label!r}; "
-            "if it is data, put the header word, label above it",
-            FirthWarning,
-            stacklevel=3,
+    if uses.total() > 2 and 2 * shared > uses.total():
+        raise InputError(
+            f"{name}: the first row may be a header, since no other has the label {label!r}; "
+            "make the first line word,label"
         )
-    return is_header
+    return False
 
 
 def labels_by_id(vectors: Vectors, labels: Mapping[str, str], model: str) -> dict[int, str]:

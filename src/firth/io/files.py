@@ -20,7 +20,8 @@ def check_writable(output: Location, inputs: Iterable[Location] = ()) -> None:
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder; name a file")
     if path.exists():
-        if any(Path(source).exists() and path.samefile(source) for source in inputs):
+        sources = (os.path.expanduser(source) for source in inputs)  # noqa: PTH111
+        if any(os.path.exists(source) and path.samefile(source) for source in sources):  # noqa: PTH110
             raise InputError(f"cannot write {path}: it is also an input; choose another name")
         if not os.access(path, os.W_OK):
             raise InputError(f"cannot write {path}: it is read-only")

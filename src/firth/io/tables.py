@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from io import BufferedReader
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, pairwise, takewhile
 from typing import NamedTuple, Self, TypeVar
 
-from firth.errors import FirthWarning
+from firth.errors import FirthWarning, InputError
 from firth.io.archives import open_single
 from firth.io.dialects import (
     HEADER_LINES,
@@ -26,13 +26,17 @@ from firth.io.dialects import (
 from firth.io.files import Location
 from firth.io.json_tables import JSON_START, json_rows
 from firth.io.lines import NumberedLines, stream_lines
-from firth.io.numerals import count, is_missing, number
+from firth.io.numerals import ERROR_CELL, count, is_missing
 from firth.io.workbooks import is_workbook, workbook_csv
 
 SAMPLE_LINES = 200
 SECTION_MARK = ": "
 """What starts a line that names a section of a benchmark, and so tells nothing of the layout."""
 
+SET_HEADER = "set header=True or header=False (--header or --no-header)"
+
+_HASHTAG = re.compile(r"(?!#+\s)[^\t;,| ]+[\t;,| ]\"?#\w")
+_LOOSE_NUMBER = re.compile(r"(?<!\w)\d")  # As in `about 1200`, but not in `node1`.
 _CODE_FENCE = re.compile(r"```\w*\s*")
 _INDEX_NAME = re.compile(r"(?:Unnamed: 0(?:\.\d+)?)?")
 
@@ -50,7 +54,12 @@ class TableRow(NamedTuple):
         return self.fields[index] if index is not None and index < len(self.fields) else ""
 
     def has_number(self) -> bool:
-        return any(number(field) is not None for field in self.fields)
+        return any(count(field) is not None for field in self.fields)
+
+    @property
+    def width(self) -> int:
+        """How many fields are not empty."""
+        return sum(map(bool, self.fields))
 
 
 @dataclass(frozen=True)
@@ -98,19 +107,52 @@ class TableFile:
         return self.below(found[0]) if found and not top[found[0]].has_number() else None
 
     def with_header_above_numbers(self, index: int) -> Self | None:
-        """The table under a row of unknown names, if this column has only numbers below it."""
+        """The table under a row of unknown names, if this column has numbers below it.
+
+        `Count 2020` is such a name and `about 1200` is not, so either is an error.
+        """
         if self.header:
             return self
-        titles = len([*takewhile(lambda row: not row.has_number(), self.rows[:TITLE_ROWS])])
-        values = [count(row.field(index), self.separator) for row in self.rows[titles:]]
-        if not titles or not values or None in values:
-            return None
-        top = self.rows[titles - 1]
-        is_data = is_missing(top.field(index)) or count(top.field(index)) is not None
-        return self.below(titles - 1) if top.fields[1:] and not is_data else None
 
-    def warn(self, line: int, message: str) -> None:
-        warnings.warn(f"{self.name}, line {line}: {message}", FirthWarning, stacklevel=3)
+        def is_value(row: TableRow) -> bool:
+            return row.has_number() or is_missing(row.field(index))
+
+        top = takewhile(lambda row: not is_value(row), self.rows[:TITLE_ROWS])
+        named = [at for at, row in enumerate(top) if row.width > 1 and row.field(index)]
+        if not named:
+            return None
+        table, names = self.below(named[-1]), self.rows[named[-1]]
+        cells = [cell for row in table.rows if (cell := row.field(index)) and not is_missing(cell)]
+        if 2 * len(cells) <= len(table.rows) or None in map(count, cells):
+            return None
+        if _LOOSE_NUMBER.search(name := names.field(index)) or not any(map(str.isalpha, name)):
+            raise self.doubt(names, "a row with a bad number")
+        return table
+
+    def below_title(self) -> Self:
+        """The rows after an empty line near the top. In one column, nothing else shows a title."""
+        top = enumerate(pairwise(self.rows[:TITLE_ROWS]), 1)
+        first = next((index for index, (above, row) in top if row.line > above.line + 1), 0)
+        return replace(self, rows=self.rows[first:])
+
+    def with_stated_header(self) -> Self:
+        """The table under its first row that is no title, for a user who says it has a header."""
+        if self.header or not self.rows:
+            return self
+        body = self.below_title()
+        is_title = self.rows[0].width < body.rows[0].width and not body.rows[0].has_number()
+        return (body if is_title else self).below(0)
+
+    def error(self, row: TableRow, message: str) -> InputError:
+        return InputError(f"{self.name}, line {row.line}: {message}")
+
+    def doubt(self, row: TableRow, item: str) -> InputError:
+        """The error for a first row that may be a header, or else an item of the table."""
+        return self.error(
+            row,
+            f"{row.text[:60]!r} may be a header or {item}; {SET_HEADER}, "
+            "or else delete the line or move it down",
+        )
 
     def mostly(self, parse: Callable[[TableRow], object]) -> bool:
         """Whether most of the first rows parse to something other than None."""
@@ -122,7 +164,8 @@ class TableFile:
         parsed = [(row.line, parse(row)) for row in self]
         if bad := [line for line, item in parsed if item is None]:
             more = f", like {len(bad) - 1:,} more" if len(bad) > 1 else ""
-            self.warn(bad[0], f"skipped{more}, as it is not {expected}")
+            message = f"{self.name}, line {bad[0]}: skipped{more}, as it is not {expected}"
+            warnings.warn(message, FirthWarning, stacklevel=2)
         return [item for _, item in parsed if item is not None]
 
 
@@ -186,11 +229,14 @@ def split_rows(
     lines: NumberedLines, comments: tuple[str, ...], ragged: bool = False
 ) -> tuple[str | None, Iterator[TableRow]]:
     """The separator, and a row for each line that has fields."""
+    top = list(islice(lines, SAMPLE_LINES))
+    if any(_HASHTAG.match(line) for _, line in top):  # Then a first field may be one too.
+        comments = tuple(mark + " " * (mark == "#") for mark in comments)
     kept = (
         (i, line)
-        for i, line in join_quoted_lines(lines)
-        if line and not line.isspace() and not line.startswith(comments)
-        if not _CODE_FENCE.fullmatch(line)
+        for i, line in join_quoted_lines(chain(top, lines))
+        if line and not line.isspace() and not _CODE_FENCE.fullmatch(line)
+        if not line.startswith(comments) or ERROR_CELL.match(line)
     )
     sample = list(islice(kept, SAMPLE_LINES))
     if sample and (separator := declared_separator(sample[0][1])):

@@ -8,14 +8,14 @@ from itertools import chain, dropwhile, islice, pairwise, zip_longest
 from firth.errors import InputError
 from firth.io.dialects import TITLE_ROWS, column, csv
 from firth.io.files import Location
-from firth.io.numerals import count, is_missing
-from firth.io.tables import SAMPLE_LINES, TableFile, TableRow, read_table
+from firth.io.numerals import ERROR_CELL, count, is_missing
+from firth.io.tables import TableFile, TableRow, read_table
 
 _WORD_NAMES = {"word", "words", "term", "token", "stopword", "stopwords", "词", "词语", "単語"}
 _COUNT_NAMES = {"count", "counts", "freq", "frequency", "frequencies", "wordcount", "occurrences"}
 _COUNT = r"[-+]?\.?\d(?:[\d.,'’\xa0\u202f]*\d)?(?:[eE][-+]?\d+)?"
 _ENTRY = re.compile(rf"(.*?\S)(?:\s++|[,;|])({_COUNT})(?:[\s,;|]+[A-Za-z_]+)?[\s,;|]*")
-_COUNT_FIRST = re.compile(r"\s*(\d+)[\s,;]+(.*\D)")  # As from `uniq -c`.
+_COUNT_FIRST = re.compile(r"\s*(\d+)[\s,;]+(.*\S)\s*")  # As from `uniq -c`.
 # jieba allows a tag without a count. After a Latin word, it would be the rest of a phrase.
 _TAGGED = re.compile(r"(.*[\u2e80-\U0003ffff]) [a-z]{1,4}")
 _QUOTED_WORD = re.compile(r'(?:^|\s)".+"(?:\s|$)')
@@ -30,43 +30,50 @@ Entry = tuple[str, float | None]
 def read_words(location: Location) -> list[str]:
     """Every field of a list, or the column of a table whose header names one `word`."""
     table = read_table(location, ragged=True)
-    headed = table.with_header(_WORD_NAMES) or _below_title(table).with_header(_WORD_NAMES)
+    headed = table.with_header(_WORD_NAMES) or table.below_title().with_header(_WORD_NAMES)
     # "word" may also be the first word of a plain list, or one among those of its first line.
     if headed and headed.rows and _is_tabular(headed):
         if not headed.separator and not headed.header[1:]:
             return [row.text.strip().strip('"') for row in headed]
         index = column(headed.names, _WORD_NAMES)
         return [word for row in headed if (word := row.field(index))]
+    if table.rows[1:] and table.mostly(_has_word_and_number):
+        raise InputError(f"{table.name} has numbers beside its words; name the words' column word")
     return [word for row in table for word in row.fields if word]
 
 
-def read_word_counts(location: Location, encoding: str | None = None) -> dict[str, float]:
+def _has_word_and_number(row: TableRow) -> bool | None:
+    return {count(field) is None for field in row.fields if field} == {True, False} or None
+
+
+def read_word_counts(
+    location: Location, encoding: str | None = None, header: bool | None = None
+) -> dict[str, float]:
     """Each word's count. One without is as rare as the rarest, and repeated words add up."""
     counts: dict[str, float] = {}
-    table = read_table(location, comments=(), encoding=encoding)
-    entries = word_entries(table)
-    top = list(islice(entries, SAMPLE_LINES))
-    if uncounted := _uncounted_above_counts(top):
-        row = top[uncounted - 1][0]
-        table.warn(
-            row.line,
-            f"{row.text[:60]!r} is read as a word, though only the lines below it have counts; "
-            "if it is a title or a header, delete it",
-        )
-    for _, (word, uses) in chain(top, entries):
+    table = read_table(location, comments=(), header=header, encoding=encoding)
+    for _, (word, uses) in word_entries(table, header):
         if word := word.strip():
             counts[word] = counts.get(word, 0) + (uses or 0)
+    if not counts and any(map(TableRow.has_number, table.rows)):
+        raise InputError(f"{table.name} has counts but no words")
     rarest = min(filter(None, counts.values()), default=1)
     return {word: uses or rarest for word, uses in counts.items()}
 
 
-def word_entries(table: TableFile) -> Iterator[tuple[TableRow, Entry]]:
+def word_entries(table: TableFile, header: bool | None) -> Iterator[tuple[TableRow, Entry]]:
     """Yield rows of `word [count] [tag]` or of `count word`, or a table's words and counts.
 
-    A spreadsheet's row of the total is left out.
+    A spreadsheet's row of the total is left out. `header` is found out if it is None.
     """
+    if header is not False:
+        table = _with_header(table, bool(header))
+    entries = _entries(table)
+    top = list(islice(entries, len(table.rows)))
+    if header is None and not table.header and (row := _uncounted_above_counts(top)):
+        raise table.doubt(row, "a word without a count")
     total, doubtful, has_whole, has_decimals = 0.0, None, False, False
-    for above, (row, (word, uses)) in enumerate(_entries(_without_preamble(_with_header(table)))):
+    for above, (row, (word, uses)) in enumerate(chain(top, entries)):
         if uses == total and above > 1 and word.strip().casefold() in _TOTAL_NAMES:
             continue
         if uses and "." in row.text and _may_be_thousands(uses, row.fields):
@@ -103,32 +110,35 @@ def _entries(table: TableFile) -> Iterator[tuple[TableRow, Entry]]:
     )
     for row in table:
         if not columns and len(row.text) > _MAX_ENTRY:
-            raise InputError(
-                f"{table.name}, line {row.line}: a word list has one word a line, "
-                f"and this has {len(row.text):,} characters"
+            raise table.error(
+                row, f"a word list has one word a line, and this has {len(row.text):,} characters"
             )
         if columns:
             fields = dict(enumerate(_unstripped_fields(row.text, table.separator)))
             word, numeral = fields.get(columns[0], ""), row.field(columns[1])
             uses = count(numeral, table.separator)
-            if numeral and uses is None:
-                raise InputError(f"{table.name}, line {row.line}: {numeral[:40]!r} is not a count")
-        elif is_count_first and (swapped := _COUNT_FIRST.fullmatch(row.text.rstrip())):
+            if numeral and uses is None and (ERROR_CELL.match(numeral) or not is_missing(numeral)):
+                raise table.error(row, f"{numeral[:40]!r} is not a count")
+        elif is_count_first and (swapped := _COUNT_FIRST.fullmatch(row.text)):
             word, uses = swapped[2], count(swapped[1])
         else:
             word, uses = _entry(row.text, table.separator)
+            if cell := _bad_count(row, table.separator):
+                raise table.error(row, f"{cell[:40]!r} is not a count")
         if uses and uses < 0:
-            raise InputError(f"{table.name}, line {row.line}: {uses:g} is not a count")
+            raise table.error(row, f"{uses:g} is not a count")
         if is_quoted and word[:1] == word[1:][-1:] == '"':
             word = word[1:-1].replace('""', '"').replace('\\"', '"')
         yield row, (word, uses)
 
 
-def _below_title(table: TableFile) -> TableFile:
-    """The rows after an empty line near the top. In one column, nothing else shows a title."""
-    top = enumerate(pairwise(table.rows[:TITLE_ROWS]), 1)
-    first = next((index for index, (above, row) in top if row.line > above.line + 1), 0)
-    return replace(table, rows=table.rows[first:])
+def _bad_count(row: TableRow, separator: str | None) -> str | None:
+    """A cell where a count is due that is neither one nor a tag, such as `about 1200`."""
+    cell = row.fields[-1] if len(row.fields) == 2 else ""
+    if ERROR_CELL.match(cell):
+        return cell
+    has_digits = separator and any(map(str.isdecimal, cell))
+    return cell if has_digits and count(cell.strip('"')) is None else None
 
 
 def _without_preamble(table: TableFile) -> TableFile:
@@ -136,7 +146,7 @@ def _without_preamble(table: TableFile) -> TableFile:
     if table.header:
         return table
     table = replace(table, rows=list(dropwhile(lambda row: _COMMENT.match(row.text), table.rows)))
-    body = _below_title(table)
+    body = table.below_title()
     titles = table.rows[: len(table.rows) - len(body.rows)]
     entries = (_entry(row.text[:_MAX_ENTRY], table.separator) for row in titles)
     is_title = titles and all(uses is None and " " in word.strip() for word, uses in entries)
@@ -144,11 +154,13 @@ def _without_preamble(table: TableFile) -> TableFile:
     return body if is_title and is_counted and not titles[0].has_number() else table
 
 
-def _uncounted_above_counts(entries: list[tuple[TableRow, Entry]]) -> int:
-    """How many first rows lack a count, if they may be titles: few, and all the others have one."""
-    counted = [uses is not None for _, (_, uses) in entries]
+def _uncounted_above_counts(entries: list[tuple[TableRow, Entry]]) -> TableRow | None:
+    """The last of a few first rows without a count, if all the others have one."""
+    counted = [uses is not None or is_missing(row.fields[-1]) for row, (_, uses) in entries]
     first = counted.index(True) if any(counted[:TITLE_ROWS]) else 0
-    return first if counted[first + 1 :] and all(counted[first:]) else 0
+    return (
+        entries[first - 1][0] if first and counted[first + 1 :] and all(counted[first:]) else None
+    )
 
 
 def _is_tabular(table: TableFile) -> bool:
@@ -158,7 +170,19 @@ def _is_tabular(table: TableFile) -> bool:
     return table.mostly(lambda row: len(row.fields) == len(table.header) or None)
 
 
-def _with_header(table: TableFile) -> TableFile:
+def _with_header(table: TableFile, is_stated: bool) -> TableFile:
+    if found := _with_known_header(table):
+        return found
+    table = _without_preamble(table)
+    if is_stated:  # Between spaces, the words of a header need not be one for each column.
+        table = table.with_stated_header()
+        return table if table.separator else replace(table, header=[])
+    if table.separator is None:  # There, unknown names may be a phrase without a count.
+        return table
+    return table.with_header_above_numbers(1) or table.with_header_above_numbers(0) or table
+
+
+def _with_known_header(table: TableFile) -> TableFile | None:
     if (counted := table.with_header(_COUNT_NAMES)) and counted.header[1:]:
         index = column(counted.names, _COUNT_NAMES)
         # Between spaces, a title such as "My word counts" has the names too.
@@ -166,9 +190,8 @@ def _with_header(table: TableFile) -> TableFile:
         if table.separator or has_counts or not counted.header[2:]:
             return counted
     worded = table.with_header(_WORD_NAMES)
-    if table.separator is None:  # Between spaces, unknown names may be a phrase without a count.
-        return worded if worded and not worded.header[1:] and _is_tabular(worded) else table
-    return worded or table.with_header_above_numbers(1) or table
+    is_phrase = worded and not table.separator and (worded.header[1:] or not _is_tabular(worded))
+    return None if is_phrase else worded
 
 
 def _columns(table: TableFile) -> tuple[int, int | None] | None:
@@ -204,7 +227,7 @@ def _entry(text: str, separator: str | None) -> Entry:
         word, numeral, *_ = *_unstripped_fields(text, separator), ""
         uses = count(numeral := numeral.strip(' "'), separator)
         has_none = not numeral.strip() or is_missing(numeral)
-        if word and (uses is not None or separator == "\t" or has_none):
+        if uses is not None or (word and (separator == "\t" or has_none)):
             return word, uses
     word, _, rest = text.partition(" ")
     numeral, _, tag = rest.partition(" ")

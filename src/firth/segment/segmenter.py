@@ -60,13 +60,20 @@ class Segmenter(SegmenterSettings, Estimator):
 
     @classmethod
     def from_words(
-        cls, words: Location | Mapping[str, float] | Iterable[str], **settings: Any
+        cls,
+        words: Location | Mapping[str, float] | Iterable[str],
+        *,
+        header: bool | None = None,
+        **settings: Any,
     ) -> Self:
-        """A unigram model from a word list, with or without counts, such as jieba's `dict.txt`."""
+        """A unigram model from a word list, with or without counts, such as jieba's `dict.txt`.
+
+        `header` says whether the first row names the columns, where the file does not show it.
+        """
         from firth.segment.model import SegmenterModel
 
         if isinstance(words, str | os.PathLike):
-            words = read_word_counts(words)
+            words = read_word_counts(words, header=header)
         counts = words if isinstance(words, Mapping) else dict.fromkeys(as_strings(words), 1.0)
         segmenter = cls("unigram", **settings)
         segmenter.model_ = SegmenterModel.counted(segmenter._settings(), counts)

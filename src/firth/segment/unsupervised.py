@@ -53,4 +53,4 @@ def learn_segmenter(
     is_word = compile_pattern(_RUN).fullmatch
     pieces = trainer.tokenizer_.to_dict()["model"]["vocab"]
     words = {piece: math.exp(score) for piece, score in pieces if is_word(piece)}
-    return Segmenter.from_words(words, **_DEFAULTS | settings)
+    return Segmenter.from_words(words, header=None, **_DEFAULTS | settings)

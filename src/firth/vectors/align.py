@@ -11,7 +11,7 @@ from firth.arrays import Array, Floats
 from firth.core.thread_limits import limited_threads
 from firth.core.topk import highest, top_columns
 from firth.errors import InputError, check_choice, check_integer
-from firth.vectors.dictionaries import DictionaryLike, as_pairs
+from firth.vectors.dictionaries import DictionaryLike, Pair, as_pairs
 from firth.vectors.measures import lengths, unit
 from firth.vectors.precision import matrix_blocks
 from firth.vectors.vectors import Neighbours, Vectors, check_vectors
@@ -114,9 +114,11 @@ class Alignment:
                     results.append([(self.target.words[i], float(row[i])) for i in ranked])
         return results
 
-    def precision(self, dictionary: DictionaryLike, k: int = 1) -> Precision:
+    def precision(
+        self, dictionary: DictionaryLike, k: int = 1, *, header: bool | None = None
+    ) -> Precision:
         """How often a right translation is among the best k. Use pairs that `align` never saw."""
-        pairs = as_pairs(dictionary)
+        pairs = _source_first(self.source, self.target, as_pairs(dictionary, header))
         right: dict[str, set[str]] = {}
         for source, target in _known_ids(self.source, self.target, pairs).tolist():
             right.setdefault(self.source.words[source], set()).add(self.target.words[target])
@@ -144,6 +146,7 @@ def align(
     target: Vectors,
     dictionary: DictionaryLike | None = None,
     *,
+    header: bool | None = None,
     refine: int = 5,
     threads: int | None = None,
 ) -> Alignment:
@@ -151,6 +154,7 @@ def align(
 
     Each of at most `refine` rounds adds the frequent words that are each other's best translation
     to the pairs, and fits again (Artetxe et al. 2017). The result keeps to `threads` too.
+    `header` says whether a file's first row names the columns, where it does not show it.
     """
     check_integer("refine", refine, 0, 1000)
     for vectors in (source, target):
@@ -159,7 +163,8 @@ def align(
         seeds = _known_ids(source, target, [(word, word) for word in source.words])
         seeds = seeds[:SELF_LEARNING_WORDS]  # Rare words are noise, or false friends.
     else:
-        seeds = _known_ids(source, target, as_pairs(dictionary))
+        pairs = _source_first(source, target, as_pairs(dictionary, header))
+        seeds = _known_ids(source, target, pairs)
     if len(seeds) < 2:
         raise InputError(
             f"the two models share {len(seeds)} words: give a dictionary"
@@ -183,6 +188,30 @@ def align(
                 break
             rotation = fit(np.unique(np.vstack([seeds, induced]), axis=0))
     return Alignment(source, target, rotation, len(seeds), threads)
+
+
+def _source_first(source: Vectors, target: Vectors, pairs: list[Pair]) -> list[Pair]:
+    """The pairs, unless the models know far more of them, or as commoner words, the other way.
+
+    Large models know many words of each other's language, but as rare ones.
+    """
+
+    def rarity(first: str, second: str) -> float:
+        one, other = source.find(first), target.find(second)
+        return np.inf if one is None or other is None else (one + 1) * (other + 1)
+
+    given = np.array([rarity(first, second) for first, second in pairs])
+    turned = np.array([rarity(second, first) for first, second in pairs])
+    better, worse = (turned < given).sum(), (turned > given).sum()
+    is_beyond_chance = better - worse > 3 * (better + worse) ** 0.5
+    knows_more = np.isfinite(turned).sum() > 2 * np.isfinite(given).sum()
+    if knows_more or (is_beyond_chance and better > 2 * worse):
+        raise InputError(
+            f"{better:,} of the dictionary's {len(pairs):,} pairs fit the models better the other "
+            "way round: is the source word first? Swap the models, or name the columns target "
+            "and source"
+        )
+    return pairs
 
 
 def _known_ids(source: Vectors, target: Vectors, pairs: Iterable[tuple[str, str]]) -> Array:

@@ -20,9 +20,9 @@ _LANGUAGES = {name.lower() for name in NAMES.values()}
 _NOTES = re.compile(r"\{[^{}]*\}|\([^()]*\)|\[[^\[\]]*\]|/[^/]*/")
 
 
-def as_pairs(dictionary: DictionaryLike) -> list[Pair]:
+def as_pairs(dictionary: DictionaryLike, header: bool | None = None) -> list[Pair]:
     if isinstance(dictionary, str | os.PathLike):
-        return read_dictionary(dictionary)
+        return read_dictionary(dictionary, header)
     pairs: list[Pair] = []
     for pair in dictionary.items() if isinstance(dictionary, Mapping) else dictionary:
         if isinstance(pair, str) or len(pair) != 2 or not all(isinstance(w, str) for w in pair):
@@ -31,9 +31,11 @@ def as_pairs(dictionary: DictionaryLike) -> list[Pair]:
     return pairs
 
 
-def read_dictionary(location: Location) -> list[Pair]:
+def read_dictionary(location: Location, header: bool | None = None) -> list[Pair]:
     """Lines of `source target`, hunalign's `target @ source` or Ding's `source :: targets`."""
-    table = _with_header(read_table(location, _COLUMNS))
+    table = read_table(location, _COLUMNS, header=header)
+    if header is not False:
+        table = table.with_stated_header() if header else _with_header(table)
     parse = partial(_pairs, named=table.columns(*_COLUMNS))
     if not any(map(parse, table.rows)):
         raise InputError(
@@ -43,7 +45,7 @@ def read_dictionary(location: Location) -> list[Pair]:
 
 
 def _with_header(table: TableFile) -> TableFile:
-    """The table under the names of two languages. Other names may be a pair, and get a warning."""
+    """The table under the names of two languages. Other names may be a pair."""
     index = next((i for i, row in enumerate(table.rows) if _pairs(row, None)), len(table.rows))
     if table.header or not table.rows[index + 1 :]:
         return table
@@ -58,11 +60,7 @@ def _with_header(table: TableFile) -> TableFile:
         field.istitle() and field.isalpha() for field in top.fields[:2]
     ) and not any(row.text[0].isupper() for row in body)
     if len(set(names)) == 2 and (is_named or has_only_capitals):
-        table.warn(
-            top.line,
-            f"{top.text[:60]!r} is read as a word and its translation; "
-            "if it is a header, name the columns source and target",
-        )
+        raise table.doubt(top, "a word and its translation")
     return table
 
 

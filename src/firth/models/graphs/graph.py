@@ -6,15 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from firth.arrays import Array, offsets_from
 from firth.core.ragged import Ragged
+from firth.core.strings import has_columns
+from firth.corpus.objects import is_missing
 from firth.errors import InputError
 from firth.io.files import Location
-from firth.models.graphs.edge_lists import MAX_WEIGHT, read_edges
+from firth.models.graphs.edge_lists import MAX_WEIGHT, read_edges, table_edges
+from firth.models.graphs.names import name_of, node_names
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +28,7 @@ class Graph:
     """
 
     nodes: list[str]
+    """The names, in the order of the rows of `neighbours`."""
     neighbours: Ragged
     """The ends of each node's edges, in rising order. An undirected edge is in two rows."""
     weights: Array | None
@@ -53,28 +57,31 @@ class Graph:
 
     @classmethod
     def from_edges(cls, edges: Iterable[Sequence[Any]], *, directed: bool = False) -> Self:
-        """From pairs of nodes, or triples with a weight. A node's name is its `str`."""
+        """From pairs of nodes, triples with a weight, or a table. A name is a `str`: 1.0 is `1`."""
         ids: dict[str, int] = {}
         ends, weights, is_weighted = array("i"), array("d"), False
-        for edge in edges:
+        for edge in table_edges(edges) if has_columns(edges) else edges:
             if isinstance(edge, str) or not 2 <= len(edge) <= 3:
                 raise InputError(f"an edge is two nodes and perhaps a weight, not {edge!r}")
-            ends.append(ids.setdefault(str(edge[0]), len(ids)))
-            ends.append(ids.setdefault(str(edge[1]), len(ids)))
+            ends.append(ids.setdefault(_node(edge[0], edge), len(ids)))
+            ends.append(ids.setdefault(_node(edge[1], edge), len(ids)))
             if len(edge) == 3 and not isinstance(edge[2], float | Real):
                 raise _bad_weight(*edge)
             weights.append(edge[2] if len(edge) == 3 else 1)
             is_weighted |= len(edge) == 3
-        sources, targets = np.array(ends).reshape(-1, 2).T
+        nodes: dict[str, int] = {}
+        merged = [nodes.setdefault(name, len(nodes)) for name in node_names(list(ids))]
+        sources, targets = np.array(merged, np.int32)[np.array(ends)].reshape(-1, 2).T
         given = np.array(weights) if is_weighted else None
-        return cls._build(list(ids), sources, targets, given, directed)
+        return cls._build(list(nodes), sources, targets, given, directed)
 
     @classmethod
-    def from_matrix(cls, adjacency: Any) -> Self:
+    def from_matrix(cls, adjacency: "SparseMatrix") -> Self:
         """From a square SciPy matrix, whose rows are named "0", "1" and so on."""
-        if adjacency.shape[0] != adjacency.shape[1]:
-            raise InputError(f"an adjacency matrix must be square, not {adjacency.shape}")
-        edges, nodes = adjacency.tocoo(), list(map(str, range(adjacency.shape[0])))
+        edges = adjacency.tocoo()
+        if edges.shape[0] != edges.shape[1]:
+            raise InputError(f"an adjacency matrix must be square, not {edges.shape}")
+        nodes = list(map(str, range(edges.shape[0])))
         return cls._build(nodes, edges.row, edges.col, edges.data.astype(np.float64), True)
 
     @classmethod
@@ -107,21 +114,35 @@ class Graph:
         return f"<Graph of {len(self.nodes):,} nodes>"
 
 
-def as_graph(source: Any) -> Graph:
+@runtime_checkable
+class SparseMatrix(Protocol):
+    def tocoo(self) -> Any: ...
+
+
+GraphLike = Graph | Location | SparseMatrix | Iterable[Any]
+
+
+def as_graph(source: GraphLike) -> Graph:
     """Accept a Graph, a path, a SciPy matrix, a NetworkX graph or edges where a graph is due."""
     if isinstance(source, Graph):
         return source
     if isinstance(source, str | os.PathLike):
         return Graph.load(source)
-    if hasattr(source, "tocoo"):
+    if isinstance(source, SparseMatrix):
         return Graph.from_matrix(source)
-    if hasattr(source, "is_directed"):
+    if hasattr(source, "is_directed") and hasattr(source, "edges"):
         return Graph.from_edges(
             source.edges(data="weight", default=1), directed=source.is_directed()
         )
-    if hasattr(source, "itertuples"):
-        source = source.itertuples(index=False)
     return Graph.from_edges(source)
+
+
+def _node(value: object, edge: Sequence[Any]) -> str:
+    if type(value) is str:
+        return value
+    if is_missing(value):
+        raise InputError(f"an edge needs two nodes, not {tuple(edge)!r}")
+    return name_of(value)
 
 
 def _checked_nodes(nodes: object) -> list[str]:

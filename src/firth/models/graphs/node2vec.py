@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from firth.analysis.encoded import EncodedCorpus
 from firth.analysis.generated import encoded_from_ids
 from firth.core.workers import thread_count
 from firth.errors import FirthWarning, InputError, check_integer, check_number
-from firth.models.graphs.graph import as_graph
+from firth.models.graphs.graph import GraphLike, as_graph
 from firth.models.graphs.walks import random_walks
 from firth.models.settings.graphs import DeepWalkSettings, Node2VecSettings
 from firth.models.word2vec import SkipGram
@@ -33,9 +33,9 @@ class DeepWalk(DeepWalkSettings, SkipGram):
         if self.phrases or self.start is not None:
             raise InputError("a graph's model takes neither phrases nor start")
 
-    def fit(self, corpus: Any, y: None = None) -> Self:
+    def fit(self, corpus: GraphLike, y: None = None) -> Self:
         """Learn `vectors_` for the nodes of a graph."""
-        return super().fit(corpus)
+        return super().fit(cast(Any, corpus))
 
     def encode(self, corpus: Any, **options: Any) -> EncodedCorpus:
         """The walks, as documents."""

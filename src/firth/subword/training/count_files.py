@@ -11,12 +11,14 @@ from firth.io.word_lists import word_entries
 _MAX_COUNT = 10**18
 
 
-def read_counts(corpus: Corpus) -> Counter[str]:
+def read_counts(corpus: Corpus, header: bool | None = None) -> Counter[str]:
     """Add up a corpus's lines, each a word and its count. Spaces before a word belong to it."""
     counts: Counter[str] = Counter()
     for file, documents in groupby(corpus.documents(), lambda document: document.file):
         lines = ((document.line, document.text.rstrip("\r\n")) for document in documents)
-        for row, (word, uses) in word_entries(without_index(parse_table(str(file), lines))):
+        table = parse_table(str(file), lines)
+        table = table if header is False else without_index(table)
+        for row, (word, uses) in word_entries(table, header):
             if not word or uses is None or not uses.is_integer() or uses >= _MAX_COUNT:
                 raise InputError(
                     f"{file}, line {row.line}: expected a word and then a whole number, "

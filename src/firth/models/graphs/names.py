@@ -1,0 +1,51 @@
+"""The names of nodes and items, which a table may spell in several ways."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+
+from firth.errors import InputError
+from firth.io.numerals import ERROR_CELL, count, is_missing, whole_number
+
+
+def name_of(item: object) -> str:
+    """An item's `str`. A column of whole numbers becomes floats when one of them is missing."""
+    return str(int(item) if isinstance(item, float) and item.is_integer() else item)
+
+
+def has_fractions(names: Collection[str]) -> bool:
+    """Whether there are names such as `1.1`, beside which `1.0` is a version and not the id 1."""
+    return any("." in name and count(name) and not whole_number(name) for name in names)
+
+
+def node_names(spellings: Sequence[str]) -> list[str]:
+    """The node that each spelling names: `1` for `1.0`, and one for both forms of an accent."""
+    unusual = [name for name in spellings if not (name.isascii() and name.isdecimal())]
+    _check_present(spellings, unusual)
+    renamed = {name: whole for name in unusual if (whole := whole_number(name))}
+    if has_fractions(unusual):
+        known = set(spellings)
+        for name in unusual:
+            whole, point, zeros = name.partition(".")
+            if point and not zeros.strip("0") and whole.isdecimal() and whole in known:
+                raise InputError(
+                    f"the nodes {whole!r} and {name!r} may be one or two; "
+                    "spell them alike, or rename one"
+                )
+        renamed = {name: whole for name, whole in renamed.items() if "." not in name}
+    first: dict[str, str] = {}
+    for name in unusual:
+        if not name.isascii() and name not in renamed:
+            renamed[name] = first.setdefault(unicodedata.normalize("NFC", name), name)
+    return [renamed.get(name, name) for name in spellings]
+
+
+def _check_present(spellings: Sequence[str], unusual: Sequence[str]) -> None:
+    """`NA` may be Namibia, unless all the other nodes are numbers."""
+    missing = list(filter(is_missing, unusual))
+    if missing and (
+        len(missing) == len(spellings)
+        or any(count(n) is None and not is_missing(n) for n in unusual)
+    ):
+        missing = list(filter(ERROR_CELL.fullmatch, missing))
+    if missing:
+        raise InputError(f"an edge has {missing[0]!r} in place of a node; mend or delete it")
