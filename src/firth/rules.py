@@ -129,7 +129,7 @@ def analyzer_for(
         rule = replace(rule, surface=defaults.surface_steps(rule))
     return replace(
         rule,
-        stop_words=defaults.default_stop_words(rule, purpose)
+        stop_words=defaults.default_stop_words(rule, purpose, corpus)
         if is_auto
         else defaults.analysed_stop_words(rule, listed),
         keeps_stop_words=purpose == "search",

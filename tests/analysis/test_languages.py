@@ -1,9 +1,11 @@
 """What default settings make of text in many languages, and as people write it."""
 
+import gzip
 import json
 import pickle
 import random
 
+import pyarrow as pa
 import pytest
 
 import firth
@@ -75,6 +77,46 @@ def test_the_language_is_found_and_search_is_good_in_it(language):
     index = firth.BM25().fit(paragraphs)
     assert index.analyzer_.language == language
     assert right_first(index.search(questions, 1)[0].tolist(), judgements) > 0.89
+
+
+ENGLISH = "The children play with the dog in the garden, and it barks at all of them."
+GERMAN = "Die Kinder spielen mit dem Hund, und er bellt, weil sie nicht auf ihn warten."
+
+
+@pytest.mark.parametrize("form", ["list", "pandas", "arrow", "txt", "jsonl", "csv", "txt.gz"])
+@pytest.mark.parametrize("alternates", [False, True])
+def test_the_language_is_that_of_the_whole_corpus(form, alternates, tmp_path):
+    texts = [ENGLISH, GERMAN] * 32_768 if alternates else [ENGLISH] * 40_000 + [GERMAN] * 30_000
+    if form == "list":
+        corpus = firth.Corpus.from_texts(texts)
+    elif form in ("pandas", "arrow"):
+        library = pytest.importorskip("pandas").DataFrame if form == "pandas" else pa.table
+        corpus = firth.Corpus.from_texts(library({"text": texts}))
+    else:
+        line = {"jsonl": '{{"text": "{}"}}\n', "csv": '"{}"\n'}.get(form, "{}\n")
+        content = ("text\n" * (form == "csv") + "".join(map(line.format, texts))).encode()
+        path = tmp_path / f"sorted.{form}"
+        path.write_bytes(gzip.compress(content, 1) if form == "txt.gz" else content)
+        corpus = firth.Corpus(path)
+    assert analyzer_for(corpus, "vectors").language == "mul"
+
+
+def test_a_faulty_text_in_the_sample_is_named_by_its_own_number(tmp_path):
+    with pytest.raises(firth.InputError, match="item 40001"):
+        firth.Tfidf().fit([ENGLISH] * 40_000 + [3] * 40_000)
+    (path := tmp_path / "a.jsonl").write_text(
+        f'{{"text": "{ENGLISH}"}}\n' * 40_000 + "{\n" * 40_000
+    )
+    with pytest.raises(firth.InputError, match=r"40,?001"):
+        firth.Tfidf().fit(path)
+
+
+def test_topics_leave_out_the_function_words_of_a_smaller_language():
+    def stop_words(texts):
+        return analyzer_for(firth.Corpus.from_texts(texts), "topics", stop_words="auto").stop_words
+
+    assert {"the", "und", "weil"} <= stop_words([ENGLISH] * 90 + [GERMAN] * 10)
+    assert "und" not in stop_words([ENGLISH] * 199 + [GERMAN])
 
 
 def test_mixed_and_unlisted_languages_are_not_taken_for_another():

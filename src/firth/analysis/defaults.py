@@ -16,6 +16,7 @@ from firth.text.languages import (
     detect_language,
     is_language,
     language_code,
+    languages_of,
     script_shares,
 )
 from firth.text.normalization import Normalizer, Step
@@ -29,6 +30,7 @@ from firth.text.words import splitter
 Purpose = Literal["vectors", "search", "tfidf", "topics", "classifier"]
 
 _SAMPLE_BYTES = 1 << 18
+_REACH_BYTES = 1 << 24
 _EXCERPT_BYTES = 1 << 14
 _EXCERPTS = 64
 # A dictionary is made from an eighth of the corpus, within these bounds.
@@ -129,10 +131,14 @@ def _kind_of_pieces(language: str | None) -> str:
     return "prefixes" if language in _SUFFIXING_LANGUAGES else "4-grams"
 
 
-def default_stop_words(rule: Analyzer, purpose: Purpose) -> frozenset[str]:
+def default_stop_words(rule: Analyzer, purpose: Purpose, corpus: Corpus) -> frozenset[str]:
     """What `auto` stands for."""
     language = rule.language or UNDETERMINED
     listed = stop_list("en" if language in (MIXED, UNDETERMINED) else language, purpose == "topics")
+    if purpose == "topics":
+        # Topics follow the languages, so each one's function words would be its most distinctive.
+        others = languages_of(_excerpts(corpus, _SAMPLE_BYTES // 2).splitlines())
+        listed = listed.union(*(stop_list(other, long=True) for other in others))
     return frozenset(rule.surface.words(list(listed)))
 
 
@@ -157,5 +163,5 @@ def surface_steps(rule: Analyzer) -> Normalizer:
     return Normalizer(*steps, *["lower"] * has_case)
 
 
-def _excerpts(corpus: Corpus) -> str:
-    return excerpts(sample_batches(corpus, _SAMPLE_BYTES), _EXCERPT_BYTES, _EXCERPTS)
+def _excerpts(corpus: Corpus, size: int = _EXCERPT_BYTES) -> str:
+    return excerpts(sample_batches(corpus, _SAMPLE_BYTES, _REACH_BYTES), size, _EXCERPTS)

@@ -3,7 +3,7 @@
 None of those libraries but Arrow is imported here. Their objects are known by what they offer.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -58,6 +58,20 @@ class Frame:
 
     def size_hint(self) -> int | None:
         return None
+
+    @property
+    def row_count(self) -> int | None:
+        """A dataset that is streamed has no length."""
+        return len(self._table) if isinstance(self._table, Sized) else None
+
+    def taken(self, runs: list[range]) -> "Frame":
+        table, rows = self._table, [row for run in runs for row in run]
+        if isinstance(table, pa.Table):
+            # Arrow's `take` would join a column's chunks first, and cannot take string views.
+            table = pa.concat_tables(table.slice(run.start, len(run)) for run in runs)
+        else:
+            table = table.iloc[rows] if hasattr(table, "iloc") else table.select(rows)
+        return Frame(table, self.reader, self._is_plain)
 
     def _tables(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         table = self._table

@@ -116,6 +116,14 @@ class Items:
         sample = self._items[::step]
         return sum(map(len, sample)) * step if set(map(type, sample)) <= {str} else None
 
+    @property
+    def row_count(self) -> int | None:
+        return len(self._items) if isinstance(self._items, list | tuple) else None
+
+    def taken(self, runs: list[range]) -> "Items":
+        items: Any = self._items
+        return Items([items[row] for run in runs for row in run], self.reader)
+
     def _listed_strings(self, items: Sequence[Any]) -> Iterator[Batch]:
         """As `pack`, with no Python code for each item unless one of them is at fault."""
         start, step = 0, _MOST_LISTED

@@ -165,24 +165,46 @@ def _look_at(worker: str | None, files: Sequence[FileRange]) -> None:
             raise InputError(f"{who} {error}; {advice}") from None
 
 
-def _cut(whole: FileRange, reader: Reader, target: int) -> list[FileRange]:
-    """Only an uncompressed file of UTF-8 with a document a line can be entered in the middle."""
-    with open_input(whole.file.location) as stream:
-        head, name = stream.peek(), whole.file.name
-        if is_archive(name, head) or is_workbook(name, head):
+def spread_ranges(file: File, reader: Reader, size: int, count: int) -> list[FileRange]:
+    """Whole lines from `count` places, about `size` bytes in all. Failing that, the whole file."""
+    whole, ranges = FileRange(file, _size(file)), []
+    if whole.size <= max(2 * size, BLOCK_BYTES):
+        return [whole]
+    with open_input(file.location) as stream:
+        if (format := _line_format(stream, file.name, reader)) is None:
             return [whole]
-        format = reader.format or reader.recognise(name, head)
-        is_records = format == "jsonl" and is_json_lines(head, reader.may_be_nested(name, head))
-        if not (
-            (format == "text" or is_records)
-            and reader.document == "line"
-            and codecs.lookup(reader.encoding).name == "utf-8"
-            and stream.seekable()
-        ):
+
+        def next_line(at: int) -> int | None:
+            stream.seek(at)
+            return stream.tell() if stream.readline(BLOCK_BYTES).endswith(b"\n") else None
+
+        stop: int | None = 0
+        for place in range(count):
+            start = place and next_line(max(place * whole.size // count, (stop or 1) - 1))
+            if start is not None and (stop := next_line(start + size // count)) is not None:
+                ranges.append(FileRange(file, stop - start, start, format))
+    return ranges if 2 * len(ranges) > count else [whole]
+
+
+def _cut(whole: FileRange, reader: Reader, target: int) -> list[FileRange]:
+    with open_input(whole.file.location) as stream:
+        if (format := _line_format(stream, whole.file.name, reader)) is None:
             return [whole]
         starts = (_line_start(stream, at) for at in range(target, whole.size, target))
         edges = [0, *filter(None, starts), whole.size]
     return [FileRange(whole.file, stop - start, start, format) for start, stop in pairwise(edges)]
+
+
+def _line_format(stream: BufferedReader, name: str, reader: Reader) -> CorpusFormat | None:
+    """Only an uncompressed file of UTF-8 with a document a line can be entered in the middle."""
+    head = stream.peek()
+    if is_archive(name, head) or is_workbook(name, head):
+        return None
+    format = reader.format or reader.recognise(name, head)
+    is_records = format == "jsonl" and is_json_lines(head, reader.may_be_nested(name, head))
+    has_lines = (format == "text" or is_records) and reader.document == "line"
+    is_utf8 = codecs.lookup(reader.encoding).name == "utf-8"
+    return format if has_lines and is_utf8 and stream.seekable() else None
 
 
 def _line_start(stream: BufferedReader, chunk_start: int) -> int | None:

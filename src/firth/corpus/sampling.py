@@ -1,19 +1,23 @@
 """A look at some of a corpus's text before it is read, which leaves a pipe or a generator whole."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, pairwise
+from typing import TypeVar
 
 from firth.core.blocks import TOKEN_END
 from firth.corpus.batches import Batch
 from firth.corpus.corpus import Corpus
 from firth.corpus.fields import FieldNames
-from firth.corpus.partitions import FileRange, FileRanges
+from firth.corpus.partitions import FileRanges, spread_ranges
 from firth.corpus.selection import AbsentFieldError, Selection
-from firth.corpus.sources import Files, InMemory, Joined, Selected, Source
+from firth.corpus.sources import Files, InMemory, Joined, Rows, Selected, Source
+from firth.errors import InputError
 
 _MOST_SOURCES = 8
+_PLACES = 64
+_Part = TypeVar("_Part")
 
 
 class Buffered:
@@ -38,42 +42,70 @@ class Buffered:
         return self._source.size_hint()
 
 
-def sample_batches(corpus: Corpus, size: int) -> list[Batch]:
-    """The first `size` bytes or more, shared among several files if there are several.
+def sample_batches(corpus: Corpus, size: int, reach: int = 0) -> list[Batch]:
+    """About `size` bytes from all over the corpus, since it may be sorted by language or subject.
 
-    It does not depend on threads or on a cluster, since this process reads it.
+    What can be read only from its start gives its first `size` bytes, or `reach` bytes if it can
+    be read again. The sample does not depend on threads or on a cluster: this process reads it.
     """
     origin = corpus.source.origin
     if not isinstance(origin, Buffered) and not _restarts(origin):
         corpus.source = replace(corpus.source, origin=Buffered(origin))
-    return _sample(corpus.source, size)
+    return _sample(corpus.source, size, max(size, reach))
 
 
 def _restarts(origin: Source) -> bool:
     """An iterable may only seem to allow more passes, as a progress bar around a generator does."""
     if isinstance(origin, Joined):
         return all(_restarts(source.origin) for source in origin.sources)
+    if isinstance(origin, Rows) and origin.row_count is not None:
+        return True
     return not origin.one_shot and (isinstance(origin, Files) or origin.size_hint() is not None)
 
 
-def _sample(source: Selected, size: int) -> list[Batch]:
-    origin = source.origin
-    origins: list[Source] = [origin]
-    if isinstance(origin, Buffered):
-        origins = [InMemory(origin.head(size))]
-    elif isinstance(origin, Joined) and not source.needs_fields:
-        inner = origin.sources[:: -(-len(origin.sources) // _MOST_SOURCES)]
-        return [batch for each in inner for batch in _sample(each, size // len(inner))]
-    elif isinstance(origin, Files) and not source.needs_fields:
-        files = origin.files[:: -(-len(origin.files) // _MOST_SOURCES)]
-        origins = [FileRanges([FileRange(file, 0)], origin.reader) for file in files]
+def _sample(source: Selected, size: int, reach: int) -> list[Batch]:
     # Drawing a random sample would read everything, and change nothing that is learnt here.
     source = replace(source, selection=Selection(source.selection.where))
-    batches: list[Batch] = []
-    with suppress(AbsentFieldError):  # The field may come later. If not, the real pass says so.
-        for each in origins:
-            batches += _first(replace(source, origin=each).batches(), size // len(origins))
-    return batches
+    origin = source.origin
+
+    def start_of(part: Source, size: int) -> list[Batch]:
+        with suppress(AbsentFieldError):  # The field may come later. If not, the real pass says so.
+            return _first(replace(source, origin=part).batches(), size)
+        return []
+
+    if isinstance(origin, Buffered):
+        return start_of(InMemory(origin.head(size)), size)
+    if source.needs_fields:  # All that matches may lie between the places.
+        return start_of(origin, reach)
+    if isinstance(origin, Joined):
+        inner = _some(origin.sources)
+        shares = size // len(inner), reach // len(inner)
+        return [batch for each in inner for batch in _sample(each, *shares)]
+    if isinstance(origin, Files):
+        files = _some(origin.files)
+        places = _PLACES // len(files)
+        ranges = [spread_ranges(file, origin.reader, size // len(files), places) for file in files]
+        parts = [FileRanges(each, origin.reader) for each in ranges]
+        return [batch for part in parts for batch in start_of(part, reach // len(files))]
+    head = start_of(origin, 1)
+    if isinstance(origin, Rows) and head and (count := origin.row_count or 0) > len(head[0].texts):
+        wanted = size * len(head[0].texts) // max(head[0].size, 1)
+        if wanted < count:
+            with suppress(InputError):  # The real pass names the faulty row by its true number.
+                return start_of(origin.taken(_spread_rows(count, wanted)), max(reach, 2 * size))
+    return head if sum(batch.size for batch in head) >= reach else start_of(origin, reach)
+
+
+def _some(parts: Sequence[_Part]) -> Sequence[_Part]:
+    return parts[:: -(-len(parts) // _MOST_SOURCES)]
+
+
+def _spread_rows(count: int, wanted: int) -> list[range]:
+    """Runs of rows, since single ones might all be the same side of a parallel text."""
+    places = min(max(wanted // 2, _MOST_SOURCES), _PLACES)
+    run = max(wanted // places, 2)
+    edges = [place * count // places for place in range(places + 1)]
+    return [range(start, min(start + run, stop)) for start, stop in pairwise(edges)]
 
 
 def _first(batches: Iterable[Batch], size: int) -> list[Batch]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from firth.corpus.batches import Batch, numbered
 from firth.corpus.fields import FieldNames
@@ -23,6 +23,16 @@ class Source(Protocol):
     def batches(self, wanted: FieldNames) -> Iterator[Batch]: ...
 
     def size_hint(self) -> int | None: ...
+
+
+@runtime_checkable
+class Rows(Protocol):
+    """A source in memory, whose documents can be taken by number if it knows how many it has."""
+
+    @property
+    def row_count(self) -> int | None: ...
+
+    def taken(self, runs: list[range]) -> Source: ...
 
 
 class Files:

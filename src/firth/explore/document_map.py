@@ -1,6 +1,5 @@
 """A map of an index's documents, or of a sample of them."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -11,8 +10,6 @@ import numpy as np
 from firth.errors import InputError
 from firth.explore import layout
 from firth.explore.model_maps import COLOURS
-from firth.text.languages import detect_language
-from firth.text.stop_words import StopWords, stop_list
 from firth.vectors.measures import unit
 
 if TYPE_CHECKING:
@@ -20,7 +17,6 @@ if TYPE_CHECKING:
 
 _NAMING_BYTES = 600
 _NAMING_WORDS = 3
-_DETECTED_TEXTS, _LEAST_TEXTS = 200, 3
 
 
 class DocumentMap:
@@ -65,7 +61,7 @@ class DocumentMap:
         texts = [start or title for start, title in zip(self._starts, self.titles, strict=True)]
         count = layout.cluster_count(len(texts), COLOURS)
         # Threads only fight a browser for the cores.
-        model = TopicClusters(count, vectors=self._rows, stop_words=_stop_words(texts), threads=1)
+        model = TopicClusters(count, vectors=self._rows, threads=1)
         with suppress(InputError):
             names = [
                 ", ".join(word for word, _ in words) or f"Cluster {number}"
@@ -73,13 +69,6 @@ class DocumentMap:
             ]
             return layout.Groups(names, model.labels_)
         return layout.clusters(self.rows, self.titles, COLOURS)
-
-
-def _stop_words(texts: list[str]) -> StopWords:
-    """Clusters follow the languages, so each one's function words would be its most distinctive."""
-    counts = Counter(map(detect_language, texts[:_DETECTED_TEXTS]))
-    lists = [stop_list(code, long=True) for code, n in counts.items() if n >= _LEAST_TEXTS]
-    return frozenset().union(*lists) if sum(map(bool, lists)) > 1 else "auto"
 
 
 def _text_starts(index: "VectorSearch", ids: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -40,6 +41,7 @@ _SCRIPTS = ("Latin", "Cyrillic", "Arabic", "Devanagari", *_LANGUAGE_OF_SCRIPT)
 # About how many letters of an alphabet say as much as one character.
 _WEIGHTS = {"Han": 3, "Hangul": 2, "Hiragana": 2, "Katakana": 2}
 _LEAST_SHARE_OF_SCRIPT = 0.8
+_LEAST_SHARE_OF_TEXTS = 0.025
 _LEAST_FUNCTION_WORDS = 3
 _LEAST_SHARE_OF_FUNCTION_WORDS = 0.08
 _MOST_SHARE_OF_SECOND_LANGUAGE = 0.25
@@ -83,6 +85,16 @@ def detect_language(text: str) -> str:
     if share < _LEAST_SHARE_OF_SCRIPT * scripts.total():
         return MIXED
     return _LANGUAGE_OF_SCRIPT.get(script) or _by_function_words(text, script)
+
+
+def languages_of(texts: Iterable[str]) -> set[str]:
+    """The languages that more than a stray few of the texts are in."""
+    lengths = Counter[str]()
+    for text in texts:
+        if (language := detect_language(text)) not in (MIXED, UNDETERMINED):
+            lengths[language] += len(text)
+    least = _LEAST_SHARE_OF_TEXTS * lengths.total()
+    return {language for language, length in lengths.items() if length >= least}
 
 
 def script_shares(text: str) -> Counter[str]:
