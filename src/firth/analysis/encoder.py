@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -24,6 +25,7 @@ from firth.core.workers import map_shards
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.mapping import map_blocks
 from firth.corpus.texts import listed_texts
+from firth.native.intrinsics import prefetch
 from firth.native.jit import kernel
 from firth.native.lists import bind_shared_lists
 from firth.native.runner import Scratch
@@ -35,6 +37,7 @@ Output = TypeVar("Output")
 Result = TypeVar("Result")
 
 _UNSEEN, _LISTED = -1, -2
+_AHEAD = 64
 
 
 def reading(analyzer: Analyzer, corpus: Corpus) -> Analyzer:
@@ -121,13 +124,12 @@ def encode_growing(
     and in order, so ids follow first use on any number of threads.
     """
     bind = partial(_bind_growing, analyzer, RememberedForms(analyzer))
-    runner = TextRunner(bind, long_blocks=True)
-    for results in map_shards(lambda texts: runner.map(texts, _copied), blocks, threads):
-        for documents, (types, ids, listed) in results:
+    for runs in map_shards(partial(_to_types, TextRunner(bind)), blocks, threads):
+        for documents, (types, ids, listed) in runs:
             new = listed[: _list_unseen(documents.values, ids, listed)]
             ids[new] = vocabulary.add(*types.take(new)[:3])
             _to_ids(documents.values, ids, vocabulary.counts)
-        yield Ragged.concatenate([documents for documents, _ in results])
+        yield Ragged.concatenate([rows for rows, _ in runs]) if runs[1:] else runs[0][0]
 
 
 def word_lister(analyzer: Analyzer) -> Lister:
@@ -181,6 +183,14 @@ def _bind_growing(
     return tokens, _TypeIds(tokens.types, *np.full((2, len(tokens.types.starts)), _UNSEEN, "i4"))
 
 
+def _to_types(
+    runner: TextRunner[tuple[Tokens, _TypeIds]], texts: Strings
+) -> list[tuple[Ragged, _TypeIds]]:
+    """The texts in runs that each have the types of one scratch. Mostly there is one run."""
+    runs = (list(run) for _, run in groupby(runner.map(texts, _copied), lambda part: id(part[1])))
+    return [(Ragged.concatenate([rows for rows, _ in run]), run[0][1]) for run in runs]
+
+
 def _copied(output: tuple[Tokens, _TypeIds], count: int) -> tuple[Ragged, _TypeIds]:
     tokens, type_ids = output
     return _read_ids(Ragged.copy, tokens[:2], count), type_ids
@@ -189,7 +199,8 @@ def _copied(output: tuple[Tokens, _TypeIds], count: int) -> tuple[Ragged, _TypeI
 @kernel
 def _list_unseen(types: Ids, ids: Ids, listed: Ids) -> int:
     count = 0
-    for found in types:
+    for token, found in enumerate(types):
+        prefetch(ids, types[uint64(min(token + _AHEAD, len(types) - 1))])
         if ids[uint64(found)] == _UNSEEN:
             ids[uint64(found)], listed[count] = _LISTED, found
             count += 1
@@ -199,5 +210,7 @@ def _list_unseen(types: Ids, ids: Ids, listed: Ids) -> int:
 @kernel
 def _to_ids(types: Ids, ids: Ids, counts: Offsets) -> None:
     for token in range(uint64(len(types))):
-        types[token] = found = ids[uint64(types[token])]
+        types[token] = ids[uint64(types[token])]
+    for token, found in enumerate(types):
+        prefetch(counts, types[uint64(min(token + _AHEAD, len(types) - 1))])
         counts[uint64(found)] += 1

@@ -12,6 +12,7 @@ from firth.arrays import PADDING
 from firth.core.blocks import WordBlock
 from firth.core.text_runner import word_buffer
 from firth.core.word_types import Tokens, Types, start_afresh
+from firth.native.intrinsics import prefetch
 from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import FULL, NEEDS_HELP, Scratch, untouched
@@ -24,6 +25,7 @@ Normalize = Callable[[bytes], bytes]
 _SIZE, _PENDING, _ASKED_BYTES, _EMPTY_FORMS = range(4)
 _OUT_OF_MEMORY = -1
 _TERMS_A_TYPE = 4
+_AHEAD = np.uint64(32)
 
 
 def bind_forms(
@@ -139,6 +141,7 @@ def _expand(arguments: Pinned) -> int:
     count = uint64(0)
     for text in range(len(tokens.offsets) - 1):
         for token in range(uint64(tokens.offsets[text]), uint64(tokens.offsets[text + 1])):
+            prefetch(firsts, tokens.ids[token + _AHEAD])
             form = uint64(tokens.ids[token])
             term, stop = firsts[form], firsts[form + uint64(1)]
             while True:  # A `for` would be vectorized, which for one term takes twice as long.

@@ -46,8 +46,7 @@ def _join(
 @inline
 def _append(result: Bytes, at: int, data: Bytes, start: int, size: int) -> int:
     """Both buffers are padded, so most words take one copy of a fixed size."""
-    if size <= WIDTH:
-        copy_bytes(result, at, data, start, WIDTH)
-    else:
+    copy_bytes(result, at, data, start, WIDTH)
+    if size > WIDTH:  # With an `else`, LLVM would merge the two into one call of memcpy.
         copy_bytes(result, at, data, start, size)
     return at + size

@@ -22,15 +22,15 @@ Texts = Iterable[str] | Strings
 # Small enough that a block and all that is made of it stay in the processor's cache.
 BLOCK_CHARACTERS = 1 << 17
 TEXT_COST = 8
-_LONG_BLOCK_SCALE = 4
+_BYTES_A_CHARACTER = 4
+"""`Strings` come from a corpus, and Python's work for each block would keep its threads waiting."""
 
 
 class TextRunner(Generic[Output]):
     """The kernels that `bind` adds, for any thread to run.
 
     A text counts as `text_cost` characters besides its own, which bounds the texts in a block.
-    With `surrogates`, a lone surrogate is no error. `long_blocks` are for a caller whose Python
-    code for each block costs more than the processor's cache saves.
+    With `surrogates`, a lone surrogate is no error.
     """
 
     def __init__(
@@ -38,10 +38,9 @@ class TextRunner(Generic[Output]):
         bind: Callable[[Scratch, TextBuffer], Output],
         text_cost: int = TEXT_COST,
         surrogates: bool = False,
-        long_blocks: bool = False,
     ) -> None:
         self._programs = program_pool(partial(_after_loading, bind, surrogates))
-        self._text_cost, self._scale = text_cost, _LONG_BLOCK_SCALE if long_blocks else 1
+        self._text_cost = text_cost
 
     def map(
         self, texts: Texts, read: Callable[[Output, int], Result], threads: int | None = 1
@@ -51,14 +50,14 @@ class TextRunner(Generic[Output]):
         The next block overwrites the output, so `read` must copy what it keeps.
         """
         if isinstance(texts, Strings):
-            size = int(texts.offsets[-1] - texts.offsets[0])
+            size = int(texts.offsets[-1] - texts.offsets[0]) // _BYTES_A_CHARACTER
         else:
             texts = tuple(texts)
             try:
                 size = sum(map(len, texts))
             except TypeError:
                 size = sum(map(len, as_strings(texts)))  # Raises, and names the item.
-        if size + self._text_cost * len(texts) <= self._scale * BLOCK_CHARACTERS:
+        if size + self._text_cost * len(texts) <= BLOCK_CHARACTERS:
             return [self.run(read, texts)]
         blocks = list(self.blocks(texts))
         workers = min(thread_count(threads), len(blocks))
@@ -67,11 +66,11 @@ class TextRunner(Generic[Output]):
     def blocks(self, texts: Any) -> Iterator[Any]:
         """Cut `Strings` or a tuple into the blocks that `run` takes."""
         if isinstance(texts, Strings):
-            offsets = texts.offsets - texts.offsets[0]
+            offsets = (texts.offsets - texts.offsets[0]) // _BYTES_A_CHARACTER
         else:
             offsets = offsets_from(np.fromiter(map(len, texts), np.int64, len(texts)))
         costs = offsets + self._text_cost * np.arange(len(offsets))
-        return (texts[rows] for rows in row_blocks(costs, self._scale * BLOCK_CHARACTERS))
+        return (texts[rows] for rows in row_blocks(costs, BLOCK_CHARACTERS))
 
     def run(self, read: Callable[[Output, int], Result], texts: Any) -> Result:
         """Run one block, which is `Strings` or a tuple."""

@@ -16,8 +16,8 @@ from firth.native.pinning import Pinned, unpin
 from firth.native.runner import NEEDS_HELP, RebindError, Scratch, untouched
 
 _FIRST_TYPES = 1 << 13
-_CACHED_TYPES = 1 << 17
-"""A full table of this size is emptied, not enlarged, so that it stays in the processor's cache."""
+_CACHED_TYPES = 1 << 19
+"""A full table of this size, some 40 MB with its forms, is emptied and not enlarged."""
 _BYTES_A_TYPE = 16
 
 
@@ -63,8 +63,10 @@ def bind_types(scratch: Scratch, words: WordBlock) -> Tokens:
 def start_afresh(scratch: Scratch, tokens: Tokens) -> None:
     """What a helper calls when there is no more memory for types."""
     size = len(tokens.types.starts)
-    if size < _CACHED_TYPES or not tokens.known[0]:
-        scratch.kept[Types] = 4 * size
+    if size < _CACHED_TYPES:
+        scratch.kept[Types] = min(8 * size, _CACHED_TYPES)
+    elif not tokens.known[0]:
+        scratch.kept[Types] = 2 * size
     raise RebindError
 
 

@@ -146,7 +146,9 @@ def save(
         output.writelines(blocks)
 
 
-def serialized(location: Location, kind: str, version: int, part: Part) -> Iterator[bytes]:
+def serialized(
+    location: Location, kind: str, version: int, part: Part
+) -> Iterator[bytes | memoryview]:
     """The bytes that `save` writes: the header, and then the arrays in blocks."""
     arrays, metadata = part
     FileWatch(*arrays.values()).check()
@@ -176,7 +178,7 @@ def serialized(location: Location, kind: str, version: int, part: Part) -> Itera
         array = np.atleast_1d(arrays[name])
         step = max(1, _BLOCK_BYTES // max(1, array[:1].nbytes))
         for start in range(0, len(array), step):
-            yield array[start : start + step].tobytes()
+            yield np.ascontiguousarray(array[start : start + step]).ravel().view(np.uint8).data
 
 
 def is_stored(head: bytes) -> bool:

@@ -37,9 +37,7 @@ class Lister:
     def __init__(self, find: Find, surrogates: bool = False) -> None:
         self._plain = TextRunner(partial(_bind, find, False), surrogates=surrogates)
         self._located = TextRunner(partial(_bind, find, True), surrogates=surrogates)
-        self._unlisted = [
-            TextRunner(partial(_bind_found, find, both), long_blocks=True) for both in (False, True)
-        ]
+        self._unlisted = [TextRunner(partial(_bind_found, find, both)) for both in (False, True)]
 
     @classmethod
     def of_words(cls, split: Split) -> "Lister":
