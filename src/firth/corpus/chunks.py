@@ -141,10 +141,12 @@ def parse_lines(chunk: Chunk, request: FieldRequest) -> Parsed:
 
 
 def find_all(data: Bytes, byte: int) -> Offsets:
-    """The indices of a rare byte. Looking first at eight flags at once halves the time."""
-    flags = np.packbits(data == byte)
-    groups = np.flatnonzero(flags != 0)
-    found = np.flatnonzero(np.unpackbits(flags[groups]).view(bool))
+    """The indices of a rare byte. Looking first at eight flags at once saves a third of the time."""
+    flags = np.empty(len(data) // 8 + 1, np.uint64)
+    flags[-1] = 0
+    np.equal(data, byte, out=flags.view(bool)[: len(data)])
+    (groups,) = (flags != 0).nonzero()
+    (found,) = flags[groups].view(bool).nonzero()
     indices: Offsets = 8 * groups[found >> 3] + (found & 7)
     return indices
 

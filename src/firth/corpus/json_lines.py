@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow.json import ParseOptions, ReadOptions, read_json
+from pyarrow.json import ParseOptions, ReadOptions, open_json
 
 from firth.arrays import Array
 from firth.corpus.arrow_records import Columns, column_texts, column_values, joined_texts
@@ -34,7 +34,7 @@ from firth.io.arrow import (
 _OPEN, _QUOTE, _CASE_BIT = b'{" '
 _MAX_DEPTH = 8
 _PARSED_BYTES = 1 << 19
-"""Arrow takes twice as long over blocks that do not stay in the processor's cache."""
+"""Arrow takes longer over blocks that do not stay in the processor's cache."""
 
 
 def parse_json_lines(chunk: Chunk, request: FieldRequest) -> Parsed:
@@ -141,11 +141,11 @@ class JsonRecords(Records):
         """No columns, if Arrow cannot read one row from each object."""
         block_size = max(_PARSED_BYTES, longest(self.objects) + 1)
         try:
-            table = read_json(
+            table = open_json(  # `read_json` would start a thread, and wait for it at each block.
                 pa.BufferReader(content(self.objects)),
                 ReadOptions(use_threads=False, block_size=block_size),
                 ParseOptions(pa.schema(fields), unexpected_field_behavior=others),
-            )
+            ).read_all()
         except (pa.ArrowException, UnicodeError):
             return {}
         columns = dict(zip(table.schema.names, table.columns, strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,18 +43,27 @@ class Growth(NamedTuple):
 @dataclass(frozen=True, eq=False, repr=False)
 class TextStatistics:
     documents: int
-    vocabulary: Vocabulary
-    """`words` and `counts`, by rank."""
+    _unranked: Vocabulary
     first_uses: Offsets
     """In rising order, the positions of the tokens that are the first of their types."""
 
-    @property
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """`words` and `counts`, by rank."""
+        return self._unranked.ranked()[0]
+
+    @cached_property
+    def _counts(self) -> Offsets:
+        """In falling order. No figure needs the words, which take far longer to rank."""
+        return np.sort(self._unranked.counts)[::-1]
+
+    @cached_property
     def tokens(self) -> int:
-        return int(self.vocabulary.counts.sum())
+        return int(self._counts.sum())
 
     @property
     def types(self) -> int:
-        return len(self.vocabulary)
+        return len(self._counts)
 
     @property
     def type_token_ratio(self) -> float:
@@ -61,7 +71,7 @@ class TextStatistics:
 
     @property
     def seen_once(self) -> int:
-        return int(np.count_nonzero(self.vocabulary.counts == 1))
+        return int(np.count_nonzero(self._counts == 1))
 
     def growth(self, tokens: Any = None) -> Growth:
         """At these numbers of tokens; by default, at up to 100 on a logarithmic scale."""
@@ -70,12 +80,12 @@ class TextStatistics:
 
     def coverage(self, size: int) -> float:
         """The share of the tokens that the `size` most frequent types account for."""
-        return int(self.vocabulary.counts[: max(size, 0)].sum()) / self.tokens
+        return int(self._counts[: max(size, 0)].sum()) / self.tokens
 
     @property
     def zipf(self) -> PowerLaw | None:
         """Count against rank. Zipf's law is an exponent of -1."""
-        return zipf_law(self.vocabulary.counts)
+        return zipf_law(self._counts)
 
     @property
     def heaps(self) -> PowerLaw | None:
@@ -135,7 +145,7 @@ def text_statistics(
             tokens, types = tokens + len(rows.values), len(vocabulary)
     if not tokens:
         raise InputError("the corpus is empty: it has no words")
-    return TextStatistics(documents, vocabulary.ranked()[0], first_uses[:types].copy())
+    return TextStatistics(documents, vocabulary, first_uses[:types].copy())
 
 
 @kernel
