@@ -22,8 +22,6 @@ from firth.io.lines import bad_bytes, is_utf8
 
 LF, CR = b"\n\r"
 TAIL_BYTES = 1 << 14
-_KEPT_BYTES = 24 << 20
-"""Once glibc has freed a buffer of this size, it reuses smaller ones and does not map them anew."""
 
 
 class LineError(InputError):
@@ -98,7 +96,6 @@ def chunks(
     """
     rest, newline, continues = np.frombuffer(head, np.uint8), CR, False
     is_first = not head
-    np.empty(_KEPT_BYTES, np.uint8)
     while True:
         # A long record doubles its buffer, so that it is copied only a few times.
         wanted = max(BLOCK_BYTES, 0 if cuts_lines else min(len(rest), MAX_RECORD_BYTES - len(rest)))

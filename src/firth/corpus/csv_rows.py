@@ -152,8 +152,15 @@ class CsvLayout:
         """The empty rows, and the header, which files that were joined end to end repeat."""
         names = [f'"?{_literal(name)}"?' for name in self.header[: self.least_cells]]
         header = _literal(self.separator).join(names) if len(names) > 1 else ""
-        is_idle = pc.match_substring_regex(to_arrow(rows), f"^\ufeff?(?:{header})?{self._blank}")
-        return np.flatnonzero(to_numbers(is_idle))
+        starts, may_start = rows.offsets[:-1], np.zeros(256, bool)
+        may_start[list(f' \t\n\f\r"\ufeff{self.separator}{self.header[0][0]}'.encode())] = True
+        suspects = np.flatnonzero(may_start[rows.data[starts + (rows.data[starts] == _QUOTE)]])
+        if not len(suspects):  # The pattern would take a quarter of the time.
+            return suspects
+        texts = to_arrow(rows).take(from_numbers(suspects))
+        is_idle = pc.match_substring_regex(texts, f"^\ufeff?(?:{header})?{self._blank}")
+        idle: Offsets = suspects[to_numbers(is_idle)]
+        return idle
 
     def _evened(self, rows: Strings, numbers: Offsets, newline: int) -> pa.Array:
         """The rows with as many cells as the header, if that takes only empty ones to mend."""

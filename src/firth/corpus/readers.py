@@ -10,6 +10,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import get_args
 
+import numpy as np
+
 from firth.core.workers import chain_upstream, map_upstream
 from firth.corpus import markup, plain
 from firth.corpus.batches import Batch
@@ -41,6 +43,8 @@ _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
 _COLUMNS_START = re.compile(rb'[^{]*\{\s*"[^"]*"\s*:\s*(?:\[|\{\s*"\d+"\s*:)')
 _CHUNKS_AHEAD = 8
 """How much of each coming file is unpacked while an earlier one is being read."""
+_KEPT_BYTES = 30 << 20
+"""Once glibc has freed a buffer of this size, it reuses smaller ones and does not map them anew."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +90,7 @@ class Reader:
 
     def batches(self, files: Iterable[Tasks], reads_ahead: bool = True) -> Iterator[Batch]:
         """The documents that each file's tasks give, in order."""
+        np.empty(_KEPT_BYTES, np.uint8)
         done = map_upstream(_run, chain_upstream(files, _CHUNKS_AHEAD * reads_ahead))
         for input, results in groupby(done, itemgetter(0)):
             batches = self._documents(input, _numbered(input, map(itemgetter(1), results)))
