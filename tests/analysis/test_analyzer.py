@@ -63,7 +63,7 @@ def test_growing_and_frozen_ids_are_those_of_the_slow_terms(name, texts, threads
     with pytest.MonkeyPatch.context() as patch:
         if is_cramped:  # So that blocks are many, and their types overflow again and again.
             patch.setattr(text_runner, "BLOCK_CHARACTERS", 40)
-            patch.setattr(word_types, "_FIRST_TYPES", 2)
+            patch.setattr(word_types, "_SPANS_A_TYPE", 1 << 14)
             patch.setattr(word_types, "_CACHED_TYPES", 8)
         blocks = [Strings.encode(texts[at : at + 3]) for at in range(0, len(texts), 3)]
         rows = list(chain.from_iterable(encode_growing(analyzer, blocks, vocabulary, threads)))

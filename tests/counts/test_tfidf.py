@@ -39,7 +39,7 @@ def zipf_texts(count, seed):
 )
 def test_equals_scikit_learn(ours, theirs, monkeypatch):
     monkeypatch.setattr("firth.corpus.batches.BLOCK_BYTES", 2000)
-    monkeypatch.setattr("firth.core.word_types._FIRST_TYPES", 256)
+    monkeypatch.setattr("firth.core.word_types._SPANS_A_TYPE", 1024)
     monkeypatch.setattr("firth.core.text_runner.BLOCK_CHARACTERS", 300)
     seen, unseen = zipf_texts(300, 0), zipf_texts(50, 1)
     model, peer = Tfidf(words="sklearn", dtype="float64", **ours), TfidfVectorizer(**theirs)

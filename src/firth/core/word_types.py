@@ -15,7 +15,8 @@ from firth.native.jit import kernel
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import NEEDS_HELP, RebindError, Scratch, untouched
 
-_FIRST_TYPES = 1 << 13
+_SPANS_A_TYPE = 8
+"""A first table suits its scratch, as a larger one would have to find all forms again."""
 _CACHED_TYPES = 1 << 19
 """A full table of this size, some 40 MB with its forms, is emptied and not enlarged."""
 _BYTES_A_TYPE = 16
@@ -50,7 +51,8 @@ class Tokens(NamedTuple):
 
 
 def bind_types(scratch: Scratch, words: WordBlock) -> Tokens:
-    size = scratch.kept.get(Types, _FIRST_TYPES)
+    suiting = min(1 << (len(words.starts) // _SPANS_A_TYPE).bit_length(), _CACHED_TYPES)
+    size = max(scratch.kept.get(Types, 0), suiting)
     data = untouched(_BYTES_A_TYPE * size + scratch.capacity + PADDING, np.uint8)
     table = Store(aligned_zeros((4 * size,), np.uint64), data, np.zeros(size + 1, np.int64))
     types = Types(data, table.offsets[:-1], table.offsets[1:], np.zeros(1, np.int64))
@@ -64,7 +66,7 @@ def start_afresh(scratch: Scratch, tokens: Tokens) -> None:
     """What a helper calls when there is no more memory for types."""
     size = len(tokens.types.starts)
     if size < _CACHED_TYPES:
-        scratch.kept[Types] = min(8 * size, _CACHED_TYPES)
+        scratch.kept[Types] = min(4 * size, _CACHED_TYPES)
     elif not tokens.known[0]:
         scratch.kept[Types] = 2 * size
     raise RebindError

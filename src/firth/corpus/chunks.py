@@ -138,7 +138,7 @@ def parse_lines(chunk: Chunk, request: FieldRequest) -> Parsed:
 
 
 def find_all(data: Bytes, byte: int) -> Offsets:
-    """The indices of a rare byte. Looking first at eight flags at once saves a third of the time."""
+    """The indices of a rare byte. Looking first at eight flags at once is a third quicker."""
     flags = np.empty(len(data) // 8 + 1, np.uint64)
     flags[-1] = 0
     np.equal(data, byte, out=flags.view(bool)[: len(data)])
