@@ -38,13 +38,16 @@ def table(task: Task) -> str:
         for contender in contenders:
             result = measure(task, case, contender)
             row = {"Case": "" if first else case, "Program": contender.name}
-            row["Seconds"] = result["seconds"]
-            if task.ratio:
+            if task.timed:
+                row["Seconds"] = result["seconds"]
+            if task.timed and task.ratio:
                 # firth has no lead over another setting of its own.
                 compared = first and not (task.ratio == LEAD and contender.name.startswith("firth"))
                 row[task.ratio] = f"{result['seconds'] / first:.1f}×" if compared else ""
             first = first or result["seconds"]
-            row |= {"Peak MB": result["peak_mb"]} | result["figures"]
+            if task.timed:
+                row["Peak MB"] = result["peak_mb"]
+            row |= result["figures"]
             rows.append({name: shown(value) for name, value in row.items()})
             print(*rows[-1].values(), sep="  ", flush=True)
     if all(row["Program"] == "firth" for row in rows):

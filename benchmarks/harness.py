@@ -74,6 +74,9 @@ class Task:
     prepare: Callable[[], object] = lambda: None
     """Makes the input files, in a process of its own so that its memory counts for nobody."""
     ratio: str | None = LEAD
+    """The heading of the column that divides the times, if there is one."""
+    timed: bool = True
+    """If not, the table has only the contenders' own figures, and needs no quiet machine."""
 
 
 def all_tasks() -> dict[str, Task]:

@@ -168,7 +168,7 @@ TASKS = [
         {name: contenders(training, name, DEFAULTS | TUNED) for name in SETS},
         partial(prepare, *SETS, parts=("train", "dev", "test")),
         # On so little text, fastText's time is mostly a fixed cost, and a search takes what it may.
-        ratio=None,
+        timed=False,
     ),
     Task(
         "classifier-large-train",

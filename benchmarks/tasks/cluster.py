@@ -102,7 +102,7 @@ TASKS = [
             f"{method} on 2, 4 and 8 workers",
             {method: beside_threads(method, (2, 4, 8))},
             prepared_corpus,
-            ratio=None,
+            timed=False,
         )
         for method in ("skipgram", "cbow", "fasttext")
     ),
@@ -114,6 +114,6 @@ TASKS = [
             "Train BPE, and encode": [Contender("firth", encode_large)],
         },
         partial(zipf_corpus, LARGE_MILLIONS),
-        ratio=None,
+        timed=False,
     ),
 ]

@@ -76,12 +76,15 @@ def measured(nodes, matrix) -> Figures:
         return micro_f1(nodes, matrix)
 
 
-def task(name: str, mode: str, p: float, q: float) -> Task:
-    contenders = [
+def contenders(mode: str, p: float, q: float) -> list[Contender]:
+    return [
         Contender("firth", partial(with_firth, p=p, q=q)),
         Contender(f"PecanPy, {mode}", partial(with_pecanpy, mode=mode, p=p, q=q), PECANPY),
     ]
-    return Task(name, "Graphs", {f"p = {p}, q = {q}": contenders}, edge_list)
 
 
-TASKS = [task("deepwalk", "FirstOrderUnweighted", 1, 1), task("node2vec", "SparseOTF", 0.25, 0.25)]
+CASES = {
+    "DeepWalk": contenders("FirstOrderUnweighted", 1, 1),
+    "node2vec, p = q = 0.25": contenders("SparseOTF", 0.25, 0.25),
+}
+TASKS = [Task("graphs", "Vectors of a graph's nodes", CASES, edge_list)]

@@ -72,7 +72,7 @@ TASKS = [
         "Quality with a GPU's stale rows",
         {method: in_emulation(method) for method in METHODS},
         prepared_corpus,
-        ratio=None,
+        timed=False,
     )
 ]
 if shutil.which("nvidia-smi"):

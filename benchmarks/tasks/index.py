@@ -308,6 +308,6 @@ TASKS = [
             },
         },
         lambda: list(map(trained, COLLECTIONS)),
-        ratio=None,
+        timed=False,
     ),
 ]

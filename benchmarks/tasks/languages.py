@@ -148,7 +148,7 @@ TASKS = [
         "xquad",
         "Search in many languages",
         one_each(search_xquad, {code: {"language": code} for code in LANGUAGES}),
-        ratio=None,
+        timed=False,
     ),
     Task(
         "english-search",
@@ -166,7 +166,7 @@ TASKS = [
         "raw-words",
         "Default words of raw text",
         one_each(raw_words, {name: {"name": name} for name in ("UD Chinese", "UD Japanese")}),
-        ratio=None,
+        timed=False,
     ),
     Task(
         "raw-words-speed",
@@ -188,6 +188,6 @@ TASKS = [
             | {"English": {"texts": english, "vocab_size": 32_000}},
         ),
         raw_corpus,
-        ratio=None,
+        timed=False,
     ),
 ]

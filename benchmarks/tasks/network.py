@@ -124,6 +124,6 @@ TASKS = [
             "The default recipe": both(train),
         },
         tokenizer_file,
-        ratio=None,
+        timed=False,
     )
 ]
