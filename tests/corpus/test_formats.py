@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from firth import Corpus, InputError
+from firth import Corpus, FirthWarning, InputError
 from firth.io.word_lists import read_words
 
 
@@ -228,3 +228,8 @@ def test_other_xml_is_refused(read):
     with pytest.raises(InputError, match="is XML; set format"):
         read("a", '<?xml version="1.0"?><a>b</a>')
     assert read("a", '<?xml version="1.0"?><a>b</a>', format="html") == ["b\n"]
+
+
+def test_where_that_keeps_nothing_says_so(read):
+    with pytest.warns(FirthWarning, match="where keeps no document: .* 'lang'"):
+        assert read("a.csv", "lang,text\nen,a\n", where={"lang": "EN"}) == []

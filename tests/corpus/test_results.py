@@ -3,12 +3,13 @@ import gzip
 import json
 
 import numpy as np
+import openpyxl
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firth import Corpus
+from firth import Corpus, InputError
 from firth.core.json_strings import quoted
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
@@ -91,3 +92,20 @@ def test_lists_of_results_and_the_lines_of_articles(tmp_path):
 def test_strings_are_quoted_as_json_does(texts):
     expected = [json.dumps(text, ensure_ascii=False) for text in texts]
     assert quoted(Strings.encode(texts)).decode() == expected
+
+
+def test_a_workbook_keeps_texts_as_they_are(tmp_path):
+    texts = ["=1+1", "#N/A", "0007", "Grüße\nund\x01mehr", "a_x0041_"]
+    corpus = Corpus.from_texts([{"id": 10**17 + n, "text": text} for n, text in enumerate(texts)])
+    write_results(path := tmp_path / "a.xlsx", corpus, sizes)
+    assert [(int(d.id), d.text) for d in Corpus(path).documents()] == [*enumerate(texts, 10**17)]
+    assert [cell.data_type for cell in openpyxl.load_workbook(path).active[2]] == ["s", "s", "n"]
+    with pytest.raises(InputError, match="32,767 characters in a cell"):
+        write_results(path, Corpus.from_texts(["a" * 40_000]), sizes)
+    with pytest.raises(InputError, match=r"name a workbook \.xlsx"):
+        write_results(tmp_path / "a.xls", corpus, sizes)
+
+
+def test_a_negative_amount_is_no_formula(tmp_path):
+    write_results(tmp_path / "a.csv", Corpus.from_texts(["-1.445,91", "-1+1"]), sizes)
+    assert list(Corpus(tmp_path / "a.csv")) == ["-1.445,91", "'-1+1"]

@@ -143,7 +143,7 @@ def predict(
     keep
         Write only the records that get this label, whole, as JSON Lines. Repeat it to allow more.
     output
-        The file to write, if not standard output. One named .csv, .tsv, .jsonl or .parquet gets
+        The file to write, if not standard output. One named .csv, .xlsx, .jsonl or .parquet gets
         each record whole, with its id, labels and scores.
     json
         Write every record whole, with its labels and scores, as JSON Lines.
@@ -152,7 +152,7 @@ def predict(
     from firth.corpus.corpus import Corpus
     from firth.corpus.mapping import map_blocks
     from firth.corpus.preferred import preferring
-    from firth.corpus.results import result_format, write_results
+    from firth.corpus.results import FLAT_FORMATS, result_format, write_results
     from firth.models.classifier import Classifier
 
     texts = reading.open(list(corpus or ["-"]))
@@ -170,7 +170,7 @@ def predict(
     kept = write_results(
         output,
         texts,
-        partial(predictions.results, format in ("csv", "tsv")),
+        partial(predictions.results, format in FLAT_FORMATS),
         threads=threads,
         cluster=cluster,
         prefix="predicted_",

@@ -57,7 +57,7 @@ def topics(
         Write vectors that hold each word's probability under each topic.
     mixes
         Write each document's id and its mix of topics, or its cluster, as a line of JSON. A file
-        named .csv, .tsv or .parquet gets each record whole, with its topic and its mix.
+        named .csv, .xlsx or .parquet gets each record whole, with its topic and its mix.
     """
     from firth.models.topics import LDA, TopicClusters
 

@@ -31,7 +31,7 @@ class WordOutputOptions:
     Parameters
     ----------
     output
-        The file to write, if not standard output. One named .csv, .tsv, .jsonl or .parquet also
+        The file to write, if not standard output. One named .csv, .xlsx, .jsonl or .parquet also
         gets each document's id and fields.
     json
         Write a JSON list for each document.
@@ -57,7 +57,7 @@ def write_words(
 ) -> None:
     """Write a line for each document. With no `separator`, items are sentences, each on a line."""
     from firth.cli.word_lines import WordLines
-    from firth.corpus.results import result_format, write_results
+    from firth.corpus.results import FLAT_FORMATS, result_format, write_results
 
     output, format = destination.output, result_format(destination.output)
     if output != "-":
@@ -65,7 +65,7 @@ def write_words(
     is_terminal = output == "-" and sys.stdout.isatty()
     lines = WordLines(lister, separator, destination.is_json, destination.offsets, is_terminal)
     if format and not (format == "jsonl" and destination.is_json):
-        is_joined = format in ("csv", "tsv") and not destination.is_json
+        is_joined = format in FLAT_FORMATS and not destination.is_json
         write_results(output, corpus, partial(lines.results, corpus, is_joined), threads=threads)
         return
     blocks = corpus.blocks(cut=separator is not None and not destination.is_json)

@@ -3,7 +3,7 @@
 import re
 
 _FORMULA = re.compile(r'[\s"]*[-=+@－＝＋＠]')
-_NUMBER = re.compile(r"[-+][0-9]+(?:\.[0-9]+)?")
+_NUMBER = re.compile(r"[-+][0-9]+(?:[.,][0-9]+)*")
 _JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling of Persian and Indic words.
 
 

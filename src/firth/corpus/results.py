@@ -1,4 +1,4 @@
-"""Results for each document, written beside its id and fields as CSV, TSV, JSON Lines or Parquet.
+"""Results for each document, written as a table or JSON Lines beside its id and fields.
 
 >>> write_results("out.csv", corpus, lambda batch: Results({"bytes": np.diff(batch.texts.offsets)}))
 """
@@ -24,6 +24,7 @@ from firth.corpus.corpus import Corpus
 from firth.corpus.fields import DEFAULT_FIELD, ID_FIELDS, fold
 from firth.corpus.mapping import map_blocks
 from firth.corpus.records import Records
+from firth.errors import InputError
 from firth.io.arrow import (
     content,
     from_numbers,
@@ -37,6 +38,7 @@ from firth.io.files import Location
 from firth.io.json_text import json_values
 from firth.io.streams import file_suffix, open_output
 from firth.io.table_output import TableSpool
+from firth.io.workbooks import MAX_ROWS, too_large
 
 _FORMATS = {
     ".csv": "csv",
@@ -44,7 +46,10 @@ _FORMATS = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".parquet": "parquet",
+    ".xlsx": "xlsx",
 }
+FLAT_FORMATS = ("csv", "tsv", "xlsx")
+"""Those whose cells hold no lists."""
 
 
 class Results(NamedTuple):
@@ -57,7 +62,9 @@ class Results(NamedTuple):
 
 
 def result_format(output: Location) -> str | None:
-    """`csv`, `tsv`, `jsonl` or `parquet`, if the output's name asks for one."""
+    """`csv`, `tsv`, `xlsx`, `jsonl` or `parquet`, if the output's name asks for one."""
+    if file_suffix(output) in (".xls", ".ods"):
+        raise InputError(f"cannot write {output}: name a workbook .xlsx")
     return _FORMATS.get(file_suffix(output))
 
 
@@ -120,6 +127,8 @@ class ResultWriter:
         with open_output(self.output) as stream, TableSpool() as spool:
             for documents, parts in rendered:
                 count += documents
+                if self.format == "xlsx" and count >= MAX_ROWS:
+                    raise too_large(f"{MAX_ROWS:,} rows")
                 for part in parts:
                     (stream.write if self.format == "jsonl" else spool.append)(part)
                 stream.flush()

@@ -11,7 +11,7 @@ from firth.corpus.batches import Batch
 from firth.corpus.corpus import Corpus
 from firth.corpus.fields import FieldNames
 from firth.corpus.partitions import FileRanges, spread_ranges
-from firth.corpus.selection import AbsentFieldError, Selection
+from firth.corpus.selection import Selection
 from firth.corpus.sources import Files, InMemory, Joined, Rows, Selected, Source
 from firth.errors import InputError
 
@@ -66,12 +66,12 @@ def _restarts(origin: Source) -> bool:
 def _sample(source: Selected, size: int, reach: int) -> list[Batch]:
     # Drawing a random sample would read everything, and change nothing that is learnt here.
     source = replace(source, selection=Selection(source.selection.where))
+    # What the sample lacks may come later. If not, the real pass says so.
+    source = replace(source, whole=Selected(InMemory([])))
     origin = source.origin
 
     def start_of(part: Source, size: int) -> list[Batch]:
-        with suppress(AbsentFieldError):  # The field may come later. If not, the real pass says so.
-            return _first(replace(source, origin=part).batches(), size)
-        return []
+        return _first(replace(source, origin=part).batches(), size)
 
     if isinstance(origin, Buffered):
         return start_of(InMemory(origin.head(size)), size)

@@ -1,5 +1,6 @@
 """Where a corpus's documents come from: files or other sources."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -7,10 +8,10 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from firth.corpus.batches import Batch, numbered
-from firth.corpus.fields import FieldNames
+from firth.corpus.fields import FieldNames, listing
 from firth.corpus.readers import Reader, Tasks
 from firth.corpus.selection import AbsentFieldError, Selection, matching
-from firth.errors import InputError
+from firth.errors import FirthWarning, InputError
 from firth.io.archives import ARCHIVE_SUFFIXES
 from firth.io.locations import File
 from firth.io.streams import COMPRESSIONS, is_url
@@ -72,7 +73,7 @@ class Selected:
     groups: tuple[tuple[str, str], ...] = ()
     """Fields and the values that they must have, tested after the selection."""
     whole: "Selected | None" = None
-    """What this is a partition of. A field may be absent here, and yet be there."""
+    """What this is a part of. A field or a value may be absent here, and yet be there."""
 
     @property
     def one_shot(self) -> bool:
@@ -95,7 +96,17 @@ class Selected:
         for name, value in self.groups:
             batches = matching(batches, name, value)
         try:
-            yield from batches
+            if (first := next(batches, None)) is not None:
+                yield first
+                del first
+                yield from batches
+            elif self.selection.where and self.whole is None:
+                fields = listing(self.selection.where)
+                warnings.warn(
+                    f"where keeps no document: check the values of {fields}",
+                    FirthWarning,
+                    stacklevel=2,
+                )
         except AbsentFieldError:
             if self.whole is None:
                 raise

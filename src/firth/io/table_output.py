@@ -1,9 +1,10 @@
-"""Writing one table of CSV, TSV or Parquet from parts that may differ in their columns."""
+"""Writing one table of CSV, TSV, Excel or Parquet from parts that may differ in their columns."""
 
 import pickle
 import tempfile
 from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
+from itertools import chain
 from typing import Any, BinaryIO, Self
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from firth.core.strings import Strings
 from firth.core.workers import map_shards
 from firth.io.arrow import TEXT, content, from_arrow, joined, text_scalar, to_arrow
 from firth.io.json_text import json_values
+from firth.io.workbooks import write_workbook
 
 Part = Mapping[Any, pa.Array]
 _ROW_GROUP_BYTES = 1 << 25
@@ -55,6 +57,9 @@ class TableSpool:
         """Write the columns of `header` under its names."""
         if format == "parquet":
             self._write_parquet(stream, header)
+        elif format == "xlsx":
+            parts = (zip(*map(_cells, columns), strict=True) for columns in self._parts(header))
+            write_workbook(stream, chain([list(header.values())], chain.from_iterable(parts)))
         elif header:
             lines = partial(_lines, "," if format == "csv" else "\t", for_spreadsheets)
             stream.write(lines([to_arrow(Strings.encode([name])) for name in header.values()]))
@@ -108,11 +113,20 @@ def _as_text(values: pa.Array) -> pa.Array:
         return pc.if_else(values.is_null(), pa.nulls(len(values), TEXT), json_values(values))
 
 
+def _is_numeric(values: pa.Array) -> bool:
+    return bool(pa.types.is_integer(values.type) or pa.types.is_floating(values.type))
+
+
+def _cells(values: pa.Array) -> list[Any]:
+    cells: list[Any] = (values if _is_numeric(values) else _as_text(values)).to_pylist()
+    return cells
+
+
 def _lines(separator: str, for_spreadsheets: bool, columns: list[pa.Array]) -> memoryview:
     parts = []
     for values in columns:
         cells = _as_text(values).fill_null(text_scalar(""))
-        if not (pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
+        if not _is_numeric(values):
             cells = _quoted(_inert(cells) if for_spreadsheets else cells, separator)
         parts += [cells, separator]
     return content(joined(*parts[:-1], "\n"))

@@ -1,7 +1,11 @@
-"""Excel's and OpenDocument's workbooks, as the CSV that their one sheet would be saved as."""
+"""Excel's and OpenDocument's workbooks, read as the CSV of their one sheet, and written."""
 
 import io
-from collections.abc import Iterable, Iterator
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import Any, BinaryIO
 
 from firth.errors import InputError
 from firth.io.dialects import csv
@@ -9,6 +13,10 @@ from firth.io.streams import reading_errors
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+MAX_ROWS, _MAX_COLUMNS, _MAX_CELL = 1 << 20, 1 << 14, (1 << 15) - 1
+_EXACT = 10**15  # Excel keeps 15 digits.
+# XML has no way to write these characters, and Excel's own way must not be read into a text.
+_ESCAPED = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def is_workbook(name: str, head: bytes) -> bool:
@@ -46,3 +54,35 @@ def _texts(row: Iterable[object]) -> Iterator[str]:
             yield str(int(value))
         else:
             yield str(value)
+
+
+def write_workbook(stream: BinaryIO, rows: Iterable[Sequence[str | float | None]]) -> None:
+    """Write an .xlsx file of one sheet, in which a text is never a formula."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+
+    def cell(value: str | float | None) -> Any:
+        if value is None or value == "" or (isinstance(value, float) and math.isnan(value)):
+            return None
+        if not isinstance(value, str) and abs(value) < _EXACT:
+            return value
+        text = _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
+        if len(text) > _MAX_CELL:
+            raise too_large(f"{_MAX_CELL:,} characters in a cell")
+        written = WriteOnlyCell(sheet, text)
+        written.data_type = "s"
+        return written
+
+    with closing(sheet):
+        for row in rows:
+            if len(row) > _MAX_COLUMNS:
+                raise too_large(f"{_MAX_COLUMNS:,} columns")
+            sheet.append(list(map(cell, row)))
+    workbook.save(stream)
+
+
+def too_large(limit: str) -> InputError:
+    return InputError(f"a workbook holds at most {limit}; name the output .csv or .parquet")

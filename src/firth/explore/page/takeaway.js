@@ -4,7 +4,7 @@ import { box, element } from "./dom.js";
 
 // As `spreadsheet_cell` in core/escapes.py.
 const FORMULA = /^[\s\x1c-\x1f\x85"]*[-=+@－＝＋＠]/;
-const NUMBER = /^[-+][0-9]+(\.[0-9]+)?$/;
+const NUMBER = /^[-+][0-9]+([.,][0-9]+)*$/;
 const CONFIRMED_MS = 1500;
 
 export const smallButton = (text, title, onclick) =>
