@@ -96,3 +96,19 @@ def test_every_call_reads_a_table_as_its_texts():
 def test_a_table_is_no_list_of_words(call):
     with pytest.raises(TypeError, match="choose a column"):
         call(pd.DataFrame(DATA))
+
+
+def test_a_column_of_a_dataset_may_lack_values():
+    class Dataset:
+        column_names, iter = ("body",), None
+
+        def __len__(self):
+            return 2
+
+        def with_format(self, format):
+            return {"arrow": pa.table({"body": ["a", None]})}[format]
+
+    class Column(list):
+        source, column_name = Dataset(), "body"
+
+    assert list(firth.Corpus.from_texts(Column(["a", None]))) == ["a", ""]

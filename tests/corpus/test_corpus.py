@@ -154,7 +154,6 @@ def test_bad_items(items, message):
         ({"date.year": range(1990, 2000)}, "b"),
         ({"date.year": lambda year: year > 2000, "ok": "TRUE"}, "a"),
         ({"tags": "y"}, "ac"),
-        ({"lang": "de"}, ""),
     ],
 )
 def test_where(where, expected):

@@ -20,7 +20,8 @@ def table(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("usual", "other"), [("1", "1.0"), ("a", "a,"), ("Refund", " REFUND "), ("-1.0", "-1")]
+    ("usual", "other"),
+    [("1", "1.0"), ("a", "a,"), ("late", "late."), ("Refund", " REFUND "), ("-1.0", "-1")],
 )
 def test_spellings_in_a_file_are_one_label(table, usual, other):
     classifier = Classifier().fit(table([other, "z", usual, "z", usual, "z"]))

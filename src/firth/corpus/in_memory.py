@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
 from typing import Any
 
@@ -27,6 +27,8 @@ _MOST_LISTED = 8192
 def source_in_memory(texts: Any, reader: Reader) -> Source:
     """The source for what `Corpus.from_texts` was given."""
     _check_many(texts)
+    if _is_dataset_column(texts):
+        texts = texts.source.with_format("arrow")[texts.column_name]
     if _is_table(texts) or _is_column(texts):
         from firth.corpus.frames import Frame, column_source
 
@@ -67,6 +69,12 @@ def _is_table(source: object) -> bool:
     return hasattr(kind, "__arrow_c_stream__") and (
         hasattr(kind, "columns") or hasattr(kind, "schema")
     )
+
+
+def _is_dataset_column(source: object) -> bool:
+    """Whether this is a column of a Hugging Face dataset, and not of one that is streamed."""
+    dataset = getattr(source, "source", None)
+    return hasattr(source, "column_name") and isinstance(dataset, Sized) and _is_table(dataset)
 
 
 def _is_column(source: object) -> bool:

@@ -3,8 +3,11 @@
 import re
 from decimal import Decimal
 
-ERROR_CELL = re.compile(r"#(?:N/A|NV|[A-ZА-Я¡¿/0]{3,}[!?])(?![^\s,;|])")
-"""What a spreadsheet shows for a formula that failed, such as `#DIV/0!` or `#WERT!`."""
+ERROR_CELL = re.compile(
+    r"#(?:N/[ABD]|NV|Н/Д|[¡¿]?(?:DIV/0|NULL|NUM|REF|SPILL|CALC|NAME|VALUE|WERT|BEZUG|ZAHL|VALEUR"
+    r"|NOM|NOMBRE|VALORE?|NOME|WAARDE|NAAM|ДЕЛ/0|ЗНАЧ|ССЫЛКА|ИМЯ)[!?])(?![^\s,;|])"
+)
+"""What Excel shows, in several languages, for a formula that failed."""
 _MISSING = re.compile(r"nan|n/?a|null|none|-?inf", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:\d{1,30}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,'’ \xa0\u202f]\d{3})+(?:\.0+)?")

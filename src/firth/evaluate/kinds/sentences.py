@@ -42,9 +42,10 @@ class SentencePairs(Benchmark):
 
             def parse(row: TableRow, columns: Any = columns) -> tuple[str, str, float] | None:
                 first, second, rating = map(row.field, columns)
-                return None if (value := number(rating)) is None else (first, second, value)
+                value = number(rating) if first and second else None
+                return None if value is None else (first, second, value)
 
-            found = [item for row in body.rows if (item := parse(row)) and all(item[:2])]
+            found = [item for row in body.rows if (item := parse(row))]
             sizes = [min(len(first.encode()), len(second.encode())) for first, second, _ in found]
             ratings = {rating for _, _, rating in found}
             is_rated = not all(map(float.is_integer, ratings))

@@ -16,6 +16,7 @@ from firth.core.strings import Strings
 from firth.core.text_runner import word_buffer
 from firth.corpus.fields import MISSING, FieldValues
 from firth.errors import InputError
+from firth.io.numerals import ERROR_CELL
 from firth.native.intrinsics import load_u64
 from firth.native.jit import kernel
 from firth.native.pinning import Pinned, call_pinned, unpin
@@ -32,10 +33,6 @@ _SEPARATES = np.isin(np.arange(256), list(b" \t\n\r\v\f\0"))
 _LABEL_WORD = re.compile(rf"(?<![^\s\0]){PREFIX}[^\s\0]*", re.ASCII)
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 _LISTERS = "tolist", "to_list", "to_pylist"
-_SPREADSHEET_ERRORS = frozenset(
-    {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
-    | {"#NV", "#N/D", "#N/B", "#Н/Д"}  # What #N/A is in other languages.
-)
 
 
 class Labels(NamedTuple):
@@ -104,7 +101,7 @@ def field_labels(column: FieldValues, separator: str | None) -> Labels:
     def cleaned(value: Any) -> Any:
         if isinstance(value, str):
             value = value.strip()
-            if not value or value in _SPREADSHEET_ERRORS:
+            if not value or ERROR_CELL.fullmatch(value):
                 return None
             return cleaned(value.split(separator)) if separator and separator in value else value
         return list(map(cleaned, value)) if isinstance(value, _COLLECTIONS) else value

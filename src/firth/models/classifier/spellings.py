@@ -20,6 +20,7 @@ _ADVICE = "spell them alike if they are one label, and further apart if they are
 def label_key(label: Any) -> str:
     """What all spellings of a label share."""
     key = _trimmed(unicodedata.normalize("NFKC", as_text(label))).casefold()
+    key = key.removesuffix(".") if key[-2:-1].isalpha() else key
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(key)) else key
 
 
