@@ -117,15 +117,24 @@ def scratch() -> tempfile.TemporaryDirectory:
     return tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None)
 
 
+def cached(paths: list[str]) -> list[str]:
+    """The files, read once, so that whoever comes first does not wait for the disk."""
+    for path in paths:
+        with Path(path).open("rb", 0) as file:
+            while file.read(1 << 20):
+                pass
+    return paths
+
+
 def with_firth(clock: Clock, suffix: str) -> Figures:
     import firth
     from firth.corpus.shards import write_shards
 
     tokenizer = firth.Tokenizer.load(model_file("GPT-2"))
     for size, timing in (("small", contextlib.nullcontext()), ("large", clock)):
+        paths = cached(files(suffix, size))
         with scratch() as folder, timing:
-            corpus = firth.Corpus(*files(suffix, size))
-            manifest = write_shards(corpus, tokenizer, folder, threads=THREADS)
+            manifest = write_shards(firth.Corpus(*paths), tokenizer, folder, threads=THREADS)
     return {"Tokens": manifest["tokens"]}
 
 
@@ -139,8 +148,9 @@ def with_gigatoken(clock: Clock, suffix: str) -> Figures:
     }.get(suffix, gigatoken.JsonlFileSource)
     tokenizer = gigatoken.Tokenizer(model_file("GPT-2"))
     tokenizer.encode_files(source(files(suffix, "small")))
+    paths = cached(files(suffix))
     with clock:
-        rows = tokenizer.encode_files(source(files(suffix)))
+        rows = tokenizer.encode_files(source(paths))
     return {"Tokens": int(awkward.sum(awkward.num(rows)))}
 
 
@@ -155,7 +165,8 @@ def run_command(clock: Clock, line: str, threads: int, corpus: str) -> None:
 
 def command(clock: Clock, line: str, threads: int) -> Figures:
     """Start-up, such as loading a model, is what the command takes on a hundred lines."""
-    (small,), (tiny,), (large,) = (files("jsonl", size) for size in ("small", "tiny", "large"))
+    sizes = "small", "tiny", "large"
+    (small,), (tiny,), (large,) = (cached(files("jsonl", size)) for size in sizes)
     run_command(start_up := Clock(), line, threads, small)
     with gil_samples() as before:
         run_command(start_up, line, threads, tiny)
@@ -198,7 +209,7 @@ TASKS = [
         "Commands on one thread and on two",
         {
             f"`{name}`": [
-                Contender(label, partial(command, line=line, threads=threads))
+                Contender(label, partial(command, line=line, threads=threads), runs=3)
                 for label, threads in (("2 threads", 2), ("1 thread", 1))
             ]
             for name, line in COMMANDS.items()

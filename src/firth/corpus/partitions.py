@@ -36,6 +36,8 @@ class FileRange(NamedTuple):
     start: int = 0
     format: CorpusFormat | None = None
     """What the file was recognised as, if it is cut."""
+    further: tuple[range, ...] = ()
+    """For a sample, the bytes of other lines to parse with these."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class _RangeStream:
 
     def __init__(self, stream: BufferedReader, file_range: FileRange) -> None:
         self._stream, self._stop = stream, file_range.start + file_range.size
+        self._further = iter(file_range.further)
         self._head = stream.peek()
         stream.seek(file_range.start)
 
@@ -82,7 +85,8 @@ class _RangeStream:
         return self._head
 
     def readinto(self, buffer: memoryview) -> int:
-        at = self._stream.tell()
+        if (at := self._stream.tell()) == self._stop and (span := next(self._further, None)):
+            at, self._stop = self._stream.seek(span.start), span.stop
         return self._stream.readinto(buffer[: min(BLOCK_BYTES - at % BLOCK_BYTES, self._stop - at)])
 
 
@@ -167,7 +171,7 @@ def _look_at(worker: str | None, files: Sequence[FileRange]) -> None:
 
 def spread_ranges(file: File, reader: Reader, size: int, count: int) -> list[FileRange]:
     """Whole lines from `count` places, about `size` bytes in all. Failing that, the whole file."""
-    whole, ranges = FileRange(file, _size(file)), []
+    whole, spans = FileRange(file, _size(file)), []
     if whole.size <= max(2 * size, BLOCK_BYTES):
         return [whole]
     with open_input(file.location) as stream:
@@ -182,8 +186,10 @@ def spread_ranges(file: File, reader: Reader, size: int, count: int) -> list[Fil
         for place in range(count):
             start = place and next_line(max(place * whole.size // count, (stop or 1) - 1))
             if start is not None and (stop := next_line(start + size // count)) is not None:
-                ranges.append(FileRange(file, stop - start, start, format))
-    return ranges if 2 * len(ranges) > count else [whole]
+                spans.append(range(start, stop))
+    if 2 * len(spans) <= count:
+        return [whole]
+    return [FileRange(file, len(spans[0]), spans[0].start, format, tuple(spans[1:]))]
 
 
 def _cut(whole: FileRange, reader: Reader, target: int) -> list[FileRange]:
