@@ -93,6 +93,33 @@ def test_json_equals_pythons(folder, listed, size, indent, is_array):
         assert [v or (v is not MISSING) for v in found] == [v or True for v in expected]
 
 
+@given(
+    st.lists(
+        st.fixed_dictionaries(
+            {"text": st.sampled_from(["a", "é" * 30, None])},
+            optional={
+                "id": st.sampled_from([0, 7, None, "", "x"]),
+                "_id": st.sampled_from([1, None]),
+                "meta": st.sampled_from([{"a": 1, "b": "y"}, {"b": "z"}, None]),
+            },
+        ),
+        min_size=1,
+    ),
+    sizes,
+)
+def test_fields_that_are_parsed_with_the_text_equal_pythons(folder, listed, size):
+    path, names = folder / "wanted.jsonl", ["meta.a", "meta.b", "text"]
+    path.write_text("".join(json.dumps(record) + "\n" for record in listed))
+    with small(size):
+        batches, ids = zip(*Corpus(path).identified_batches(fields=names), strict=True)
+        for name in names:
+            found = [value for batch in batches for value in batch.column(name).tolist()]
+            assert found == [lookup(record, name) for record in listed]
+    given_ids = ([r.get("id"), r.get("_id"), row] for row, r in enumerate(listed))
+    expected = [next(each for each in some if each not in (None, "")) for some in given_ids]
+    assert [each for some in ids for each in some] == expected
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_threads_keep_the_order_and_the_lines(tmp_path, threads):
     for file in range(5):

@@ -6,7 +6,7 @@ import numpy as np
 from numba import uint64
 
 from firth.analysis.analyzer import TERM_END_BYTE, Analyzer
-from firth.analysis.tabled_forms import ASK_PYTHON, TabledForms, most_bytes, write_form
+from firth.analysis.tabled_forms import ASK_PYTHON, MOST_GROWTH, TabledForms, write_form
 from firth.analysis.type_forms import WORD_END_BYTE
 from firth.arrays import PADDING
 from firth.core.blocks import WordBlock
@@ -87,7 +87,7 @@ def _give_forms(arguments: Pinned) -> int:
         state[_EMPTY_FORMS] |= forms.starts[new] == forms.ends[new]
     for new in range(forms.size[0], types.size[0]):
         start, end = types.starts[new], types.ends[new]
-        if size + most_bytes(end - start) + PADDING > len(forms.data):
+        if size + end - start + MOST_GROWTH + PADDING > len(forms.data):
             state[_PENDING] = _OUT_OF_MEMORY
             return NEEDS_HELP
         stop = write_form(tables, types.data, start, end, forms.data, size)

@@ -25,6 +25,9 @@ from firth.text.stems import algorithm_for
 from firth.text.variants import spare_plain_words
 
 ASK_PYTHON = -1
+_LONGEST_WORD = 256
+MOST_GROWTH = 3 * _LONGEST_WORD + 1
+"""How much longer than its word a form may be: a stem, and then each letter, may double."""
 
 _UNTABLED = 0x800
 """The first character that no table has, and what a table has for one that needs Python."""
@@ -112,18 +115,14 @@ def _independent() -> frozenset[str]:
 
 
 @inline
-def most_bytes(size: int) -> int:
-    """The room that `write_form` needs for a word of this size."""
-    return 4 * size + 1
-
-
-@inline
 def write_form(tables: FormTables, data: Bytes, start: int, end: int, forms: Bytes, to: int) -> int:
     """Write a word's form from `forms[to]` on, and return where it ends, or ASK_PYTHON."""
     if tables.is_verbatim:
         copy_bytes(forms, to, data, start, end - start)
         return to + end - start
-    if start == end or (tables.only_plain and not _is_plain(data, start, end)):
+    if not 0 < end - start <= _LONGEST_WORD:
+        return ASK_PYTHON
+    if tables.only_plain and not _is_plain(data, start, end):
         return ASK_PYTHON
     stop = _respell(tables.before, data, start, end, forms, to)
     if stop == ASK_PYTHON:

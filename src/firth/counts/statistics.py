@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from firth.analysis.encoder import encode_growing, reading
 from firth.analysis.vocabulary import Vocabulary
@@ -29,8 +30,9 @@ class PowerLaw(NamedTuple):
     exponent: float
     r_squared: float
 
-    def __call__(self, x: Any) -> Any:
-        return self.scale * np.asarray(x, float) ** self.exponent
+    def __call__(self, x: ArrayLike) -> Array:
+        y: Array = self.scale * np.asarray(x, float) ** self.exponent
+        return y
 
 
 class Growth(NamedTuple):
@@ -42,7 +44,10 @@ class Growth(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TextStatistics:
+    """What `text_statistics` counted, and the laws that fit it."""
+
     documents: int
+    """How many documents were read, empty ones too."""
     _unranked: Vocabulary
     first_uses: Offsets
     """In rising order, the positions of the tokens that are the first of their types."""
@@ -59,21 +64,25 @@ class TextStatistics:
 
     @cached_property
     def tokens(self) -> int:
+        """How many words there are, with repeats."""
         return int(self._counts.sum())
 
     @property
     def types(self) -> int:
+        """How many distinct words there are."""
         return len(self._counts)
 
     @property
     def type_token_ratio(self) -> float:
+        """Types for each token. It falls as a text grows, so compare texts by `growth`."""
         return self.types / self.tokens
 
     @property
     def seen_once(self) -> int:
+        """How many types have a single token."""
         return int(np.count_nonzero(self._counts == 1))
 
-    def growth(self, tokens: Any = None) -> Growth:
+    def growth(self, tokens: ArrayLike | None = None) -> Growth:
         """At these numbers of tokens; by default, at up to 100 on a logarithmic scale."""
         points = _spread(1, self.tokens) if tokens is None else np.minimum(tokens, self.tokens)
         return Growth(points, np.searchsorted(self.first_uses, points))

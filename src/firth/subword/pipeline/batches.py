@@ -27,6 +27,8 @@ Result = TypeVar("Result")
 # wait for the GIL falls asleep, and waking it can take longer than a block.
 BLOCK = 32_000
 _JOB = 16 * BLOCK
+_LONE_JOB = 5 * _JOB
+"""One thread takes this much as one job: it is a block of a corpus, beside which others run."""
 _NO_IDS = np.empty(0, np.int32)
 
 
@@ -66,7 +68,7 @@ def encode_texts(
         segments, _ = divide_long(pipeline, mode, texts)
         values, offsets = np.empty(0, np.int32), np.zeros(len(segments) + 1, np.int64)
         count = 0
-        for job, ids, ends in _map_jobs(encode, mode, segments, threads):
+        for job, ids, ends in _map_jobs(encode, mode, segments, threads, _LONE_JOB):
             total = count + int(ends[-1])
             if total > len(values):
                 # Pages that stay untouched cost nothing, so guess high.
@@ -133,11 +135,16 @@ def trace_texts(
 
 
 def _map_jobs(
-    function: Callable[[_EncodingJob], Result], mode: PipelineMode, texts: TextTable, threads: int
+    function: Callable[[_EncodingJob], Result],
+    mode: PipelineMode,
+    texts: TextTable,
+    threads: int,
+    lone_job: int = 0,
 ) -> Iterator[Result]:
     # Random choices follow the jobs, so with those the threads must not.
     size = min(max(texts.cost // (4 * threads), BLOCK), _JOB) if mode.goal == "ids" else BLOCK
-    jobs = _cut_jobs(texts, size)
+    is_lone = mode.goal == "ids" and threads == 1 and texts.cost <= lone_job
+    jobs = _cut_jobs(texts, lone_job if is_lone else size)
     return map_shards(function, jobs, min(threads, len(jobs)) or 1)
 
 
