@@ -242,6 +242,23 @@ def test_pieces_find_and_mark_a_form_but_no_chance_likeness(language, query, for
     assert found(index.add([chance, form]), query) == [3, 1]
 
 
+def test_chance_likenesses_do_not_crowd_out_a_match():
+    documents = ["Strophe", f"Katastrophen {'zzz ' * 500}", *["Katalog Last"] * 20]
+    index = BM25(language="de").fit(documents)
+    assert [hit.id for hit in index.find("Ölkatastrophe", 1)] == [1]
+
+
+def test_the_best_matches_by_pieces_do_not_depend_on_k():
+    random = np.random.default_rng(0)
+    words = ["".join(letters) for letters in random.choice(list("aklmo"), (600, 9))]
+    documents = [" ".join(random.choice(words[:500], size)) for size in random.integers(1, 9, 4000)]
+    index = BM25(language="fi").fit(documents)
+    queries = words[450:] + [" ".join(words[at : at + 3]) for at in range(480, 560)]
+    every = index.search(queries, len(documents))[0].tolist()
+    for k in (1, 10):
+        assert index.search(queries, k)[0].tolist() == [row[:k] for row in every]
+
+
 def test_a_snippet_prefers_the_words_in_the_order_of_the_query():
     text = "a spill of oil " + "filler " * 50 + "the oil spill"
     assert BM25(keep_texts=True).fit([text]).find("oil spill")[0].snippet.endswith("the oil spill")

@@ -28,6 +28,9 @@ _FIRST_WINDOW, _WINDOW = 1 << 10, 1 << 16
 _LOOK_UPS_A_BLOCK = 1
 """For more candidates than this, reading all of a term's blocks is quicker than searching them."""
 
+_Part = tuple[int, tuple[int, int], float, float]
+"""A term, its blocks in a window, its weight, and its evidence or 0 if any term is enough."""
+
 
 class Queries(NamedTuple):
     """Each query's distinct terms by falling weight, each as the index of one of its tokens."""
@@ -46,14 +49,16 @@ class Window(NamedTuple):
     """Scratch for a window of documents. `sums` are _UNSEEN between uses."""
 
     sums: Floats
+    evidence: Floats
     candidates: Ids
     impacts: Floats
     block: Ids
 
     @classmethod
     def empty(cls) -> "Window":
-        sums, impacts = np.full((2, _WINDOW), _UNSEEN, np.float32)
-        return cls(sums, np.empty(_WINDOW + 1, np.int32), impacts, np.empty(BLOCK, np.int32))
+        sums, evidence, impacts = np.full((3, _WINDOW), _UNSEEN, np.float32)
+        candidates, block = np.empty(_WINDOW + 1, np.int32), np.empty(BLOCK, np.int32)
+        return cls(sums, evidence, candidates, impacts, block)
 
 
 class Heaps(NamedTuple):
@@ -89,43 +94,12 @@ def rank(
 
 
 @kernel
-def add_evidence(
-    scorer: Scorer,
-    queries: Queries,
-    terms: Ids,
-    first_slot: int,
-    window: Window,
-    heaps: Heaps,
-    evidence: Floats,
-) -> None:
-    """For the heaps' documents that are in this segment, add up evidence until it is enough."""
-    wanted, impacts = window.candidates[:1], window.impacts
-    for query in range(len(heaps.sizes) - 1):
-        own, any_is_enough = range(queries.offsets[query], queries.offsets[query + 1]), True
-        for at in own:
-            any_is_enough &= queries.evidence[at] >= ENOUGH
-        for hit in range(query * heaps.k, query * heaps.k + heaps.sizes[query + 1]):
-            wanted[0] = heaps.documents[hit] - first_slot
-            if any_is_enough:
-                evidence[hit] = ENOUGH
-            elif 0 <= wanted[0] < len(scorer.lengths):
-                for at in own:
-                    if evidence[hit] < ENOUGH and _look_up_anywhere(
-                        scorer, terms[queries.tokens[at]], wanted, impacts, window.block
-                    ):
-                        evidence[hit] += queries.evidence[at] * (impacts[0] > 0)
-
-
-@kernel
-def sort_heaps(heaps: Heaps, evidence: Floats, floors: Floats) -> int:
-    """Turn the heaps' matches into consecutive rows, best first, and `sizes` into their offsets."""
+def sort_heaps(heaps: Heaps, floors: Floats) -> int:
+    """Turn the heaps into consecutive rows, best first, and `sizes` into their offsets."""
     k, offsets, documents, scores = heaps
     for query in range(len(offsets) - 1):
-        size, start = int64(0), offsets[query]
+        size, start = offsets[query + 1], offsets[query]
         row = documents[query * k : (query + 1) * k], scores[query * k : (query + 1) * k]
-        for at in range(offsets[query + 1]):
-            if evidence[query * k + at] >= ENOUGH:
-                size = offer(row[0], row[1], size, row[0][at], row[1][at])
         sort_heap(row[0], row[1], size)
         for at in range(size):
             documents[start + at], scores[start + at] = row[0][at], row[1][at] + floors[query]
@@ -145,20 +119,13 @@ def score(
     """Add the first query's scores and evidence to two rows of `sums`. A third is scratch."""
     scores, evidence, impacts = sums[0], sums[1], sums[2]
     for at in range(queries.offsets[1]):
-        if _look_up_anywhere(scorer, terms[queries.tokens[at]], documents, impacts, block):
+        term = int64(terms[queries.tokens[at]])
+        if term >= 0 and scorer.postings.frequencies[term]:
+            blocks = scorer.first_blocks[term], scorer.first_blocks[term + 1]
+            look_up(scorer, term, blocks, documents, impacts, block)
             for index in range(len(documents)):
                 scores[index] += queries.weights[at] * impacts[index]
                 evidence[index] += queries.evidence[at] * (impacts[index] > 0)
-
-
-@inline
-def _look_up_anywhere(scorer: Scorer, term: int, wanted: Ids, impacts: Floats, block: Ids) -> bool:
-    """`look_up` in all of a term's blocks. Return whether the segment has any."""
-    if term < 0 or not scorer.postings.frequencies[term]:
-        return False
-    blocks = scorer.first_blocks[term], scorer.first_blocks[term + 1]
-    look_up(scorer, int64(term), blocks, wanted, impacts, block)
-    return True
 
 
 @subroutine
@@ -173,12 +140,13 @@ def _scan(
     heap: tuple[Ids, Floats],
     size: int,
 ) -> int:
-    """Offer the documents that have one of a query's terms, and return the heap's size."""
-    (first, last), (_, tokens, weights, _, cursors, ends, bounds) = span, queries
-    slack = float32(0)
+    """Offer the documents that match a query, and return the heap's size."""
+    (first, last), (_, tokens, weights, evidence, cursors, ends, bounds) = span, queries
+    slack, has_pieces = float32(0), False
     for at in range(first, last):
         cursors[at] = scorer.first_blocks[max(terms[tokens[at]], 0)]
         slack += float32(_SLACK) * abs(weights[at])
+        has_pieces |= evidence[at] < ENOUGH
     low, width = 0, _FIRST_WINDOW
     while low < len(scorer.lengths):
         high = min(low + width, len(scorer.lengths))
@@ -199,17 +167,18 @@ def _scan(
                     break
             term, blocks = int64(terms[tokens[at]]), (cursors[at], ends[at])
             if term >= 0 and ends[at] > cursors[at]:
+                part = term, blocks, weights[at], evidence[at] * has_pieces
                 if admits or count > _LOOK_UPS_A_BLOCK * (ends[at] - cursors[at]):
                     needed = least - (most - left) - bounds[at]
-                    part = term, blocks, weights[at], needed
-                    count = _gather(scorer, part, low, high, admits, window, count)
+                    count = _gather(scorer, part, needed, low, high, admits, window, count)
                 else:
-                    _complete(scorer, term, blocks, weights[at], low, window, count)
+                    _complete(scorer, part, low, window, count)
             left = bounds[at]
         for document in window.candidates[: _prune(window, count, allowed, low, threshold)]:
             total = window.sums[uint64(document - low)]
             window.sums[uint64(document - low)] = _UNSEEN
-            size = offer(heap[0], heap[1], size, int32(first_slot + document), total)
+            if not has_pieces or window.evidence[uint64(document - low)] >= ENOUGH:
+                size = offer(heap[0], heap[1], size, int32(first_slot + document), total)
         low, width = high, min(2 * width, _WINDOW)
     return size
 
@@ -231,7 +200,8 @@ def _reach(scorer: Scorer, term: int, block: int, low: int, high: int) -> tuple[
 @inline
 def _gather(
     scorer: Scorer,
-    part: tuple[int, tuple[int, int], float, float],
+    part: _Part,
+    needed: float,
     low: int,
     high: int,
     admits: bool,
@@ -242,7 +212,7 @@ def _gather(
 
     If it `admits` them, documents become candidates. Return the number of candidates.
     """
-    (term, blocks, weight, needed), start = part, float32(0) if admits else _UNSEEN
+    (term, blocks, weight, evidence), start = part, float32(0) if admits else _UNSEEN
     for block in range(blocks[0], blocks[1]):
         if max(weight, float32(0)) * scorer.maxima[uint64(block)] >= needed:
             for index in range(decode(scorer, term, block, window.block)):
@@ -252,25 +222,24 @@ def _gather(
                     is_new = window.sums[at] == _UNSEEN
                     gain = weight * scorer.impacts[uint64(BLOCK * block + index)]
                     window.sums[at] = (start if is_new else window.sums[at]) + gain
+                    if evidence:
+                        earlier = float32(0) if is_new else window.evidence[at]
+                        window.evidence[at] = earlier + evidence
                     window.candidates[uint64(count)] = document
                     count += is_new & admits
     return count
 
 
 @inline
-def _complete(
-    scorer: Scorer,
-    term: int,
-    blocks: tuple[int, int],
-    weight: float,
-    low: int,
-    window: Window,
-    count: int,
-) -> None:
+def _complete(scorer: Scorer, part: _Part, low: int, window: Window, count: int) -> None:
     """Add a term to the candidates alone."""
+    term, blocks, weight, evidence = part
     look_up(scorer, term, blocks, window.candidates[:count], window.impacts, window.block)
     for at in range(uint64(count)):
-        window.sums[uint64(window.candidates[at] - low)] += weight * window.impacts[at]
+        place, impact = uint64(window.candidates[at] - low), window.impacts[at]
+        window.sums[place] += weight * impact
+        if evidence and impact:
+            window.evidence[place] += evidence
 
 
 @inline

@@ -31,7 +31,7 @@ from firth.search.evidence import ENOUGH, bind_evidence
 from firth.search.formula import VARIANTS, Formula, idf
 from firth.search.inverted import InvertedIndex
 from firth.search.postings import BLOCK, DAMAGED
-from firth.search.ranking import Heaps, Queries, Window, add_evidence, rank, score, sort_heaps
+from firth.search.ranking import Heaps, Queries, Window, rank, score, sort_heaps
 from firth.search.scorer import Scorer, prepare_term
 
 _QUERIES_A_BLOCK = 64
@@ -93,15 +93,12 @@ class Searcher:
         offsets, size = np.zeros(count + 1, np.int64), count * k
         heaps = Heaps(k, offsets, np.empty(size, np.int32), np.empty(size, np.float32))
         window = _WINDOWS.take()
-        segments = list(zip(self._scorers, parsed.terms, self._first_slots, strict=False))
-        for (scorer, terms, first), mask in zip(segments, allowed or self._live, strict=True):
+        masks = allowed or self._live
+        segments = zip(self._scorers, parsed.terms, masks, self._first_slots, strict=False)
+        for scorer, terms, mask, first in segments:
             rank(scorer, parsed.queries, terms, mask, first, window, heaps)
-        # Only the best are tested: a match that ranks below a chance one is not worth a full scan.
-        evidence = np.zeros(size, np.float32)
-        for scorer, terms, first in segments:
-            add_evidence(scorer, parsed.queries, terms, first, window, heaps, evidence)
         _WINDOWS.give_back(window)
-        size = sort_heaps(heaps, evidence, parsed.floors)
+        size = sort_heaps(heaps, parsed.floors)
         slots, scores = heaps.documents[:size].copy(), heaps.scores[:size].copy()
         return Ragged.trusted(slots, offsets), Ragged.trusted(scores, offsets)
 
