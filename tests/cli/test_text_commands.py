@@ -103,3 +103,18 @@ def test_a_named_format_gets_ids_and_fields(firth_command, tmp_path):
         "text": "Hi there. Go\non.",
         "sentences": ["Hi there.", "Go\non."],
     }
+
+
+def test_a_later_word_list_adds_to_the_counts_of_an_earlier(firth_command, saved, tmp_path):
+    counted, model = (
+        saved("研究 100\n生命 100\n研究生 5\n命 5\n", "dict.txt"),
+        tmp_path / "zh.firth",
+    )
+    lists = counted, saved("研究\n生命\n", "more.txt")
+    firth_command("segmenter", "train", *lists, "--method", "words", "-o", model)
+    assert firth_command("segmenter", "run", model, saved("研究生命\n")).out == "研究 生命\n"
+
+
+def test_training_a_tokenizer_refuses_a_word_rule(firth_command, saved, tmp_path):
+    options = "--words", "stem", "--vocab-size", "257", "-o", tmp_path / "tokenizer.json"
+    assert "--words" in firth_command("tokenizer", "train", saved("cats\n"), *options).err

@@ -4,9 +4,7 @@ import sys
 from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
-from cyclopts import Parameter
-
-from firth.cli.options import Count, Header, Limit, Several, Threads
+from firth.cli.options import OUTPUT, Header, Limit, Several, Threads, WordCount
 from firth.cli.output import JsonFlag, TextTable, show
 from firth.cli.query import answerable
 from firth.errors import InputError, check_integer
@@ -23,13 +21,13 @@ def align(
     /,
     *,
     dictionary: str | None = None,
-    output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
+    output: Annotated[str | None, OUTPUT] = None,
     translate: Several = None,
     test: str | None = None,
     header: Header = None,
     refine: int = 5,
     method: Literal["csls", "cosine"] = "csls",
-    k: Count = 5,
+    k: WordCount = 5,
     limit: Limit = None,
     threads: Threads = None,
     json: JsonFlag = False,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from firth.cli.options import Limit, VectorsFile
+from firth.cli.options import Count, Limit, VectorsFile
 from firth.cli.output import Cell, Figure, JsonFlag, TextTable, show
 from firth.errors import InputError, check_integer
 from firth.io.word_lists import read_words
@@ -21,7 +21,7 @@ def bias(
     b: Annotated[list[str], Parameter(name=["-b", "--b"], consume_multiple=True)],
     x: Annotated[list[str] | None, Parameter(name=["-x", "--x"], consume_multiple=True)] = None,
     y: Annotated[list[str] | None, Parameter(name=["-y", "--y"], consume_multiple=True)] = None,
-    k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
+    k: Count = 10,
     permutations: int = PERMUTATIONS,
     seed: int = 0,
     limit: Limit = None,

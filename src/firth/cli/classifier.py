@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Group, Parameter
 
-from firth.cli.corpus_options import CorpusOptions
+from firth.cli.corpus_options import CorpusOptions, RawOptions
 from firth.cli.figures import PlotFile, check_plot, save_plot
-from firth.cli.options import Cluster, Source, Threads
+from firth.cli.options import Cluster, Count, K, Output, Source, SourceOrInput, Threads
 from firth.cli.output import JsonFlag, TextTable, excerpt, print_json, print_text, show
 from firth.cli.setting_options import SettingOptions, options_from
-from firth.cli.word_output import RawOptions
 from firth.errors import InputError
 from firth.io.kinds import check_output
 from firth.io.streams import open_output
@@ -22,9 +21,9 @@ from firth.models.settings.classifier import ClassifierSettings
 if TYPE_CHECKING:
     from firth.models.classifier import Explanation, Report
 
-app = App(name="classifier", help="Learn to label texts, and label or filter them.")
+app = App(name="classifier")
 
-Count = Annotated[int | None, Parameter(name=["-k", "--k"], help="The most labels for a text.")]
+LabelCount = Annotated[int | None, K, Parameter(help="The most labels for a text.")]
 Model = Annotated[str, Parameter(help="A classifier: firth's, or fastText's .bin or .ftz.")]
 SampleWeight = Annotated[str | None, Parameter(help="The field with how much each text counts.")]
 Folds = Annotated[int, Parameter(help="How many parts are held out in turn.")]
@@ -81,7 +80,7 @@ def _class_weight(values: tuple[str, ...]) -> str | dict[str, float]:
 @app.command(sort_key=0)
 def train(
     *corpus: Source,
-    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    output: Output,
     labelling: LabelOptions = LabelOptions(),
     sample_weight: SampleWeight = None,
     settings: ClassifierOptions = ClassifierOptions(),
@@ -124,11 +123,11 @@ def train(
 def predict(
     model: Model,
     /,
-    *corpus: str,
-    k: Count = None,
+    *corpus: SourceOrInput,
+    k: LabelCount = None,
     threshold: Threshold = None,
     keep: list[str] | None = None,
-    output: Annotated[str, Parameter(name=["-o", "--output"])] = "-",
+    output: Output = "-",
     reading: RawOptions = RawOptions(),
     threads: Threads = None,
     cluster: Cluster = None,
@@ -138,8 +137,6 @@ def predict(
 
     Parameters
     ----------
-    corpus
-        Files, patterns, folders or URLs. By default, standard input.
     keep
         Write only the records that get this label, whole, as JSON Lines. Repeat it to allow more.
     output
@@ -156,8 +153,7 @@ def predict(
     from firth.models.classifier import Classifier
 
     texts = reading.open(list(corpus or ["-"]))
-    if output != "-":
-        check_output(output, [model, *texts.locations])
+    check_output(output, [model, *texts.locations])
     predictor = Classifier.load(model).predictor_
     predictions = Predictions(predictor, k, threshold, keep)
     texts = preferring(texts, predictor.model.layout.text)
@@ -186,7 +182,7 @@ def test(
     model: Model,
     /,
     *corpus: Source,
-    k: Count = None,
+    k: LabelCount = None,
     threshold: Threshold = None,
     plot: PlotFile = None,
     labelling: LabelOptions = LabelOptions(),
@@ -272,7 +268,7 @@ def features(
     model: Model,
     /,
     *labels: str,
-    k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
+    k: Count = 10,
     json: JsonFlag = False,
 ) -> None:
     """List the words that speak most for each label.

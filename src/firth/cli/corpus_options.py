@@ -1,6 +1,7 @@
 """The options of every command that reads a corpus."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
@@ -10,6 +11,15 @@ from firth.errors import InputError
 
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus
+
+StopWordsOption = Annotated[
+    str,
+    Parameter(
+        help="Words to leave out: a language such as `german` or `german-long`, a file, or `none`. "
+        "`auto` goes by the language of the corpus."
+    ),
+]
+Where = Annotated[tuple[str, ...] | None, Parameter(metavar="FIELD=VALUE")]
 
 
 @Parameter(name="*", group=Group("Corpus"))
@@ -58,7 +68,7 @@ class CorpusOptions:
     encoding: str = "utf-8"
     errors: Errors = "strict"
     id_field: str | None = None
-    where: Annotated[tuple[str, ...] | None, Parameter(metavar="FIELD=VALUE")] = None
+    where: Where = None
     unique: bool = False
     sample: Annotated[str | None, Parameter(metavar="NUMBER")] = None
 
@@ -83,6 +93,24 @@ class CorpusOptions:
             sample=None if self.sample is None else _sample_size(self.sample),
             seed=seed or 0,
         )
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class RawOptions(CorpusOptions):
+    # For a command that has no use for a word rule.
+    words: Annotated[str, Parameter(parse=False)] = "default"
+
+
+def listed_stop_words(option: str) -> str | list[str]:
+    from firth.io.word_lists import read_words
+    from firth.text.stop_words import names_stop_list
+
+    if option == "auto" or names_stop_list(option):
+        return option
+    if not Path(option).expanduser().exists():
+        raise InputError(f"--stop-words takes none, a language or a file, and {option} is neither")
+    return [word for entry in read_words(option) for word in entry.split()]
 
 
 def conditions(pairs: tuple[str, ...]) -> dict[str, list[str]]:

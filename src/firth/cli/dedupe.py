@@ -2,13 +2,13 @@
 
 import sys
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Cluster, Source, Threads
+from firth.cli.options import Cluster, Output, Source, Threads
+from firth.cli.saving import check_apart
 from firth.errors import InputError
 from firth.io.kinds import check_output
 from firth.search.settings import SHINGLE_WORDS
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def dedupe(
     *corpus: Source,
-    output: Annotated[str, Parameter(name=["-o", "--output"])] = "-",
+    output: Output = "-",
     threshold: float | None = None,
     ngrams: int = SHINGLE_WORDS,
     vectors: Annotated[str | None, Parameter(metavar="MODEL")] = None,
@@ -35,7 +35,7 @@ def dedupe(
     Parameters
     ----------
     output
-        The file to write, if not standard output. Unless it is named .csv, .tsv, .jsonl or
+        The file to write, if not standard output. Unless it is named .csv, .xlsx, .jsonl or
         .parquet, lines and paragraphs stay plain text, and other documents become JSON Lines.
     threshold
         The least share of n-grams in common, by default 0.8. With --vectors, the least cosine, by
@@ -60,10 +60,8 @@ def dedupe(
     documents = reading.open(list(corpus))
     tests = _test_set(list(against), against_field, reading) if against else None
     inputs = [*documents.locations, *(tests.locations if tests else ()), *filter(None, [vectors])]
-    outputs = [name for name in (output, groups) if name is not None]
-    if len({Path(name).expanduser().resolve() for name in outputs}) < len(outputs):
-        raise InputError("--groups needs another file than the output")
-    for name in {*outputs} - {"-"}:
+    check_apart(output=output, groups=groups)
+    for name in filter(None, [output, groups]):
         check_output(name, inputs)
     firsts = near_duplicates(
         documents.repeatable(),

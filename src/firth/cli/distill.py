@@ -5,11 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import Parameter
-
-from firth.cli.options import Source
+from firth.cli.corpus_options import RawOptions
+from firth.cli.options import OUTPUT, Source
 from firth.cli.setting_options import SettingOptions, options_from
-from firth.cli.word_output import RawOptions
 from firth.errors import InputError
 from firth.models.settings.distillation import DistillationSettings
 
@@ -35,7 +33,7 @@ class DistillOptions(SettingOptions):
 def distill(
     teacher: str,
     *corpus: Source,
-    output: Annotated[Path, Parameter(name=["-o", "--output"])],
+    output: Annotated[Path, OUTPUT],
     pairs: str | None = None,
     settings: DistillOptions = DistillOptions(),
     reading: RawOptions = RawOptions(),

@@ -1,12 +1,9 @@
 """`firth embed`."""
 
 import sys
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from firth.cli.options import Source, Threads
-from firth.cli.word_output import RawOptions
+from firth.cli.corpus_options import RawOptions
+from firth.cli.options import Output, Source, Threads
 from firth.errors import InputError
 from firth.io.kinds import check_output
 
@@ -14,7 +11,7 @@ from firth.io.kinds import check_output
 def embed(
     model: str,
     *corpus: Source,
-    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    output: Output,
     threads: Threads = None,
     reading: RawOptions = RawOptions(),
 ) -> None:

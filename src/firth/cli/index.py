@@ -10,11 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter
 
-from firth.cli.corpus_options import CorpusOptions, conditions
-from firth.cli.options import Source, Threads
+from firth.cli.corpus_options import (
+    CorpusOptions,
+    RawOptions,
+    StopWordsOption,
+    Where,
+    conditions,
+    listed_stop_words,
+)
+from firth.cli.options import Count, Output, Source, Threads
 from firth.cli.output import JsonFlag, TextTable, print_text, render, show
 from firth.cli.setting_options import SettingOptions, options_from
-from firth.cli.word_output import RawOptions
 from firth.errors import InputError
 from firth.io.files import Location, check_writable
 from firth.io.kinds import check_output
@@ -32,13 +38,6 @@ if TYPE_CHECKING:
     from firth.search.index import Hit
     from firth.search.vector_search import VectorSearch
 
-StopWordsOption = Annotated[
-    str,
-    Parameter(
-        help="Words to leave out: a language such as `german` or `german-long`, a file, or `none`. "
-        "`auto` goes by the language of the corpus."
-    ),
-]
 WordsOption = Annotated[
     str | None,
     Parameter(
@@ -46,7 +45,6 @@ WordsOption = Annotated[
         "If none is given, words are found in all the forms of their language."
     ),
 ]
-Where = Annotated[tuple[str, ...] | None, Parameter(metavar="FIELD=VALUE")]
 VectorsOption = Annotated[str | None, Parameter(metavar="MODEL")]
 
 _RUN_DEPTH = 1000
@@ -68,7 +66,7 @@ class _SearchOptions(CorpusOptions):
 @app.command(sort_key=0)
 def build(
     *corpus: Source,
-    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    output: Output,
     keep: tuple[str, ...] | None = None,
     no_texts: bool = False,
     vectors: VectorsOption = None,
@@ -191,7 +189,7 @@ def search(
     index: str,
     /,
     *query: str,
-    k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
+    k: Count = 10,
     where: Where = None,
     queries: str | None = None,
     query_field: str | None = None,
@@ -262,17 +260,6 @@ def search(
         print(_why_nothing(model, options["where"]), file=sys.stderr)
     else:
         print_text(render(_table(hits, bool(queries))))
-
-
-def listed_stop_words(option: str) -> str | list[str]:
-    from firth.io.word_lists import read_words
-    from firth.text.stop_words import names_stop_list
-
-    if option == "auto" or names_stop_list(option):
-        return option
-    if not Path(option).expanduser().exists():
-        raise InputError(f"--stop-words takes none, a language or a file, and {option} is neither")
-    return [word for entry in read_words(option) for word in entry.split()]
 
 
 def _changing(location: str, inputs: Iterable[Location] = ()) -> AbstractContextManager[None]:

@@ -1,7 +1,7 @@
 """What `firth text dedupe` writes, on further passes over the corpus."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from firth.arrays import Offsets
 from firth.core.strings import Strings
-from firth.corpus.batches import Batch
+from firth.corpus.batches import Batch, with_rows
 from firth.corpus.corpus import Corpus
 from firth.corpus.results import Results, ResultWriter, result_format
 from firth.errors import InputError
@@ -22,7 +22,7 @@ _ENDINGS = {"line": b"\n", "paragraph": b"\n\n"}
 def write_kept(output: str, corpus: Corpus, firsts: Offsets, unit: str, threads: int | None) -> int:
     """Write the first document of each group, and return their number."""
     is_first = firsts == np.arange(len(firsts))
-    batches = _with_rows(corpus.batches(all_fields=True), len(firsts))
+    batches = with_rows(corpus.batches(all_fields=True), len(firsts))
     head = list(islice(batches, 1))
     masked = ((batch, is_first[rows]) for batch, rows in chain(head, batches))
     has_records = any(not batch.records[0].is_plain for batch, _ in head)
@@ -64,17 +64,6 @@ def write_groups(output: str, corpus: Corpus, firsts: Offsets, threads: int | No
 
 def _writer(output: str, corpus: Corpus, ids: bool) -> ResultWriter:
     return ResultWriter(output, corpus, ids=ids, ascii=output == "-" and sys.stdout.isatty())
-
-
-def _with_rows(batches: Iterable[Batch], count: int) -> Iterator[tuple[Batch, slice]]:
-    start = 0
-    for batch in batches:
-        rows = slice(start, start := start + len(batch))
-        if start > count:
-            break
-        yield batch, rows
-    if start != count:
-        raise InputError("the corpus changed while it was being read")
 
 
 def _ended(texts: Strings, ending: bytes) -> bytes | memoryview:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from firth.arrays import Array
-from firth.corpus.batches import Batch
+from firth.corpus.batches import Batch, with_rows
 from firth.corpus.corpus import Corpus
 from firth.corpus.results import Results, ResultWriter, result_format
 from firth.io.streams import open_output
@@ -20,9 +20,7 @@ def write_mixes(output: str, model: LDA | TopicClusters, documents: Corpus) -> N
     mixes = model.documents_ if isinstance(model, LDA) else None
 
     def results() -> Iterator[tuple[Batch, Results]]:
-        rows = slice(0, 0)
-        for batch in documents.batches(all_fields=True):
-            rows = slice(rows.stop, rows.stop + len(batch))
+        for batch, rows in with_rows(documents.batches(all_fields=True), len(topics)):
             shares = {} if mixes is None else dict(enumerate(_rounded(mixes[rows].T)))
             columns = {f"topic_{number}": column for number, column in shares.items()}
             yield batch, Results({"topic": topics[rows], **columns})

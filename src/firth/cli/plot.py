@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import App, Group, Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Seed, Several, Source, VectorsFile
+from firth.cli.options import Output, Seed, Several, Source, VectorsFile
 from firth.errors import InputError, check_number
 from firth.explore.names import named
 from firth.io.kinds import check_output
@@ -17,7 +17,7 @@ from firth.vectors import Vectors
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-app = App(name="plot", help="Draw a figure, as PNG, SVG or PDF.")
+app = App(name="plot")
 
 
 @Parameter(name="*", group=Group("Figure"))
@@ -37,7 +37,7 @@ class FigureOptions:
         Pixels to the inch.
     """
 
-    output: Annotated[str, Parameter(name=["-o", "--output"])]
+    output: Output
     title: str | None = None
     size: tuple[float, float] | None = None
     dpi: int = 200

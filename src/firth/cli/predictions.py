@@ -5,10 +5,9 @@ import pyarrow as pa
 
 from firth.arrays import offsets_from
 from firth.core.escapes import printable
-from firth.core.ragged import Ragged
 from firth.corpus.batches import Batch
 from firth.corpus.results import Results
-from firth.io.arrow import TEXT, content, from_numbers, from_python, join_items, joined
+from firth.io.arrow import TEXT, as_lists, content, from_numbers, from_python, join_items, joined
 from firth.models.classifier.predictor import Predictor, ranking
 
 _DIGITS = 4
@@ -31,7 +30,8 @@ class Predictions:
         ids, scores = ranking(self._ranker, batch.texts)
         steps = from_numbers(np.rint(scores.values * 10**_DIGITS).astype(int))
         pairs = joined(self._cells.take(from_numbers(ids.values)), "\t", self._figures.take(steps))
-        return pa.py_buffer(content(joined(join_items(_lists(ids, pairs), pairs, "\t"), "\n")))
+        lines = join_items(as_lists(ids.offsets, pairs), pairs, "\t")
+        return pa.py_buffer(content(joined(lines, "\n")))
 
     def results(self, as_cells: bool, batch: Batch) -> Results:
         """Lists of labels and scores. In cells, their items have a bar between them."""
@@ -40,12 +40,8 @@ class Predictions:
             "labels": self._labels.take(from_numbers(ids.values)),
             "scores": from_numbers(scores.values.astype(float).round(6)),
         }
-        columns = {name: _lists(ids, values) for name, values in items.items()}
+        columns = {name: as_lists(ids.offsets, values) for name, values in items.items()}
         if as_cells:
             columns = {n: join_items(columns[n], items[n].cast(TEXT), "|") for n in columns}
         has_wanted = np.diff(offsets_from(self._wanted[ids.values])[ids.offsets]) > 0
         return Results(columns, has_wanted if self._wanted.any() else None)
-
-
-def _lists(rows: Ragged, items: pa.Array) -> pa.Array:
-    return pa.LargeListArray.from_arrays(from_numbers(rows.offsets), items)

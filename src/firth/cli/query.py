@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from firth.cli.options import AnalogyMethod, Count, Limit, Several, Threads, VectorsFile
+from firth.cli.options import AnalogyMethod, Limit, Several, Threads, VectorsFile, WordCount
 from firth.cli.output import JsonFlag, TextTable, show
 from firth.errors import InputError
 from firth.vectors.keys import UnknownWordError
@@ -19,7 +19,7 @@ def similar(
     model: VectorsFile,
     /,
     *words: str,
-    k: Count = 10,
+    k: WordCount = 10,
     metric: Literal["cosine", "dot", "distance"] = "cosine",
     within: Within = None,
     limit: Limit = None,
@@ -79,7 +79,7 @@ def analogy(
     c: str,
     /,
     *,
-    k: Count = 10,
+    k: WordCount = 10,
     method: AnalogyMethod = "3cosadd",
     within: Within = None,
     limit: Limit = None,

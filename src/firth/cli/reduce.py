@@ -1,11 +1,11 @@
 """`firth reduce`."""
 
 import sys
-from pathlib import Path
 from typing import Literal
 
 from firth.cli.options import Limit, Seed, Threads, VectorsFile, VectorsOutput
 from firth.cli.output import TextTable, show
+from firth.cli.saving import check_apart
 from firth.errors import InputError
 from firth.explore.labels import read_labels
 from firth.io.kinds import check_output
@@ -52,8 +52,7 @@ def reduce(
     check_output(output, inputs, kind="vectors")
     if save_map:
         check_output(save_map, inputs, kind="reduction")
-        if Path(save_map).expanduser().resolve() == Path(output).expanduser().resolve():
-            raise InputError("the map and the output must be different files")
+    check_apart(output=output, save_map=save_map)
     if use_map and (dim or method or labels):
         raise InputError("a saved map has its own --dim, --method and --labels: leave them out")
     if labels and method and method not in LABELLED:

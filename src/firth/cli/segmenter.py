@@ -1,15 +1,17 @@
 """`firth segmenter`."""
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from firth.cli.options import Header, Source, Threads
+from firth.cli.corpus_options import RawOptions
+from firth.cli.options import Header, Output, Source, Threads
 from firth.cli.output import JsonFlag, TextTable, show
 from firth.cli.setting_options import SettingOptions, options_from
-from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
+from firth.cli.word_output import WordOutputOptions, write_words
 from firth.errors import InputError
 from firth.io.kinds import check_output
 from firth.io.storage import is_stored
@@ -19,7 +21,7 @@ from firth.segment.files import read_segmented
 from firth.segment.segmenter import Segmenter
 from firth.segment.settings import SegmenterSettings
 
-app = App(name="segmenter", help="Split Chinese, Japanese and other text without spaces.")
+app = App(name="segmenter")
 
 Model = Annotated[str, Parameter(help="A segmenter, or a word list such as jieba's dict.txt.")]
 Encoding = Annotated[str, Parameter(help="The encoding of the files.")]
@@ -34,7 +36,7 @@ class SegmenterOptions(SettingOptions):
 @app.command
 def train(
     *files: str,
-    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    output: Output,
     method: Literal["crf", "neural", "local", "hmm", "unigram", "bigram", "words", "raw"] = "crf",
     vocab_size: int | None = None,
     vectors: str | None = None,
@@ -79,14 +81,14 @@ def train(
         from firth.segment.unsupervised import learn_segmenter
 
         corpus = Corpus(*files, encoding=encoding)
-        check_output(
-            output, corpus.locations, kind="segmenter"
-        )  # Now that patterns and folders are expanded.
+        # Now that patterns and folders are expanded.
+        check_output(output, corpus.locations, kind="segmenter")
         segmenter = learn_segmenter(corpus, vocab_size, **given)
     elif method == "words":
-        counts: dict[str, float] = {}
+        counts: dict[str, float] = defaultdict(float)
         for file in files:
-            counts |= read_word_counts(file, encoding, header)
+            for word, uses in read_word_counts(file, encoding, header).items():
+                counts[word] += uses
         segmenter = Segmenter.from_words(counts, **given)
     else:
         segmenter = Segmenter(method, **given).fit(_sentences(files, encoding))
@@ -113,8 +115,7 @@ def run(
         What stands between words.
     """
     text = reading.open(list(corpus))
-    if destination.output != "-":
-        check_output(destination.output, [model, *filter(None, [user_words])])
+    check_output(destination.output, [model, *filter(None, [user_words])])
     lister = _open(model, user_words).model_.lister
     write_words(text, lister, destination, separator, threads)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from firth.senses.disambiguation import Disambiguator
     from firth.vectors import Vectors
 
-app = App(name="senses", help="Look words up in WordNet, and find their senses in text.")
+app = App(name="senses")
 
 PartOfSpeech = Annotated[str | None, Parameter(help="Only noun, verb, adjective or adverb.")]
 

@@ -2,12 +2,10 @@
 
 import sys
 from dataclasses import asdict
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Several
+from firth.cli.options import Count, Several
 from firth.cli.output import Cell, Figure, JsonFlag, TextTable, show
 from firth.cli.train import Method, TrainingOptions
 from firth.errors import InputError, check_integer
@@ -21,7 +19,7 @@ def shift(
     min_uses: int = 30,
     top: int = 20,
     word: Several = None,
-    k: Annotated[int, Parameter(name=["-k", "--k"])] = 4,
+    k: Count = 4,
     method: Method = "skipgram",
     settings: TrainingOptions = TrainingOptions(),
     reading: CorpusOptions = CorpusOptions(),

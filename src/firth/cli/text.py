@@ -5,16 +5,16 @@ from pathlib import Path
 
 from cyclopts import App, Parameter
 
-from firth.cli.corpus_options import CorpusOptions
+from firth.cli.corpus_options import CorpusOptions, RawOptions
 from firth.cli.dedupe import dedupe
 from firth.cli.options import Limit, Source, Threads, VectorsFile
 from firth.cli.output import Figure, JsonFlag, TextTable, show
-from firth.cli.word_output import RawOptions, WordOutputOptions, write_words
+from firth.cli.word_output import WordOutputOptions, write_words
 from firth.errors import InputError
 from firth.io.kinds import check_output
 from firth.io.lines import text_lines
 
-app = App(name="text", help="Split text into words and sentences, count them, and drop duplicates.")
+app = App(name="text")
 app.command(dedupe)
 
 
@@ -51,7 +51,7 @@ def words(
 
     text = reading.open(list(corpus))
     rule = analyzer_for(text)
-    if keep and destination.output != "-":
+    if keep:
         check_output(destination.output, [keep])
     if keep or pattern:
         name = reading.words.partition("+")[0]

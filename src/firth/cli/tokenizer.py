@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Group, Parameter
 
-from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Cluster, Threads
+from firth.cli.corpus_options import RawOptions
+from firth.cli.options import OUTPUT, Cluster, Output, SourceOrInput, Threads
 from firth.cli.output import JsonFlag, TextTable, print_json, print_text, show
+from firth.cli.saving import save_or_rescue
 from firth.cli.token_text import print_coloured, visible, write_text
 from firth.errors import InputError
 from firth.io.kinds import check_output
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus
     from firth.subword.tokenizer import Tokenizer
 
-app = App(name="tokenizer", help="Train subword tokenizers, and encode and decode with them.")
+app = App(name="tokenizer")
 app.command(
     "firth.cli.tokenizer_training:train",
     name="train",
@@ -35,6 +36,9 @@ app.command(
     sort_key=4,
 )
 
+TokenizerFile = Annotated[
+    str, Parameter(help="A file in any format, a folder, or a name on the Hugging Face hub.")
+]
 Text = Annotated[
     str | None, Parameter(help="A text to use in place of files.", allow_leading_hyphen=True)
 ]
@@ -70,16 +74,13 @@ class TokenizerFileOptions:
         return Tokenizer.load(source, **vars(self))
 
 
-_LOADING, _READING = TokenizerFileOptions(), CorpusOptions()
-
-
 @app.command(sort_key=1)
 def encode(
-    tokenizer: str,
+    tokenizer: TokenizerFile,
     /,
-    *files: str,
+    *corpus: SourceOrInput,
     text: Text = None,
-    output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
+    output: Annotated[str | None, OUTPUT] = None,
     show: Literal["ids", "pieces", "marked", "colour"] | None = None,
     format: Literal["firth", "megatron", "llm.c"] | None = None,
     end_token: str | None = None,
@@ -89,17 +90,13 @@ def encode(
     threads: Threads = None,
     cluster: Cluster = None,
     json: JsonFlag = False,
-    loading: TokenizerFileOptions = _LOADING,
-    reading: CorpusOptions = _READING,
+    loading: TokenizerFileOptions = TokenizerFileOptions(),
+    reading: RawOptions = RawOptions(),
 ) -> None:
     """Turn text into ids: a line for each document, or files for training a language model.
 
     Parameters
     ----------
-    tokenizer
-        A file in any format, a folder, or a name on the Hugging Face hub.
-    files
-        The corpus; by default, standard input.
     output
         A folder for shards of ids. Give the same command again to finish an interrupted run.
     show
@@ -115,11 +112,11 @@ def encode(
 
     if output is None and (format, end_token, shard_tokens) != (None, None, None):
         raise InputError("--format, --end-token and --shard-tokens need --output")
-    corpus, loaded = _corpus(files, text, reading), loading.load(tokenizer)
+    texts, loaded = _corpus(corpus, text, reading), loading.load(tokenizer)
     show = show or ("colour" if sys.stdout.isatty() else "ids")
     if output is not None:
         manifest = write_shards(
-            corpus,
+            texts,
             loaded,
             output,
             format=format or "firth",
@@ -138,7 +135,7 @@ def encode(
     elif json or show in ("colour", "marked"):
         if cluster is not None:
             raise InputError("--cluster needs --output, or --show ids or pieces without --json")
-        for document in corpus:
+        for document in texts:
             tokens = loaded.tokenize(document, template, allow_special)
             if json:
                 print_json({"ids": tokens.ids, "pieces": tokens.pieces, "offsets": tokens.offsets})
@@ -153,24 +150,22 @@ def encode(
             map(str, range(loaded.vocab_size)) if show == "ids" else map(visible, loaded.pieces)
         )
         spell = spaced(names).decode_batch
-        for rows in _encoded(loaded, corpus, template, allow_special, threads, cluster):
+        for rows in _encoded(loaded, texts, template, allow_special, threads, cluster):
             print_text("\n".join(spell(rows, False)))
 
 
 @app.command(sort_key=2)
 def decode(
-    tokenizer: str,
+    tokenizer: TokenizerFile,
     /,
     *sources: str,
     keep_special: bool = False,
-    loading: TokenizerFileOptions = _LOADING,
+    loading: TokenizerFileOptions = TokenizerFileOptions(),
 ) -> None:
     """Turn ids into text.
 
     Parameters
     ----------
-    tokenizer
-        A file in any format, a folder, or a name on the Hugging Face hub.
     sources
         Ids, files with a line of ids for each document, or a folder of shards. By default,
         standard input.
@@ -206,30 +201,22 @@ def decode(
 
 @app.command(sort_key=3)
 def count(
-    tokenizer: str,
+    tokenizer: TokenizerFile,
     /,
-    *files: str,
+    *corpus: SourceOrInput,
     text: Text = None,
     template: Template = True,
     allow_special: AllowSpecial = False,
     threads: Threads = None,
     cluster: Cluster = None,
     json: JsonFlag = False,
-    loading: TokenizerFileOptions = _LOADING,
-    reading: CorpusOptions = _READING,
+    loading: TokenizerFileOptions = TokenizerFileOptions(),
+    reading: RawOptions = RawOptions(),
 ) -> None:
-    """Count the tokens of a corpus.
-
-    Parameters
-    ----------
-    tokenizer
-        A file in any format, a folder, or a name on the Hugging Face hub.
-    files
-        The corpus; by default, standard input.
-    """
-    corpus, loaded = _corpus(files, text, reading), loading.load(tokenizer)
+    """Count the tokens of a corpus."""
+    texts, loaded = _corpus(corpus, text, reading), loading.load(tokenizer)
     totals = {"documents": 0, "tokens": 0, "longest": 0}
-    for rows in _encoded(loaded, corpus, template, allow_special, threads, cluster):
+    for rows in _encoded(loaded, texts, template, allow_special, threads, cluster):
         totals["documents"] += len(rows)
         totals["tokens"] += len(rows.values)
         totals["longest"] = max(totals["longest"], int(rows.lengths.max(initial=0)))
@@ -238,26 +225,23 @@ def count(
 
 @app.command(sort_key=5)
 def convert(
-    tokenizer: str,
+    tokenizer: TokenizerFile,
     output: str,
     /,
     *,
     format: Literal["json", "tiktoken"] | None = None,
-    loading: TokenizerFileOptions = _LOADING,
+    loading: TokenizerFileOptions = TokenizerFileOptions(),
 ) -> None:
     """Write a tokenizer as tokenizer.json or as a tiktoken file, with the same ids.
 
     Parameters
     ----------
-    tokenizer
-        A file in any format, a folder, or a name on the Hugging Face hub.
     output
         The file to write.
     format
         By default the suffix decides.
     """
-    if output != "-":
-        check_output(output, [tokenizer], kind="tokenizer")
+    check_output(output, [tokenizer], kind="tokenizer")
     loading.load(tokenizer).save(output, format)
     if output != "-":
         print(f"Wrote {output}.", file=sys.stderr)
@@ -265,45 +249,37 @@ def convert(
 
 @app.command(sort_key=6)
 def prune(
-    tokenizer: str,
+    tokenizer: TokenizerFile,
     /,
-    *files: str,
-    output: Annotated[str, Parameter(name=["--output", "-o"])],
+    *corpus: SourceOrInput,
+    output: Output,
     vocab_size: int | None = None,
     threads: Threads = None,
-    loading: TokenizerFileOptions = _LOADING,
-    reading: CorpusOptions = _READING,
+    loading: TokenizerFileOptions = TokenizerFileOptions(),
+    reading: RawOptions = RawOptions(),
 ) -> None:
     """Drop the pieces that a corpus does not use.
 
     Parameters
     ----------
-    tokenizer
-        A file in any format, a folder, or a name on the Hugging Face hub.
-    files
-        The corpus; by default, standard input.
     output
         The file to write, such as tokenizer.json.
     vocab_size
         Keep this many pieces, the most used.
     """
-    from firth.cli.saving import save_or_rescue
-
-    corpus, loaded = _corpus(files, None, reading), loading.load(tokenizer)
-    check_output(output, [tokenizer, *corpus.locations], kind="tokenizer")
-    pruned = loaded.prune(corpus, vocab_size, threads=threads)
+    texts, loaded = _corpus(corpus, None, reading), loading.load(tokenizer)
+    check_output(output, [tokenizer, *texts.locations], kind="tokenizer")
+    pruned = loaded.prune(texts, vocab_size, threads=threads)
     save_or_rescue(pruned, output, ".json")
     kept = f"{pruned.vocab_size:,} of {loaded.vocab_size:,} pieces"
     print(f"Saved {output}, with {kept}.", file=sys.stderr)
 
 
-def _corpus(files: Iterable[str], text: str | None, reading: CorpusOptions) -> "Corpus":
+def _corpus(files: Iterable[str], text: str | None, reading: RawOptions) -> "Corpus":
     from firth.corpus.corpus import Corpus
 
     if text is not None and files:
         raise InputError("give either files or --text, not both")
-    if reading.words != _READING.words:
-        raise InputError("a tokenizer reads raw text, so --words has no meaning here")
     if text is not None:
         return Corpus.from_texts([text])
     if not files and sys.stdin.isatty():

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Cluster, Header, Threads
+from firth.cli.corpus_options import CorpusOptions, RawOptions
+from firth.cli.options import Cluster, Header, Output, Source, Threads
 from firth.cli.output import Cell, Figure, JsonFlag, TextTable, print_json, print_text, render, show
 from firth.cli.saving import save_or_rescue
 from firth.cli.setting_options import SettingOptions, options_from
@@ -45,21 +45,19 @@ class TokenizerOptions(SettingOptions):
 
 
 def train(
-    *corpus: str,
-    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    *corpus: Source,
+    output: Output,
     counts: bool = False,
     header: Header = None,
     show_merges: int = 0,
     settings: TokenizerOptions = TokenizerOptions(),
-    reading: CorpusOptions = CorpusOptions(),
+    reading: RawOptions = RawOptions(),
     json: JsonFlag = False,
 ) -> None:
     """Learn a BPE, SuperBPE, WordPiece or Unigram tokenizer.
 
     Parameters
     ----------
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
     output
         The file to write, such as tokenizer.json.
     counts
@@ -84,9 +82,7 @@ def train(
     if counts:
         reading = replace(reading, input_format="text")
     text = reading.open(list(corpus), settings.seed)
-    check_output(
-        output, [*text.locations, *([settings.like] if settings.like else [])], kind="tokenizer"
-    )
+    check_output(output, [*text.locations, *filter(None, [settings.like])], kind="tokenizer")
     corpora: list[Any] = [reading.open([c], settings.seed) for c in corpus] if mixes else [text]
     if counts:
         corpora = [read_counts(one, header) for one in corpora]

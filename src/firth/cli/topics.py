@@ -1,15 +1,14 @@
 """`firth topics`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from firth.cli.corpus_options import CorpusOptions
+from firth.cli.corpus_options import CorpusOptions, StopWordsOption, listed_stop_words
 from firth.cli.figures import PlotFile, check_plot, save_plot
-from firth.cli.index import StopWordsOption, listed_stop_words
-from firth.cli.options import Source
+from firth.cli.options import OUTPUT, Count, Source
 from firth.cli.output import JsonFlag, TextTable, excerpt, show
+from firth.cli.saving import check_apart
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError, check_integer
 from firth.io.kinds import check_output
@@ -29,11 +28,11 @@ class TopicOptions(SettingOptions):
 
 def topics(
     *corpus: Source,
-    k: Annotated[int, Parameter(name=["-k", "--k"])] = 10,
+    k: Count = 10,
     vectors: str | None = None,
     typical: int = 0,
     coherence: Literal["npmi", "umass", "c_v"] = "npmi",
-    output: Annotated[str | None, Parameter(name=["-o", "--output"])] = None,
+    output: Annotated[str | None, OUTPUT] = None,
     mixes: str | None = None,
     plot: PlotFile = None,
     stop_words: StopWordsOption = str(LDASettings.stop_words),
@@ -70,9 +69,7 @@ def topics(
     for path in filter(None, (output, mixes)):
         check_output(path, inputs, kind="vectors" if path == output else None)
     check_plot(plot, inputs)
-    outputs = [path for path in (output, mixes, plot) if path]
-    if len({Path(path).expanduser().resolve() for path in outputs}) < len(outputs):
-        raise InputError("the vectors, the mixes and the plot must go to different files")
+    check_apart(output=output, mixes=mixes, plot=plot)
 
     given = {"stop_words": listed_stop_words(stop_words), "progress": True, **settings.given()}
     model = TopicClusters(vectors=vectors, **given) if vectors else LDA(**given)

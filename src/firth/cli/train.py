@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from firth.cli.corpus_options import CorpusOptions
-from firth.cli.options import Cluster
+from firth.cli.options import Cluster, Source, VectorsOutput
 from firth.cli.output import JsonFlag, print_json
-from firth.cli.saving import save_or_rescue
+from firth.cli.saving import check_apart, save_or_rescue
 from firth.cli.setting_options import SettingOptions, options_from
 from firth.errors import InputError
 from firth.io.kinds import check_output
@@ -77,8 +77,8 @@ class TrainingOptions(SettingOptions):
 
 
 def train(
-    *corpus: str,
-    output: Annotated[str, Parameter(name=["-o", "--output"])],
+    *corpus: Source,
+    output: VectorsOutput,
     method: Method = None,
     start: str | None = None,
     freeze: bool = False,
@@ -90,10 +90,6 @@ def train(
 
     Parameters
     ----------
-    corpus
-        Files, patterns, folders or URLs, or - for standard input.
-    output
-        The model to write. Its suffix can choose another format, as for `firth convert`.
     start
         Vectors to go on from, in any format. Their word rule is used, if they have one.
     freeze
@@ -108,8 +104,7 @@ def train(
     check_output(output, inputs, kind="vectors")
     if settings.checkpoint:
         check_output(settings.checkpoint, inputs, kind="checkpoint")
-        if settings.checkpoint.expanduser().resolve() == Path(output).expanduser().resolve():
-            raise InputError("the checkpoint and the output must be different files")
+    check_apart(output=output, checkpoint=settings.checkpoint)
     given = settings.given()
     if freeze:
         given["frozen"] = True

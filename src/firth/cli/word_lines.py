@@ -15,6 +15,7 @@ from firth.corpus.corpus import Corpus
 from firth.corpus.results import Results
 from firth.io.arrow import (
     TEXT,
+    as_lists,
     content,
     from_arrow,
     from_numbers,
@@ -63,10 +64,10 @@ class WordLines:
             return Results({"words": self._joined(corpus.texts_of(batch), self.separator)})
         runs = self.lister.arrays(corpus.texts_of(batch), self.offsets)
         name = "sentences" if self.separator is None else "words"
-        columns = {name: [_lists(run, to_arrow(run.words)) for run in runs]}
+        columns = {name: [as_lists(run.offsets, to_arrow(run.words)) for run in runs]}
         if self.offsets:
-            columns["starts"] = [_lists(run, from_numbers(run.starts)) for run in runs]
-            columns["ends"] = [_lists(run, from_numbers(run.ends)) for run in runs]
+            columns["starts"] = [as_lists(run.offsets, from_numbers(run.starts)) for run in runs]
+            columns["ends"] = [as_lists(run.offsets, from_numbers(run.ends)) for run in runs]
         return Results({name: pa.concat_arrays(lists) for name, lists in columns.items()})
 
     def _joined(self, texts: Strings, separator: str) -> pa.Array:
@@ -80,16 +81,12 @@ class WordLines:
         return to_arrow(Strings.encode(list(map(printable, from_arrow(items).decode()))))
 
 
-def _lists(run: WordArrays, items: pa.Array) -> pa.Array:
-    return pa.LargeListArray.from_arrays(from_numbers(run.offsets), items)
-
-
 def _json_lists(run: WordArrays, offsets: bool) -> pa.Array:
     items = json_values(to_arrow(run.words))
     if offsets:
         starts, ends = (from_numbers(bounds).cast(TEXT) for bounds in (run.starts, run.ends))
         items = joined("[", items, ", ", starts, ", ", ends, "]")
-    return joined("[", pc.binary_join(_lists(run, items), text_scalar(", ")), "]")
+    return joined("[", pc.binary_join(as_lists(run.offsets, items), text_scalar(", ")), "]")
 
 
 def _in_ascii(line: str) -> str:

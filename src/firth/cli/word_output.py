@@ -3,11 +3,11 @@
 import sys
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 from cyclopts import Parameter
 
-from firth.cli.corpus_options import CorpusOptions
+from firth.cli.options import Output
 from firth.core.workers import map_shards, thread_count
 from firth.io.kinds import check_output
 from firth.io.streams import open_output
@@ -15,12 +15,6 @@ from firth.io.streams import open_output
 if TYPE_CHECKING:
     from firth.corpus.corpus import Corpus
     from firth.text.lists import Lister
-
-
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class RawOptions(CorpusOptions):
-    words: Annotated[str, Parameter(parse=False)] = "default"
 
 
 @Parameter(name="*")
@@ -39,7 +33,7 @@ class WordOutputOptions:
         Write JSON, with the start and end of each item, in characters.
     """
 
-    output: Annotated[str, Parameter(name=["-o", "--output"])] = "-"
+    output: Output = "-"
     json: bool = False
     offsets: bool = False
 
@@ -60,8 +54,7 @@ def write_words(
     from firth.corpus.results import FLAT_FORMATS, result_format, write_results
 
     output, format = destination.output, result_format(destination.output)
-    if output != "-":
-        check_output(output, corpus.locations)
+    check_output(output, corpus.locations)
     is_terminal = output == "-" and sys.stdout.isatty()
     lines = WordLines(lister, separator, destination.is_json, destination.offsets, is_terminal)
     if format and not (format == "jsonl" and destination.is_json):

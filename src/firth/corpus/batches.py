@@ -132,6 +132,18 @@ def numbered(batches: Iterable[Batch]) -> Iterator[Batch]:
         yield replace(batch, positions=np.arange(first, count, dtype=np.int64))
 
 
+def with_rows(batches: Iterable[Batch], count: int) -> Iterator[tuple[Batch, slice]]:
+    """Each batch with its place among the `count` documents that an earlier pass found."""
+    start = 0
+    for batch in batches:
+        rows = slice(start, start := start + len(batch))
+        if start > count:
+            break
+        yield batch, rows
+    if start != count:
+        raise InputError("the corpus changed while it was being read")
+
+
 def regroup(batches: Iterable[Batch], cut: bool = False) -> Iterator[tuple[Batch, bool]]:
     """Yield batches of about BLOCK_BYTES, and whether each one's last document is unfinished.
 

@@ -78,6 +78,10 @@ def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
+def as_lists(offsets: Array, items: pa.Array) -> pa.Array:
+    return pa.LargeListArray.from_arrays(from_numbers(offsets), items)
+
+
 def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and not (
         pa.types.is_map(kind)

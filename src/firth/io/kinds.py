@@ -59,6 +59,8 @@ def check_output(
     It should not if that is one of its inputs, or a model, index or tokenizer of another `kind`
     than the command writes: "vectors" or "tokenizer" in any format, or a `KIND` for `storage.save`.
     """
+    if output == "-":  # Standard output.
+        return
     path = Path(output).expanduser()
     check_writable(path, inputs)
     if not path.is_file():

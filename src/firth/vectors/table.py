@@ -12,7 +12,7 @@ from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats
 from firth.core.html import html_table
 from firth.corpus.word_rules import WordRuleLike
-from firth.errors import InputError
+from firth.errors import InputError, check_many
 from firth.io.mapped import FileWatch
 from firth.rules import word_rule
 from firth.vectors.keys import Keys, UnknownWordError
@@ -254,8 +254,7 @@ class VectorTable:
 
 
 def _listed(words: Iterable[Key]) -> list[Key]:
-    if isinstance(words, str):
-        raise TypeError(f"expected a list of words, not one string: write [{words!r}]")
+    check_many("words", words)
     return list(words)
 
 

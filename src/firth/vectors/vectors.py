@@ -15,7 +15,7 @@ from firth.core.pytorch import import_torch
 from firth.core.ragged import Ragged
 from firth.core.thread_limits import limited_threads
 from firth.core.topk import top_k
-from firth.errors import InputError, check_choice, check_integer, check_number
+from firth.errors import InputError, check_choice, check_integer, check_many, check_number
 from firth.io.files import Location
 from firth.vectors import formats, gensim
 from firth.vectors.measures import ANALOGY_METHODS, METRICS, analogy_query, unit
@@ -132,8 +132,7 @@ class Vectors(VectorTable):
         threads: int | None = None,
     ) -> tuple[Ragged, Ragged]:
         """`most_similar_batch` as arrays: ids and scores, with a row for each query."""
-        if isinstance(queries, str):
-            raise TypeError(f"expected a list of queries, not one string: write [{queries!r}]")
+        check_many("queries", queries)
         return self._nearest(((query, ()) for query in queries), k, metric, within, threads)
 
     @pointing
