@@ -138,10 +138,10 @@ def _split_forms(arguments: Pinned) -> int:
 @kernel
 def _expand(arguments: Pinned) -> int:
     firsts, words, tokens, spans, ids = unpin(arguments)
-    count = uint64(0)
+    count, last = uint64(0), uint64(len(tokens.ids) - 1)
     for text in range(len(tokens.offsets) - 1):
         for token in range(uint64(tokens.offsets[text]), uint64(tokens.offsets[text + 1])):
-            prefetch(firsts, tokens.ids[token + _AHEAD])
+            prefetch(firsts, tokens.ids[min(token + _AHEAD, last)])
             form = uint64(tokens.ids[token])
             term, stop = firsts[form], firsts[form + uint64(1)]
             while True:  # A `for` would be vectorized, which for one term takes twice as long.
