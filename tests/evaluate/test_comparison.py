@@ -10,7 +10,9 @@ from scipy import stats
 
 from firth import Vectors, compare_vectors, evaluate_vectors
 from firth.evaluate import download
+from firth.evaluate.kinds.word_classes import word_classes
 from firth.evaluate.statistics import Statistic, correlation, paired_p
+from firth.text.languages import NAMES
 from resources import shared_data
 from texts import subword_vectors
 
@@ -175,6 +177,16 @@ def test_word_classes_are_scored_with_no_download(
     good, bad = (scores[f"{name} word classes"] for scores in json.loads(result.out).values())
     assert good["scored"] == len(classes[1] + classes[2])
     assert good["accuracy"] == 1 > bad["accuracy"]
+
+
+def test_no_language_gets_the_word_classes_of_the_machines_own():
+    def words(language):
+        return frozenset(word for group in word_classes(language).groups for word in group.words)
+
+    fallback = words("mul")
+    borrowers = {code for code in NAMES if len(words(code) & fallback) > 25} - {"mul", "la"}
+    assert len(borrowers) <= 2  # The machine's language, and perhaps a close relative.
+    assert "three" not in words("bn")
 
 
 def test_the_catalogues_checksums_are_those_of_the_published_files():

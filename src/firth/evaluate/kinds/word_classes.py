@@ -13,6 +13,9 @@ _UNITS = {
     "time": "minute hour day week month year decade century",
     "measure": "millimeter centimeter meter kilometer hectare gram kilogram liter",
 }
+# Where ICU lacks a language's words, it silently gives those of the machine's own language.
+_WITHOUT_WORDS = (MIXED, UNDETERMINED, "la")
+_WITHOUT_NUMBERS = "bn bo br eu gl ha kn ku ml mn mr or pa si so st te tl ur uz yi yo zu"
 _WORD = re.compile(r"[^\d\s]+")
 _BREAKS = re.compile("[\xad\u200b]")  # ICU marks where a long number may be hyphenated.
 _FUNCTION_WORDS = 200
@@ -22,7 +25,7 @@ def language_of(vectors: Vectors) -> str:
     """The language that a model was trained on, or that its first words show, or else English."""
     trained = vectors.rule.language if vectors.rule else None
     language = trained or detect_language(" ".join(vectors.words[:_FUNCTION_WORDS]))
-    return "en" if language in (MIXED, UNDETERMINED) else language
+    return "en" if language in _WITHOUT_WORDS else language
 
 
 def word_classes(language: str) -> Outliers:
@@ -36,9 +39,10 @@ def word_classes(language: str) -> Outliers:
     classes = {
         "month": spelled("date,LLLL", (date(2001, month, 15) for month in range(1, 13))),
         "weekday": spelled("date,cccc", (date(2001, 1, day) for day in range(1, 8))),
-        "number": spelled("spellout", _NUMBERS),
-        "ordinal": spelled("spellout,%spellout-ordinal", range(1, 11)),
     }
+    if language not in _WITHOUT_NUMBERS.split():
+        classes["number"] = spelled("spellout", _NUMBERS)
+        classes["ordinal"] = spelled("spellout,%spellout-ordinal", range(1, 11))
     for name, units in _UNITS.items():
         styles = (f"number,::unit/{unit} unit-width-full-name latin" for unit in units.split())
         classes[name] = [spelled(style, [1])[0].replace("1", "").strip() for style in styles]
