@@ -385,3 +385,9 @@ def test_a_dictionary_under_other_names(saved):
             read_dictionary(path := saved(header + body))
         assert read_dictionary(path, header=True) == pairs
         assert read_dictionary(path, header=False) == [tuple(header.split(",")), *pairs]
+
+
+def test_the_spellings_of_a_label_are_one(saved):
+    path = saved('word,label\ncat,pet\ndog,PET.\nfew,1\nmany,"1,000"\nelm,tree')
+    assert list(read_labels(path).values()) == ["pet", "pet", "1", "1,000", "tree"]
+    assert load_benchmarks(path)[path.name].categories == ["pet", "pet", "1", "1,000", "tree"]

@@ -8,6 +8,7 @@ from scipy import io, sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
+import firth
 from firth import DeepWalk, FirthWarning, Graph, InputError, Item2Vec, Node2Vec, Ragged, Vectors
 from firth.models.graphs.walks import random_walks
 from resources import shared_data
@@ -180,3 +181,10 @@ def test_the_command(firth_command, tmp_path, lines):
     vectors = Vectors.load(tmp_path / "out.firth")
     assert set(vectors) == {item for clique in cliques for item in clique}
     assert topic_purity(vectors) > 0.95
+
+
+@pytest.mark.parametrize("model", [firth.DeepWalk, firth.Item2Vec])
+def test_names_that_look_alike_are_pointed_out(model):
+    with pytest.warns(firth.FirthWarning, match="'(bob|BOB)' get a vector each"):
+        encoded = model().encode([("bob", 1), (1.0, "BOB")])
+    assert sorted(encoded.vocabulary.words) == ["1", "BOB", "bob"]

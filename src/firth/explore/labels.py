@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from firth.corpus.spellings import in_first_spelling
 from firth.errors import FirthWarning, InputError
 from firth.explore.layout import Groups
 from firth.io.dialects import column_name
@@ -45,10 +46,9 @@ def read_labels(location: Location) -> dict[str, str]:
     if not table.header and _starts_with_header(table.name, rows):
         del rows[0]
     labels: dict[str, str] = {}
-    spellings: dict[str, str] = {}
-    for word, label in rows:
+    for (word, _), label in zip(rows, in_first_spelling(name for _, name in rows), strict=True):
         if label:
-            labels.setdefault(word, spellings.setdefault(label.casefold(), label))
+            labels.setdefault(word, label)
     if not labels:
         raise InputError(f"no word in {table.name} has a label beside it")
     return labels

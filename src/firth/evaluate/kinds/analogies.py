@@ -9,6 +9,7 @@ import numpy as np
 from firth.arrays import Array
 from firth.core.filtering import row_counts
 from firth.core.ragged import Ragged
+from firth.corpus.spellings import in_first_spelling
 from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial, numbered
 from firth.evaluate.sheets import Sheet, word_column
 from firth.evaluate.statistics import Statistic
@@ -44,7 +45,7 @@ class Analogies(Benchmark):
         if not sheet.mostly(parse):
             return None
         items = sheet.items(parse, "four words")
-        return cls([words for words, _ in items], [section for _, section in items])
+        return cls([words for words, _ in items], in_first_spelling(name for _, name in items))
 
     def covered(self, lexicon: BenchmarkLexicon) -> Array:
         return _covered(*self._ids(lexicon))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from firth.arrays import Array
-from firth.corpus.fields import fold
+from firth.corpus.spellings import in_first_spelling
 from firth.evaluate.benchmark import Benchmark, BenchmarkLexicon, Statistics, Trial, numbered
 from firth.evaluate.sheets import NotABenchmarkError, Sheet
 from firth.evaluate.statistics import Statistic
@@ -48,8 +48,7 @@ class Categories(Benchmark):
         if len(sheet.rows) > MAX_WORDS:
             raise NotABenchmarkError(f"{sheet.name} has over {MAX_WORDS:,} words to cluster")
         members = sheet.items(parse, "a word and its category")
-        spellings: dict[str, str] = {}
-        names = [spellings.setdefault(fold(name), name) for _, name in members]
+        names = in_first_spelling(name for _, name in members)
         return cls([word for word, _ in members], names)
 
     def covered(self, lexicon: BenchmarkLexicon) -> Array:

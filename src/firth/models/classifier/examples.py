@@ -14,6 +14,7 @@ from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.fields import as_text, listing
 from firth.corpus.preferred import named_fields, preferring
 from firth.corpus.records import Records
+from firth.corpus.spellings import label_key
 from firth.errors import FirthWarning, InputError
 from firth.io.numerals import number
 from firth.models.classifier.labels import (
@@ -27,7 +28,7 @@ from firth.models.classifier.labels import (
     marked_labels,
     with_prefix,
 )
-from firth.models.classifier.spellings import check_numbers, label_key, merged
+from firth.models.classifier.spellings import check_numbers, merged
 from firth.models.classifier.weights import checked_sample_weight
 
 LabelsLike = Iterable[Label | Iterable[Label] | None] | str | None

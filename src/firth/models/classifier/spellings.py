@@ -1,7 +1,6 @@
 """Labels that a file spells in several ways: `1` and `1.0`, `a` and `a,`, `Refund` and `refund`."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
@@ -9,19 +8,12 @@ from typing import Any
 import numpy as np
 
 from firth.corpus.fields import as_text, listing
+from firth.corpus.spellings import label_key, trimmed
 from firth.errors import InputError
 from firth.models.classifier.labels import Labels
 
-_WHOLE_NUMBER = re.compile(r"([-+]?\d+)[.,]0+")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)", re.ASCII)
 _ADVICE = "spell them alike if they are one label, and further apart if they are two"
-
-
-def label_key(label: Any) -> str:
-    """What all spellings of a label share."""
-    key = _trimmed(unicodedata.normalize("NFKC", as_text(label))).casefold()
-    key = key.removesuffix(".") if key[-2:-1].isalpha() else key
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(key)) else key
 
 
 def merged(labels: Labels) -> Labels:
@@ -30,11 +22,11 @@ def merged(labels: Labels) -> Labels:
     counts = np.bincount(labels.sets.values, minlength=len(names))
     usual: dict[str, Any] = {}
     for at in np.argsort(-counts, kind="stable").tolist():
-        usual.setdefault(keys[at], _trimmed(names[at]) if isinstance(names[at], str) else names[at])
+        usual.setdefault(keys[at], trimmed(names[at]) if isinstance(names[at], str) else names[at])
     result = labels.renamed([usual[key] for key in keys])
     for text in np.flatnonzero(result.sets.lengths < labels.sets.lengths).tolist():
         own = [names[at] for at in labels.sets[text]]
-        if len({_trimmed(as_text(name)) for name in own}) > len(result.sets[text]):
+        if len({trimmed(as_text(name)) for name in own}) > len(result.sets[text]):
             raise InputError(f"text {text + 1:,} has the labels {listing(own)}; {_ADVICE}")
     return result
 
@@ -64,8 +56,3 @@ def respelled(names: Sequence[Any], known: Sequence[Any]) -> list[Any]:
         return found[0]
 
     return list(map(spelling, names))
-
-
-def _trimmed(label: str) -> str:
-    """A label that is all punctuation stays."""
-    return label.strip().strip(",;").strip() or label

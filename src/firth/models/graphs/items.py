@@ -17,7 +17,7 @@ from firth.io.files import Location
 from firth.io.numerals import ERROR_CELL, whole_number
 from firth.io.spool import spooled
 from firth.io.tables import read_table
-from firth.models.graphs.names import has_fractions, name_of
+from firth.models.graphs.names import has_fractions, name_of, warn_if_alike
 from firth.models.settings.graphs import Item2VecSettings
 from firth.models.word2vec import SkipGram
 
@@ -38,6 +38,7 @@ class Item2Vec(Item2VecSettings, SkipGram):
 
     def encode(self, corpus: Any, **options: Any) -> EncodedCorpus:
         encoded = super().encode(Corpus.from_texts(map(self._names, corpus)), **options)
+        warn_if_alike(encoded.vocabulary.words)
         if self.ordered:
             return encoded
         shuffled = spooled(self._shuffled(encoded.documents))

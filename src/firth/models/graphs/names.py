@@ -1,9 +1,11 @@
 """The names of nodes and items, which a table may spell in several ways."""
 
 import unicodedata
-from collections.abc import Collection, Sequence
+import warnings
+from collections.abc import Collection, Iterable, Sequence
 
-from firth.errors import InputError
+from firth.corpus.spellings import label_key
+from firth.errors import FirthWarning, InputError
 from firth.io.numerals import ERROR_CELL, count, is_missing, whole_number
 
 
@@ -37,6 +39,16 @@ def node_names(spellings: Sequence[str]) -> list[str]:
         if not name.isascii() and name not in renamed:
             renamed[name] = first.setdefault(unicodedata.normalize("NFC", name), name)
     return [renamed.get(name, name) for name in spellings]
+
+
+def warn_if_alike(names: Iterable[str]) -> None:
+    """`bob` and `BOB` may be one name typed twice, or two ids, which must not be merged."""
+    first: dict[str, str] = {}
+    for name in names:
+        if not name.isdecimal() and (twin := first.setdefault(label_key(name), name)) != name:
+            message = f"{twin!r} and {name!r} get a vector each; if they are one, spell them alike"
+            warnings.warn(message, FirthWarning, stacklevel=4)
+            return
 
 
 def _check_present(spellings: Sequence[str], unusual: Sequence[str]) -> None:

@@ -12,6 +12,7 @@ from firth.analysis.generated import encoded_from_ids
 from firth.core.workers import thread_count
 from firth.errors import FirthWarning, InputError, check_integer, check_number
 from firth.models.graphs.graph import GraphLike, as_graph
+from firth.models.graphs.names import warn_if_alike
 from firth.models.graphs.walks import random_walks
 from firth.models.settings.graphs import DeepWalkSettings, Node2VecSettings
 from firth.models.word2vec import SkipGram
@@ -40,6 +41,7 @@ class DeepWalk(DeepWalkSettings, SkipGram):
     def encode(self, corpus: Any, **options: Any) -> EncodedCorpus:
         """The walks, as documents."""
         graph = as_graph(corpus)
+        warn_if_alike(graph.nodes)
         has_edge = graph.neighbours.lengths > 0
         has_edge[graph.neighbours.values] = True
         if lone := np.flatnonzero(~has_edge).tolist():
