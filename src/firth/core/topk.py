@@ -23,7 +23,7 @@ def top_k(scores: Array, k: int) -> Array:
 
 
 def highest(scores: Array, k: int) -> Array:
-    """Each row's k highest scores, in any order, or all if there are fewer."""
+    """Each row's k highest scores, or all if there are fewer. The lowest of them comes first."""
     rows, width = scores.shape
     if scores.size > _FEW_SCORES and (depth := int((width / k) ** 0.5) // 2) > 2:
         # They lie in the k stripes with the highest maxima, and a maximum is quick to find.
@@ -42,8 +42,8 @@ def top_columns(scores: Array, k: int) -> Array:
     if k == 1:
         first: Array = scores.argmax(1)[:, None]
         return first
-    cut = highest(scores, k).min(1)
-    chosen = scores >= cut[:, None]
+    cut = highest(scores, k)[:, :1]
+    chosen = scores >= cut
     if np.count_nonzero(chosen) > k * len(scores):
         surplus = chosen.sum(1) - k
         for row in np.flatnonzero(surplus):

@@ -1,15 +1,17 @@
 """Exact top-k search, a tile of queries and candidates at a time, so that memory stays bounded."""
 
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from firth.arrays import Array, Floats
-from firth.core.ragged import Ragged
 from firth.core.topk import top_columns
 from firth.vectors.measures import Measure, divided, lengths
+
+Excluded = Sequence[Sequence[int]]
 
 _TILE_QUERIES = 2048
 _TILE_VALUES = 1 << 21
@@ -38,11 +40,12 @@ class SearchSpace:
 
 
 def search(
-    measure: Measure, terms: Array, candidates: SearchSpace, k: int, excluded: Ragged
-) -> tuple[Ragged, Ragged]:
-    """Each query's best ids and their scores. Of equal scores, the lower id comes first.
+    measure: Measure, terms: Array, candidates: SearchSpace, k: int, excluded: Excluded
+) -> tuple[Array, Floats]:
+    """A row of each query's best ids, and one of their scores. Ties go to the lower id.
 
-    `terms` has the shape (term, query, dim), and `excluded` a row of ids for each query.
+    `terms` is float64 of the shape (term, query, dim), and `excluded` has ids for each query. A
+    row for which too few candidates are left ends with scores of -inf.
     """
     k = min(k, len(candidates.ids))
     queries, dim = terms.shape[1:]
@@ -50,48 +53,54 @@ def search(
     step = max(1, min(_TILE_QUERIES, _TILE_VALUES // max(1, k * dim)))
     for start in range(0, queries if k else 0, step):
         batch = slice(start, start + step)
-        rough, found = _select(measure, terms[:, batch], candidates, k, excluded[batch])
-        exact = _rescore(measure, terms[:, batch], found, candidates)
+        asked = terms[:, batch]
+        rough, found = _select(measure, asked, candidates, k, excluded[batch])
+        exact = _rescore(measure, asked, found, candidates)
         exact[rough == -np.inf] = -np.inf
-        order = np.arange(len(found))[:, None], np.lexsort((found, -exact))
-        ids[batch], scores[batch] = found[order], exact[order]
-    kept = (scores.ravel() > -np.inf).nonzero()[0]
-    offsets = kept.searchsorted(np.arange(queries + 1) * k)
-    return Ragged.trusted(ids.take(kept), offsets), Ragged.trusted(scores.take(kept), offsets)
+        order = _in_rows(np.lexsort((found, -exact)), k)
+        ids[batch], scores[batch] = found.take(order), exact.take(order)
+    return ids, scores
 
 
 def _select(
-    measure: Measure, terms: Array, candidates: SearchSpace, k: int, excluded: Ragged
+    measure: Measure, terms: Array, candidates: SearchSpace, k: int, excluded: Excluded
 ) -> tuple[Array, Array]:
     """The k best scores of each query and their ids, unsorted. An excluded id scores -inf."""
-    queries = np.arange(len(excluded))
-    barred_queries = queries.repeat(excluded.lengths)
-    barred = candidates.ids.searchsorted(excluded.values)
-    is_candidate = candidates.ids.take(barred, mode="clip") == excluded.values
-    for start, scores in _tiles(measure, terms, candidates, k):
-        here = is_candidate & (barred >= start) & (barred < start + scores.shape[1])
-        scores[barred_queries[here], barred[here] - start] = -np.inf
-        if not start:
-            indices = top_columns(scores, k)
-            best = scores[queries[:, None], indices]
-        else:
-            _merge(best, indices, scores, start)
-    return best, candidates.ids[indices]
-
-
-def _tiles(
-    measure: Measure, terms: Array, candidates: SearchSpace, k: int
-) -> Iterator[tuple[int, Array]]:
-    """Where each tile starts among the candidates, and its scores."""
-    terms = terms.astype(np.float64 if measure.cancels else np.float32)
+    terms = terms if measure.cancels else terms.astype(np.float32)
     count, queries, dim = terms.shape
     # Copies should stay in the cache, while BLAS likes a long view.
     width = 2 * dim if measure.cancels or candidates.copied else dim // 4
     step = max(k, _TILE_VALUES // max(count * queries, width))
+    barred = _barred(candidates, excluded, step)
     for start in range(0, len(candidates.ids), step):
-        end = start + step
-        block = candidates.block(start, end).astype(terms.dtype, copy=False)
-        yield start, _score(measure, terms, block, candidates.scales[start:end])
+        block = candidates.block(start, start + step).astype(terms.dtype, copy=False)
+        scores = _score(measure, terms, block, candidates.scales[start : start + step])
+        for cell in barred.get(start, ()):
+            scores[cell] = -np.inf
+        if not start:
+            indices = top_columns(scores, k)
+            best = scores.take(_in_rows(indices, len(block)))
+        else:
+            _merge(best, indices, scores, start)
+    return best, candidates.ids.take(indices)
+
+
+def _barred(
+    candidates: SearchSpace, excluded: Excluded, step: int
+) -> dict[int, list[tuple[int, int]]]:
+    """The rows and columns of the excluded ids, by the start of their tile."""
+    ids = candidates.ids.data  # Its items are Python's own, and so quick to compare.
+    cells: dict[int, list[tuple[int, int]]] = {}
+    for query, own in enumerate(excluded):
+        for word in own:
+            if (place := bisect_left(ids, word)) < len(ids) and ids[place] == word:
+                cells.setdefault(place - place % step, []).append((query, place % step))
+    return cells
+
+
+def _in_rows(columns: Array, width: int) -> Array:
+    """Columns of each row as indices for `take`, which is quicker than a pair of indices."""
+    return columns + np.arange(0, len(columns) * width, width)[:, None]
 
 
 def _score(measure: Measure, terms: Array, block: Array, scales: Array) -> Array:
@@ -124,13 +133,12 @@ def _merge(best: Array, indices: Array, scores: Array, start: int) -> None:
 
 def _rescore(measure: Measure, terms: Array, ids: Array, candidates: SearchSpace) -> Floats:
     """Score `ids` again in float64. BLAS rounds by position, so equal vectors would not tie."""
-    terms = terms.astype(np.float64, copy=False)
     scores = np.empty(ids.shape, np.float32)
-    step = max(1, _TILE_VALUES // terms[0].size)
+    step = max(1, _TILE_VALUES * len(terms) // terms.size)
     for start in range(0, ids.shape[1], step):
         rows = candidates.rows(ids[:, start : start + step]).astype(np.float64)
-        dots = np.einsum("tqd,qkd->tqk", terms, rows)
+        dots = np.vecdot(terms[:, :, None], rows)
         if measure.angular:
-            dots = divided(dots, lengths(rows))
+            dots = divided(dots, np.sqrt(np.vecdot(rows, rows)))
         scores[:, start : start + step] = measure.score(dots, terms, rows)
     return scores

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from firth.arrays import Array, Floats
+from firth.arrays import Array, Floats, offsets_from
 from firth.core.gensim_names import pointing
 from firth.core.pytorch import import_torch
 from firth.core.ragged import Ragged
@@ -120,7 +119,7 @@ class Vectors(VectorTable):
         threads: int | None = None,
     ) -> list[Neighbours]:
         """`most_similar` for each query, many times faster than one by one."""
-        return self._named(*self.nearest(queries, k, metric=metric, within=within, threads=threads))
+        return self._named(*self._nearest(_unsigned(queries), k, metric, within, threads))
 
     def nearest(
         self,
@@ -132,8 +131,10 @@ class Vectors(VectorTable):
         threads: int | None = None,
     ) -> tuple[Ragged, Ragged]:
         """`most_similar_batch` as arrays: ids and scores, with a row for each query."""
-        check_many("queries", queries)
-        return self._nearest(((query, ()) for query in queries), k, metric, within, threads)
+        ids, scores = self._nearest(_unsigned(queries), k, metric, within, threads)
+        kept = scores > -np.inf
+        offsets = offsets_from(kept.sum(1))
+        return Ragged.trusted(ids[kept], offsets), Ragged.trusted(scores[kept], offsets)
 
     @pointing
     def analogy(
@@ -169,7 +170,7 @@ class Vectors(VectorTable):
         if any(isinstance(question, str) or len(question) != 3 for question in questions):
             raise InputError("each analogy question must be three words: (a, b, c)")
         rows = self.directions(question[i] for i in range(3) for question in questions)
-        excluded = Ragged.from_rows(map(self._known_ids, questions), np.int64)
+        excluded = list(map(self._known_ids, questions))
         query = analogy_query(method, rows.reshape(3, len(questions), self.dim))
         with limited_threads(threads):
             return self._named(*search(*query, self._candidates(within), k, excluded))
@@ -177,9 +178,9 @@ class Vectors(VectorTable):
     def similarity(self, first: Query, second: Query) -> float:
         """The cosine of two words or vectors, or of lists of them as `most_similar` adds them."""
         one, other = (
-            self._vector(query)
+            self._row(query).astype(np.float64)
             if isinstance(query, str)
-            else self._combined(query, (), "cosine")[0]
+            else self._sum(_terms(query), "cosine")
             for query in (first, second)
         )
         return float(np.float32(one.dot(other) / (_length(one) * _length(other) or 1)))
@@ -245,40 +246,43 @@ class Vectors(VectorTable):
         metric: str,
         within: Within,
         threads: int | None,
-    ) -> tuple[Ragged, Ragged]:
-        """`nearest` for queries that each have positive and negative terms."""
+    ) -> tuple[Array, Floats]:
+        """As `search`, for queries that each have positive and negative terms."""
         check_integer("k", k, 1)
         check_choice("metric", metric, METRICS)
-        combined = [self._combined(positive, negative, metric) for positive, negative in queries]
-        terms = np.array([vector for vector, _ in combined], np.float64).reshape(1, -1, self.dim)
-        excluded = Ragged.from_rows([own for _, own in combined], np.int64)
+        sums, excluded = [], []
+        for positive, negative in queries:
+            # gensim's scripts give negative terms negative weights, and either sign means the same.
+            signed = _terms(positive) + [(-abs(weight), term) for weight, term in _terms(negative)]
+            total = self._sum(signed, metric)
+            sums.append(total / (_length(total) or 1) if metric == "cosine" else total)
+            excluded.append(self._known_ids([term for _, term in signed]))
+        terms = np.array(sums).reshape(1, -1, self.dim)
         with limited_threads(threads):
             ids, scores = search(METRICS[metric], terms, self._candidates(within), k, excluded)
         if metric == "distance":
-            np.abs(scores.values, out=scores.values)
+            np.abs(scores, out=scores, where=scores > -np.inf)
         return ids, scores
 
-    def _combined(self, positive: Query, negative: Query, metric: str) -> tuple[Array, list[int]]:
-        """A query's vector, and the ids of its words."""
-        # gensim's scripts give negative terms negative weights, and either sign means the same.
-        signed = _terms(positive) + [(-abs(weight), term) for weight, term in _terms(negative)]
-        if not signed:
+    def _sum(self, terms: list[tuple[float, Term]], metric: str) -> Array:
+        """A query's vector in float64, where no product of float32 numbers overflows."""
+        if not terms:
             raise InputError("a query needs at least one word or vector")
-        total = np.zeros(self.dim)
-        for weight, term in signed:
-            vector = self._vector(term)
-            size = _length(vector) if metric == "cosine" and isinstance(term, str) else 1
-            total += vector * (weight / (size or 1))
-        if metric == "cosine":
-            total /= _length(total) or 1
-        return total, self._known_ids(term for _, term in signed)
+        rows = np.array([self._row(term) for _, term in terms], np.float64)
+        squares = np.vecdot(rows, rows).tolist()
+        weights = [
+            weight / math.sqrt(square or 1)
+            if metric == "cosine" and isinstance(term, str)
+            else weight
+            for (weight, term), square in zip(terms, squares, strict=True)
+        ]
+        total: Array = np.array(weights, np.float64).dot(rows)
+        return total
 
-    def _vector(self, term: Term) -> Array:
-        """A term's vector in float64, where no product of float32 numbers overflows."""
+    def _row(self, term: Term) -> Floats:
         if isinstance(term, str):
-            found = self.find(term)
-            row: Floats = self.directions([term])[0] if found is None else self.rows(found)
-            return row.astype(np.float64)
+            found = self._keys.find(term)
+            return self.directions([term])[0] if found is None else self.rows(found)
         vector = np.asarray(term)
         if vector.shape != (self.dim,) or vector.dtype.kind not in "fiu":
             raise InputError(
@@ -287,7 +291,7 @@ class Vectors(VectorTable):
             )
         if not (np.abs(vector) <= np.finfo(np.float32).max).all():
             raise InputError("a query vector holds NaN, infinity or too large a number")
-        return vector.astype(np.float32).astype(np.float64)
+        return vector.astype(np.float32)
 
     def _known_ids(self, terms: Iterable[Term]) -> list[int]:
         """The ids of a query's words, and of those into which the word rule splits the others."""
@@ -318,10 +322,12 @@ class Vectors(VectorTable):
         rows, is_narrow = self.stored_matrix.__getitem__, self.precision != "float32"
         return SearchSpace(np.arange(len(self)), self.norms, rows, copied=is_narrow)
 
-    def _named(self, ids: Ragged, scores: Ragged) -> list[Neighbours]:
-        words = map(self.words.__getitem__, ids.values.tolist())
-        pairs = list(zip(words, scores.values.tolist(), strict=True))
-        return [pairs[start:end] for start, end in pairwise(ids.offsets.tolist())]
+    def _named(self, ids: Array, scores: Floats) -> list[Neighbours]:
+        words, barred = self.words, -math.inf
+        return [
+            [(words[i], score) for i, score in zip(*row, strict=True) if score > barred]
+            for row in zip(ids.tolist(), scores.tolist(), strict=True)
+        ]
 
 
 def check_vectors(given: object) -> None:
@@ -341,10 +347,17 @@ def as_records(neighbours: Neighbours) -> list[dict[str, Any]]:
     return [{"word": word, "score": score} for word, score in neighbours]
 
 
+def _unsigned(queries: Iterable[Query]) -> Iterable[tuple[Query, Query]]:
+    check_many("queries", queries)
+    return ((query, ()) for query in queries)
+
+
 def _terms(query: Query) -> list[tuple[float, Any]]:
     """A query's terms, each after its weight."""
     if isinstance(query, str) or (isinstance(query, np.ndarray) and _is_vector(query)):
         return [(1, query)]
+    if isinstance(query, list | tuple) and all(type(term) is str for term in query):
+        return [(1, word) for word in query]  # The tests below take longer than the arithmetic.
     if not isinstance(query, Iterable):
         raise InputError(f"a query must be a word, a vector or a list of them, not {query!r}")
     if isinstance(query, Mapping):

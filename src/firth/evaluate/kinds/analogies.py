@@ -134,8 +134,7 @@ def _best(lexicon: BenchmarkLexicon, among: Array, questions: Array, method: str
     best = np.full((len(questions), k), -1)
     for start in range(0, len(questions), _QUESTIONS_A_BLOCK):
         block = slice(start, start + _QUESTIONS_A_BLOCK)
-        own = Ragged(questions[block].ravel(), np.arange(0, questions[block].size + 1, 3))
         query = analogy_query(method, lexicon.rows(questions[block].T))
-        ids, _ = search(*query, candidates, k, own)
-        best[block][np.arange(k) < ids.lengths[:, None]] = lexicon.first_variant[ids.values]
+        ids, scores = search(*query, candidates, k, questions[block].tolist())
+        best[block, : ids.shape[1]] = np.where(scores > -np.inf, lexicon.first_variant[ids], -1)
     return best
