@@ -275,3 +275,16 @@ def test_as_a_word_rule(tmp_path):
     assert set(vectors.words) == {"paris", "is", "una", "##ffa", "##ble", "in"}
     assert np.array_equal(vectors["Paris"], vectors["paris"])
     assert word_rule(json.loads(json.dumps(word_rule(corpus.words).settings()))) == vectors.rule
+
+
+def test_only_much_text_starts_threads(monkeypatch):
+    started = []
+
+    def recorded(function, jobs, threads):
+        started.append(threads)
+        return map(function, jobs)
+
+    monkeypatch.setattr(batches, "map_shards", recorded)
+    for count in (512, 20_000):
+        ours("gpt2").encode_batch(["a short text " * 10] * count, threads=4)
+    assert started == [1, 4]

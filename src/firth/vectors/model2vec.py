@@ -15,7 +15,6 @@ from numba import float32
 from firth.arrays import Array, Floats, Ids, Offsets, aligned_zeros
 from firth.core.embedding_bag import as_table, normalize_row, sum_rows
 from firth.core.estimator import Estimator
-from firth.core.workers import thread_count
 from firth.corpus.corpus import CorpusLike, as_corpus
 from firth.corpus.texts import listed_texts
 from firth.errors import InputError, check_integer
@@ -28,9 +27,6 @@ from firth.subword.formats.sources import Sibling
 from firth.subword.tokenizer import Tokenizer
 from firth.vectors import Vectors
 from firth.vectors.sentence_layout import find_static, read_json
-
-_CHARACTERS_A_THREAD = 200_000
-"""Starting a thread takes longer than it saves on less text than this."""
 
 
 @dataclass(eq=False, repr=False)
@@ -145,8 +141,7 @@ class Model2Vec(Estimator):
 
     def _means(self, texts: Sequence[str]) -> Floats:
         pooling, normalize = self._pooling(), bool(self.normalize)
-        size = sum(map(len, texts))
-        if size > pooling.most_characters and max(map(len, texts)) > pooling.most_characters:
+        if max(map(len, texts), default=0) > pooling.most_characters:
             texts = [text[: pooling.most_characters] for text in texts]
         table, unknown, most = pooling.flat_table, pooling.unknown, self.max_length or sys.maxsize
         means = np.empty((len(texts), pooling.table.shape[1]), np.float32)
@@ -154,8 +149,7 @@ class Model2Vec(Estimator):
         def pool(first: int, stop: int, output: Any, count: int) -> None:
             _pool(table, output.ids, output.offsets, unknown, most, normalize, means[first:stop])
 
-        threads = min(thread_count(self.threads), 1 + size // _CHARACTERS_A_THREAD)
-        self.tokenizer.visit_ids(texts, pool, threads)
+        self.tokenizer.visit_ids(texts, pool, self.threads)
         return means
 
     def _pooling(self) -> "_Pooling":

@@ -29,6 +29,7 @@ BLOCK = 32_000
 _JOB = 16 * BLOCK
 _LONE_JOB = 5 * _JOB
 """One thread takes this much as one job: it is a block of a corpus, beside which others run."""
+_BLOCKS_A_THREAD = 12  # Starting a thread takes about as long as finding the ids of this many.
 _NO_IDS = np.empty(0, np.int32)
 
 
@@ -141,10 +142,13 @@ def _map_jobs(
     threads: int,
     lone_job: int = 0,
 ) -> Iterator[Result]:
-    # Random choices follow the jobs, so with those the threads must not.
-    size = min(max(texts.cost // (4 * threads), BLOCK), _JOB) if mode.goal == "ids" else BLOCK
-    is_lone = mode.goal == "ids" and threads == 1 and texts.cost <= lone_job
-    jobs = _cut_jobs(texts, lone_job if is_lone else size)
+    size = BLOCK  # Random choices follow the jobs, so with those the threads must not.
+    if mode.goal == "ids":
+        threads = min(threads, 1 + texts.cost // (_BLOCKS_A_THREAD * BLOCK))
+        size = min(texts.cost // (4 * threads), _JOB) if threads > 1 else _JOB
+        if threads == 1 and texts.cost <= lone_job:
+            size = lone_job
+    jobs = _cut_jobs(texts, size)
     return map_shards(function, jobs, min(threads, len(jobs)) or 1)
 
 
