@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from firth import Corpus, InputError
+from firth import Corpus, InputError, TokenizerTrainer
 from firth.corpus import batches, shards
+from firth.corpus.shards import write_shards
 from reference_tokenizers import cl100k_file, hub_file, ours, real_texts
 
 
@@ -81,6 +82,8 @@ def test_shards_for_a_framework_decode(format, firth_command, corpus, tmp_path):
     assert [path.name for path in folder.glob("*.bin")] == ["tokens-00000.bin"]
     decoded = firth_command("tokenizer", "decode", hub_file("gpt2"), folder)
     assert decoded.out.encode() == corpus.read_bytes()
+    refused = firth_command("tokenizer", "decode", cl100k_file(), folder)
+    assert (refused.out, "another tokenizer" in refused.err) == ("", True)
     assert "another format" in firth_command(*encode, "-o", folder).err
 
 
@@ -116,3 +119,22 @@ def test_a_killed_run_resumes_to_the_same_bytes(survived, format, tmp_path, monk
     with pytest.raises(InputError, match="another template"):
         run("killed", template=False)
     assert run("killed") == expected
+
+
+def test_shards_know_their_tokenizer_once_it_is_saved(firth_command, tmp_path):
+    texts = ["a fine film", "a dull film"]
+    tokenizer = TokenizerTrainer(vocab_size=262).fit(texts).tokenizer_
+    write_shards(texts, tokenizer, tmp_path / "out")
+    tokenizer.save(tmp_path / "t.json")
+    decoded = firth_command("tokenizer", "decode", tmp_path / "t.json", tmp_path / "out")
+    assert decoded.out.splitlines() == texts
+
+
+def test_comparing_groups_names_no_language(firth_command, tmp_path, caplog):
+    caplog.set_level("INFO", "firth.language")
+    file = tmp_path / "a.csv"
+    file.write_text(
+        "text,kind\n" + "これは日本語の文です,ja\nthe cat and the dog,en\n" * 9, "utf-8"
+    )
+    result = firth_command("tokenizer", "compare", hub_file("gpt2"), "--on", file, "--by", "kind")
+    assert (result.status, caplog.text) == (0, "")

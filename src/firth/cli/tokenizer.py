@@ -185,7 +185,7 @@ def decode(
             return
         for source in sources or ["-"]:
             is_folder = Path(source).is_dir()
-            for rows in read_shards(source) if is_folder else read_ids(source):
+            for rows in read_shards(source, loaded) if is_folder else read_ids(source):
                 yield loaded.decode_batch(rows, skip)
 
     # Documents keep their own line ends, and get one only to set them apart.

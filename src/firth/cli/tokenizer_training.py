@@ -1,5 +1,6 @@
 """`firth tokenizer train` and `firth tokenizer compare`."""
 
+import logging
 import sys
 import time
 from dataclasses import replace
@@ -134,6 +135,8 @@ def compare(
     if not tokenizers:
         raise InputError("name the tokenizers to compare, before --on")
     texts = _groups(reading, list(on), by)
+    if len(texts) > 1:  # A line for each would not say which text it is about.
+        logging.getLogger("firth.language").setLevel(logging.WARNING)
     loaded = {name: Tokenizer.load(name) for name in tokenizers}
     if curve or sizes:
         loaded = {

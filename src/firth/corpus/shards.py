@@ -123,12 +123,17 @@ def _encode(
     return ids, ends, Digest.of(texts)
 
 
-def read_shards(folder: Location) -> Iterator[Ragged]:
-    """The documents of a finished run, some at a time, without their end tokens."""
+def read_shards(folder: Location, tokenizer: Encoder | None = None) -> Iterator[Ragged]:
+    """The documents of a finished run, some at a time, without their end tokens.
+
+    Given a `tokenizer`, this refuses the shards of any other.
+    """
     folder = Path(folder).expanduser()
     manifest, done, counts = _read_manifest(folder)
     if not manifest.get("complete"):
         raise InputError(f"the run in {folder} is unfinished; give the same command again")
+    if tokenizer is not None and manifest.get("tokenizer_sha256") != tokenizer.sha256:
+        raise InputError(f"{folder} was encoded with another tokenizer; name the one that wrote it")
     _check_sizes(folder, _sizes(manifest, done, counts))
     layout, dtype = FORMATS[manifest["format"]], _dtype(manifest)
     starts = offsets_from(np.array(counts, np.int64))
