@@ -1,6 +1,7 @@
 """Explanations, confusions, cross-validation and mislabelled texts."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from scipy.special import logit
 from sklearn.metrics import confusion_matrix
@@ -84,3 +85,19 @@ def test_too_few_texts_to_validate_are_refused():
         Classifier().cross_validate(["a", "b"], [0, 1])
     with pytest.raises(InputError, match="too few texts have a label other than 0"):
         Classifier().cross_validate(list("abcde"), [0, 0, 0, 0, 1])
+
+
+def test_the_top_features_of_japanese_are_words(tmp_path):
+    things = ["映画", "音楽", "料理", "物語"]
+    texts = [f"この{thing}は{verdict}です" for verdict in ("最高", "退屈") for thing in things]
+    Classifier().fit(texts * 3, (["good"] * 4 + ["bad"] * 4) * 3).save(tmp_path / "c.firth")
+    classifier = Classifier.load(tmp_path / "c.firth")
+    tops = [classifier.top_features(label, 1)[0][0] for label in ("good", "bad")]
+    assert tops == ["最高", "退屈"]
+
+
+@pytest.mark.parametrize("table", [list, pa.Table.from_pylist])
+def test_a_table_without_a_text_field_says_how_to_name_one(table):
+    records = [{"review": "fine", "label": "a"}, {"review": "dull", "label": "b"}]
+    with pytest.raises(InputError, match=r"from_texts\(table, field=...\): 'review'"):
+        Classifier().fit(table(records), "label")

@@ -1,13 +1,19 @@
 """What an expert in a corpus's language would choose, for each use of its words."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
 from firth.analysis.analyzer import DEFAULT_WORDS, WORDS_AND_SYMBOLS, Analyzer
 from firth.corpus.corpus import Corpus
 from firth.corpus.sampling import excerpts, sample_batches
-from firth.text.dictionary import DICTIONARY_LANGUAGES, DICTIONARY_SCRIPTS, DictionarySplitter
+from firth.text.dictionary import (
+    DICTIONARY_LANGUAGES,
+    DICTIONARY_SCRIPTS,
+    DictionarySplitter,
+    icu_words,
+)
 from firth.text.folding import LANGUAGES_WITH_CLITICS
 from firth.text.languages import (
     MIXED,
@@ -91,22 +97,32 @@ def _steps_in(language: str, step: Step) -> list[Step]:
 def with_dictionary(rule: Analyzer, corpus: Corpus) -> Analyzer:
     """The rule with words in place of single characters, if the corpus needs that."""
     characters, joinable = rule.splitter, (DEFAULT_WORDS.splitter, splitter(language=rule.language))
-    if (
-        not isinstance(characters, PatternSplitter)
-        or characters not in joinable
-        or corpus.tokenized
-    ):
+    if not isinstance(characters, PatternSplitter) or characters not in joinable:
         return rule
-    if rule.language not in DICTIONARY_LANGUAGES:
-        shares = script_shares(_excerpts(corpus)) if rule.language == MIXED else {}
-        if not any(map(shares.get, DICTIONARY_SCRIPTS)):
-            return rule
+    if not _lacks_spaces(corpus, rule.language):
+        return rule
     size = (corpus.size_hint or 4 * _MOST_DICTIONARY_BYTES) // 8
     size = min(max(size, _LEAST_DICTIONARY_BYTES), _MOST_DICTIONARY_BYTES)
-    texts = (
-        excerpts([batch], batch.size, 1) for batch in sample_batches(corpus, size) if batch.size
-    )
-    return replace(rule, splitter=DictionarySplitter.learned(characters, texts))
+    return replace(rule, splitter=DictionarySplitter.learned(characters, _sample(corpus, size)))
+
+
+def unspaced_words(rule: Analyzer, corpus: Corpus) -> dict[str, int]:
+    """The words of a sample that a classifier's default rule reads as characters, with counts."""
+    if rule.splitter != WORDS_AND_SYMBOLS.splitter or not _lacks_spaces(corpus, rule.language):
+        return {}
+    return icu_words(_sample(corpus, _SAMPLE_BYTES))
+
+
+def _lacks_spaces(corpus: Corpus, language: str | None) -> bool:
+    if corpus.tokenized:
+        return False
+    shares = script_shares(_excerpts(corpus)) if language == MIXED else {}
+    return language in DICTIONARY_LANGUAGES or any(map(shares.get, DICTIONARY_SCRIPTS))
+
+
+def _sample(corpus: Corpus, size: int) -> Iterator[str]:
+    batches = sample_batches(corpus, size)
+    return (excerpts([batch], batch.size, 1) for batch in batches if batch.size)
 
 
 def for_search(rule: Analyzer, is_default: bool) -> Analyzer:

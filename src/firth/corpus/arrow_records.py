@@ -100,7 +100,7 @@ def table_batch(
     texts = []
     for name in request.text_fields:
         if not (found := _find(columns, name)):
-            raise LineError(int(lines[0]), no_such_field(name, all_names))
+            raise LineError(int(lines[0]), no_such_field(name, all_names, request.file is None))
         texts.append(_texts(*found) or _texts_by_row(*found, name, lines, request.errors))
     records: Records = MappingRecords.none(request.file, len(lines), is_plain=False)
     if request.has_wanted:

@@ -177,8 +177,10 @@ def as_text(value: object) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
-def no_such_field(name: str, names: Iterable[object]) -> str:
-    return f"there is no field {name!r}; set field to the one with the text: {listing(names)}"
+def no_such_field(name: str, names: Iterable[object], in_memory: bool = False) -> str:
+    """A table in memory may have gone straight to a model, which has no setting `field`."""
+    how = ", as in Corpus.from_texts(table, field=...)" if in_memory else ""
+    return f"there is no field {name!r}; set field to the one with the text{how}: {listing(names)}"
 
 
 def listing(names: Iterable[object]) -> str:

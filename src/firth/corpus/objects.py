@@ -64,7 +64,7 @@ def with_texts(
         try:
             text = record.get(names[0]) if len(names) == 1 else None
             if not isinstance(text, str):
-                text = "\n".join([_field_text(record, name, errors) for name in names])
+                text = "\n".join([_field_text(record, name, request) for name in names])
             yield number, record, utf8(text, errors)
         except InputError as error:
             raise LineError(number, error) from None
@@ -121,7 +121,7 @@ def _is_part(item: Fields) -> bool:
     )
 
 
-def _field_text(record: Fields, name: str, errors: str) -> str:
+def _field_text(record: Fields, name: str, request: FieldRequest) -> str:
     if (value := lookup(record, name)) is MISSING:
-        raise InputError(no_such_field(name, dotted_names(record)))
-    return text_of(value, name, errors)
+        raise InputError(no_such_field(name, dotted_names(record), request.file is None))
+    return text_of(value, name, request.errors)

@@ -7,6 +7,7 @@ a text is split alike under any version of ICU, and several times as fast.
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -40,7 +41,7 @@ class DictionarySplitter(Splitter):
 
     @classmethod
     def learned(cls, characters: PatternSplitter, texts: Iterable[str]) -> Self:
-        counts = _icu_words(texts)
+        counts = icu_words(texts)
         arrays = string_arrays("words", Strings.encode(list(counts)))
         arrays["counts"] = np.array(list(counts.values()), np.int64)
         return cls(characters.pattern, characters.cuts, arrays)
@@ -73,11 +74,16 @@ class DictionarySplitter(Splitter):
         return make_lexicon(trie, np.log(counts / total), np.log(_UNKNOWN_COUNT / total))
 
 
-def _icu_words(texts: Iterable[str]) -> dict[str, int]:
+def unspaced(words: Iterable[str]) -> list[bool]:
+    """Which words are wholly in scripts without spaces."""
+    return list(map(bool, map(compile_pattern(f"{_LETTER}+").fullmatch, words)))
+
+
+def icu_words(texts: Iterable[str]) -> dict[str, int]:
+    """The words in scripts without spaces, with their counts."""
     from icu4py.breakers import WordBreaker
 
     counts = Counter[str]()
     for text in texts:
         counts.update(WordBreaker(text, "und"))
-    is_word = compile_pattern(f"{_LETTER}+").fullmatch
-    return {word: count for word, count in counts.items() if is_word(word)}
+    return dict(compress(counts.items(), unspaced(counts)))

@@ -1,6 +1,8 @@
 """Which words speak for a label: in one text, and in the whole model."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from firth.errors import InputError, check_integer
 from firth.models.classifier.labels import Label, without_labels
 from firth.models.classifier.predictor import Predictor
 from firth.models.sgd.hierarchical import huffman_paths
+from firth.text.dictionary import unspaced
 from firth.text.splitters import Span
 
 MAX_EXPLAINED_CHARACTERS = 50_000
@@ -75,18 +78,9 @@ def explained(
     whole = predictor.probabilities([text], 1)
     place = int(whole.argmax()) if label is None else predictor.place(label)
 
-    def log_odds(rows: Array) -> Any:
-        chances = rows[:, place].clip(_LEAST_CHANCE)
-        if predictor.model.loss == "one-vs-all":
-            return np.log(chances / (1 - chances).clip(np.finfo(np.float32).eps))
-        # The others' sum keeps its digits where 1 - p would round to 0.
-        return np.log(chances / np.delete(rows, place, 1).sum(1).clip(_LEAST_CHANCE))
-
-    forms, weights = list(uses), dict[str, float]()
-    for first in range(0, len(forms), _TEXTS_A_BLOCK):
-        block = forms[first : first + _TEXTS_A_BLOCK]
-        rows = predictor.probabilities([_without(text, uses[form]) for form in block], threads)
-        weights.update(zip(block, (log_odds(whole) - log_odds(rows)).tolist(), strict=True))
+    shortened = (_without(text, places) for places in uses.values())
+    falls = _log_odds(predictor, [text], place, 1) - _log_odds(predictor, shortened, place, threads)
+    weights = dict(zip(uses, falls.tolist(), strict=True))
     words = [WordWeight(text[start:end], start, end, weights[form]) for form, start, end in spans]
     return Explanation(predictor.labels[place], float(whole[0, place]), words)
 
@@ -95,6 +89,8 @@ def top_words(predictor: Predictor, label: Label, k: int) -> list[tuple[str, flo
     """The words that, with their character n-grams, raise a label's score the most."""
     check_integer("k", k, 1)
     model = predictor.model
+    if model.unspaced_words:
+        return _top_whole_words(predictor, predictor.place(label), k)
     own = model.labels.index(predictor.labels[predictor.place(label)])
     if model.loss == "hierarchical":
         # A word is as good as its worst choice on the way to the label.
@@ -109,6 +105,29 @@ def top_words(predictor: Predictor, label: Label, k: int) -> list[tuple[str, flo
     words = model.words.take(best).decode("surrogateescape")
     pairs = zip(words, scores[best].tolist(), strict=True)
     return [(word, score) for word, score in pairs if score > 0 and word != END_OF_LINE][:k]
+
+
+def _top_whole_words(predictor: Predictor, place: int, k: int) -> list[tuple[str, float]]:
+    """Words that the model knows only by their characters and pairs are scored as texts."""
+    known = predictor.model.words.decode("replace")
+    words = [word for word, is_part in zip(known, unspaced(known), strict=True) if not is_part]
+    words = [word for word in words if word != END_OF_LINE] + [*predictor.model.unspaced_words]
+    scores = _log_odds(predictor, words, place, 1) - _log_odds(predictor, [""], place, 1)
+    return [(words[best], float(scores[best])) for best in top_k(scores, k) if scores[best] > 0]
+
+
+def _log_odds(predictor: Predictor, texts: Iterable[str], place: int, threads: int | None) -> Array:
+    """A label's log-odds for each text."""
+    texts, odds = iter(texts), [np.empty(0, np.float32)]
+    while block := list(islice(texts, _TEXTS_A_BLOCK)):
+        rows = predictor.probabilities(block, threads)
+        chances = rows[:, place].clip(_LEAST_CHANCE)
+        if predictor.model.loss == "one-vs-all":
+            odds.append(chances / (1 - chances).clip(np.finfo(np.float32).eps))
+        else:  # The others' sum keeps its digits where 1 - p would round to 0.
+            odds.append(chances / np.delete(rows, place, 1).sum(1).clip(_LEAST_CHANCE))
+    logs: Array = np.log(np.concatenate(odds))
+    return logs
 
 
 def _without(text: str, spans: list[Span]) -> str:

@@ -78,6 +78,8 @@ class Model:
     encoder: Consulted | None = None
     label_words: tuple[str, ...] = ()
     """Words that are labels and no text, although they lack the usual prefix."""
+    unspaced_words: tuple[str, ...] = ()
+    """Words that the rule reads as characters and their pairs, for `top_features` to name."""
     layout: Layout = DEFAULT_LAYOUT
     answer: Answer
     """How many labels `predict` gives a text: one, one or more, or any number."""
@@ -91,7 +93,7 @@ class Model:
             **{name: getattr(self, name) for name in _PLAIN_ARRAYS},
             **self.rule.arrays(),
         }
-        names = "loss", "labels", "answer", "info", "unseen", "label_words"
+        names = "loss", "labels", "answer", "info", "unseen", "label_words", "unspaced_words"
         metadata = {name: getattr(self, name) for name in names}
         metadata |= {"rule": self.rule.settings(), "hashing": self.hashing._asdict()}
         metadata["layout"] = self.layout._asdict()
@@ -131,9 +133,12 @@ def _from_stored(stored: storage.Stored) -> Model:
         for weight in unseen:
             check_number("an unseen weight", weight, 0, 1e6)
         layout = Layout(**stored.field("layout", dict)) if stored.version >= 3 else DEFAULT_LAYOUT
-        names = *label_words, *layout.text, layout.labels or "", layout.separator or ""
+        unspaced = (
+            stored.field("unspaced_words", list) if "unspaced_words" in stored.metadata else []
+        )
+        names = *label_words, *unspaced, *layout.text, layout.labels or "", layout.separator or ""
         if not all(isinstance(name, str) for name in names):
-            raise InputError("its label words or the names of its fields are not text")
+            raise InputError("its listed words or the names of its fields are not text")
         if not labels or len(set(labels)) < len(labels):
             raise InputError("its labels are not distinct")
     except (InputError, TypeError) as error:
@@ -154,6 +159,7 @@ def _from_stored(stored: storage.Stored) -> Model:
         biases=biases,
         encoder=encoder,
         label_words=label_words,
+        unspaced_words=tuple(unspaced),
         layout=layout._replace(text=tuple(layout.text)),
         rule=stored_rule(stored),
         hashing=hashing,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from firth.analysis.analyzer import Analyzer
+from firth.analysis.defaults import unspaced_words
 from firth.analysis.encoded import EncodedCorpus, encode_blocks
 from firth.arrays import Floats
 from firth.core.blocks import TextBlock
@@ -47,6 +48,7 @@ def train(settings: ClassifierSettings, examples: Examples) -> Model:
     rule = analyzer_for(
         examples.corpus, "classifier", words=settings.words, language=settings.language
     )
+    unspaced = unspaced_words(rule, examples.corpus)
     corpus, dense = _read(examples, rule, encoder, threads, settings.progress)
     labels = examples.labels_to_learn()
     labels = labels.ordered(np.argsort(-np.bincount(labels.sets.values), kind="stable"))
@@ -126,6 +128,7 @@ def train(settings: ClassifierSettings, examples: Examples) -> Model:
         biases=biases.astype(np.float32),
         encoder=None if encoder is None else Consulted(encoder, encoder_outputs),
         answer=answer if labels.listed else "one",
+        unspaced_words=tuple(word for word, uses in unspaced.items() if uses >= chosen.min_count),
         layout=examples.layout,
         info={
             "settings": chosen._asdict() | {"seed": settings.seed},
@@ -138,7 +141,7 @@ def train(settings: ClassifierSettings, examples: Examples) -> Model:
 
 
 def pretrained_models(
-    source: EncoderLike, corpus: Corpus
+    source: EncoderLike | None, corpus: Corpus
 ) -> tuple[Vectors | None, TextEncoder | None]:
     """What the setting `vectors` names: word vectors, a sentence model, or neither."""
     model = load_model(source) if isinstance(source, str | os.PathLike) else source
