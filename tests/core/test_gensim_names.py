@@ -1,3 +1,4 @@
+from collections import namedtuple
 from dataclasses import fields
 from importlib import import_module
 
@@ -8,6 +9,11 @@ from firth.models.settings.keywords import TrainingKeywords
 from firth.models.training import METHODS
 
 VECTORS = firth.Vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
+TaggedDocument = namedtuple("TaggedDocument", "words tags")
+
+
+def fitted(model):
+    return model(dim=1, min_count=1).fit(["a b"])
 
 
 @pytest.mark.parametrize(
@@ -20,9 +26,21 @@ VECTORS = firth.Vectors(["cat", "dog", "car"], [[1, 0], [4, 3], [0, 1]])
         (lambda: VECTORS.colour, AttributeError, "no attribute 'colour'"),
         (lambda: firth.CBOW(vector_size=8, workers=1), TypeError, "use dim; .* use threads"),
         (lambda: firth.CBOW(sentences=[["a"]]), TypeError, "use fit"),
-        (lambda: firth.SVD(dim=1, min_count=1).fit(["a b"]).wv, AttributeError, "use vectors_"),
+        (lambda: fitted(firth.SVD).wv, AttributeError, "use vectors_"),
         (lambda: firth.train(["a b"], size=8), firth.InputError, "use dim"),
-        (lambda: firth.train(["a b"], sg=1), firth.InputError, "use method"),
+        (lambda: firth.train(["a b"], sg=1), firth.InputError, 'corpus, "skipgram"'),
+        (lambda: firth.SkipGram(sg=1), TypeError, "sg, use SkipGram or CBOW"),
+        (lambda: firth.Word2Vec, AttributeError, "use firth.train"),
+        (lambda: firth.Word3Vec, AttributeError, "No firth attribute"),
+        (lambda: firth.SkipGram([["a"]]), TypeError, r"write SkipGram\(\).fit"),
+        (lambda: firth.Phrases([["a"]], min_count=1), TypeError, r"write Phrases\(\).fit"),
+        (lambda: firth.LDA(iter([["a"]])), TypeError, r"write LDA\(\).fit"),
+        (lambda: firth.Phrases()[["a"]], TypeError, "use transform"),
+        (lambda: fitted(firth.SVD)["a"], TypeError, r"use vectors_\[word\]"),
+        (lambda: fitted(firth.SVD).save, AttributeError, "use vectors_.save"),
+        (lambda: fitted(firth.Doc2Vec).dv, AttributeError, "use vectors_"),
+        (lambda: fitted(firth.Doc2Vec).wv, AttributeError, "use word_vectors_"),
+        (lambda: firth.Doc2Vec().fit([TaggedDocument(["a"], [0])]), firth.InputError, "'s words"),
         (lambda: firth.SVD(negative=5), TypeError, "unexpected keyword"),
     ],
 )

@@ -2,7 +2,8 @@
 
 import inspect
 import re
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable
+from dataclasses import Field, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Self
 
 from firth.core.gensim_names import pointer
@@ -50,7 +51,7 @@ class Estimator:
         """Change some settings, for the next `fit`."""
         known = self.get_params()
         for name in settings.keys() - known.keys():
-            advice = pointer(settings, [*known, "method"]) or f"it has {', '.join(known)}"
+            advice = pointer(settings, known) or f"it has {', '.join(known)}"
             raise InputError(f"{type(self).__name__} has no setting {name!r}; {advice}")
         vars(self).update(settings)
         return self
@@ -85,10 +86,18 @@ class Estimator:
 
     if not TYPE_CHECKING:  # Type checkers would take any misspelt attribute for a learned one.
 
-        def __new__(cls, *_, **settings):
-            if advice := pointer(settings, [*cls.__dataclass_fields__, "fit"]):
+        def __new__(cls, *arguments, **settings):
+            known = fields(cls)
+            if advice := pointer(settings, [*(setting.name for setting in known), "fit"]):
                 raise TypeError(f"{cls.__name__}: {advice}")
+            if arguments and _is_misplaced_corpus(arguments[0], known):
+                name = cls.__name__
+                raise TypeError(f"{name} takes only settings: write {name}().fit(corpus)")
             return super().__new__(cls)
+
+        def __getitem__(self, _):
+            advice = pointer(["model[...]"], dir(self)) or "it cannot be indexed"
+            raise TypeError(f"{type(self).__name__}: {advice}")
 
         def __getattr__(self, name):
             if name.startswith("_"):  # Libraries probe for these all the time.
@@ -100,3 +109,10 @@ class Estimator:
             if advice := pointer([name], dir(self)):
                 raise AttributeError(f"{type(self).__name__}: {advice}")
             return object.__getattribute__(self, name)
+
+
+def _is_misplaced_corpus(first: object, settings: Iterable[Field[Any]]) -> bool:
+    """Whether a constructor's first argument is texts, as gensim's is, and so is not its own."""
+    due = next((setting.type for setting in settings if not setting.kw_only), None)
+    is_many = isinstance(first, Iterable) and not isinstance(first, str)
+    return is_many and due in (None, int)

@@ -1,10 +1,12 @@
 """gensim's names for what firth calls otherwise, so that an error can point to the right one."""
 
 import inspect
+import re
 from collections.abc import Callable, Container, Iterable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+# Of the names that "or" divides, the first that an object has is the right one.
 _FIRTH_NAMES = {
     "size": "dim",
     "vector_size": "dim",
@@ -30,7 +32,16 @@ _FIRTH_NAMES = {
     "build_vocab": "fit",
     "train": "fit",
     "infer_vector": "transform",
-    "wv": "vectors_",
+    "wv": "word_vectors_ or vectors_",
+    "dv": "vectors_",
+    "docvecs": "vectors_",
+    "save": "vectors_.save",
+    "most_similar": "vectors_.most_similar",
+    "similarity": "vectors_.similarity",
+    "model[...]": "transform or vectors_[word]",
+    "freeze": "transform",
+    "export_phrases": "phrases_",
+    "get_document_topics": "transform",
     "vectors": "matrix",
     "index_to_key": "words",
     "index2word": "words",
@@ -46,6 +57,21 @@ _FIRTH_NAMES = {
     "wmdistance": "word_movers_distance",
     "save_word2vec_format": "save",
 }
+# These hold wherever the name turns up.
+_ELSEWHERE = {
+    "sg": 'SkipGram or CBOW, or firth.train(corpus, "skipgram")',
+    "Word2Vec": "firth.train(corpus), or SkipGram or CBOW",
+    "KeyedVectors": "Vectors",
+    "LdaModel": "LDA",
+    "LdaMulticore": "LDA",
+    "LsiModel": "LSA",
+    "TfidfModel": "Tfidf",
+    "Phraser": "Phrases",
+    "FrozenPhrases": "Phrases",
+    "LineSentence": 'Corpus(path, words="whitespace")',
+    "simple_preprocess": "words",
+    "TaggedDocument": "a list of each document's words, or a corpus with ids",
+}
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -53,13 +79,15 @@ Result = TypeVar("Result")
 
 def firth_name(name: str, known: Container[str]) -> str | None:
     """firth's name for one of gensim's, if that name is `known` and gensim's is not."""
-    own = _FIRTH_NAMES.get(name)
-    return own if own in known and name not in known else None
+    if name not in _FIRTH_NAMES or name in known:
+        return None
+    choices = _FIRTH_NAMES[name].split(" or ")
+    return next((own for own in choices if re.split(r"\W", own)[0] in known), None)
 
 
-def pointer(names: Iterable[str], known: Container[str]) -> str:
+def pointer(names: Iterable[str], known: Container[str] = ()) -> str:
     """A sentence on each of gensim's names among these, or nothing."""
-    pairs = ((name, firth_name(name, known)) for name in names)
+    pairs = ((name, firth_name(name, known) or _ELSEWHERE.get(name)) for name in names)
     return "; ".join(f"for gensim's {name}, use {own}" for name, own in pairs if own)
 
 

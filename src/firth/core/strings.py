@@ -1,6 +1,6 @@
 """Many strings as one buffer of UTF-8, the form in which kernels read text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -76,43 +76,6 @@ class Strings:
             joined = np.insert(data, ends - self.offsets[0], 0)
             return str(joined.data, "utf-8", errors).split("\0")[:-1]
         return [item.decode("utf-8", errors) for item in self.to_bytes()]
-
-
-def has_columns(item: object) -> bool:
-    """Iterating a table may give the names of its columns, which would pass for words."""
-    return hasattr(type(item), "columns")
-
-
-def as_list(words: Iterable[str]) -> list[str]:
-    if has_columns(words):
-        raise TypeError(f"expected strings, not a {type(words).__name__}: choose a column")
-    return list(words)
-
-
-def as_strings(words: Iterable[str]) -> list[str]:
-    """A caller's strings as a list, or a TypeError that says what was found in their place."""
-    listed = as_list(words)
-    for word in listed:
-        if not isinstance(word, str):
-            raise TypeError(f"expected strings, not a {type(word).__name__} such as {word!r:.40}")
-    return listed
-
-
-def as_tuple(strings: Iterable[str]) -> tuple[str, ...]:
-    """A setting that is one string or several."""
-    if type(strings) is tuple and not strings:  # The default, which every short call passes.
-        return ()
-    return (strings,) if isinstance(strings, str) else tuple(as_strings(strings))
-
-
-def as_unicode(words: Iterable[str]) -> list[str]:
-    """`as_strings`, which also refuses lone surrogates, as `Strings.encode` does."""
-    listed = as_strings(words)
-    try:
-        "".join(listed).encode()
-    except UnicodeEncodeError:
-        Strings.encode(listed)
-    return listed
 
 
 def alphabetical(strings: Strings, ids: Array) -> Array:

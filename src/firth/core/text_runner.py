@@ -7,9 +7,10 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from firth.arrays import offsets_from
+from firth.core.arguments import as_strings, as_unicode
 from firth.core.blocks import WordBlock
 from firth.core.ragged import row_blocks
-from firth.core.strings import Strings, as_strings, as_unicode
+from firth.core.strings import Strings
 from firth.core.workers import map_shards, thread_count
 from firth.native.lists import NO_MEMORY
 from firth.native.runner import NEEDED_BYTES, Program, Scratch, ScratchFullError, program_pool

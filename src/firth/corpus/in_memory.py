@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from firth.core.arguments import has_columns
 from firth.core.blocks import BLOCK_BYTES, TOKEN_END
-from firth.core.strings import Strings, has_columns
+from firth.core.gensim_names import pointer
+from firth.core.strings import Strings
 from firth.corpus.batches import Batch
 from firth.corpus.chunks import LineError
 from firth.corpus.fields import NO_FIELDS, FieldNames, Fields
@@ -188,7 +190,8 @@ def _token_bytes(item: Iterable[str], errors: str) -> bytes:
         joined = "\0".join(tokens)
     except TypeError:
         token = next(token for token in tokens if not isinstance(token, str))
-        raise InputError(f"a token must be a string, not {token!r:.40}") from None
+        advice = pointer([type(item).__name__])
+        raise InputError(advice or f"a token must be a string, not {token!r:.40}") from None
     if joined.count("\0") >= len(tokens):
         return TOKEN_END.join(utf8(token, errors) for token in tokens)
     return utf8(joined, errors).translate(_NUL_TO_TOKEN_END)

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from firth.arrays import Floats
+from firth.core.arguments import as_strings
 from firth.core.estimator import Estimator
 from firth.core.ragged import Ragged
-from firth.core.strings import as_strings
 from firth.core.workers import WriterLock, thread_count
 from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.corpus.fields import FieldValues

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from firth.vectors.encoders import EncoderLike
 
 
-def load_index(location: Location, encoder: "EncoderLike" = None) -> "BM25 | VectorSearch":
+def load_index(location: Location, encoder: "EncoderLike | None" = None) -> "BM25 | VectorSearch":
     """Open a saved `BM25` or `VectorSearch`, whichever the file holds."""
     commit = journal.read(location, [BM25_KIND, VECTOR_KIND], VERSION)
     if commit.kind == VECTOR_KIND:

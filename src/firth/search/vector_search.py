@@ -53,7 +53,7 @@ class VectorSearch(Index):
 
     KIND = VECTOR_KIND
 
-    encoder: EncoderLike = None
+    encoder: EncoderLike | None = None
     bm25: bool | BM25 = False
     _: KW_ONLY
     weight: float = DEFAULT_WEIGHT
@@ -157,12 +157,12 @@ class VectorSearch(Index):
         return rows
 
     @classmethod
-    def load(cls, location: Location, encoder: EncoderLike = None) -> Self:
+    def load(cls, location: Location, encoder: EncoderLike | None = None) -> Self:
         """Open a saved index, memory-mapped. Name the `encoder` if the file could not hold it."""
         return cls.restore(journal.read(location, [cls.KIND], VERSION), encoder)
 
     @classmethod
-    def restore(cls, commit: journal.Commit, encoder: EncoderLike = None) -> Self:
+    def restore(cls, commit: journal.Commit, encoder: EncoderLike | None = None) -> Self:
         snapshot = Snapshot.restore(commit)
         if (schema := snapshot.schema).dim < 1:
             raise commit.state.damaged("it has no vectors")

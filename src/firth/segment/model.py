@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from firth.arrays import Array, Ids, Offsets, offsets_from
+from firth.core.arguments import as_strings
 from firth.core.blocks import WordBlock
 from firth.core.intern import InternTable
-from firth.core.strings import Strings, as_strings, padded
+from firth.core.strings import Strings, padded
 from firth.core.text_runner import word_buffer
 from firth.core.trie import Trie, build_trie
 from firth.errors import InputError

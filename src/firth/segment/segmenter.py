@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
+from firth.core.arguments import as_strings
 from firth.core.estimator import Estimator
 from firth.core.pytorch import import_torch
-from firth.core.strings import Strings, as_strings
+from firth.core.strings import Strings
 from firth.core.workers import thread_count
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.io import storage

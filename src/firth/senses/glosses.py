@@ -7,8 +7,8 @@ import numpy as np
 import scipy.sparse
 
 from firth.arrays import Floats
+from firth.core.arguments import as_strings
 from firth.core.ragged import Ragged
-from firth.core.strings import as_strings
 from firth.core.workers import thread_count
 from firth.corpus.corpus import Corpus
 from firth.errors import InputError, check_choice, check_integer

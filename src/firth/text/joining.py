@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from firth.core.strings import as_strings
+from firth.core.arguments import as_strings
 from firth.core.unicode import compile_pattern
 from firth.text.english import CONTRACTIONS
 from firth.text.patterns import UNSPACED

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import overload
 
-from firth.core.strings import as_list
+from firth.core.arguments import as_list
 from firth.errors import InputError
 from firth.text.english_lemmas import EnglishLemmas
 from firth.text.memo import Memo

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from firth.core.strings import as_list, as_strings, as_unicode
+from firth.core.arguments import as_list, as_strings, as_unicode
 
 Value = TypeVar("Value")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Literal, TypedDict, Unpack, overload
 
-from firth.core.strings import as_tuple
+from firth.core.arguments import as_tuple
 from firth.text.languages import language_code
 from firth.text.lists import Lister
 from firth.text.sentence_ends import SentenceRules

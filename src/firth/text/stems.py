@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import overload
 
-from firth.core.strings import as_unicode
+from firth.core.arguments import as_unicode
 from firth.errors import InputError
 from firth.text.languages import NAMES, is_language, language_code
 from firth.text.memo import Memo

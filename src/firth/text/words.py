@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
 
 import regex
 
+from firth.core.arguments import as_strings, as_tuple
 from firth.core.patterns import checked_pattern
-from firth.core.strings import as_strings, as_tuple
 from firth.core.unicode import compile_pattern
 from firth.errors import check_choice
 from firth.text import boundaries, english

@@ -13,14 +13,12 @@ from firth.corpus.corpus import CorpusLike
 from firth.corpus.texts import text_list
 from firth.errors import InputError, check_choice
 from firth.io import storage
+from firth.io.files import Location
 from firth.vectors.model2vec import Model2Vec
 from firth.vectors.sentence_transformer import SentenceTransformer
 from firth.vectors.sentence_vectors import SentenceVectors
 from firth.vectors.sources import encodes_texts, load_model
 from firth.vectors.vectors import Vectors
-
-EncoderLike = Any
-"""`Vectors`, a sentence model, its file, folder or hub name, or any object that encodes texts."""
 
 _STORED: dict[str, Any] = {
     kind.__name__: kind for kind in (SentenceVectors, Model2Vec, SentenceTransformer)
@@ -32,6 +30,22 @@ class TextEncoder(Protocol):
 
     def transform(self, X: CorpusLike) -> Floats:
         """A finite float32 row for each text."""
+
+
+class Transforms(Protocol):
+    """A model in scikit-learn's manner."""
+
+    def transform(self, texts: list[str], /) -> Any: ...
+
+
+class Encodes(Protocol):
+    """A model in sentence-transformers' manner."""
+
+    def encode(self, texts: list[str], /) -> Any: ...
+
+
+EncoderLike = Vectors | Location | Transforms | Encodes
+"""`Vectors`, a sentence model, its file, folder or hub name, or any object that encodes texts."""
 
 
 class ForeignEncoder:
@@ -56,7 +70,7 @@ def as_encoder(source: EncoderLike, texts: Callable[[], CorpusLike] | None = Non
     `Vectors` are composed by SIF. Any other object needs a method `transform` or `encode`. If the
     model has yet to be fitted, a copy of it is fitted to `texts()`.
     """
-    model = load_model(source) if isinstance(source, str | os.PathLike) else source
+    model: Any = load_model(source) if isinstance(source, str | os.PathLike) else source
     model = model.model if isinstance(model, ForeignEncoder) else model
     if isinstance(model, Vectors):
         model = SentenceVectors(model, "sif")

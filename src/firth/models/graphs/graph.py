@@ -11,8 +11,8 @@ from typing import Any, Protocol, Self, runtime_checkable
 import numpy as np
 
 from firth.arrays import Array, offsets_from
+from firth.core.arguments import has_columns
 from firth.core.ragged import Ragged
-from firth.core.strings import has_columns
 from firth.corpus.objects import is_missing
 from firth.errors import InputError
 from firth.io.files import Location

@@ -72,7 +72,7 @@ class ClassifierSettings:
     min_count: int | None = None
     words: "WordRuleLike | None" = None
     language: str | None = None
-    vectors: "EncoderLike" = None
+    vectors: "EncoderLike | None" = None
     freeze: bool = False
     seed: int = 0
     reproducible: bool = False

@@ -37,7 +37,7 @@ class TopicClusters(TopicModel):
         Which words may name a cluster, as for `LDA`.
     """
 
-    vectors: EncoderLike = field(default=None, kw_only=True)
+    vectors: EncoderLike | Array | None = field(default=None, kw_only=True)
     min_df: float = field(default=1, kw_only=True)
 
     def fit(self, documents: CorpusLike, y: None = None) -> Self:

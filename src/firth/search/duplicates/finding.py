@@ -47,7 +47,7 @@ def near_duplicates(
     threshold: float | None = None,
     *,
     ngrams: int = SHINGLE_WORDS,
-    encoder: "EncoderLike" = None,
+    encoder: "EncoderLike | None" = None,
     against: CorpusLike | None = None,
     threads: int | None = None,
     cluster: ClusterLike = None,
