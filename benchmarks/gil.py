@@ -5,6 +5,7 @@ from the threads, and so count the time that one of them waits with the GIL in h
 """
 
 import ctypes
+import gc
 import os
 import signal
 import tempfile
@@ -28,6 +29,7 @@ def gil_samples() -> Iterator[list[int]]:
             """A file's position is a counter that a signal handler may add to."""
             seek(descriptors[holds_gil()], 1, os.SEEK_CUR)
 
+        gc.collect()  # Or the compiler's garbage would be collected on the job's time.
         libc.signal(signal.SIGPROF, sample.ctypes)
         signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
         try:

@@ -35,6 +35,8 @@ COMMANDS = {
     "classifier predict": "classifier predict {classifier} {corpus} -o {output}",
 }
 
+AMOUNTS = {"a third": ("third", 1), "all": ("large", 1), "all, twice": ("large", 2)}
+"""The threads' caches of words are full only at the end of the file."""
 STREAMED = {
     "`tokenizer encode`, Parquet": (COMMANDS["tokenizer encode"], "parquet"),
     "`text stats`, CSV": (COMMANDS["text stats"], "csv"),
@@ -154,13 +156,16 @@ def with_gigatoken(clock: Clock, suffix: str) -> Figures:
     return {"Tokens": int(awkward.sum(awkward.num(rows)))}
 
 
-def run_command(clock: Clock, line: str, threads: int, corpus: str) -> None:
+def run_command(clock: Clock, line: str, threads: int, *corpus: str) -> None:
     from firth.cli import run
 
-    names = {"tokenizer": model_file("GPT-2"), "classifier": classifier(), "corpus": corpus}
+    names = {"tokenizer": model_file("GPT-2"), "classifier": classifier()}
     with scratch() as folder, contextlib.redirect_stdout(io.StringIO()), clock:
-        words = [word.format(output=f"{folder}/out", **names) for word in line.split()]
-        assert run([*words, "--threads", str(threads)]) == 0
+        before, after = (
+            [word.format(output=f"{folder}/out", **names) for word in half.split()]
+            for half in line.split("{corpus}")
+        )
+        assert run([*before, *corpus, *after, "--threads", str(threads)]) == 0
 
 
 def command(clock: Clock, line: str, threads: int) -> Figures:
@@ -180,15 +185,15 @@ def command(clock: Clock, line: str, threads: int) -> Figures:
     }
 
 
-def streamed(clock: Clock, line: str, suffix: str, size: str) -> None:
-    (corpus,) = files(suffix, size)
+def streamed(clock: Clock, line: str, suffix: str, size: str, times: int) -> None:
+    paths = files(suffix, size) * times
     if line:
-        run_command(clock, line, THREADS, corpus)
+        run_command(clock, line, THREADS, *paths)
         return
     import firth
 
     with clock:
-        firth.Tfidf(ngrams=2, max_terms=50_000, threads=THREADS).fit(firth.Corpus(corpus))
+        firth.Tfidf(ngrams=2, max_terms=50_000, threads=THREADS).fit(firth.Corpus(*paths))
 
 
 def from_files(suffix: str) -> list[Contender]:
@@ -219,11 +224,13 @@ TASKS = [
     ),
     Task(
         "reading-memory",
-        "Memory on a third of a file and on all of it",
+        "Memory as the input grows",
         {
             name: [
-                Contender(label, partial(streamed, line=line, suffix=suffix, size=size))
-                for label, size in (("a third", "third"), ("all", "large"))
+                Contender(
+                    label, partial(streamed, line=line, suffix=suffix, size=size, times=times)
+                )
+                for label, (size, times) in AMOUNTS.items()
             ]
             for name, (line, suffix) in STREAMED.items()
         },

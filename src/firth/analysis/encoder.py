@@ -28,7 +28,7 @@ from firth.corpus.texts import listed_texts
 from firth.native.intrinsics import prefetch
 from firth.native.jit import kernel
 from firth.native.lists import bind_shared_lists
-from firth.native.runner import Scratch
+from firth.native.runner import Scratch, untouched
 from firth.native.texts import TextBuffer
 from firth.text.lists import Lister
 from firth.text.splitters import TokenListSplitter
@@ -180,7 +180,9 @@ def _bind_growing(
     analyzer: Analyzer, normalize: Normalize, scratch: Scratch, texts: TextBuffer
 ) -> tuple[Tokens, _TypeIds]:
     tokens = bind_terms(analyzer, scratch, texts, normalize).tokens
-    return tokens, _TypeIds(tokens.types, *np.full((2, len(tokens.types.starts)), _UNSEEN, "i4"))
+    ids, listed = (untouched(len(tokens.types.starts), np.int32) for _ in range(2))
+    ids.fill(_UNSEEN)
+    return tokens, _TypeIds(tokens.types, ids, listed)
 
 
 def _to_types(

@@ -4,6 +4,8 @@ A scratch keeps its types from block to block, as a cache. When it is full, the 
 again in a new scratch, so every array that has an entry for each type is emptied with it.
 """
 
+import mmap
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +21,7 @@ _SPANS_A_TYPE = 8
 """A first table suits its scratch, as a larger one would have to find all forms again."""
 _CACHED_TYPES = 1 << 19
 """A full table of this size, some 40 MB with its forms, is emptied and not enlarged."""
+_MAPPED_TYPES = 1 << 18
 _BYTES_A_TYPE = 16
 
 
@@ -54,12 +57,23 @@ def bind_types(scratch: Scratch, words: WordBlock) -> Tokens:
     suiting = min(1 << (len(words.starts) // _SPANS_A_TYPE).bit_length(), _CACHED_TYPES)
     size = max(scratch.kept.get(Types, 0), suiting)
     data = untouched(_BYTES_A_TYPE * size + scratch.capacity + PADDING, np.uint8)
-    table = Store(aligned_zeros((4 * size,), np.uint64), data, np.zeros(size + 1, np.int64))
+    table = Store(_empty_slots(size), data, untouched(size + 1, np.int64))
+    table.offsets[0] = 0
     types = Types(data, table.offsets[:-1], table.offsets[1:], np.zeros(1, np.int64))
     ids = untouched(len(words.starts), np.int32)
     tokens = Tokens(ids, words.offsets, types, np.zeros(1, np.int64))
     scratch.add(_number, table, words, tokens, helper=lambda: start_afresh(scratch, tokens))
     return tokens
+
+
+def _empty_slots(size: int) -> Array:
+    """A large table is mapped by itself: in the heap, each that is dropped would leave a hole."""
+    if size < _MAPPED_TYPES:
+        return aligned_zeros((4 * size,), np.uint64)
+    memory = mmap.mmap(-1, 32 * size, access=mmap.ACCESS_COPY)
+    with suppress(AttributeError, OSError):  # Only Linux has these, and look-ups are far apart.
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(memory, np.uint64)
 
 
 def start_afresh(scratch: Scratch, tokens: Tokens) -> None:
