@@ -188,3 +188,8 @@ def test_names_that_look_alike_are_pointed_out(model):
     with pytest.warns(firth.FirthWarning, match="'(bob|BOB)' get a vector each"):
         encoded = model().encode([("bob", 1), (1.0, "BOB")])
     assert sorted(encoded.vocabulary.words) == ["1", "BOB", "bob"]
+
+
+def test_coordinates_are_no_thousands():
+    assert Graph.from_edges([("5,5", "100,200"), ("100,200", "7")]).nodes == ["5,5", "100,200", "7"]
+    assert Graph.from_edges([("5", "1,200"), ("1200", "7")]).nodes == ["5", "1200", "7"]

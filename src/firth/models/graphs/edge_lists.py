@@ -11,7 +11,7 @@ from firth.io.dialects import column, column_name
 from firth.io.files import Location
 from firth.io.numerals import is_missing, number
 from firth.io.tables import SET_HEADER, TableFile, TableRow, read_table
-from firth.models.graphs.names import has_fractions
+from firth.models.graphs.names import fraction_marks
 
 MAX_WEIGHT = 1e100
 
@@ -141,7 +141,7 @@ def _check_columns(table: TableFile, weighted: bool) -> None:
         doubt = f"{table.header[0]!r} may hold row numbers or nodes; {fix}"
     elif column(table.names, _WEIGHT_NAMES) is not None:
         return
-    elif has_fractions(firsts):
+    elif "." in fraction_marks(firsts):
         doubt = f"{table.header[0]!r} may hold weights or nodes; {fix}"
     elif weighted and thirds and None not in map(number, thirds):
         doubt = f"{table.header[2]!r} may hold weights; name it weight, or ignore weights"

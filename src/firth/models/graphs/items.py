@@ -14,10 +14,10 @@ from firth.corpus.corpus import Corpus
 from firth.corpus.objects import is_missing
 from firth.errors import check_integer
 from firth.io.files import Location
-from firth.io.numerals import ERROR_CELL, whole_number
+from firth.io.numerals import ERROR_CELL
 from firth.io.spool import spooled
 from firth.io.tables import read_table
-from firth.models.graphs.names import has_fractions, name_of, warn_if_alike
+from firth.models.graphs.names import fraction_marks, name_of, plain_id, warn_if_alike
 from firth.models.settings.graphs import Item2VecSettings
 from firth.models.word2vec import SkipGram
 
@@ -63,7 +63,7 @@ def read_items(location: Location, header: bool | None) -> Iterator[list[str]]:
     """Yield the items of each row. `header` is found out if it is None."""
     table = read_table(location, comments=("# ",), ragged=True, header=header)
     table = table.with_stated_header() if header else table
-    has_ids = not has_fractions([field for row in table.rows for field in row.fields])
+    marks = fraction_marks(field for row in table.rows for field in row.fields)
     # A title or a header looks like a row whose items are in no other.
     top = table.rows[0] if header is None and not table.header and table.rows[1:] else None
     unseen = set(top.fields) - {""} if top and not top.has_number() else None
@@ -71,6 +71,6 @@ def read_items(location: Location, header: bool | None) -> Iterator[list[str]]:
         if unseen and row is not top and not unseen.isdisjoint(row.fields):
             unseen = None
         items = [field for field in row.fields if field and not ERROR_CELL.fullmatch(field)]
-        yield [whole_number(item) or item for item in items] if has_ids else items
+        yield [plain_id(item, marks) or item for item in items]
     if top and unseen:
         raise table.doubt(top, "a row of items, as they are in no other")

@@ -2,7 +2,7 @@
 
 import unicodedata
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from firth.corpus.spellings import label_key
 from firth.errors import FirthWarning, InputError
@@ -14,17 +14,24 @@ def name_of(item: object) -> str:
     return str(int(item) if isinstance(item, float) and item.is_integer() else item)
 
 
-def has_fractions(names: Collection[str]) -> bool:
-    """Whether there are names such as `1.1`, beside which `1.0` is a version and not the id 1."""
-    return any("." in name and count(name) and not whole_number(name) for name in names)
+def fraction_marks(names: Iterable[str]) -> set[str]:
+    """The marks of names such as `1.1` or `5,5`, beside which `1.0` or `1,200` is no plain id."""
+    fractions = [name for name in names if count(name) and not whole_number(name)]
+    return {mark for mark in ".," if any(mark in name for name in fractions)}
+
+
+def plain_id(name: str, marks: set[str]) -> str | None:
+    """The digits of a whole number in any spelling that has none of the `fraction_marks`."""
+    return whole_number(name) if marks.isdisjoint(name) else None
 
 
 def node_names(spellings: Sequence[str]) -> list[str]:
     """The node that each spelling names: `1` for `1.0`, and one for both forms of an accent."""
     unusual = [name for name in spellings if not (name.isascii() and name.isdecimal())]
     _check_present(spellings, unusual)
-    renamed = {name: whole for name in unusual if (whole := whole_number(name))}
-    if has_fractions(unusual):
+    marks = fraction_marks(unusual)
+    renamed = {name: whole for name in unusual if (whole := plain_id(name, marks))}
+    if "." in marks:
         known = set(spellings)
         for name in unusual:
             whole, point, zeros = name.partition(".")
@@ -33,7 +40,6 @@ def node_names(spellings: Sequence[str]) -> list[str]:
                     f"the nodes {whole!r} and {name!r} may be one or two; "
                     "spell them alike, or rename one"
                 )
-        renamed = {name: whole for name, whole in renamed.items() if "." not in name}
     first: dict[str, str] = {}
     for name in unusual:
         if not name.isascii() and name not in renamed:
