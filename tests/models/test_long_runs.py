@@ -173,3 +173,13 @@ def test_a_checkpoint_from_outside_its_run_is_refused(damage, tmp_path, monkeypa
 def test_a_model_takes_its_dim_from_its_start():
     start = firth.Vectors(["cat"], [[1, 0]])
     assert firth.SkipGram(start=start, subsample=0).fit(["cat owl"] * 5).vectors_.dim == 2
+    assert firth.SkipGram().set_params(start=start).dim == 2
+
+
+@pytest.mark.parametrize("method", [None, "skipgram"])
+def test_a_given_dim_must_be_that_of_the_start_even_if_it_is_the_default(method):
+    start = firth.Vectors(["cat"], [[1, 0]])
+    with pytest.raises(firth.InputError, match="dim is 100, but"):
+        firth.train(["cat owl"] * 5, method, start=start, dim=100)
+    with pytest.raises(firth.InputError, match="dim is 100, but"):
+        firth.SkipGram(start=start, dim=100).fit(["cat owl"] * 5)

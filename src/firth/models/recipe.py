@@ -17,6 +17,7 @@ from firth.errors import InputError, check_choice
 from firth.io.files import Location
 from firth.models.distillation.word_view import load_teacher, teacher_view
 from firth.models.joining import View, joined
+from firth.models.settings.vectors import DefaultDim
 from firth.models.svd import SVD
 from firth.models.word2vec import CBOW, SkipGram, Word2Vec
 from firth.models.word2vec.finishing import pool_forms
@@ -98,7 +99,7 @@ class Recipe(Estimator):
         preset, tokens = PRESETS[self.preset], max(tokens, 1)
         scarcity = min(2.5, (_TUNED_TOKENS / tokens) ** 0.4)
         model = CBOW(
-            dim=preset.dims[bisect(_DIM_STEPS, tokens)],
+            dim=DefaultDim(preset.dims[bisect(_DIM_STEPS, tokens)]),
             epochs=max(1, round(preset.epochs * scarcity)),
             min_count=_MIN_COUNTS[bisect(_MIN_COUNT_STEPS, tokens)],
             subsample=min(1, max(1e-4, 25 / tokens)),

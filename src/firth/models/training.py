@@ -32,9 +32,7 @@ METHODS = {
 def model_for(method: str | None = None, **settings: Any) -> "VectorModel | Recipe":
     """An unfitted model, with its settings checked."""
     is_preset = method in get_args(PresetName) and "preset" not in settings
-    if hasattr(start := settings.get("start"), "dim"):
-        settings.setdefault("dim", settings["start"].dim)
-    old = getattr(start, "ngrams", None)
+    old = getattr(settings.get("start"), "ngrams", None)
     if old is not None and method == "fasttext":
         settings = {"ngrams": (old.min_n, old.max_n), "buckets": old.buckets} | settings
     teacher = settings.pop("teacher", None)

@@ -37,6 +37,10 @@ class Epoch(NamedTuple):
     """Call it, before the callback returns, for a copy of the vectors so far."""
 
 
+class DefaultDim(int):
+    """Tells a `dim` that was left out, which `start` may decide, from one that was given."""
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class VectorSettings:
     """The settings of every method.
@@ -145,6 +149,7 @@ class Word2VecSettings(IterativeSettings):
         `cuda`, or one such as `cuda:1`, trains plain skip-gram or CBOW on an NVIDIA GPU.
     """
 
+    dim: int = DefaultDim(VectorSettings.dim)
     window: int = 5
     subsample: float = 1e-3
     loss: WordLoss = "negative"

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 from firth.analysis.encoded import EncodedCorpus
 from firth.analysis.morphemes import Morphology
@@ -13,7 +13,7 @@ from firth.corpus.corpus import Corpus, CorpusLike, as_corpus
 from firth.errors import InputError, check_choice, check_integer, check_number
 from firth.models.base import MAX_WINDOW, NO_CONTEXTS
 from firth.models.iterative import VectorTask
-from firth.models.settings.vectors import ResultTable, WordLoss
+from firth.models.settings.vectors import DefaultDim, ResultTable, WordLoss
 from firth.models.sgd.cbow import CbowWindow
 from firth.models.sgd.positional import StructuredWindow, WeightedWindow
 from firth.models.sgd.skipgram import SkipGramWindow
@@ -35,8 +35,12 @@ class Word2Vec(SlidingModel):
     """The base of the word2vec family: checks the settings, and picks CPU, GPU or cluster."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.start, Vectors) and self.dim == type(self).dim:
-            self.dim = self.start.dim
+        if isinstance(self.start, Vectors) and isinstance(self.dim, DefaultDim):
+            self.dim = DefaultDim(self.start.dim)
+
+    def set_params(self, **settings: Any) -> Self:
+        super().set_params(**settings).__post_init__()
+        return self
 
     @property
     def has_context_vectors(self) -> bool:
@@ -135,7 +139,8 @@ class Word2Vec(SlidingModel):
             raise InputError("whiten would move the vectors to start from; leave it out")
         elif self.start.dim != self.dim:
             raise InputError(
-                f"dim is {self.dim}, but the vectors to start from have {self.start.dim}"
+                f"dim is {self.dim}, but the vectors to start from have {self.start.dim}: "
+                "leave dim out"
             )
         else:
             self._check_old_ngrams(self.start.ngrams)
