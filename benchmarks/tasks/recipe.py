@@ -1,4 +1,4 @@
-"""The default recipe and subword training, beside the peers' defaults."""
+"""The default recipe, short runs and subword training, beside the peers' defaults."""
 
 import csv
 import gzip
@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
 from benchmarks.inputs import DATA, made_of_lines, package_file, prepared_corpus, read_lines
@@ -137,6 +138,13 @@ def english_quality(words, matrix) -> Figures:
     return neighbour_quality(words, matrix) | vector_quality(words, matrix) | pairs
 
 
+def brief_quality(words, matrix) -> Figures:
+    """Little text covers few of the pairs, so three sets of them make one score."""
+    found = english_quality(words, matrix)
+    pairs = fmean(found[name] for name in ("WordSim", "SimLex", "MEN"))
+    return {name: found[name] for name in ("Sensible", "Look-alike", "Analogies")} | {"Pairs": pairs}
+
+
 def spanish_quality(words, matrix) -> Figures:
     keyed, files = keyed_vectors(words, matrix), {k: in_spanish(v) for k, v in SPANISH.items()}
     accuracy = analogy_scores(keyed, files.pop("Analogies"))["Analogies"]
@@ -154,11 +162,11 @@ def with_firth(clock: Clock, corpus, quality, method: str | None = None, **setti
     return quality(vectors.words[:shared], vectors.matrix[:shared])
 
 
-def with_gensim(clock: Clock, corpus, quality, skipgram: bool = True) -> Figures:
+def with_gensim(clock: Clock, corpus, quality, skipgram: bool = True, **settings) -> Figures:
     from gensim.models import Word2Vec
 
     with clock:
-        vectors = Word2Vec(corpus_file=str(corpus()), sg=int(skipgram), workers=THREADS).wv
+        vectors = Word2Vec(corpus_file=str(corpus()), sg=int(skipgram), workers=THREADS, **settings).wv
     return quality(vectors.index_to_key, vectors.vectors)
 
 
@@ -206,6 +214,7 @@ SAMPLES = {
     for size, words in [("300,000", 300_000), ("large", 2_000_000)]
     for kind in KINDS
 }
+SHORT_RUNS = {"Wikipedia": prepared_corpus, "Fiction": SAMPLES["Fiction, large"]}
 
 TASKS = [
     Task(
@@ -215,12 +224,26 @@ TASKS = [
             "Default": english(
                 ("firth", with_firth, {}, 3),
                 ("firth, `fast`", with_firth, {"preset": "fast"}, 1),
-                ("firth, `best`", with_firth, {"preset": "best"}, 1),
+                ("firth, `best`", with_firth, {"preset": "best"}, 3),
                 ("gensim skip-gram", with_gensim, {}, 1),
             ),
         },
         prepare_english,
         ratio="Time",
+    ),
+    Task(
+        "cbow-short",
+        "CBOW after two epochs",
+        {
+            case: contenders(
+                corpus,
+                vector_quality,
+                ("firth", with_firth, {"method": "cbow", "epochs": 2}, 3),
+                ("gensim", with_gensim, {"skipgram": False, "epochs": 2}, 1),
+            )
+            for case, corpus in SHORT_RUNS.items()
+        },
+        lambda: [corpus() for corpus in SHORT_RUNS.values()],
     ),
     Task(
         "fasttext",
@@ -240,8 +263,8 @@ TASKS = [
         "recipe-languages",
         "The default recipe in other languages",
         {
-            "Russian": contenders(russian, russian_quality, ("firth", with_firth, {}, 1)),
-            "Spanish": contenders(spanish, spanish_quality, ("firth", with_firth, {}, 1)),
+            "Russian": contenders(russian, russian_quality, ("firth", with_firth, {}, 3)),
+            "Spanish": contenders(spanish, spanish_quality, ("firth", with_firth, {}, 3)),
         },
         prepare_languages,
         ratio=None,
@@ -252,8 +275,8 @@ TASKS = [
         {
             case: contenders(
                 corpus,
-                english_quality,
-                ("firth", with_firth, {}, 1),
+                brief_quality,
+                ("firth", with_firth, {}, 3),
                 ("gensim skip-gram", with_gensim, {}, 1),
                 ("gensim CBOW", with_gensim, {"skipgram": False}, 1),
             )

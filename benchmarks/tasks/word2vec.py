@@ -21,13 +21,13 @@ def with_firth(clock: Clock, method: str, **settings) -> Figures:
     return vector_quality(vectors.words, vectors.matrix)
 
 
-def with_gensim(clock: Clock, method: str, dim: int = 100, epochs: int = 5) -> Figures:
+def with_gensim(clock: Clock, method: str, dim: int = 100) -> Figures:
     from gensim.models import Word2Vec
 
     path, skipgram = str(prepared_corpus()), int(method == "skipgram")
     with clock:
         vectors = Word2Vec(
-            corpus_file=path, sg=skipgram, vector_size=dim, epochs=epochs, workers=THREADS
+            corpus_file=path, sg=skipgram, vector_size=dim, workers=THREADS
         ).wv
     return vector_quality(vectors.index_to_key, vectors.vectors)
 
@@ -40,7 +40,7 @@ def at_scale(clock: Clock, millions: int) -> Figures:
 
 def against_gensim(method: str, dim: int) -> Task:
     contenders = [
-        Contender("firth", partial(with_firth, method=method, dim=dim)),
+        Contender("firth", partial(with_firth, method=method, dim=dim), runs=3),
         Contender("gensim", partial(with_gensim, method=method, dim=dim)),
     ]
     case = f"{method}, dim {dim}"
@@ -49,18 +49,6 @@ def against_gensim(method: str, dim: int) -> Task:
 
 TASKS = [
     *(against_gensim(method, dim) for dim in (100, 300) for method in ("skipgram", "cbow")),
-    Task(
-        "cbow-short",
-        "CBOW after two epochs",
-        {
-            f"dim {dim}": [
-                Contender(name, partial(run, method="cbow", dim=dim, epochs=2))
-                for name, run in [("firth", with_firth), ("gensim", with_gensim)]
-            ]
-            for dim in (100, 300)
-        },
-        prepared_corpus,
-    ),
     Task(
         "threads",
         "Quality at any number of threads",
