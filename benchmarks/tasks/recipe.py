@@ -142,7 +142,9 @@ def brief_quality(words, matrix) -> Figures:
     """Little text covers few of the pairs, so three sets of them make one score."""
     found = english_quality(words, matrix)
     pairs = fmean(found[name] for name in ("WordSim", "SimLex", "MEN"))
-    return {name: found[name] for name in ("Sensible", "Look-alike", "Analogies")} | {"Pairs": pairs}
+    return {name: found[name] for name in ("Sensible", "Look-alike", "Analogies")} | {
+        "Pairs": pairs
+    }
 
 
 def spanish_quality(words, matrix) -> Figures:
@@ -166,7 +168,9 @@ def with_gensim(clock: Clock, corpus, quality, skipgram: bool = True, **settings
     from gensim.models import Word2Vec
 
     with clock:
-        vectors = Word2Vec(corpus_file=str(corpus()), sg=int(skipgram), workers=THREADS, **settings).wv
+        vectors = Word2Vec(
+            corpus_file=str(corpus()), sg=int(skipgram), workers=THREADS, **settings
+        ).wv
     return quality(vectors.index_to_key, vectors.vectors)
 
 

@@ -26,9 +26,7 @@ def with_gensim(clock: Clock, method: str, dim: int = 100) -> Figures:
 
     path, skipgram = str(prepared_corpus()), int(method == "skipgram")
     with clock:
-        vectors = Word2Vec(
-            corpus_file=path, sg=skipgram, vector_size=dim, workers=THREADS
-        ).wv
+        vectors = Word2Vec(corpus_file=path, sg=skipgram, vector_size=dim, workers=THREADS).wv
     return vector_quality(vectors.index_to_key, vectors.vectors)
 
 

@@ -1,4 +1,5 @@
 import json
+import lzma
 import os
 import signal
 import subprocess
@@ -18,19 +19,31 @@ def text(tmp_path, monkeypatch):
     return tmp_path / "text.txt"
 
 
+KINDS = {
+    "March": "january february april may june july august september october november december",
+    "red": "blue green yellow white black orange purple brown pink gray grey dark",
+    "three": "two four five six seven eight nine ten eleven twelve",
+    "France": "germany italy spain belgium britain portugal austria netherlands england russia "
+    "switzerland denmark sweden poland prussia luxembourg",
+    "father": "mother brother son wife uncle sister daughter husband grandfather parents cousin",
+}
+
+
 def test_from_wikipedia_to_answers(firth_command, tmp_path):
-    corpus, model = shared_data("corpora/enwiki-AA.txt.xz"), tmp_path / "wiki.firth"
-    # Threads that race give other neighbours in each run.
-    options = "--method", "skipgram", "--reproducible"
-    assert firth_command("train", corpus, "-o", model, *options).status == 0
-    near = {
-        row["word"]
-        for row in json.loads(firth_command("similar", model, "Paris", "--json").out)["Paris"]
-    }
-    assert near & {"lyon", "brussels", "marseille", "strasbourg"}
-    assert "queen" in firth_command("analogy", model, "man", "king", "woman").out
+    corpus, model = tmp_path / "wiki.txt", tmp_path / "wiki.firth"
+    with lzma.open(shared_data("corpora/enwiki-AA.txt.xz")) as file:
+        corpus.write_bytes(b"".join(file.readlines(12_000_000)))
+    assert firth_command("train", corpus, "-o", model, "--reproducible").status == 0
+    found = json.loads(firth_command("similar", model, *KINDS, "goverment", "--json").out)
+    near = {word: [row["word"] for row in rows] for word, rows in found.items()}
+    for word, kind in KINDS.items():
+        assert len({*near[word]} & {*kind.split()}) >= 5, near[word]
+    assert "government" in near["goverment"]
+    assert "larger" in firth_command("analogy", model, "small", "smaller", "large").out
     assert "EN-MC-30" in firth_command("evaluate", model, "--on", shared_data("similarity")).out
-    scores = firth.evaluate_vectors(firth.Vectors.load(model), shared_data("similarity"))
+    vectors = firth.Vectors.load(model)
+    assert vectors.morphemes("played") == ["play", "ed"]
+    scores = firth.evaluate_vectors(vectors, shared_data("similarity"))
     assert scores["EN-WS-353-SIM.txt"]["spearman"] > 0.65
 
 

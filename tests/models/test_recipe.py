@@ -91,7 +91,7 @@ def test_views_are_joined_within_the_given_dim(tmp_path, preset):
     vectors = firth.train(TEXTS, preset=preset, dim=25, epochs=3, checkpoint=tmp_path / "run")
     assert vectors["t3w99"].shape == (25,)
     views = [(info["method"], info["settings"]["window"]) for info in vectors.info["views"]]
-    narrow = [("skipgram", 2), ("svd", 1)] * (preset == "best")
+    narrow = [("skipgram", 2)] * (preset == "best")
     assert views == [
         ("skipgram", vectors.info["settings"]["window"]),
         *narrow,
@@ -166,6 +166,15 @@ def test_given_ngrams_are_trained_in_place_of_morphemes():
     vectors = firth.train(TEXTS, dim=8, epochs=1, ngrams=(2, 4), buckets=999)
     assert not vectors.info["settings"]["morphemes"]
     assert (vectors.ngrams.min_n, vectors.ngrams.max_n, vectors.ngrams.buckets) == (2, 4, 999)
+
+
+def test_a_sided_view_tells_a_word_on_the_left_from_the_same_on_the_right():
+    model = firth.SVD(dim=6, window=1, min_count=1)
+    corpus = model.encode(["the cat", "the dog", "of the"])
+    cat, dog, of = map(corpus.vocabulary.words.index, ["cat", "dog", "of"])
+    plain, sided = (unit(view(corpus)) for view in (model.view, model.sided_view))
+    assert plain[[dog, of]] @ plain[cat] == pytest.approx([1, 1], abs=1e-3)
+    assert sided[[dog, of]] @ sided[cat] == pytest.approx([1, 0], abs=1e-3)
 
 
 def test_a_join_that_drops_no_axis_has_the_weighted_mean_of_the_cosines():

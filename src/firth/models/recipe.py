@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from firth.analysis.encoded import EncodedCorpus
-from firth.arrays import Floats
 from firth.core.estimator import Estimator
 from firth.core.executor import connect
 from firth.core.thread_limits import limited_threads
@@ -18,13 +17,11 @@ from firth.io.files import Location
 from firth.models.distillation.word_view import load_teacher, teacher_view
 from firth.models.joining import View, joined
 from firth.models.settings.vectors import DefaultDim
-from firth.models.svd import SVD
 from firth.models.word2vec import CBOW, SkipGram, Word2Vec
-from firth.models.word2vec.finishing import pool_forms
+from firth.models.word2vec.finishing import pool_forms, whiten
 from firth.models.word2vec.lexicon import topical_svd
 from firth.vectors import Vectors
 from firth.vectors.ngram_fitting import fitted_ngrams
-from firth.vectors.ngrams import NGrams
 from firth.vectors.sentence_transformer import SentenceTransformer
 
 _TUNED_TOKENS = 16_000_000
@@ -33,7 +30,7 @@ _DIM_STEPS = [_SMALL_TOKENS, 5_000_000, 100_000_000]
 _MIN_COUNT_STEPS = [10**4, 10**5, 10**6, 10**8, 10**9]
 _MIN_COUNTS = [1, 2, 3, 5, 10, 20]
 _ADJACENT_WEIGHTS = (1.05, 0.8, 0.67, 0.67)
-_TOPICAL_WEIGHTS = (0.5, 0.4, 0.25, 0.25)
+_TOPICAL_WEIGHTS = (0.8, 0.7, 0.4, 0.4)
 _TEACHER_WEIGHTS = (1.2, 1.1, 1.0, 1.0)
 """Beside all other views together."""
 _WHITEN = 0.25
@@ -47,14 +44,13 @@ class _Preset(NamedTuple):
     epochs: int
     """On a corpus of the size that the recipe was tuned on."""
     negatives: int
-    more_views: bool = False
-    """A narrow skip-gram, and an SVD of each side in place of one of both."""
+    narrow_skipgram: bool = False
 
 
 PRESETS = {
     "fast": _Preset((100, 100, 100, 100), (100, 100, 100, 100), 5, 5),
-    "default": _Preset((100, 100, 200, 300), (100, 200, 300, 300), 8, 11),
-    "best": _Preset((100, 100, 200, 300), (200, 200, 400, 600), 10, 11, more_views=True),
+    "default": _Preset((100, 100, 200, 300), (200, 200, 300, 300), 8, 11),
+    "best": _Preset((100, 100, 200, 300), (200, 200, 400, 600), 10, 11, narrow_skipgram=True),
 }
 
 
@@ -88,7 +84,8 @@ class Recipe(Estimator):
             if model.start is None:
                 # BLAS rounds by its number of threads.
                 with limited_threads(1 if model.reproducible else model.threads):
-                    self.vectors_ = self._fit_views(model, encoded, teacher)
+                    vectors = self._fit_views(replace(model), encoded, teacher)
+                    self.vectors_ = self._with_ngrams(model, vectors)
             else:
                 self.vectors_ = model.fit_encoded(encoded).vectors_
         self.vectors_.info["preset"] = self.preset
@@ -130,13 +127,15 @@ class Recipe(Estimator):
             wide.whiten = _WHITEN + (1 - _WHITEN) * inflection
         main = wide.fit_encoded(corpus).vectors_
         others = self._other_models(wide, corpus.tokens)
-        adjacent = self._adjacent_svds(topical, wide.dim)
+        adjacent = replace(topical, dim=wide.dim, window=1, smoothing=0.75, iterations=3)
+        narrow = adjacent.sided_view(corpus)
+        if inflection:
+            whiten(narrow, None, corpus.vocabulary, inflection)
         size = bisect(_DIM_STEPS, corpus.tokens)
-        narrowness = _ADJACENT_WEIGHTS[size] * (1 - inflection / 2)
         views = [
             View(main.matrix),
             *(View(model.fit_encoded(corpus).vectors_.matrix, weight) for model, weight in others),
-            *(View(svd.view(corpus), narrowness * share) for svd, share in adjacent),
+            View(narrow, _ADJACENT_WEIGHTS[size] * (1 - inflection * 2 / 3)),
             View(topics, _TOPICAL_WEIGHTS[size]),
         ]
         if teacher is not None:
@@ -151,16 +150,8 @@ class Recipe(Estimator):
             if model.checkpoint:
                 Path(model.checkpoint).unlink()
         described = [model.vectors_.info for model, _ in others]
-        described += [svd.described(corpus) for svd in (*dict(adjacent), topical)]
-        ngrams = self._ngrams(wide, main.words, matrix)
-        return main.with_matrix(matrix, ngrams, main.info | {"views": described})
-
-    def _adjacent_svds(self, topical: SVD, dim: int) -> list[tuple[SVD, float]]:
-        """The models of a window of 1, each with its share of their weight."""
-        both = replace(topical, dim=dim, window=1, smoothing=0.75, iterations=3)
-        if not PRESETS[self.preset].more_views:
-            return [(both, 1.0)]
-        return [(replace(both, dim=-(-dim // 2), side=side), 0.8) for side in ("left", "right")]
+        described += [svd.described(corpus) for svd in (adjacent, topical)]
+        return main.with_matrix(matrix, None, main.info | {"views": described})
 
     def _other_models(self, wide: Word2Vec, tokens: int) -> list[tuple[Word2Vec, float]]:
         """Further models to train, each with the weight of its view."""
@@ -171,7 +162,7 @@ class Recipe(Estimator):
             if not skipgram.has_context_vectors:
                 skipgram.result = "word"
             others.append((skipgram, 1.0))
-        if PRESETS[self.preset].more_views:
+        if PRESETS[self.preset].narrow_skipgram:
             narrow = SkipGram(**wide.get_params())
             narrow.set_params(window=2, result="word", learning_rate=wide.learning_rate * 5 / 6)
             others.append((narrow, 0.7))
@@ -181,10 +172,11 @@ class Recipe(Estimator):
                 model.checkpoint = Path(f"{wide.checkpoint}.{number}").expanduser()
         return others
 
-    def _ngrams(self, model: Word2Vec, words: list[str], matrix: Floats) -> NGrams | None:
+    def _with_ngrams(self, model: Word2Vec, vectors: Vectors) -> Vectors:
+        """Fitting them takes much memory, so it waits until the views are gone."""
         if "ngrams" in self.settings and model.ngram_lengths is None:
-            return None
+            return vectors
         least, most = model.ngram_lengths or _UNSEEN_NGRAMS
-        shape = int(least), int(most), int(model.buckets)
-        threads = thread_count(model.threads)
-        return fitted_ngrams(words, matrix, shape, model.ngram_min_count, threads)
+        shape, threads = (int(least), int(most), int(model.buckets)), thread_count(model.threads)
+        ngrams = fitted_ngrams(vectors.words, vectors.matrix, shape, model.ngram_min_count, threads)
+        return vectors.with_matrix(vectors.matrix, ngrams, vectors.info)

@@ -1,7 +1,7 @@
 """Vectors from counts, by truncated SVD: of PPMI (Levy et al. 2015), or LSA (Deerwester 1990)."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,9 +9,9 @@ import numpy as np
 from firth.analysis.encoded import EncodedCorpus
 from firth.analysis.vocabulary import Vocabulary
 from firth.arrays import Array, Floats
-from firth.core.workers import thread_count
+from firth.core.workers import map_shards, thread_count
 from firth.corpus.corpus import CorpusLike
-from firth.counts.association import Association, check_association, rewritten
+from firth.counts.association import Association, check_association
 from firth.counts.cooccurrence import Context, count_documents
 from firth.counts.csr import Csr
 from firth.counts.factorization import Factors, truncated_svd
@@ -78,6 +78,19 @@ class SVD(SVDSettings, FactorModel):
         """The matrix alone, for a model that has other views too, so that any rank will do."""
         return self._scaled_factors(self._ppmi(corpus)).left
 
+    def sided_view(self, corpus: EncodedCorpus) -> Floats:
+        """As `view`, but a word on the left is another context than the same word on the right."""
+        from scipy.sparse import hstack
+
+        sides = [replace(self, side=side)._ppmi(corpus) for side in ("left", "right")]
+        blocks = (
+            Csr.of(hstack([side.rows(rows).to_scipy() for side in sides], "csr"))
+            for rows in sides[0].blocks()
+        )
+        width, cells = 2 * len(corpus.vocabulary), 2 * len(sides[0].values)
+        both = Csr.gathered(blocks, width, memory_bytes(self.memory) // 4, cells)
+        return self._scaled_factors(both).left
+
     def _learn(self, corpus: EncodedCorpus) -> Vectors:
         return self._labelled(corpus, self._factored(self._ppmi(corpus)).left)
 
@@ -86,7 +99,12 @@ class SVD(SVDSettings, FactorModel):
         context = Context(self.window, self.side, self.distance)
         counts = context_counts(corpus, context, budget, threads, self.progress)
         ppmi = Association(counts, "ppmi", self.smoothing, self.shift)
-        return rewritten(counts, ppmi.of_rows, budget // 4, threads)
+
+        def overwrite(rows: slice) -> None:  # A copy would double the peak of memory.
+            counts.rows(rows).values[:] = ppmi.of_rows(rows).values
+
+        list(map_shards(overwrite, counts.blocks(), threads))
+        return counts
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

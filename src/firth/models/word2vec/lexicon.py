@@ -12,8 +12,8 @@ from firth.core.ragged import Ragged
 from firth.models.settings.vectors import VectorSettings
 from firth.models.svd import SVD
 
-_ENDING_BITS = (2.4, 4.0)
-"""The entropy of the vocabulary's endings: at most that of English, and that of Russian."""
+_ENDING_BITS = (2.4, 3.0)
+"""The entropy of the vocabulary's endings: English has up to 2.3 bits, Spanish 2.7, Russian 4."""
 
 
 class Morphemes(NamedTuple):
