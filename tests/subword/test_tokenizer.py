@@ -161,7 +161,8 @@ def test_the_cache_holds_the_largest_id(size):
     assert [tokenizer.encode(tokenizer.pieces[-1]) for _ in range(2)] == [[size - 1]] * 2
 
 
-def test_threads_pickling_and_fork():
+def test_threads_pickling_and_fork(monkeypatch):
+    monkeypatch.setattr(batches, "BLOCK", 2000)  # So few texts would start no thread.
     tokenizer, texts = ours("roberta"), real_texts()[:300]
     expected = tokenizer.encode_batch(texts).tolist()
     with ThreadPoolExecutor(8) as pool:
