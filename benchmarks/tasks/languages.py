@@ -140,6 +140,10 @@ def one_each(run: Callable[..., Figures], cases: dict[str, dict]) -> dict[str, l
 
 
 LANGUAGES = sorted(file.name.split(".")[1] for file in XQUAD.glob("*.json.xz"))
+def language_of(bible: str) -> str:
+    return bible.partition("-")[0].replace("Ukranian", "Ukrainian")  # The file's name is misspelt.
+
+
 BIBLES = sorted(file.name.split(".")[0] for file in (DATA / "multilingual").glob("*.xml.xz"))
 SPLITTERS = {"firth": (), "firth, with learning": (), "rjieba": ("rjieba",)}
 
@@ -184,7 +188,7 @@ TASKS = [
         "The default pattern of BPE",
         one_each(
             tokens_by_pattern,
-            {name.partition("-")[0]: {"texts": partial(verses, name)} for name in BIBLES}
+            {language_of(name): {"texts": partial(verses, name)} for name in BIBLES}
             | {"English": {"texts": english, "vocab_size": 32_000}},
         ),
         raw_corpus,
