@@ -440,3 +440,9 @@ def test_a_damaged_file_is_refused(tmp_path, arrays, metadata):
     )
     with pytest.raises(InputError, match="damaged"):
         Classifier.load(tmp_path / "bad")
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_a_no_break_or_wide_space_ends_a_label(space):
+    texts = [f"__label__好§{space}很 好", f"__label__ガ{space}不 行"] * 5
+    assert Classifier().fit(texts).predict(["很 好", "不 行"]).tolist() == ["好§", "ガ"]

@@ -9,7 +9,7 @@ import numpy as np
 from numba import uint64
 
 from firth.analysis.vocabulary import Vocabulary
-from firth.arrays import Array, offsets_from
+from firth.arrays import Array, Bytes, offsets_from
 from firth.core.blocks import WordBlock
 from firth.core.ragged import Ragged
 from firth.core.strings import Strings
@@ -18,7 +18,7 @@ from firth.corpus.fields import MISSING, FieldValues
 from firth.errors import InputError
 from firth.io.numerals import ERROR_CELL
 from firth.native.intrinsics import load_u64
-from firth.native.jit import kernel
+from firth.native.jit import inline, kernel
 from firth.native.pinning import Pinned, call_pinned, unpin
 from firth.native.runner import Scratch
 from firth.native.texts import TextBuffer
@@ -30,7 +30,7 @@ PREFIX = "__label__"
 _PREFIX_BYTES = len(PREFIX)
 _FIRST_EIGHT, _LAST_EIGHT = np.frombuffer((PREFIX[:8] + PREFIX[1:]).encode(), "<u8")
 _SEPARATES = np.isin(np.arange(256), list(b" \t\n\r\v\f\0"))
-_LABEL_WORD = re.compile(rf"(?<![^\s\0]){PREFIX}[^\s\0]*", re.ASCII)
+_LABEL_WORD = re.compile(rf"(?<![^\s\0]){PREFIX}[^\s\0\xa0\u3000]*", re.ASCII)
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 _LISTERS = "tolist", "to_list", "to_pylist"
 
@@ -191,10 +191,20 @@ def _cut(arguments: Pinned) -> int:
             if start > first and not _SEPARATES[data[start - 1]]:
                 continue
             at = start
-            while at < end and not _SEPARATES[data[uint64(at)]]:
+            while at < end and not _ends_label(data, at, end):
                 data[uint64(at)] = ord(" ")
                 at += 1
             starts[count], ends[count] = start + _PREFIX_BYTES, at
             count += at > start + _PREFIX_BYTES
         offsets[text + 1] = count
     return count
+
+
+@inline
+def _ends_label(data: Bytes, at: int, end: int) -> bool:
+    """Word processors type a no-break space, and Chinese and Japanese keyboards a wide one."""
+    if data[at] == 0xC2 and at + 1 < end:
+        return bool(data[at + 1] == 0xA0)
+    if data[at] == 0xE3 and at + 2 < end:
+        return bool(data[at + 1] == 0x80 and data[at + 2] == 0x80)
+    return bool(_SEPARATES[data[at]])
