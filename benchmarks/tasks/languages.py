@@ -140,6 +140,8 @@ def one_each(run: Callable[..., Figures], cases: dict[str, dict]) -> dict[str, l
 
 
 LANGUAGES = sorted(file.name.split(".")[1] for file in XQUAD.glob("*.json.xz"))
+
+
 def language_of(bible: str) -> str:
     return bible.partition("-")[0].replace("Ukranian", "Ukrainian")  # The file's name is misspelt.
 

@@ -10,9 +10,8 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
 from firth.analysis.analyzer import Analyzer
+from firth.cli.options import OUTPUT
 from firth.cli.output import TextTable, print_text, render
 from firth.cli.train import summary
 from firth.corpus.corpus import Corpus
@@ -27,7 +26,7 @@ _ANALOGIES = [("encode", "encoder", "decode"), ("row", "rows", "column"), ("min"
 _RULE = Analyzer(PatternSplitter(r"\p{L}{2,}")).then("lowercase")
 
 
-def demo(*, output: Annotated[Path | None, Parameter(name=["-o", "--output"])] = None) -> None:
+def demo(*, output: Annotated[Path | None, OUTPUT] = None) -> None:
     """Train on text that is already on this machine, and try the result.
 
     Parameters
