@@ -4,6 +4,7 @@ import gzip
 import json
 import pickle
 import random
+import unicodedata
 
 import pyarrow as pa
 import pytest
@@ -117,6 +118,32 @@ def test_topics_leave_out_the_function_words_of_a_smaller_language():
 
     assert {"the", "und", "weil"} <= stop_words([ENGLISH] * 90 + [GERMAN] * 10)
     assert "und" not in stop_words([ENGLISH] * 199 + [GERMAN])
+
+
+def test_a_language_with_no_list_is_not_named_by_its_shortest_words():
+    hausa = """Na je kasuwa da safe, na sayi abinci da ruwa. Ya ce za su zo gobe a gida, amma ba su
+        da mota. Mun ga yara suna wasa a waje, kuma sun ji dadi. Ita ma ta zo da wuri don ta ga mu"""
+    assert detect_language(hausa) == "und"
+
+
+def test_the_language_is_found_in_decomposed_text():
+    text = "Tôi và họ đã ở trong nhà của bạn để không bị lạnh, nhưng sẽ về khi có xe."
+    assert detect_language(unicodedata.normalize("NFD", text)) == "vi"
+
+
+@pytest.mark.parametrize(
+    ("language", "spellings"),
+    [
+        ("en", "fine ﬁne ｆｉｎｅ"),
+        ("ar", "كتاب كــتاب ﻛﺘﺎﺏ"),
+        ("fa", "کتابی كتابي"),
+        ("ro", "țara ţara Ţara"),
+        ("uz", "o'zbek o‘zbek oʻzbek"),
+    ],
+)
+def test_a_word_is_one_however_it_was_typed_or_typeset(language, spellings):
+    rule = analyzer_for(firth.Corpus.from_texts([spellings], language=language))
+    assert term_lister(rule).of(spellings) == spellings.split()[:1] * len(spellings.split())
 
 
 def test_mixed_and_unlisted_languages_are_not_taken_for_another():

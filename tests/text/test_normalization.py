@@ -15,6 +15,9 @@ def test_stems():
     assert changes(firth.stem) == {"learning": "learn", "solution": "solut", "problems": "problem"}
     assert firth.stem(["is", "'s"], "porter") == ["i", "'"]
     assert firth.stem("Gatos negros.", "es") == "gat negr."
+    assert firth.stem("IŞIKLAR", "tr") == firth.stem("ışıklar", "Turkish") == "ışık"
+    assert firth.stem("Ha\u0308user", "de-AT") == "haus"
+    assert firth.stem("kućama", "hr") == "kuć"
 
 
 def test_lemmas():
@@ -22,6 +25,8 @@ def test_lemmas():
     expected = {"said": "say", "learning": "learn", "is": "be", "problems": "problem"}
     assert changes(firth.lemmatize) == expected
     assert firth.lemmatize("comimos manzanas", "spanish") == "comer manzana"
+    assert firth.lemmatize("книжками", "Ukrainian") == "книжка"
+    assert firth.lemmatize("gatos", "pt-BR") == "gato"
 
 
 @pytest.mark.parametrize(

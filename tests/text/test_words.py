@@ -62,6 +62,11 @@ def test_english(text, expected):
     [
         ("de", "Er ist im Haus bzw. z.B. hier.", "Er ist im Haus bzw. z.B. hier ."),
         ("French", "L’homme dont c'est l'est.", "L’ homme dont c' est l' est ."),
+        ("de", "E-Mail kostet 1.234,5 €, geht's?", "E-Mail kostet 1.234,5 € , geht's ?"),
+        ("tr", "İzmir'de %3,5", "İzmir'de % 3,5"),
+        ("uk", "м'ясо, т.ч. зо'н", "м'ясо , т.ч. зо'н"),
+        ("ca", "l'home col·lecciona", "l' home col·lecciona"),
+        ("he", 'צה"ל "כן"', 'צה"ל " כן "'),
         ("zh", "我用iPhone手机，don't。", "我 用 iPhone 手机 ， do n't 。"),
     ],
 )
@@ -180,12 +185,39 @@ def test_sentences(expected):
         ("Turkish", ["II. Dünya Savaşı 1945'te bitti.", "Bkz. Ankara."]),
         ("hr", ["Rođen je 1991. godine.", "Živi tu."]),
         ("fr", ["Il y est.", "Marie voit M. Dupont."]),
+        ("el", ["Τι κάνεις;", "Καλά."]),
+        ("hy", ["Լավ եմ:", "Իսկ դու։"]),
+        ("hi", ["वह आया |", "मैं गया|", "ठीक है।"]),
+        ("my", ["ကောင်းတယ်၊ ပူတယ်။", "သွားမယ်။"]),
+        ("bo", ["བདེ་ལེགས།", "།ང་ཡིན།"]),
+        (
+            "lt",
+            ["Gimė 1990 m. sausio 5 d. Vilniuje.", "Tai buv. miestas.", "viskas gerai.", "taip"],
+        ),
+        ("sr", ["Živi npr. u ul. Kralja Petra.", "Живи у ул. Краља Петра."]),
         ("zh", ["他来了。[1]", "**很好。**", "“是吗？”", "是。", "**好**吧。", "[图]在这。"]),
     ],
 )
 def test_sentences_of_a_language(language, expected):
     text = ("" if language == "zh" else " ").join(expected)
     assert firth.sentences(text, language=language) == expected
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["I went home.", "Then I slept!", "It was at a.org/x?Id=3, in System.Out"],
+        ["मैं ठीक हूँ।", "तुम कैसे हो?", "अच्छा"],
+        ['他说:"好!"', "走了吗?", "卡尔.马克思"],
+    ],
+)
+def test_sentences_with_no_space_between_them(expected):
+    assert firth.sentences("".join(expected)) == expected
+
+
+def test_each_item_of_a_list_is_a_sentence():
+    text = "Steps:\n- open the\n  app\n  * set it to\n-5"
+    assert firth.sentences(text) == ["Steps:", "- open the\n  app", "* set it to\n-5"]
 
 
 def test_sentence_settings():
@@ -206,8 +238,8 @@ def test_sentences_lose_nothing(texts):
 @pytest.mark.parametrize(("lines", "language"), [(False, None), (True, None), (False, "de")])
 def test_sentences_equal_a_slow_twin(lines, language):
     pieces = """a The I J Mr No 1 12 123 U.S e.g etc 中 と って 」 。 ． ? . . . .. … " ( ) :) :-D
-        👍 ‼ É “ » * [ ] [1] ¹ — am Mai II usw Das Г"""
-    spaced = [". ", ". ", "am 1. ", "1990. ", *"       \n\r\t\u2029"]
+        👍 ‼ É “ » * [ ] [1] ¹ — am Mai II usw Das Г α; ; | । ब"""
+    spaced = [". ", ". ", "am 1. ", "1990. ", "The ", "\n- ", *"       \n\r\t\u2029"]
     pieces, seeded = [*pieces.split(), *spaced], random.Random(0)
     texts = ["".join(seeded.choices(pieces, k=seeded.randrange(12))) for _ in range(10_000)]
     for text in [*texts, "".join(texts[:2000]), "A\0b. C\ud800. D"]:

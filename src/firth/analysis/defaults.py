@@ -8,14 +8,10 @@ from typing import Literal
 from firth.analysis.analyzer import DEFAULT_WORDS, WORDS_AND_SYMBOLS, Analyzer
 from firth.corpus.corpus import Corpus
 from firth.corpus.sampling import excerpts, sample_batches
-from firth.text.dictionary import (
-    DICTIONARY_LANGUAGES,
-    DICTIONARY_SCRIPTS,
-    DictionarySplitter,
-    icu_words,
-)
-from firth.text.folding import LANGUAGES_WITH_CLITICS
+from firth.text.dictionary import DICTIONARY_SCRIPTS, DictionarySplitter, icu_words
+from firth.text.folding import LANGUAGES_WITH_CLITICS, LETTER_VARIANTS
 from firth.text.languages import (
+    DICTIONARY_LANGUAGES,
     MIXED,
     NAMES,
     UNDETERMINED,
@@ -87,6 +83,8 @@ def _steps_in(language: str, step: Step) -> list[Step]:
         return ["lower:turkish"]
     if step == "canonical" and language in LANGUAGES_WITH_CLITICS:
         return [step, f"strip-clitics:{language}"]
+    if step == "canonical" and language in LETTER_VARIANTS:
+        return [step, f"letters:{language}"]
     if step == "lemma" and language not in _STEMMED_AS_ENGLISH:
         return [f"lemma:{language}"]
     if step == "stem" and language not in _STEMMED_AS_ENGLISH:

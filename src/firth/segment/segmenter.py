@@ -117,10 +117,12 @@ class Segmenter(SegmenterSettings, Estimator):
         return self._around(model, threads=self.threads)
 
     def save(self, location: Location) -> None:
+        """Write one file, with the user's words. It also serves as a word rule."""
         storage.save(location, KIND, VERSION, self.model_.arrays(), self.model_.settings)
 
     @classmethod
     def load(cls, location: Location) -> Self:
+        """Read what `save` wrote."""
         return cls.restore(storage.load(location, KIND, VERSION).in_memory())
 
     @classmethod

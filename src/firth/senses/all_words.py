@@ -21,6 +21,8 @@ class CorpusToken(NamedTuple):
 
 
 class SenseScores(NamedTuple):
+    """Precision is over the instances that were answered, and recall over all `instances`."""
+
     precision: float
     recall: float
     f1: float

@@ -12,13 +12,10 @@ _LEXICOGRAPHER_FILES = 100  # Their numbers have two digits.
 
 
 def open_nltk_reader(path: Path) -> Any:
-    # NLTK reads only the folders on its path, and whoever asks for its reader wants this one read.
-    folders, folder = (
-        import_extra("nltk", "senses").data.path,
-        path if path.is_dir() else path.parent,
-    )
-    if str(folder) not in folders:
-        folders.append(str(folder))
+    # NLTK refuses to read outside the folders on its path, and adding one is its way to allow more.
+    folders = import_extra("nltk", "senses").data.path
+    if not any(path.is_relative_to(Path(folder).resolve()) for folder in folders):
+        folders.append(str(path))
     return _reader(path)
 
 

@@ -67,19 +67,23 @@ class WordNet:
         return self._database.base_forms("_".join(word.lower().split()), _tag(pos))
 
     def synonyms(self, term: str | Sense, pos: str | None = None) -> list[str]:
+        """The other words that share one of the term's senses."""
         senses = self.senses(term, pos)
         own = {sense.word for sense in senses}
         return list(dict.fromkeys(w for sense in senses for w in sense.synonyms if w not in own))
 
     def antonyms(self, term: str | Sense, pos: str | None = None) -> list[str]:
+        """The words that WordNet gives as opposites of the term itself, not of its synonyms."""
         lemmas = self._lemmas(term, pos)
         opposites = (other for lemma in lemmas for other in self._database.antonyms(lemma))
         return list(dict.fromkeys(_spaced(lemma.word) for lemma in opposites))
 
     def hypernyms(self, term: str | Sense, pos: str | None = None) -> list[Sense]:
+        """The senses one step more general, of which the term is a kind or an instance."""
         return self._related(term, pos, "@", "@i")
 
     def hyponyms(self, term: str | Sense, pos: str | None = None) -> list[Sense]:
+        """The senses one step more specific: the term's kinds and instances."""
         return self._related(term, pos, "~", "~i")
 
     def hypernym_chains(self, term: str | Sense, pos: str | None = None) -> list[list[Sense]]:
@@ -112,6 +116,7 @@ class WordNet:
         return max((score for score in scores if score is not None), default=None)
 
     def words(self, pos: str | None = None) -> list[str]:
+        """Every entry, in lower case and alphabetical order."""
         words = {word for tag in _tags(pos) for word in self._database.index(tag)}
         return sorted(map(_spaced, words))
 

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from firth.native.runner import Scratch
     from firth.native.texts import TextBuffer
 
-DICTIONARY_LANGUAGES = ("zh", "ja", "th", "lo", "km", "my")
 DICTIONARY_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
 _LETTER = "[[\\p{L}\\p{M}\\p{Nl}]&&[ーｰﾞﾟ" + "".join(rf"\p{{{s}}}" for s in DICTIONARY_SCRIPTS) + "]]"
 _UNKNOWN_COUNT = 0.5

@@ -4,9 +4,9 @@ from functools import cache
 
 from firth.text.abbreviations import abbreviations
 from firth.text.folding import ELIDED
-from firth.text.languages import MIXED, UNDETERMINED
+from firth.text.languages import DICTIONARY_LANGUAGES, MIXED, UNDETERMINED
 from firth.text.patterns import UNSPACED, any_of, word_set
-from firth.text.word_patterns import ADDRESS, EMOJI, HASHTAG, URL, WORD_ENDS, WORD_REST
+from firth.text.word_patterns import ADDRESS, EMOJI, HASHTAG, URL, WORD, WORD_ENDS, WORD_REST
 
 # These never end a sentence, as a name or a number follows them.
 TITLES = word_set(
@@ -33,14 +33,18 @@ CONTRACTIONS = (
 
 _ALPHANUMERIC = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _APOSTROPHE = "['’]"
+_ENGLISH_NUMBER = r"\d+(?:[.:]\d+|,\d{3}(?!\d))+(?:st|nd|rd|th)?"
+
+
+def _prefix() -> str:
+    prefixes = _PREFIXES.split()
+    return f"(?:{any_of([*prefixes, *map(str.capitalize, prefixes)])}-)"
 
 
 def _word() -> str:
-    prefixes = _PREFIXES.split()
-    prefix = any_of([*prefixes, *map(str.capitalize, prefixes)])
     # O'Brien, and n't, which `cuts` takes off along with its n.
     inner = rf"{_APOSTROPHE}(?:[tT]{WORD_ENDS}|{_ALPHANUMERIC}{{3}}{WORD_REST})"
-    return rf"(?:{prefix}-)?{_ALPHANUMERIC}{WORD_REST}(?:{inner})?"
+    return rf"{_prefix()}?{_ALPHANUMERIC}{WORD_REST}(?:{inner})?"
 
 
 def _is_english(language: str | None) -> bool:
@@ -49,9 +53,14 @@ def _is_english(language: str | None) -> bool:
 
 @cache
 def pattern(language: str | None = None) -> str:
-    """Another language has its own abbreviations, and its articles such as l' are words."""
-    abbreviated = ABBREVIATIONS
+    """Another language has its own abbreviations, numbers and marks inside words.
+
+    Its articles such as l' are words.
+    """
+    abbreviated, numbers, word = ABBREVIATIONS, _ENGLISH_NUMBER, _word()
     if not _is_english(language) and language != MIXED:
+        if language not in DICTIONARY_LANGUAGES:  # Their words in Latin letters are English.
+            numbers, word = r"\d+(?:[.,:٫٬]\d+)+", rf"{_prefix()}?{WORD}"
         listed = [word for words in abbreviations(language) for word in words]
         abbreviated = TITLES | {"etc", *listed, *(word.capitalize() for word in listed)}
     articles = [
@@ -63,14 +72,14 @@ def pattern(language: str | None = None) -> str:
         r"""[A-Za-z]++(?=[ ,)])|[,(")]""",  # Only a short cut for the commonest cases.
         URL,
         ADDRESS,
-        rf"[A-Za-z](?:\.[A-Za-z])+{WORD_ENDS}(?:\.(?!\.))?|[A-HJ-Z]\.(?= )",  # U.S., J. Smith
+        rf"\p{{LC}}(?:\.\p{{LC}})+{WORD_ENDS}(?:\.(?!\.))?|[A-HJ-Z]\.(?= )",  # U.S., J. Smith
         rf"{any_of(abbreviated)}\.(?!\.)",
         rf"[A-Z]{{1,2}}&[A-Z]{WORD_ENDS}",  # AT&T
         r"\d{3}-(?:\d{3}-)?\d{4}(?!\d)|\d{4}-\d\d-\d\d(?!\d)|\d\d?/\d\d?(?:/\d{2,4})?(?!\d)",
-        r"\d+(?:[.:]\d+|,\d{3}(?!\d))+(?:st|nd|rd|th)?",
+        numbers,
         HASHTAG,
         *elided,
-        _word(),
+        word,
         rf"{_APOSTROPHE}(?:[sSmMdD]|re|RE|ve|VE|ll|LL|em|\d0s){WORD_ENDS}",
         rf"[:;=]-?[()DP]{WORD_ENDS}",
         EMOJI,

@@ -12,9 +12,21 @@ import regex
 
 from firth.text.patterns import any_of, word_set
 
-_UNSEEN = str.maketrans("", "", "\u00ad\u2060\ufe0e\ufe0f")
-_APOSTROPHES = str.maketrans("’ʼ׳״", "'''\"")
-_ANY_VARIANT = re.compile("[\u00ad\u2060\ufe0e\ufe0f’ʼ׳״]").search
+# Ligatures and Arabic's joined shapes, as text from a PDF has them, and full-width letters.
+_SHAPES = [
+    *range(0xFB00, 0xFB07),
+    *range(0xFB50, 0xFC00),
+    *range(0xFE80, 0xFEFD),
+    *range(0xFF10, 0xFF1A),
+    *range(0xFF21, 0xFF3B),
+    *range(0xFF41, 0xFF5B),
+]
+_VARIANTS = (
+    str.maketrans("’‘ʼʻ׳״", "'''''\"")
+    | dict.fromkeys(map(ord, "\u00ad\u0640\u2060\ufe0e\ufe0f"), "")
+    | {point: unicodedata.normalize("NFKC", chr(point)) for point in _SHAPES}
+)
+_ANY_VARIANT = re.compile(f"[{''.join(map(chr, _VARIANTS))}]").search
 
 # A mark makes another letter of Cyrillic и, but е is what most people type for ё.
 _FOLDED_MARKS = regex.compile(
@@ -26,6 +38,12 @@ _FOLDED_LETTERS = str.maketrans(
     | {"æ": "ae", "œ": "oe"}
     | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0x966) for digit in range(10)}
 )
+LETTER_VARIANTS = {
+    "fa": str.maketrans("يىك", "ییک"),
+    "ro": str.maketrans("şţŞŢ", "șțȘȚ"),
+    "ur": str.maketrans("يىكه", "ییکہ"),
+}
+"""By language, the look-alikes that another language's keyboard gives for its own letters."""
 ELIDED: dict[str, frozenset[str]] = {
     "fr": word_set("c d j l m n s t qu jusqu lorsqu puisqu quoiqu"),
     "it": word_set("c d l m s t v un quest all coll dall dell nell quell sull"),
@@ -51,9 +69,9 @@ def lower_turkish(text: str) -> str:
 
 
 def canonical(text: str) -> str:
-    """NFC, with one kind of apostrophe, and without soft hyphens and variation selectors."""
+    """NFC, with one kind of apostrophe, and without what only a typesetter adds to a word."""
     if _ANY_VARIANT(text):
-        text = text.translate(_UNSEEN).translate(_APOSTROPHES)
+        text = text.translate(_VARIANTS)
     return unicodedata.normalize("NFC", text)
 
 

@@ -1,6 +1,7 @@
 """Languages by code and by name, and finding the language of a text."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -12,6 +13,8 @@ from firth.text.patterns import word_pairs
 
 MIXED = "mul"
 UNDETERMINED = "und"
+DICTIONARY_LANGUAGES = ("zh", "ja", "th", "lo", "km", "my")
+"""These put no spaces between words, so it takes a dictionary to find them."""
 
 NAMES = word_pairs(
     """af:Afrikaans am:Amharic ar:Arabic az:Azerbaijani be:Belarusian bg:Bulgarian bn:Bengali
@@ -30,6 +33,7 @@ NAMES = word_pairs(
 _CODES = {name.lower(): code for code, name in NAMES.items()} | word_pairs(
     "nb:no nn:no fil:tl farsi:fa mandarin:zh"
 )
+_REGION = re.compile(r"[-_](?:[a-z]{2}|[0-9]{3}|latn|cyrl|arab|han[st])\b.*")
 
 # Scripts that name their language. In the others, function words tell.
 _LANGUAGE_OF_SCRIPT = word_pairs(
@@ -44,23 +48,30 @@ _LEAST_SHARE_OF_SCRIPT = 0.8
 _LEAST_SHARE_OF_TEXTS = 0.025
 _LEAST_FUNCTION_WORDS = 3
 _LEAST_SHARE_OF_FUNCTION_WORDS = 0.08
+_LEAST_SHARE_OF_LONGER = 0.4
+_LEAST_SHARE_OF_SHORT_WORDS = 0.55
 _MOST_SHARE_OF_SECOND_LANGUAGE = 0.25
 _PUNCTUATION = "\"'()*,.:;?![]«»“”„‘’¿¡،؟।"
 
 
 def is_language(name: str) -> bool:
-    """Whether this is a code or an English name."""
-    return name.lower() in NAMES or name.lower() in _CODES
+    """Whether this is a code, a tag such as `pt-BR`, or an English name."""
+    return isinstance(name, str) and _primary(name) in NAMES
 
 
 def language_code(language: str) -> str:
     """The code for a code, a tag such as `pt-BR`, or an English name."""
-    if isinstance(language, str) and is_language(key := re.split("[-_]", language.lower())[0]):
-        return _CODES.get(key, key)
+    if is_language(language):
+        return _primary(language)
     raise InputError(
         f"language must be a code such as de or a name such as German, not {language!r:.40}; "
         "for one that firth does not know, say unknown"
     )
+
+
+def _primary(name: str) -> str:
+    key = _REGION.sub("", name.lower())
+    return _CODES.get(key, key)
 
 
 @cache
@@ -123,22 +134,39 @@ def _languages_of_words() -> dict[str, list[str]]:
 
 
 def _by_function_words(text: str, script: str) -> str:
-    words, languages = text.lower().split(), _languages_of_words()
-    counts = Counter[str]()
-    for written, count in Counter(words).items():
-        if (word := written.strip(_PUNCTUATION)) in languages and _script(word[-1]) == script:
-            counts[word] += count
+    words = Counter[str]()
+    for written, count in Counter(unicodedata.normalize("NFC", text).lower().split()).items():
+        words[written.strip(_PUNCTUATION)] += count
+    listed = _languages_of_words()
+    counts = Counter({w: n for w, n in words.items() if w in listed and _script(w[-1]) == script})
     first, found = _best_covering(counts)
     if (
         len(found) < _LEAST_FUNCTION_WORDS
-        or found.total() < _LEAST_SHARE_OF_FUNCTION_WORDS * len(words)
+        or found.total() < _LEAST_SHARE_OF_FUNCTION_WORDS * words.total()
         # One or two short words are frequent in some language that has no list.
         or sum(count for _, count in found.most_common(2)) > 0.8 * found.total()
     ):
         return UNDETERMINED
     _, others = _best_covering(counts - found)
     is_mixed = others.total() > _MOST_SHARE_OF_SECOND_LANGUAGE * found.total()
-    return MIXED if is_mixed and len(others) >= _LEAST_FUNCTION_WORDS else first
+    if is_mixed := is_mixed and len(others) >= _LEAST_FUNCTION_WORDS:
+        found += others
+    if script == "Latin" and _are_accidents(found, words):
+        return UNDETERMINED
+    return MIXED if is_mixed else first
+
+
+def _are_accidents(found: Counter[str], words: Counter[str]) -> bool:
+    """A language with no list has some words of one or two letters from any other's.
+
+    It lacks the longer ones, and the list lacks many of its own short words.
+    """
+    if sum(len(word) > 2 for word in found) >= _LEAST_SHARE_OF_LONGER * len(found):
+        return False
+    short = Counter(
+        {word: n for word, n in words.items() if len(word) in (2, 3) and word.isalpha()}
+    )
+    return (short & found).total() < _LEAST_SHARE_OF_SHORT_WORDS * short.total()
 
 
 def _best_covering(counts: Counter[str]) -> tuple[str, Counter[str]]:

@@ -7,17 +7,13 @@ from typing import overload
 from firth.core.arguments import as_list
 from firth.errors import InputError
 from firth.text.english_lemmas import EnglishLemmas
+from firth.text.languages import is_language, language_code
 from firth.text.memo import Memo
-from firth.text.patterns import rewrite_words, word_pairs
+from firth.text.patterns import rewrite_words
 from firth.text.words import words as english_words
 
-# The languages that have both a stemmer and a dictionary go by the same names in each.
-_CODES = word_pairs(
-    """arabic:ar armenian:hy catalan:ca czech:cs danish:da dutch:nl english:en esperanto:eo
-    estonian:et finnish:fi french:fr german:de greek:el hindi:hi hungarian:hu indonesian:id
-    irish:ga italian:it lithuanian:lt norwegian:nb no:nb persian:fa polish:pl portuguese:pt
-    romanian:ro russian:ru serbian:hbs spanish:es swedish:sv turkish:tr"""
-)
+_DICTIONARIES = {"no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
+"""simplemma's codes, where they are not those of `language_code`."""
 
 
 @overload
@@ -70,7 +66,9 @@ def _of_english_text(text: str) -> str:
 def _code(language: str) -> str:
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-    code: str = _CODES.get(name := str(language).lower(), name)
+    code = str(language).lower()
+    if code not in SUPPORTED_LANGUAGES and is_language(code):
+        code = _DICTIONARIES.get(language_code(code), language_code(code))
     if code not in SUPPORTED_LANGUAGES:
         known = ", ".join(sorted(SUPPORTED_LANGUAGES))
         raise InputError(f"there is no dictionary for {language!r}; the codes are {known}")

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache, partial
 from itertools import compress
-from operator import not_
+from operator import methodcaller, not_
 from typing import Any
 
 import regex
@@ -52,6 +52,10 @@ _CHARACTER_STEPS: dict[str, Callable[[str], str]] = {
     "lower": folding.lower,
     "lower:turkish": folding.lower_turkish,
     "canonical": folding.canonical,
+    **{
+        f"letters:{code}": methodcaller("translate", letters)
+        for code, letters in folding.LETTER_VARIANTS.items()
+    },
     "fold": folding.fold,
     "casefold": str.casefold,
     "strip-accents": _strip_accents,
@@ -142,6 +146,7 @@ class Normalizer:
         return None
 
     def words(self, words: list[str]) -> list[str]:
+        """The normal form of each word, which is empty if a step drops it."""
         of_ascii, of_any = self._by_kind
         if "".join(words).isascii():
             return of_ascii(words)

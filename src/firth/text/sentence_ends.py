@@ -18,7 +18,7 @@ from firth.native.jit import inline, kernel, subroutine
 from firth.native.pinning import Pinned, unpin
 from firth.native.runner import Scratch
 from firth.native.texts import TextBuffer
-from firth.text.abbreviations import ORDINALS_WITH_DOTS
+from firth.text.abbreviations import ORDINALS_WITH_DOTS, is_unspecific
 from firth.text.patterns import UNSPACED
 from firth.text.sentence_words import (
     AFTER_ORDINAL,
@@ -36,9 +36,12 @@ from firth.text.sentence_words import (
 _STOP, _WIDE_STOP, _CLOSING, _OPENING, _SPACE, _LINE_END = (1 << n for n in range(6))
 _WORD, _LETTER, _UPPER, _LOWER, _DIGIT, _UNSPACED = (1 << n for n in range(6, 12))
 _PICTOGRAPH, _MODIFIER, _EYES, _MOUTH = (1 << n for n in range(12, 16))
-_WIDE_CLOSING, _DASH, _ROMAN = (1 << n for n in range(16, 19))
+_WIDE_CLOSING, _DASH, _ROMAN, _BULLET, _SHARED_STOP = (1 << n for n in range(16, 21))
+_GREEK, _ARMENIAN, _INDIC = (1 << n for n in range(21, 24))
 _KINDS = {
-    _STOP: r"[\p{Sentence_Terminal}…]",
+    # Unicode counts the Burmese comma, but not Greek's question mark or Tibetan's shad.
+    _STOP: r"[[\p{Sentence_Terminal}…\u037e།༎]--၊]",
+    _SHARED_STOP: "[.․﹒．…]",  # These have other uses, as in numbers and names.
     _WIDE_STOP: "[。！？｡]",
     # A quote that opens in one language closes in another. Then come Markdown and footnote marks.
     _CLOSING: r"[\"'\p{Pe}\p{Pf}\p{Pi}*_~`†‡⁰¹²³⁴-⁹]",
@@ -46,6 +49,10 @@ _KINDS = {
     _OPENING: r"[\"'\p{Ps}\p{Pi}\p{Pf}¿¡*_~`]",
     _DASH: "[–—]",
     _ROMAN: "[IVX]",
+    _BULLET: r"[\-*•‣◦▪]",
+    _GREEK: r"\p{Greek}",
+    _ARMENIAN: r"\p{Armenian}",
+    _INDIC: r"[\p{Devanagari}\p{Bengali}\p{Gurmukhi}\p{Oriya}]",
     _SPACE: r"[\s\x1c-\x1f]",
     _LINE_END: r"[\r\n]",
     _WORD: r"\w",
@@ -61,11 +68,11 @@ _KINDS = {
 }
 
 _DOT, _LF, _CR, _BLANK, _COLON, _HYPHEN, _A, _Z = b".\n\r :-AZ"
-_OPEN_BRACKET, _CLOSE_BRACKET, _STAR = b"[]*"
+_OPEN_BRACKET, _CLOSE_BRACKET, _STAR, _SEMICOLON, _BAR = b"[]*;|"
 _ELLIPSIS, _WIDE_DOT, _PARAGRAPH, _TO, _SMALL_TSU, _TE, _GUILLEMET = map(ord, "…．\u2029とって»")
 _MAX_FOOTNOTE_BYTES, _MAX_EMPHASIS_BYTES = 24, 2000
-_MAX_ORDINAL_DIGITS = 3
-_MAY_END = np.isin(np.arange(256), [*b".!?\r\n", *range(0xC0, 256)])
+_MAX_ORDINAL_DIGITS, _MAX_UNLISTED_LETTERS = 3, 4
+_MAY_END = np.isin(np.arange(256), [*b".!?;:|\r\n", *range(0xC0, 256)])
 
 
 class SentenceRules(NamedTuple):
@@ -73,6 +80,8 @@ class SentenceRules(NamedTuple):
     roles: Trie
     lines: bool
     dotted_ordinals: bool
+    guesses_abbreviations: bool
+    """The lists of languages other than English have only their commonest ones."""
 
     @classmethod
     def of(cls, abbreviations: Iterable[str], lines: bool, language: str | None) -> Self:
@@ -80,7 +89,8 @@ class SentenceRules(NamedTuple):
         for role, words in words_by_role(language).items():
             roles |= {word: roles.get(word, 0) | role for word in words}
         trie = build_trie(Strings.encode(list(roles)), np.array(list(roles.values())))
-        return cls(_kind_table(), trie, lines, language in ORDINALS_WITH_DOTS)
+        guesses = language != "en" and not is_unspecific(language)
+        return cls(_kind_table(), trie, lines, language in ORDINALS_WITH_DOTS, guesses)
 
     def bind(self, scratch: Scratch, texts: TextBuffer) -> WordBlock:
         """Add the step that finds the sentences, without the whitespace around them."""
@@ -134,9 +144,22 @@ def _sentence_end(rules: SentenceRules, data: Bytes, start: int, limit: int) -> 
             rules.kinds[point] & _LINE_END and _ends_at_line(rules, data, at)
         ):
             return at
+        elif size == 1 and _is_borrowed_stop(rules, data, start, at):
+            return at + 1
         else:
             at += size
     return limit
+
+
+@subroutine
+def _is_borrowed_stop(rules: SentenceRules, data: Bytes, start: int, at: int) -> bool:
+    """Keyboards give ; for Greek's question mark, : for Armenian's full stop and | for a danda."""
+    mark, end = data[at], at - (at > start and data[at - 1] == _BLANK)
+    script = _GREEK * (mark == _SEMICOLON) | _ARMENIAN * (mark == _COLON) | _INDIC * (mark == _BAR)
+    if end == start or not _kind(rules, data, _previous(data, end)) & script:
+        return False
+    following = _after(rules, data, at + 1, _SPACE)
+    return following > at + 1 and not _kind(rules, data, following) & _LOWER
 
 
 @inline
@@ -146,7 +169,7 @@ def _ends_at_line(rules: SentenceRules, data: Bytes, at: int) -> bool:
         if _kind(rules, data, at) & _LINE_END:
             return True
         at = _next(data, at)
-    return rules.lines
+    return rules.lines or bool(_kind(rules, data, at) & _BULLET and data[_next(data, at)] == _BLANK)
 
 
 @subroutine
@@ -210,15 +233,19 @@ def _ends_sentence(
     stop = read_character(data, last)[0]
     # Unlike the dots of ３．５ and Ｕ．Ｓ．
     is_wide_dot = stop == _WIDE_DOT and start < last == at
-    if rules.kinds[stop] & _WIDE_STOP or (
-        is_wide_dot and _kind(rules, data, _previous(data, at)) & _UNSPACED
+    # With no capitals to show a start, writers often leave out the space too.
+    is_caseless = _kind(rules, data, end) & (_LETTER | _UPPER | _LOWER) == _LETTER
+    if (
+        rules.kinds[stop] & _WIDE_STOP
+        or (is_wide_dot and _kind(rules, data, _previous(data, at)) & _UNSPACED)
+        or (is_caseless and at > start and not rules.kinds[stop] & _SHARED_STOP)
     ):
         point, size = read_character(data, end)  # Japanese quotes speech with と or って.
         quotes = point == _TO or (
             point == _SMALL_TSU and read_character(data, end + size)[0] == _TE
         )
         return not (is_closed and quotes)
-    if not _kind(rules, data, end) & _SPACE:
+    if not (_kind(rules, data, end) & _SPACE or _lacks_space(rules, data, start, at, end)):
         return False
     following = _after(rules, data, end, _SPACE)
     # What a speaker says may go on after a dash, as after a closing quote.
@@ -241,7 +268,8 @@ def _ends_sentence(
     if letters == 1 and _dotted_letters(rules, data, following, after_letter):
         return False  # z. B.
     is_spaced = letters == 1 and word > start + 1 and data[word - 2] == _DOT  # d. h.
-    if is_initial or is_spaced or letters > 1 or roles & MAY_BE_LAST:
+    is_guessed = rules.guesses_abbreviations and letters == 1 and _kind(rules, data, word) & _LOWER
+    if is_initial or is_spaced or is_guessed or letters > 1 or roles & MAY_BE_LAST:
         return starts and not (is_initial and following_end == after_letter)
     if roles & OFTEN_LAST:
         return _kind(rules, data, following) & (_LOWER | _DIGIT) == 0
@@ -256,7 +284,28 @@ def _ends_sentence(
     if is_number and _previous(data, at) <= _next(data, word):
         # One or two digits may number an item of a list.
         return word > start and not _opens_item(rules, data, word)
+    if goes_on and rules.guesses_abbreviations and _is_abbreviation(rules, data, start, word, at):
+        return False
     return not (data[following] == _DOT or (is_closed and goes_on))
+
+
+@subroutine
+def _lacks_space(rules: SentenceRules, data: Bytes, start: int, at: int, end: int) -> bool:
+    """As in "home.Then we", where a word that starts sentences touches the stop."""
+    if at == start or not _kind(rules, data, _previous(data, at)) & _LOWER:
+        return False
+    word_end = _after(rules, data, end, _WORD)
+    return bool(_roles(rules, data, end, word_end, False) & STARTER and data[word_end] == _BLANK)
+
+
+@subroutine
+def _is_abbreviation(rules: SentenceRules, data: Bytes, start: int, word: int, end: int) -> bool:
+    """Whether a word before a dot and a small letter is short, and its writer uses capitals."""
+    letters = 0
+    while word < end and _kind(rules, data, word) & _LETTER:
+        word, letters = _next(data, word), letters + 1
+    has_capitals = _kind(rules, data, _after(rules, data, start, _OPENING)) & _UPPER != 0
+    return word == end and 0 < letters <= _MAX_UNLISTED_LETTERS and has_capitals
 
 
 @subroutine

@@ -26,9 +26,8 @@ _ENGLISH = frozenset(word.lower() for word in ABBREVIATIONS) - {"mar", "wed"} | 
 def words_by_role(language: str | None) -> dict[int, frozenset[str]]:
     """With no certain language, those of English and all others that do English no harm."""
     leading, trailing = abbreviations(language)
-    if is_unspecific(
-        language
-    ):  # De and Van start a sentence in one language, and a name in others.
+    if is_unspecific(language):
+        # De and Van start a sentence in one language, and a name in others.
         others = (word for words in function_words().values() for word in words if word > "\u036f")
     else:
         others = (word for word in function_words().get(language or "", ()) if language != "en")

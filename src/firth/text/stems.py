@@ -7,9 +7,13 @@ from typing import overload
 
 from firth.core.arguments import as_unicode
 from firth.errors import InputError
+from firth.text import folding
 from firth.text.languages import NAMES, is_language, language_code
 from firth.text.memo import Memo
 from firth.text.patterns import rewrite_words
+
+_RELATIVES = {"bs": "sr", "hr": "sr", "ms": "id"}
+"""Languages that the stemmer of another suits."""
 
 
 @overload
@@ -35,12 +39,15 @@ def has_stemmer(language: str) -> bool:
     """Whether Snowball has an algorithm for the language with this code."""
     import snowballstemmer
 
-    return NAMES[language].lower() in snowballstemmer.algorithms()
+    return algorithm_for(language) in snowballstemmer.algorithms()
 
 
 def algorithm_for(language: str) -> str:
     """Snowball's name for a language. Any other name, such as `porter`, stands for itself."""
-    return (NAMES[language_code(language)] if is_language(language) else language).lower()
+    if not is_language(language):
+        return language.lower()
+    code = language_code(language)
+    return NAMES[_RELATIVES.get(code, code)].lower()
 
 
 class Stemming(threading.local):
@@ -50,18 +57,19 @@ class Stemming(threading.local):
         import snowballstemmer  # It runs PyStemmer's compiled code where that is installed.
 
         try:
-            self._stemmer = snowballstemmer.stemmer(algorithm_for(language))
+            self._stemmer = snowballstemmer.stemmer(name := algorithm_for(language))
         except (KeyError, UnicodeError, AttributeError):
             known = ", ".join(snowballstemmer.algorithms())
             raise InputError(f"there is no stemmer for {language!r}; choose from {known}") from None
         self._stemmer.maxCacheSize = 0  # PyStemmer's cache is slower than stemming.
+        self._lower = folding.lower_turkish if name == "turkish" else folding.lower
 
     def of(self, word: str) -> str:
-        stemmed: str = self._stemmer.stemWord(word.lower().replace("’", "'"))
+        stemmed: str = self._stemmer.stemWord(folding.canonical(self._lower(word)))
         return stemmed
 
     def of_all(self, words: list[str]) -> list[str]:
-        """For distinct words, which are not worth remembering."""
+        """For the distinct words of a word rule, whose earlier steps have respelt them."""
         joined = "".join(words)
         if not joined.isascii() or joined != joined.lower():
             words = [word.lower().replace("’", "'") for word in as_unicode(words)]

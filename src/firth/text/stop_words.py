@@ -45,7 +45,7 @@ def stop_set(stop_words: StopWords) -> frozenset[str]:
     if stop_words is None or (isinstance(stop_words, str) and stop_words == "none"):
         return frozenset()
     if isinstance(stop_words, str) and names_stop_list(stop_words):
-        language = language_code(stop_words)
+        language = language_code(stop_words.removesuffix(_LONG))
         if listed := stop_list(language, stop_words.endswith(_LONG)):
             return listed
         raise InputError(f"firth has no stop words for {NAMES[language]}: give a list of them")

@@ -38,17 +38,18 @@ EMOJI = (
 # A link is a character and a mark that joins it to the next.
 _LINKS = (
     rf"[\p{{M}}{_ALPHABETIC}](?:['’](?={_ALPHABETIC})|-(?=\d))",  # don't, м'ясо, covid-19
-    r"\d[.,](?=\d)",
+    r"\d[.,٫٬](?=\d)",
+    r"[oOgG]‘(?=\p{Ll})",  # Uzbek's letters o‘ and g‘.
     r"[א-ת](?:[\"״](?=[א-ת])|׳)",
     r"[lL]·(?=[lL])",
 )
-_WORD = rf"(?={LETTER})(?:{'|'.join(_LINKS)}|{INVISIBLE}?{LETTER_OR_MARK})+"
+WORD = rf"(?={LETTER})(?:{'|'.join(_LINKS)}|{INVISIBLE}?{LETTER_OR_MARK})+"
 _SPACED = (
     URL,
     ADDRESS,
     rf"\p{{LC}}(?:\.\p{{LC}})+{WORD_ENDS}\.?",  # U.S.
     rf"[A-Za-z]+\+\+\d*{WORD_ENDS}|[A-Za-z]#{WORD_ENDS}|[A-Z]{{1,2}}&[A-Z]{WORD_ENDS}",
-    _WORD,
+    WORD,
     rf"(?![©®™])(?:{EMOJI})",
 )
 _CHARACTER = rf"{_UNSPACED_LETTER}[\p{{M}}ﾞﾟ]*"

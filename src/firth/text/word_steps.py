@@ -101,10 +101,8 @@ def _cut(arguments: Pinned) -> int:
         for word in range(uint64(offsets[text]), uint64(offsets[text + 1])):
             start, found = starts[word], find_id(table, data, starts[word], ends[word])
             if found >= 0:
-                count, start = (
-                    add_word(result, count, start, start + sizes[found]),
-                    start + sizes[found],
-                )
+                count = add_word(result, count, start, start + sizes[found])
+                start += sizes[found]
             count = add_word(result, count, start, ends[word])
         result.offsets[text + 1] = count
     return count

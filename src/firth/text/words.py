@@ -11,8 +11,8 @@ from firth.core.patterns import checked_pattern
 from firth.core.unicode import compile_pattern
 from firth.errors import check_choice
 from firth.text import boundaries, english
-from firth.text.dictionary import DICTIONARY_LANGUAGES, DictionarySplitter
-from firth.text.languages import language_code
+from firth.text.dictionary import DictionarySplitter
+from firth.text.languages import DICTIONARY_LANGUAGES, language_code
 from firth.text.patterns import LETTER_OR_MARK, any_of
 from firth.text.splitters import PatternSplitter, Span
 
@@ -49,11 +49,9 @@ def _by_dictionary(
     from firth.corpus.texts import as_texts
     from firth.text.lists import Lister
 
-    texts = [text] if isinstance(text, str) else as_strings(as_texts(text))
-    rows = Lister.of_words(DictionarySplitter.learned(characters, texts).bind).of(
-        texts, offsets, threads
-    )
-    return rows[0] if isinstance(text, str) else rows
+    text = text if isinstance(text, str) else as_strings(as_texts(text))  # It is read twice.
+    learned = DictionarySplitter.learned(characters, as_tuple(text))
+    return Lister.of_words(learned.bind).of(text, offsets, threads)
 
 
 @lru_cache(maxsize=8)
