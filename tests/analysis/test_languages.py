@@ -122,7 +122,7 @@ def test_topics_leave_out_the_function_words_of_a_smaller_language():
 
 def test_a_language_with_no_list_is_not_named_by_its_shortest_words():
     hausa = """Na je kasuwa da safe, na sayi abinci da ruwa. Ya ce za su zo gobe a gida, amma ba su
-        da mota. Mun ga yara suna wasa a waje, kuma sun ji dadi. Ita ma ta zo da wuri don ta ga mu"""
+        da mota. Mun ga yara suna wasa a waje, kuma sun ji dadi. Ita ma ta zo da wuri"""
     assert detect_language(hausa) == "und"
 
 

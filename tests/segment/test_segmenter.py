@@ -21,7 +21,7 @@ from firth.segment.files import read_segmented
 from firth.segment.network_training import log_product
 from firth.segment.scores import score_segmentation
 from firth.segment.segmenter import METHODS
-from firth.segment.tags import TAG_SETS, character_tags
+from firth.segment.tags import TAG_SETS
 
 CHINESE = ["机器翻译", "是", "人类", "的", "梦想", "之一", "。"]
 JAPANESE = ["晴れて", "、", "汗ばむ", "暑さ", "と", "なる", "。"]
@@ -53,9 +53,16 @@ def splits(text):
     ],
 )
 def test_tag_sets(tags, expected):
-    assert character_tags(CHINESE, tags) == expected.split()
+    numbers = TAG_SETS[tags].tags(np.array(list(map(len, CHINESE))))
+    assert [TAG_SETS[tags].names[number] for number in numbers] == expected.split()
     for method in ("crf", "local", "hmm"):
         assert Segmenter(method, tags=tags).fit([CHINESE] * 5).segment("".join(CHINESE)) == CHINESE
+
+
+@pytest.mark.parametrize("method", ["crf", "unigram"])
+def test_a_vowel_or_a_stacked_letter_stays_with_its_consonant(method):
+    segmenter = firth.Segmenter(method).fit([list("กขคง"), list("งคขก"), list("កខ")])
+    assert segmenter.segment("เกขาคำ ไง ក្ខ") == ["เก", "ขา", "คำ", "ไง", "ក្ខ"]
 
 
 def test_the_reference_splits(segmenter):

@@ -235,3 +235,15 @@ def test_one_comma_does_not_make_a_lexicon_a_table(tmp_path):
     (tmp_path / "lexicon").write_text("car auto\nthousand 1,000 grand\ncat feline\n")
     expected = {"car": ["auto"], "thousand": ["1,000", "grand"], "cat": ["feline"]}
     assert read_lexicon(tmp_path / "lexicon") == expected
+
+
+def test_words_are_found_with_their_accents_and_curly_apostrophes(wordnet):
+    assert wordnet.senses("Cafés") == wordnet.senses("cafe") != []
+    assert wordnet.senses("o’clock") == wordnet.senses("o'clock") != []
+
+
+def test_an_entry_with_hyphens_is_one_word(wordnet):
+    text = "Her so-called mother-in-law has a gray-brown café"
+    readings = firth.Disambiguator("first", wordnet=wordnet).disambiguate(text)
+    expected = ["so-called", "mother-in-law", "gray-brown", "café"]
+    assert [reading.word for reading in readings] == expected

@@ -1,12 +1,10 @@
 """Tag sets, which give each unit its place in its word (Zhao et al. 2006)."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from firth.arrays import Array, Bytes, offsets_from
-from firth.errors import check_choice
 
 
 class TagSet(NamedTuple):
@@ -45,10 +43,3 @@ TAG_SETS = {
     "B1B2IE": TagSet("B1", "B1", "B2", "I", "E"),
     "BIES": TagSet("S", "B", None, "I", "E"),
 }
-
-
-def character_tags(words: Iterable[str], tags: str = "BIES") -> list[str]:
-    """The tag of each character of these words."""
-    check_choice("tags", tags, TAG_SETS)
-    tag_set = TAG_SETS[tags]
-    return [tag_set.names[tag] for tag in tag_set.tags(np.fromiter(map(len, words), np.int64))]

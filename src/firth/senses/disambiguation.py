@@ -1,5 +1,6 @@
 """Giving each noun, verb, adjective and adverb of a text its sense."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from firth.io.files import Location
 from firth.senses.all_words import SenseScores, read_documents, read_keys, score_senses
 from firth.senses.evidence import ContextWord, Evidence, Overlap, VectorOverlap, WalkEvidence
 from firth.senses.network import FUNCTION_WORDS, load_network
-from firth.senses.wordnet import Sense, WordNet
+from firth.senses.wordnet import Sense, WordNet, entry_form
 from firth.text.splitters import Span
 from firth.text.words import words
 from firth.vectors import Vectors
@@ -24,7 +25,9 @@ METHODS = ("pagerank", "first", "lesk", "vectors")
 # A long text is read in parts of this many words, each with a margin of context.
 _PART = 1000
 _MARGIN = 200
-_LONGEST_PHRASE = 4
+_LONGEST_ENTRY = 5
+"""In tokens, of which mother-in-law has five."""
+_IS_HYPHENATED = re.compile(r"\w+(?:-\w+)+").fullmatch
 
 
 class Reading(NamedTuple):
@@ -111,21 +114,24 @@ class Disambiguator:
         """Each word or phrase that WordNet has, with its position among the tokens."""
         spans, taken = words(text, offsets=True), 0
         for position, (token, start, _) in enumerate(spans):
-            if position < taken or token.isdigit() or _form(token) in FUNCTION_WORDS:
+            if position < taken:
                 continue
-            last = min(position + (_LONGEST_PHRASE if self.phrases else 1), len(spans))
-            for stop in range(last, position, -1):
+            is_content = not token.isdigit() and entry_form(token) not in FUNCTION_WORDS
+            for stop in range(min(position + _LONGEST_ENTRY, len(spans)), position, -1):
                 span = Span(text[start : spans[stop - 1].end], start, spans[stop - 1].end)
-                if senses := self._readings(_form(span.text)):
+                may_be_entry = is_content and (self.phrases or stop == position + 1)
+                if not (may_be_entry or (stop > position + 1 and _IS_HYPHENATED(span.text))):
+                    continue
+                if senses := self._readings(entry_form(span.text)):
                     if position and isinstance(self._evidence, WalkEvidence):
                         senses = self._as_head(text[spans[position - 1].start : span.end], senses)
-                    yield position, span, ContextWord(_form(span.text), tuple(senses))
+                    yield position, span, ContextWord(entry_form(span.text), tuple(senses))
                     taken = stop
                     break
 
     def _as_head(self, compound: str, senses: list[int]) -> list[int]:
         """A dinner table is a kind of table, in the one sense that is among its hypernyms."""
-        if not self._readings(_form(compound)):
+        if not self._readings(entry_form(compound)):
             return senses
         chains = self.wordnet.hypernym_chains(compound, "noun")
         above = {sense.synset for chain in chains for sense in chain}
@@ -163,7 +169,3 @@ class Disambiguator:
                 scores = scores + weights @ affinities[rows[others], columns]
             keys.append(inventory.keys[senses.values[columns][scores.argmax()]])
         return keys
-
-
-def _form(written: str) -> str:
-    return "_".join(written.lower().replace("’", "'").split())

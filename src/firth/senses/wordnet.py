@@ -10,6 +10,7 @@ from firth.senses import hierarchy
 from firth.senses.database import Lemma, Synset, open_database
 from firth.senses.locations import find_wordnet
 from firth.senses.nltk_reader import open_nltk_reader
+from firth.text.folding import canonical, fold
 
 PARTS_OF_SPEECH = {"noun": "n", "verb": "v", "adjective": "a", "adverb": "r"}
 MEASURES = ("path", "wup", "lch")
@@ -64,7 +65,7 @@ class WordNet:
 
     def base_forms(self, word: str, pos: str) -> list[str]:
         """The entries of which this word may be a form, spelt as in sense keys."""
-        return self._database.base_forms("_".join(word.lower().split()), _tag(pos))
+        return self._database.base_forms(entry_form(word), _tag(pos))
 
     def synonyms(self, term: str | Sense, pos: str | None = None) -> list[str]:
         """The other words that share one of the term's senses."""
@@ -189,6 +190,11 @@ class WordNet:
             synset.gloss,
             tuple(synset.examples),
         )
+
+
+def entry_form(written: str) -> str:
+    """A word or a phrase as WordNet's index spells it: in lower-case ASCII, with underscores."""
+    return "_".join((written.lower() if written.isascii() else fold(canonical(written))).split())
 
 
 def _tags(pos: str | None) -> str:
