@@ -59,10 +59,11 @@ def test_tag_sets(tags, expected):
         assert Segmenter(method, tags=tags).fit([CHINESE] * 5).segment("".join(CHINESE)) == CHINESE
 
 
-@pytest.mark.parametrize("method", ["crf", "unigram"])
-def test_a_vowel_or_a_stacked_letter_stays_with_its_consonant(method):
-    segmenter = firth.Segmenter(method).fit([list("กขคง"), list("งคขก"), list("កខ")])
-    assert segmenter.segment("เกขาคำ ไง ក្ខ") == ["เก", "ขา", "คำ", "ไง", "ក្ខ"]
+def test_no_word_that_is_learned_from_raw_thai_has_a_vowel_without_its_consonant():
+    texts = ["เขาไปตลาด", "เราไปหาเขา", "มาหาเรา", "ใครมาตลาด", "เขามา", "ไปไหนมา"] * 5
+    learned = firth.learn_segmenter(firth.Corpus.from_texts(texts)).words_
+    assert "ไป" in learned
+    assert not [word for word in learned if word[0] == "า" or word[-1] in "เไใ"]
 
 
 def test_the_reference_splits(segmenter):

@@ -34,7 +34,7 @@ _WHOLE = (
 
 # The role of a unit: where it may stand in a word.
 FREE, FIRST, ATTACHED, KEPT = range(4)
-"""KEPT is after the first unit of a user's word, and ATTACHED continues a written syllable."""
+"""KEPT is after the first unit of a user's word, and ATTACHED is a combining mark."""
 
 # Kinds of character. Han and the letters of other unspaced scripts are OTHER.
 OTHER, DIGIT, LETTER, MARK, HIRAGANA, KATAKANA, NUMERAL, DATE, SIGN = range(9)
@@ -48,11 +48,6 @@ _KINDS = {
     DATE: "[年月日时時分秒]",
     SIGN: r"[[\p{P}\p{S}]--○]",
 }
-
-# The table of kinds has these bits too. Thai and Lao write vowels as letters on either side of
-# their consonant, and Khmer and Burmese have a mark that stacks the next one.
-_KIND_BITS, _JOINS_LAST, _JOINS_NEXT = 0xF, 0x10, 0x20
-_JOINERS = {_JOINS_LAST: "[ะาำๅະາຳ]", _JOINS_NEXT: r"[เ-ไເ-ໄ\u17d2\u1039]"}
 
 # Symbols are code points, but for these, which take the place of surrogates.
 EDGE, _LATIN_WORD, _NUMBER = 0xD800, 0xD801, 0xD802
@@ -102,23 +97,20 @@ def join_units(units: Units, begins: Bytes, words: WordBlock, add: AddKernel) ->
 
 @cache
 def _kind_table() -> Bytes:
-    classes, members = character_classes([*_KINDS.values(), *_JOINERS.values()])
-    members, joiners = members[: len(_KINDS)], members[len(_KINDS) :]
+    classes, members = character_classes(list(_KINDS.values()))
     kinds = np.where(members.any(axis=0), np.array(list(_KINDS))[members.argmax(axis=0)], OTHER)
-    table: Bytes = (kinds | np.array(list(_JOINERS)) @ joiners).astype(np.uint8).take(classes)
-    return table
+    return kinds.astype(np.uint8).take(classes)
 
 
 @kernel
 def _describe(arguments: Pinned) -> int:
     data, kind_table, units = unpin(arguments)
     for text in range(len(units.offsets) - 1):
-        previous_end, previous = -1, 0
+        previous_end = -1
         for unit in range(uint64(units.offsets[text]), uint64(units.offsets[text + 1])):
             start, end = units.starts[unit], units.ends[unit]
             point, size = read_character(data, start)
-            symbol, entry = min(int64(point), _MAX_SYMBOL), int64(kind_table[point])
-            kind = entry & _KIND_BITS
+            symbol, kind = min(int64(point), _MAX_SYMBOL), kind_table[point]
             if 0xFF01 <= symbol <= 0xFF5E:
                 symbol -= 0xFEE0
             if kind == DIGIT:
@@ -126,10 +118,8 @@ def _describe(arguments: Pinned) -> int:
             elif kind == LETTER and end - start > size:
                 symbol = _LATIN_WORD
             units.symbols[unit], units.kinds[unit] = symbol, kind
-            is_awaited = (previous & _JOINS_NEXT != 0) & (kind == OTHER)
-            is_attached = (kind == MARK) | (entry & _JOINS_LAST != 0) | is_awaited
-            units.roles[unit] = FIRST if start != previous_end else ATTACHED * is_attached
-            previous_end, previous = end, entry
+            units.roles[unit] = FIRST if start != previous_end else ATTACHED * (kind == MARK)
+            previous_end = end
     return 0
 
 

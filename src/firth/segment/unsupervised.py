@@ -16,6 +16,9 @@ from firth.text.splitters import PatternSplitter
 
 # Words are looked for in these runs. Katakana is left unknown, so that each run of it is one word.
 _RUN = rf"[[\p{{L}}\p{{M}}]&&[{UNSPACED}\p{{Tibetan}}]--[\p{{Katakana}}ーｰ]]+"
+# No word starts with a mark or with a Thai or Lao vowel that follows its consonant. None ends with
+# a vowel that precedes it, or with the Khmer or Burmese mark that stacks the next one.
+_WORD = rf"(?![\p{{M}}ะาำๅະາຳ]){_RUN}(?<![เ-ไເ-ໄ\u17d2\u1039])"
 _SYLLABIC = r"[\p{Han}\p{Hiragana}]"
 # Nearly all longer pieces of Chinese and Japanese are phrases. Allowing them costs 7 points of F1.
 _LONGEST_SYLLABIC = 2
@@ -50,7 +53,7 @@ def learn_segmenter(
     # A small text has fewer words than the default size, which is no cause for a warning.
     with warnings.catch_warnings(action=None if vocab_size else "ignore", category=FirthWarning):
         trainer.fit(dict(zip(runs.words, runs.counts.tolist(), strict=True)))
-    is_word = compile_pattern(_RUN).fullmatch
+    is_word = compile_pattern(_WORD).fullmatch
     pieces = trainer.tokenizer_.to_dict()["model"]["vocab"]
     words = {piece: math.exp(score) for piece, score in pieces if is_word(piece)}
     return Segmenter.from_words(words, header=None, **_DEFAULTS | settings)
