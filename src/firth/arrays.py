@@ -28,7 +28,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 def offsets_from(lengths: Array) -> Offsets:
     """Where each of these consecutive rows starts, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, out=offsets[1:])
     return offsets
 
 

@@ -13,7 +13,7 @@ TaggedDocument = namedtuple("TaggedDocument", "words tags")
 
 
 def fitted(model):
-    return model(dim=1, min_count=1).fit(["a b"])
+    return model(dim=1, min_count=1).fit(["a b " * 500])
 
 
 @pytest.mark.parametrize(

@@ -131,3 +131,12 @@ def test_every_finite_float16_is_widened_exactly():
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
     codes = halves[np.isfinite(halves)].reshape(2, -1)
     assert Narrow(codes, np.ones(2, np.float32))[:].tobytes() == codes.astype(np.float32).tobytes()
+
+
+@pytest.mark.parametrize("stored", [0, 1, 2, 7, 32, 49])
+def test_the_rows_of_a_word_are_those_of_its_stored_buckets(stored):
+    used = sorted(np.random.default_rng(stored).choice(50, stored, replace=False).tolist())
+    words = ["kingliness", "", "é", "queenly"]
+    rows, _ = NGrams(2, 4, 50, np.array(used), np.zeros((stored, 1))).rows_of(words)
+    found = ngram_buckets(words, 2, 4, 50).tolist()
+    assert rows.tolist() == [[used.index(b) for b in word if b in used] for word in found]

@@ -30,6 +30,31 @@ def character_ngrams(words: Strings, min_n: int, max_n: int, buckets: int) -> Ra
     return Ragged.trusted(found[: offsets.item(-1)], offsets)
 
 
+def stored_ngrams(found: Ragged, used: Ids) -> Ragged:
+    """Of each word's buckets, those among the rising ones in `used`, as indices into them."""
+    rows, offsets = np.empty(len(found.values), np.int32), np.zeros(len(found.offsets), np.int64)
+    if len(used):
+        _find_rows(used, found.values, found.offsets, rows, offsets)
+    return Ragged.trusted(rows[: offsets.item(-1)], offsets)
+
+
+@kernel
+def _find_rows(used: Ids, buckets: Ids, offsets: Offsets, rows: Ids, ends: Offsets) -> None:
+    count = 0
+    for word in range(len(offsets) - 1):
+        first, end, size = uint64(offsets[word]), uint64(offsets[word + 1]), len(used)
+        rows[first:end] = 0
+        while size > 1:  # A word's binary searches go in step, so that their waits overlap.
+            half = size >> 1
+            for at in range(first, end):
+                rows[at] += half * (used[uint64(rows[at] + half)] <= buckets[at])
+            size -= half
+        for at in range(first, end):
+            rows[uint64(count)] = row = rows[at]
+            count += used[uint64(row)] == buckets[at]
+        ends[word + 1] = count
+
+
 @inline
 def _fnv_step(state: int, byte: int) -> int:
     """A step of FNV-1a. fastText's bytes are signed."""

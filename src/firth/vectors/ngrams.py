@@ -67,7 +67,7 @@ class NGrams:
         in_range = used.ndim == 1 and (not len(used) or 0 <= used[0] <= used[-1] < self.buckets)
         if not in_range or (used[1:] <= used[:-1]).any():
             raise InputError(f"the buckets in use must be rising numbers under {self.buckets:,}")
-        object.__setattr__(self, "used", used.astype(np.int32, copy=False))
+        object.__setattr__(self, "used", np.require(used, np.int32, "CA"))
         if not isinstance(self.matrix, Narrow):
             object.__setattr__(self, "matrix", np.asarray(self.matrix, np.float32, order="C"))
         if len(self.matrix.shape) != 2 or len(self.matrix) != len(used):
@@ -84,12 +84,10 @@ class NGrams:
 
     def rows_of(self, words: Sequence[str]) -> tuple[Ragged, Array]:
         """The rows of each word's stored n-grams, and how many n-grams count in its mean."""
-        found = stored = ngram_buckets(words, self.min_n, self.max_n, self.buckets)
-        if len(self) < self.buckets:
-            rows = self.used.searchsorted(found.values)
-            buckets = self.used.take(rows, mode="clip") if len(self) else -1
-            kept = np.equal(buckets, found.values).nonzero()[0]
-            stored = Ragged.trusted(rows[kept], kept.searchsorted(found.offsets))
+        from firth.core.ngram_hash import stored_ngrams
+
+        found = ngram_buckets(words, self.min_n, self.max_n, self.buckets)
+        stored = found if len(self.used) == self.buckets else stored_ngrams(found, self.used)
         return stored, (stored if self.skip_missing else found).lengths
 
     def sums(self, words: Sequence[str]) -> tuple[Floats, Floats]:

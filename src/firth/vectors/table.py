@@ -137,7 +137,8 @@ class VectorTable:
         if self.ngrams is None:
             return np.zeros((len(words), self.dim), np.float32)
         self.check_file()
-        if not np.isfinite(matrix := self.ngrams.vectors(self._keys.forms(words))).all():
+        matrix = self.ngrams.vectors(self._keys.forms(words))
+        if np.count_nonzero(np.isfinite(matrix)) < matrix.size:
             raise InputError("the model is damaged: its n-grams hold NaN or infinity")
         return matrix
 
