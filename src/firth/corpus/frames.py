@@ -14,7 +14,7 @@ from firth.core.blocks import BLOCK_BYTES
 from firth.corpus.arrow_records import needed_columns, table_batch
 from firth.corpus.batches import Batch
 from firth.corpus.chunks import LineError
-from firth.corpus.fields import DEFAULT_FIELD, FieldNames, no_such_field
+from firth.corpus.fields import DEFAULT_FIELD, FieldNames
 from firth.corpus.readers import Reader
 from firth.corpus.records import MappingRecords
 from firth.errors import InputError
@@ -44,11 +44,6 @@ class Frame:
     def batches(self, wanted: FieldNames) -> Iterator[Batch]:
         request, done = self.reader.request(None, () if self._is_plain else wanted), 0
         columns = needed_columns(self._names, request.text_fields, request.wanted)
-        if not self.reader.fields and not needed_columns(self._names, [DEFAULT_FIELD], ()):
-            raise InputError(  # Most calls that take a table have no setting for its field.
-                f"{no_such_field(DEFAULT_FIELD, self._names)}. Pass that column, "
-                "or Corpus.from_texts(table, field=...)"
-            )
         for table in self._tables(list(dict.fromkeys(columns or self._names[:1]))):
             step = min(len(table) * BLOCK_BYTES // (table.nbytes + 1) + 1, _MAX_BATCH_ROWS)
             for start in range(0, len(table), step):
