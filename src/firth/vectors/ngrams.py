@@ -67,7 +67,7 @@ class NGrams:
         in_range = used.ndim == 1 and (not len(used) or 0 <= used[0] <= used[-1] < self.buckets)
         if not in_range or (used[1:] <= used[:-1]).any():
             raise InputError(f"the buckets in use must be rising numbers under {self.buckets:,}")
-        object.__setattr__(self, "used", np.require(used, np.int32, "CA"))
+        object.__setattr__(self, "used", np.require(used, np.int32, ["C", "A"]))
         if not isinstance(self.matrix, Narrow):
             object.__setattr__(self, "matrix", np.asarray(self.matrix, np.float32, order="C"))
         if len(self.matrix.shape) != 2 or len(self.matrix) != len(used):
