@@ -25,6 +25,8 @@ from firth.io.spool import Spool, spooled
 
 @dataclass(frozen=True, eq=False)
 class EncodedCorpus:
+    """A corpus as ids, with their vocabulary: what a model trains on."""
+
     vocabulary: Vocabulary
     ids: PartitionedIds
     """The ids of every document, empty ones too, mapped from temporary files."""

@@ -121,6 +121,7 @@ class LSA(LSASettings, FactorModel):
         self._weighting()
 
     def fit_transform(self, documents: CorpusLike, y: None = None) -> Floats:
+        """Learn the axes, and give each document its row."""
         return self.fit(documents).documents_
 
     def transform(self, documents: CorpusLike) -> Floats:
@@ -148,6 +149,7 @@ class LSA(LSASettings, FactorModel):
 
     @classmethod
     def load(cls, location: Location) -> Self:
+        """Open what `save` wrote."""
         stored = storage.load(location, KIND, VERSION).in_memory()
         model = cls().set_params(**stored.field("settings", dict))
         model.check_settings()

@@ -46,6 +46,7 @@ class Explanation:
     """In the text's order."""
 
     def to_dict(self) -> dict[str, Any]:
+        """The label, its probability and the words as plain values, for JSON."""
         words = [word._asdict() for word in self.words]
         return {"label": self.label, "probability": self.probability, "words": words}
 

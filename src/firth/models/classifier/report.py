@@ -61,6 +61,7 @@ class Report:
         return matrix
 
     def to_dict(self) -> dict[str, Any]:
+        """The scores and mistakes as plain values, for JSON."""
         return {
             "texts": self.texts,
             "accuracy": self.accuracy,

@@ -116,6 +116,8 @@ class Graph:
 
 @runtime_checkable
 class SparseMatrix(Protocol):
+    """One of SciPy's sparse arrays or matrices, in any format."""
+
     def tocoo(self) -> Any: ...
 
 

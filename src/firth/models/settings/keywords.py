@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class TrainingKeywords(TypedDict, total=False):
+    """The settings that `train` takes, for any of its methods."""
+
     preset: PresetName
     teacher: Location | None
     dim: int

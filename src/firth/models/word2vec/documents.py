@@ -82,6 +82,7 @@ class Doc2Vec(Word2Vec):
 
     @classmethod
     def load(cls, location: Location) -> Self:
+        """Open what `save` wrote."""
         stored = storage.load(location, KIND, VERSION)
         model = cls().set_params(**stored.field("settings", dict))
         model.check_settings()
