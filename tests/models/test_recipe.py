@@ -91,7 +91,7 @@ def test_views_are_joined_within_the_given_dim(tmp_path, preset):
     vectors = firth.train(TEXTS, preset=preset, dim=25, epochs=3, checkpoint=tmp_path / "run")
     assert vectors["t3w99"].shape == (25,)
     views = [(info["method"], info["settings"]["window"]) for info in vectors.info["views"]]
-    narrow = [("skipgram", 2)] * (preset == "best")
+    narrow = [("skipgram", 2), ("cbow", 2)] * (preset == "best")
     assert views == [
         ("skipgram", vectors.info["settings"]["window"]),
         *narrow,

@@ -29,11 +29,11 @@ _SMALL_TOKENS = 1_000_000
 _DIM_STEPS = [_SMALL_TOKENS, 5_000_000, 100_000_000]
 _MIN_COUNT_STEPS = [10**4, 10**5, 10**6, 10**8, 10**9]
 _MIN_COUNTS = [1, 2, 3, 5, 10, 20]
-_ADJACENT_WEIGHTS = (1.05, 0.8, 0.67, 0.67)
+_ADJACENT_WEIGHTS = (1.05, 0.8, 0.78, 0.78)
 _TOPICAL_WEIGHTS = (0.8, 0.7, 0.4, 0.4)
 _TEACHER_WEIGHTS = (1.2, 1.1, 1.0, 1.0)
 """Beside all other views together."""
-_WHITEN = 0.25
+_WHITEN, _JOINED_WHITEN = 0.25, 0.4
 _UNSEEN_NGRAMS = (3, 5)
 
 
@@ -44,13 +44,14 @@ class _Preset(NamedTuple):
     epochs: int
     """On a corpus of the size that the recipe was tuned on."""
     negatives: int
-    narrow_skipgram: bool = False
+    narrow_models: bool = False
+    """Whether skip-gram and CBOW are also trained with a window of 2."""
 
 
 PRESETS = {
     "fast": _Preset((100, 100, 100, 100), (100, 100, 100, 100), 5, 5),
     "default": _Preset((100, 100, 200, 300), (200, 200, 300, 300), 8, 11),
-    "best": _Preset((100, 100, 200, 300), (200, 200, 400, 600), 10, 11, narrow_skipgram=True),
+    "best": _Preset((100, 100, 200, 300), (200, 200, 400, 600), 10, 11, narrow_models=True),
 }
 
 
@@ -144,6 +145,8 @@ class Recipe(Estimator):
             size = max(size, 2)  # The teacher fills more dimensions than a small corpus does.
         dim = int(self.settings.get("dim", PRESETS[self.preset].joined_dims[size]))
         matrix = joined(views, corpus.vocabulary.counts, dim)
+        if inflection:
+            whiten(matrix, None, corpus.vocabulary, _JOINED_WHITEN * inflection)
         if corpus.morphemes is not None:
             pool_forms(matrix, corpus.morphemes, corpus.vocabulary.counts)
         for model, _ in others:
@@ -162,10 +165,13 @@ class Recipe(Estimator):
             if not skipgram.has_context_vectors:
                 skipgram.result = "word"
             others.append((skipgram, 1.0))
-        if PRESETS[self.preset].narrow_skipgram:
+        if PRESETS[self.preset].narrow_models:
             narrow = SkipGram(**wide.get_params())
             narrow.set_params(window=2, result="word", learning_rate=wide.learning_rate * 5 / 6)
-            others.append((narrow, 0.7))
+            # Frequent words carry the grammar, so this one keeps more of them.
+            grammar = replace(wide, window=2, result="word", epochs=-(-wide.epochs // 2))
+            grammar.subsample = self.settings.get("subsample", max(wide.subsample, 1e-3))
+            others += [(narrow, 0.85), (grammar, 0.6)]
         for number, (model, _) in enumerate(others, 2):
             model.callback = None
             if wide.checkpoint:
