@@ -29,7 +29,7 @@ _SMALL_TOKENS = 1_000_000
 _DIM_STEPS = [_SMALL_TOKENS, 5_000_000, 100_000_000]
 _MIN_COUNT_STEPS = [10**4, 10**5, 10**6, 10**8, 10**9]
 _MIN_COUNTS = [1, 2, 3, 5, 10, 20]
-_ADJACENT_WEIGHTS = (1.05, 0.8, 0.78, 0.78)
+_ADJACENT_WEIGHTS = (1.05, 0.8, 0.62, 0.62)
 _TOPICAL_WEIGHTS = (0.8, 0.7, 0.4, 0.4)
 _TEACHER_WEIGHTS = (1.2, 1.1, 1.0, 1.0)
 """Beside all other views together."""
@@ -46,12 +46,16 @@ class _Preset(NamedTuple):
     negatives: int
     narrow_models: bool = False
     """Whether skip-gram and CBOW are also trained with a window of 2."""
+    adjacency: float = 1.0
+    """Scales the narrow SVD's weight, so that it keeps its say among more views."""
 
 
 PRESETS = {
     "fast": _Preset((100, 100, 100, 100), (100, 100, 100, 100), 5, 5),
     "default": _Preset((100, 100, 200, 300), (200, 200, 300, 300), 8, 11),
-    "best": _Preset((100, 100, 200, 300), (200, 200, 400, 600), 10, 11, narrow_models=True),
+    "best": _Preset(
+        (100, 100, 200, 300), (200, 200, 400, 600), 10, 11, narrow_models=True, adjacency=1.25
+    ),
 }
 
 
@@ -132,18 +136,19 @@ class Recipe(Estimator):
         narrow = adjacent.sided_view(corpus)
         if inflection:
             whiten(narrow, None, corpus.vocabulary, inflection)
-        size = bisect(_DIM_STEPS, corpus.tokens)
+        preset, size = PRESETS[self.preset], bisect(_DIM_STEPS, corpus.tokens)
+        narrowness = _ADJACENT_WEIGHTS[size] * preset.adjacency * (1 - inflection * 2 / 3)
         views = [
             View(main.matrix),
             *(View(model.fit_encoded(corpus).vectors_.matrix, weight) for model, weight in others),
-            View(narrow, _ADJACENT_WEIGHTS[size] * (1 - inflection * 2 / 3)),
+            View(narrow, narrowness),
             View(topics, _TOPICAL_WEIGHTS[size]),
         ]
         if teacher is not None:
             weight = _TEACHER_WEIGHTS[size] * math.hypot(*(view.weight for view in views))
             views.append(teacher_view(teacher, main.words, weight, wide.progress))
             size = max(size, 2)  # The teacher fills more dimensions than a small corpus does.
-        dim = int(self.settings.get("dim", PRESETS[self.preset].joined_dims[size]))
+        dim = int(self.settings.get("dim", preset.joined_dims[size]))
         matrix = joined(views, corpus.vocabulary.counts, dim)
         if inflection:
             whiten(matrix, None, corpus.vocabulary, _JOINED_WHITEN * inflection)
