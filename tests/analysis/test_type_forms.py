@@ -69,6 +69,50 @@ def test_the_terms_of_search_are_those_of_each_word_alone(language, shares_steps
     assert analyzer.joined_terms(WORDS) == list(map(TERM_END.join, expected))
 
 
+ALPHABETS = [
+    "abn",
+    "abcdeilnrstuyäöüßñáéæøıİǅ",
+    "aeinst019²",
+    "аеиймнотяёѐїґ",
+    "αεινοσςτάΐώ",
+    "աբեինրև",
+    "אבהוילםמ",
+    "اأإآةلمنويىـ٣",
+    "aяαʼʰªµ\u0301ệक한",
+]
+
+
+def seeded_words(count):
+    draw = random.Random(0)
+    cases = [str, str, str.capitalize, str.upper, lambda word: word[:2] + word[2:].capitalize()]
+    sizes = draw.choices([1, 2, 3, 4, 5, 6, 8, 12, 40, 41, 43, 128, 256], k=count)
+    words = ["".join(draw.choices(draw.choice(ALPHABETS), k=size)) for size in sizes]
+    letters = filter(str.isalnum, map(chr, range(0x800)))
+    words += [draw.choice(["", "a", "Я"]) + each + draw.choice(["", "en"]) for each in letters]
+    return [*(draw.choice(cases)(word) for word in words), "The", "thé", "Коты", "ко\u0301ты"]
+
+
+@pytest.mark.parametrize(
+    ("language", "names"),
+    [
+        ("de", ("exact", "parts", "4-grams")),
+        ("fi", ("4-grams",)),
+        ("ru", ("exact", "parts", "prefixes")),
+        ("el", ("prefixes", "non-latin-4-grams")),
+        ("tr", ("exact", "parts", "prefixes")),
+        ("ar", ("exact", "parts", "4-grams")),
+        ("en", ("exact", "parts", "non-latin-4-grams")),
+        ("es", ("exact", "parts")),
+        ("fr", ("parts",)),
+        ("vi", ("exact", "parts", "syllable-pairs")),
+    ],
+)
+def test_the_kernel_gives_the_variants_that_python_does(language, names):
+    analyzer, words = default_analyzer("search", language), seeded_words(1000)
+    analyzer = replace(analyzer, variants=names, keeps_stop_words="exact" in names)
+    assert terms_of(analyzer, words) == analyzer.all_terms(words)
+
+
 @pytest.mark.parametrize(
     "rule",
     [
@@ -109,6 +153,8 @@ def test_python_is_asked_only_about_what_the_tables_lack(monkeypatch):
     if libstemmer._library():
         found = encoder.term_lister(default_analyzer("search", "en")).of("Foxes iPods")
         assert found[:2] == ["fox", "ipod"]
+        for language in "en", "de", "fi", "es", "ru":
+            encoder.term_lister(default_analyzer("search", language)).of("Haustür año КОШКА")
         assert set(asked) == {b"Rome's", b"iPods"}
 
 

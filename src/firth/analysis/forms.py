@@ -6,7 +6,8 @@ import numpy as np
 from numba import uint64
 
 from firth.analysis.analyzer import TERM_END_BYTE, Analyzer
-from firth.analysis.tabled_forms import ASK_PYTHON, MOST_GROWTH, TabledForms, write_form
+from firth.analysis.tabled_forms import ASK_PYTHON, TabledForms
+from firth.analysis.tabled_variants import MOST_TERM_BYTES, VariantTables, write_terms
 from firth.analysis.type_forms import WORD_END_BYTE
 from firth.arrays import PADDING
 from firth.core.blocks import WordBlock
@@ -46,9 +47,10 @@ def bind_forms(
         forms.data.data[size : size + len(answer)] = answer
 
     if (key := (TabledForms, len(analyzer.phrases))) not in scratch.kept:
-        scratch.kept[key] = TabledForms(analyzer)
-    tables = scratch.kept[key].tables
-    scratch.add(_give_forms, tables, tokens.types, forms, pending, asked, state, helper=ask_python)
+        scratch.kept[key] = TabledForms(analyzer), VariantTables.of(analyzer)
+    tabled, variants = scratch.kept[key]
+    tables = tabled.tables, variants
+    scratch.add(_give_forms, *tables, tokens.types, forms, pending, asked, state, helper=ask_python)
     result = tokens._replace(types=forms)
     scratch.add(_drop_empty, state, words, result)
     return result
@@ -77,7 +79,7 @@ def bind_variants(scratch: Scratch, words: WordBlock, tokens: Tokens) -> tuple[W
 @kernel
 def _give_forms(arguments: Pinned) -> int:
     """Give new types their forms by the tables, and ask for the rest. Or take in the answer."""
-    tables, types, forms, pending, asked, state = unpin(arguments)
+    tables, variants, types, forms, pending, asked, state = unpin(arguments)
     size, count, asked_bytes = state[_SIZE], 0, 0
     for new in pending[: state[_PENDING]]:
         forms.starts[new] = size
@@ -87,10 +89,10 @@ def _give_forms(arguments: Pinned) -> int:
         state[_EMPTY_FORMS] |= forms.starts[new] == forms.ends[new]
     for new in range(forms.size[0], types.size[0]):
         start, end = types.starts[new], types.ends[new]
-        if size + end - start + MOST_GROWTH + PADDING > len(forms.data):
+        if size + end - start + MOST_TERM_BYTES + PADDING > len(forms.data):
             state[_PENDING] = _OUT_OF_MEMORY
             return NEEDS_HELP
-        stop = write_form(tables, types.data, start, end, forms.data, size)
+        stop = write_terms(tables, variants, types.data, start, end, forms.data, size)
         if stop == ASK_PYTHON:
             copy_bytes(asked, asked_bytes, types.data, start, end - start)
             asked_bytes += end - start + 1

@@ -22,23 +22,11 @@ from firth.native.pinning import array_at
 from firth.native.simd_int import copy_bytes
 from firth.text.normalization import Normalizer
 from firth.text.stems import algorithm_for
-from firth.text.variants import spare_plain_words
 
 ASK_PYTHON = -1
-_LONGEST_WORD = 256
-MOST_GROWTH = 3 * _LONGEST_WORD + 1
-"""How much longer than its word a form may be: a stem, and then each letter, may double."""
-
-_UNTABLED = 0x800
+LONGEST_WORD = 256
+UNTABLED = 0x800
 """The first character that no table has, and what a table has for one that needs Python."""
-_SMALL, _CAPITAL, _OTHER = 1, 2, 3
-_KINDS = np.array(
-    [
-        _SMALL * byte.islower() + _CAPITAL * byte.isupper() if byte.isalnum() else _OTHER
-        for byte in map(int.to_bytes, range(256))
-    ],
-    np.uint8,
-)
 
 
 class FormTables(NamedTuple):
@@ -46,8 +34,6 @@ class FormTables(NamedTuple):
 
     is_verbatim: bool
     """Whether every word is its own form. It then need not be UTF-8."""
-    only_plain: bool
-    """Whether the other words, such as `iPhone` and `café`, have variants."""
     before: Array
     stop_words: Store
     keeps_stop_words: bool
@@ -62,27 +48,26 @@ class TabledForms:
         *earlier, last = analyzer.normalizer, *(each.normalizer for each in analyzer.phrases)
         steps, stemmer = last.steps, Stemmer()
         at = next((at for at, step in enumerate(steps) if str(step).split(":")[0] == "stem"), None)
-        before = after = _table(last)
+        before = after = character_table(last)
         if at is not None:
             self._owned = OwnedStemmer(algorithm_for(str(steps[at]).partition(":")[2] or "english"))
             if (stemmer := self._owned.stemmer).handle:
-                before = _table(Normalizer(*steps[:at], "lowercase"))  # As `Stemming` does.
-                after = _table(Normalizer(*steps[at + 1 :]))
+                before = character_table(
+                    Normalizer(*steps[:at], "lowercase")
+                )  # As `Stemming` does.
+                after = character_table(Normalizer(*steps[at + 1 :]))
         joiner, before = before[ord(JOINER)], before.copy()
         for normalizer in reversed(earlier):
-            before = before[_table(normalizer)]
+            before = before[character_table(normalizer)]
         if earlier:
             before[ord(" ")] = joiner
         if analyzer.stop_words:
-            before[before != _table(analyzer.surface)] = _UNTABLED
-        if not spare_plain_words(analyzer.variants):
-            before[:] = _UNTABLED
+            before[before != character_table(analyzer.surface)] = UNTABLED
         stop_words = InternTable(4 * len(analyzer.stop_words))  # Sparse, as most look-ups miss.
         stop_words.add_strings(Strings.encode(list(analyzer.stop_words), "surrogatepass"))
         has_steps = steps or earlier or analyzer.stop_words or analyzer.variants
         self.tables = FormTables(
             not has_steps,
-            bool(analyzer.variants),
             before,
             stop_words.store,
             bool(analyzer.keeps_stop_words),
@@ -92,9 +77,9 @@ class TabledForms:
 
 
 @lru_cache(maxsize=32)
-def _table(normalizer: Normalizer) -> Array:
-    """What each character becomes whatever its neighbours are, or _UNTABLED if that is not so."""
-    table = np.full(_UNTABLED + 1, _UNTABLED, np.uint16)
+def character_table(normalizer: Normalizer) -> Array:
+    """What each character becomes whatever its neighbours are, or UNTABLED if that is not so."""
+    table = np.full(UNTABLED + 1, UNTABLED, np.uint16)
     if (contextual := normalizer.contextual_ascii) is not None:
         characters = [each for each in _independent() if each not in contextual]
         for character, form in zip(characters, normalizer.words(characters), strict=True):
@@ -106,7 +91,7 @@ def _table(normalizer: Normalizer) -> Array:
 @cache
 def _independent() -> frozenset[str]:
     """ASCII, letters and digits. None composes with another, and only Σ has two lower cases."""
-    characters = map(chr, range(_UNTABLED))
+    characters = map(chr, range(UNTABLED))
     return frozenset(
         each
         for each in characters
@@ -120,45 +105,35 @@ def write_form(tables: FormTables, data: Bytes, start: int, end: int, forms: Byt
     if tables.is_verbatim:
         copy_bytes(forms, to, data, start, end - start)
         return to + end - start
-    if not 0 < end - start <= _LONGEST_WORD:
+    if not 0 < end - start <= LONGEST_WORD:
         return ASK_PYTHON
-    if tables.only_plain and not _is_plain(data, start, end):
-        return ASK_PYTHON
-    stop = _respell(tables.before, data, start, end, forms, to)
+    stop = respell(tables.before, data, start, end, forms, to)
     if stop == ASK_PYTHON:
         return ASK_PYTHON
     if find_id(tables.stop_words, forms, to, stop) >= 0:
         if not tables.keeps_stop_words:
             return to
         forms[to] = STOP_BYTE
-        return _respell(tables.before, data, start, end, forms, to + 1)
+        return respell(tables.before, data, start, end, forms, to + 1)
     if not tables.stemmer.handle:
         return stop
     address, size = stem_of(tables.stemmer, forms[to:stop])
     if not address or not 0 < size <= 2 * (end - start):
         return ASK_PYTHON
-    return _respell(tables.after, array_at(address, size, np.uint8), 0, size, forms, to)
+    return respell(tables.after, array_at(address, size, np.uint8), 0, size, forms, to)
 
 
 @inline
-def _respell(table: Array, data: Bytes, at: int, end: int, target: Bytes, to: int) -> int:
+def respell(table: Array, data: Bytes, at: int, end: int, target: Bytes, to: int) -> int:
+    """As `write_form`, by one `character_table`."""
     while at < end:
         point, size = read_character(data, at)
-        form = int64(table[min(uint64(point), uint64(_UNTABLED))])
+        form = int64(table[min(uint64(point), uint64(UNTABLED))])
         if form < 0x80:
             target[uint64(to)] = form
-        elif form < _UNTABLED:
+        elif form < UNTABLED:
             target[uint64(to)], target[uint64(to + 1)] = 0xC0 | form >> 6, 0x80 | form & 0x3F
         else:
             return ASK_PYTHON
         at, to = at + size, to + 1 + (form >= 0x80)
     return to
-
-
-@inline
-def _is_plain(data: Bytes, start: int, end: int) -> bool:
-    """Whether a word is of ASCII letters and digits, and letter case does not divide it."""
-    seen = 0
-    for at in range(start + (_KINDS[data[uint64(start)]] == _CAPITAL), end):
-        seen |= _KINDS[data[uint64(at)]]
-    return seen != _OTHER  # A small letter and a capital add up to that too.

@@ -8,7 +8,8 @@
     syllable-pairs  Hà Nội          ha, *hà, ha noi, noi, *nội
 
 The more alike two words are, the more terms they share, so the exact form ranks first. Stored
-indexes name these variants, so what one gives must never change.
+indexes name these variants, so what one gives must never change. A kernel in
+`analysis/tabled_variants.py` gives ordinary words the same terms.
 """
 
 import re
@@ -20,13 +21,13 @@ from firth.text.folding import fold
 from firth.text.patterns import UNSPACED
 
 VARIANTS = ("exact", "parts", "prefixes", "4-grams", "non-latin-4-grams", "syllable-pairs")
-_OF_EVERY_WORD = frozenset(("prefixes", "4-grams", "syllable-pairs"))
+PREFIX_LENGTHS, GRAM_LENGTH = (3, 5), 4
+LONGEST_IN_PIECES = 40
 
 _IS_PLAIN = re.compile(r"(?:[A-Z]?[a-z0-9]*+|[A-Z0-9]++|[0-9]+\.[0-9]+)(?:'s)?").fullmatch
 _IS_ONE_PART = re.compile(r"[A-ZÀ-ÖØ-Þ]?[a-zß-öø-ÿ]+").fullmatch
 _AFTER_LATIN = "\u02b0"
-_PREFIX_LENGTHS = (3, 5)
-_LONGEST_WORD = 40
+_LONGEST_JOINED = 40
 _SMALL = r"[[\p{L}\p{M}\p{N}]--[\p{Lu}\p{Hangul}]]"
 _PARTS = regex.compile(
     rf"(?V1)\p{{Hangul}}+|\p{{Lu}}+(?=\p{{Lu}}\p{{Ll}}{{2}})|\p{{Lu}}+{_SMALL}*|{_SMALL}+"
@@ -43,14 +44,20 @@ _PARTICLE = regex.compile(
 ).sub
 
 
-def spare_plain_words(names: tuple[str, ...]) -> bool:
-    """Whether these variants give no further term to a word such as `fox`, `Fox` or `MP3`."""
-    return _OF_EVERY_WORD.isdisjoint(names)
+def pieces_of(names: tuple[str, ...], word: str) -> str | None:
+    """The kind of pieces that a word has, if any. Only its first character matters."""
+    if "syllable-pairs" in names:
+        return "syllable-pairs"
+    if "4-grams" in names or (
+        "non-latin-4-grams" in names and word >= _AFTER_LATIN and _IS_NON_LATIN(word)
+    ):
+        return "4-grams"
+    return "prefixes" if "prefixes" in names else None
 
 
 def are_plain(names: tuple[str, ...], words: list[str]) -> list[bool]:
     """Whether each word surely has one term, as most English words do."""
-    if spare_plain_words(names):
+    if pieces_of(names, "plain") is None:
         return list(map(bool, map(_IS_PLAIN, words)))
     return [False] * len(words)
 
@@ -65,30 +72,30 @@ def variants(
         return exact, []
     if not is_latin and _IS_HANGUL(surface):
         return exact + _korean_parts(surface) * ("parts" in names), []
-    if "syllable-pairs" in names and " " in word:
+    pieces = pieces_of(names, word)
+    if pieces == "syllable-pairs" and " " in word:
         return [] if stop_words.issuperset(surface.split(" ")) else [term], []
     parts = _parts(word) if "parts" in names and not _IS_PLAIN(word) else []
-    if "syllable-pairs" in names:  # Marked, so that a syllable with no accent counts as much.
+    if pieces == "syllable-pairs":  # Marked, so that a syllable with no accent counts as much.
         return [term, "*" + surface], parts
-    is_other_script = not is_latin and _IS_NON_LATIN(word)
-    has_grams = "4-grams" in names or ("non-latin-4-grams" in names and is_other_script)
-    if has_grams or "prefixes" in names:
-        if not _IS_ALPHABETIC(term) or len(term) > _LONGEST_WORD:
+    if pieces:
+        if not _IS_ALPHABETIC(term) or len(term) > LONGEST_IN_PIECES:
             # A number has no meaningful pieces, and with one term it would count for too little.
             return [*exact, term + "*", term + "**"], parts
-        return exact + (_grams(fold(surface)) if has_grams else _prefixes(term)), parts
+        return exact + (_grams(fold(surface)) if pieces == "4-grams" else _prefixes(term)), parts
     if surface.isascii() or (folded := fold(surface)) == surface:
         return [term], parts
     return exact, [folded, *parts]  # A stemmer may treat the two spellings unalike.
 
 
 def _prefixes(stem: str) -> list[str]:
-    return [stem[:length] + "*" for length in _PREFIX_LENGTHS]
+    return [stem[:length] + "*" for length in PREFIX_LENGTHS]
 
 
 def _grams(word: str) -> list[str]:
     spaced = f" {word} "
-    return ["*" + spaced[at : at + 4] for at in range(max(len(spaced) - 3, 1))]
+    starts = range(max(len(spaced) - GRAM_LENGTH, 0) + 1)
+    return ["*" + spaced[at : at + GRAM_LENGTH] for at in starts]
 
 
 def _parts(word: str) -> list[str]:
@@ -103,7 +110,7 @@ def _parts(word: str) -> list[str]:
     if len(parts) < 2:
         return parts if word[0] in "#@_" or word[-1] == "_" else []
     joined = "".join(parts)
-    return [joined] * (len(joined) <= _LONGEST_WORD) + [part for part in parts if len(part) > 1]
+    return [joined] * (len(joined) <= _LONGEST_JOINED) + [part for part in parts if len(part) > 1]
 
 
 def _korean_parts(word: str) -> list[str]:
