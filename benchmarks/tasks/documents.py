@@ -1,8 +1,10 @@
 """TF-IDF and BM25, on the lines of the raw corpus, and retrieval quality on Cranfield."""
 
 import gzip
+import lzma
 import random
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from benchmarks.inputs import DATA, raw_corpus, read_lines
 QUERIES, QUERY_WORDS, SINGLE_QUERIES = 10_000, 8, 1000
 CRANFIELD = DATA / "retrieval" / "cranfield"
 QUESTIONS = CRANFIELD / "cran.qry"
+RUSSIAN_BYTES = 10_000_000
 
 
 def tfidf_firth(clock: Clock, lines: int | None, from_file: bool, **settings) -> Figures:
@@ -52,13 +55,17 @@ class FirthIndex:
 
 
 class Bm25sIndex:
-    def __init__(self, texts: list[str] | Path, stems: bool = True) -> None:
+    def __init__(
+        self, texts: list[str] | Path, stems: bool = True, language: str = "english"
+    ) -> None:
         import bm25s
         import Stemmer
 
         texts = read_lines(texts) if isinstance(texts, Path) else texts
-        stemmer = Stemmer.Stemmer("english") if stems else None
-        self.tokenize = partial(bm25s.tokenize, stemmer=stemmer, show_progress=False)
+        stemmer = Stemmer.Stemmer(language) if stems else None
+        self.tokenize = partial(
+            bm25s.tokenize, stopwords=language, stemmer=stemmer, show_progress=False
+        )
         self.model = bm25s.BM25(backend="numba")
         self.model.index(self.tokenize(texts), show_progress=False)
 
@@ -119,6 +126,19 @@ def search(clock: Clock, kind: type, stems: bool = True, from_file: bool = False
     }
 
 
+def russian_prose() -> list[str]:
+    with lzma.open(DATA / "corpora" / "ru-prose.txt.xz") as file:
+        return [line.decode() for line in file.readlines(RUSSIAN_BYTES) if line.strip()]
+
+
+def index_russian(clock: Clock, build: Callable[[list[str]], object]) -> Figures:
+    texts = russian_prose()
+    build(texts[:1000])  # Compile.
+    with clock:
+        build(texts)
+    return {}
+
+
 def tfidf_case(lines: int | None = None, most: int = 1, from_file: bool = False) -> list[Contender]:
     source = {"lines": lines, "from_file": from_file}
     return [
@@ -153,6 +173,12 @@ TASKS = [
             "stems": bm25_case(),
             "stems, from a file": bm25_case(from_file=True),
             "no stems": bm25_case(stems=False),
+            "Russian, 10 MB": [
+                Contender("firth", partial(index_russian, build=FirthIndex), runs=3),
+                Contender(
+                    "bm25s", partial(index_russian, build=partial(Bm25sIndex, language="russian"))
+                ),
+            ],
         },
         raw_corpus,
     ),

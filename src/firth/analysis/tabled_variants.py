@@ -1,7 +1,7 @@
 """The variants that a kernel can give ordinary words, such as `fox`, `Haustür` and `КОШКА`.
 
-`text/variants.py` defines them for every word. Words with parts, and numbers that lack pieces,
-are left to it.
+`text/variants.py` defines them for every word. Words with parts, and numbers where other words
+have pieces, are left to it.
 """
 
 import unicodedata
