@@ -102,12 +102,12 @@ TASKS = [
         "Training with a dictionary",
         {
             "Default recipe": [
-                Contender("alone", partial(with_wordnet, is_used=False)),
-                Contender("with WordNet", partial(with_wordnet, is_used=True)),
+                Contender("alone", partial(with_wordnet, is_used=False), runs=3),
+                Contender("with WordNet", partial(with_wordnet, is_used=True), runs=3),
             ]
         },
         prepare,
-        ratio=None,
+        timed=False,
     ),
     Task(
         "update",
@@ -119,6 +119,6 @@ TASKS = [
             ]
         },
         prepare,
-        ratio=None,
+        timed=False,
     ),
 ]

@@ -233,7 +233,6 @@ TASKS = [
             ),
         },
         prepare_english,
-        ratio="Time",
     ),
     Task(
         "cbow-short",
@@ -251,7 +250,7 @@ TASKS = [
     ),
     Task(
         "fasttext",
-        "fastText's defaults",
+        "Vectors with character n-grams",
         {
             "fastText's defaults": contenders(
                 prepared_corpus,
@@ -261,7 +260,6 @@ TASKS = [
             ),
         },
         prepared_corpus,
-        ratio="Time",
     ),
     Task(
         "recipe-languages",
@@ -271,7 +269,7 @@ TASKS = [
             "Spanish": contenders(spanish, spanish_quality, ("firth", with_firth, {}, 3)),
         },
         prepare_languages,
-        ratio=None,
+        timed=False,
     ),
     Task(
         "recipe-small",
@@ -287,6 +285,5 @@ TASKS = [
             for case, corpus in SAMPLES.items()
         },
         prepare_samples,
-        ratio=None,
     ),
 ]

@@ -6,6 +6,8 @@ from benchmarks.harness import THREADS, Clock, Contender, Figures, Task, unmappe
 from benchmarks.inputs import prepared_corpus, zipf_corpus
 from benchmarks.quality import vector_quality
 
+TITLES = {"skipgram": "Skip-gram", "cbow": "CBOW"}
+
 
 def train_firth(clock: Clock, path, method: str, **settings):
     import firth
@@ -41,12 +43,12 @@ def against_gensim(method: str, dim: int) -> Task:
         Contender("firth", partial(with_firth, method=method, dim=dim), runs=3),
         Contender("gensim", partial(with_gensim, method=method, dim=dim)),
     ]
-    case = f"{method}, dim {dim}"
+    case = f"{TITLES[method]}, dim {dim}"
     return Task(f"{method}-{dim}", case, {case: contenders}, prepared_corpus)
 
 
 TASKS = [
-    *(against_gensim(method, dim) for dim in (100, 300) for method in ("skipgram", "cbow")),
+    *(against_gensim(method, dim) for dim in (100, 300) for method in TITLES),
     Task(
         "threads",
         "Quality at any number of threads",
@@ -55,10 +57,10 @@ TASKS = [
                 Contender(f"threads={n}", partial(with_firth, method=method, threads=n))
                 for n in (1, 8, 16, 64)
             ]
-            for method in ("skipgram", "cbow")
+            for method in TITLES
         },
         prepared_corpus,
-        ratio=None,
+        timed=False,
     ),
     Task(
         "scale",
