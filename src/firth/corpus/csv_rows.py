@@ -45,8 +45,9 @@ class CsvLayout:
     """How the rows of one table are written."""
 
     header: Sequence[str]
-    least_cells: int
-    """Unnamed columns at the end may be left out."""
+    """A distinct name for each column."""
+    written: Sequence[str]
+    """The header as the file has it, less unnamed columns at the end, which a row may omit."""
     separator: str
     is_quoted: bool
     is_spaced: bool
@@ -150,10 +151,10 @@ class CsvLayout:
 
     def _idle_rows(self, rows: Strings) -> Offsets:
         """The empty rows, and the header, which files that were joined end to end repeat."""
-        names = [f'"?{_literal(name)}"?' for name in self.header[: self.least_cells]]
+        names = [f'"?{_literal(name)}"?' for name in self.written]
         header = _literal(self.separator).join(names) if len(names) > 1 else ""
         starts, may_start = rows.offsets[:-1], np.zeros(256, bool)
-        may_start[list(f' \t\n\f\r"\ufeff{self.separator}{self.header[0][0]}'.encode())] = True
+        may_start[list(f' \t\n\f\r"\ufeff{self.separator}{self.written[0][:1]}'.encode())] = True
         suspects = np.flatnonzero(may_start[rows.data[starts + (rows.data[starts] == _QUOTE)]])
         if not len(suspects):  # The pattern would take a quarter of the time.
             return suspects
@@ -173,7 +174,7 @@ class CsvLayout:
         halves = to_arrow(Strings(data, np.r_[np.c_[rows.offsets[:-1], ends].ravel(), len(data)]))
         kept, surplus = (halves.take(from_numbers(np.arange(n, len(halves), 2))) for n in (0, 1))
         is_wrong = ~to_numbers(pc.match_substring_regex(surplus, f"^{self._blank}"))
-        for row in np.flatnonzero(is_wrong | (cells < self.least_cells))[:1]:
+        for row in np.flatnonzero(is_wrong | (cells < len(self.written)))[:1]:
             cause = f"it has {cells[row]} cell{'s' * int(cells[row] > 1)}"
             raise self._malformed(numbers[row], f"{cause} but there are {width} columns")
         missing = from_numbers(np.maximum(width - cells, 0))

@@ -57,7 +57,7 @@ def table_tasks(
     )
     named = max(index for index, name in enumerate(names, 1) if name or index == 1)
     header = _column_names(names, file, request.text_fields)
-    layout = CsvLayout(header, named, separator, not is_unquoted, spaced)
+    layout = CsvLayout(header, names[:named], separator, not is_unquoted, spaced)
     top = b"".join(lines[:skipped])
     yield partial(_skip, Chunk(padded(top), len(top), ord(newline)), request.errors)
     for chunk in chunks(stream, layout.boundary, head=head[len(top) :]):

@@ -2,8 +2,7 @@
 // Only the chosen word's is never left out, however wide the font or narrow the window.
 
 import { shortened, visible } from "./format.js";
-import { font, write } from "./shapes.js";
-import { colour } from "./theme.js";
+import { font, line, write } from "./shapes.js";
 
 const MOST_TRIED = 2500;
 const LONGEST = 32;
@@ -109,7 +108,8 @@ export class Labels {
       const area = boxAt(...centreOf(place));
       if (!this.#isInside(area) || !this.#isClear(area, style.spacing)) continue;
       const [sideX, sideY, gap] = place;
-      if (gap > 20) this.#lead(x, y, x + sideX * (gap - 2), y + sideY * (gap - 2));
+      const end = [x + sideX * (gap - 2), y + sideY * (gap - 2)];
+      if (gap > 20) line(this.context, [x, y], end, { ink: "muted", width: 0.6 });
       return draw(...centreOf(place));
     }
     if (!style.isRequired) return;
@@ -145,12 +145,6 @@ export class Labels {
       widths.set(key, this.context.measureText(textOf(word)).width);
     }
     return widths.get(key);
-  }
-
-  #lead(x, y, endX, endY) {
-    const { context } = this;
-    Object.assign(context, { strokeStyle: colour("muted"), lineWidth: 0.6 });
-    context.stroke(new Path2D(`M${x} ${y}L${endX} ${endY}`));
   }
 
   #write(word, centre, style) {
