@@ -5,7 +5,7 @@ from functools import partial
 from benchmarks import labelled
 from benchmarks.harness import THREADS, Clock, Contender, Figures, Task
 from benchmarks.labelled import Example
-from benchmarks.tasks.index import distilled
+from benchmarks.tasks.distillation import distilled
 
 TUNED_ON = {
     "CLINC150": partial(labelled.clinc, "full"),
@@ -120,7 +120,7 @@ TASKS = [
     ]
 ]
 TASKS += [
-    Task("classifier-few", "A classifier with 10 texts a label", FEW),
+    Task("classifier-few", "A classifier with 10 texts a label", FEW, distilled),
     Task(
         "classifier-rare",
         "A classifier with a rare label",

@@ -2,6 +2,7 @@
 
 import shutil
 from functools import partial
+from pathlib import Path
 
 from benchmarks.harness import THREADS, WORK, Clock, Contender, Figures, Task
 from benchmarks.inputs import DATA, prepared_corpus, raw_corpus
@@ -53,6 +54,13 @@ def wikipedia():
     import firth
 
     return firth.Corpus(raw_corpus())
+
+
+def distilled() -> Path:
+    """The model of the case Wikipedia, which other tasks use too."""
+    if not (folder := WORK / "distilled-wikipedia").joinpath("model.safetensors").exists():
+        ours(Clock(), "wikipedia", wikipedia)
+    return folder
 
 
 def abstracts():

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from benchmarks.harness import THREADS, WORK, Clock, Contender, Figures, Task
 from benchmarks.inputs import DATA, made, made_of_lines, raw_corpus, read_lines, zipf_corpus
+from benchmarks.tasks.distillation import distilled
 from benchmarks.tasks.documents import cranfield
 
 TANTIVY = ("tantivy==0.27.0",)
@@ -129,13 +130,6 @@ def within_budget(clock: Clock, memory: str) -> Figures:
     with clock:
         index.fit(firth.Corpus(generated())).save(path)
     return {"Documents": index.size_, "Index MB": path.stat().st_size / 1e6}
-
-
-def distilled() -> Path:
-    """The task `distillation` leaves this model."""
-    if not (folder := WORK / "distilled-wikipedia").exists():
-        raise SystemExit("run the task distillation first")
-    return folder
 
 
 def hybrid_index() -> Path:
@@ -307,7 +301,7 @@ TASKS = [
                 }.items()
             },
         },
-        lambda: list(map(trained, COLLECTIONS)),
+        lambda: (distilled(), *map(trained, COLLECTIONS)),
         timed=False,
     ),
 ]
