@@ -7,15 +7,19 @@ from urllib.parse import urlsplit
 import pytest
 
 import firth
+import resources
 from firth.cli import build_app
 from page_samples import ratings, write_samples
 from pages import PAGES, ROOT, parse, run_page, run_python
 
 OPTIONS_OF_OTHERS = {"--interface", "--memory-limit", "--data-path"}  # Dask and Megatron-LM.
+USE_WORDNET = {"docs/evaluation.md", "docs/senses.md"}
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_code_blocks_run(page, tmp_path, monkeypatch):
+    if page in USE_WORDNET:
+        resources.wordnet()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     monkeypatch.setenv("FIRTH_BENCHMARKS", str(tmp_path / "fetched"))

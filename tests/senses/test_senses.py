@@ -25,10 +25,7 @@ XML = """<corpus><text id="d"><sentence>
 
 @pytest.fixture(scope="module")
 def wordnet():
-    try:
-        return firth.WordNet()
-    except firth.FirthError as error:
-        return resources.missing(str(error))
+    return resources.wordnet()
 
 
 def test_senses(wordnet):

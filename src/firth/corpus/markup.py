@@ -29,7 +29,7 @@ _CUE_TAG = re.compile(r"</?[A-Za-z\d][^<>]*>|\{\\[^{}]*\}")
 
 STARTS: dict[Markup, re.Pattern[str]] = {
     "html": re.compile(
-        r"(?is)\s*(?:(?:<\?xml.*?\?>|<!--.*?-->)\s*+)*+<(?:!doctype html|html[\s>])"
+        r"(?is)\s*(?>(?:(?:<\?xml.*?\?>|<!--.*?-->)\s*+)*)<(?:!doctype html|html[\s>])"
     ),
     "subtitles": re.compile(
         rf"\s*(?:WEBVTT\b|\[Script Info\]|\d+\s+{_TIME}\s*-->|{_YOUTUBE_TIMING}|{_FRAMES.pattern})"

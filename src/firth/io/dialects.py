@@ -18,8 +18,8 @@ Separator = TypeVar("Separator", bound=str | None)
 
 _DECLARATION = re.compile(r'"?sep=(.)"?[\t;,|]*', re.IGNORECASE)
 _SPACED_PAIR = re.compile(r"[^\s,;]+\s+[^\s,;]+\s+[-+\d.,]+\s*")
-_GROUPED_COUNT = re.compile(r" [1-9]\d{0,2}(?:,\d{3})++(?= *$)")  # As in `the 2,000`.
-_FIELD = r'(?: *+"(?:[^"]|"")*+" *+|[^"\t;,|\n]*+)'
+_GROUPED_COUNT = re.compile(r" [1-9]\d{0,2}(?:,\d{3})+(?= *$)")  # As in `the 2,000`.
+_FIELD = r'(?: *+"(?>(?:[^"]++|"")*)" *+|[^"\t;,|\n]*+)'
 _QUOTED_ROW = re.compile(rf"{_FIELD}(?:[\t;,|]{_FIELD})+")
 _MAX_ROW_LINES = 200
 

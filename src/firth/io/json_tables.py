@@ -7,7 +7,7 @@ from typing import Any
 
 from firth.errors import InputError
 
-_STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
+_STRING = r"""(?:"(?>(?:[^"\\\n]++|\\.)*)"|'(?>(?:[^'\\\n]++|\\.)*)')"""
 JSON_START = re.compile(rf"\s*+[\[{{]\s*+[\[{{(]?\s*+(?:{_STRING}\s*+[,:\]}}]|\d+\s*+,|]\s*$)")
 """A bracket alone is no sign of JSON, since it may be the first word of a list."""
 

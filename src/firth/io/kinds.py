@@ -17,7 +17,7 @@ TIKTOKEN = re.compile(rb"\s*[A-Za-z0-9+/]{2}==[ \t]+\d+\s")
 SENTENCEPIECE = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7f].{1,127}?[\x15\x18]", re.DOTALL)
 
 _STORED = re.compile(rb'{"__metadata__":{"firth":"{\\"kind\\": \\"([\w -]+)')
-_ROW = rb"[^ \n]++(?=[^\n]*\d\.\d)(?: -?\d[-+.\de]*+){2,}+ ?\r?\n"
+_ROW = rb"[^ \n]++(?=[^\n]*\d\.\d)(?>(?: -?\d[-+.\de]*+){2,}) ?\r?\n"
 _OTHER_FORMATS = [
     ("tokenizer", TIKTOKEN),
     ("tokenizer", SENTENCEPIECE),
