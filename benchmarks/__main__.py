@@ -22,7 +22,8 @@ def measure(task: Task, case: str, contender: Contender) -> dict:
         for name, value in results[0]["figures"].items()
     }
     seconds = statistics.median(result["seconds"] for result in results)
-    return {"seconds": seconds, "peak_mb": results[0]["peak_mb"], "figures": figures}
+    # The first run may compile kernels, which takes memory of its own.
+    return {"seconds": seconds, "peak_mb": results[-1]["peak_mb"], "figures": figures}
 
 
 def shown(value: object) -> str:
