@@ -173,6 +173,13 @@ def test_about(visit, explorer):
     expect(page.locator(".settings")).to_contain_text("seed1")
 
 
+def test_a_chart_is_saved_before_it_is_first_drawn(visit, explorer):
+    page = visit(explorer.url, view="analogy")
+    page.evaluate("ResizeObserver.prototype.observe = () => {}")
+    page.locator("a[href*='view=about']").click()
+    assert "Epoch" in downloaded(page, "Save Loss of old as a figure").read_text("utf-8")
+
+
 def test_every_view_fits_a_narrow_window_and_keeps_words_as_text(visit, explorer):
     image, formula, _ = HOSTILE_WORDS
     state = {"word": image, "a": image, "b": formula, "c": "t1w1", "left": formula, "right": "t1w1"}

@@ -116,15 +116,15 @@ function zipfCard(model, { ranks, counts, words }) {
 /** The chart is drawn for the width that it has, so that its text keeps its size. */
 function chartCard(title, model, caption, line, rows) {
   const frame = element("div", { style: { height: "270px" } });
-  new ResizeObserver(
-    () => frame.clientWidth && fill(frame, lineChart(frame.clientWidth, line)),
-  ).observe(frame);
+  const draw = () => frame.clientWidth && fill(frame, lineChart(frame.clientWidth, line));
+  new ResizeObserver(draw).observe(frame);
   const name = `${title} of ${model}`;
   const buttons = takeAway(name, rows);
   buttons.append(
-    smallButton("SVG", `Save ${name} as a figure`, () =>
-      saveChart(frame.firstChild, name, caption),
-    ),
+    smallButton("SVG", `Save ${name} as a figure`, () => {
+      draw(); // On a busy machine, a click can come before the observer's first call.
+      saveChart(frame.firstChild, name, caption);
+    }),
   );
   return card(box("caption", element("h2", {}, title), buttons), note(caption), frame);
 }
